@@ -1,0 +1,46 @@
+# `make run` and `make test` are the way in. Each part's own rules are in its rules.mk.
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-builtin-rules
+
+QUICKJS ?= build/quickjs
+ESBUILD := node_modules/.bin/esbuild --log-level=warning
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
+COS_CPPFLAGS := -D_GNU_SOURCE -Icontrol -Ibuild/gen -isystem $(QUICKJS)/include/quickjs
+COS_CFLAGS := -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wno-unused-parameter -Werror -fstack-protector-strong -fPIE
+COS_LDFLAGS := -pie -Wl,-z,relro,-z,now -Wl,--as-needed
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# $(call sources,FOLDER...): the C files in and below those folders.
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+
+# $(call program,NAME,SOURCES,LIBRARIES) makes build/bin/NAME, and build/asan/bin/NAME for tests.
+define program
+build/bin/$(1): $(2:%.c=build/obj/%.o)
+	@mkdir -p $$(@D)
+	$$(CC) $$(COS_LDFLAGS) $$(LDFLAGS) -o $$@ $$^ $(3)
+build/asan/bin/$(1): $(2:%.c=build/asan/obj/%.o)
+	@mkdir -p $$(@D)
+	$$(CC) $$(SANITIZE) $$(COS_LDFLAGS) -o $$@ $$^ $(3)
+endef
+
+build/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(COS_CPPFLAGS) $(CPPFLAGS) $(COS_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+build/asan/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(COS_CPPFLAGS) $(COS_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+# Each rules.mk adds what it builds to `all`.
+.PHONY: all clean
+all:
+clean:
+	rm -rf build
+
+include $(wildcard control/*/rules.mk ngx_cos_module/rules.mk deploy/rules.mk lua-free-tests/rules.mk)
+-include $(shell find build/obj build/asan/obj -name '*.d' 2>/dev/null)

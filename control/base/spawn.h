@@ -1,0 +1,28 @@
+/* What cosd and the forking cos-actor process say to each other. Both come from one build. */
+#ifndef COS_BASE_SPAWN_H
+#define COS_BASE_SPAWN_H
+
+#include <stdint.h>
+
+enum { SPAWN_FD = 3 };
+
+/* Sent once by cos-actor. */
+struct spawn_status {
+    uint32_t ready;      /* 0: it cannot confine actors, and exits */
+    uint32_t namespaces; /* 0: the host refused them; seccomp still applies */
+    char detail[248];    /* NUL-terminated: the step that failed, in either case */
+};
+
+enum spawn_verb {
+    SPAWN_FORK, /* carries the main and the answer socket; a failed fork closes both */
+    SPAWN_KILL, /* harmless if that actor has already ended */
+};
+
+struct spawn_request {
+    uint32_t verb;
+    uint32_t id; /* chosen by cosd */
+    uint64_t memory_bytes;
+    uint64_t cpu_ms;
+};
+
+#endif

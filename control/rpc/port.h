@@ -1,0 +1,66 @@
+/*
+ * One Cap'n Web session on one channel (docs/protocol.md): it joins pieces into messages, keeps the
+ * credit both ways, and splits HTTP batches. It does no I/O. Its owner feeds it frames, steps it,
+ * calls cap_run(), and flushes it.
+ */
+#ifndef COS_RPC_PORT_H
+#define COS_RPC_PORT_H
+
+#include "base/frame.h"
+#include "rpc/cap.h"
+
+/* Each is per session. Passing one gives the peer an error that names it. */
+struct rpc_limits {
+    size_t message;  /* bytes, each way */
+    size_t depth;    /* of a value's nesting */
+    size_t exports;  /* stubs and results held for the peer; and as many held by it */
+    size_t calls;    /* made by the peer and not yet finished */
+    size_t memory;   /* bytes of values held for the peer; and as many waiting to be sent */
+    size_t map_work; /* bytes that map() may copy, per message */
+};
+
+/* For a host that has streams. Without it, a peer that sends one is refused. */
+struct rpc_streams {
+    /* Makes the two ends of a pipe. */
+    void (*pipe)(struct cap **readable, struct cap **writable);
+    /* A promise of the Blob that `readable` holds. `type` is the inside of a JSON string. */
+    struct cap *(*blob)(struct cap *readable, struct span type);
+};
+
+struct port_config {
+    uint32_t channel;
+    struct cap *main;                  /* what the peer may call; borrowed; may be NULL */
+    const struct rpc_limits *limits;   /* copied */
+    const struct rpc_streams *streams; /* may be NULL */
+    bool batch;                        /* one message in, one out, then CLOSE */
+    void (*wake)(void *arg);           /* there is something to flush; do it later, not from here */
+    void *arg;
+};
+
+struct port *port_new(const struct port_config *config);
+
+/* Breaks the peer's stubs and lets go of ours. Calls that were received still run. */
+void port_free(struct port *port);
+
+/* The peer's main interface: a new reference. */
+struct cap *port_remote(struct port *port);
+
+/* Queues a PART, MESSAGE or CLOSE, or applies a CREDIT. */
+void port_input(struct port *port, const struct frame *frame);
+
+/*
+ * Handles one queued message. False if there is none, or while too much output is waiting for
+ * credit; try again after the next input or flush.
+ */
+bool port_step(struct port *port);
+
+/* Ends the session from this side: the peer gets `reason` as an abort message, then CLOSE. */
+void port_abort(struct port *port, uint16_t code, const char *reason);
+
+/* Appends the frames that credit allows. True once the channel has closed: free the port. */
+bool port_flush(struct port *port, struct buf *out);
+
+/* Bytes waiting for credit. */
+size_t port_backlog(const struct port *port);
+
+#endif
