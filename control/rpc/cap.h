@@ -43,12 +43,21 @@ struct cap {
     struct list waiters, ready;
 };
 
+/* For a host that has streams. Without it, a peer that sends one is refused. */
+struct rpc_streams {
+    /* Makes the two ends of a pipe. */
+    void (*pipe)(struct cap **readable, struct cap **writable);
+    /* A promise of the Blob that `readable` holds. `type` is the inside of a JSON string. */
+    struct cap *(*blob)(struct cap *readable, struct span type);
+};
+
 /* Called once. For cap_watch() only, `cap` is NULL if it was freed before it settled. */
 typedef void cap_cb(void *arg, struct cap *cap);
 
 struct cap *cap_new(enum cap_kind kind, const struct cap_ops *ops, void *self);
 struct cap *cap_new_promise(void);
 struct cap *cap_new_rejected(struct payload *error); /* takes it */
+struct cap *cap_new_resolved(struct payload *value); /* takes it; a lone promise is itself */
 struct cap *cap_ref(struct cap *cap);
 void cap_unref(struct cap *cap); /* NULL is fine */
 
@@ -67,6 +76,9 @@ void cap_await(struct cap *promise, cap_cb *settled, void *arg);
 
 /* Waits for a promise to settle or an object to break, without asking for it or keeping it. */
 void cap_watch(struct cap *cap, cap_cb *settled, void *arg);
+
+/* True while a call made now would have to wait behind the waiters. */
+bool cap_is_waiting(const struct cap *cap);
 
 /* Runs all waiters and disposals that are due; true if there were any. Call it every loop turn. */
 bool cap_run(void);

@@ -1,6 +1,7 @@
 /*
  * A value in transit: Cap'n Web's own JSON, as it stands on the wire, except that each capability
- * is one WIRE_SLOT byte. Arrays are therefore wrapped (`[[1,2]]`), and so is a call's argument list.
+ * is one WIRE_SLOT byte. Arrays are therefore wrapped (`[[1,2]]`), and so is a call's argument
+ * list.
  *
  * Keeping values as text is what lets one engine serve the actor, cosd and cosctl: pipelining and
  * map() cut and splice text, and only the receiver of a call turns it into values of its own.
@@ -32,6 +33,9 @@ struct payload *payload_new(void);
 struct payload *payload_from_text(struct span text);
 void payload_put_cap(struct payload *payload, struct cap *cap); /* takes the reference */
 
+/* Holds just `cap`, and takes the reference. */
+struct payload *payload_from_cap(struct cap *cap);
+
 /* Appends `part`, a range of `from`'s text, with the capabilities in it. */
 void payload_put_part(struct payload *payload, const struct payload *from, struct span part);
 
@@ -43,6 +47,8 @@ struct cap *payload_cap_at(const struct payload *payload, const char *position);
 
 /* The capability that is the whole value, or NULL. Borrowed. */
 struct cap *payload_root_cap(const struct payload *payload);
+
+bool payload_has_promise(const struct payload *payload);
 
 /* `name` is an error class, such as "TypeError". */
 PRINTF_LIKE(2, 3) struct payload *payload_error(const char *name, const char *format, ...);

@@ -8,24 +8,7 @@
 
 #include "base/frame.h"
 #include "rpc/cap.h"
-
-/* Each is per session. Passing one gives the peer an error that names it. */
-struct rpc_limits {
-    size_t message;  /* bytes, each way */
-    size_t depth;    /* of a value's nesting */
-    size_t exports;  /* stubs and results held for the peer; and as many held by it */
-    size_t calls;    /* made by the peer and not yet finished */
-    size_t memory;   /* bytes of values held for the peer; and as many waiting to be sent */
-    size_t map_work; /* bytes that map() may copy, per message */
-};
-
-/* For a host that has streams. Without it, a peer that sends one is refused. */
-struct rpc_streams {
-    /* Makes the two ends of a pipe. */
-    void (*pipe)(struct cap **readable, struct cap **writable);
-    /* A promise of the Blob that `readable` holds. `type` is the inside of a JSON string. */
-    struct cap *(*blob)(struct cap *readable, struct span type);
-};
+#include "rpc/meter.h"
 
 struct port_config {
     uint32_t channel;

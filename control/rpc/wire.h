@@ -10,6 +10,9 @@
 /* Stands for a capability in a payload's text. JSON allows this byte nowhere, so none is forged. */
 #define WIRE_SLOT '\x01'
 
+/* For text that was checked on its way in: deeper than any limit, yet safe for the stack. */
+enum { WIRE_DEPTH_MAX = 8192 };
+
 /* The next byte, without taking it; 0 at the end. */
 static inline char wire_peek(struct span *in)
 {

@@ -1,0 +1,39 @@
+/*
+ * The Cap'n Web protocol for one peer: its import and export tables, and the messages that change
+ * them. Only port.c uses it, and gives it a channel.
+ */
+#ifndef COS_RPC_SESSION_H
+#define COS_RPC_SESSION_H
+
+#include "base/idmap.h"
+#include "rpc/expr.h"
+#include "rpc/port.h"
+
+struct rpc_session {
+    unsigned refs;
+    struct scope scope;
+    bool batch;
+    void (*wake)(void *arg);
+    void *arg;
+
+    struct idmap exports, imports;
+    int64_t pushes_received, pushes_sent, last_export;
+    size_t owed;           /* answers and streams that the peer is still waiting for */
+    struct payload *ended; /* why, once it has; nothing is added to the outbox after that */
+    struct buf outbox;     /* messages, each ended by a newline, which none contains */
+};
+
+struct rpc_session *rpc_session_new(const struct port_config *config);
+void rpc_session_unref(struct rpc_session *session);
+
+/* The peer's main interface: a new reference. */
+struct cap *rpc_session_remote(struct rpc_session *session);
+
+/* Handles any bytes as one message. False if it broke the protocol, which aborts the session. */
+bool rpc_session_receive(struct rpc_session *session, struct span message);
+
+/* Each takes `why`, and does nothing to a session that has ended. Only abort tells the peer. */
+void rpc_session_end(struct rpc_session *session, struct payload *why);
+void rpc_session_abort(struct rpc_session *session, struct payload *why);
+
+#endif
