@@ -3,7 +3,10 @@
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-MAKEFLAGS += --no-builtin-rules
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+# deploy/setup puts the programs that it does not install system-wide here.
+export PATH := $(CURDIR)/build/tools/bin:$(PATH):/usr/sbin
 
 QUICKJS ?= build/quickjs
 ESBUILD := node_modules/.bin/esbuild --log-level=warning
@@ -20,6 +23,7 @@ sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 
 # $(call program,NAME,SOURCES,LIBRARIES) makes build/bin/NAME, and build/asan/bin/NAME for tests.
 define program
+PROGRAMS += $(1)
 build/bin/$(1): $(2:%.c=build/obj/%.o)
 	@mkdir -p $$(@D)
 	$$(CC) $$(COS_LDFLAGS) $$(LDFLAGS) -o $$@ $$^ $(3)
@@ -37,10 +41,33 @@ build/asan/obj/%.o: %.c
 	$(CC) $(COS_CPPFLAGS) $(COS_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 # Each rules.mk adds what it builds to `all`.
-.PHONY: all clean
+.PHONY: all run test bench clean
 all:
-clean:
-	rm -rf build
 
+# These three read the parts' rules in a second make, once set-up has installed what they need.
+BUILD = $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# setpriv has the servers stop even if make itself is killed.
+run:
+	@deploy/setup run
+	@$(MAKE) -q all || { echo 'ngx_cos: building' >&2 && $(BUILD) all; }
+	@exec setpriv --pdeathsig TERM deploy/run
+
+test:
+	@deploy/setup test
+	@$(BUILD) test-programs
+	@node lua-free-tests/run.mjs $(SUITES)
+
+bench:
+	@deploy/setup test
+	@$(BUILD) all
+	@node lua-free-tests/bench/run.mjs $(ARGS)
+
+# The gadgets in build/data stay, and so does what set-up installed.
+clean:
+	rm -rf $(filter-out build/data build/quickjs build/tools,$(wildcard build/*))
+
+ifneq ($(filter-out run test bench clean,$(or $(MAKECMDGOALS),all)),)
 include $(wildcard control/*/rules.mk ngx_cos_module/rules.mk deploy/rules.mk lua-free-tests/rules.mk)
 -include $(shell find build/obj build/asan/obj -name '*.d' 2>/dev/null)
+endif

@@ -1,0 +1,23 @@
+# Each unit/NAME_test.c is one cmocka program, build/asan/unit/NAME_test. It is linked against an
+# archive, so it gets only the objects that it uses. Other parts may add to UNIT_SOURCES.
+
+UNIT_SOURCES += $(filter-out %/main.c,$(call sources,control))
+UNIT_LIBRARIES += -L$(QUICKJS)/lib/quickjs -lquickjs -lcmocka -ljansson -lhiredis -luv -lseccomp \
+	-lsqlite3 -licui18n -licuuc -lcrypto -lz -lm
+UNIT_TESTS := $(patsubst lua-free-tests/%.c,build/asan/%,$(wildcard lua-free-tests/unit/*_test.c))
+
+build/asan/obj/lua-free-tests/%.o: COS_CPPFLAGS += -Ingx_cos_module
+
+build/asan/libcos.a: $(UNIT_SOURCES:%.c=build/asan/obj/%.o)
+	@rm -f $@
+	$(AR) rcsT $@ $^
+
+build/asan/unit/%: build/asan/obj/lua-free-tests/unit/%.o build/asan/libcos.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) $(COS_LDFLAGS) -o $@ $^ $(UNIT_LIBRARIES)
+
+# Everything that the tests run.
+.PHONY: test-programs
+test-programs: all $(PROGRAMS:%=build/asan/bin/%) $(UNIT_TESTS)
+
+include lua-free-tests/lint.mk
