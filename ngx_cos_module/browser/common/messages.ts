@@ -1,0 +1,51 @@
+// What the shell and the sandbox say to each other. The shell makes one control port per frame, and
+// /frame hands it on. Each WebSocket then gets a port of its own, so that no message can stray from
+// one connection into the next.
+
+export const LOG_LEVELS = ["debug", "info", "log", "warn", "error"] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+/** The longest log entry, in UTF-16 code units. */
+export const MAX_LOG_TEXT = 2000;
+
+export type ToSandbox =
+  | { type: "start"; code: string }
+  /** Comes with the port of a new connection. */
+  | { type: "connected" };
+
+/** What an honest sandbox sends. The gadget shares its realm, so the shell relies on none of it. */
+export type FromSandbox =
+  | { type: "started" }
+  | { type: "log"; level: LogLevel; text: string }
+  /** An error stopped the gadget before it drew anything. */
+  | { type: "blank" }
+  /** The page no longer follows the server, and only a reload can mend it. */
+  | { type: "stale" }
+  /** The gadget reloaded its document or navigated away from it. */
+  | { type: "left" };
+
+/** On a connection's port, either way: a Cap'n Web message, or the connection's end and its cause. */
+export type OnConnection = string | { closed: string };
+
+/** Takes the first port that the parent window sends, and ignores every other window and port. */
+export function portFromParent(): Promise<MessagePort> {
+  return new Promise((resolve) => {
+    addEventListener("message", function accept({ source, ports: [port] }) {
+      if (source !== parent || !port) return;
+      removeEventListener("message", accept);
+      resolve(port);
+    });
+  });
+}
+
+/** Makes a sandboxed iframe that is given `port` when it first loads, and never again. */
+export function sandboxedFrame(title: string, port: MessagePort): HTMLIFrameElement {
+  const frame = document.createElement("iframe");
+  frame.title = title;
+  frame.setAttribute("sandbox", "allow-scripts allow-forms");
+  // An opaque origin has no name to address. The embedder's frame-src decides what can be there.
+  frame.addEventListener("load", () => frame.contentWindow?.postMessage(null, "*", [port]), {
+    once: true,
+  });
+  return frame;
+}

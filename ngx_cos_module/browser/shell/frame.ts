@@ -1,0 +1,69 @@
+// One life of the gadget's frame. Whatever arrives from it is hostile. The shell listens to no
+// window at all, only to ports that it made.
+
+import { sandboxedFrame, type ToSandbox } from "../common/messages.ts";
+import type { Socket } from "./socket.ts";
+
+const START_TIMEOUT_MS = 30_000;
+
+/** Why a frame needs replacing. */
+export type Trouble = "stale" | "left" | "unstarted";
+
+export interface FrameListener {
+  onLog(level: unknown, text: unknown): void;
+  /** Called at most once. */
+  onBlank(): void;
+  /** Called at most once. */
+  onTrouble(trouble: Trouble): void;
+}
+
+export class Frame {
+  readonly element: HTMLIFrameElement;
+
+  readonly #port: MessagePort;
+  readonly #listener: FrameListener;
+  readonly #deadline = setTimeout(() => this.#report("unstarted"), START_TIMEOUT_MS);
+  #blank = false;
+  #troubled = false;
+
+  constructor(url: string, title: string, code: string, listener: FrameListener) {
+    const { port1, port2 } = new MessageChannel();
+    this.#port = port1;
+    this.#listener = listener;
+    this.element = sandboxedFrame(title, port2);
+    this.element.src = url;
+    port1.onmessage = ({ data }: MessageEvent<unknown>) => this.#receive(Object(data) as object);
+    port1.postMessage({ type: "start", code } satisfies ToSandbox);
+  }
+
+  connect(socket: Socket): void {
+    this.#port.postMessage({ type: "connected" } satisfies ToSandbox, [socket.relay()]);
+  }
+
+  remove(): void {
+    clearTimeout(this.#deadline);
+    this.#port.onmessage = null;
+    this.#port.close();
+    this.element.remove();
+  }
+
+  #receive({ type, level, text }: { type?: unknown; level?: unknown; text?: unknown }): void {
+    if (type === "log") {
+      this.#listener.onLog(level, text);
+    } else if (type === "started") {
+      clearTimeout(this.#deadline);
+      this.element.classList.add("started");
+    } else if (type === "blank" && !this.#blank) {
+      this.#blank = true;
+      this.#listener.onBlank();
+    } else if (type === "stale" || type === "left") {
+      this.#report(type);
+    }
+  }
+
+  #report(trouble: Trouble): void {
+    if (this.#troubled) return;
+    this.#troubled = true;
+    this.#listener.onTrouble(trouble);
+  }
+}

@@ -1,0 +1,216 @@
+// Keeps one gadget's frame connected and current, and says so when it is not. docs/browser.md has
+// the rules.
+
+import { failureOf, kernel, type UiBundle } from "../common/api.ts";
+import { button, linkButton } from "../common/dom.ts";
+import { Frame, type Trouble } from "./frame.ts";
+import { LogSender } from "./logs.ts";
+import { ReloadPace, retryDelay } from "./pace.ts";
+import { CloseCode, Socket, type Closure } from "./socket.ts";
+import { View, type Notice } from "./view.ts";
+
+/** A connection that lasts this long clears the record of failures. */
+const STABLE_MS = 5000;
+/** A gap shorter than this is not worth moving the page for. */
+const QUIET_MS = 400;
+const REPEATED_CRASHES = 3;
+const CRASH_CODES: number[] = [CloseCode.protocol, CloseCode.tooLarge, CloseCode.actorDied];
+
+const TROUBLES: Record<Trouble, string> = {
+  stale: "This page is out of date: it keeps losing the gadget’s server.",
+  left: "This gadget keeps leaving its page.",
+  unstarted: "This gadget’s frame does not load.",
+};
+
+export class Shell {
+  readonly #base: string;
+  readonly #id: string;
+  readonly #view = new View();
+  readonly #pace = new ReloadPace();
+  readonly #logs = new LogSender((entries) => this.#api().appendLogs(entries));
+
+  #socket: Socket | undefined;
+  #frame: Frame | undefined;
+  /** The version of the code on show, or undefined when the next connection should load it. */
+  #version: number | undefined;
+  #loadedAt = 0;
+  #reloadTimer: ReturnType<typeof setTimeout> | undefined;
+  #wake: (() => void) | undefined;
+
+  #failures = 0;
+  #crashes = 0;
+  #crashReason = "";
+  #offline = false;
+  #quietTimer: ReturnType<typeof setTimeout> | undefined;
+  #trouble: Trouble | undefined;
+  #blank = false;
+
+  constructor(base: string, id: string) {
+    this.#base = base;
+    this.#id = id;
+  }
+
+  async run(): Promise<never> {
+    addEventListener("online", () => this.#wake?.());
+    document.addEventListener("visibilitychange", () => {
+      if (!document.hidden) this.#wake?.();
+    });
+    for (;;) {
+      const { code, reason } = await this.#connectOnce();
+      if (code === CloseCode.signedOut || code === CloseCode.accessRemoved) {
+        this.#shutOut(code);
+        await this.#sleep();
+      } else {
+        this.#noteLoss(code, reason);
+        if (code !== CloseCode.local) await this.#sleep(retryDelay(this.#failures++));
+      }
+    }
+  }
+
+  #api() {
+    return kernel(this.#base).openGadget(this.#id);
+  }
+
+  /** Lasts as long as one socket does. */
+  async #connectOnce(): Promise<Closure> {
+    const socket = (this.#socket = new Socket(`${this.#base}/g/${this.#id}/rpc`));
+    await socket.ready;
+    // Asked only now, the version cannot change unnoticed: a later change closes the socket. And
+    // where the socket was refused, this tells why, which a browser does not.
+    try {
+      await this.#loadIfChanged();
+    } catch (error) {
+      const failure = failureOf(error);
+      socket.close("", CloseCode.lost);
+      if (failure === "signed-out") return { code: CloseCode.signedOut, reason: "" };
+      if (failure === "no-access") return { code: CloseCode.accessRemoved, reason: "" };
+    }
+    if (!socket.isOpen) return socket.closed;
+
+    this.#frame?.connect(socket);
+    this.#setOffline(false);
+    const stable = setTimeout(() => {
+      this.#failures = this.#crashes = 0;
+      this.#render();
+    }, STABLE_MS);
+    return socket.closed.finally(() => clearTimeout(stable));
+  }
+
+  async #loadIfChanged(): Promise<void> {
+    if (this.#version !== undefined) {
+      if ((await this.#api().getMetadata().version) === this.#version) return;
+      this.#pace.reset();
+      this.#failures = this.#crashes = 0;
+      this.#crashReason = "";
+    }
+    this.#load(await this.#api().getUiBundle());
+  }
+
+  #load({ version, title, code }: UiBundle): void {
+    this.#unload();
+    this.#version = version;
+    this.#loadedAt = performance.now();
+    document.title = title;
+    if (code === null) {
+      this.#view.showPanel({
+        title: "This gadget has no page yet",
+        text: `Add a client.js to “${title}” and push it again. It will appear here at once.`,
+        command: `cosctl push FOLDER --to ${this.#id}`,
+        actions: [this.#homeLink()],
+      });
+      return;
+    }
+    this.#frame = new Frame(`${this.#base}/frame`, title, code, {
+      onLog: (level, text) => this.#logs.add(level, text),
+      onBlank: () => {
+        this.#blank = true;
+        this.#render();
+      },
+      onTrouble: (trouble) => this.#planReload(trouble),
+    });
+    this.#view.showFrame(this.#frame.element);
+  }
+
+  #unload(): void {
+    clearTimeout(this.#reloadTimer);
+    this.#frame?.remove();
+    this.#frame = this.#version = this.#trouble = undefined;
+    this.#blank = false;
+    this.#render();
+  }
+
+  #planReload(trouble: Trouble): void {
+    const delay = this.#pace.delayAfter(performance.now() - this.#loadedAt);
+    this.#reloadTimer = setTimeout(() => this.#reload(), delay);
+    if (delay > 0) this.#trouble = trouble;
+    this.#render();
+  }
+
+  /** A new frame needs a new session. The old frame stays until there is one. */
+  #reload(): void {
+    this.#version = undefined;
+    this.#socket?.close();
+    this.#wake?.();
+  }
+
+  #noteLoss(code: number, reason: string): void {
+    if (CRASH_CODES.includes(code)) {
+      this.#crashes++;
+      this.#crashReason = reason;
+    } else if (code !== CloseCode.local) {
+      this.#crashes = 0;
+      this.#crashReason = "";
+    }
+    this.#quietTimer ??= setTimeout(() => this.#setOffline(true), QUIET_MS);
+    this.#render();
+  }
+
+  #setOffline(offline: boolean): void {
+    clearTimeout(this.#quietTimer);
+    this.#quietTimer = undefined;
+    this.#offline = offline;
+    this.#render();
+  }
+
+  /** Takes the gadget, and so its data, off the screen. */
+  #shutOut(code: number): void {
+    this.#crashes = 0;
+    this.#setOffline(false);
+    this.#unload();
+    const [title, text] =
+      code === CloseCode.signedOut
+        ? ["Signed out", "Sign in again, then come back to this tab."]
+        : ["Access removed", "This gadget was deleted, or you may no longer use it."];
+    document.title = title;
+    const retry = button("Try again", () => this.#wake?.());
+    this.#view.showPanel({ title, text, actions: [retry, this.#homeLink()] });
+  }
+
+  #homeLink(): HTMLElement {
+    return linkButton("Your gadgets", `${this.#base}/`);
+  }
+
+  /** Waits for `ms`, or for a sign that trying again is worthwhile. */
+  #sleep(ms?: number): Promise<void> {
+    return new Promise((resolve) => {
+      this.#wake = resolve;
+      if (ms !== undefined) setTimeout(resolve, ms);
+    });
+  }
+
+  #render(): void {
+    this.#view.showNotice(this.#notice());
+  }
+
+  #notice(): Notice | undefined {
+    const detail = this.#crashReason && `Reason: ${this.#crashReason}`;
+    const action = { label: "Reload", run: () => this.#reload() };
+    if (this.#trouble) return { text: TROUBLES[this.#trouble], detail, action };
+    if (this.#crashes >= REPEATED_CRASHES) {
+      return { text: "The gadget’s server keeps stopping.", detail };
+    }
+    if (this.#offline) return { text: "Reconnecting…", detail };
+    if (!this.#blank) return undefined;
+    return { text: "This gadget failed to start.", detail: `See why: cosctl logs ${this.#id}`, action };
+  }
+}

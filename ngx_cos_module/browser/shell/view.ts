@@ -1,0 +1,43 @@
+// The shell's own part of the window: a bar above the frame, or a panel in its place.
+
+import { button, element, panel, type Panel } from "../common/dom.ts";
+
+export interface Notice {
+  text: string;
+  detail?: string;
+  action?: { label: string; run: () => void };
+}
+
+export class View {
+  // Live regions are announced only if they exist before their content does.
+  readonly #bar = element("div", { id: "notice", role: "status" });
+  readonly #panel = element("div", { id: "panel", role: "alert" });
+  readonly #main = element("main", {}, this.#panel);
+  #shown: string | undefined;
+
+  constructor() {
+    document.documentElement.lang ||= "en";
+    document.body.append(this.#bar, this.#main);
+  }
+
+  showNotice(notice: Notice | undefined): void {
+    // Writing the same words again would have a screen reader repeat them.
+    const words = JSON.stringify(notice);
+    if (words === this.#shown) return;
+    this.#shown = words;
+    this.#bar.replaceChildren();
+    if (!notice) return;
+    const { text, detail, action } = notice;
+    this.#bar.append(element("p", {}, element("strong", {}, text), detail ? ` ${detail}` : ""));
+    if (action) this.#bar.append(button(action.label, action.run));
+  }
+
+  showFrame(frame: HTMLIFrameElement): void {
+    this.#panel.replaceChildren();
+    this.#main.append(frame);
+  }
+
+  showPanel(content: Panel): void {
+    this.#panel.replaceChildren(panel(content));
+  }
+}
