@@ -1,0 +1,258 @@
+#include "cosctl/client.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "cosctl/output.h"
+#include "rpc/port.h"
+#include "rpc/wire.h"
+
+enum {
+    CHANNEL = 1,
+    OPEN_TIMEOUT_S = 30,
+    READ_SIZE = 256 * 1024,
+    RESULT_VALUES_MAX = 20 * 1000 * 1000,
+    HTTP_SWITCHING_PROTOCOLS = 101,
+    HTTP_UNAVAILABLE = 503,
+};
+
+static struct {
+    int fd;
+    struct buf in, out;
+    struct port *port;
+    struct rpc_limits limits;
+    struct payload *held; /* its slots own the stubs and promises that we have handed out */
+} client = { .fd = -1 };
+
+/* `make run` keeps its data in build/data, and this program is build/bin/cosctl. */
+static char *data_folder(void)
+{
+    const char *setting = getenv("COS_DATA");
+    if (setting && *setting)
+        return xstrdup(setting);
+    char path[PATH_MAX];
+    if (!realpath("/proc/self/exe", path))
+        fail(EXIT_UNREACHABLE, "set COS_DATA to cosd's data folder");
+    for (int i = 0; i < 2; i++) {
+        char *slash = strrchr(path, '/');
+        if (slash)
+            *slash = '\0';
+    }
+    return xasprintf("%s/data", path);
+}
+
+static _Noreturn void fail_to_connect(const char *folder)
+{
+    if (errno == ENOENT || errno == ECONNREFUSED)
+        fail(EXIT_UNREACHABLE,
+             "no cosd is running in %s. Start it with `make run`, or set COS_DATA to its folder.",
+             folder);
+    fail(EXIT_UNREACHABLE, "cannot open %s/cosctl.sock: %s", folder, strerror(errno));
+}
+
+static void connect_to_cosd(void)
+{
+    char *folder = data_folder();
+    /* The folder's own path may be longer than a socket's address can be. */
+    int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder_fd < 0)
+        fail_to_connect(folder);
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/cosctl.sock", folder_fd);
+
+    struct timeval timeout = { .tv_sec = OPEN_TIMEOUT_S };
+    client.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (client.fd < 0 || setsockopt(client.fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) ||
+        connect(client.fd, (struct sockaddr *)&address, sizeof address))
+        fail_to_connect(folder);
+    close(folder_fd);
+    free(folder);
+}
+
+/* Waits until something can be written or read, and does it. */
+static void transfer(int timeout_ms)
+{
+    struct pollfd ready = { client.fd, POLLIN | (client.out.len ? POLLOUT : 0), 0 };
+    if (poll(&ready, 1, timeout_ms) == 0)
+        fail(EXIT_UNREACHABLE, "cosd has not answered in %d s", OPEN_TIMEOUT_S);
+    if (ready.revents & POLLOUT) {
+        /* If this fails, the read below gets cosd's last words and then the error. */
+        ssize_t sent =
+            send(client.fd, client.out.data, client.out.len, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (sent > 0)
+            buf_consume(&client.out, (size_t)sent);
+    }
+    ssize_t got = recv(client.fd, buf_reserve(&client.in, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
+    if (got > 0)
+        client.in.len += (size_t)got;
+    else if (got == 0 || (errno != EAGAIN && errno != EINTR))
+        fail(EXIT_UNREACHABLE, "lost the connection to cosd%s",
+             client.port ? "; what was asked may or may not have been done" : "");
+}
+
+static struct frame next_frame(int timeout_ms)
+{
+    struct frame frame;
+    enum frame_status status;
+    while ((status = frame_take(&client.in, LINK_FRAME_MAX, &frame)) == FRAME_MORE)
+        transfer(timeout_ms);
+    if (status == FRAME_BAD)
+        fail(EXIT_UNREACHABLE, "what answers on cosctl.sock does not speak cosd's protocol");
+    if (frame.type == FRAME_PING)
+        frame_put(&client.out, FRAME_PONG, 0, frame.payload);
+    return frame;
+}
+
+static void send_opening(const char *path, const char *user)
+{
+    size_t begun = frame_begin(&client.out, FRAME_HELLO, 0);
+    field_put_number(&client.out, "min", LINK_VERSION);
+    field_put_number(&client.out, "max", LINK_VERSION);
+    frame_end(&client.out, begun);
+
+    begun = frame_begin(&client.out, FRAME_OPEN, CHANNEL);
+    field_put(&client.out, "method", SPAN("GET"));
+    field_put(&client.out, "path", span_of(path));
+    field_put(&client.out, "upgrade", SPAN(""));
+    if (user)
+        field_put(&client.out, "as", span_of(user));
+    frame_end(&client.out, begun);
+    if (client.out.len > LINK_FRAME_MAX)
+        fail(EXIT_USAGE, "the id or the user's name is too long");
+}
+
+/* Returns the fields of a REPLY that accepts the session. */
+static struct span await_acceptance(void)
+{
+    for (;;) {
+        struct frame frame = next_frame(OPEN_TIMEOUT_S * 1000);
+        struct span why = SPAN("cosd refused the request");
+        uint64_t status = 0;
+        if (frame.type == FRAME_HELLO && field_find(frame.payload, "error", &why))
+            fail(EXIT_UNREACHABLE, "%.*s", SPAN_ARGS(why));
+        if (frame.type != FRAME_REPLY && frame.type != FRAME_CLOSE)
+            continue;
+        field_find_number(frame.payload, "status", &status);
+        if (status == HTTP_SWITCHING_PROTOCOLS)
+            return frame.payload;
+        field_find(frame.payload, "message", &why);
+        fail(status == HTTP_UNAVAILABLE ? EXIT_UNREACHABLE : EXIT_REFUSED, "%.*s", SPAN_ARGS(why));
+    }
+}
+
+static struct cap *hold(struct cap *cap)
+{
+    payload_put_cap(client.held, cap);
+    return cap;
+}
+
+/* await() flushes before each wait anyway. */
+static void ignore_wake(void *arg)
+{
+}
+
+struct cap *client_open(const char *path, const char *user)
+{
+    send_opening(path, user);
+    connect_to_cosd();
+    uint64_t message_max;
+    if (!field_find_number(await_acceptance(), "max-message", &message_max))
+        fail(EXIT_UNREACHABLE, "cosd did not say how large a message may be");
+    client.limits = (struct rpc_limits){
+        .message = message_max,
+        .depth = 1000,
+        .exports = 100000,
+        .calls = 1000,
+        .memory = 4 * message_max,
+        .map_work = message_max,
+    };
+    client.port = port_new(
+        &(struct port_config){ .channel = CHANNEL, .limits = &client.limits, .wake = ignore_wake });
+    client.held = payload_new();
+    return hold(port_remote(client.port));
+}
+
+struct cap *client_open_api(const char *user)
+{
+    return client_send(client_open("/api", user), "authenticate", json_array());
+}
+
+size_t client_message_max(void)
+{
+    return client.limits.message;
+}
+
+struct cap *client_send(struct cap *target, const char *method, json_t *args)
+{
+    if (!args)
+        fail(EXIT_USAGE, "an argument is not UTF-8 text");
+    struct buf path = { 0 };
+    buf_put_char(&path, '[');
+    wire_put_string(&path, span_of(method));
+    buf_put_char(&path, ']');
+    struct payload *payload = value_to_payload(args);
+    struct cap *promise = hold(cap_call(target, buf_span(&path), payload));
+    payload_unref(payload);
+    json_decref(args);
+    buf_free(&path);
+    return promise;
+}
+
+static void ignore_result(void *arg, struct cap *promise)
+{
+}
+
+static void await(struct cap *promise)
+{
+    cap_await(promise, ignore_result, NULL);
+    for (;;) {
+        while (port_step(client.port) || cap_run())
+            continue;
+        if (promise->state != CAP_LIVE)
+            return;
+        port_flush(client.port, &client.out);
+        if (port_step(client.port) || cap_run())
+            continue;
+        struct frame frame = next_frame(-1);
+        if (frame.channel == CHANNEL && frame.type >= FRAME_PART && frame.type <= FRAME_CLOSE)
+            port_input(client.port, &frame);
+    }
+}
+
+json_t *client_call(struct cap *target, const char *method, json_t *args)
+{
+    struct cap *promise = client_send(target, method, args);
+    await(promise);
+    if (promise->state == CAP_REJECTED) {
+        const char *code = value_error_code(promise->value);
+        fail(code && !strcmp(code, "unavailable") ? EXIT_UNREACHABLE : EXIT_REFUSED, "%s",
+             payload_message(promise->value));
+    }
+    const char *problem;
+    json_t *value = value_from_payload(promise->value, RESULT_VALUES_MAX, &problem);
+    if (!value)
+        fail(EXIT_REFUSED, "cannot read the result: %s", problem);
+    json_t *plain = value_plain(value);
+    json_decref(value);
+    return plain;
+}
+
+void client_close(void)
+{
+    if (!client.port)
+        return;
+    payload_unref(client.held);
+    port_free(client.port);
+    cap_run();
+    close(client.fd);
+    buf_free(&client.in);
+    buf_free(&client.out);
+    client.port = NULL;
+}

@@ -1,0 +1,23 @@
+/* A command is a row of the table in main.c, which checks its arguments, and a function here. */
+#ifndef COS_COSCTL_COMMAND_H
+#define COS_COSCTL_COMMAND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum option { OPTION_AS, OPTION_JSON, OPTION_OPEN, OPTION_AGENT, OPTION_TO, OPTION_COUNT };
+
+struct invocation {
+    const char *options[OPTION_COUNT]; /* NULL if absent; "" for one that takes no value */
+    char **args;                       /* what follows the command's name */
+    size_t count;
+};
+
+/* It prints its result and returns, or else ends the program through fail(). */
+typedef void command_fn(const struct invocation *invocation);
+
+command_fn command_login, command_token;             /* users.c */
+command_fn command_call, command_logs, command_list; /* gadgets.c */
+command_fn command_push;                             /* push.c */
+
+#endif

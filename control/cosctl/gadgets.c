@@ -1,0 +1,87 @@
+/* The commands that look at gadgets, or call one. */
+#include <stdlib.h>
+
+#include "cosctl/client.h"
+#include "cosctl/command.h"
+#include "cosctl/output.h"
+
+static json_t *parse_arguments(char **texts, size_t count)
+{
+    json_t *args = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_error_t error;
+        json_t *value = json_loads(
+            texts[i], JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
+        if (!value)
+            fail(EXIT_USAGE, "argument %zu is not JSON: %s. A string is written '\"like this\"'.",
+                 i + 1, error.text);
+        json_array_append_new(args, value);
+    }
+    return args;
+}
+
+void command_call(const struct invocation *invocation)
+{
+    json_t *args = parse_arguments(invocation->args + 2, invocation->count - 2);
+    char *path = xasprintf("/g/%s/rpc", invocation->args[0]);
+    struct cap *gadget = client_open(path, invocation->options[OPTION_AS]);
+    json_t *result = client_call(gadget, invocation->args[1], args);
+    print_value(result, invocation->options[OPTION_JSON]);
+    json_decref(result);
+    free(path);
+}
+
+struct layout {
+    const char *columns[4];
+    char separator;
+    void (*put_last)(struct buf *out, struct span text);
+};
+
+static void print_rows(const json_t *rows, const struct layout *layout, bool json)
+{
+    if (json) {
+        print_value(rows, true);
+        return;
+    }
+    const size_t last = COUNT_OF(layout->columns) - 1;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        struct buf line = { 0 };
+        for (size_t column = 0; column < last; column++) {
+            put_harmless(&line, value_span(json_object_get(row, layout->columns[column])));
+            buf_put_char(&line, layout->separator);
+        }
+        layout->put_last(&line, value_span(json_object_get(row, layout->columns[last])));
+        print_line(&line);
+    }
+}
+
+void command_logs(const struct invocation *invocation)
+{
+    static const struct layout layout = { { "time", "source", "level", "text" },
+                                          ' ',
+                                          put_harmless_lines };
+    struct cap *api = client_open_api(invocation->options[OPTION_AS]);
+    struct cap *gadget = client_send(api, "openGadget", json_pack("[s]", invocation->args[0]));
+    json_t *entries = client_call(gadget, "getLogs", json_array());
+    print_rows(entries, &layout, invocation->options[OPTION_JSON]);
+    json_decref(entries);
+}
+
+void command_list(const struct invocation *invocation)
+{
+    static const struct layout layout = { { "id", "owner", "updated", "title" },
+                                          '\t',
+                                          put_harmless };
+    struct cap *api = client_open_api(invocation->options[OPTION_AS]);
+    json_t *gadgets = json_array(), *args = json_array();
+    while (args) {
+        json_t *page = client_call(api, "listGadgets", args);
+        json_t *cursor = json_object_get(page, "cursor");
+        json_array_extend(gadgets, json_object_get(page, "gadgets"));
+        args = json_is_string(cursor) ? json_pack("[{sO}]", "cursor", cursor) : NULL;
+        json_decref(page);
+    }
+    print_rows(gadgets, &layout, invocation->options[OPTION_JSON]);
+    json_decref(gadgets);
+}

@@ -1,0 +1,138 @@
+/* The command line: docs/cosctl.md. */
+#include <stdint.h>
+#include <stdio.h>
+
+#include "cosctl/client.h"
+#include "cosctl/command.h"
+#include "cosctl/output.h"
+
+#define TAKES(option) (1U << (option))
+
+static const struct {
+    const char *name;
+    bool has_value;
+} options[OPTION_COUNT] = {
+    [OPTION_AS] = { "--as", true },     [OPTION_JSON] = { "--json", false },
+    [OPTION_OPEN] = { "--open", true }, [OPTION_AGENT] = { "--agent", true },
+    [OPTION_TO] = { "--to", true },
+};
+
+static const struct command {
+    const char *name, *synopsis, *summary;
+    command_fn *run;
+    size_t min_args, max_args;
+    unsigned options; /* besides --as and --json */
+} commands[] = {
+    { "login", "USER [--open ID]", "print a one-time sign-in link", command_login, 1, 1,
+      TAKES(OPTION_OPEN) },
+    { "token", "USER [--agent NAME]", "print a bearer token", command_token, 1, 1,
+      TAKES(OPTION_AGENT) },
+    { "push", "DIR|FILE.gadget [--to ID]", "create a gadget, or replace its code; print its id",
+      command_push, 1, 1, TAKES(OPTION_TO) },
+    { "call", "ID METHOD [JSON ...]", "call a gadget's method; print the result as JSON",
+      command_call, 2, SIZE_MAX, 0 },
+    { "logs", "ID", "print a gadget's recent log entries", command_logs, 1, 1, 0 },
+    { "list", "", "list gadgets: id, owner, time of change, title", command_list, 0, 0, 0 },
+};
+
+static void print_help(void)
+{
+    struct buf help = { 0 };
+    buf_put_text(&help, "usage: cosctl [--as USER] [--json] COMMAND\n\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        buf_printf(&help, "  %-6s%-27s%s\n", commands[i].name, commands[i].synopsis,
+                   commands[i].summary);
+    buf_put_text(
+        &help, "\n"
+               "  --as USER   act with that user's rights, not the operator's\n"
+               "  --json      print the result as JSON\n"
+               "\n"
+               "cosctl finds cosd through COS_DATA, which has the same default as in `make run`.\n"
+               "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 service unavailable.");
+    print_line(&help);
+}
+
+/* Reads the option at words[0], and returns how many words it took. */
+static int parse_option(struct invocation *invocation, char **words)
+{
+    struct span name = { words[0], strcspn(words[0], "=") };
+    const char *attached = name.data[name.len] ? name.data + name.len + 1 : NULL;
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (!span_is(name, options[i].name))
+            continue;
+        if (!options[i].has_value) {
+            if (attached)
+                fail(EXIT_USAGE, "%s takes no value", options[i].name);
+            invocation->options[i] = "";
+            return 1;
+        }
+        /* An unset shell variable must not turn `--as` into the operator. */
+        const char *value = attached ? attached : words[1];
+        if (!value || !*value || (!attached && !strncmp(value, "--", 2)))
+            fail(EXIT_USAGE, "%s needs a value", options[i].name);
+        if (invocation->options[i])
+            fail(EXIT_USAGE, "%s is given twice", options[i].name);
+        invocation->options[i] = value;
+        return attached ? 1 : 2;
+    }
+    fail(EXIT_USAGE, "there is no option %.*s; see `cosctl --help`", SPAN_ARGS(name));
+}
+
+/*
+ * Gathers the other words at the front of `words`. False if help was asked for. getopt() would take
+ * the JSON argument -1 for an option.
+ */
+static bool parse_words(struct invocation *invocation, char **words)
+{
+    bool options_ended = false;
+    invocation->args = words;
+    while (*words) {
+        if (!options_ended && (!strcmp(*words, "--help") || !strcmp(*words, "-h")))
+            return false;
+        if (options_ended || strncmp(*words, "--", 2) != 0) {
+            invocation->args[invocation->count++] = *words++;
+        } else if (!strcmp(*words, "--")) {
+            options_ended = true;
+            words++;
+        } else {
+            words += parse_option(invocation, words);
+        }
+    }
+    return !invocation->count || strcmp(invocation->args[0], "help") != 0;
+}
+
+static const struct command *take_command(struct invocation *invocation)
+{
+    if (!invocation->count)
+        fail(EXIT_USAGE, "usage: cosctl [--as USER] [--json] COMMAND; see `cosctl --help`");
+    const char *name = *invocation->args++;
+    invocation->count--;
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (!strcmp(name, commands[i].name))
+            return &commands[i];
+    fail(EXIT_USAGE, "there is no command '%s'; see `cosctl --help`", name);
+}
+
+static void check_usage(const struct command *command, const struct invocation *invocation)
+{
+    unsigned taken = command->options | TAKES(OPTION_AS) | TAKES(OPTION_JSON);
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (invocation->options[i] && !(taken & TAKES(i)))
+            fail(EXIT_USAGE, "%s does not take %s", command->name, options[i].name);
+    if (invocation->count < command->min_args || invocation->count > command->max_args)
+        fail(EXIT_USAGE, "usage: cosctl %s %s", command->name, command->synopsis);
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation invocation = { 0 };
+    if (argc < 1 || !parse_words(&invocation, argv + 1)) {
+        print_help();
+        return 0;
+    }
+    const struct command *command = take_command(&invocation);
+    check_usage(command, &invocation);
+    command->run(&invocation);
+    client_close();
+    return 0;
+}

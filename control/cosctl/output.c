@@ -1,0 +1,195 @@
+#include "cosctl/output.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/utf8.h"
+#include "rpc/json.h"
+
+enum { REPLACEMENT_CHARACTER = 0xfffd, DOUBLE_DIGITS_MAX = 17 };
+
+static uint32_t take_code_point(struct span *text)
+{
+    size_t size = utf8_char_size(*text);
+    struct span bytes;
+    if (!span_take(text, size ? size : 1, &bytes) || !size)
+        return REPLACEMENT_CHARACTER;
+    uint32_t code = (uint8_t)bytes.data[0];
+    if (size > 1)
+        code &= 0x7fU >> size;
+    for (size_t i = 1; i < size; i++)
+        code = code << 6 | (bytes.data[i] & 0x3f);
+    return code;
+}
+
+/* The last two ranges break lines or reorder what follows them. */
+static bool is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+static void put_character(struct buf *out, uint32_t code)
+{
+    if (code == '\n')
+        buf_put_text(out, "\\n");
+    else if (code == '\t')
+        buf_put_text(out, "\\t");
+    else if (is_control(code))
+        buf_printf(out, "\\u%04x", code);
+    else
+        utf8_put(out, code);
+}
+
+void put_harmless(struct buf *out, struct span text)
+{
+    while (text.len)
+        put_character(out, take_code_point(&text));
+}
+
+void put_harmless_lines(struct buf *out, struct span text)
+{
+    while (text.len) {
+        if (span_take_prefix(&text, "\n") || span_take_prefix(&text, "\r\n"))
+            buf_put_text(out, text.len ? "\n    " : "");
+        else if (span_take_prefix(&text, "\t"))
+            buf_put_char(out, '\t');
+        else
+            put_character(out, take_code_point(&text));
+    }
+}
+
+static void put_json_string(struct buf *out, struct span text)
+{
+    buf_put_char(out, '"');
+    while (text.len) {
+        uint32_t code = take_code_point(&text);
+        if (code == '"' || code == '\\')
+            buf_put_char(out, '\\');
+        put_character(out, code);
+    }
+    buf_put_char(out, '"');
+}
+
+/* jansson would print 0.1 as 0.10000000000000001. */
+static void put_json_real(struct buf *out, double number)
+{
+    char text[32] = "null";
+    for (int digits = 1; isfinite(number) && digits <= DOUBLE_DIGITS_MAX; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    buf_put_text(out, text);
+}
+
+/* A negative depth stays on one line. */
+static void put_break(struct buf *out, int depth)
+{
+    if (depth >= 0)
+        buf_printf(out, "\n%*s", 2 * depth, "");
+}
+
+static void put_json_value(struct buf *out, const json_t *value, int depth)
+{
+    int inner = depth < 0 ? depth : depth + 1;
+    size_t count = 0;
+    if (json_is_array(value)) {
+        buf_put_char(out, '[');
+        for (; count < json_array_size(value); count++) {
+            buf_put_text(out, count ? "," : "");
+            put_break(out, inner);
+            put_json_value(out, json_array_get(value, count), inner);
+        }
+        put_break(out, count ? depth : -1);
+        buf_put_char(out, ']');
+    } else if (json_is_object(value)) {
+        const char *name;
+        const json_t *member;
+        buf_put_char(out, '{');
+        json_object_foreach((json_t *)value, name, member)
+        {
+            buf_put_text(out, count++ ? "," : "");
+            put_break(out, inner);
+            put_json_string(out, span_of(name));
+            buf_put_text(out, depth < 0 ? ":" : ": ");
+            put_json_value(out, member, inner);
+        }
+        put_break(out, count ? depth : -1);
+        buf_put_char(out, '}');
+    } else if (json_is_string(value)) {
+        put_json_string(out, value_span(value));
+    } else if (json_is_integer(value)) {
+        buf_put_decimal(out, json_integer_value(value));
+    } else if (json_is_real(value)) {
+        put_json_real(out, json_real_value(value));
+    } else if (json_is_boolean(value)) {
+        buf_put_text(out, json_is_true(value) ? "true" : "false");
+    } else {
+        buf_put_text(out, "null");
+    }
+}
+
+void put_json(struct buf *out, const json_t *value, bool indented)
+{
+    put_json_value(out, value, indented ? 0 : -1);
+}
+
+void print_line(struct buf *line)
+{
+    buf_put_char(line, '\n');
+    if (fwrite(line->data, 1, line->len, stdout) != line->len || fflush(stdout) != 0)
+        fail(EXIT_REFUSED, "cannot write the result: %s", strerror(errno));
+    buf_free(line);
+}
+
+void print_value(const json_t *value, bool json)
+{
+    struct buf line = { 0 };
+    put_json(&line, value, !json && isatty(STDOUT_FILENO));
+    print_line(&line);
+}
+
+void print_named(const char *name, const json_t *value, bool json)
+{
+    struct buf line = { 0 };
+    if (json) {
+        buf_printf(&line, "{\"%s\":", name);
+        put_json(&line, value, false);
+        buf_put_char(&line, '}');
+    } else {
+        put_harmless(&line, value_span(value));
+    }
+    print_line(&line);
+}
+
+static PRINTF_LIKE(1, 0) void complain(const char *format, va_list args)
+{
+    char *message = xvasprintf(format, args);
+    struct buf line = { 0 };
+    put_harmless_lines(&line, span_of(message));
+    fprintf(stderr, "cosctl: %s\n", buf_cstring(&line));
+    buf_free(&line);
+    free(message);
+}
+
+void warn(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    complain(format, args);
+    va_end(args);
+}
+
+void fail(enum exit_status status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    complain(format, args);
+    va_end(args);
+    /* Nothing is buffered, and what the callers hold is not a leak. */
+    _exit((int)status);
+}

@@ -1,0 +1,36 @@
+/*
+ * All that cosctl prints. Gadgets and other users choose much of that text, so nothing in it may
+ * reach a terminal as a command: control characters are written as \u001b and the like.
+ */
+#ifndef COS_COSCTL_OUTPUT_H
+#define COS_COSCTL_OUTPUT_H
+
+#include <jansson.h>
+
+#include "base/buf.h"
+
+enum exit_status { EXIT_REFUSED = 1, EXIT_USAGE = 2, EXIT_UNREACHABLE = 3 };
+
+/* These two write to standard error. */
+PRINTF_LIKE(2, 3) _Noreturn void fail(enum exit_status status, const char *format, ...);
+PRINTF_LIKE(1, 2) void warn(const char *format, ...);
+
+/* Appends `text` on one line. */
+void put_harmless(struct buf *out, struct span text);
+
+/* Appends `text` with later lines indented, so that none can pass for a record of its own. */
+void put_harmless_lines(struct buf *out, struct span text);
+
+/* Appends a value that value_plain() returned. Numbers get no needless digits. */
+void put_json(struct buf *out, const json_t *value, bool indented);
+
+/* Writes `line` and a newline to standard output, and empties it. */
+void print_line(struct buf *line);
+
+/* Prints a value as JSON: on one line, unless a person is reading and did not ask for JSON. */
+void print_value(const json_t *value, bool json);
+
+/* Prints the string `value` as it is, or as JSON in {name: value}. */
+void print_named(const char *name, const json_t *value, bool json);
+
+#endif

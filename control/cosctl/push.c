@@ -1,0 +1,64 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "cosctl/client.h"
+#include "cosctl/command.h"
+#include "cosctl/folder.h"
+#include "cosctl/output.h"
+
+enum { PIECE_MAX = 512 * 1024 };
+
+/* In both, `target` is the user's API, or that of the gadget to update. They return its id. */
+
+static json_t *push_folder(const char *path, struct cap *target, const char *id)
+{
+    char *folder = realpath(path, NULL);
+    if (!folder)
+        fail(EXIT_REFUSED, "cannot read %s: %s", path, strerror(errno));
+    json_t *files = folder_read(folder, client_message_max());
+    json_t *title = value_text(span_of(basename(folder)));
+    free(folder);
+    if (!id)
+        return client_call(target, "createGadget",
+                           json_pack("[{soso}]", "title", title, "files", files));
+    json_decref(title);
+    json_decref(client_call(target, "setFiles", json_pack("[o]", files)));
+    return json_string(id);
+}
+
+/* Each piece is waited for, so that a refused archive is not read to its end. */
+static json_t *push_archive(const char *path, struct cap *target)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        fail(EXIT_REFUSED, "cannot read %s: %s", path, strerror(errno));
+    struct cap *import = client_send(target, "beginImport", json_array());
+    size_t size = client_message_max() / 2 < PIECE_MAX ? client_message_max() / 2 : PIECE_MAX;
+    char *piece = xmalloc(size);
+    size_t len;
+    while ((len = fread(piece, 1, size, file)) > 0) {
+        json_t *args = json_pack("[o]", value_bytes((struct span){ piece, len }));
+        json_decref(client_call(import, "write", args));
+    }
+    if (ferror(file))
+        fail(EXIT_REFUSED, "cannot read %s: %s", path, strerror(errno));
+    free(piece);
+    fclose(file);
+    return client_call(import, "finish", json_array());
+}
+
+void command_push(const struct invocation *invocation)
+{
+    const char *path = invocation->args[0], *to = invocation->options[OPTION_TO];
+    struct stat info;
+    if (stat(path, &info) != 0)
+        fail(EXIT_REFUSED, "cannot read %s: %s", path, strerror(errno));
+    struct cap *target = client_open_api(invocation->options[OPTION_AS]);
+    if (to)
+        target = client_send(target, "openGadget", json_pack("[s]", to));
+    json_t *id = S_ISDIR(info.st_mode) ? push_folder(path, target, to) : push_archive(path, target);
+    print_named("id", id, invocation->options[OPTION_JSON]);
+    json_decref(id);
+}
