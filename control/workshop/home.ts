@@ -1,7 +1,7 @@
 // /: the user's gadgets.
 
-import { failureOf, kernel, type GadgetInfo } from "../../ngx_cos_module/browser/common/api.ts";
-import { button, element, type Child } from "../../ngx_cos_module/browser/common/dom.ts";
+import { failureOf, type GadgetInfo, kernel } from "../../ngx_cos_module/browser/common/api.ts";
+import { button, type Child, element } from "../../ngx_cos_module/browser/common/dom.ts";
 import { base, LOGIN_COMMAND, post, show, showPanel, showUnavailable } from "./page.ts";
 
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -35,7 +35,8 @@ function shellWord(text: string): string {
 
 function showGadgets(name: string, gadgets: GadgetInfo[], account: Child[]): void {
   if (gadgets.length === 0) {
-    const text = "A gadget is a folder with a client.js and a server.js. Push one, and it appears here.";
+    const text =
+      "A gadget is a folder with a client.js and a server.js. Push one, and it appears here.";
     const command = `cosctl --as ${shellWord(name)} push FOLDER`;
     showPanel({ title: "No gadgets yet", text, command }, account);
     return;

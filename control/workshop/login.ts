@@ -4,7 +4,12 @@ import { linkButton } from "../../ngx_cos_module/browser/common/dom.ts";
 import { base, LOGIN_COMMAND, post, showPanel, showUnavailable } from "./page.ts";
 
 function showRefusal(title: string, text: string): void {
-  showPanel({ title, text, command: LOGIN_COMMAND, actions: [linkButton("Your gadgets", `${base}/`)] });
+  showPanel({
+    title,
+    text,
+    command: LOGIN_COMMAND,
+    actions: [linkButton("Your gadgets", `${base}/`)],
+  });
 }
 
 async function redeem(secret: string): Promise<void> {

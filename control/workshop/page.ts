@@ -1,6 +1,6 @@
 // The parts of index.html that the screens fill in.
 
-import { button, panel, type Child, type Panel } from "../../ngx_cos_module/browser/common/dom.ts";
+import { button, type Child, type Panel, panel } from "../../ngx_cos_module/browser/common/dom.ts";
 
 const TIMEOUT_MS = 30_000;
 

@@ -71,7 +71,7 @@ export class Gadget extends DurableObject {
     const index = cards.findIndex((card) => card.id === beforeId);
     cards.splice(index < 0 ? cards.length : index, 0, moved);
     // Writes with no `await` between them are saved together or not at all.
-    cards.forEach((card, rank) => this.#kv.put(`card:${card.id}`, { ...card, rank }));
+    for (const [rank, card] of cards.entries()) this.#kv.put(`card:${card.id}`, { ...card, rank });
     this.#sendCards();
   }
 

@@ -33,7 +33,12 @@ export interface Panel {
 
 /** A message that takes the place of a page's content. */
 export function panel({ title, text, command, actions = [] }: Panel): HTMLElement {
-  const node = element("section", { class: "panel" }, element("h1", {}, title), element("p", {}, text));
+  const node = element(
+    "section",
+    { class: "panel" },
+    element("h1", {}, title),
+    element("p", {}, text),
+  );
   if (command) node.append(element("pre", {}, element("code", {}, command)));
   if (actions.length > 0) node.append(element("div", { class: "actions" }, ...actions));
   return node;

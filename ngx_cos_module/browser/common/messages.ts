@@ -19,6 +19,8 @@ export type FromSandbox =
   | { type: "log"; level: LogLevel; text: string }
   /** An error stopped the gadget before it drew anything. */
   | { type: "blank" }
+  /** It drew something after all. */
+  | { type: "drawn" }
   /** The page no longer follows the server, and only a reload can mend it. */
   | { type: "stale" }
   /** The gadget reloaded its document or navigated away from it. */

@@ -1,10 +1,10 @@
 // The first script in the gadget's frame: it gives client.js its globals and seals the frame.
 
 import { RpcStub, RpcTarget } from "capnweb";
-import { portFromParent, type FromSandbox, type ToSandbox } from "../common/messages.ts";
+import { type FromSandbox, portFromParent, type ToSandbox } from "../common/messages.ts";
 import { GadgetStub } from "./gadget.ts";
 import { keepLinksInside } from "./links.ts";
-import { captureConsole, captureErrors, CLIENT_FILE } from "./report.ts";
+import { CLIENT_FILE, captureConsole, captureErrors } from "./report.ts";
 
 /**
  * Runs `code` at the `sealed` level. Every step is in one task: the module passes the policy as it
@@ -30,6 +30,10 @@ function runSealed(code: string, globals: object): void {
   document.head.append(policy);
 }
 
+function hasDrawn(): boolean {
+  return Boolean(document.body?.firstElementChild ?? document.body?.textContent.trim());
+}
+
 function serve(shell: MessagePort): void {
   const tell = (message: FromSandbox): void => shell.postMessage(message);
   const gadget = new GadgetStub(() => tell({ type: "stale" }));
@@ -37,9 +41,13 @@ function serve(shell: MessagePort): void {
   captureConsole((level, text) => tell({ type: "log", level, text }));
   captureErrors((error, text) => {
     tell({ type: "log", level: "error", text });
-    if (!gadget.noteUncaught(error) && !document.body?.firstElementChild && !document.body?.innerText.trim()) {
-      tell({ type: "blank" });
-    }
+    if (gadget.noteUncaught(error) || hasDrawn()) return;
+    tell({ type: "blank" });
+    new MutationObserver((_changes, observer) => {
+      if (!hasDrawn()) return;
+      observer.disconnect();
+      tell({ type: "drawn" });
+    }).observe(document, { childList: true, subtree: true });
   });
   keepLinksInside();
   addEventListener("pagehide", ({ persisted }) => {

@@ -1,6 +1,6 @@
 // Turns the gadget's console output and uncaught errors into log text that names file and line.
 
-import { LOG_LEVELS, MAX_LOG_TEXT, type LogLevel } from "../common/messages.ts";
+import { LOG_LEVELS, type LogLevel, MAX_LOG_TEXT } from "../common/messages.ts";
 
 export const CLIENT_FILE = "client.js";
 
@@ -27,8 +27,10 @@ function jsonValue(_key: string, value: unknown): unknown {
 
 function describe(value: unknown): string {
   try {
-    if (value instanceof Error) return [clip(String(value), MAX_LOG_TEXT / 2), ...traceOf(value)].join("\n");
-    if (typeof value === "object" && !(value instanceof Node)) return JSON.stringify(value, jsonValue);
+    if (value instanceof Error)
+      return [clip(String(value), MAX_LOG_TEXT / 2), ...traceOf(value)].join("\n");
+    if (typeof value === "object" && !(value instanceof Node))
+      return JSON.stringify(value, jsonValue);
     return String(value);
   } catch {
     // It is cyclic, or a getter threw.
@@ -63,7 +65,8 @@ export function captureConsole(log: (level: LogLevel, text: string) => void): vo
 export function captureErrors(report: (error: unknown, text: string) => void): void {
   addEventListener("error", ({ error, message, filename, lineno }) => {
     // A syntax error has no trace, and browsers put it down to the page that holds the script.
-    const inClient = lineno > 0 && (filename === CLIENT_FILE || filename.startsWith("about:srcdoc"));
+    const inClient =
+      lineno > 0 && (filename === CLIENT_FILE || filename.startsWith("about:srcdoc"));
     const place = placeOf(error) ?? (inClient ? `${CLIENT_FILE}:${lineno}` : undefined);
     report(error, located(error === null ? message : `Uncaught ${describe(error)}`, place));
   });

@@ -11,8 +11,8 @@ export type Trouble = "stale" | "left" | "unstarted";
 
 export interface FrameListener {
   onLog(level: unknown, text: unknown): void;
-  /** Called at most once. */
-  onBlank(): void;
+  /** Called at most once with true, and then at most once with false. */
+  onBlank(blank: boolean): void;
   /** Called at most once. */
   onTrouble(trouble: Trouble): void;
 }
@@ -23,7 +23,7 @@ export class Frame {
   readonly #port: MessagePort;
   readonly #listener: FrameListener;
   readonly #deadline = setTimeout(() => this.#report("unstarted"), START_TIMEOUT_MS);
-  #blank = false;
+  #canvas: "unknown" | "blank" | "drawn" = "unknown";
   #troubled = false;
 
   constructor(url: string, title: string, code: string, listener: FrameListener) {
@@ -53,9 +53,12 @@ export class Frame {
     } else if (type === "started") {
       clearTimeout(this.#deadline);
       this.element.classList.add("started");
-    } else if (type === "blank" && !this.#blank) {
-      this.#blank = true;
-      this.#listener.onBlank();
+    } else if (type === "blank" && this.#canvas === "unknown") {
+      this.#canvas = type;
+      this.#listener.onBlank(true);
+    } else if (type === "drawn" && this.#canvas === "blank") {
+      this.#canvas = type;
+      this.#listener.onBlank(false);
     } else if (type === "stale" || type === "left") {
       this.#report(type);
     }

@@ -27,7 +27,10 @@ export class LogSender {
       return;
     }
     // A lone surrogate or a NUL would get the whole batch refused.
-    this.#queue.push({ level, text: text.slice(0, MAX_LOG_TEXT).replace(/[\p{Cs}\0]/gu, "\ufffd") });
+    this.#queue.push({
+      level,
+      text: text.slice(0, MAX_LOG_TEXT).replace(/[\p{Cs}\0]/gu, "\ufffd"),
+    });
     if (!this.#busy) void this.#drain();
   }
 
@@ -46,7 +49,10 @@ export class LogSender {
     const count = entries.length;
     const dropped = this.#dropped;
     if (dropped > 0) {
-      entries.push({ level: "warn", text: `${dropped} log entries were dropped: the page logs too fast.` });
+      entries.push({
+        level: "warn",
+        text: `${dropped} log entries were dropped: the page logs too fast.`,
+      });
     }
     try {
       await this.#send(entries);

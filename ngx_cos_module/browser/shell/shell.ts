@@ -6,8 +6,8 @@ import { button, linkButton } from "../common/dom.ts";
 import { Frame, type Trouble } from "./frame.ts";
 import { LogSender } from "./logs.ts";
 import { ReloadPace, retryDelay } from "./pace.ts";
-import { CloseCode, Socket, type Closure } from "./socket.ts";
-import { View, type Notice } from "./view.ts";
+import { CloseCode, type Closure, Socket } from "./socket.ts";
+import { type Notice, View } from "./view.ts";
 
 /** A connection that lasts this long clears the record of failures. */
 const STABLE_MS = 5000;
@@ -122,8 +122,8 @@ export class Shell {
     }
     this.#frame = new Frame(`${this.#base}/frame`, title, code, {
       onLog: (level, text) => this.#logs.add(level, text),
-      onBlank: () => {
-        this.#blank = true;
+      onBlank: (blank) => {
+        this.#blank = blank;
         this.#render();
       },
       onTrouble: (trouble) => this.#planReload(trouble),
@@ -211,6 +211,10 @@ export class Shell {
     }
     if (this.#offline) return { text: "Reconnecting…", detail };
     if (!this.#blank) return undefined;
-    return { text: "This gadget failed to start.", detail: `See why: cosctl logs ${this.#id}`, action };
+    return {
+      text: "This gadget failed to start.",
+      detail: `See why: cosctl logs ${this.#id}`,
+      action,
+    };
   }
 }

@@ -1,6 +1,6 @@
 // The shell's own part of the window: a bar above the frame, or a panel in its place.
 
-import { button, element, panel, type Panel } from "../common/dom.ts";
+import { button, element, type Panel, panel } from "../common/dom.ts";
 
 export interface Notice {
   text: string;
