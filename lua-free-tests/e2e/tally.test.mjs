@@ -1,0 +1,23 @@
+// The count that `make test` ends with must not hide a failure.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { tally } from "../support/tally.mjs";
+
+const counts = (...args) => Object.values(tally(...args));
+
+test("each kind of output is counted", () => {
+  assert.deepEqual(
+    counts("1..3\nok 1 - a\nnot ok 2 - b\nok 3 # SKIP c\n# not ok - g\n", false),
+    [1, 1, 1],
+  );
+  assert.deepEqual(
+    counts("ok 1 - suite\n# pass 4\n# fail 1\n# cancelled 2\n# skipped 0\n", false),
+    [4, 3, 0],
+  );
+  assert.deepEqual(counts("FAIL x\n7 passed, 1 failed\n", false), [7, 1, 0]);
+});
+
+test("a crash after good results, or no result at all, is a failure", () => {
+  assert.deepEqual(counts("ok 1\nok 2\n", false), [2, 1, 0]);
+  assert.deepEqual(counts("", true), [0, 1, 0]);
+});
