@@ -44,6 +44,8 @@ enum frame_type {
     FRAME_FATAL,
 };
 
+#define STORE_ALARM_FIELD "a"
+
 enum close_code {
     CLOSE_NORMAL = 1000,
     CLOSE_GOING_AWAY = 1001,

@@ -1,0 +1,111 @@
+/** `ctx.storage.sql`. */
+import * as sql from "native:sql";
+import { wrongType } from "./storage/arguments.ts";
+import { inheritIteratorHelpers, markOpaque } from "./storage/opaque.ts";
+
+interface Step<T> {
+  done: boolean;
+  value?: T;
+}
+
+class RowIterator {
+  readonly #query: sql.Query;
+
+  constructor(query: sql.Query) {
+    this.#query = query;
+  }
+
+  next(): Step<sql.Row> {
+    const value = sql.nextRow(this.#query);
+    return value ? { done: false, value } : { done: true };
+  }
+}
+
+class RawIterator {
+  readonly #query: sql.Query;
+
+  constructor(query: sql.Query) {
+    this.#query = query;
+  }
+
+  next(): Step<sql.Value[]> {
+    const value = sql.nextValues(this.#query);
+    return value ? { done: false, value } : { done: true };
+  }
+}
+
+class Cursor {
+  readonly #query: sql.Query;
+
+  constructor(query: sql.Query) {
+    this.#query = query;
+  }
+
+  next(): Step<sql.Row> {
+    const value = sql.nextRow(this.#query);
+    return { done: !value, value };
+  }
+
+  toArray(): sql.Row[] {
+    return sql.remainingRows(this.#query);
+  }
+
+  one(): sql.Row {
+    const row = sql.nextRow(this.#query);
+    if (row && !sql.finish(this.#query)) return row;
+    throw new Error(
+      `Expected exactly one result from SQL query, but got ${row ? "multiple" : "no"} results.`,
+    );
+  }
+
+  raw(): RawIterator {
+    return new RawIterator(this.#query);
+  }
+
+  [Symbol.iterator](): RowIterator {
+    return new RowIterator(this.#query);
+  }
+
+  get columnNames(): string[] {
+    return sql.columnNames(this.#query);
+  }
+
+  get rowsRead(): number {
+    return sql.rowsRead(this.#query);
+  }
+
+  get rowsWritten(): number {
+    return sql.rowsWritten(this.#query);
+  }
+}
+
+/** Conversions can run script, so they are done before a statement is touched. */
+function toBinding(value: unknown): unknown {
+  if (typeof value === "bigint") throw new TypeError("Cannot convert a BigInt value to a number");
+  if (value === undefined || value === null) return null;
+  const isBytes = value instanceof ArrayBuffer || ArrayBuffer.isView(value);
+  return typeof value === "number" || isBytes ? value : `${value}`;
+}
+
+export class SqlStorage {
+  exec(text?: unknown, ...bindings: unknown[]): Cursor {
+    if (text === undefined) throw wrongType("exec", "SqlStorage", 1, "String");
+    for (let i = 0; i < bindings.length; i++) {
+      const type = typeof bindings[i];
+      if (type !== "string" && type !== "number") bindings[i] = toBinding(bindings[i]);
+    }
+    return new Cursor(sql.start(`${text}`, bindings));
+  }
+
+  get databaseSize(): number {
+    return sql.databaseSize();
+  }
+
+  get Cursor(): typeof Cursor {
+    return Cursor;
+  }
+}
+
+markOpaque({ SqlStorage, Cursor, RowIterator, RawIterator });
+inheritIteratorHelpers(RowIterator);
+inheritIteratorHelpers(RawIterator);

@@ -1,0 +1,36 @@
+/** The gadget's stored data. Reads block; writes throw past a limit, having changed nothing. */
+
+export interface Range {
+  start?: string;
+  startAfter?: string;
+  end?: string;
+  prefix?: string;
+  reverse: boolean;
+}
+
+/** Keys and values in turn, in the order of the keys' UTF-8. */
+export type Pairs = unknown[];
+
+export function get(key: string): unknown;
+export function getMany(keys: string[]): Pairs;
+
+/** If the first key is not in the cache, fetches as many as one read can. */
+export function prefetch(keys: string[]): void;
+
+/** The first entries of the range, none only if it is empty. It reads ahead for `wanted`. */
+export function list(range: Range, limit: number, wanted: number): Pairs;
+
+export function put(key: string, value: unknown): void;
+export function remove(key: string): boolean;
+
+/** Deletes all entries and the SQL database, but not the alarm. */
+export function clear(): void;
+
+/** The alarm's field; empty if there is none. */
+export function readAlarm(): string;
+export function writeAlarm(text: string): void;
+
+/** Opens a transaction, and returns its depth. Only one that `mayWait` can outlast the turn. */
+export function begin(mayWait: boolean): number;
+export function end(keep: boolean): void;
+export function depth(): number;
