@@ -1,0 +1,190 @@
+/* What the module's HTTP files share.  Each section names the file behind it.
+ */
+
+#ifndef NGX_HTTP_COS_H_INCLUDED_
+#define NGX_HTTP_COS_H_INCLUDED_
+
+
+#include <ngx_config.h>
+#include <ngx_core.h>
+#include <ngx_http.h>
+
+#include "ngx_cos_link.h"
+
+
+typedef struct {
+    ngx_array_t *links; /* of ngx_cos_link_t *, in order of choice */
+    ngx_str_t    base;  /* the mount point, with no trailing slash */
+
+    ngx_http_complex_value_t *identity;
+
+    ngx_msec_t read_timeout;
+    ngx_msec_t ping_interval;
+} ngx_http_cos_loc_conf_t;
+
+
+typedef enum {
+    NGX_HTTP_COS_DATA = 0,
+    NGX_HTTP_COS_ERROR,
+    NGX_HTTP_COS_SHELL,
+    NGX_HTTP_COS_FRAME,
+    NGX_HTTP_COS_WORKSHOP
+} ngx_http_cos_page_e;
+
+
+typedef struct {
+    ngx_uint_t          status;
+    ngx_http_cos_page_e page;
+    ngx_str_t           fields; /* as they came, for the headers */
+    ngx_str_t           gadget;
+    ngx_str_t           title;
+    ngx_str_t           message;
+    off_t               max_message;
+    off_t               content_length; /* or -1 */
+} ngx_http_cos_reply_t;
+
+
+typedef struct ngx_http_cos_websocket_s ngx_http_cos_websocket_t;
+
+
+typedef struct {
+    ngx_http_request_t *request;
+
+    ngx_str_t  path;          /* below the mount point */
+    ngx_str_t  origin;        /* ours, as the client addressed it */
+    ngx_str_t *websocket_key; /* of a valid handshake */
+
+    ngx_cos_channel_t channel;
+    ngx_uint_t        next_link;
+    ngx_cos_buffer_t  fields; /* for OPEN, until there is a reply */
+    ngx_chain_t      *body;   /* what is unsent of the request's */
+
+    /* posted when the channel has news, and the deadline for them */
+    ngx_event_t event;
+
+    ngx_http_cos_reply_t reply;
+    ngx_cos_buffer_t     pending; /* of the response's body */
+    ngx_buf_t           *sending; /* what the filters are working on */
+    off_t                received;
+    ngx_uint_t           close_code; /* once the channel has ended */
+
+    ngx_http_cos_websocket_t *websocket;
+
+    unsigned opened:1;
+    unsigned bad_reply:1;
+    unsigned origin_fits_csp:1;
+} ngx_http_cos_ctx_t;
+
+
+/*
+ * Unless said otherwise, a function that answers the request returns what
+ * ngx_http_finalize_request() is to be called with.
+ */
+
+
+/* ngx_http_cos_request.c: the content handler */
+
+ngx_int_t ngx_http_cos_handler(ngx_http_request_t *r);
+
+
+/* ngx_http_cos_origin.c: NGX_DECLINED if the request fails the check */
+
+ngx_int_t ngx_http_cos_set_origin(ngx_http_cos_ctx_t *ctx);
+ngx_int_t ngx_http_cos_check_origin(ngx_http_cos_ctx_t *ctx);
+
+
+/* ngx_http_cos_exchange.c: passes a request whose body is read to cosd */
+
+void ngx_http_cos_exchange(ngx_http_request_t *r);
+
+
+/* ngx_http_cos_reply.c */
+
+/* Copies the fields.  NGX_DECLINED, with a logged reason, if they are wrong. */
+
+ngx_int_t ngx_http_cos_parse_reply(ngx_http_cos_ctx_t *ctx, ngx_str_t *fields);
+
+ngx_int_t ngx_http_cos_add_reply_headers(ngx_http_cos_ctx_t *ctx);
+
+
+/*
+ * ngx_http_cos_response.c: sends what it can of the reply and its body.
+ * NGX_DONE means that there is more to come.
+ */
+
+ngx_int_t ngx_http_cos_respond(ngx_http_cos_ctx_t *ctx);
+
+
+/* ngx_http_cos_headers.c */
+
+/* Returns how many request headers have the name, and the first one's value. */
+
+ngx_uint_t ngx_http_cos_find_header(ngx_http_request_t *r, const char *name,
+                                    ngx_str_t **value);
+
+/* Whether any of them lists the token. */
+
+ngx_uint_t ngx_http_cos_header_has(ngx_http_request_t *r, const char *name,
+                                   const char *token);
+
+/* Neither copies its arguments. */
+
+ngx_table_elt_t *ngx_http_cos_push_header(ngx_http_request_t *r,
+                                          ngx_str_t *name, ngx_str_t *value);
+ngx_table_elt_t *ngx_http_cos_add_header(ngx_http_request_t *r,
+                                         const char *name, const char *value);
+
+
+/* ngx_http_cos_policy.c: adds the headers that confine this kind of page */
+
+ngx_int_t ngx_http_cos_add_policy(ngx_http_cos_ctx_t *ctx,
+                                  ngx_http_cos_page_e page);
+
+
+/* ngx_http_cos_page.c */
+
+ngx_int_t ngx_http_cos_send_shell(ngx_http_cos_ctx_t *ctx);
+ngx_int_t ngx_http_cos_send_error(ngx_http_cos_ctx_t *ctx, ngx_uint_t status,
+                                  ngx_str_t *message);
+ngx_int_t ngx_http_cos_refuse(ngx_http_cos_ctx_t *ctx, ngx_uint_t status,
+                              const char *message);
+
+/* Sends a whole response of UTF-8 text, with the status already set. */
+
+ngx_int_t ngx_http_cos_send_text(ngx_http_cos_ctx_t *ctx,
+                                 ngx_http_cos_page_e page, const char *type,
+                                 ngx_str_t *text);
+
+/* A string in the pool, from a template in which each "%V" takes an argument.
+ */
+
+ngx_int_t ngx_http_cos_format(ngx_pool_t *pool, ngx_str_t *result,
+                              const char *template, ...);
+
+
+/* ngx_http_cos_asset.c: NGX_DECLINED if the path is not an embedded file's */
+
+ngx_int_t ngx_http_cos_send_asset(ngx_http_cos_ctx_t *ctx);
+
+
+/* ngx_http_cos_handshake.c */
+
+/* NGX_DECLINED lets the request go on, with websocket_key set if it is one. */
+
+ngx_int_t ngx_http_cos_check_handshake(ngx_http_cos_ctx_t *ctx);
+
+ngx_int_t ngx_http_cos_accept_handshake(ngx_http_cos_ctx_t *ctx);
+
+
+/*
+ * ngx_http_cos_websocket.c: after the 101, takes over the connection and the
+ * channel.  If it returns NGX_OK, it will finalize the request itself.
+ */
+
+ngx_int_t ngx_http_cos_websocket_start(ngx_http_cos_ctx_t *ctx);
+
+
+extern ngx_module_t ngx_http_cos_module;
+
+
+#endif /* NGX_HTTP_COS_H_INCLUDED_ */

@@ -1,0 +1,112 @@
+/* The browser's files, which are part of the module and need no cosd. */
+
+#include "ngx_http_cos.h"
+
+#include <ngx_md5.h>
+
+#include "base/embed.h"
+
+
+typedef struct {
+    const char         *path;
+    const char         *type;
+    ngx_http_cos_page_e page;
+    const char         *start;
+    const char         *end;
+    u_char              etag[sizeof("\"\"") + 32]; /* made on first use */
+} ngx_http_cos_asset_t;
+
+
+static ngx_http_cos_asset_t *ngx_http_cos_find_asset(ngx_str_t *path);
+
+
+/* the assembler looks for these in the include path that "config" gives */
+
+EMBED(ngx_http_cos_frame_html, "build/gen/browser/frame.html");
+EMBED(ngx_http_cos_shell_js, "build/gen/browser/shell.js");
+EMBED(ngx_http_cos_shell_css, "build/gen/browser/shell.css");
+
+
+static ngx_http_cos_asset_t ngx_http_cos_assets[] = {
+
+    { "/frame", "text/html", NGX_HTTP_COS_FRAME, ngx_http_cos_frame_html,
+      ngx_http_cos_frame_html_end, "" },
+
+    { "/assets/shell.js", "text/javascript", NGX_HTTP_COS_DATA,
+      ngx_http_cos_shell_js, ngx_http_cos_shell_js_end, "" },
+
+    { "/assets/shell.css", "text/css", NGX_HTTP_COS_DATA,
+      ngx_http_cos_shell_css, ngx_http_cos_shell_css_end, "" },
+
+    { NULL, NULL, 0, NULL, NULL, "" }
+};
+
+
+ngx_int_t
+ngx_http_cos_send_asset(ngx_http_cos_ctx_t *ctx)
+{
+    u_char               *p, digest[16];
+    ngx_md5_t             md5;
+    ngx_str_t             text;
+    ngx_http_request_t   *r;
+    ngx_http_cos_asset_t *asset;
+
+    r = ctx->request;
+
+    asset = ngx_http_cos_find_asset(&ctx->path);
+    if (asset == NULL) {
+        return NGX_DECLINED;
+    }
+
+    if (!(r->method & (NGX_HTTP_GET | NGX_HTTP_HEAD))) {
+
+        if (!ngx_http_cos_add_header(r, "Allow", "GET, HEAD")) {
+            return NGX_ERROR;
+        }
+
+        return ngx_http_cos_refuse(ctx, NGX_HTTP_NOT_ALLOWED,
+                                   "This file can only be read.");
+    }
+
+    text.data = (u_char *) asset->start;
+    text.len = asset->end - asset->start;
+
+    if (asset->etag[0] == '\0') {
+        ngx_md5_init(&md5);
+        ngx_md5_update(&md5, text.data, text.len);
+        ngx_md5_final(digest, &md5);
+
+        asset->etag[0] = '"';
+        p = ngx_hex_dump(asset->etag + 1, digest, sizeof(digest));
+        *p = '"';
+    }
+
+    r->headers_out.status = NGX_HTTP_OK;
+    r->headers_out.etag =
+        ngx_http_cos_add_header(r, "ETag", (char *) asset->etag);
+
+    if (r->headers_out.etag == NULL
+        || !ngx_http_cos_add_header(r, "Cache-Control", "no-cache"))
+    {
+        return NGX_ERROR;
+    }
+
+    return ngx_http_cos_send_text(ctx, asset->page, asset->type, &text);
+}
+
+
+static ngx_http_cos_asset_t *
+ngx_http_cos_find_asset(ngx_str_t *path)
+{
+    ngx_http_cos_asset_t *asset;
+
+    for (asset = ngx_http_cos_assets; asset->path; asset++) {
+        if (ngx_strlen(asset->path) == path->len
+            && ngx_memcmp(asset->path, path->data, path->len) == 0)
+        {
+            return asset;
+        }
+    }
+
+    return NULL;
+}

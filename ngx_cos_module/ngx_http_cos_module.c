@@ -1,0 +1,394 @@
+/* The directives, and the module's definition. */
+
+#include "ngx_http_cos.h"
+
+
+typedef struct {
+    ngx_array_t links; /* of ngx_cos_link_t *, one for each address */
+    ngx_msec_t  link_timeout;
+} ngx_http_cos_main_conf_t;
+
+
+static void *ngx_http_cos_create_main_conf(ngx_conf_t *cf);
+static char *ngx_http_cos_init_main_conf(ngx_conf_t *cf, void *conf);
+static void *ngx_http_cos_create_loc_conf(ngx_conf_t *cf);
+static char *ngx_http_cos_merge_loc_conf(ngx_conf_t *cf, void *parent,
+                                         void *child);
+static char *ngx_http_cos_pass(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
+static char *ngx_http_cos_mount(ngx_conf_t *cf, ngx_http_cos_loc_conf_t *lcf);
+static ngx_cos_link_t *ngx_http_cos_add_link(ngx_conf_t *cf,
+                                             ngx_str_t  *address);
+static char *ngx_http_cos_check_time(ngx_conf_t *cf, void *post, void *data);
+static void  ngx_http_cos_exit_process(ngx_cycle_t *cycle);
+
+
+static ngx_conf_post_t ngx_http_cos_time_post = { ngx_http_cos_check_time };
+
+
+/* clang-format off */
+
+static ngx_command_t  ngx_http_cos_commands[] = {
+
+    { ngx_string("cos_pass"),
+      NGX_HTTP_LOC_CONF|NGX_CONF_1MORE,
+      ngx_http_cos_pass,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      0,
+      NULL },
+
+    { ngx_string("cos_identity"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_http_set_complex_value_slot,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      offsetof(ngx_http_cos_loc_conf_t, identity),
+      NULL },
+
+    { ngx_string("cos_read_timeout"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_conf_set_msec_slot,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      offsetof(ngx_http_cos_loc_conf_t, read_timeout),
+      &ngx_http_cos_time_post },
+
+    { ngx_string("cos_ping_interval"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_conf_set_msec_slot,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      offsetof(ngx_http_cos_loc_conf_t, ping_interval),
+      &ngx_http_cos_time_post },
+
+    { ngx_string("cos_link_timeout"),
+      NGX_HTTP_MAIN_CONF|NGX_CONF_TAKE1,
+      ngx_conf_set_msec_slot,
+      NGX_HTTP_MAIN_CONF_OFFSET,
+      offsetof(ngx_http_cos_main_conf_t, link_timeout),
+      &ngx_http_cos_time_post },
+
+      ngx_null_command
+};
+
+
+static ngx_http_module_t  ngx_http_cos_module_ctx = {
+    NULL,                                  /* preconfiguration */
+    NULL,                                  /* postconfiguration */
+
+    ngx_http_cos_create_main_conf,         /* create main configuration */
+    ngx_http_cos_init_main_conf,           /* init main configuration */
+
+    NULL,                                  /* create server configuration */
+    NULL,                                  /* merge server configuration */
+
+    ngx_http_cos_create_loc_conf,          /* create location configuration */
+    ngx_http_cos_merge_loc_conf            /* merge location configuration */
+};
+
+
+ngx_module_t  ngx_http_cos_module = {
+    NGX_MODULE_V1,
+    &ngx_http_cos_module_ctx,              /* module context */
+    ngx_http_cos_commands,                 /* module directives */
+    NGX_HTTP_MODULE,                       /* module type */
+    NULL,                                  /* init master */
+    NULL,                                  /* init module */
+    NULL,                                  /* init process */
+    NULL,                                  /* init thread */
+    NULL,                                  /* exit thread */
+    ngx_http_cos_exit_process,             /* exit process */
+    NULL,                                  /* exit master */
+    NGX_MODULE_V1_PADDING
+};
+
+/* clang-format on */
+
+
+static void *
+ngx_http_cos_create_main_conf(ngx_conf_t *cf)
+{
+    ngx_http_cos_main_conf_t *mcf;
+
+    mcf = ngx_palloc(cf->pool, sizeof(ngx_http_cos_main_conf_t));
+    if (mcf == NULL) {
+        return NULL;
+    }
+
+    if (ngx_array_init(&mcf->links, cf->pool, 2, sizeof(ngx_cos_link_t *))
+        != NGX_OK)
+    {
+        return NULL;
+    }
+
+    mcf->link_timeout = NGX_CONF_UNSET_MSEC;
+
+    return mcf;
+}
+
+
+static char *
+ngx_http_cos_init_main_conf(ngx_conf_t *cf, void *conf)
+{
+    ngx_http_cos_main_conf_t *mcf = conf;
+
+    ngx_uint_t       i;
+    ngx_cos_link_t **links;
+
+    ngx_conf_init_msec_value(mcf->link_timeout, 10000);
+
+    links = mcf->links.elts;
+
+    for (i = 0; i < mcf->links.nelts; i++) {
+        links[i]->timeout = mcf->link_timeout;
+    }
+
+    return NGX_CONF_OK;
+}
+
+
+static void *
+ngx_http_cos_create_loc_conf(ngx_conf_t *cf)
+{
+    ngx_http_cos_loc_conf_t *conf;
+
+    conf = ngx_pcalloc(cf->pool, sizeof(ngx_http_cos_loc_conf_t));
+    if (conf == NULL) {
+        return NULL;
+    }
+
+    /*
+     * set by ngx_pcalloc():
+     *
+     *     conf->links = NULL;
+     *     conf->base = { 0, NULL };
+     */
+
+    conf->identity = NGX_CONF_UNSET_PTR;
+    conf->read_timeout = NGX_CONF_UNSET_MSEC;
+    conf->ping_interval = NGX_CONF_UNSET_MSEC;
+
+    return conf;
+}
+
+
+static char *
+ngx_http_cos_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
+{
+    ngx_http_cos_loc_conf_t *prev = parent;
+    ngx_http_cos_loc_conf_t *conf = child;
+
+    ngx_http_core_loc_conf_t *clcf;
+
+    ngx_conf_merge_ptr_value(conf->identity, prev->identity, NULL);
+    ngx_conf_merge_msec_value(conf->read_timeout, prev->read_timeout, 60000);
+    ngx_conf_merge_msec_value(conf->ping_interval, prev->ping_interval, 25000);
+
+    if (conf->base.data == NULL) {
+        conf->base = prev->base;
+    }
+
+    clcf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
+
+    if (conf->links && conf->base.data == NULL) {
+        ngx_log_error(NGX_LOG_EMERG, cf->log, 0,
+                      "\"cos_pass\" in location \"%V\" has no mount point: "
+                      "use a prefix location, or nest this one in a prefix "
+                      "location that has \"cos_pass\"",
+                      &clcf->name);
+        return NGX_CONF_ERROR;
+    }
+
+    /* "if" and "limit_except" blocks are still the location around them */
+
+    if (clcf->noname && prev->links) {
+        conf->links = prev->links;
+
+        if (clcf->lmt_excpt) {
+            clcf->handler = ngx_http_cos_handler;
+        }
+    }
+
+    return NGX_CONF_OK;
+}
+
+
+static char *
+ngx_http_cos_pass(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+{
+    ngx_http_cos_loc_conf_t *lcf = conf;
+
+    ngx_str_t       *value;
+    ngx_uint_t       i;
+    ngx_cos_link_t **link;
+
+    if (lcf->links) {
+        return "is duplicate";
+    }
+
+    lcf->links = ngx_array_create(cf->pool, cf->args->nelts - 1,
+                                  sizeof(ngx_cos_link_t *));
+    if (lcf->links == NULL) {
+        return NGX_CONF_ERROR;
+    }
+
+    value = cf->args->elts;
+
+    for (i = 1; i < cf->args->nelts; i++) {
+        link = ngx_array_push(lcf->links);
+        if (link == NULL) {
+            return NGX_CONF_ERROR;
+        }
+
+        *link = ngx_http_cos_add_link(cf, &value[i]);
+        if (*link == NULL) {
+            return NGX_CONF_ERROR;
+        }
+    }
+
+    return ngx_http_cos_mount(cf, lcf);
+}
+
+
+static char *
+ngx_http_cos_mount(ngx_conf_t *cf, ngx_http_cos_loc_conf_t *lcf)
+{
+    ngx_http_core_loc_conf_t *clcf;
+
+    clcf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
+
+    if (clcf->handler) {
+        return "cannot share a location with another content handler";
+    }
+
+    clcf->handler = ngx_http_cos_handler;
+
+    if (clcf->named) {
+        return "cannot be used in a named location";
+    }
+
+#if (NGX_PCRE)
+    if (clcf->regex) {
+        return NGX_CONF_OK;
+    }
+#endif
+
+    if (clcf->exact_match) {
+        return NGX_CONF_OK;
+    }
+
+    /* the mount point goes as it is into URLs, policies, pages and cookies */
+
+    if (clcf->name.data[0] != '/' || ngx_strstr(clcf->name.data, "//")
+        || strspn((char *) clcf->name.data,
+                  "abcdefghijklmnopqrstuvwxyz"
+                  "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/")
+               != clcf->name.len)
+    {
+        return "needs a location that starts with \"/\" and has only letters, "
+               "digits, single slashes and \"-._~\"";
+    }
+
+    lcf->base = clcf->name;
+
+    if (lcf->base.data[lcf->base.len - 1] == '/') {
+        lcf->base.len--;
+        clcf->auto_redirect = 1;
+    }
+
+    return NGX_CONF_OK;
+}
+
+
+static ngx_cos_link_t *
+ngx_http_cos_add_link(ngx_conf_t *cf, ngx_str_t *address)
+{
+    ngx_url_t                 u;
+    ngx_uint_t                i;
+    ngx_cos_link_t           *link, **links;
+    ngx_http_cos_main_conf_t *mcf;
+
+    if (ngx_strncmp(address->data, "unix:", 5) != 0) {
+        ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
+                           "invalid address \"%V\" in \"cos_pass\": cosd "
+                           "listens on a UNIX-domain socket, \"unix:PATH\"",
+                           address);
+        return NULL;
+    }
+
+    if (ngx_http_script_variables_count(address)) {
+        ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
+                           "invalid address \"%V\" in \"cos_pass\": "
+                           "variables are not supported",
+                           address);
+        return NULL;
+    }
+
+    ngx_memzero(&u, sizeof(ngx_url_t));
+
+    u.url = *address;
+
+    if (ngx_parse_url(cf->pool, &u) != NGX_OK) {
+        if (u.err) {
+            ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
+                               "invalid address \"%V\" in \"cos_pass\": %s",
+                               address, u.err);
+        }
+
+        return NULL;
+    }
+
+    mcf = ngx_http_conf_get_module_main_conf(cf, ngx_http_cos_module);
+
+    links = mcf->links.elts;
+
+    for (i = 0; i < mcf->links.nelts; i++) {
+        if (ngx_cmp_sockaddr(links[i]->addr.sockaddr, links[i]->addr.socklen,
+                             u.addrs->sockaddr, u.addrs->socklen, 0)
+            == NGX_OK)
+        {
+            return links[i];
+        }
+    }
+
+    link = ngx_palloc(cf->pool, sizeof(ngx_cos_link_t));
+    if (link == NULL) {
+        return NULL;
+    }
+
+    ngx_cos_link_init(link, u.addrs);
+
+    links = ngx_array_push(&mcf->links);
+    if (links == NULL) {
+        return NULL;
+    }
+
+    *links = link;
+
+    return link;
+}
+
+
+static char *
+ngx_http_cos_check_time(ngx_conf_t *cf, void *post, void *data)
+{
+    ngx_msec_t *time = data;
+
+    return (*time < 100) ? "must be at least 100ms" : NGX_CONF_OK;
+}
+
+
+static void
+ngx_http_cos_exit_process(ngx_cycle_t *cycle)
+{
+    ngx_uint_t                i;
+    ngx_cos_link_t          **links;
+    ngx_http_cos_main_conf_t *mcf;
+
+    mcf = ngx_http_cycle_get_module_main_conf(cycle, ngx_http_cos_module);
+    if (mcf == NULL) {
+        return;
+    }
+
+    links = mcf->links.elts;
+
+    for (i = 0; i < mcf->links.nelts; i++) {
+        ngx_cos_link_exit(links[i]);
+    }
+}
