@@ -1,0 +1,8 @@
+#ifndef COS_ACTOR_INTL_NATIVES_H
+#define COS_ACTOR_INTL_NATIVES_H
+
+#include "actor/engine/library.h"
+
+extern const struct native unicode_native;
+
+#endif

@@ -1,0 +1,248 @@
+/* "native:openssl": the primitives under crypto.subtle. Script checks parameters and key usage. */
+#include <limits.h>
+#include <openssl/crypto.h>
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/kdf.h>
+
+#include "actor/web/handle.h"
+#include "actor/web/natives.h"
+
+#define BYTES(span) ((const unsigned char *)((span).len ? (span).data : ""))
+#define BYTES_AND_SIZE(span) BYTES(span), (int)(span).len
+
+static void init(void)
+{
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, NULL);
+}
+
+/* OpenSSL counts in ints, and a cipher adds up to a block. */
+static bool get_inputs(JSValueConst *values, size_t count, struct span *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!js_get_bytes(values[i], &out[i]))
+            return false;
+        if (out[i].len > INT_MAX / 2) {
+            js_throw("RangeError", "The input is too large.");
+            return false;
+        }
+    }
+    return true;
+}
+
+static const EVP_MD *get_hash(JSValueConst name)
+{
+    struct span text;
+    if (!js_get_text(name, &text))
+        return NULL;
+    const EVP_MD *hash = EVP_get_digestbyname(text.data);
+    if (!hash)
+        js_throw("Error", "This system's OpenSSL lacks %s.", text.data);
+    js_free_text(text);
+    return hash;
+}
+
+/* The bytes if `ok`, else undefined. Frees `out`. */
+static JSValue finish(bool ok, struct buf *out)
+{
+    JSValue result = ok ? js_new_bytes(buf_span(out)) : JS_UNDEFINED;
+    buf_free(out);
+    ERR_clear_error();
+    return result;
+}
+
+static unsigned char *reserve(struct buf *out, size_t size)
+{
+    return (unsigned char *)buf_reserve(out, size);
+}
+
+static void digest_free(void *object)
+{
+    EVP_MD_CTX_free(object);
+}
+
+static const struct handle_kind digest_kind = { digest_free };
+
+static JSValue digest_open(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    const EVP_MD *hash = get_hash(argv[0]);
+    if (!hash)
+        return JS_EXCEPTION;
+    EVP_MD_CTX *digest = EVP_MD_CTX_new();
+    if (digest && EVP_DigestInit_ex(digest, hash, NULL))
+        return handle_new(&digest_kind, digest);
+    EVP_MD_CTX_free(digest);
+    return js_throw("Error", "This system's OpenSSL refuses %s.", EVP_MD_get0_name(hash));
+}
+
+static JSValue digest_update(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    EVP_MD_CTX *digest = handle_get(argv[0], &digest_kind);
+    struct span data;
+    if (!digest || !js_get_bytes(argv[1], &data))
+        return JS_EXCEPTION;
+    if (!EVP_DigestUpdate(digest, data.data, data.len))
+        return js_throw("Error", "The digest failed.");
+    return JS_UNDEFINED;
+}
+
+static JSValue digest_finish(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    EVP_MD_CTX *digest = handle_get(argv[0], &digest_kind);
+    if (!digest)
+        return JS_EXCEPTION;
+    unsigned char sum[EVP_MAX_MD_SIZE];
+    unsigned size;
+    if (!EVP_DigestFinal_ex(digest, sum, &size))
+        return js_throw("Error", "The digest failed.");
+    return js_new_bytes((struct span){ (const char *)sum, size });
+}
+
+static JSValue hmac(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    enum { KEY, DATA, INPUTS };
+    struct span in[INPUTS];
+    const EVP_MD *hash = get_hash(argv[0]);
+    if (!hash || !get_inputs(argv + 1, INPUTS, in))
+        return JS_EXCEPTION;
+    struct buf out = { 0 };
+    unsigned size = 0;
+    bool ok = HMAC(hash, BYTES_AND_SIZE(in[KEY]), BYTES(in[DATA]), in[DATA].len,
+                   reserve(&out, EVP_MAX_MD_SIZE), &size);
+    out.len = size;
+    return finish(ok, &out);
+}
+
+static JSValue pbkdf2(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    enum { KEY, SALT, INPUTS };
+    struct span in[INPUTS];
+    int32_t size, iterations;
+    const EVP_MD *hash = get_hash(argv[0]);
+    if (!hash || JS_ToInt32(ctx, &size, argv[1]) || JS_ToInt32(ctx, &iterations, argv[2]) ||
+        !get_inputs(argv + 3, INPUTS, in))
+        return JS_EXCEPTION;
+    if (size < 0)
+        return JS_UNDEFINED;
+    struct buf out = { 0 };
+    bool ok = PKCS5_PBKDF2_HMAC((const char *)BYTES_AND_SIZE(in[KEY]), BYTES_AND_SIZE(in[SALT]),
+                                iterations, hash, size, reserve(&out, (size_t)size));
+    out.len = (size_t)size;
+    return finish(ok, &out);
+}
+
+static JSValue hkdf(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    enum { KEY, SALT, INFO, INPUTS };
+    struct span in[INPUTS];
+    int32_t size;
+    const EVP_MD *hash = get_hash(argv[0]);
+    if (!hash || JS_ToInt32(ctx, &size, argv[1]) || !get_inputs(argv + 2, INPUTS, in))
+        return JS_EXCEPTION;
+    if (size < 0)
+        return JS_UNDEFINED;
+    struct buf out = { 0 };
+    unsigned char *to = reserve(&out, (size_t)size);
+    out.len = (size_t)size;
+    EVP_PKEY_CTX *kdf = EVP_PKEY_CTX_new_id(EVP_PKEY_HKDF, NULL);
+    bool ok = kdf && EVP_PKEY_derive_init(kdf) > 0 && EVP_PKEY_CTX_set_hkdf_md(kdf, hash) > 0 &&
+              EVP_PKEY_CTX_set1_hkdf_key(kdf, BYTES_AND_SIZE(in[KEY])) > 0 &&
+              EVP_PKEY_CTX_set1_hkdf_salt(kdf, BYTES_AND_SIZE(in[SALT])) > 0 &&
+              EVP_PKEY_CTX_add1_hkdf_info(kdf, BYTES_AND_SIZE(in[INFO])) > 0 &&
+              EVP_PKEY_derive(kdf, to, &out.len) > 0;
+    EVP_PKEY_CTX_free(kdf);
+    return finish(ok, &out);
+}
+
+struct cipher_job {
+    const EVP_CIPHER *cipher;
+    int encrypt;
+    int tag_size; /* 0 unless the mode authenticates */
+    struct span key, iv, data, extra;
+};
+
+static bool cipher_start(EVP_CIPHER_CTX *state, const struct cipher_job *job)
+{
+    int ignored;
+    if (!EVP_CipherInit_ex(state, job->cipher, NULL, NULL, NULL, job->encrypt))
+        return false;
+    if (job->tag_size &&
+        EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_AEAD_SET_IVLEN, (int)job->iv.len, NULL) <= 0)
+        return false;
+    if ((int)job->key.len != EVP_CIPHER_get_key_length(job->cipher) ||
+        (!job->tag_size && (int)job->iv.len != EVP_CIPHER_get_iv_length(job->cipher)))
+        return false;
+    return EVP_CipherInit_ex(state, NULL, NULL, BYTES(job->key), BYTES(job->iv), job->encrypt) &&
+           (!job->extra.len || EVP_CipherUpdate(state, NULL, &ignored, BYTES_AND_SIZE(job->extra)));
+}
+
+static bool cipher_run(EVP_CIPHER_CTX *state, const struct cipher_job *job, struct buf *out)
+{
+    struct span data = job->data;
+    size_t tag_size = (size_t)job->tag_size;
+    if (tag_size && !job->encrypt) {
+        if (data.len < tag_size)
+            return false;
+        data.len -= tag_size;
+        void *tag = (void *)(data.data + data.len);
+        if (EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_AEAD_SET_TAG, job->tag_size, tag) <= 0)
+            return false;
+    }
+    unsigned char *to = reserve(out, data.len + EVP_MAX_BLOCK_LENGTH + tag_size);
+    int body, tail;
+    if (!EVP_CipherUpdate(state, to, &body, BYTES_AND_SIZE(data)) ||
+        !EVP_CipherFinal_ex(state, to + body, &tail))
+        return false;
+    out->len = (size_t)body + (size_t)tail;
+    if (!tag_size || !job->encrypt)
+        return true;
+    out->len += tag_size;
+    return EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_AEAD_GET_TAG, job->tag_size, to + body + tail) > 0;
+}
+
+static JSValue cipher(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    enum { KEY, IV, DATA, EXTRA, INPUTS };
+    struct span name, in[INPUTS];
+    if (!js_get_text(argv[0], &name))
+        return JS_EXCEPTION;
+    const EVP_CIPHER *found = EVP_get_cipherbyname(name.data);
+    js_free_text(name);
+    int32_t tag_size;
+    if (JS_ToInt32(ctx, &tag_size, argv[2]) || !get_inputs(argv + 3, INPUTS, in))
+        return JS_EXCEPTION;
+    if (!found || tag_size < 0 || tag_size > EVP_GCM_TLS_TAG_LEN)
+        return JS_UNDEFINED;
+
+    struct cipher_job job = {
+        found, JS_ToBool(ctx, argv[1]), tag_size, in[KEY], in[IV], in[DATA], in[EXTRA],
+    };
+    struct buf out = { 0 };
+    EVP_CIPHER_CTX *state = EVP_CIPHER_CTX_new();
+    bool ok = state && cipher_start(state, &job) && cipher_run(state, &job, &out);
+    EVP_CIPHER_CTX_free(state);
+    return finish(ok, &out);
+}
+
+static JSValue equal(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    struct span in[2];
+    if (!get_inputs(argv, COUNT_OF(in), in))
+        return JS_EXCEPTION;
+    return JS_NewBool(ctx, in[0].len == in[1].len &&
+                               CRYPTO_memcmp(BYTES(in[0]), BYTES(in[1]), in[0].len) == 0);
+}
+
+static const JSCFunctionListEntry functions[] = {
+    JS_CFUNC_DEF("openDigest", 1, digest_open),
+    JS_CFUNC_DEF("updateDigest", 2, digest_update),
+    JS_CFUNC_DEF("finishDigest", 1, digest_finish),
+    JS_CFUNC_DEF("hmac", 3, hmac),
+    JS_CFUNC_DEF("pbkdf2", 5, pbkdf2),
+    JS_CFUNC_DEF("hkdf", 5, hkdf),
+    JS_CFUNC_DEF("cipher", 7, cipher),
+    JS_CFUNC_DEF("equal", 2, equal),
+};
+
+const struct native openssl_native = { "openssl", functions, COUNT_OF(functions), init };

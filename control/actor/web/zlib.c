@@ -1,0 +1,77 @@
+/* "native:zlib": compression in steps whose output is bounded, whatever the input claims. */
+#define ZLIB_CONST
+#include <limits.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "actor/web/handle.h"
+#include "actor/web/natives.h"
+
+enum { STEP_OUTPUT_MAX = 64 * 1024, MEMORY_LEVEL = 8 };
+
+struct codec {
+    z_stream stream;
+    bool compress;
+};
+
+static void codec_free(void *object)
+{
+    struct codec *codec = object;
+    (codec->compress ? deflateEnd : inflateEnd)(&codec->stream);
+    free(codec);
+}
+
+static const struct handle_kind codec_kind = { codec_free };
+
+static JSValue codec_open(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    int32_t bits;
+    if (JS_ToInt32(ctx, &bits, argv[1]))
+        return JS_EXCEPTION;
+    struct codec *codec = xcalloc(1, sizeof *codec);
+    codec->compress = JS_ToBool(ctx, argv[0]);
+    int status = codec->compress ? deflateInit2(&codec->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+                                                bits, MEMORY_LEVEL, Z_DEFAULT_STRATEGY)
+                                 : inflateInit2(&codec->stream, bits);
+    if (status != Z_OK) {
+        free(codec);
+        return js_throw("Error", "Cannot start zlib: %s", zError(status));
+    }
+    return handle_new(&codec_kind, codec);
+}
+
+static JSValue codec_step(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    static Bytef output[STEP_OUTPUT_MAX];
+    struct codec *codec = handle_get(argv[0], &codec_kind);
+    struct span input;
+    if (!codec || !js_get_bytes(argv[1], &input))
+        return JS_EXCEPTION;
+
+    z_stream *stream = &codec->stream;
+    uInt offered = input.len < UINT_MAX ? (uInt)input.len : UINT_MAX;
+    stream->next_in = (const Bytef *)input.data;
+    stream->avail_in = offered;
+    stream->next_out = output;
+    stream->avail_out = sizeof output;
+    int status = codec->compress ? deflate(stream, JS_ToBool(ctx, argv[2]) ? Z_FINISH : Z_NO_FLUSH)
+                                 : inflate(stream, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
+        return js_throw("TypeError", "%s failed: %s.",
+                        codec->compress ? "Compression" : "Decompression",
+                        stream->msg ? stream->msg : zError(status));
+
+    struct span made = { (const char *)output, sizeof output - stream->avail_out };
+    JSValue result = JS_NewObjectProto(ctx, JS_NULL);
+    JS_SetPropertyStr(ctx, result, "used", JS_NewUint32(ctx, offered - stream->avail_in));
+    JS_SetPropertyStr(ctx, result, "ended", JS_NewBool(ctx, status == Z_STREAM_END));
+    JS_SetPropertyStr(ctx, result, "output", js_new_bytes(made));
+    return result;
+}
+
+static const JSCFunctionListEntry functions[] = {
+    JS_CFUNC_DEF("open", 2, codec_open),
+    JS_CFUNC_DEF("step", 3, codec_step),
+};
+
+const struct native zlib_native = { "zlib", functions, COUNT_OF(functions), NULL };
