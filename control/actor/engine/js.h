@@ -22,6 +22,11 @@ void js_enter_child(size_t memory_limit);
 /* Runs promise jobs until none is left, then logs the rejections that nobody handled. */
 void js_run_jobs(void);
 
+/* Frees `result`; if it is JS_EXCEPTION, logs what was thrown. */
+void js_check(JSValue result);
+void js_log_thrown(const char *lead, JSValueConst thrown);
+void js_drop_exception(void);
+
 /* Calls `function`, and logs what it throws. */
 void js_call_logged(JSValueConst function, JSValueConst self, int argc, JSValueConst *argv);
 
@@ -31,6 +36,7 @@ char *js_describe(JSValueConst thrown);
 /* Throws `new name(message)`, where `name` is a built-in error class. Returns JS_EXCEPTION. */
 PRINTF_LIKE(2, 3) JSValue js_throw(const char *name, const char *format, ...);
 
+JSValue js_global(const char *name);
 JSValue js_new_string(struct span utf8);
 JSValue js_new_bytes(struct span bytes); /* a Uint8Array, copied */
 
@@ -40,5 +46,8 @@ bool js_get_bytes(JSValueConst value, struct span *out);
 /* `value` as a NUL-terminated UTF-8 string, or throws. Free it with js_free_text(). */
 bool js_get_text(JSValueConst value, struct span *out);
 void js_free_text(struct span text);
+
+/* Frees what JS_GetOwnPropertyNames() gave. */
+void js_free_names(JSPropertyEnum *names, uint32_t count);
 
 #endif

@@ -17,8 +17,15 @@ struct native {
     void (*init)(void); /* may be NULL; runs once, on first import */
 };
 
-/* Ends with NULL. */
+struct library {
+    const char *name;
+    size_t size;
+    const char *bytecode;
+};
+
+/* Each ends with a NULL. */
 extern const struct native *const natives[];
+extern const struct library libraries[];
 
 /* What "lib:NAME" or "native:NAME" exports, or an exception. */
 JSValue library_load(const char *name);

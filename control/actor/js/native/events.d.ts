@@ -18,3 +18,6 @@ export function log(level: "debug" | "info" | "log" | "warn" | "error", text: st
 
 /** Ends the actor: uncommitted writes are dropped, and callers get `reason` as their error. */
 export function fatal(reason: string): never;
+
+/** An error's text with the gadget's own stack frames, or any other value as a string. */
+export function describe(thrown: unknown): string;

@@ -1,0 +1,29 @@
+/*
+ * JavaScript objects as capabilities, and the rule for what a caller can reach through one: the
+ * methods and getters of its class, and nothing that is an instance's own or every object's.
+ */
+#ifndef COS_ACTOR_BRIDGE_TARGET_H
+#define COS_ACTOR_BRIDGE_TARGET_H
+
+#include "actor/engine/js.h"
+#include "rpc/cap.h"
+
+/*
+ * CAP_OBJECT: an RpcTarget, or a function to be called with `owner` as `this`; its
+ * [Symbol.dispose] runs when the last reference goes. Otherwise a stream, or a Blob as a readable.
+ */
+struct cap *target_new(enum cap_kind kind, JSValueConst object, JSValueConst owner);
+
+/* One of the gadget's entry points. Calls must be kept from it until its object is set. */
+struct cap *target_new_entry(void);
+void target_set_entry(struct cap *entry, JSValueConst object);
+
+/* The stream or Blob behind a CAP_READABLE, which from now on is the receiver's to cancel. */
+JSValueConst target_take_stream(struct cap *readable);
+
+/* Settles `result` with `value`, which it takes: a value, any thenable, or JS_EXCEPTION. */
+void target_settle(struct cap *result, JSValue value);
+
+void target_init(void);
+
+#endif

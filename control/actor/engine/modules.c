@@ -1,0 +1,122 @@
+#include "actor/engine/modules.h"
+
+#include <stdlib.h>
+
+#define WORKERS_MODULE "cloudflare:workers"
+
+struct file {
+    struct file *next;
+    char *name, *text;
+    size_t len;
+};
+
+static struct file *files;
+
+void modules_add(struct span name, struct span text)
+{
+    struct file *file = xmalloc(sizeof *file);
+    *file = (struct file){ files, span_dup(name), span_dup(text), text.len };
+    files = file;
+}
+
+static const struct file *find(const char *name)
+{
+    const struct file *file = files;
+    while (file && strcmp(file->name, name) != 0)
+        file = file->next;
+    return file;
+}
+
+static void drop_last_segment(struct buf *path)
+{
+    const char *slash = path->len ? memrchr(path->data, '/', path->len) : NULL;
+    path->len = slash ? (size_t)(slash - path->data) : 0;
+}
+
+static void join(struct buf *path, const char *importer, const char *name)
+{
+    buf_put_text(path, *name == '/' ? "" : importer);
+    drop_last_segment(path);
+    for (size_t len; *name; name += len + (name[len] != '\0')) {
+        struct span segment = { name, len = strcspn(name, "/") };
+        if (span_is(segment, "..")) {
+            drop_last_segment(path);
+        } else if (len && !span_is(segment, ".")) {
+            buf_put_text(path, path->len ? "/" : "");
+            buf_put_span(path, segment);
+        }
+    }
+}
+
+static char *resolve(JSContext *context, const char *importer, const char *name, void *opaque)
+{
+    if (strcmp(name, WORKERS_MODULE) == 0)
+        return js_strdup(js, name);
+    struct buf path = { 0 };
+    join(&path, importer, name);
+    char *resolved = find(buf_cstring(&path)) ? js_strdup(js, path.data) : NULL;
+    if (!resolved)
+        js_throw("Error",
+                 "No such module \"%s\", imported from \"%s\". A gadget can import its own files, "
+                 "by their whole names, and \"" WORKERS_MODULE "\".",
+                 name, importer);
+    buf_free(&path);
+    return resolved;
+}
+
+/* Declares what lib:workers exports as the module's exports; or, once declared, sets them. */
+static int export_workers(JSModuleDef *module, bool declare)
+{
+    JSValue exports = library_load("lib:workers");
+    JSPropertyEnum *names;
+    uint32_t count;
+    if (JS_GetOwnPropertyNames(js, &names, &count, exports, JS_GPN_STRING_MASK | JS_GPN_ENUM_ONLY))
+        return -1;
+    for (uint32_t i = 0; i < count; i++) {
+        const char *name = JS_AtomToCString(js, names[i].atom);
+        if (declare)
+            JS_AddModuleExport(js, module, name);
+        else
+            JS_SetModuleExport(js, module, name, JS_GetProperty(js, exports, names[i].atom));
+        JS_FreeCString(js, name);
+    }
+    js_free_names(names, count);
+    JS_FreeValue(js, exports);
+    return 0;
+}
+
+static int evaluate_workers(JSContext *context, JSModuleDef *module)
+{
+    return export_workers(module, false);
+}
+
+static JSModuleDef *load(JSContext *context, const char *name, void *opaque)
+{
+    const struct file *file = find(name);
+    if (!file) {
+        JSModuleDef *module = JS_NewCModule(js, name, evaluate_workers);
+        return module && export_workers(module, true) == 0 ? module : NULL;
+    }
+    JSValue code =
+        JS_Eval(js, file->text, file->len, name, JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
+    if (JS_IsException(code))
+        return NULL;
+    JS_FreeValue(js, code); /* the context keeps it */
+    return JS_VALUE_GET_PTR(code);
+}
+
+static JSValue import_server(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+{
+    return find("server.js") ? JS_LoadModule(js, "", "server.js") : JS_UNDEFINED;
+}
+
+static void init(void)
+{
+    JS_SetModuleLoaderFunc(JS_GetRuntime(js), resolve, load, NULL);
+}
+
+static const JSCFunctionListEntry functions[] = {
+    JS_CFUNC_DEF("importServer", 0, import_server),
+};
+
+const struct native modules_native = { "modules", functions, COUNT_OF(functions), init };

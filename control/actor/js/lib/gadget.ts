@@ -1,0 +1,94 @@
+// Starts the gadget: loads its code, builds its `ctx`, and constructs it behind the input gate.
+import { createStorage } from "lib:storage";
+import { env, RpcTarget, waitUntil } from "lib:workers";
+import { describe, enterSection, fatal } from "native:events";
+import { importServer } from "native:modules";
+import { setEntry } from "native:rpc";
+
+type Module = Record<string, unknown>;
+
+class DurableObjectId {
+  readonly #text: string;
+  constructor(text: string) {
+    this.#text = text;
+  }
+  equals(other: unknown): boolean {
+    return other instanceof DurableObjectId && other.#text === this.#text;
+  }
+  toString(): string {
+    return this.#text;
+  }
+}
+
+class ExecutionContext {
+  readonly props = {};
+  waitUntil(promise: unknown): void {
+    waitUntil(promise);
+  }
+  restore(): never {
+    throw new Error("ctx.restore() is not supported: ngx_cos has no persistent stubs.");
+  }
+}
+
+class DurableObjectState extends ExecutionContext {
+  readonly storage = createStorage();
+  constructor(readonly id: DurableObjectId) {
+    super();
+  }
+  blockConcurrencyWhile<T>(callback: () => T | PromiseLike<T>): Promise<T> {
+    return new Promise((resolve) => {
+      enterSection(async (leave) => {
+        try {
+          resolve(await callback());
+        } catch (error) {
+          fatal(`The gadget was reset, because blockConcurrencyWhile() threw ${describe(error)}`);
+        }
+        leave();
+      });
+    });
+  }
+  abort(reason: unknown = "Application called abort() to reset Durable Object."): never {
+    fatal(String(reason));
+  }
+  /** Sockets end in nginx, so a gadget never has any of its own. */
+  getWebSockets(): never[] {
+    return [];
+  }
+}
+
+/** The main interface of cosd's sessions for exports. */
+class Exports extends RpcTarget {
+  readonly #handler: () => import("lib:exports").Handler;
+  constructor(module: Module, gadget: Disposable) {
+    super();
+    this.#handler = () =>
+      new (require("lib:exports").Handler)(module.ExportHandler, new ExecutionContext(), gadget);
+  }
+  formats(): Promise<unknown> {
+    return this.#handler().formats();
+  }
+  open(id: string): Promise<unknown> {
+    return this.#handler().open(id);
+  }
+}
+
+function construct(module: Module, id: string): void {
+  const Gadget = module.Gadget;
+  if (typeof Gadget !== "function") {
+    throw new TypeError('server.js must have "export class Gadget extends DurableObject".');
+  }
+  const state = new DurableObjectState(new DurableObjectId(id));
+  const stub = setEntry("gadget", Reflect.construct(Gadget, [state, env]));
+  setEntry("exports", new Exports(module, stub));
+}
+
+export function start(id: string): void {
+  enterSection(async (leave) => {
+    try {
+      construct((await importServer()) ?? require("lib:default-server"), id);
+    } catch (error) {
+      fatal(`The gadget failed to start: ${describe(error)}`);
+    }
+    leave();
+  });
+}

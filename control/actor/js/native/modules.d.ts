@@ -1,0 +1,2 @@
+/** Loads the gadget's server.js. Undefined if it has none. */
+export function importServer(): Promise<Record<string, unknown>> | undefined;

@@ -1,0 +1,116 @@
+/* cos-actor: started once by cosd; each child that it forks runs one gadget. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <time.h>
+
+#include "actor/bridge/sessions.h"
+#include "actor/engine/events.h"
+#include "actor/engine/modules.h"
+#include "actor/process/host.h"
+#include "actor/process/spawner.h"
+#include "actor/storage/store.h"
+
+/* However busy it is, an actor commits, answers and looks for new calls this often. */
+static const double BATCH_MS = 2;
+
+static const char *warm(void)
+{
+    setenv("TZ", "UTC0", 1);
+    tzset();
+    js_init();
+    JSValue exports = library_load("lib:boot");
+    errno = ENOEXEC;
+    if (JS_IsException(exports))
+        return js_describe(JS_GetException(js));
+    JS_FreeValue(js, exports);
+    js_run_jobs();
+    JS_RunGC(JS_GetRuntime(js));
+    return NULL;
+}
+
+static uint64_t number(struct span fields, const char *name)
+{
+    uint64_t value;
+    if (!field_find_number(fields, name, &value))
+        host_fatal("cosd started the actor without \"%s\".", name);
+    return value;
+}
+
+static void start(struct span fields, size_t memory)
+{
+    struct rpc_limits limits = {
+        .message = number(fields, "max-message"),
+        .depth = number(fields, "max-depth"),
+        .exports = number(fields, "max-exports"),
+        .calls = number(fields, "max-calls"),
+        .map_work = SIZE_MAX, /* the CPU limit covers it */
+    };
+    limits.memory = memory / 2 > 2 * limits.message ? memory / 2 : 2 * limits.message;
+    sessions_start(&limits);
+    events_start();
+    store_start(number(fields, "quota"), number(fields, "used"));
+
+    struct span id = SPAN("");
+    field_find(fields, "gadget", &id);
+    JSValue argument = js_new_string(id);
+    js_check(library_call("lib:gadget", "start", 1, &argument));
+    JS_FreeValue(js, argument);
+}
+
+static void receive(const struct frame *frame, size_t memory)
+{
+    struct span payload = frame->payload, name, text;
+    if (frame->type == FRAME_START)
+        start(payload, memory);
+    else if (frame->type != FRAME_FILE)
+        sessions_input(frame);
+    else if (span_take_item(&payload, &name) && span_take_item(&payload, &text))
+        modules_add(name, text);
+}
+
+/* True if it stopped for time, with work left. */
+static bool work(void)
+{
+    double until = events_now() + BATCH_MS;
+    for (;;) {
+        bool busy = sessions_step();
+        busy |= cap_run();
+        busy |= events_run_one();
+        busy |= cap_run();
+        if (!busy || events_now() > until)
+            return busy;
+    }
+}
+
+static _Noreturn void serve(size_t memory)
+{
+    for (int timeout = -1;;) {
+        struct frame frame;
+        if (!timeout)
+            host_poll();
+        for (; host_receive(timeout, &frame); timeout = 0)
+            receive(&frame, memory);
+        events_expire();
+        bool busy = work();
+        /* This order is the output gate: cosd holds back whatever follows a commit. */
+        store_commit();
+        busy |= sessions_flush();
+        host_flush();
+        timeout = busy ? 0 : events_expire();
+    }
+}
+
+int main(void)
+{
+    int type = 0;
+    getsockopt(SPAWN_FD, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type });
+    if (type != SOCK_SEQPACKET) {
+        fputs("cos-actor is started by cosd, not by hand.\n", stderr);
+        return 2;
+    }
+    struct spawn_request request = spawner_run(warm);
+    js_enter_child(request.memory_bytes);
+    serve(request.memory_bytes);
+}

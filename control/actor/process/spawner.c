@@ -1,0 +1,158 @@
+#include "actor/process/spawner.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "actor/process/confine.h"
+#include "actor/process/host.h"
+#include "actor/process/limits.h"
+#include "base/idmap.h"
+
+static struct spawn_status status;
+
+/* cosd's id -> pid. A child is reaped only once cosd has let go of it, so no pid here is stale. */
+static struct idmap children;
+
+static void send_status(void)
+{
+    if (write(SPAWN_FD, &status, sizeof status) < 0)
+        _exit(1);
+}
+
+static void note_failure(const char *step)
+{
+    snprintf(status.detail, sizeof status.detail, "%s: %s", step, strerror(errno));
+}
+
+static void must(const char *failed_step)
+{
+    if (!failed_step)
+        return;
+    note_failure(failed_step);
+    send_status();
+    _exit(1);
+}
+
+static const char *die_with_parent(void)
+{
+    return prctl(PR_SET_PDEATHSIG, SIGKILL) ? "prctl" : NULL;
+}
+
+/* A new PID namespace holds only children, so the work goes on in one; the parent stands in. */
+static void become_process_one(void)
+{
+    pid_t child = fork();
+    must(child < 0 ? "fork" : NULL);
+    if (child == 0)
+        return;
+    close(SPAWN_FD);
+    waitpid(child, NULL, 0);
+    _exit(1);
+}
+
+static void isolate(void)
+{
+    const char *refused = confine_unshare();
+    if (!refused)
+        become_process_one();
+    must(limits_prepare());
+    if (refused || (refused = confine_empty_root()))
+        note_failure(refused);
+    status.namespaces = !refused;
+    must(confine_drop_privileges());
+    must(die_with_parent());
+}
+
+/* Tries the filter on a child, so that a host without seccomp is found before any gadget runs. */
+static const char *try_filter(void)
+{
+    int outcome = 0;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(confine_load_filter() ? errno : 0);
+    if (child < 0 || waitpid(child, &outcome, 0) < 0)
+        return "fork";
+    errno = WIFEXITED(outcome) ? WEXITSTATUS(outcome) : ENOSYS;
+    return errno ? "load the seccomp filter" : NULL;
+}
+
+/* Descriptors first, so that a failure can be reported; seccomp last, as it forbids the rest. */
+static void enter_sandbox(const struct spawn_request *request, const int sockets[2])
+{
+    if (dup2(sockets[0], HOST_MAIN_FD) < 0 || dup2(sockets[1], HOST_ANSWER_FD) < 0)
+        _exit(1);
+    closefrom(HOST_ANSWER_FD + 1);
+    close(STDIN_FILENO);
+    close(STDOUT_FILENO);
+#ifndef __SANITIZE_ADDRESS__
+    close(STDERR_FILENO);
+#endif
+    prctl(PR_SET_NAME, "cos-actor");
+    const char *failed = die_with_parent();
+    if (failed || (failed = limits_apply(request->memory_bytes, request->cpu_ms)) ||
+        (failed = confine_load_filter()))
+        host_fatal("The actor could not be confined: %s: %s", failed, strerror(errno));
+}
+
+/* Exits when cosd has gone. The sockets are -1 unless both came. */
+static void receive(struct spawn_request *request, int sockets[2])
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(2 * sizeof(int))];
+    } control;
+    struct iovec body = { request, sizeof *request };
+    struct msghdr message = {
+        .msg_iov = &body, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control
+    };
+    if (TEMP_FAILURE_RETRY(recvmsg(SPAWN_FD, &message, 0)) != sizeof *request)
+        _exit(0);
+    sockets[0] = sockets[1] = -1;
+    if (message.msg_controllen && control.header.cmsg_len == CMSG_LEN(2 * sizeof(int)))
+        memcpy(sockets, CMSG_DATA(&control.header), 2 * sizeof(int));
+}
+
+static void end_child(uint32_t id)
+{
+    pid_t *child = idmap_remove(&children, id);
+    if (child && kill(*child, SIGKILL) == 0)
+        waitpid(*child, NULL, 0);
+    free(child);
+}
+
+struct spawn_request spawner_run(const char *(*warm)(void))
+{
+    prctl(PR_SET_NAME, "cos-spawner");
+    closefrom(SPAWN_FD + 1);
+    isolate();
+    must(confine_prepare_filter());
+    must(try_filter());
+    must(warm());
+    must(limits_measure());
+    status.ready = 1;
+    send_status();
+
+    for (;;) {
+        struct spawn_request request;
+        int sockets[2];
+        receive(&request, sockets);
+        end_child(request.id);
+        if (sockets[0] < 0)
+            continue;
+        pid_t child = fork();
+        if (child == 0) {
+            enter_sandbox(&request, sockets);
+            return request;
+        }
+        if (child > 0)
+            idmap_put(&children, request.id, memcpy(xmalloc(sizeof child), &child, sizeof child));
+        close(sockets[0]);
+        close(sockets[1]);
+    }
+}

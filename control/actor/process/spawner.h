@@ -1,0 +1,13 @@
+/* The process that cosd starts: it warms up once, then forks a confined child for each actor. */
+#ifndef COS_ACTOR_PROCESS_SPAWNER_H
+#define COS_ACTOR_PROCESS_SPAWNER_H
+
+#include "base/spawn.h"
+
+/*
+ * Isolates this process, calls `warm`, and serves cosd until it goes. Returns only in a child: one
+ * that is confined, with its sockets where host.h expects them. `warm` returns NULL, or what failed.
+ */
+struct spawn_request spawner_run(const char *(*warm)(void));
+
+#endif
