@@ -46,8 +46,8 @@ static JSValue new_container(const struct container *container, struct span byte
 
 void types_init(void)
 {
-    JSValue dispose = evaluate("Symbol.asyncDispose ??= Symbol('Symbol.asyncDispose');"
-                               "Symbol.dispose ??= Symbol('Symbol.dispose')");
+    JSValue dispose = evaluate("Symbol.asyncDispose ||= Symbol('Symbol.asyncDispose');"
+                               "Symbol.dispose ||= Symbol('Symbol.dispose')");
     intrinsics = (struct intrinsics){
         .object_prototype = evaluate("Object.prototype"),
         .function_prototype = evaluate("Function.prototype"),
