@@ -10,6 +10,7 @@
 #include "actor/engine/modules.h"
 #include "actor/process/host.h"
 #include "actor/process/spawner.h"
+#include "actor/storage/alarm.h"
 #include "actor/storage/store.h"
 
 /* However busy it is, an actor commits, answers and looks for new calls this often. */
@@ -64,6 +65,8 @@ static void receive(const struct frame *frame, size_t memory)
     struct span payload = frame->payload, name, text;
     if (frame->type == FRAME_START)
         start(payload, memory);
+    else if (frame->type == FRAME_ALARM)
+        alarm_wake();
     else if (frame->type != FRAME_FILE)
         sessions_input(frame);
     else if (span_take_item(&payload, &name) && span_take_item(&payload, &text))

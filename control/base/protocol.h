@@ -42,6 +42,7 @@ enum frame_type {
     FRAME_CLEAR,
     FRAME_COMMIT,
     FRAME_FATAL,
+    FRAME_ALARM,
 };
 
 #define STORE_ALARM_FIELD "a"

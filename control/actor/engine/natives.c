@@ -1,10 +1,12 @@
 /* Every object of C functions that the runtime's libraries can import. */
+#include "actor/storage/natives.h"
 #include "actor/bridge/sessions.h"
 #include "actor/engine/events.h"
 #include "actor/engine/modules.h"
 #include "actor/sql/native.h"
-#include "actor/storage/natives.h"
+#include "actor/storage/alarm.h"
 
 const struct native *const natives[] = {
-    &events_native, &modules_native, &rpc_native, &values_native, &store_native, &sql_native, NULL,
+    &events_native, &modules_native, &rpc_native,   &values_native,
+    &store_native,  &sql_native,     &alarm_native, NULL,
 };

@@ -131,9 +131,7 @@ static bool put_properties(struct encoder *encoder, JSValueConst object, bool is
     for (uint32_t i = elements; ok && i < count; i++)
         ok = put_property(encoder, object, names[i].atom);
     put_tag(encoder, TAG_END);
-    for (uint32_t i = 0; i < count; i++)
-        JS_FreeAtom(js, names[i].atom);
-    js_free(js, names);
+    js_free_names(names, count);
     return ok;
 }
 

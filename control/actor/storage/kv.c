@@ -221,21 +221,6 @@ static JSValue kv_list(JSContext *context, JSValueConst self, int argc, JSValueC
     return pairs;
 }
 
-static JSValue kv_read_alarm(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
-{
-    return js_new_string(store_get(SPAN(STORE_ALARM_FIELD)));
-}
-
-static JSValue kv_write_alarm(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
-{
-    struct span text;
-    if (!js_get_text(argv[0], &text))
-        return JS_EXCEPTION;
-    const char *refusal = store_put(SPAN(STORE_ALARM_FIELD), text);
-    js_free_text(text);
-    return outcome(refusal);
-}
-
 static JSValue kv_clear(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
 {
     if (store_depth())
@@ -267,18 +252,11 @@ static JSValue kv_depth(JSContext *context, JSValueConst self, int argc, JSValue
 }
 
 static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("get", 1, kv_get),
-    JS_CFUNC_DEF("getMany", 1, kv_get_many),
-    JS_CFUNC_DEF("prefetch", 1, kv_prefetch),
-    JS_CFUNC_DEF("list", 3, kv_list),
-    JS_CFUNC_DEF("put", 2, kv_put),
-    JS_CFUNC_DEF("remove", 1, kv_remove),
-    JS_CFUNC_DEF("clear", 0, kv_clear),
-    JS_CFUNC_DEF("readAlarm", 0, kv_read_alarm),
-    JS_CFUNC_DEF("writeAlarm", 1, kv_write_alarm),
-    JS_CFUNC_DEF("begin", 1, kv_begin),
-    JS_CFUNC_DEF("end", 1, kv_end),
-    JS_CFUNC_DEF("depth", 0, kv_depth),
+    JS_CFUNC_DEF("get", 1, kv_get),           JS_CFUNC_DEF("getMany", 1, kv_get_many),
+    JS_CFUNC_DEF("prefetch", 1, kv_prefetch), JS_CFUNC_DEF("list", 3, kv_list),
+    JS_CFUNC_DEF("put", 2, kv_put),           JS_CFUNC_DEF("remove", 1, kv_remove),
+    JS_CFUNC_DEF("clear", 0, kv_clear),       JS_CFUNC_DEF("begin", 1, kv_begin),
+    JS_CFUNC_DEF("end", 1, kv_end),           JS_CFUNC_DEF("depth", 0, kv_depth),
 };
 
 const struct native store_native = { "store", functions, COUNT_OF(functions), NULL };

@@ -2,8 +2,8 @@
  * The alarm is a field like any other, so it commits and rolls back with the other writes. cosd
  * only wakes the actor when the field is due; attempts are counted here.
  */
-import { log } from "native:events";
-import { readAlarm, writeAlarm } from "native:store";
+import { alarmEnded, readAlarm, writeAlarm } from "native:alarm";
+import { describe, log } from "native:events";
 
 const RETRIES = 6;
 const FIRST_RETRY_MS = 2000;
@@ -75,28 +75,33 @@ function giveUp(): void {
   deleteAlarm();
 }
 
-/**
- * If the alarm is due, records an attempt and returns the function that makes it. Commit in
- * between: a handler that ends the actor is then retried with back-off like one that throws.
- */
-export function claimAlarm(): (() => Promise<void>) | undefined {
-  const text = readAlarm();
-  const { due, time, attempts } = parse(text);
-  if (!text || claim || due > Date.now()) return undefined;
-  if (attempts > RETRIES) return void giveUp();
-  claim = postpone(time, attempts + 1);
+async function attempt({ time, attempts }: Alarm): Promise<void> {
+  try {
+    await target?.alarm?.({ retryCount: attempts, isRetry: attempts > 0, scheduledTime: time });
+    if (readAlarm() === claim) deleteAlarm();
+  } catch (error) {
+    log("error", `alarm() failed: ${describe(error)}`);
+    if (readAlarm() !== claim) return;
+    if (attempts === RETRIES) giveUp();
+    else postpone(time, attempts + 1);
+  } finally {
+    claim = undefined;
+    alarmEnded();
+  }
+}
 
-  return async () => {
-    let succeeded = false;
-    try {
-      await target?.alarm?.({ retryCount: attempts, isRetry: attempts > 0, scheduledTime: time });
-      succeeded = true;
-    } finally {
-      const untouched = readAlarm() === claim;
-      claim = undefined;
-      if (untouched && succeeded) deleteAlarm();
-      else if (untouched && attempts === RETRIES) giveUp();
-      else if (untouched) postpone(time, attempts + 1);
-    }
-  };
+/**
+ * Records an attempt if the alarm is due, and returns what to do once that is committed. A handler
+ * that ends the actor is thus retried with back-off, like one that throws.
+ */
+export function claimAlarm(): () => void {
+  const text = readAlarm();
+  const alarm = parse(text);
+  if (!text || alarm.due > Date.now()) return alarmEnded;
+  if (alarm.attempts > RETRIES) {
+    giveUp();
+    return alarmEnded;
+  }
+  claim = postpone(alarm.time, alarm.attempts + 1);
+  return () => attempt(alarm);
 }

@@ -1,6 +1,7 @@
 import { cloneError } from "lib:values";
 import { copy, detach } from "native:values";
-import { isObject, requireOptions, wrongType } from "./storage/arguments.ts";
+import { requireOptions, wrongType } from "./storage/arguments.ts";
+import { isObject } from "./web/idl.ts";
 
 const CALL = ["structuredClone", "ServiceWorkerGlobalScope"] as const;
 

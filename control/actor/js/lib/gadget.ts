@@ -1,4 +1,5 @@
 // Starts the gadget: loads its code, builds its `ctx`, and constructs it behind the input gate.
+import { setAlarmTarget } from "lib:alarm";
 import { createStorage } from "lib:storage";
 import { env, RpcTarget, waitUntil } from "lib:workers";
 import { describe, enterSection, fatal } from "native:events";
@@ -78,7 +79,9 @@ function construct(module: Module, id: string): void {
     throw new TypeError('server.js must have "export class Gadget extends DurableObject".');
   }
   const state = new DurableObjectState(new DurableObjectId(id));
-  const stub = setEntry("gadget", Reflect.construct(Gadget, [state, env]));
+  const gadget = Reflect.construct(Gadget, [state, env]);
+  setAlarmTarget(gadget);
+  const stub = setEntry("gadget", gadget);
   setEntry("exports", new Exports(module, stub));
 }
 

@@ -23,7 +23,8 @@ class SyncKvStorage {
   }
 
   put(...args: [key?: unknown, value?: unknown]): void {
-    if (args.length < 2) throw wrongType("put", KV, args.length + 1, args.length ? "Value" : "string");
+    if (args.length < 2)
+      throw wrongType("put", KV, args.length + 1, args.length ? "Value" : "string");
     store.put(args[0] as string, args[1]);
   }
 

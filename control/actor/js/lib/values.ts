@@ -2,6 +2,8 @@
  * The kinds of object in docs/values.md from tag 32 up, each stored as a list of parts. The encoder
  * and decoder in C call these. It is loaded before any gadget code can replace a built-in class.
  */
+import type * as Blobs from "lib:blob";
+import { DurableObject, RpcPromise, RpcStub, RpcTarget } from "lib:workers";
 import { classOf } from "native:values";
 
 type Parts = unknown[];
@@ -21,6 +23,7 @@ const VIEW = 38;
 const RESIZABLE_BUFFER = 39;
 const DOM_EXCEPTION = 40;
 const HEADERS = 41;
+const BLOB = 42;
 
 const { ArrayBuffer, BigInt, Date, Error, Map, Object, RegExp, Set, Uint8Array } = globalThis;
 const globals = globalThis as unknown as Record<string, Class | undefined>;
@@ -45,19 +48,32 @@ export function cloneError(message: string): Error {
   return new (globals.DOMException as Class)(message, "DataCloneError") as Error;
 }
 
+function refuseReference(value: unknown): void {
+  if (value instanceof RpcTarget || value instanceof RpcStub || value instanceof RpcPromise) {
+    throw cloneError("Remote RPC references can only be serialized for RPC.");
+  }
+}
+
 export function refuse(value: unknown): never {
+  refuseReference(value);
   if (typeof value !== "object") throw cloneError(`${String(value)} could not be cloned.`);
   const text = Object.prototype.toString.call(value);
   const name = text.slice("[object ".length, -1);
   const shown = name === "Arguments" ? "Object" : name;
-  throw cloneError(`${name in globals || name !== shown ? `#<${shown}>` : text} could not be cloned.`);
+  throw cloneError(
+    `${name in globals || name !== shown ? `#<${shown}>` : text} could not be cloned.`,
+  );
 }
 
 function instanceParts(object: object): Parts | number {
+  refuseReference(object);
   const name = (object as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag];
   const builtIn = typeof name === "string" && globals[name];
-  if (!(UNCLONABLE in object) && !(typeof builtIn === "function" && object instanceof builtIn)) {
-    return OBJECT;
+  const isBuiltIn = typeof builtIn === "function" && object instanceof builtIn;
+  if (!isBuiltIn && !(UNCLONABLE in object) && !(object instanceof DurableObject)) return OBJECT;
+  if (name === "Blob") {
+    const blob = object as Blobs.Blob;
+    return [BLOB, blob.type, (require("lib:blob") as typeof Blobs).blobBytes(blob).slice().buffer];
   }
   if (name === "Headers") return [HEADERS, ...[...(object as Iterable<string[]>)].flat()];
   throw cloneError(
@@ -191,6 +207,9 @@ export function assemble(tag: number, parts: Parts, created: object): object {
       return assembleResizable(parts);
     case DOM_EXCEPTION:
       return hide(new (globals.DOMException as Class)(second, first), "stack", third);
+    case BLOB:
+      check(typeof first === "string" && second instanceof ArrayBuffer);
+      return new (globals.Blob as Class)([second], { type: first });
     default: {
       check(tag === HEADERS);
       const pairs: Parts[] = [];

@@ -26,10 +26,6 @@ export function remove(key: string): boolean;
 /** Deletes all entries and the SQL database, but not the alarm. */
 export function clear(): void;
 
-/** The alarm's field; empty if there is none. */
-export function readAlarm(): string;
-export function writeAlarm(text: string): void;
-
 /** Opens a transaction, and returns its depth. Only one that `mayWait` can outlast the turn. */
 export function begin(mayWait: boolean): number;
 export function end(keep: boolean): void;

@@ -1,8 +1,5 @@
 /** Argument checks, worded as workerd's. */
-
-export function isObject(value: unknown): value is object {
-  return (typeof value === "object" && value !== null) || typeof value === "function";
-}
+import { isObject } from "../web/idl.ts";
 
 export function wrongType(method: string, owner: string, position: number, type: string): Error {
   return new TypeError(

@@ -1,7 +1,8 @@
 /** What `ctx.storage` and a transaction's `txn` have in common. */
 import { deleteAlarm, getAlarm, setAlarm } from "lib:alarm";
 import * as store from "native:store";
-import { isObject, isOptions, requireOptions, wrongType } from "./arguments.ts";
+import { isObject } from "../web/idl.ts";
+import { isOptions, requireOptions, wrongType } from "./arguments.ts";
 import { addPairs, listAll } from "./list.ts";
 
 const PREFETCH_KEYS = 256;
@@ -105,7 +106,9 @@ export class Operations {
     if (!args.length) throw wrongType("delete", this.#owner, 1, "string or Array");
     requireOptions(options, "delete", this.#owner, 2, "PutOptions");
     this.#check?.("delete");
-    return Promise.resolve(Array.isArray(keys) ? deleteMany(toKeys(keys)) : store.remove(`${keys}`));
+    return Promise.resolve(
+      Array.isArray(keys) ? deleteMany(toKeys(keys)) : store.remove(`${keys}`),
+    );
   }
 
   async getAlarm(options?: unknown): Promise<number | null> {
