@@ -4,7 +4,8 @@
 
 #include <stddef.h>
 
-/* Defines `name`, the file's bytes with a NUL after them. `path` is relative to the build's root. */
+/* Defines `name`, the file's bytes with a NUL after them. `path` is relative to the build's root.
+ */
 #define EMBED(name, path)                                                                          \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n" #name "_end: .byte 0\n"      \
             ".popsection");                                                                        \

@@ -32,7 +32,9 @@ static bool put_double(struct payload *out, JSValueConst value)
 {
     double number = JS_VALUE_GET_FLOAT64(value);
     if (!isfinite(number))
-        buf_put_text(&out->text, isnan(number) ? "[\"nan\"]" : number > 0 ? "[\"inf\"]" : "[\"-inf\"]");
+        buf_put_text(&out->text, isnan(number) ? "[\"nan\"]"
+                                 : number > 0  ? "[\"inf\"]"
+                                               : "[\"-inf\"]");
     else if (fabs(number) < 1e15 && number == trunc(number))
         buf_put_decimal(&out->text, (int64_t)number);
     else
@@ -201,7 +203,8 @@ static bool put_any_object(struct payload *out, JSValueConst object, JSValueCons
 static bool put_value(struct payload *out, JSValueConst value, JSValueConst owner, size_t depth)
 {
     if (depth >= pack_depth_limit) {
-        js_throw("RangeError", "A value is nested past the depth limit of %zu. Does it contain itself?",
+        js_throw("RangeError",
+                 "A value is nested past the depth limit of %zu. Does it contain itself?",
                  pack_depth_limit);
         return false;
     }

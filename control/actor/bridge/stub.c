@@ -188,7 +188,8 @@ static void wait_run(struct event *event)
 static struct wait *wait_new(JSValueConst stub)
 {
     struct wait *wait = xmalloc(sizeof *wait);
-    *wait = (struct wait){ .callbacks = { JS_UNDEFINED, JS_UNDEFINED }, .stub = JS_DupValue(js, stub) };
+    *wait =
+        (struct wait){ .callbacks = { JS_UNDEFINED, JS_UNDEFINED }, .stub = JS_DupValue(js, stub) };
     event_init(&wait->event, wait_run);
     return wait;
 }

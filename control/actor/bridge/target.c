@@ -103,7 +103,13 @@ void target_settle(struct cap *result, JSValue value)
 static bool kept_from_rpc(struct span name, bool entry)
 {
     static const char *const of_entries[] = {
-        "ctx",   "env", "alarm", "fetch", "connect", "webSocketMessage", "webSocketClose",
+        "ctx",
+        "env",
+        "alarm",
+        "fetch",
+        "connect",
+        "webSocketMessage",
+        "webSocketClose",
         "webSocketError",
     };
     for (size_t i = 0; entry && i < COUNT_OF(of_entries); i++)
@@ -147,7 +153,9 @@ static bool is_own_data(JSValueConst object, JSAtom name)
 /* One step along a path. */
 static JSValue reach(JSValueConst object, struct span raw_name, bool entry)
 {
-    enum object_type type = entry ? TYPE_TARGET : JS_IsObject(object) ? type_of(object) : TYPE_OTHER;
+    enum object_type type = entry                 ? TYPE_TARGET
+                            : JS_IsObject(object) ? type_of(object)
+                                                  : TYPE_OTHER;
     JSAtom name = type_new_atom(raw_name);
     const char *text = JS_AtomToCString(js, name);
     bool open = !type_is_reserved(name) && !kept_from_rpc(span_of(text), entry);
@@ -155,8 +163,8 @@ static JSValue reach(JSValueConst object, struct span raw_name, bool entry)
     if (type == TYPE_TARGET)
         value = open && is_class_member(object, name)
                     ? JS_GetProperty(js, object, name)
-                    : js_throw("TypeError", "The RPC receiver does not implement the method \"%s\".",
-                               text);
+                    : js_throw("TypeError",
+                               "The RPC receiver does not implement the method \"%s\".", text);
     else if (open && type <= TYPE_FUNCTION && is_own_data(object, name))
         value = JS_GetProperty(js, object, name);
     JS_FreeCString(js, text);
@@ -175,7 +183,8 @@ struct delivery {
     char path[];
 };
 
-static JSValue apply(JSValueConst function, JSValueConst self, struct payload **args, JSValue *stubs)
+static JSValue apply(JSValueConst function, JSValueConst self, struct payload **args,
+                     JSValue *stubs)
 {
     enum { ARGUMENTS_MAX = 65534 };
     JSValue list = unpack(*args, stubs);

@@ -11,10 +11,10 @@ static struct container {
     const char *name;
     JSValue constructor;
 } containers[] = {
-    { .name = "ArrayBuffer" },       { .name = "DataView" },       { .name = "Int8Array" },
-    { .name = "Uint8Array" },        { .name = "Int16Array" },     { .name = "Uint16Array" },
-    { .name = "Int32Array" },        { .name = "Uint32Array" },    { .name = "BigInt64Array" },
-    { .name = "BigUint64Array" },    { .name = "Float32Array" },   { .name = "Float64Array" },
+    { .name = "ArrayBuffer" },       { .name = "DataView" },     { .name = "Int8Array" },
+    { .name = "Uint8Array" },        { .name = "Int16Array" },   { .name = "Uint16Array" },
+    { .name = "Int32Array" },        { .name = "Uint32Array" },  { .name = "BigInt64Array" },
+    { .name = "BigUint64Array" },    { .name = "Float32Array" }, { .name = "Float64Array" },
     { .name = "Uint8ClampedArray" },
 };
 
@@ -124,7 +124,8 @@ const char *type_bytes_name(JSValueConst object)
 
 JSValue type_new_bytes(struct span name, struct span bytes)
 {
-    for (const struct container *each = containers; each < containers + COUNT_OF(containers); each++)
+    for (const struct container *each = containers; each < containers + COUNT_OF(containers);
+         each++)
         if (span_is(name, each->name))
             return new_container(each, bytes);
     return JS_ThrowTypeError(js, "Unknown bytes type marker: %.*s", SPAN_ARGS(name));

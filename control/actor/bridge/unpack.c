@@ -166,7 +166,7 @@ static JSValue take_tagged(struct unpacking *op, size_t depth)
     if (!wire_take(&op->in, ','))
         return span_is(tag, "undefined") ? JS_UNDEFINED
                : span_is(tag, "nan")     ? JS_NewFloat64(js, NAN)
-                                         : JS_NewFloat64(js, *tag.data == '-' ? -INFINITY : INFINITY);
+                                     : JS_NewFloat64(js, *tag.data == '-' ? -INFINITY : INFINITY);
     if (span_is(tag, "date"))
         return take_date(op);
     if (span_is(tag, "bytes"))
@@ -189,7 +189,8 @@ static JSValue take_value(struct unpacking *op, size_t depth)
         return take_object(op, depth, take_value);
     case '[':
         wire_take(&op->in, '[');
-        value = wire_take(&op->in, '[') ? take_elements(op, depth, take_value) : take_tagged(op, depth);
+        value =
+            wire_take(&op->in, '[') ? take_elements(op, depth, take_value) : take_tagged(op, depth);
         wire_take(&op->in, ']');
         return value;
     case 't':

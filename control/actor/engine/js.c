@@ -90,7 +90,8 @@ static void track_rejection(JSContext *context, JSValueConst promise, JSValueCon
 
 void js_init(void)
 {
-    static const JSMallocFunctions heap = { heap_malloc, heap_free, heap_realloc, heap_usable_size };
+    static const JSMallocFunctions heap = { heap_malloc, heap_free, heap_realloc,
+                                            heap_usable_size };
     JSRuntime *runtime = JS_NewRuntime2(&heap, NULL);
     JS_SetMaxStackSize(runtime, limits_stack_size() / 4 * 3);
     JS_SetHostPromiseRejectionTracker(runtime, track_rejection, NULL);

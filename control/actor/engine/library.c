@@ -15,8 +15,8 @@ static JSValue require(JSContext *context, JSValueConst self, int argc, JSValueC
 
 static bool run_library(const struct library *library, JSValueConst module)
 {
-    JSValue function = JS_ReadObject(js, (const uint8_t *)library->bytecode, library->size,
-                                     JS_READ_OBJ_BYTECODE);
+    JSValue function =
+        JS_ReadObject(js, (const uint8_t *)library->bytecode, library->size, JS_READ_OBJ_BYTECODE);
     if (JS_IsException(function) || JS_IsException(function = JS_EvalFunction(js, function)))
         return false;
     JSValue argv[] = { JS_NewCFunction(js, require, "require", 1), module };

@@ -1,13 +1,13 @@
 /* Every object of C functions that the runtime's libraries can import. */
+#include "actor/intl/natives.h"
 #include "actor/bridge/sessions.h"
 #include "actor/engine/events.h"
 #include "actor/engine/modules.h"
-#include "actor/intl/natives.h"
 #include "actor/sql/native.h"
 #include "actor/storage/natives.h"
 #include "actor/web/natives.h"
 
 const struct native *const natives[] = {
-    &events_native, &modules_native, &rpc_native,     &values_native, &store_native,   &sql_native,
+    &events_native, &modules_native, &rpc_native,     &values_native, &store_native, &sql_native,
     &bytes_native,  &openssl_native, &unicode_native, &zlib_native,   NULL,
 };

@@ -18,7 +18,8 @@
 
 const char *confine_unshare(void)
 {
-    int all = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWPID;
+    int all =
+        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWPID;
     return unshare(all) ? "unshare" : NULL;
 }
 
@@ -43,11 +44,32 @@ const char *confine_drop_privileges(void)
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ? "no_new_privs" : NULL;
 }
 
-#define ALLOW(name, ...) { SCMP_SYS(name), SCMP_ACT_ALLOW, { __VA_ARGS__ } }
-#define ALWAYS { 0 }
-#define IS(index, value) { index, SCMP_CMP_EQ, value, 0 }
-#define BITS(index, mask, value) { index, SCMP_CMP_MASKED_EQ, mask, value }
-#define NO_FILE(name) { SCMP_SYS(name), SCMP_ACT_ERRNO(ENOENT), { ALWAYS } }
+#define ALLOW(name, ...)                                                                           \
+    {                                                                                              \
+        SCMP_SYS(name), SCMP_ACT_ALLOW,                                                            \
+        {                                                                                          \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+#define ALWAYS                                                                                     \
+    {                                                                                              \
+        0                                                                                          \
+    }
+#define IS(index, value)                                                                           \
+    {                                                                                              \
+        index, SCMP_CMP_EQ, value, 0                                                               \
+    }
+#define BITS(index, mask, value)                                                                   \
+    {                                                                                              \
+        index, SCMP_CMP_MASKED_EQ, mask, value                                                     \
+    }
+#define NO_FILE(name)                                                                              \
+    {                                                                                              \
+        SCMP_SYS(name), SCMP_ACT_ERRNO(ENOENT),                                                    \
+        {                                                                                          \
+            ALWAYS                                                                                 \
+        }                                                                                          \
+    }
 
 /* Any other call fails with ENOSYS, which libraries know how to do without. */
 static const struct rule {

@@ -48,7 +48,8 @@ const char *limits_measure(void)
     return got > 0 && mapped_at_start ? NULL : "read /proc/self/statm";
 }
 
-/* This runs in a signal handler and when memory has run out, so it uses neither stdio nor malloc. */
+/* This runs in a signal handler and when memory has run out, so it uses neither stdio nor malloc.
+ */
 static _Noreturn void stop(const char *before, uint64_t amount, const char *after)
 {
     char space[160];

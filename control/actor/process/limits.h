@@ -1,4 +1,5 @@
-/* An actor's memory, stack and CPU limits. Passing one ends the process, with words that name it. */
+/* An actor's memory, stack and CPU limits. Passing one ends the process, with words that name it.
+ */
 #ifndef COS_ACTOR_PROCESS_LIMITS_H
 #define COS_ACTOR_PROCESS_LIMITS_H
 

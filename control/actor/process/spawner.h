@@ -6,7 +6,8 @@
 
 /*
  * Isolates this process, calls `warm`, and serves cosd until it goes. Returns only in a child: one
- * that is confined, with its sockets where host.h expects them. `warm` returns NULL, or what failed.
+ * that is confined, with its sockets where host.h expects them. `warm` returns NULL, or what
+ * failed.
  */
 struct spawn_request spawner_run(const char *(*warm)(void));
 

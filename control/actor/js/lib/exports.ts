@@ -11,7 +11,10 @@ interface ExportHandler {
 }
 
 class Download extends RpcTarget {
-  readonly #reader: { read(): Promise<{ done: boolean; value?: unknown }>; cancel(): Promise<void> };
+  readonly #reader: {
+    read(): Promise<{ done: boolean; value?: unknown }>;
+    cancel(): Promise<void>;
+  };
   #rest: Uint8Array = new Uint8Array();
 
   constructor(stream: ReadableStream) {
@@ -44,7 +47,8 @@ export class Handler {
   readonly #gadget: unknown;
 
   constructor(handlerClass: unknown, ctx: object, gadget: unknown) {
-    if (typeof handlerClass === "function") this.#handler = Reflect.construct(handlerClass, [ctx, env]);
+    if (typeof handlerClass === "function")
+      this.#handler = Reflect.construct(handlerClass, [ctx, env]);
     this.#gadget = gadget;
   }
 

@@ -33,7 +33,9 @@ interface Message {
   body: { locked: boolean } | null;
 }
 
-function describeRequest(request: Message & { url: string; method: string; redirect: string }): Piece[] {
+function describeRequest(
+  request: Message & { url: string; method: string; redirect: string },
+): Piece[] {
   const { url, method, redirect, headers, body } = request;
   const init = quote({ method, redirect, headers: [...headers] }).slice(0, -1);
   const head = `["request",${quote(url)},${init}`;
@@ -75,7 +77,9 @@ export function describeOther(value: object | symbol): Piece[] {
 
 function reviveError(name: string, message: string, stack: unknown, extra: unknown): Error {
   const error =
-    name === "AggregateError" ? new AggregateError([], message) : new (errorClasses[name] ?? Error)(message);
+    name === "AggregateError"
+      ? new AggregateError([], message)
+      : new (errorClasses[name] ?? Error)(message);
   if (typeof stack === "string") error.stack = stack;
   for (const [key, value] of Object.entries(extra ?? {})) {
     if (key !== "name" && key !== "message" && key !== "stack") Reflect.set(error, key, value);

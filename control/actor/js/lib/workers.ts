@@ -3,16 +3,24 @@ import { promiseFor, prototypes, stubFor } from "native:rpc";
 
 /** A constructor for one of the engine's prototypes. */
 function classFor<T extends object>(prototype: object, make: T): T {
-  Object.defineProperty(prototype, "constructor", { value: make, writable: true, configurable: true });
+  Object.defineProperty(prototype, "constructor", {
+    value: make,
+    writable: true,
+    configurable: true,
+  });
   return Object.assign(make, { prototype });
 }
 
 const engine = prototypes();
 
-export const RpcTarget = classFor(engine.target, function RpcTarget() {}) as unknown as new () => object;
+export const RpcTarget = classFor(
+  engine.target,
+  function RpcTarget() {},
+) as unknown as new () => object;
 
 export const RpcStub = classFor(engine.stub, function RpcStub(target: unknown) {
-  if (Object(target) !== target) throw new TypeError("An RpcStub needs an RpcTarget or a function.");
+  if (Object(target) !== target)
+    throw new TypeError("An RpcStub needs an RpcTarget or a function.");
   return stubFor(target as object);
 });
 

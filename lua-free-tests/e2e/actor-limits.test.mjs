@@ -1,0 +1,165 @@
+// A gadget past a limit gets an error that names it; its data is intact, and others do not notice.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { startCos } from "../support/cos.mjs";
+
+const SERVER = `import { DurableObject, RpcTarget } from "cloudflare:workers";
+export class Gadget extends DurableObject {
+  calls = 0;
+  count() { return ++this.calls; }
+  echo(value) { return value; }
+  length(text) { return text.length; }
+  text(length) { return "x".repeat(length); }
+  put(value) { return this.ctx.storage.put("v", value); }
+  get() { return this.ctx.storage.get("v"); }
+  async spoil(source) { this.ctx.storage.put("v", "unacknowledged"); await (0, eval)(source); }
+  run(source) { return (0, eval)(source); }
+  hang() { return new Promise(() => {}); }
+  targets(count) { return Array.from({ length: count }, () => new RpcTarget()); }
+  listeners = [];
+  listen(listener) { this.listeners.push(listener.dup()); }
+  shout(length) { for (const hear of this.listeners) hear("x".repeat(length)); }
+}`;
+const MIB = 1024 * 1024;
+
+// The release programs, since the sanitizers' own address space rules out the real memory limit.
+const tight = await startCos({
+  sanitized: false,
+  env: {
+    COS_ACTOR_CPU: "400ms",
+    COS_ACTOR_MEMORY: "32m",
+    COS_MAX_MESSAGE: "1m",
+    COS_MAX_DEPTH: "20",
+    COS_MAX_EXPORTS: "300",
+    COS_MAX_CALLS: "50",
+  },
+});
+const usual = await startCos({ sanitized: false });
+after(() => Promise.all([tight.stop(), usual.stop()]));
+
+const id = await tight.push("subject", { "server.js": SERVER });
+const neighbour = tight.connect(await tight.push("neighbour", { "server.js": SERVER }));
+const rejects = (promise, pattern) => assert.rejects(async () => await promise, pattern);
+
+const ENDLESS = {
+  "a loop": "for (;;);",
+  "a loop that catches": "for (;;) try { for (;;); } catch {}",
+  "promise jobs": "(async () => { for (;;) await null; })()",
+  "a native loop": "Array(2 ** 32 - 1).indexOf(1)",
+  "a regular expression": "/(a+)+$/.test('a'.repeat(60) + '!')",
+};
+const GREEDY = {
+  "small objects": "const all = []; for (;;) try { all.push({ n: 'x'.repeat(500) }); } catch {}",
+  "one buffer": "new Uint8Array(200 * 1024 * 1024)",
+};
+for (const [kinds, error] of [
+  [ENDLESS, /CPU limit of 400 ms without yielding/],
+  [GREEDY, /memory limit of 32 MiB/],
+]) {
+  for (const [name, source] of Object.entries(kinds)) {
+    test(`${name} ends at its limit, and harms nothing`, async () => {
+      const gadget = tight.connect(id);
+      await gadget.put(name);
+      const before = await neighbour.count();
+      await rejects(gadget.spoil(source), error);
+      assert.equal(await neighbour.count(), before + 1);
+      assert.equal(await tight.connect(id).get(), name);
+      assert.match(await tight.ctl("logs", id), error);
+    });
+  }
+}
+
+test("work that yields may take longer than the CPU limit", async () => {
+  const source = `(async () => {
+    for (let i = 0; i < 20; i++) {
+      for (const start = Date.now(); Date.now() < start + 50; );
+      await new Promise((done) => setTimeout(done));
+    }
+    return "done";
+  })()`;
+  assert.equal(await tight.connect(id).run(source), "done");
+});
+
+test("garbage in cycles is collected before the memory limit", async () => {
+  const gadget = usual.connect(await usual.push("cycles", { "server.js": SERVER }));
+  const source = `globalThis.live = new Uint8Array(100 * ${MIB});
+    for (let i = 0; i < 3000; i++) { const a = { data: new Uint8Array(100000) }; a.a = a; }
+    "done"`;
+  assert.equal(await gadget.run(source), "done");
+});
+
+test("recursion goes 5,000 deep, and past the stack it is an error that can be caught", async () => {
+  const gadget = usual.connect(await usual.push("deep", { "server.js": SERVER }));
+  assert.equal(await gadget.run("(function f(n) { return n && 1 + f(n - 1); })(5000)"), 5000);
+  assert.equal(
+    await gadget.run("(function f(n) { return n && [n - 1].map(f)[0] + 1; })(5000)"),
+    5000,
+  );
+  await rejects(gadget.run("(function f() { f(); })()"), /stack overflow/);
+  assert.equal(await gadget.count(), 1);
+});
+
+test("a message of nearly 32 MiB passes each way within 128 MiB", async () => {
+  const gadget = usual.connect(await usual.push("large", { "server.js": SERVER }));
+  const text = "0123456789abcdef".repeat(2 * MIB - 100);
+  assert.ok((await gadget.echo(text)) === text);
+});
+
+test("a larger message is refused, each way", async () => {
+  const { stub, closed } = tight.session(id);
+  await rejects(stub.text(MIB), /size limit of 1048576 bytes/);
+  assert.equal(await stub.length("x".repeat(MIB - 100)), MIB - 100);
+  await rejects(stub.length("x".repeat(MIB)), /1048576/);
+  assert.equal((await closed).code, 1009);
+});
+
+test("nesting is limited, each way", async () => {
+  const nest = (depth) => (depth ? [nest(depth - 1)] : 0);
+  const gadget = tight.connect(id);
+  assert.deepEqual(await gadget.echo(nest(15)), nest(15));
+  await rejects(gadget.run(JSON.stringify(nest(25))), /depth limit of 20/);
+  await rejects(gadget.echo(nest(25)), /depth limit of 20/);
+});
+
+test("calls in flight are limited for each session", async () => {
+  const gadget = tight.connect(id);
+  for (let i = 0; i < 50; i++) gadget.hang();
+  await rejects(gadget.echo(1), /limit of 50 calls in flight/);
+  assert.equal(await tight.connect(id).echo(1), 1);
+});
+
+test("a burst of quick calls is not held to that limit", async () => {
+  const gadget = tight.connect(id);
+  const numbers = Array.from({ length: 250 }, (_, n) => n);
+  assert.deepEqual(await Promise.all(numbers.map((n) => gadget.echo(n))), numbers);
+});
+
+test("exports are limited, and come back when disposed of", async () => {
+  const gadget = tight.connect(id);
+  const first = await gadget.targets(200);
+  await rejects(gadget.targets(200), /limit of 300 exports/);
+  first[Symbol.dispose]();
+  assert.equal((await gadget.targets(200)).length, 200);
+});
+
+test("timers are limited", async () => {
+  const source = "for (let i = 0; i <= 10000; i++) setTimeout(() => {}, 1)";
+  await rejects(tight.connect(id).run(source), /limit of 10000 timers/);
+});
+
+test("listeners that stop reading are dropped, and the gadget goes on", async () => {
+  const own = await tight.push("shouter", { "server.js": SERVER });
+  const speaker = tight.connect(own);
+  const deaf = [tight.session(own), tight.session(own), tight.session(own)];
+  for (const { stub, socket } of deaf) {
+    await stub.listen(() => {});
+    socket.pause();
+  }
+  await speaker.count();
+  for (let i = 0; i < 150; i++) await speaker.shout(300_000);
+  assert.equal(await speaker.count(), 2);
+  for (const { socket, closed } of deaf) {
+    socket.resume();
+    assert.match((await closed).reason, /behind in reading/);
+  }
+});
