@@ -16,6 +16,7 @@ enum {
     CHANNEL_CREDIT_STEP = 64 * 1024,
 
     STORE_BATCH_MAX = 1024,
+    STORE_NAME_MAX = 4000, /* so that a full LIST fits in a frame */
     STORE_FIELD_OVERHEAD = 64,
     STORE_COMMIT_MAX = 64 * 1024 * 1024,
 };

@@ -161,8 +161,7 @@ static json_t *read_array(struct reader *reader)
 {
     json_t *array = read_elements(reader), *element;
     size_t index;
-    json_array_foreach(array, index, element)
-    {
+    json_array_foreach (array, index, element) {
         if (special_parts(element, "undefined"))
             json_array_set_new(array, index, json_null());
     }
@@ -262,8 +261,7 @@ static void write_object(struct buf *out, const json_t *object)
     const char *name, *separator = "";
     const json_t *member;
     buf_put_char(out, '{');
-    json_object_foreach((json_t *)object, name, member)
-    {
+    json_object_foreach ((json_t *)object, name, member) {
         buf_put_text(out, separator);
         wire_put_string(out, span_of(name));
         buf_put_char(out, ':');
@@ -355,8 +353,7 @@ json_t *value_plain(const json_t *value)
     if (value_is_record(value)) {
         json_t *copy = json_object(), *member;
         const char *name;
-        json_object_foreach((json_t *)value, name, member)
-        {
+        json_object_foreach ((json_t *)value, name, member) {
             json_object_set_new_nocheck(copy, name, value_plain(member));
         }
         return copy;

@@ -1,0 +1,61 @@
+/*
+ * One confined process, the sessions on it, and its output gate. This layer knows nothing of
+ * gadgets or storage: its owner supplies the code and answers the requests. Every byte from the
+ * process is treated as hostile.
+ *
+ *     actor = actor_spawn(&events, arg, &fault);
+ *     actor_add_file(actor, "server.js", text);
+ *     actor_start(actor, "name", 0, 0);
+ *     end_join(actor_open_session(actor, false), port_end_new(&config, &remote));
+ *     ...
+ *     actor_free(actor);
+ */
+#ifndef COS_COSD_ACTOR_H
+#define COS_COSD_ACTOR_H
+
+#include "cosd/end.h"
+#include "store/fault.h"
+
+/* Each may be NULL. */
+struct actor_events {
+    /* Any frame that is not a session's or a LOG. Returns NULL, or a reason to kill the actor. */
+    const char *(*request)(void *arg, const struct frame *frame);
+    /* While this is true no frame is taken. Call actor_resume() when it may have changed. */
+    bool (*busy)(void *arg);
+    /* `level` has been checked; `text` may hold any bytes. */
+    void (*log)(void *arg, struct span level, struct span text);
+    /* Its last session has ended. */
+    void (*idle)(void *arg);
+    /* The last event: it has died (CLOSE_FAILED), or actor_stop() has been called. */
+    void (*stopped)(void *arg, uint16_t code, const char *reason);
+};
+
+/* Starts the fork. Returns NULL, having filled in `fault`, if there are no descriptors for it. */
+struct actor *actor_spawn(const struct actor_events *events, void *arg, struct fault *fault);
+
+/* These three are for an actor that has not stopped, in this order. */
+void actor_add_file(struct actor *actor, const char *name, struct span text);
+void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64_t used);
+/* The end is to be joined or discarded at once. NULL if the actor has too many. */
+struct end *actor_open_session(struct actor *actor, bool batch);
+
+/* Sends an ANSWER. */
+void actor_answer(struct actor *actor, struct span items);
+void actor_resume(struct actor *actor);
+
+/*
+ * The output gate. What the actor sends on its sessions after each actor_gate_close() is held until
+ * actor_gate_open() has counted that one. actor_gate_fail() drops all that is held, for good.
+ */
+void actor_gate_close(struct actor *actor);
+void actor_gate_open(struct actor *actor, size_t count);
+void actor_gate_fail(struct actor *actor, const char *reason);
+
+/* Kills it, unless it has stopped. Sessions end with this reason, once the gate is open. */
+void actor_stop(struct actor *actor, uint16_t code, const char *reason);
+
+/* Kills it if need be, with no further event, and ends its sessions. May be called from an event.
+ */
+void actor_free(struct actor *actor);
+
+#endif

@@ -1,0 +1,82 @@
+#include "cosd/listener.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "loop/report.h"
+
+enum { PAUSE_MS = 500 };
+
+static void listener_resume(void *arg);
+
+static void listener_ready(uv_poll_t *poll, int status, int events)
+{
+    struct listener *listener = poll->data;
+    int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0) {
+        listener->accepted(fd);
+    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+        /* The connection is still waiting, so trying again at once would spin. */
+        report("cannot accept on %s: %s", listener->address.sun_path, strerror(errno));
+        uv_poll_stop(poll);
+        timer_start(&listener->pause, PAUSE_MS, listener_resume, listener);
+    }
+}
+
+static void listener_resume(void *arg)
+{
+    struct listener *listener = arg;
+    uv_poll_start(&listener->poll, UV_READABLE, listener_ready);
+}
+
+static int unix_socket(void)
+{
+    return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+static void remove_if_stale(const struct sockaddr_un *address)
+{
+    struct stat status;
+    if (lstat(address->sun_path, &status) != 0 || !S_ISSOCK(status.st_mode))
+        return;
+    int fd = unix_socket();
+    if (connect(fd, (const struct sockaddr *)address, sizeof *address) != 0 &&
+        errno == ECONNREFUSED)
+        unlink(address->sun_path);
+    close(fd);
+}
+
+void listener_open(struct listener *listener, const char *path, mode_t mode,
+                   void (*accepted)(int fd))
+{
+    *listener = (struct listener){ .address.sun_family = AF_UNIX, .accepted = accepted };
+    struct sockaddr_un *address = &listener->address;
+    if (strlen(path) >= sizeof address->sun_path)
+        report_fatal("cannot listen on %s: a socket's path is limited to %zu bytes", path,
+                     sizeof address->sun_path - 1);
+    memcpy(address->sun_path, path, strlen(path));
+    remove_if_stale(address);
+
+    /* Nobody can connect before listen(), by which time the mode is right. */
+    listener->fd = unix_socket();
+    if (listener->fd < 0 ||
+        bind(listener->fd, (const struct sockaddr *)address, sizeof *address) != 0 ||
+        chmod(path, mode) != 0 || listen(listener->fd, SOMAXCONN) != 0)
+        report_fatal("cannot listen on %s: %s", path, strerror(errno));
+    uv_poll_init(uv_default_loop(), &listener->poll, listener->fd);
+    listener->poll.data = listener;
+    listener_resume(listener);
+}
+
+void listener_close(struct listener *listener)
+{
+    if (!listener->accepted)
+        return;
+    listener->accepted = NULL;
+    timer_stop(&listener->pause);
+    uv_close((uv_handle_t *)&listener->poll, NULL);
+    unlink(listener->address.sun_path);
+    close(listener->fd);
+}

@@ -1,0 +1,24 @@
+/* A listening Unix socket. */
+#ifndef COS_COSD_LISTENER_H
+#define COS_COSD_LISTENER_H
+
+#include <sys/un.h>
+
+#include "loop/loop.h"
+
+struct listener {
+    struct sockaddr_un address;
+    int fd;
+    uv_poll_t poll;
+    struct timer pause;
+    void (*accepted)(int fd);
+};
+
+/* Replaces a socket that a dead process left at `path`. Failure ends the program. */
+void listener_open(struct listener *listener, const char *path, mode_t mode,
+                   void (*accepted)(int fd));
+
+/* Harmless on one that is all zeros. */
+void listener_close(struct listener *listener);
+
+#endif

@@ -1,0 +1,111 @@
+/* cosd: the kernel. It takes no arguments; docs/settings.md describes its environment. */
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "cosd/link.h"
+#include "cosd/listener.h"
+#include "cosd/node.h"
+#include "cosd/request.h"
+#include "cosd/runner.h"
+#include "cosd/settings.h"
+#include "cosd/spawner.h"
+#include "kernel/kernel.h"
+#include "loop/report.h"
+#include "rpc/cap.h"
+#include "store/store.h"
+
+enum { SHUTDOWN_WAIT_MS = 5000 };
+
+static struct listener link_listener, operator_listener;
+
+static void code_changed(const char *gadget)
+{
+    runner_stop(gadget, CLOSE_RESTART, "The gadget's code has changed.");
+}
+
+static void gadget_deleted(const char *gadget)
+{
+    runner_stop(gadget, CLOSE_ACCESS_REMOVED, "The gadget has been deleted.");
+}
+
+/* Redis may come back without its latest writes, which the actors' caches would still show. */
+static void redis_lost(void)
+{
+    runners_stop(CLOSE_RESTART, "The connection to Redis was lost.");
+}
+
+static void start_listening(void)
+{
+    char *operator_path = xasprintf("%s/cosctl.sock", settings.data);
+    /* Whoever can open the link is believed about identity, so it is for nginx's group only. */
+    listener_open(&link_listener, settings.listen_path, 0660, link_accept);
+    listener_open(&operator_listener, operator_path, 0600, link_accept_operator);
+    free(operator_path);
+}
+
+static void shutdown_finish(void *arg)
+{
+    requests_abort(CLOSE_GOING_AWAY, "The server is shutting down.");
+    loop_stop();
+}
+
+static void shutdown_left_redis(void *arg, const struct fault *fault, json_t *value)
+{
+    shutdown_finish(NULL);
+}
+
+static void shutdown_stopped_gadgets(void)
+{
+    store_close(shutdown_left_redis, NULL);
+}
+
+static void shutdown_begin(uv_signal_t *handle, int number)
+{
+    static struct timer deadline;
+    if (deadline.handle)
+        return;
+    timer_start(&deadline, SHUTDOWN_WAIT_MS, shutdown_finish, NULL);
+    listener_close(&link_listener);
+    listener_close(&operator_listener);
+    runners_shut_down(shutdown_stopped_gadgets);
+}
+
+static void prepare_process(void)
+{
+    static const int stop_signals[] = { SIGTERM, SIGINT };
+    static uv_signal_t handles[COUNT_OF(stop_signals)];
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+        uv_signal_init(uv_default_loop(), &handles[i]);
+        uv_signal_start(&handles[i], shutdown_begin, stop_signals[i]);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    json_set_alloc_funcs(xmalloc, free);
+
+    /* Each running gadget takes two descriptors. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        report_fatal("there are no arguments; the settings are COS_* environment variables");
+    settings_load();
+    const char *node = node_claim(settings.data);
+    prepare_process();
+    kernel = (struct kernel){ .public_url = settings.public_url,
+                              .admins = settings.admins,
+                              .login_lifetime_ms = settings.login_lifetime_ms,
+                              .session_lifetime_ms = settings.session_lifetime_ms,
+                              .code_changed = code_changed,
+                              .gadget_deleted = gadget_deleted };
+    store_open(&(struct store_config){ .address = &settings.redis,
+                                       .prefix = settings.redis_prefix,
+                                       .node = node,
+                                       .lost = redis_lost,
+                                       .lapsed = runners_verify });
+    spawner_start(start_listening);
+    loop_run(cap_run);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,80 @@
+/*
+ * One channel of a link: an HTTP request or a WebSocket.
+ *
+ * A route holds the request until it calls one of the functions under "Answers", once. If the
+ * client has gone meanwhile they only let go of it, so a route never needs to be cancelled.
+ */
+#ifndef COS_COSD_REQUEST_H
+#define COS_COSD_REQUEST_H
+
+#include "base/idmap.h"
+#include "cosd/border.h"
+#include "cosd/end.h"
+#include "kernel/principal.h"
+#include "loop/conn.h"
+
+/* What the requests of one link share. */
+struct channels {
+    struct conn conn;
+    struct idmap requests;
+    bool operator_socket;
+};
+
+struct request {
+    struct buf fields; /* of the OPEN; kept until the request is answered */
+    bool upgrade, operator_socket;
+    struct principal *who; /* or NULL */
+    char gadget[ID_SIZE];  /* as the path names it; or empty */
+
+    /* The rest is request.c's. */
+    struct end end;
+    struct list link;
+    struct channels *channels; /* NULL once it has closed */
+    uint32_t id;
+    struct border border;
+    struct buf early; /* frames that came before there was anywhere to send them */
+    struct buf reply; /* fields */
+    bool held, replied;
+    struct timer deadline;
+    void (*body_read)(struct request *request, struct span body);
+};
+
+/* For the link. request_input() returns false if the frame breaks the protocol. */
+struct request *request_open(struct channels *channels, const struct frame *open);
+bool request_input(struct request *request, const struct frame *frame);
+void requests_drop(struct channels *channels);
+
+/* A field of the OPEN. Its `data` is NULL if there is none. */
+struct span request_field(const struct request *request, const char *name);
+
+/* Adds a field to the REPLY. */
+void request_set(struct request *request, const char *name, struct span value);
+
+/* From now on the request ends when that principal's session does. */
+void request_set_principal(struct request *request, struct principal *who);
+
+/* Ends the request as signed out after `ms`. */
+void request_expire(struct request *request, uint64_t ms);
+
+/* Answers. */
+
+/* With no body. */
+void request_finish(struct request *request, unsigned status);
+void request_refuse(struct request *request, unsigned status, const char *message);
+void request_fail(struct request *request, const struct fault *fault);
+
+/* Accepts the WebSocket; or sends `end` the body, and answers 200 with the message that it sends.
+ */
+void request_join(struct request *request, struct end *end, size_t max_message);
+
+/* Gives the request back to `done` with its body, of at most 1 KiB, unless that never comes. */
+void request_read_body(struct request *request,
+                       void (*done)(struct request *request, struct span body));
+
+/* Ends the requests that a cookie of this hash let in. */
+void requests_sign_out(const char *session);
+
+/* Ends them all. */
+void requests_abort(uint16_t code, const char *reason);
+
+#endif

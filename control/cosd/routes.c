@@ -1,0 +1,228 @@
+#include "cosd/routes.h"
+
+#include "cosd/body_end.h"
+#include "cosd/credentials.h"
+#include "cosd/runner.h"
+#include "cosd/settings.h"
+#include "kernel/gadgets.h"
+#include "kernel/signin.h"
+#include "kernel/text.h"
+#include "store/store.h"
+
+static void health_checked(void *request, const struct fault *fault, json_t *value)
+{
+    if (fault) {
+        request_fail(request, fault);
+        return;
+    }
+    request_set(request, "header:content-type", SPAN("text/plain; charset=utf-8"));
+    request_join(request, body_end_new(SPAN("ok\n"), NULL), SIZE_MAX);
+}
+
+static void serve_health(struct request *request)
+{
+    store_ping(health_checked, request);
+}
+
+static void login_redeemed(void *request, const struct fault *fault, json_t *session)
+{
+    if (fault) {
+        request_fail(request, fault);
+        return;
+    }
+    const char *gadget = record_string(session, "gadget");
+    char *body = xasprintf("{\"next\":\"/%s%s\"}", *gadget ? "g/" : "", gadget);
+    credentials_set_cookie(request, record_string(session, "secret"), settings.session_lifetime_ms);
+    request_set(request, "header:content-type", SPAN("application/json"));
+    request_join(request, body_end_new(span_of(body), body), SIZE_MAX);
+}
+
+static void login_got_body(struct request *request, struct span body)
+{
+    text_take_part(&(struct span){ body.data, body.len }, '\n', &body);
+    signin_redeem_link(body, login_redeemed, request);
+}
+
+static void serve_login(struct request *request)
+{
+    request_read_body(request, login_got_body);
+}
+
+static void logout_ended(void *request, const struct fault *fault, json_t *value)
+{
+    struct span cookie = credentials_of(request).cookie;
+    if (cookie.data) {
+        char hash[HASH_SIZE];
+        id_hash(hash, cookie);
+        requests_sign_out(hash);
+    }
+    if (fault) {
+        request_fail(request, fault);
+        return;
+    }
+    credentials_set_cookie(request, "", 0);
+    request_finish(request, 204);
+}
+
+static void serve_logout(struct request *request)
+{
+    struct span cookie = credentials_of(request).cookie;
+    if (cookie.data)
+        signin_end_session(cookie, logout_ended, request);
+    else
+        logout_ended(request, NULL, NULL);
+}
+
+static void shell_got_record(void *arg, const struct fault *fault, json_t *record)
+{
+    struct request *request = arg;
+    if (fault) {
+        request_fail(request, fault);
+        return;
+    }
+    request_set(request, "gadget", span_of(request->gadget));
+    request_set(request, "page", SPAN("shell"));
+    request_set(request, "title", span_of(record_string(record, "title")));
+    request_finish(request, 200);
+}
+
+static void serve_shell(struct request *request)
+{
+    gadget_open(request->who, span_of(request->gadget), shell_got_record, request);
+}
+
+static void rpc_connected(void *arg, const struct fault *fault, struct end *session)
+{
+    struct request *request = arg;
+    if (fault) {
+        request_fail(request, fault);
+        return;
+    }
+    if (!request->upgrade)
+        request_set(request, "header:content-type", SPAN(BATCH_CONTENT_TYPE));
+    request_join(request, session, settings.max_message);
+}
+
+static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
+{
+    struct request *request = arg;
+    if (fault) {
+        request_fail(request, fault);
+        return;
+    }
+    request_set(request, "gadget", span_of(request->gadget));
+    runner_connect(request->gadget, !request->upgrade, rpc_connected, request);
+}
+
+static void serve_rpc(struct request *request)
+{
+    gadget_open(request->who, span_of(request->gadget), rpc_got_record, request);
+}
+
+enum verb { VERB_GET = 1, VERB_POST = 2, VERB_SOCKET = 4 };
+
+enum audience {
+    FOR_ALL,       /* credentials are not looked at */
+    FOR_STRANGERS, /* too, though a bad credential is refused */
+    FOR_SIGNED_IN,
+};
+
+/* A `*` in a path stands for a gadget's id. */
+static const struct route {
+    const char *path;
+    unsigned verbs;
+    enum audience audience;
+    void (*serve)(struct request *request);
+} routes[] = {
+    { "/g/*/rpc", VERB_SOCKET | VERB_POST, FOR_SIGNED_IN, serve_rpc },
+    { "/g/*", VERB_GET, FOR_SIGNED_IN, serve_shell },
+    { "/api", VERB_SOCKET | VERB_POST, FOR_STRANGERS, serve_api },
+    { "/", VERB_GET, FOR_ALL, serve_index },
+    { "/login", VERB_GET, FOR_ALL, serve_index },
+    { "/login", VERB_POST, FOR_ALL, serve_login },
+    { "/logout", VERB_POST, FOR_ALL, serve_logout },
+    { "/assets/workshop.js", VERB_GET, FOR_ALL, serve_script },
+    { "/assets/workshop.css", VERB_GET, FOR_ALL, serve_style },
+    { "/healthz", VERB_GET, FOR_ALL, serve_health },
+};
+
+static bool route_matches(const struct route *route, struct span path, struct span *id)
+{
+    for (const char *at = route->path; *at; at++) {
+        if (*at == '*' && path.len) {
+            const char *slash = memchr(path.data, '/', path.len);
+            span_take(&path, slash ? (size_t)(slash - path.data) : path.len, id);
+        } else if (!span_take_prefix(&path, (char[]){ *at, '\0' })) {
+            return false;
+        }
+    }
+    return !path.len;
+}
+
+static unsigned verb_of(const struct request *request)
+{
+    struct span method = request_field(request, "method");
+    if (request->upgrade)
+        return VERB_SOCKET;
+    if (span_is(method, "GET") || span_is(method, "HEAD"))
+        return VERB_GET;
+    return span_is(method, "POST") ? VERB_POST : 0;
+}
+
+/* Also names the request's gadget. With no route, `verbs` has those that the path does take. */
+static const struct route *route_of(struct request *request, unsigned *verbs)
+{
+    struct span path = request_field(request, "path");
+    *verbs = 0;
+    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
+        struct span id = { 0 };
+        if (!route_matches(route, path, &id))
+            continue;
+        if (id.data && id_valid(id))
+            memcpy(request->gadget, id.data, id.len);
+        if (route->verbs & verb_of(request))
+            return route;
+        *verbs |= route->verbs;
+    }
+    return NULL;
+}
+
+static void refuse_verb(struct request *request, unsigned verbs)
+{
+    const char *allow = !(verbs & VERB_GET) ? "POST"
+                        : verbs & VERB_POST ? "GET, HEAD, POST"
+                                            : "GET, HEAD";
+    request_set(request, "header:allow", span_of(allow));
+    request_refuse(request, 405,
+                   verbs & VERB_SOCKET ? "This address takes a WebSocket or a POST."
+                                       : "This address does not take that method.");
+}
+
+static void route_got_principal(void *arg, const struct fault *fault, struct principal *who)
+{
+    struct request *request = arg;
+    unsigned verbs;
+    const struct route *route = route_of(request, &verbs);
+    if (who)
+        request_set_principal(request, who);
+    if (fault || (!who && route->audience == FOR_SIGNED_IN))
+        request_fail(request, fault ? fault : &fault_signed_out);
+    else
+        route->serve(request);
+}
+
+void route_request(struct request *request)
+{
+    unsigned verbs;
+    const struct route *route = route_of(request, &verbs);
+    if (!route && verbs) {
+        refuse_verb(request, verbs);
+    } else if (!route) {
+        request_refuse(request, 404, "There is no such page.");
+    } else if (route->audience == FOR_ALL) {
+        route->serve(request);
+    } else {
+        struct credentials credentials = credentials_of(request);
+        principal_find(&credentials, route_got_principal, request);
+    }
+}

@@ -1,0 +1,18 @@
+/* The routes of docs/api.md. */
+#ifndef COS_COSD_ROUTES_H
+#define COS_COSD_ROUTES_H
+
+#include "cosd/request.h"
+
+#define BATCH_CONTENT_TYPE "text/plain; charset=utf-8"
+
+/* Answers the request, now or later. */
+void route_request(struct request *request);
+
+/* The handlers that have files of their own. Each answers the request. */
+void serve_index(struct request *request);
+void serve_script(struct request *request);
+void serve_style(struct request *request);
+void serve_api(struct request *request);
+
+#endif

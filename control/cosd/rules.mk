@@ -1,0 +1,7 @@
+COSD_SOURCES := $(call sources,$(addprefix control/,base rpc loop store kernel cosd))
+
+$(eval $(call program,cosd,$(COSD_SOURCES),-luv -lhiredis -ljansson -lcrypto -lm))
+all: build/bin/cosd
+
+$(addsuffix /control/cosd/workshop.o,build/obj build/asan/obj): \
+	$(addprefix build/gen/workshop/,index.html workshop.js workshop.css)

@@ -1,0 +1,250 @@
+/*
+ * A runner goes through these states, in order:
+ *
+ *   starting   The fork and the takeover of the lease overlap. Connections wait.
+ *   running    Connections become sessions.
+ *   stopping   The actor is dead, and its last commits are going in. Connections wait, and if there
+ *              are any the runner then starts again. So one node never fences out its own commits.
+ */
+#include "cosd/runner.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "cosd/actor.h"
+#include "cosd/settings.h"
+#include "kernel/code.h"
+#include "kernel/logs.h"
+#include "loop/loop.h"
+#include "rpc/json.h"
+#include "store/storage.h"
+
+struct waiter {
+    struct list link;
+    bool batch;
+    session_cb *done;
+    void *arg;
+};
+
+struct runner {
+    struct lease lease; /* begins with the gadget's id, which is the key in `by_gadget` */
+    struct list link;
+    struct list waiters; /* each is a request that a link holds, or held */
+    struct actor *actor;
+    struct storage *storage; /* NULL while starting */
+    bool stopped;
+    struct timer idle;
+};
+
+static const struct fault shutting_down = { FAULT_UNAVAILABLE, "The server is shutting down." };
+
+static void *by_gadget;
+static struct list runners = LIST_OF(runners);
+static bool closing;
+static void (*closed)(void);
+
+static void runner_start(struct runner *runner);
+
+static void runner_refuse_waiters(struct runner *runner, const struct fault *fault)
+{
+    for (struct list *link; (link = list_shift(&runner->waiters));) {
+        struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
+        waiter->done(waiter->arg, fault, NULL);
+        free(waiter);
+    }
+}
+
+static void runner_admit_waiters(struct runner *runner)
+{
+    static const struct fault crowded = { FAULT_LIMIT, "The gadget has too many open sessions." };
+    for (struct list *link; !runner->stopped && (link = list_shift(&runner->waiters));) {
+        struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
+        timer_stop(&runner->idle);
+        struct end *session = actor_open_session(runner->actor, waiter->batch);
+        waiter->done(waiter->arg, session ? NULL : &crowded, session);
+        free(waiter);
+    }
+}
+
+/* The actor and the lease are both done with. */
+static void runner_finish(void *arg)
+{
+    struct runner *runner = arg;
+    if (runner->actor)
+        actor_free(runner->actor);
+    runner->actor = NULL;
+    runner->storage = NULL;
+    if (closing)
+        runner_refuse_waiters(runner, &shutting_down);
+    if (!list_empty(&runner->waiters)) {
+        runner_start(runner);
+        return;
+    }
+    tdelete(runner, &by_gadget, id_compare);
+    list_remove(&runner->link);
+    free(runner);
+    if (closing && list_empty(&runners))
+        closed();
+}
+
+static const char *on_request(void *arg, const struct frame *frame)
+{
+    struct runner *runner = arg;
+    if (!runner->storage)
+        return "The gadget's process spoke before it was started.";
+    const char *problem = storage_request(runner->storage, frame);
+    if (!problem && frame->type == FRAME_COMMIT)
+        actor_gate_close(runner->actor);
+    return problem;
+}
+
+static bool on_busy(void *arg)
+{
+    const struct runner *runner = arg;
+    return runner->storage && storage_is_busy(runner->storage);
+}
+
+static void on_log(void *arg, struct span level, struct span text)
+{
+    const struct runner *runner = arg;
+    log_append(runner->lease.gadget, LOG_SERVER, level, text);
+}
+
+static void idle_too_long(void *arg)
+{
+    const struct runner *runner = arg;
+    actor_stop(runner->actor, CLOSE_NORMAL, "The gadget was idle.");
+}
+
+static void on_idle(void *arg)
+{
+    struct runner *runner = arg;
+    timer_start(&runner->idle, settings.idle_timeout_ms, idle_too_long, runner);
+}
+
+static void on_stopped(void *arg, uint16_t code, const char *reason)
+{
+    struct runner *runner = arg;
+    runner->stopped = true;
+    timer_stop(&runner->idle);
+    if (code == CLOSE_FAILED)
+        log_failure(runner->lease.gadget, reason);
+    if (runner->storage)
+        storage_close(runner->storage);
+    else if (code == CLOSE_FAILED) /* starting again for these might never end */
+        runner_refuse_waiters(runner, FAULT(FAULT_UNAVAILABLE, "%s", reason));
+}
+
+static void on_durable(void *arg, size_t count)
+{
+    const struct runner *runner = arg;
+    actor_gate_open(runner->actor, count);
+}
+
+static void on_answer(void *arg, struct span items)
+{
+    const struct runner *runner = arg;
+    actor_answer(runner->actor, items);
+}
+
+static void on_storage_failed(void *arg, const char *reason)
+{
+    const struct runner *runner = arg;
+    actor_gate_fail(runner->actor, reason);
+}
+
+static void runner_got_lease(void *arg, const struct fault *fault, json_t *files)
+{
+    static const struct storage_events events = { on_durable, on_answer, on_storage_failed,
+                                                  runner_finish };
+    struct runner *runner = arg;
+    if (fault) {
+        runner_refuse_waiters(runner, fault);
+        runner_finish(runner);
+        return;
+    }
+    runner->storage = storage_open(&runner->lease, settings.storage_quota, &events, runner);
+    if (runner->stopped) {
+        storage_close(runner->storage);
+        return;
+    }
+    const char *name;
+    const json_t *file;
+    json_object_foreach (files, name, file)
+        if (code_is_server_module(name))
+            actor_add_file(runner->actor, name, value_span(file));
+    actor_start(runner->actor, runner->lease.gadget, settings.storage_quota, runner->lease.used);
+    runner_admit_waiters(runner);
+}
+
+static void runner_start(struct runner *runner)
+{
+    static const struct actor_events events = { on_request, on_busy, on_log, on_idle, on_stopped };
+    struct fault fault;
+    runner->stopped = false;
+    runner->actor = actor_spawn(&events, runner, &fault);
+    if (runner->actor)
+        lease_take(&runner->lease, runner_got_lease, runner);
+    else
+        runner_got_lease(runner, &fault, NULL);
+}
+
+static struct runner *runner_find(const char *gadget)
+{
+    struct runner **found = tfind(gadget, &by_gadget, id_compare);
+    return found ? *found : NULL;
+}
+
+void runner_connect(const char *gadget, bool batch, session_cb *done, void *arg)
+{
+    if (closing) {
+        done(arg, &shutting_down, NULL);
+        return;
+    }
+    struct runner *runner = runner_find(gadget);
+    if (!runner) {
+        runner = xcalloc(1, sizeof *runner);
+        id_copy(runner->lease.gadget, gadget);
+        list_init(&runner->waiters);
+        list_append(&runners, &runner->link);
+        tsearch(runner, &by_gadget, id_compare);
+    }
+    struct waiter *waiter = xmalloc(sizeof *waiter);
+    *waiter = (struct waiter){ .batch = batch, .done = done, .arg = arg };
+    list_append(&runner->waiters, &waiter->link);
+    if (!runner->actor)
+        runner_start(runner);
+    else if (runner->storage)
+        runner_admit_waiters(runner);
+}
+
+void runner_stop(const char *gadget, uint16_t code, const char *reason)
+{
+    const struct runner *runner = runner_find(gadget);
+    if (runner)
+        actor_stop(runner->actor, code, reason);
+}
+
+void runners_stop(uint16_t code, const char *reason)
+{
+    for (struct list *link = runners.next; link != &runners; link = link->next)
+        actor_stop(CONTAINER_OF(link, struct runner, link)->actor, code, reason);
+}
+
+void runners_verify(void)
+{
+    for (struct list *link = runners.next; link != &runners; link = link->next) {
+        const struct runner *runner = CONTAINER_OF(link, struct runner, link);
+        if (runner->storage)
+            storage_verify(runner->storage);
+    }
+}
+
+void runners_shut_down(void (*done)(void))
+{
+    closing = true;
+    closed = done;
+    runners_stop(CLOSE_GOING_AWAY, shutting_down.message);
+    if (list_empty(&runners))
+        done();
+}

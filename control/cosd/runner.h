@@ -1,0 +1,24 @@
+/* The gadgets that are running on this node: each is an actor, a lease and its storage. */
+#ifndef COS_COSD_RUNNER_H
+#define COS_COSD_RUNNER_H
+
+#include "cosd/end.h"
+#include "store/fault.h"
+
+/* Called once, perhaps at once. `session` is to be joined or discarded before it returns. */
+typedef void session_cb(void *arg, const struct fault *fault, struct end *session);
+
+/* Opens a session on a gadget, starting it if need be. The caller has checked access. */
+void runner_connect(const char *gadget, bool batch, session_cb *done, void *arg);
+
+/* Each ends sessions, after any output that is waiting for a commit. */
+void runner_stop(const char *gadget, uint16_t code, const char *reason);
+void runners_stop(uint16_t code, const char *reason);
+
+/* Stops the gadgets whose leases have been taken. */
+void runners_verify(void);
+
+/* Stops them all and starts no more. Calls `done` when their commits are in and leases given up. */
+void runners_shut_down(void (*done)(void));
+
+#endif

@@ -1,0 +1,143 @@
+#include "cosd/sessions.h"
+
+#include <stdlib.h>
+
+#include "cosd/border.h"
+#include "cosd/settings.h"
+
+enum { SESSIONS_MAX = 16384 };
+
+struct session {
+    struct end end;
+    struct list link;
+    struct sessions *sessions;
+    uint32_t id;          /* also its channel to the actor */
+    struct border border; /* counts the messages each way */
+};
+
+static void session_remove(struct session *session)
+{
+    idmap_remove(&session->sessions->by_id, session->id);
+    list_remove(&session->link);
+    loop_free_later(session);
+}
+
+static void session_tell_actor(struct session *session, const struct frame *frame)
+{
+    struct conn *conn = session->sessions->conn;
+    if (conn_is_open(conn))
+        frame_put(conn_output(conn), frame->type, session->id, frame->payload);
+}
+
+static void session_receive(struct end *end, const struct frame *frame)
+{
+    struct session *session = CONTAINER_OF(end, struct session, end);
+    border_note(&session->border, frame);
+    session_tell_actor(session, frame);
+    if (frame->type == FRAME_CLOSE)
+        session_remove(session);
+    session->sessions->changed(session->sessions->arg);
+}
+
+static void session_abort(struct session *session, uint16_t code, const char *reason)
+{
+    /* In the middle of a message there is no way to send another; CLOSE has the reason too. */
+    if (!session->border.in.mid_message) {
+        struct buf message = { 0 };
+        abort_message_put(&message, reason);
+        end_send(&session->end,
+                 &(struct frame){ .type = FRAME_MESSAGE, .payload = buf_span(&message) });
+        buf_free(&message);
+    }
+    /* The peer may have closed on seeing that. */
+    if (!list_empty(&session->link))
+        session_remove(session);
+    end_send_close(&session->end, code, span_of(reason));
+}
+
+static bool session_input_data(struct session *session, const struct frame *frame)
+{
+    struct sessions *sessions = session->sessions;
+    enum border_verdict verdict = border_admit(&session->border, frame);
+    if (verdict == BORDER_PASS)
+        end_send(&session->end, frame);
+    if (verdict != BORDER_TOO_BIG)
+        return verdict == BORDER_PASS;
+    char *reason = xasprintf("The gadget's message is over the size limit of %zu bytes.",
+                             session->border.max_message);
+    if (conn_is_open(sessions->conn))
+        frame_put_close(conn_output(sessions->conn), session->id, CLOSE_TOO_BIG, span_of(reason));
+    session_abort(session, CLOSE_TOO_BIG, reason);
+    free(reason);
+    sessions->changed(sessions->arg);
+    return true;
+}
+
+static bool session_input_close(struct session *session, struct span reason)
+{
+    uint16_t code;
+    if (!span_take_u16(&reason, &code))
+        return false;
+    /* The other codes speak for the kernel: "signed out", for one. */
+    if (code != CLOSE_NORMAL && code != CLOSE_TOO_BIG && code != CLOSE_NOT_UTF8)
+        code = CLOSE_POLICY;
+    session_remove(session);
+    end_send_close(&session->end, code, reason);
+    session->sessions->changed(session->sessions->arg);
+    return true;
+}
+
+bool sessions_input(struct sessions *sessions, const struct frame *frame)
+{
+    struct session *session = idmap_get(&sessions->by_id, frame->channel);
+    if (!session)
+        return true;
+    if (frame->type == FRAME_CLOSE)
+        return session_input_close(session, frame->payload);
+    if (frame->type != FRAME_CREDIT)
+        return session_input_data(session, frame);
+    uint32_t credit;
+    if (!border_admit_credit(&session->border, frame, &credit))
+        return false;
+    if (credit)
+        end_send_credit(&session->end, credit);
+    return true;
+}
+
+struct end *sessions_open(struct sessions *sessions, bool batch)
+{
+    if (sessions->by_id.count == SESSIONS_MAX)
+        return NULL;
+    do
+        sessions->last_id++;
+    while (!sessions->last_id || idmap_get(&sessions->by_id, sessions->last_id));
+
+    struct session *session = xmalloc(sizeof *session);
+    *session = (struct session){ .end.receive = session_receive,
+                                 .sessions = sessions,
+                                 .id = sessions->last_id };
+    border_init(&session->border, settings.max_message);
+    idmap_put(&sessions->by_id, session->id, session);
+    list_append(&sessions->all, &session->link);
+
+    struct buf *out = conn_output(sessions->conn);
+    size_t begun = frame_begin(out, FRAME_OPEN, session->id);
+    if (batch)
+        field_put(out, "batch", SPAN(""));
+    frame_end(out, begun);
+    return &session->end;
+}
+
+void sessions_abort(struct sessions *sessions, uint16_t code, const char *reason)
+{
+    while (!list_empty(&sessions->all))
+        session_abort(CONTAINER_OF(sessions->all.next, struct session, link), code, reason);
+    idmap_free(&sessions->by_id);
+}
+
+void sessions_init(struct sessions *sessions, struct conn *conn, void (*changed)(void *arg),
+                   void *arg)
+{
+    *sessions = (struct sessions){ .conn = conn, .changed = changed, .arg = arg };
+    list_init(&sessions->all);
+}

@@ -1,0 +1,116 @@
+#include "cosd/settings.h"
+
+#include <stdlib.h>
+
+#include "base/utf8.h"
+#include "kernel/text.h"
+#include "loop/report.h"
+
+struct settings settings;
+
+struct measure {
+    const char *description;
+    struct {
+        const char *suffix;
+        uint64_t factor;
+    } units[6];
+};
+
+static const struct measure count = { "a whole number", { { "", 1 } } };
+static const struct measure size = {
+    "a size (bytes, or a number with k, m or g)",
+    { { "", 1 }, { "k", 1U << 10 }, { "m", 1U << 20 }, { "g", 1U << 30 } },
+};
+static const struct measure duration = {
+    "a time (a number with ms, s, m, h or d)",
+    { { "ms", 1 }, { "s", 1000 }, { "m", 60000 }, { "h", 3600000 }, { "d", 86400000 } },
+};
+
+static const struct quantity {
+    const char *name;
+    uint64_t *value;
+    const struct measure *measure;
+    const char *fallback, *least, *most;
+} quantities[] = {
+    { "COS_ACTOR_MEMORY", &settings.actor_memory, &size, "128m", "1m", "64g" },
+    { "COS_ACTOR_CPU", &settings.actor_cpu_ms, &duration, "10s", "10ms", "1d" },
+    { "COS_STORAGE_QUOTA", &settings.storage_quota, &size, "1g", "1k", "1024g" },
+    { "COS_IDLE_TIMEOUT", &settings.idle_timeout_ms, &duration, "60s", "1ms", "365d" },
+    { "COS_MAX_MESSAGE", &settings.max_message, &size, "32m", "1k", "1g" },
+    { "COS_MAX_DEPTH", &settings.max_depth, &count, "256", "8", "1000" },
+    { "COS_MAX_EXPORTS", &settings.max_exports, &count, "100000", "8", "10000000" },
+    { "COS_MAX_CALLS", &settings.max_calls, &count, "10000", "4", "10000000" },
+    { "COS_LOGIN_LIFETIME", &settings.login_lifetime_ms, &duration, "1d", "1ms", "365d" },
+    { "COS_SESSION_LIFETIME", &settings.session_lifetime_ms, &duration, "30d", "1s", "365d" },
+};
+
+/* An empty setting is an absent one. With no `fallback`, it is required. */
+static const char *read_text(const char *name, const char *fallback)
+{
+    const char *text = getenv(name);
+    if ((!text || !*text) && !fallback)
+        report_fatal("%s must be set; docs/settings.md describes it", name);
+    return text && *text ? text : fallback;
+}
+
+/* 0, which no setting allows, if `text` is wrong. */
+static uint64_t measure_parse(const struct measure *measure, const char *text)
+{
+    struct span digits = { text, strspn(text, "0123456789") };
+    uint64_t number, product;
+    for (size_t i = 0; measure->units[i].suffix && span_to_u64(digits, &number); i++)
+        if (text_equal_folded(span_of(text + digits.len), span_of(measure->units[i].suffix)))
+            return __builtin_mul_overflow(number, measure->units[i].factor, &product) ? 0 : product;
+    return 0;
+}
+
+static void read_quantity(const struct quantity *quantity)
+{
+    const struct measure *measure = quantity->measure;
+    const char *text = read_text(quantity->name, quantity->fallback);
+    *quantity->value = measure_parse(measure, text);
+    if (*quantity->value < measure_parse(measure, quantity->least) ||
+        *quantity->value > measure_parse(measure, quantity->most))
+        report_fatal("%s must be %s from %s to %s, not '%s'", quantity->name, measure->description,
+                     quantity->least, quantity->most, text);
+}
+
+static const char *read_listen_path(void)
+{
+    const char *text = read_text("COS_LISTEN", "");
+    if (!*text)
+        return xasprintf("%s/link.sock", settings.data);
+    struct span path = span_of(text);
+    if (!span_take_prefix(&path, "unix:") || !path.len)
+        report_fatal("COS_LISTEN must be unix:PATH, not '%s'", text);
+    return path.data;
+}
+
+static const char *read_public_url(void)
+{
+    const char *text = read_text("COS_PUBLIC_URL", "http://127.0.0.1:8080");
+    struct span url = span_of(text), rest = url;
+    if (!(span_take_prefix(&rest, "http://") || span_take_prefix(&rest, "https://")) || !rest.len ||
+        *rest.data == '/' || strpbrk(text, "?# \t\r\n") || !utf8_valid(url))
+        report_fatal("COS_PUBLIC_URL must be http[s]://HOST[/PATH], not '%s'", text);
+    while (url.data[url.len - 1] == '/')
+        url.len--;
+    return span_dup(url);
+}
+
+void settings_load(void)
+{
+    for (size_t i = 0; i < COUNT_OF(quantities); i++)
+        read_quantity(&quantities[i]);
+    settings.data = read_text("COS_DATA", NULL);
+    settings.listen_path = read_listen_path();
+    settings.public_url = read_public_url();
+    settings.admins = read_text("COS_ADMINS", "");
+    settings.redis_prefix = read_text("COS_REDIS_PREFIX", "cos:");
+    if (strpbrk(settings.redis_prefix, "{}"))
+        report_fatal("COS_REDIS_PREFIX cannot hold braces, which Redis reads as a hash tag");
+    /* The value is left out of the message, since it may hold a password. */
+    if (!redis_parse_address(read_text("COS_REDIS", NULL), &settings.redis))
+        report_fatal("COS_REDIS must be unix:PATH, of at most 107 bytes, or "
+                     "redis://[[USER]:PASSWORD@]HOST[:PORT][/DB]");
+}

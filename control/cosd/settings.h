@@ -1,0 +1,20 @@
+/* The environment, as docs/settings.md describes it. */
+#ifndef COS_COSD_SETTINGS_H
+#define COS_COSD_SETTINGS_H
+
+#include "store/redis.h"
+
+struct settings {
+    const char *data, *listen_path, *redis_prefix, *public_url, *admins;
+    struct redis_address redis;
+    uint64_t actor_memory, actor_cpu_ms, storage_quota, idle_timeout_ms;
+    uint64_t max_message, max_depth, max_exports, max_calls;
+    uint64_t login_lifetime_ms, session_lifetime_ms;
+};
+
+extern struct settings settings;
+
+/* A bad value ends the program with a message that names the setting. */
+void settings_load(void);
+
+#endif

@@ -1,0 +1,109 @@
+/* PublicApi, and the two interfaces that it leads to. */
+#include "kernel/api.h"
+
+#include "kernel/gadgets.h"
+#include "kernel/signin.h"
+#include "rpc/json.h"
+#include "store/query.h"
+
+static void create_login_link(struct call *call, json_t *const argv[])
+{
+    signin_create_link(value_span(argv[0]), json_object_get(argv[1], "gadget"), call_finish, call);
+}
+
+static void create_token(struct call *call, json_t *const argv[])
+{
+    signin_create_token(value_span(argv[0]), json_object_get(argv[1], "agent"), call_finish, call);
+}
+
+static const struct method operator_methods[] = {
+    { "createLoginLink",
+      create_login_link,
+      { REQUIRED("user", &type_text),
+        OPTIONAL("options", RECORD(OPTIONAL("gadget", &type_text))) } },
+    { "createToken",
+      create_token,
+      { REQUIRED("user", &type_text),
+        OPTIONAL("options", RECORD(OPTIONAL("agent", &type_text))) } },
+    { 0 },
+};
+
+static const struct interface operator_api = { .name = "OperatorApi", .methods = operator_methods };
+
+static void whoami(struct call *call, json_t *const argv[])
+{
+    call_return(
+        call, json_pack("{sssb}", "name", call->who->name, "admin", principal_is_admin(call->who)));
+}
+
+static void list_got_page(void *call, const struct fault *fault, json_t *page)
+{
+    json_t *gadgets = json_object_get(page, "gadgets");
+    for (size_t i = 0; i < json_array_size(gadgets); i++)
+        json_array_set_new(gadgets, i, api_metadata(json_array_get(gadgets, i)));
+    call_finish(call, fault, page);
+}
+
+static void list_gadgets(struct call *call, json_t *const argv[])
+{
+    gadget_list(call->who, value_span(json_object_get(argv[0], "cursor")), list_got_page, call);
+}
+
+static void create_gadget(struct call *call, json_t *const argv[])
+{
+    gadget_create(call->who, value_span(json_object_get(argv[0], "title")),
+                  json_object_get(argv[0], "files"), call_finish, call);
+}
+
+static void open_got_record(void *call, const struct fault *fault, json_t *record)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    else
+        call_return_object(call, &gadget_api, xstrdup(record_string(record, "id")));
+}
+
+static void open_gadget(struct call *call, json_t *const argv[])
+{
+    gadget_open(call->who, value_span(argv[0]), open_got_record, call);
+}
+
+static const struct method authenticated_methods[] = {
+    { "whoami", whoami, { { 0 } } },
+    { "listGadgets",
+      list_gadgets,
+      { OPTIONAL("options", RECORD(OPTIONAL("cursor", &type_text))) } },
+    { "createGadget",
+      create_gadget,
+      { REQUIRED("gadget",
+                 RECORD(OPTIONAL("title", &type_text), REQUIRED("files", &type_files))) } },
+    { "openGadget", open_gadget, { REQUIRED("id", &type_text) } },
+    { 0 },
+};
+
+static const struct interface authenticated_api = { .name = "AuthenticatedApi",
+                                                    .methods = authenticated_methods };
+
+static void authenticate(struct call *call, json_t *const argv[])
+{
+    if (call->who)
+        call_return_object(call, &authenticated_api, NULL);
+    else
+        call_finish(call, &fault_signed_out, NULL);
+}
+
+static void get_operator_api(struct call *call, json_t *const argv[])
+{
+    if (call->who && call->who->kind == PRINCIPAL_OPERATOR)
+        call_return_object(call, &operator_api, NULL);
+    else
+        call_return(call, json_null());
+}
+
+static const struct method public_methods[] = {
+    { "authenticate", authenticate, { { 0 } } },
+    { "getOperatorApi", get_operator_api, { { 0 } } },
+    { 0 },
+};
+
+const struct interface public_api = { .name = "PublicApi", .methods = public_methods };

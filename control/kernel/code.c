@@ -1,0 +1,104 @@
+#include "kernel/code.h"
+
+#include "kernel/text.h"
+#include "rpc/json.h"
+
+enum {
+    FILES_MAX = 1000,
+    FILE_NAME_MAX = 255,
+    TITLE_MAX = 512,
+    MANIFEST_MAX = 64 * 1024,
+    MODULE_MAX = 4 * 1000 * 1000, /* with its name, it fits in one frame */
+    CODE_MAX = 16 * 1024 * 1024,
+};
+
+bool code_is_server_module(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    return extension && strcmp(name, "client.js") != 0 &&
+           (strcmp(extension, ".js") == 0 || strcmp(extension, ".mjs") == 0 ||
+            strcmp(extension, ".json") == 0);
+}
+
+/* A name must be safe to write to a folder, wherever the gadget is exported. */
+static bool is_relative_path(const char *name)
+{
+    for (const char *part = name;; part++) {
+        size_t len = strcspn(part, "/");
+        if (len <= 2 && strspn(part, ".") == len)
+            return false;
+        part += len;
+        if (!*part)
+            return !strchr(name, '\\');
+    }
+}
+
+static bool check_file(const char *name, size_t size, struct fault *fault)
+{
+    if (!text_check(span_of(name), "A file's name", FILE_NAME_MAX, fault))
+        return false;
+    if (!is_relative_path(name))
+        fault_set(fault, FAULT_INVALID,
+                  "The file name \"%s\" must be a relative path, with no backslash and no empty, "
+                  "\".\" or \"..\" part.",
+                  name);
+    else if (code_is_server_module(name) && size > MODULE_MAX)
+        fault_set(fault, FAULT_LIMIT, "%s is over the limit of %d bytes for a server's module.",
+                  name, MODULE_MAX);
+    else
+        return true;
+    return false;
+}
+
+json_t *code_title(struct span title, const char *what, struct fault *fault)
+{
+    title = text_trim(title);
+    return text_check(title, what, TITLE_MAX, fault) ? value_text(title) : NULL;
+}
+
+static bool check_manifest(struct span text, json_t **title, struct fault *fault)
+{
+    if (text.len > MANIFEST_MAX) {
+        fault_set(fault, FAULT_LIMIT, "gadget.json is over the limit of 64 KiB.");
+        return false;
+    }
+    span_take_prefix(&text, "\xef\xbb\xbf");
+    json_error_t error;
+    json_t *manifest = json_loadb(text.data, text.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    const json_t *stated = json_object_get(manifest, "title");
+    if (!manifest)
+        fault_set(fault, FAULT_INVALID, "gadget.json is not valid JSON: line %d, column %d: %s.",
+                  error.line, error.column, error.text);
+    else if (!json_is_object(manifest))
+        fault_set(fault, FAULT_INVALID, "gadget.json must hold an object.");
+    else if (stated && !json_is_string(stated))
+        fault_set(fault, FAULT_INVALID, "The title in gadget.json must be a string.");
+    else if (stated)
+        *title = code_title(value_span(stated), "The title in gadget.json", fault);
+    bool ok = json_is_object(manifest) && (!stated || *title);
+    json_decref(manifest);
+    return ok;
+}
+
+bool code_check(json_t *files, json_t **title, struct fault *fault)
+{
+    *title = NULL;
+    size_t total = 0;
+    const char *name;
+    const json_t *file;
+    json_object_foreach (files, name, file) {
+        if (!check_file(name, json_string_length(file), fault))
+            return false;
+        total += json_string_length(file);
+    }
+    const json_t *manifest = json_object_get(files, "gadget.json");
+    if (json_object_size(files) > FILES_MAX)
+        fault_set(fault, FAULT_LIMIT, "A gadget is limited to %d files.", FILES_MAX);
+    else if (total > CODE_MAX)
+        fault_set(fault, FAULT_LIMIT, "A gadget's files are limited to 16 MiB in all.");
+    else if (!json_object_get(files, "client.js") && !json_object_get(files, "server.js"))
+        fault_set(fault, FAULT_INVALID, "A gadget needs a client.js or a server.js.");
+    else
+        return !manifest || check_manifest(value_span(manifest), title, fault);
+    return false;
+}

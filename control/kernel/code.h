@@ -1,0 +1,20 @@
+/* What a gadget's files must be like. No I/O. */
+#ifndef COS_KERNEL_CODE_H
+#define COS_KERNEL_CODE_H
+
+#include "base/span.h"
+#include "store/fault.h"
+
+/*
+ * Checks `files`, an object of strings. Sets `title` to a new reference to gadget.json's, or NULL.
+ * On failure it fills in `fault` and returns false.
+ */
+bool code_check(json_t *files, json_t **title, struct fault *fault);
+
+/* A new reference to the title as it is stored; or NULL, having filled in `fault`. */
+json_t *code_title(struct span title, const char *what, struct fault *fault);
+
+/* Whether the server can import the file of this name. */
+bool code_is_server_module(const char *name);
+
+#endif

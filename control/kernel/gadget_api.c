@@ -1,0 +1,116 @@
+/* GadgetApi: one gadget, for its owner. */
+#include <stdlib.h>
+
+#include "kernel/api.h"
+#include "kernel/gadgets.h"
+#include "kernel/logs.h"
+#include "rpc/json.h"
+#include "store/gadgets.h"
+
+const struct type type_files = { .kind = TYPE_MAP, .element = &type_text };
+
+static const struct type type_log_entries = {
+    .kind = TYPE_LIST,
+    .element = RECORD(REQUIRED("level", &type_text), REQUIRED("text", &type_text)),
+};
+
+json_t *api_metadata(const json_t *record)
+{
+    return json_pack("{sssssssIsoso}", "id", record_string(record, "id"), "title",
+                     record_string(record, "title"), "owner", record_string(record, "ownerName"),
+                     "version", (json_int_t)record_integer(record, "version"), "created",
+                     value_date(record_integer(record, "created")), "updated",
+                     value_date(record_integer(record, "updated")));
+}
+
+static void get_metadata(struct call *call, json_t *const argv[])
+{
+    call_return(call, api_metadata(call->subject));
+}
+
+static void bundle_got_client(void *call, const struct fault *fault, json_t *client)
+{
+    if (!client) {
+        call_finish(call, fault ? fault : &fault_no_gadget, NULL);
+        return;
+    }
+    call_return(call,
+                json_pack("{sIsssO}", "version", (json_int_t)record_integer(client, "version"),
+                          "title", record_string(client, "title"), "code",
+                          json_object_get(client, "code")));
+}
+
+static void get_ui_bundle(struct call *call, json_t *const argv[])
+{
+    store_get_client(call->self, bundle_got_client, call);
+}
+
+static void get_files(struct call *call, json_t *const argv[])
+{
+    store_get_files(call->self, call_finish, call);
+}
+
+static void set_files(struct call *call, json_t *const argv[])
+{
+    gadget_set_files(call->self, argv[0], call_finish, call);
+}
+
+static void logs_got_entries(void *call, const struct fault *fault, json_t *entries)
+{
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        json_t *entry = json_array_get(entries, i);
+        json_object_set_new(entry, "time", value_date(record_integer(entry, "time")));
+    }
+    call_finish(call, fault, entries);
+}
+
+static void get_logs(struct call *call, json_t *const argv[])
+{
+    store_get_logs(call->self, logs_got_entries, call);
+}
+
+static struct span entry_part(const json_t *entries, size_t index, const char *name)
+{
+    return value_span(json_object_get(json_array_get(entries, index), name));
+}
+
+static void append_logs(struct call *call, json_t *const argv[])
+{
+    static const struct fault bad_level = {
+        FAULT_INVALID, "appendLogs(): a level must be debug, info, log, warn or error."
+    };
+    const json_t *entries = argv[0];
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        if (!log_level_valid(entry_part(entries, i, "level"))) {
+            call_finish(call, &bad_level, NULL);
+            return;
+        }
+    }
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        log_append(call->self, LOG_CLIENT, entry_part(entries, i, "level"),
+                   entry_part(entries, i, "text"));
+    call_finish(call, NULL, NULL);
+}
+
+static void delete_gadget(struct call *call, json_t *const argv[])
+{
+    gadget_delete(call->self, call_finish, call);
+}
+
+static const struct method methods[] = {
+    { "getMetadata", get_metadata, { { 0 } } },
+    { "getUiBundle", get_ui_bundle, { { 0 } } },
+    { "getFiles", get_files, { { 0 } } },
+    { "setFiles", set_files, { REQUIRED("files", &type_files) } },
+    { "getLogs", get_logs, { { 0 } } },
+    { "appendLogs", append_logs, { REQUIRED("entries", &type_log_entries) } },
+    { "delete", delete_gadget, { { 0 } } },
+    { 0 },
+};
+
+static void admit(struct call *call, value_cb *done, void *arg)
+{
+    gadget_open(call->who, span_of(call->self), done, arg);
+}
+
+const struct interface gadget_api = { "GadgetApi", methods, admit, free };

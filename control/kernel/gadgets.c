@@ -1,0 +1,141 @@
+#include "kernel/gadgets.h"
+
+#include <stdlib.h>
+
+#include "kernel/code.h"
+#include "kernel/kernel.h"
+#include "kernel/text.h"
+#include "loop/loop.h"
+#include "store/gadgets.h"
+
+struct operation {
+    struct principal *who;
+    char id[ID_SIZE];
+    value_cb *done;
+    void *arg;
+};
+
+static struct operation *operation_new(struct principal *who, const char *id, value_cb *done,
+                                       void *arg)
+{
+    struct operation *op = xmalloc(sizeof *op);
+    *op = (struct operation){ .who = principal_ref(who), .done = done, .arg = arg };
+    id_copy(op->id, id);
+    return op;
+}
+
+static void operation_finish(struct operation *op, const struct fault *fault, json_t *value)
+{
+    op->done(op->arg, fault, fault ? NULL : value);
+    principal_unref(op->who);
+    free(op);
+}
+
+static bool may_reach(const struct principal *who, const json_t *record)
+{
+    return record && (who->kind == PRINCIPAL_OPERATOR ||
+                      (who->kind == PRINCIPAL_USER &&
+                       strcmp(record_string(record, "owner"), who->user) == 0));
+}
+
+static void open_got_record(void *arg, const struct fault *fault, json_t *record)
+{
+    struct operation *op = arg;
+    operation_finish(op, fault || may_reach(op->who, record) ? fault : &fault_no_gadget, record);
+}
+
+void gadget_open(struct principal *who, struct span id, value_cb *done, void *arg)
+{
+    if (!id_valid(id)) {
+        done(arg, &fault_no_gadget, NULL);
+        return;
+    }
+    struct operation *op = operation_new(who, "", done, arg);
+    memcpy(op->id, id.data, id.len);
+    store_get_gadget(op->id, open_got_record, op);
+}
+
+static void list_got_page(void *arg, const struct fault *fault, json_t *page)
+{
+    struct operation *op = arg;
+    json_t *records = json_object_get(page, "gadgets");
+    for (size_t i = json_array_size(records); i--;)
+        if (!may_reach(op->who, json_array_get(records, i)))
+            json_array_remove(records, i);
+    operation_finish(op, fault, page);
+}
+
+void gadget_list(struct principal *who, struct span cursor, value_cb *done, void *arg)
+{
+    /* An agent gets the list of nobody, since even a cursor names a gadget. */
+    const char *user = who->kind == PRINCIPAL_USER ? who->user : "";
+    store_list_gadgets(who->kind == PRINCIPAL_OPERATOR ? NULL : user, cursor, list_got_page,
+                       operation_new(who, "", done, arg));
+}
+
+static void create_stored(void *arg, const struct fault *fault, json_t *value)
+{
+    struct operation *op = arg;
+    json_t *id = json_string(op->id);
+    operation_finish(op, fault, id);
+    json_decref(id);
+}
+
+void gadget_create(struct principal *who, struct span title, json_t *files, value_cb *done,
+                   void *arg)
+{
+    struct fault fault;
+    json_t *chosen = NULL;
+    if (who->kind == PRINCIPAL_AGENT)
+        fault_set(&fault, FAULT_DENIED, "An agent cannot create gadgets.");
+    else if (code_check(files, &chosen, &fault) && !chosen)
+        chosen = code_title(text_trim(title).len ? title : SPAN("Untitled"), "A title", &fault);
+    if (!chosen) {
+        done(arg, &fault, NULL);
+        return;
+    }
+    struct operation *op = operation_new(who, "", done, arg);
+    id_generate(op->id, sizeof op->id);
+    json_int_t now = clock_now();
+    json_t *record =
+        json_pack("{sssosssssisIsI}", "id", op->id, "title", chosen, "owner", who->user,
+                  "ownerName", who->name, "version", 1, "created", now, "updated", now);
+    store_create_gadget(record, files, create_stored, op);
+    json_decref(record);
+}
+
+/* After a fault the change may still have been made, and no session may go on as if it had not. */
+static void files_stored(void *arg, const struct fault *fault, json_t *value)
+{
+    struct operation *op = arg;
+    kernel.code_changed(op->id);
+    operation_finish(op, fault, NULL);
+}
+
+void gadget_set_files(const char *id, json_t *files, value_cb *done, void *arg)
+{
+    struct fault fault;
+    json_t *title;
+    if (!code_check(files, &title, &fault)) {
+        done(arg, &fault, NULL);
+        return;
+    }
+    store_update_gadget(id, files, title, files_stored, operation_new(NULL, id, done, arg));
+    json_decref(title);
+}
+
+static void deleted(void *arg, const struct fault *fault, json_t *value)
+{
+    struct operation *op = arg;
+    if (fault) {
+        files_stored(op, fault, NULL);
+        return;
+    }
+    kernel.gadget_deleted(op->id);
+    operation_finish(op, NULL, NULL);
+}
+
+void gadget_delete(const char *id, value_cb *done, void *arg)
+{
+    store_delete_gadget(id, deleted, operation_new(NULL, id, done, arg));
+}

@@ -1,0 +1,3 @@
+#include "kernel/kernel.h"
+
+struct kernel kernel;

@@ -1,0 +1,25 @@
+/*
+ * What the rules need from the program around them.
+ *
+ * In this folder an operation calls back exactly once, and does so before it returns if it can
+ * refuse at once.
+ */
+#ifndef COS_KERNEL_KERNEL_H
+#define COS_KERNEL_KERNEL_H
+
+#include <stdint.h>
+
+struct kernel {
+    const char *public_url; /* with no trailing slash */
+    const char *admins;     /* names, separated by commas */
+    uint64_t login_lifetime_ms, session_lifetime_ms;
+
+    /* Each is called once the change is durable, and before its caller hears of it. */
+    void (*code_changed)(const char *gadget);
+    void (*gadget_deleted)(const char *gadget);
+};
+
+/* Filled in by the program, before anything else here is used. */
+extern struct kernel kernel;
+
+#endif

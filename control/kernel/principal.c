@@ -1,0 +1,94 @@
+#include "kernel/principal.h"
+
+#include <stdlib.h>
+
+#include "kernel/text.h"
+#include "kernel/users.h"
+#include "store/accounts.h"
+
+const struct fault fault_signed_out = { FAULT_SIGNED_OUT, "You are not signed in." };
+
+static const struct fault bad_token = { FAULT_SIGNED_OUT, "The bearer token is not valid." };
+static const struct fault reserved_name = { FAULT_DENIED,
+                                            "The name \"" USER_OPERATOR "\" is reserved." };
+
+struct search {
+    enum principal_kind kind;
+    char session[HASH_SIZE];
+    const struct fault *if_unknown;
+    principal_cb *done;
+    void *arg;
+};
+
+static void search_finish(void *arg, const struct fault *fault, json_t *record)
+{
+    struct search *search = arg;
+    struct principal *principal = NULL;
+    if (record) {
+        principal = xmalloc(sizeof *principal);
+        *principal = (struct principal){
+            .refs = 1,
+            .kind = json_object_get(record, "agent") ? PRINCIPAL_AGENT : search->kind,
+            .name = xstrdup(record_string(record, "name")),
+            .expires = record_integer(record, "expires"),
+        };
+        id_copy(principal->user, record_string(record, "user"));
+        memcpy(principal->session, search->session, sizeof principal->session);
+    }
+    search->done(search->arg, fault || record ? fault : search->if_unknown, principal);
+    principal_unref(principal);
+    free(search);
+}
+
+static void search_identity(struct search *search, struct span identity)
+{
+    if (!identity.len)
+        search_finish(search, &fault_signed_out, NULL);
+    else if (text_equal_folded(identity, SPAN(USER_OPERATOR)))
+        search_finish(search, &reserved_name, NULL);
+    else
+        user_find(identity, search_finish, search);
+}
+
+void principal_find(const struct credentials *credentials, principal_cb *done, void *arg)
+{
+    struct search *search = xmalloc(sizeof *search);
+    *search = (struct search){ .kind = PRINCIPAL_USER, .done = done, .arg = arg };
+    if (credentials->operator_socket && credentials->as.data) {
+        user_find(credentials->as, search_finish, search);
+    } else if (credentials->operator_socket) {
+        search->kind = PRINCIPAL_OPERATOR;
+        user_find(SPAN(USER_OPERATOR), search_finish, search);
+    } else if (credentials->token.data) {
+        search->if_unknown = &bad_token;
+        store_get_credential(CREDENTIAL_TOKEN, credentials->token, search_finish, search);
+    } else if (credentials->identity.data) {
+        search_identity(search, text_trim(credentials->identity));
+    } else if (credentials->cookie.data) {
+        id_hash(search->session, credentials->cookie);
+        store_get_credential(CREDENTIAL_SESSION, credentials->cookie, search_finish, search);
+    } else {
+        search_finish(search, NULL, NULL);
+    }
+}
+
+struct principal *principal_ref(struct principal *principal)
+{
+    if (principal)
+        principal->refs++;
+    return principal;
+}
+
+void principal_unref(struct principal *principal)
+{
+    if (!principal || --principal->refs)
+        return;
+    free(principal->name);
+    free(principal);
+}
+
+bool principal_is_admin(const struct principal *principal)
+{
+    return principal->kind == PRINCIPAL_OPERATOR ||
+           (principal->kind == PRINCIPAL_USER && user_is_admin(principal->name));
+}

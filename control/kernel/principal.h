@@ -1,0 +1,48 @@
+/* Who is asking. One credential decides that, for a request's whole life. */
+#ifndef COS_KERNEL_PRINCIPAL_H
+#define COS_KERNEL_PRINCIPAL_H
+
+#include "store/fault.h"
+#include "store/id.h"
+
+enum principal_kind {
+    PRINCIPAL_USER,
+    PRINCIPAL_AGENT,    /* accountable to the user, with none of their rights */
+    PRINCIPAL_OPERATOR, /* cosctl without --as */
+};
+
+struct principal {
+    unsigned refs;
+    enum principal_kind kind;
+    char user[ID_SIZE];
+    char *name;
+    char session[HASH_SIZE]; /* the hash of the cookie that decided; or empty */
+    int64_t expires;         /* when that session ends; or 0 */
+    bool revoked;            /* calls that are still queued must not run */
+};
+
+/* What a request offers. A span whose `data` is NULL was not offered at all. */
+struct credentials {
+    bool operator_socket;
+    struct span as;
+    struct span token; /* a bearer token that has our prefix */
+    struct span identity;
+    struct span cookie;
+};
+
+extern const struct fault fault_signed_out;
+
+/*
+ * `principal` is borrowed. With no fault it is NULL only for a stranger: someone who offered
+ * nothing, or a cookie that has ended. A bad token or identity is a fault.
+ */
+typedef void principal_cb(void *arg, const struct fault *fault, struct principal *principal);
+void principal_find(const struct credentials *credentials, principal_cb *done, void *arg);
+
+/* NULL is fine for both. */
+struct principal *principal_ref(struct principal *principal);
+void principal_unref(struct principal *principal);
+
+bool principal_is_admin(const struct principal *principal);
+
+#endif

@@ -1,0 +1,255 @@
+#include "store/gadgets.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "loop/loop.h"
+#include "store/keys.h"
+#include "store/lease.h"
+#include "store/transaction.h"
+
+/* A member of a list of gadgets: the time of creation, so that they sort by age, then the id. */
+enum { HINT_TIME_LEN = 16, HINT_SIZE = HINT_TIME_LEN + ID_SIZE };
+
+/* `command` is "ZADD" or "ZREM". */
+static void add_hints(struct query *query, const char *command, const json_t *record)
+{
+    char hint[HINT_SIZE];
+    (void)snprintf(hint, sizeof hint, "%015" PRId64 ":%s", record_integer(record, "created"),
+                   record_string(record, "id"));
+    const char *member = strcmp(command, "ZADD") == 0 ? "0 %s" : "%s";
+    query_add(query, "%s " KEY_USER_GADGETS, command, record_string(record, "owner"));
+    query_extend(query, member, hint);
+    query_add(query, "%s " KEY_ALL_GADGETS, command);
+    query_extend(query, member, hint);
+}
+
+static void add_version(struct query *query, const json_t *record, json_t *files)
+{
+    const char *id = record_string(record, "id"), *name;
+    char *text = record_text(record);
+    query_add(query, "SET " KEY_META " %s", id, text);
+    free(text);
+    query_add(query, "HSET " KEY_CODE, id);
+    const json_t *file;
+    json_object_foreach (files, name, file)
+        query_extend(query, "%s %b", name,
+                     (struct span){ json_string_value(file), json_string_length(file) });
+}
+
+void store_create_gadget(const json_t *record, json_t *files, value_cb *done, void *arg)
+{
+    const char *id = record_string(record, "id");
+    struct query query = { 0 };
+    add_hints(&query, "ZADD", record);
+    query_begin_transaction(&query);
+    add_version(&query, record, files);
+    /* The log exists exactly as long as the gadget does, which lets appends use RPUSHX. */
+    query_add(&query, "RPUSH " KEY_LOGS " %s", id, "");
+    lease_add_creation(&query, id);
+    store_ask(&query, NULL, done, arg);
+}
+
+/* An update or, with no files, a deletion. */
+struct change {
+    char id[ID_SIZE];
+    json_t *files, *title, *record;
+    value_cb *done;
+    void *arg;
+};
+
+static void change_finish(void *arg, const struct fault *fault, json_t *value)
+{
+    struct change *change = arg;
+    if (!fault && !change->files) {
+        struct query query = { 0 };
+        add_hints(&query, "ZREM", change->record);
+        store_send(&query, NULL, NULL);
+    }
+    change->done(change->arg, fault, NULL);
+    json_decref(change->files);
+    json_decref(change->title);
+    json_decref(change->record);
+    free(change);
+}
+
+static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    transaction_finish(transaction, NULL, NULL);
+}
+
+static void change_write(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    struct change *change = arg;
+    const char *id = change->id;
+    json_decref(change->record);
+    json_t *record = change->record = reply_record(replies[1]);
+    if (!record) {
+        transaction_finish(transaction, &fault_no_gadget, NULL);
+        return;
+    }
+    struct query query = { 0 };
+    query_begin_transaction(&query);
+    query_add(&query, "UNLINK " KEY_CODE, id);
+    if (change->files) {
+        json_object_set_new(record, "version", json_integer(record_integer(record, "version") + 1));
+        json_object_set_new(record, "updated", json_integer(clock_now()));
+        if (change->title)
+            json_object_set(record, "title", change->title);
+        add_version(&query, record, change->files);
+    } else {
+        query_extend(&query, KEY_META " " KEY_LOGS " " KEY_LEASE, id, id, id);
+        lease_add_removal(&query, id, reply_span(replies[2]).data);
+    }
+    transaction_send(transaction, &query, change_written);
+}
+
+static void change_read(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct change *change = arg;
+    struct query query = { 0 };
+    query_add(&query, "WATCH " KEY_META " " KEY_LEASE, change->id, change->id);
+    query_add(&query, "GET " KEY_META, change->id);
+    query_add(&query, "GET " KEY_LEASE, change->id);
+    transaction_send(transaction, &query, change_write);
+}
+
+void store_update_gadget(const char *id, json_t *files, json_t *title, value_cb *done, void *arg)
+{
+    struct change *change = xmalloc(sizeof *change);
+    *change = (struct change){
+        .files = json_incref(files), .title = json_incref(title), .done = done, .arg = arg
+    };
+    id_copy(change->id, id);
+    transaction_run(change_read, change_finish, change);
+}
+
+void store_delete_gadget(const char *id, value_cb *done, void *arg)
+{
+    store_update_gadget(id, NULL, NULL, done, arg);
+}
+
+void store_get_gadget(const char *id, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "GET " KEY_META, id);
+    store_ask(&query, replies_record, done, arg);
+}
+
+static json_t *to_client(redisReply **replies)
+{
+    json_t *record = reply_record(replies[0]);
+    const redisReply *code = replies[1];
+    if (record && code->type == REDIS_REPLY_STRING)
+        json_object_set_new(record, "code", json_stringn_nocheck(code->str, code->len));
+    else if (record)
+        json_object_set_new(record, "code", json_null());
+    return record;
+}
+
+void store_get_client(const char *id, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_begin_transaction(&query);
+    query_add(&query, "GET " KEY_META, id);
+    query_add(&query, "HGET " KEY_CODE " client.js", id);
+    store_ask(&query, to_client, done, arg);
+}
+
+static json_t *to_files(redisReply **replies)
+{
+    return reply_hash(replies[0]);
+}
+
+void store_get_files(const char *id, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "HGETALL " KEY_CODE, id);
+    store_ask(&query, to_files, done, arg);
+}
+
+struct listing {
+    size_t count;
+    json_t *cursor;
+    value_cb *done;
+    void *arg;
+};
+
+/* Leaves out whatever is not a record. */
+static json_t *to_records(redisReply **replies, size_t count)
+{
+    json_t *records = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *record = reply_record(replies[i]);
+        if (record)
+            json_array_append_new(records, record);
+    }
+    return records;
+}
+
+static void listing_got_records(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct listing *listing = arg;
+    json_t *page = fault ? NULL
+                         : json_pack("{sosO?}", "gadgets", to_records(replies, listing->count),
+                                     "cursor", listing->cursor);
+    listing->done(listing->arg, fault, page);
+    json_decref(page);
+    json_decref(listing->cursor);
+    free(listing);
+}
+
+static void listing_got_hints(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct listing *listing = arg;
+    if (fault || !replies[0]->elements) {
+        listing_got_records(listing, fault, NULL);
+        return;
+    }
+    struct query query = { 0 };
+    for (; listing->count < replies[0]->elements; listing->count++) {
+        if (listing->count == GADGETS_PER_PAGE) {
+            listing->cursor = json_string(replies[0]->element[listing->count - 1]->str);
+            break;
+        }
+        struct span id = reply_span(replies[0]->element[listing->count]), time;
+        span_take(&id, HINT_TIME_LEN, &time);
+        query_add(&query, "GET " KEY_META, id.data);
+    }
+    store_send(&query, listing_got_records, listing);
+}
+
+void store_list_gadgets(const char *user, struct span cursor, value_cb *done, void *arg)
+{
+    struct listing *listing = xmalloc(sizeof *listing);
+    *listing = (struct listing){ .done = done, .arg = arg };
+    struct query query = { 0 };
+    query_add(&query, user ? "ZREVRANGEBYLEX " KEY_USER_GADGETS : "ZREVRANGEBYLEX " KEY_ALL_GADGETS,
+              user);
+    query_extend(&query, "%s%b - LIMIT 0 %d", cursor.len ? "(" : "+", cursor,
+                 (int64_t)GADGETS_PER_PAGE + 1);
+    store_send(&query, listing_got_hints, listing);
+}
+
+void store_append_log(const char *id, const json_t *entry)
+{
+    char *text = record_text(entry);
+    struct query query = { 0 };
+    query_add(&query, "RPUSHX " KEY_LOGS " %s", id, text);
+    query_add(&query, "LTRIM " KEY_LOGS " %d -1", id, (int64_t)-LOG_ENTRIES_KEPT);
+    store_send(&query, NULL, NULL);
+    free(text);
+}
+
+static json_t *to_logs(redisReply **replies)
+{
+    return to_records(replies[0]->element, replies[0]->elements);
+}
+
+void store_get_logs(const char *id, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "LRANGE " KEY_LOGS " 0 -1", id);
+    store_ask(&query, to_logs, done, arg);
+}

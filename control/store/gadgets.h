@@ -1,0 +1,40 @@
+/*
+ * Gadgets' records, code and logs. A record is {id, title, owner, ownerName, version, created,
+ * updated}; files are an object of strings. Nothing here checks who is asking.
+ */
+#ifndef COS_STORE_GADGETS_H
+#define COS_STORE_GADGETS_H
+
+#include "store/store.h"
+
+enum { GADGETS_PER_PAGE = 100, LOG_ENTRIES_KEPT = 1000 };
+
+/* All or nothing. `files` is not empty. */
+void store_create_gadget(const json_t *record, json_t *files, value_cb *done, void *arg);
+
+/* Replaces the files, and the title if one is given, as the next version. */
+void store_update_gadget(const char *id, json_t *files, json_t *title, value_cb *done, void *arg);
+
+void store_delete_gadget(const char *id, value_cb *done, void *arg);
+
+/* Gives the record, or NULL. */
+void store_get_gadget(const char *id, value_cb *done, void *arg);
+
+/* Gives the record with `code`, that version's client.js or null; or NULL. */
+void store_get_client(const char *id, value_cb *done, void *arg);
+
+void store_get_files(const char *id, value_cb *done, void *arg);
+
+/*
+ * Gives {gadgets: [record], cursor}, newest first: those that `user` owned when they were made, or
+ * everyone's if that is NULL. An empty `cursor` asks for the first page.
+ */
+void store_list_gadgets(const char *user, struct span cursor, value_cb *done, void *arg);
+
+/* Does nothing to a gadget that has been deleted. */
+void store_append_log(const char *id, const json_t *entry);
+
+/* Gives the entries, oldest first. */
+void store_get_logs(const char *id, value_cb *done, void *arg);
+
+#endif

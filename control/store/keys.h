@@ -1,0 +1,31 @@
+/* Every Redis key, as a format for query_add(). docs/storage.md says what each one holds. */
+#ifndef COS_STORE_KEYS_H
+#define COS_STORE_KEYS_H
+
+enum { STORE_FORMAT = 1 };
+
+#define KEY_FORMAT "%Pformat"
+#define KEY_ALL_GADGETS "%Pgadgets"
+#define KEY_NODE "%Pnode:{%s}"
+
+/* By the hash of a name; by a kind of credential and the hash of its secret. */
+#define KEY_NAME "%Pname:{%s}"
+#define KEY_CREDENTIAL "%P%s:{%s}"
+
+/* By a user's id. */
+#define KEY_USER "%P{u:%s}:meta"
+#define KEY_USER_GADGETS "%P{u:%s}:gadgets"
+#define KEY_USER_TOKENS "%P{u:%s}:tokens"
+
+/* By a gadget's id. */
+#define KEY_META "%P{g:%s}:meta"
+#define KEY_CODE "%P{g:%s}:code"
+#define KEY_LOGS "%P{g:%s}:logs"
+#define KEY_LEASE "%P{g:%s}:lease"
+
+/* By a gadget's id and its lease's epoch. */
+#define KEY_STATE "%P{g:%s}:%s:state"
+#define KEY_DATA "%P{g:%s}:%s:data"
+#define KEY_INDEX "%P{g:%s}:%s:index"
+
+#endif

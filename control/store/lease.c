@@ -1,0 +1,177 @@
+#include "store/lease.h"
+
+#include <stdlib.h>
+
+#include "store/keys.h"
+#include "store/transaction.h"
+
+void lease_add_creation(struct query *query, const char *gadget)
+{
+    char epoch[EPOCH_SIZE];
+    id_generate(epoch, sizeof epoch);
+    query_add(query, "SET " KEY_LEASE " %s", gadget, epoch);
+    query_add(query, "HSET " KEY_STATE " sentinel 1 used 0", gadget, epoch);
+}
+
+void lease_add_removal(struct query *query, const char *gadget, const char *epoch)
+{
+    query_add(query, "UNLINK " KEY_STATE " " KEY_DATA " " KEY_INDEX, gadget, epoch, gadget, epoch,
+              gadget, epoch);
+}
+
+void lease_add_check(struct query *query, const struct lease *lease)
+{
+    query_add(query, "HEXISTS " KEY_STATE " sentinel", lease->gadget, lease->epoch);
+}
+
+const struct fault *lease_check(const redisReply *reply)
+{
+    static const struct fault lost = { FAULT_UNAVAILABLE,
+                                       "The gadget has moved to another node, or was deleted." };
+    return reply->integer == 1 ? NULL : &lost;
+}
+
+struct takeover {
+    struct lease *lease;
+    char *old_epoch, *holder_run;
+    value_cb *done;
+    void *arg;
+};
+
+static void takeover_finish(void *arg, const struct fault *fault, json_t *files)
+{
+    struct takeover *takeover = arg;
+    takeover->done(takeover->arg, fault, files);
+    free(takeover->old_epoch);
+    free(takeover->holder_run);
+    free(takeover);
+}
+
+static void remember(char **place, const redisReply *reply)
+{
+    free(*place);
+    *place = span_dup(reply_span(reply));
+}
+
+static void take_renamed(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct takeover *takeover = arg;
+    if (span_to_u64(reply_span(replies[1]), &takeover->lease->used))
+        transaction_finish(transaction, NULL, reply_hash(replies[0]));
+    else
+        transaction_finish(transaction, FAULT(FAULT_UNAVAILABLE, "The storage is damaged."), NULL);
+}
+
+static void take_rename(struct transaction *transaction, struct takeover *takeover)
+{
+    /* Epochs are random, so that none comes round again even if Redis loses its latest writes. */
+    id_generate(takeover->lease->epoch, EPOCH_SIZE);
+    const char *id = takeover->lease->gadget, *old = takeover->old_epoch;
+    const char *new = takeover->lease->epoch;
+    struct query query = { 0 };
+    query_begin_transaction(&query);
+    query_add(&query, "HGETALL " KEY_CODE, id);
+    query_add(&query, "HGET " KEY_STATE " used", id, old);
+    query_add(&query, "SET " KEY_LEASE " %s", id, new);
+    query_add(&query, "RENAME " KEY_STATE " " KEY_STATE, id, old, id, new);
+    query_add(&query, "HSET " KEY_STATE " node %s run %s", id, new, store_node(), store_run());
+    /* Redis has no empty keys, and renaming a missing one is an error. */
+    query_add(&query, "HSET " KEY_DATA " - -", id, old);
+    query_add(&query, "RENAME " KEY_DATA " " KEY_DATA, id, old, id, new);
+    query_add(&query, "HDEL " KEY_DATA " -", id, new);
+    query_add(&query, "ZADD " KEY_INDEX " 0 -", id, old);
+    query_add(&query, "RENAME " KEY_INDEX " " KEY_INDEX, id, old, id, new);
+    query_add(&query, "ZREM " KEY_INDEX " -", id, new);
+    transaction_send(transaction, &query, take_renamed);
+}
+
+static void take_got_run(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    struct takeover *takeover = arg;
+    if (span_is(reply_span(replies[0]), takeover->holder_run))
+        transaction_finish(
+            transaction, FAULT(FAULT_UNAVAILABLE, "The gadget is running on another node."), NULL);
+    else
+        take_rename(transaction, takeover);
+}
+
+static void take_got_holder(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    struct takeover *takeover = arg;
+    redisReply **state = replies[0]->element;
+    struct span node = reply_span(state[1]);
+    if (!span_is(reply_span(replies[1]), takeover->old_epoch)) {
+        transaction_retry(transaction);
+    } else if (!reply_span(state[0]).len) {
+        transaction_finish(transaction,
+                           FAULT(FAULT_UNAVAILABLE, "The gadget's storage is missing from Redis."),
+                           NULL);
+    } else if (!node.len || span_is(node, store_node())) {
+        take_rename(transaction, takeover);
+    } else {
+        remember(&takeover->holder_run, state[2]);
+        struct query query = { 0 };
+        query_add(&query, "GET " KEY_NODE, node.data);
+        transaction_send(transaction, &query, take_got_run);
+    }
+}
+
+static void take_got_epoch(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    struct takeover *takeover = arg;
+    const char *id = takeover->lease->gadget;
+    remember(&takeover->old_epoch, replies[1]);
+    if (!*takeover->old_epoch) {
+        transaction_finish(transaction, &fault_no_gadget, NULL);
+        return;
+    }
+    struct query query = { 0 };
+    query_add(&query, "HMGET " KEY_STATE " sentinel node run", id, takeover->old_epoch);
+    query_add(&query, "GET " KEY_LEASE, id);
+    transaction_send(transaction, &query, take_got_holder);
+}
+
+static void take_watch(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct takeover *takeover = arg;
+    struct query query = { 0 };
+    query_add(&query, "WATCH " KEY_LEASE, takeover->lease->gadget);
+    query_add(&query, "GET " KEY_LEASE, takeover->lease->gadget);
+    transaction_send(transaction, &query, take_got_epoch);
+}
+
+void lease_take(struct lease *lease, value_cb *done, void *arg)
+{
+    struct takeover *takeover = xmalloc(sizeof *takeover);
+    *takeover = (struct takeover){ .lease = lease, .done = done, .arg = arg };
+    transaction_run(take_watch, takeover_finish, takeover);
+}
+
+struct release {
+    struct lease lease;
+    value_cb *done;
+    void *arg;
+};
+
+static void release_answered(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct release *release = arg;
+    if (!fault && lease_check(replies[1])) {
+        struct query query = { 0 };
+        lease_add_removal(&query, release->lease.gadget, release->lease.epoch);
+        store_ask(&query, NULL, release->done, release->arg);
+    } else {
+        release->done(release->arg, fault, NULL);
+    }
+    free(release);
+}
+
+void lease_release(const struct lease *lease, value_cb *done, void *arg)
+{
+    struct release *release = xmalloc(sizeof *release);
+    *release = (struct release){ *lease, done, arg };
+    struct query query = { 0 };
+    query_add(&query, "HDEL " KEY_STATE " node run", lease->gadget, lease->epoch);
+    lease_add_check(&query, lease);
+    store_send(&query, release_answered, release);
+}

@@ -1,0 +1,37 @@
+/*
+ * One connection to Redis, made when it is first needed and again after it is lost. No query is
+ * sent before the server's format version has been checked, and none is ever sent twice: a lost
+ * connection fails every query that was waiting, whether or not Redis ran it.
+ *
+ * hiredis parses the replies. Its own I/O is not used, since it reads 16 KiB at a time and its
+ * libuv adapter misses errors.
+ */
+#ifndef COS_STORE_REDIS_H
+#define COS_STORE_REDIS_H
+
+#include "store/query.h"
+
+struct redis_address {
+    char *path; /* of a Unix socket; or else: */
+    char *host, *port;
+    char *user, *password, *database; /* each may be NULL */
+    unsigned failures;                /* picks the next of a host's addresses */
+};
+
+/* `unix:PATH` or `redis://[[user]:password@]host[:port][/db]`. */
+bool redis_parse_address(const char *text, struct redis_address *address);
+
+/*
+ * `replies` has one borrowed reply per command, none of them an error; or is NULL if there is a
+ * fault. That is `redis_conflict` itself if a watched key changed.
+ */
+typedef void query_cb(void *arg, const struct fault *fault, redisReply **replies);
+extern const struct fault redis_conflict;
+
+/* `address` is kept. `lost`, if any, is called when a working connection ends. */
+struct redis *redis_new(struct redis_address *address, void (*lost)(void));
+
+/* Calls `done`, if any, once, in order, and never before it has returned. */
+void redis_send(struct redis *redis, struct query *query, query_cb *done, void *arg);
+
+#endif

@@ -1,0 +1,105 @@
+#include "store/store.h"
+
+#include <stdlib.h>
+
+#include "loop/loop.h"
+#include "store/keys.h"
+#include "store/transaction.h"
+
+enum { HEARTBEAT_MS = 1000, RETRY_MS = 200, NODE_LIFETIME_MS = 4000 };
+
+static struct store_config settings;
+static struct redis *shared;
+static char run[EPOCH_SIZE];
+static struct timer heartbeat;
+static bool closed;
+
+static void heartbeat_send(void *arg);
+
+static void heartbeat_answered(void *arg, const struct fault *fault, redisReply **replies)
+{
+    if (closed)
+        return;
+    if (!fault && !replies[0]->integer)
+        settings.lapsed();
+    timer_start(&heartbeat, fault ? RETRY_MS : HEARTBEAT_MS, heartbeat_send, NULL);
+}
+
+static void heartbeat_send(void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "EXISTS " KEY_NODE, settings.node);
+    query_add(&query, "SET " KEY_NODE " %s PX %d", settings.node, run, (int64_t)NODE_LIFETIME_MS);
+    store_send(&query, heartbeat_answered, NULL);
+}
+
+static void connection_lost(void)
+{
+    id_generate(run, sizeof run);
+    settings.lost();
+}
+
+void store_open(const struct store_config *config)
+{
+    settings = *config;
+    query_prefix = config->prefix;
+    id_generate(run, sizeof run);
+    shared = redis_new(config->address, connection_lost);
+    transactions_open(config->address);
+    heartbeat_send(NULL);
+}
+
+void store_close(value_cb *done, void *arg)
+{
+    closed = true;
+    timer_stop(&heartbeat);
+    struct query query = { 0 };
+    query_add(&query, "DEL " KEY_NODE, settings.node);
+    store_ask(&query, NULL, done, arg);
+}
+
+const char *store_node(void)
+{
+    return settings.node;
+}
+
+const char *store_run(void)
+{
+    return run;
+}
+
+void store_send(struct query *query, query_cb *done, void *arg)
+{
+    redis_send(shared, query, done, arg);
+}
+
+struct question {
+    json_t *(*convert)(redisReply **replies);
+    value_cb *done;
+    void *arg;
+};
+
+static void question_answered(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct question *question = arg;
+    json_t *value = !fault && question->convert ? question->convert(replies) : NULL;
+    if (question->done)
+        question->done(question->arg, fault, value);
+    json_decref(value);
+    free(question);
+}
+
+void store_ask(struct query *query, json_t *(*convert)(redisReply **replies), value_cb *done,
+               void *arg)
+{
+    struct question *question = xmalloc(sizeof *question);
+    *question = (struct question){ convert, done, arg };
+    store_send(query, question_answered, question);
+}
+
+void store_ping(value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "PING");
+    store_ask(&query, NULL, done, arg);
+}

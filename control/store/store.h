@@ -1,0 +1,42 @@
+/*
+ * This node's place in Redis. Everything but watched transactions shares one connection, so queries
+ * run, and call back, in the order in which they were sent. In this folder no function calls back
+ * before it has returned.
+ */
+#ifndef COS_STORE_STORE_H
+#define COS_STORE_STORE_H
+
+#include "store/id.h"
+#include "store/redis.h"
+
+struct store_config {
+    struct redis_address *address;
+    const char *prefix;
+    const char *node; /* this node's id, which outlives the process */
+
+    /* The connection ended. Redis may have lost writes, and this node's leases no longer count. */
+    void (*lost)(void);
+    /* This node looked dead for a while, so others may have taken some of its leases. */
+    void (*lapsed)(void);
+};
+
+/* What `config` points to is kept. */
+void store_open(const struct store_config *config);
+
+/* Tells other nodes that this one has gone. */
+void store_close(value_cb *done, void *arg);
+
+const char *store_node(void);
+
+/* Names this node's present connection. A lease counts only during the run that took it. */
+const char *store_run(void);
+
+void store_send(struct query *query, query_cb *done, void *arg);
+
+/* Passes `done` what `convert` makes of the replies. Either may be NULL. */
+void store_ask(struct query *query, json_t *(*convert)(redisReply **replies), value_cb *done,
+               void *arg);
+
+void store_ping(value_cb *done, void *arg);
+
+#endif
