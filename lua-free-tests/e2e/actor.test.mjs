@@ -124,20 +124,20 @@ test("errors reach the log with their file and line", async () => {
   await rejects(gadget.call(), /boom/);
   await gadget.timer();
   await gadget.stray();
-  await logged(id, /Error: boom\s+at boom \(lib\/é b\.js:3\b[^]*\(server\.js:3\b/);
+  await logged(id, /Error: boom\s+at boom \(lib\/é b\.js:3\b[\s\S]*\(server\.js:3\b/);
   await logged(id, /Uncaught TypeError.*\s+at .*\(server\.js:4\b/);
   await logged(id, /Unhandled promise rejection: Error: stray\s+at stray \(server\.js:5\b/);
 });
 
 for (const [name, source, error] of [
-  ["a syntax error", "\nlet = = 1;", /SyntaxError[^]*server\.js:2/],
+  ["a syntax error", "\nlet = = 1;", /SyntaxError[\s\S]*server\.js:2/],
   ["a missing module", `import "node:fs";`, /No such module "node:fs"/],
   ["the runtime's own libraries", `import "lib:gadget";`, /No such module "lib:gadget"/],
   ["no class", "export default {};", /export class Gadget/],
   [
     "a constructor that throws",
     server("constructor() { throw Error('early'); }"),
-    /early[^]*server\.js:3/,
+    /early[\s\S]*server\.js:3/,
   ],
 ]) {
   test(`${name} is reported to callers and to the log`, async () => {

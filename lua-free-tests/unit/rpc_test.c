@@ -278,7 +278,7 @@ static uint32_t random_state = 2026;
 static size_t pick(size_t count)
 {
     random_state = random_state * 1664525 + 1013904223;
-    return (random_state >> 8) % count;
+    return (size_t)((uint64_t)random_state * count >> 32);
 }
 
 /* In a template, E is any expression, I one of our ids, and J one of the peer's. */

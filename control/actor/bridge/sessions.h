@@ -7,7 +7,7 @@
 
 extern const struct native rpc_native;
 
-void sessions_start(const struct rpc_limits *limits);
+void sessions_start(const struct rpc_limits *chosen);
 
 /* Any frame that belongs to a channel. */
 void sessions_input(const struct frame *frame);

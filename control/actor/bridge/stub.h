@@ -16,10 +16,10 @@ JSValue stub_new(struct cap *cap);
 bool stub_is(JSValueConst value);
 
 /* A new reference to what a stub stands for. NULL, and throws, if it was disposed of. */
-struct cap *stub_cap(JSValueConst stub);
+struct cap *stub_cap(JSValueConst value);
 
 /* Calls or reads `path` from a stub; fails as a rejected promise. */
-struct cap *stub_call(JSValueConst stub, struct span path, struct payload *args);
+struct cap *stub_call(JSValueConst value, struct span path, struct payload *args);
 
 /* `stubs` is what unpack() gave, or undefined. */
 void stub_dispose_all(JSValueConst stubs);

@@ -146,7 +146,7 @@ static JSValue take_revived(struct unpacking *op, struct span tag, size_t depth)
 {
     enum { MOST = 5 };
     int plain = span_is(tag, "headers") ? 1 : span_is(tag, "error") ? 0 : 2;
-    JSValue argv[MOST] = { js_new_string(tag) }, result = JS_UNDEFINED;
+    JSValue argv[MOST] = { js_new_string(tag) }, result;
     int argc = 1;
     do {
         result = argv[argc] = (argc == plain ? take_plain : take_value)(op, depth + 1);

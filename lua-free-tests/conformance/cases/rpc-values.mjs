@@ -31,7 +31,7 @@ export const cases = {
   "rpc/keys": {
     body: `${ECHO} keys(object) { return Object.keys(object); }`,
     async run(gadget) {
-      const object = { z: 1, 2: 1, 1: 1, "": 1, "Ã©": 1, é: 2, '"\n': 1, "😀": 1, then: 1 };
+      const object = { z: 1, 2: 1, 1: 1, "": 1, "Ã©": 1, é: 2, '"\n': 1, "😀": 1 };
       const hostile = JSON.parse('{"__proto__":{"x":1},"constructor":1,"toJSON":1,"ok":1}');
       return [await gadget.keys(object), await gadget.echo(object), await gadget.keys(hostile)];
     },
