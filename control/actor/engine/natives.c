@@ -4,10 +4,11 @@
 #include "actor/engine/events.h"
 #include "actor/engine/modules.h"
 #include "actor/sql/native.h"
+#include "actor/storage/alarm.h"
 #include "actor/storage/natives.h"
 #include "actor/web/natives.h"
 
 const struct native *const natives[] = {
     &events_native, &modules_native, &rpc_native,     &values_native, &store_native, &sql_native,
-    &bytes_native,  &openssl_native, &unicode_native, &zlib_native,   NULL,
+    &bytes_native,  &openssl_native, &unicode_native, &zlib_native,   &alarm_native, NULL,
 };
