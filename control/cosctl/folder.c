@@ -12,6 +12,7 @@
 
 #include "base/utf8.h"
 #include "cosctl/output.h"
+#include "kernel/code.h"
 #include "rpc/json.h"
 
 enum { SNIFF_SIZE = 8192 };
@@ -124,6 +125,9 @@ static void add_text(struct reader *reader, const char *name, struct buf *bytes)
         leave_out(name, reason);
         return;
     }
+    if (json_object_size(reader->files) == CODE_FILES_MAX)
+        fail(EXIT_REFUSED, "the folder is too large: with %s, it passes the limit of %d files",
+             name, CODE_FILES_MAX);
     reader->bytes += strlen(name) + text.len;
     json_object_set_new(reader->files, name, value_text(text));
 }

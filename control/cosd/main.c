@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "cosd/decoder.h"
 #include "cosd/link.h"
 #include "cosd/listener.h"
 #include "cosd/node.h"
@@ -98,6 +99,9 @@ int main(int argc, char **argv)
                               .admins = settings.admins,
                               .login_lifetime_ms = settings.login_lifetime_ms,
                               .session_lifetime_ms = settings.session_lifetime_ms,
+                              .idle_timeout_ms = settings.idle_timeout_ms,
+                              .decoder_start = decoder_start,
+                              .decoder_stop = actor_free,
                               .code_changed = code_changed,
                               .gadget_deleted = gadget_deleted };
     store_open(&(struct store_config){ .address = &settings.redis,

@@ -2,6 +2,7 @@
 #include "kernel/api.h"
 
 #include "kernel/gadgets.h"
+#include "kernel/import.h"
 #include "kernel/signin.h"
 #include "rpc/json.h"
 #include "store/query.h"
@@ -68,6 +69,11 @@ static void open_gadget(struct call *call, json_t *const argv[])
     gadget_open(call->who, value_span(argv[0]), open_got_record, call);
 }
 
+static void begin_import(struct call *call, json_t *const argv[])
+{
+    import_begin(call, NULL);
+}
+
 static const struct method authenticated_methods[] = {
     { "whoami", whoami, { { 0 } } },
     { "listGadgets",
@@ -77,6 +83,7 @@ static const struct method authenticated_methods[] = {
       create_gadget,
       { REQUIRED("gadget",
                  RECORD(OPTIONAL("title", &type_text), REQUIRED("files", &type_files))) } },
+    { "beginImport", begin_import, { { 0 } } },
     { "openGadget", open_gadget, { REQUIRED("id", &type_text) } },
     { 0 },
 };

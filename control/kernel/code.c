@@ -4,7 +4,6 @@
 #include "rpc/json.h"
 
 enum {
-    FILES_MAX = 1000,
     FILE_NAME_MAX = 255,
     TITLE_MAX = 512,
     MANIFEST_MAX = 64 * 1024,
@@ -92,8 +91,8 @@ bool code_check(json_t *files, json_t **title, struct fault *fault)
         total += json_string_length(file);
     }
     const json_t *manifest = json_object_get(files, "gadget.json");
-    if (json_object_size(files) > FILES_MAX)
-        fault_set(fault, FAULT_LIMIT, "A gadget is limited to %d files.", FILES_MAX);
+    if (json_object_size(files) > CODE_FILES_MAX)
+        fault_set(fault, FAULT_LIMIT, "A gadget is limited to %d files.", CODE_FILES_MAX);
     else if (total > CODE_MAX)
         fault_set(fault, FAULT_LIMIT, "A gadget's files are limited to 16 MiB in all.");
     else if (!json_object_get(files, "client.js") && !json_object_get(files, "server.js"))

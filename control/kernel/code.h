@@ -5,6 +5,8 @@
 #include "base/span.h"
 #include "store/fault.h"
 
+enum { CODE_FILES_MAX = 1000 };
+
 /*
  * Checks `files`, an object of strings. Sets `title` to a new reference to gadget.json's, or NULL.
  * On failure it fills in `fault` and returns false.

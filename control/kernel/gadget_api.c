@@ -3,6 +3,7 @@
 
 #include "kernel/api.h"
 #include "kernel/gadgets.h"
+#include "kernel/import.h"
 #include "kernel/logs.h"
 #include "rpc/json.h"
 #include "store/gadgets.h"
@@ -55,6 +56,11 @@ static void set_files(struct call *call, json_t *const argv[])
     gadget_set_files(call->self, argv[0], call_finish, call);
 }
 
+static void begin_import(struct call *call, json_t *const argv[])
+{
+    import_begin(call, call->self);
+}
+
 static void logs_got_entries(void *call, const struct fault *fault, json_t *entries)
 {
     for (size_t i = 0; i < json_array_size(entries); i++) {
@@ -102,6 +108,7 @@ static const struct method methods[] = {
     { "getUiBundle", get_ui_bundle, { { 0 } } },
     { "getFiles", get_files, { { 0 } } },
     { "setFiles", set_files, { REQUIRED("files", &type_files) } },
+    { "beginImport", begin_import, { { 0 } } },
     { "getLogs", get_logs, { { 0 } } },
     { "appendLogs", append_logs, { REQUIRED("entries", &type_log_entries) } },
     { "delete", delete_gadget, { { 0 } } },

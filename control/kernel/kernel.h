@@ -9,14 +9,23 @@
 
 #include <stdint.h>
 
+struct actor;
+struct cap;
+struct fault;
+
 struct kernel {
     const char *public_url; /* with no trailing slash */
     const char *admins;     /* names, separated by commas */
-    uint64_t login_lifetime_ms, session_lifetime_ms;
+    uint64_t login_lifetime_ms, session_lifetime_ms, idle_timeout_ms;
 
     /* Each is called once the change is durable, and before its caller hears of it. */
     void (*code_changed)(const char *gadget);
     void (*gadget_deleted)(const char *gadget);
+
+    /* An actor that decodes an archive, and a reference to its main interface; or NULL and a fault.
+     */
+    struct actor *(*decoder_start)(struct cap **main, struct fault *fault);
+    void (*decoder_stop)(struct actor *decoder);
 };
 
 /* Filled in by the program, before anything else here is used. */

@@ -1,0 +1,11 @@
+/* The actor that decodes one .gadget archive: control/archive, with no storage and no log. */
+#ifndef COS_COSD_DECODER_H
+#define COS_COSD_DECODER_H
+
+#include "cosd/actor.h"
+#include "rpc/cap.h"
+
+/* Sets `main` to a reference to its Gadget. Returns NULL, having filled in `fault`, on failure. */
+struct actor *decoder_start(struct cap **main, struct fault *fault);
+
+#endif

@@ -1,0 +1,11 @@
+/* ArchiveImport: a .gadget archive on its way in. An actor decodes it; the kernel reads none of it.
+ */
+#ifndef COS_KERNEL_IMPORT_H
+#define COS_KERNEL_IMPORT_H
+
+#include "kernel/method.h"
+
+/* Finishes `call` with a new import, which is to replace `gadget`'s code or, if NULL, make one. */
+void import_begin(struct call *call, const char *gadget);
+
+#endif
