@@ -237,6 +237,11 @@ struct end *actor_open_session(struct actor *actor, bool batch)
     return sessions_open(&actor->sessions, batch);
 }
 
+void actor_alarm(struct actor *actor)
+{
+    frame_put(conn_output(&actor->main), FRAME_ALARM, 0, SPAN(""));
+}
+
 void actor_answer(struct actor *actor, struct span items)
 {
     if (conn_is_open(&actor->answer))

@@ -39,6 +39,9 @@ void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64
 /* The end is to be joined or discarded at once. NULL if the actor has too many. */
 struct end *actor_open_session(struct actor *actor, bool batch);
 
+/* Sends an ALARM. */
+void actor_alarm(struct actor *actor);
+
 /* Sends an ANSWER. */
 void actor_answer(struct actor *actor, struct span items);
 void actor_resume(struct actor *actor);

@@ -10,9 +10,11 @@
 #include "cosd/runner.h"
 #include "cosd/settings.h"
 #include "cosd/spawner.h"
+#include "cosd/waker.h"
 #include "kernel/kernel.h"
 #include "loop/report.h"
 #include "rpc/cap.h"
+#include "store/alarms.h"
 #include "store/store.h"
 
 enum { SHUTDOWN_WAIT_MS = 5000 };
@@ -27,6 +29,7 @@ static void code_changed(const char *gadget)
 static void gadget_deleted(const char *gadget)
 {
     runner_stop(gadget, CLOSE_ACCESS_REMOVED, "The gadget has been deleted.");
+    alarms_remove(gadget);
 }
 
 /* Redis may come back without its latest writes, which the actors' caches would still show. */
@@ -42,6 +45,7 @@ static void start_listening(void)
     listener_open(&link_listener, settings.listen_path, 0660, link_accept);
     listener_open(&operator_listener, operator_path, 0600, link_accept_operator);
     free(operator_path);
+    waker_start();
 }
 
 static void shutdown_finish(void *arg)
@@ -68,6 +72,7 @@ static void shutdown_begin(uv_signal_t *handle, int number)
     timer_start(&deadline, SHUTDOWN_WAIT_MS, shutdown_finish, NULL);
     listener_close(&link_listener);
     listener_close(&operator_listener);
+    waker_stop();
     runners_shut_down(shutdown_stopped_gadgets);
 }
 

@@ -19,9 +19,12 @@
 #include "rpc/json.h"
 #include "store/storage.h"
 
+enum { ALARM_MINUTES_MAX = 15 };
+
 struct waiter {
     struct list link;
     bool batch;
+    bool wake; /* it wants the alarm run, not a session */
     session_cb *done;
     void *arg;
 };
@@ -33,7 +36,10 @@ struct runner {
     struct actor *actor;
     struct storage *storage; /* NULL while starting */
     bool stopped;
+    bool has_sessions;
     struct timer idle;
+    struct waiter *alarm; /* while the actor has an ALARM to answer */
+    struct timer alarm_deadline;
 };
 
 static const struct fault shutting_down = { FAULT_UNAVAILABLE, "The server is shutting down." };
@@ -44,6 +50,7 @@ static bool closing;
 static void (*closed)(void);
 
 static void runner_start(struct runner *runner);
+static void on_idle(void *arg);
 
 static void runner_refuse_waiters(struct runner *runner, const struct fault *fault)
 {
@@ -54,12 +61,39 @@ static void runner_refuse_waiters(struct runner *runner, const struct fault *fau
     }
 }
 
+static void alarm_too_long(void *arg)
+{
+    const struct runner *runner = arg;
+    actor_stop(runner->actor, CLOSE_FAILED, "alarm() ran past its limit of 15 minutes.");
+}
+
+static void alarm_begin(struct runner *runner, struct waiter *waiter)
+{
+    runner->alarm = waiter;
+    timer_start(&runner->alarm_deadline, ALARM_MINUTES_MAX * 60000L, alarm_too_long, runner);
+    actor_alarm(runner->actor);
+}
+
+static void alarm_end(struct runner *runner)
+{
+    struct waiter *waiter = runner->alarm;
+    runner->alarm = NULL;
+    timer_stop(&runner->alarm_deadline);
+    waiter->done(waiter->arg, NULL, NULL);
+    free(waiter);
+}
+
 static void runner_admit_waiters(struct runner *runner)
 {
     static const struct fault crowded = { FAULT_LIMIT, "The gadget has too many open sessions." };
     for (struct list *link; !runner->stopped && (link = list_shift(&runner->waiters));) {
         struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
         timer_stop(&runner->idle);
+        if (waiter->wake) {
+            alarm_begin(runner, waiter);
+            continue;
+        }
+        runner->has_sessions = true;
         struct end *session = actor_open_session(runner->actor, waiter->batch);
         waiter->done(waiter->arg, session ? NULL : &crowded, session);
         free(waiter);
@@ -92,6 +126,13 @@ static const char *on_request(void *arg, const struct frame *frame)
     struct runner *runner = arg;
     if (!runner->storage)
         return "The gadget's process spoke before it was started.";
+    if (frame->type == FRAME_ALARM) {
+        if (!runner->alarm)
+            return "The gadget's process answered an alarm that it was not given.";
+        alarm_end(runner);
+        if (!runner->has_sessions)
+            on_idle(runner);
+    }
     const char *problem = storage_request(runner->storage, frame);
     if (!problem && frame->type == FRAME_COMMIT)
         actor_gate_close(runner->actor);
@@ -119,14 +160,19 @@ static void idle_too_long(void *arg)
 static void on_idle(void *arg)
 {
     struct runner *runner = arg;
-    timer_start(&runner->idle, settings.idle_timeout_ms, idle_too_long, runner);
+    runner->has_sessions = false;
+    if (!runner->alarm)
+        timer_start(&runner->idle, settings.idle_timeout_ms, idle_too_long, runner);
 }
 
 static void on_stopped(void *arg, uint16_t code, const char *reason)
 {
     struct runner *runner = arg;
     runner->stopped = true;
+    runner->has_sessions = false;
     timer_stop(&runner->idle);
+    if (runner->alarm)
+        alarm_end(runner);
     if (code == CLOSE_FAILED)
         log_failure(runner->lease.gadget, reason);
     if (runner->storage)
@@ -195,10 +241,10 @@ static struct runner *runner_find(const char *gadget)
     return found ? *found : NULL;
 }
 
-void runner_connect(const char *gadget, bool batch, session_cb *done, void *arg)
+static void runner_wait(const char *gadget, struct waiter wanted)
 {
     if (closing) {
-        done(arg, &shutting_down, NULL);
+        wanted.done(wanted.arg, &shutting_down, NULL);
         return;
     }
     struct runner *runner = runner_find(gadget);
@@ -210,12 +256,22 @@ void runner_connect(const char *gadget, bool batch, session_cb *done, void *arg)
         tsearch(runner, &by_gadget, id_compare);
     }
     struct waiter *waiter = xmalloc(sizeof *waiter);
-    *waiter = (struct waiter){ .batch = batch, .done = done, .arg = arg };
+    *waiter = wanted;
     list_append(&runner->waiters, &waiter->link);
     if (!runner->actor)
         runner_start(runner);
     else if (runner->storage)
         runner_admit_waiters(runner);
+}
+
+void runner_connect(const char *gadget, bool batch, session_cb *done, void *arg)
+{
+    runner_wait(gadget, (struct waiter){ .batch = batch, .done = done, .arg = arg });
+}
+
+void runner_wake(const char *gadget, session_cb *done, void *arg)
+{
+    runner_wait(gadget, (struct waiter){ .wake = true, .done = done, .arg = arg });
 }
 
 void runner_stop(const char *gadget, uint16_t code, const char *reason)

@@ -11,6 +11,12 @@ typedef void session_cb(void *arg, const struct fault *fault, struct end *sessio
 /* Opens a session on a gadget, starting it if need be. The caller has checked access. */
 void runner_connect(const char *gadget, bool batch, session_cb *done, void *arg);
 
+/*
+ * Has a gadget run its alarm if that is due, starting it if need be. `done` gets no session, and is
+ * called when the handler or the actor has ended. One at a time for each gadget.
+ */
+void runner_wake(const char *gadget, session_cb *done, void *arg);
+
 /* Each ends sessions, after any output that is waiting for a commit. */
 void runner_stop(const char *gadget, uint16_t code, const char *reason);
 void runners_stop(uint16_t code, const char *reason);

@@ -6,6 +6,7 @@ enum { STORE_FORMAT = 1 };
 
 #define KEY_FORMAT "%Pformat"
 #define KEY_ALL_GADGETS "%Pgadgets"
+#define KEY_ALARMS "%Palarms"
 #define KEY_NODE "%Pnode:{%s}"
 
 /* By the hash of a name; by a kind of credential and the hash of its secret. */

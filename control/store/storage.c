@@ -3,9 +3,10 @@
 #include <stdlib.h>
 
 #include "loop/loop.h"
+#include "store/alarms.h"
 #include "store/keys.h"
 
-enum { WAITING_MAX = 4 * 1024 * 1024 };
+enum { WAITING_MAX = 4 * 1024 * 1024, ALARM_SIZE_MAX = 64 };
 
 #define MALFORMED "The gadget's process sent a malformed storage request."
 
@@ -28,6 +29,9 @@ struct storage {
     uint64_t used, used_open; /* as the actor states it: at its last commit, and now */
     struct buf flying;        /* the writes in flight */
     size_t flying_commits;
+
+    bool alarm_asked;                    /* the next commit is to correct the index of alarms */
+    bool flying_hint, flying_correction; /* what the one in flight does for that index */
 
     uint8_t read_type; /* of the read that is out, or 0 */
     struct buf read;
@@ -81,10 +85,24 @@ static bool field_valid(struct span field)
            (field.len && field.len <= STORE_NAME_MAX && (*field.data == 'k' || *field.data == 'p'));
 }
 
+static bool is_alarm(const struct write *write)
+{
+    return span_is(write->field, STORE_ALARM_FIELD);
+}
+
 static bool write_take(struct span *in, struct write *write)
 {
     return span_take_item(in, &write->field) && span_take_item(in, &write->value) &&
            span_take_u32(in, &write->old_len);
+}
+
+static bool write_valid(const struct write *write)
+{
+    uint64_t due;
+    if (is_alarm(write))
+        return !write->value.len ||
+               (write->value.len <= ALARM_SIZE_MAX && alarm_due(write->value, &due));
+    return field_valid(write->field);
 }
 
 static uint64_t field_cost(struct span field, uint64_t value_len)
@@ -131,7 +149,7 @@ static void add_used(struct query *query, const struct lease *lease, uint64_t us
 static void commit_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct storage *storage = arg;
-    size_t at = 0, commits = storage->flying_commits;
+    size_t at = storage->flying_hint, commits = storage->flying_commits;
     bool honest = true;
     struct write write;
     for (struct span in = buf_span(&storage->flying); !fault && write_take(&in, &write);) {
@@ -148,12 +166,30 @@ static void commit_answered(void *arg, const struct fault *fault, redisReply **r
         add_used(&query, &storage->lease, storage->lease.used);
         store_send(&query, NULL, NULL);
     }
-    if (!storage_answered(storage, fault, replies, at + 1))
+    if (!storage_answered(storage, fault, replies, at + 1 + storage->flying_correction))
         return;
+    if (storage->flying_correction)
+        alarms_correct(&storage->lease, reply_span(replies[at + 1]));
     if (honest)
         storage->events->durable(storage->arg, commits);
     else
         storage_fail(storage, "The gadget's process misstated the size of its storage.");
+}
+
+/* Sees what `writes` mean for the index of alarms, and adds the hint that must go before them. */
+static void commit_add_hint(struct storage *storage, struct query *query, struct span writes)
+{
+    storage->flying_correction = storage->alarm_asked;
+    storage->flying_hint = storage->alarm_asked = false;
+    uint64_t due = 0;
+    for (struct write write; write_take(&writes, &write);) {
+        if (write.field.len && !is_alarm(&write))
+            continue;
+        storage->flying_correction = true;
+        storage->flying_hint = alarm_due(write.value, &due);
+    }
+    if (storage->flying_hint)
+        alarms_add_hint(query, storage->lease.gadget, due);
 }
 
 static void commit_send(struct storage *storage)
@@ -161,10 +197,14 @@ static void commit_send(struct storage *storage)
     struct span in = { storage->writes.data, storage->committed_len };
     buf_put_span(&storage->flying, in);
     struct query query = { 0 };
+    commit_add_hint(storage, &query, in);
     query_begin_transaction(&query);
     for (struct write write; write_take(&in, &write);)
         write_add(&query, &storage->lease, &write);
     add_used(&query, &storage->lease, storage->used);
+    if (storage->flying_correction)
+        query_add(&query, "HGET " KEY_DATA " " STORE_ALARM_FIELD, storage->lease.gadget,
+                  storage->lease.epoch);
     storage_send(storage, &query, commit_answered);
 
     buf_consume(&storage->writes, storage->committed_len);
@@ -310,7 +350,7 @@ static const char *request_write(struct storage *storage, const struct frame *fr
     struct span payload = is_clear ? (struct span){ clear, sizeof clear } : frame->payload;
     struct span in = payload;
     struct write write;
-    if (!write_take(&in, &write) || in.len || (!is_clear && !field_valid(write.field)))
+    if (!write_take(&in, &write) || in.len || (!is_clear && !write_valid(&write)))
         return MALFORMED;
     storage->open_cost += write.field.len + write.value.len + STORE_FIELD_OVERHEAD;
     if (storage->open_cost > STORE_COMMIT_MAX)
@@ -344,6 +384,9 @@ const char *storage_request(struct storage *storage, const struct frame *frame)
         return request_write(storage, frame);
     case FRAME_COMMIT:
         return request_commit(storage);
+    case FRAME_ALARM:
+        storage->alarm_asked = true;
+        return NULL;
     default:
         return "The gadget's process sent a frame that is out of place.";
     }

@@ -25,7 +25,7 @@ struct storage_events {
 struct storage *storage_open(const struct lease *lease, uint64_t quota,
                              const struct storage_events *events, void *arg);
 
-/* Takes a GET, LIST, WRITE, CLEAR or COMMIT. Returns NULL, or why it is refused. */
+/* Takes a GET, LIST, WRITE, CLEAR, COMMIT or ALARM. Returns NULL, or why it is refused. */
 const char *storage_request(struct storage *storage, const struct frame *frame);
 
 /* No request may be made until the next event: a read is out, or too much is waiting. */

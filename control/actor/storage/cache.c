@@ -170,7 +170,7 @@ void cache_survey(struct entry *from, struct entry *to, size_t limit, bool rever
     frame_end(&host_out, begun);
 
     struct span answer = host_answer(), name;
-    struct entry *last = NULL;
+    struct entry *last = from;
     bool from_listed = false;
     size_t count = 0;
     for (; span_take_item(&answer, &name); count++) {

@@ -6,7 +6,7 @@
 #include "actor/storage/value.h"
 #include "base/protocol.h"
 
-enum { KEY_MAX = 2048, ENTRY_MAX = ACTOR_FRAME_MAX - 1024 };
+enum { KEY_MAX = STORE_NAME_MAX - 1, ENTRY_MAX = ACTOR_FRAME_MAX - 1024 };
 
 /*
  * Appends the field name for a key. One that is too long is cut to one byte over the limit: it is

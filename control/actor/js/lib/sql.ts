@@ -17,7 +17,7 @@ class RowIterator {
 
   next(): Step<sql.Row> {
     const value = sql.nextRow(this.#query);
-    return value ? { done: false, value } : { done: true };
+    return { done: !value, value };
   }
 }
 
@@ -30,7 +30,7 @@ class RawIterator {
 
   next(): Step<sql.Value[]> {
     const value = sql.nextValues(this.#query);
-    return value ? { done: false, value } : { done: true };
+    return { done: !value, value };
   }
 }
 

@@ -60,9 +60,8 @@ export function refuse(value: unknown): never {
   const text = Object.prototype.toString.call(value);
   const name = text.slice("[object ".length, -1);
   const shown = name === "Arguments" ? "Object" : name;
-  throw cloneError(
-    `${name in globals || name !== shown ? `#<${shown}>` : text} could not be cloned.`,
-  );
+  const isClass = shown in globals && shown !== "Symbol";
+  throw cloneError(`${isClass ? `#<${shown}>` : text} could not be cloned.`);
 }
 
 function instanceParts(object: object): Parts | number {

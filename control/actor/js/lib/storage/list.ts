@@ -85,7 +85,7 @@ export class ListIterator {
       );
     }
     const value = this.#listing.take(1, this.#readAhead++);
-    return value.length ? { done: false, value } : { done: true };
+    return value.length ? { done: false, value } : { done: true, value: undefined };
   }
 }
 
