@@ -138,7 +138,6 @@ test("an idle import ends, and one that passes an actor's limit says which", asy
   const strict = await startCos({ env: { COS_IDLE_TIMEOUT: "2s", COS_ACTOR_MEMORY: "16m" } });
   t.after(() => strict.stop());
   const upload = await strict.api().authenticate().beginImport();
-  await until(() => strict.pids().actors.length, "the decoder");
   const heavy = saved(archiveOf({ update: Buffer.alloc(30e6) }));
   assert.match((await strict.tryCtl(["push", heavy])).stderr, /could not be decoded.*memory/);
 
