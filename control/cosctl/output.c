@@ -110,8 +110,7 @@ static void put_json_value(struct buf *out, const json_t *value, int depth)
         const char *name;
         const json_t *member;
         buf_put_char(out, '{');
-        json_object_foreach((json_t *)value, name, member)
-        {
+        json_object_foreach ((json_t *)value, name, member) {
             buf_put_text(out, count++ ? "," : "");
             put_break(out, inner);
             put_json_string(out, span_of(name));

@@ -36,7 +36,8 @@ export async function startCos(options = {}) {
   const data = options.data ?? tempFolder();
   const port = options.port ?? (await freePort());
   const origin = `http://127.0.0.1:${port}`;
-  const bin = join(root, sanitized ? "build/asan/bin" : "build/bin");
+  const build = join(root, sanitized ? "build/asan" : "build");
+  const bin = join(build, "bin");
   const settings = {
     ...cleanEnv,
     COS_PUBLIC_URL: origin + base,
@@ -44,7 +45,8 @@ export async function startCos(options = {}) {
     COS_DATA: data,
     COS_PORT: port,
   };
-  const command = ["--pdeathsig", "TERM", join(root, "deploy/run"), "--bin", bin];
+  const command = ["--pdeathsig", "TERM", join(root, "deploy/run"), "--build", build];
+  if (sanitized) command.push("--nginx", join(root, "lua-free-tests/support/nginx-sanitized"));
   if (nginx) {
     const template = join(tempFolder(), "nginx.conf.in");
     writeFileSync(template, nginx(readFileSync(join(root, "deploy/nginx.conf.in"), "utf8")));

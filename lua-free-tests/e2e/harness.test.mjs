@@ -1,6 +1,7 @@
-// The count that `make test` ends with must not hide a failure.
+// Neither the harness nor the count that `make test` ends with may hide a failure.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { startCos, until } from "../support/cos.mjs";
 import { tally } from "../support/tally.mjs";
 
 const counts = (...args) => Object.values(tally(...args));
@@ -20,4 +21,19 @@ test("each kind of output is counted", () => {
 test("a crash after good results, or no result at all, is a failure", () => {
   assert.deepEqual(counts("ok 1\nok 2\n", false), [2, 1, 0]);
   assert.deepEqual(counts("", true), [0, 1, 0]);
+});
+
+test("a sanitizer's report or an nginx alert makes the check of the log fail", async (t) => {
+  const cos = await startCos();
+  t.after(() => cos.crash());
+  for (const [pid, signal, report] of [
+    [cos.pids().workers[0], "SIGKILL", /\[alert\].*exited on signal 9/],
+    [cos.pids().cosd, "SIGSEGV", /AddressSanitizer/],
+  ]) {
+    process.kill(pid, signal);
+    await until(() => report.test(cos.log()));
+    assert.throws(cos.checkLog, report);
+    assert.equal(process.exitCode, 1);
+    process.exitCode = 0;
+  }
 });
