@@ -4,8 +4,7 @@
 #include <ngx_event_connect.h>
 
 
-/* the timeout is counted in ticks, so a stall of our own is not held against
- * cosd */
+/* silence is counted in ticks, so that our own stalls do not add to it */
 #define NGX_COS_LINK_TICKS 5
 
 #define NGX_COS_LINK_READ_SIZE ((size_t) 256 * 1024)
@@ -109,8 +108,6 @@ ngx_cos_link_connect(ngx_cos_link_t *link)
     link->connection = c;
     link->state = NGX_COS_LINK_GREETING;
     link->quiet_ticks = 0;
-
-    /* the timer's debug log takes the event's data for a connection */
 
     link->tick.data = c;
     link->tick.log = c->log;

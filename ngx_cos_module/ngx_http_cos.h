@@ -1,5 +1,4 @@
-/* What the module's HTTP files share.  Each section names the file behind it.
- */
+/* What the module's HTTP files share, by the file that defines it. */
 
 #ifndef NGX_HTTP_COS_H_INCLUDED_
 #define NGX_HTTP_COS_H_INCLUDED_
@@ -56,8 +55,9 @@ typedef struct {
 
     ngx_cos_channel_t channel;
     ngx_uint_t        next_link;
-    ngx_cos_buffer_t  fields; /* for OPEN, until there is a reply */
-    ngx_chain_t      *body;   /* what is unsent of the request's */
+    ngx_cos_buffer_t  fields;      /* for OPEN, until there is a reply */
+    ngx_chain_t      *body;        /* what is unsent of the request's */
+    off_t             body_offset; /* in its first buffer */
 
     /* posted when the channel has news, and the deadline for them */
     ngx_event_t event;
@@ -155,8 +155,7 @@ ngx_int_t ngx_http_cos_send_text(ngx_http_cos_ctx_t *ctx,
                                  ngx_http_cos_page_e page, const char *type,
                                  ngx_str_t *text);
 
-/* A string in the pool, from a template in which each "%V" takes an argument.
- */
+/* Makes a string in the pool.  The template knows only "%V". */
 
 ngx_int_t ngx_http_cos_format(ngx_pool_t *pool, ngx_str_t *result,
                               const char *template, ...);
@@ -174,14 +173,6 @@ ngx_int_t ngx_http_cos_send_asset(ngx_http_cos_ctx_t *ctx);
 ngx_int_t ngx_http_cos_check_handshake(ngx_http_cos_ctx_t *ctx);
 
 ngx_int_t ngx_http_cos_accept_handshake(ngx_http_cos_ctx_t *ctx);
-
-
-/*
- * ngx_http_cos_websocket.c: after the 101, takes over the connection and the
- * channel.  If it returns NGX_OK, it will finalize the request itself.
- */
-
-ngx_int_t ngx_http_cos_websocket_start(ngx_http_cos_ctx_t *ctx);
 
 
 extern ngx_module_t ngx_http_cos_module;

@@ -5,7 +5,7 @@
  * one read of the link brought leaves for the client in one write.
  */
 
-#include "ngx_http_cos.h"
+#include "ngx_http_cos_websocket.h"
 
 
 #define NGX_HTTP_COS_HEADERS_TOO_LARGE 431
@@ -304,6 +304,7 @@ ngx_http_cos_choose_link(ngx_http_cos_ctx_t *ctx)
 static ngx_int_t
 ngx_http_cos_send_body(ngx_http_cos_ctx_t *ctx)
 {
+    off_t      rest;
     size_t     n;
     u_char    *piece;
     ngx_buf_t *b;
@@ -312,26 +313,25 @@ ngx_http_cos_send_body(ngx_http_cos_ctx_t *ctx)
 
     while (ctx->body && ctx->channel.link && ctx->channel.credit > 0) {
         b = ctx->body->buf;
-        n = (size_t) ngx_min(ngx_buf_size(b), CHANNEL_PIECE_MAX);
+        rest = ngx_buf_size(b) - ctx->body_offset;
+        n = (size_t) ngx_min(rest, CHANNEL_PIECE_MAX);
 
-        if (ngx_buf_in_memory(b)) {
-            piece = b->pos;
-            b->pos += n;
+        piece = ngx_buf_in_memory(b) ? b->pos + ctx->body_offset : from_file;
 
-        } else {
-            piece = from_file;
-
-            if (n
-                && ngx_read_file(b->file, piece, n, b->file_pos) != (ssize_t) n)
-            {
-                return NGX_ERROR;
-            }
-
-            b->file_pos += (off_t) n;
+        if (piece == from_file && n
+            && ngx_read_file(b->file, piece, n, b->file_pos + ctx->body_offset)
+                   != (ssize_t) n)
+        {
+            return NGX_ERROR;
         }
 
-        if (ngx_buf_size(b) == 0) {
+        /* the buffers stay as they are, for "mirror" and $request_body */
+
+        ctx->body_offset += (off_t) n;
+
+        if ((off_t) n == rest) {
             ctx->body = ctx->body->next;
+            ctx->body_offset = 0;
         }
 
         ngx_cos_channel_send(&ctx->channel, piece, n, ctx->body == NULL);
@@ -419,6 +419,8 @@ static ngx_int_t
 ngx_http_cos_fail(ngx_http_cos_ctx_t *ctx, ngx_uint_t status,
                   const char *message)
 {
+    ngx_cos_channel_close(&ctx->channel, CLOSE_LOST);
+
     if (ctx->request->header_sent) {
         return NGX_ERROR;
     }

@@ -1,5 +1,4 @@
-/* The headers that confine each kind of page; docs/security.md has the reasons.
- */
+/* The headers that confine each kind of page.  See docs/security.md. */
 
 #include "ngx_http_cos.h"
 

@@ -34,8 +34,7 @@ ngx_http_cos_handler(ngx_http_request_t *r)
     lcf = ngx_http_get_module_loc_conf(r, ngx_http_cos_module);
     base = &lcf->base;
 
-    /* "/cos" also matches "/cosmos", and "rewrite ... break" can lead anywhere
-     */
+    /* "/cos" also matches "/cosmos", and "rewrite" can lead anywhere */
 
     if (r->uri.len < base->len
         || ngx_memcmp(r->uri.data, base->data, base->len) != 0
