@@ -93,6 +93,12 @@ test("a call sent just before the socket closes still runs", async () => {
   await until(async () => (await watcher.count) === 2);
 });
 
+test("a stub can be passed back to the gadget that made it", async () => {
+  const gadget = await open("adder(n) { return (m) => n + m; } use(add) { return add(100); }");
+  assert.equal(await gadget.use(await gadget.adder(1)), 101);
+  assert.equal(await gadget.use(gadget.adder(2)), 102);
+});
+
 test("a gadget can pipeline and map over a client's promise", async () => {
   const gadget = await open("use(list, twice) { return list().map((n) => ({ n: twice(n) })); }");
   const result = await gadget.use(

@@ -127,12 +127,10 @@ export const cases = {
         (n) => ({ add: (m) => n + m, plain: { n } }),
       ),
   },
-  "rpc/passing-stubs-back": {
+  "rpc/lending-stubs": {
     top: ITEM,
-    body: `item(n) { return new Item(n); } async use(item) { return await item.plus(100); }
-      async lend(callback) { return await callback(new Item(7), (n) => -n); }`,
+    body: `async lend(callback) { return await callback(new Item(7), (n) => -n); }`,
     run: async (gadget) => [
-      await gadget.use(await gadget.item(1)),
       await gadget.lend(async (item, negate) => await negate(await item.plus(1))),
     ],
   },
