@@ -57,7 +57,7 @@ for (const [kinds, error] of [
   [GREEDY, /memory limit of 32 MiB/],
 ]) {
   for (const [name, source] of Object.entries(kinds)) {
-    test(`${name} ends at its limit, and harms nothing`, async () => {
+    test(`a gadget is stopped at its limit, and harms nothing: ${name}`, async () => {
       const gadget = tight.connect(id);
       await gadget.put(name);
       const before = await neighbour.count();
@@ -109,7 +109,7 @@ test("a larger message is refused, each way", async () => {
   const { stub, closed } = tight.session(id);
   await rejects(stub.text(MIB), /size limit of 1048576 bytes/);
   assert.equal(await stub.length("x".repeat(MIB - 100)), MIB - 100);
-  await rejects(stub.length("x".repeat(MIB)), /1048576/);
+  await rejects(stub.length("x".repeat(MIB)), /COS_MAX_MESSAGE/);
   assert.equal((await closed).code, 1009);
 });
 

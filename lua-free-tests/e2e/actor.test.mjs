@@ -146,7 +146,7 @@ for (const [name, source, error] of [
     /early[\s\S]*server\.js:3/,
   ],
 ]) {
-  test(`${name} is reported to callers and to the log`, async () => {
+  test(`a failure to start reaches callers and the log: ${name}`, async () => {
     const id = await cos.push("broken", { "server.js": source });
     await rejects(cos.connect(id).any(), error);
     await logged(id, error);

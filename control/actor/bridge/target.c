@@ -59,7 +59,7 @@ static void pending_finalize(JSRuntime *runtime, JSValue object)
 /* The `then` to wait for `value` with; undefined if it is a value already; or an exception. */
 static JSValue then_of(JSValueConst value)
 {
-    if (!JS_IsObject(value) || stub_is(value))
+    if (!JS_IsObject(value))
         return JS_UNDEFINED;
     JSValue then = JS_GetProperty(js, value, intrinsics.then);
     if (JS_IsException(then) || JS_IsFunction(js, then))

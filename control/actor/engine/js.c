@@ -17,11 +17,14 @@ static uint64_t random_state;
 static JSValue unhandled[UNHANDLED_MAX];
 static size_t unhandled_count;
 
-/* QuickJS collects when the heap has grown by half, which near the limit would be too late. */
-static void plan_collection(void)
+/*
+ * QuickJS collects when the heap has grown by half, which near the limit would be too late. So it
+ * also does each time the heap gets halfway from its lowest point to the limit.
+ */
+static size_t next_collection(void)
 {
     size_t step = (heap_limit - heap_size) / 2, least = heap_limit / 32;
-    collect_at = heap_size + (step > least ? step : least);
+    return heap_size + (step > least ? step : least);
 }
 
 static void count_heap(JSMallocState *state, size_t added, size_t removed)
@@ -31,8 +34,8 @@ static void count_heap(JSMallocState *state, size_t added, size_t removed)
         limits_out_of_memory();
     if (heap_size > collect_at)
         JS_SetGCThreshold(JS_GetRuntime(js), 0);
-    if (heap_size > collect_at || (removed && collect_at - heap_size > heap_limit / 2))
-        plan_collection();
+    if (heap_size > collect_at || next_collection() < collect_at)
+        collect_at = next_collection();
 }
 
 static void *heap_malloc(JSMallocState *state, size_t size)
@@ -107,7 +110,6 @@ void js_enter_child(size_t memory_limit)
     if (getrandom(&random_state, sizeof random_state, 0) != sizeof random_state)
         host_fatal("The actor could not get random bytes.");
     heap_limit = heap_size + memory_limit;
-    plan_collection();
     JS_SetGCThreshold(JS_GetRuntime(js), heap_size + FIRST_COLLECTION_AFTER);
 }
 
