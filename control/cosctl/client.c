@@ -16,10 +16,11 @@
 
 enum {
     CHANNEL = 1,
-    OPEN_TIMEOUT_S = 30,
+    OPEN_TIMEOUT_S = 70,
     READ_SIZE = 256 * 1024,
     RESULT_VALUES_MAX = 20 * 1000 * 1000,
     HTTP_SWITCHING_PROTOCOLS = 101,
+    HTTP_OK = 200,
     HTTP_UNAVAILABLE = 503,
 };
 
@@ -110,7 +111,7 @@ static struct frame next_frame(int timeout_ms)
     return frame;
 }
 
-static void send_opening(const char *path, const char *user)
+static void send_opening(const char *path, const char *user, bool upgrade)
 {
     size_t begun = frame_begin(&client.out, FRAME_HELLO, 0);
     field_put_number(&client.out, "min", LINK_VERSION);
@@ -120,7 +121,8 @@ static void send_opening(const char *path, const char *user)
     begun = frame_begin(&client.out, FRAME_OPEN, CHANNEL);
     field_put(&client.out, "method", SPAN("GET"));
     field_put(&client.out, "path", span_of(path));
-    field_put(&client.out, "upgrade", SPAN(""));
+    if (upgrade)
+        field_put(&client.out, "upgrade", SPAN(""));
     if (user)
         field_put(&client.out, "as", span_of(user));
     frame_end(&client.out, begun);
@@ -128,7 +130,7 @@ static void send_opening(const char *path, const char *user)
         fail(EXIT_USAGE, "the id or the user's name is too long");
 }
 
-/* Returns the fields of a REPLY that accepts the session. */
+/* Returns the fields of a REPLY that accepts the request. */
 static struct span await_acceptance(void)
 {
     for (;;) {
@@ -140,7 +142,7 @@ static struct span await_acceptance(void)
         if (frame.type != FRAME_REPLY && frame.type != FRAME_CLOSE)
             continue;
         field_find_number(frame.payload, "status", &status);
-        if (status == HTTP_SWITCHING_PROTOCOLS)
+        if (status == HTTP_SWITCHING_PROTOCOLS || status == HTTP_OK)
             return frame.payload;
         field_find(frame.payload, "message", &why);
         fail(status == HTTP_UNAVAILABLE ? EXIT_UNREACHABLE : EXIT_REFUSED, "%.*s", SPAN_ARGS(why));
@@ -160,7 +162,7 @@ static void ignore_wake(void *arg)
 
 struct cap *client_open(const char *path, const char *user)
 {
-    send_opening(path, user);
+    send_opening(path, user, true);
     connect_to_cosd();
     uint64_t message_max;
     if (!field_find_number(await_acceptance(), "max-message", &message_max))
@@ -177,6 +179,24 @@ struct cap *client_open(const char *path, const char *user)
         &(struct port_config){ .channel = CHANNEL, .limits = &client.limits, .wake = ignore_wake });
     client.held = payload_new();
     return hold(port_remote(client.port));
+}
+
+void client_download(const char *path, const char *user, FILE *file)
+{
+    send_opening(path, user, false);
+    connect_to_cosd();
+    await_acceptance();
+    for (struct frame frame = { 0 }; frame.type != FRAME_MESSAGE;) {
+        frame = next_frame(-1);
+        struct span bytes = frame.payload;
+        if (frame.type == FRAME_CLOSE && span_take_u16(&bytes, &(uint16_t){ 0 }))
+            fail(EXIT_REFUSED, "the download broke off: %.*s", SPAN_ARGS(bytes));
+        if (frame.type != FRAME_PART && frame.type != FRAME_MESSAGE)
+            continue;
+        if (fwrite(bytes.data, 1, bytes.len, file) != bytes.len || fflush(file))
+            fail(EXIT_REFUSED, "cannot write the download: %s", strerror(errno));
+        frame_put_credit(&client.out, CHANNEL, (uint32_t)frame_cost(bytes));
+    }
 }
 
 struct cap *client_open_api(const char *user)

@@ -5,6 +5,8 @@
 #ifndef COS_COSCTL_CLIENT_H
 #define COS_COSCTL_CLIENT_H
 
+#include <stdio.h>
+
 #include "rpc/cap.h"
 #include "rpc/json.h"
 
@@ -13,6 +15,9 @@ struct cap *client_open(const char *path, const char *user);
 
 /* Opens /api and returns a promise of AuthenticatedApi. */
 struct cap *client_open_api(const char *user);
+
+/* GETs `path` as `user`, and writes the body to `file`. */
+void client_download(const char *path, const char *user, FILE *file);
 
 /* The largest message that the open session takes, in bytes. */
 size_t client_message_max(void);

@@ -18,6 +18,7 @@ typedef void command_fn(const struct invocation *invocation);
 
 command_fn command_login, command_token;             /* users.c */
 command_fn command_call, command_logs, command_list; /* gadgets.c */
+command_fn command_export;                           /* gadgets.c */
 command_fn command_push;                             /* push.c */
 
 #endif

@@ -1,5 +1,6 @@
 /* The commands that look at gadgets, or call one. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cosctl/client.h"
 #include "cosctl/command.h"
@@ -66,6 +67,27 @@ void command_logs(const struct invocation *invocation)
     json_t *entries = client_call(gadget, "getLogs", json_array());
     print_rows(entries, &layout, invocation->options[OPTION_JSON]);
     json_decref(entries);
+}
+
+void command_export(const struct invocation *invocation)
+{
+    static const struct layout layout = { { "id", "mode", "contentType", "label" },
+                                          '\t',
+                                          put_harmless };
+    const char *user = invocation->options[OPTION_AS], *id = invocation->args[0];
+    if (invocation->count == 1) {
+        struct cap *gadget = client_send(client_open_api(user), "openGadget", json_pack("[s]", id));
+        json_t *formats = client_call(gadget, "getExportFormats", json_array());
+        print_rows(formats, &layout, invocation->options[OPTION_JSON]);
+        json_decref(formats);
+        return;
+    }
+    /* The gadget chooses these bytes, and a terminal would obey some of them. */
+    if (isatty(STDOUT_FILENO))
+        fail(EXIT_USAGE, "an export is not written to a terminal; redirect it to a file");
+    char *path = xasprintf("/g/%s/export/%s", id, invocation->args[1]);
+    client_download(path, user, stdout);
+    free(path);
 }
 
 void command_list(const struct invocation *invocation)

@@ -32,6 +32,8 @@ static const struct command {
     { "call", "ID METHOD [JSON ...]", "call a gadget's method; print the result as JSON",
       command_call, 2, SIZE_MAX, 0 },
     { "logs", "ID", "print a gadget's recent log entries", command_logs, 1, 1, 0 },
+    { "export", "ID [FORMAT]", "list a gadget's export formats, or write one to standard output",
+      command_export, 1, 2, 0 },
     { "list", "", "list gadgets: id, owner, time of change, title", command_list, 0, 0, 0 },
 };
 
@@ -40,7 +42,7 @@ static void print_help(void)
     struct buf help = { 0 };
     buf_put_text(&help, "usage: cosctl [--as USER] [--json] COMMAND\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        buf_printf(&help, "  %-6s%-27s%s\n", commands[i].name, commands[i].synopsis,
+        buf_printf(&help, "  %-7s%-27s%s\n", commands[i].name, commands[i].synopsis,
                    commands[i].summary);
     buf_put_text(
         &help, "\n"

@@ -232,9 +232,9 @@ void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64
     frame_end(out, begun);
 }
 
-struct end *actor_open_session(struct actor *actor, bool batch)
+struct end *actor_open_session(struct actor *actor, enum session_kind kind)
 {
-    return sessions_open(&actor->sessions, batch);
+    return sessions_open(&actor->sessions, kind);
 }
 
 void actor_alarm(struct actor *actor)

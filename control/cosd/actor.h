@@ -6,14 +6,14 @@
  *     actor = actor_spawn(&events, arg, &fault);
  *     actor_add_file(actor, "server.js", text);
  *     actor_start(actor, "name", 0, 0);
- *     end_join(actor_open_session(actor, false), port_end_new(&config, &remote));
+ *     end_join(actor_open_session(actor, SESSION_SOCKET), port_end_new(&config, &remote));
  *     ...
  *     actor_free(actor);
  */
 #ifndef COS_COSD_ACTOR_H
 #define COS_COSD_ACTOR_H
 
-#include "cosd/end.h"
+#include "cosd/sessions.h"
 #include "store/fault.h"
 
 /* Each may be NULL. */
@@ -37,7 +37,7 @@ struct actor *actor_spawn(const struct actor_events *events, void *arg, struct f
 void actor_add_file(struct actor *actor, const char *name, struct span text);
 void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64_t used);
 /* The end is to be joined or discarded at once. NULL if the actor has too many. */
-struct end *actor_open_session(struct actor *actor, bool batch);
+struct end *actor_open_session(struct actor *actor, enum session_kind kind);
 
 /* Sends an ALARM. */
 void actor_alarm(struct actor *actor);

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "cosd/decoder.h"
+#include "cosd/export.h"
 #include "cosd/link.h"
 #include "cosd/listener.h"
 #include "cosd/node.h"
@@ -108,7 +109,8 @@ int main(int argc, char **argv)
                               .decoder_start = decoder_start,
                               .decoder_stop = actor_free,
                               .code_changed = code_changed,
-                              .gadget_deleted = gadget_deleted };
+                              .gadget_deleted = gadget_deleted,
+                              .export_formats = export_list };
     store_open(&(struct store_config){ .address = &settings.redis,
                                        .prefix = settings.redis_prefix,
                                        .node = node,

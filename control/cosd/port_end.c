@@ -80,3 +80,10 @@ struct end *port_end_new(const struct port_end_config *config, struct cap **remo
         *remote = port_remote(self->port);
     return &self->end;
 }
+
+void port_end_close(struct end *end)
+{
+    struct port_end *self = CONTAINER_OF(end, struct port_end, end);
+    self->closed = NULL;
+    port_abort(self->port, CLOSE_NORMAL, "The session is over.");
+}

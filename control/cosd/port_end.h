@@ -19,4 +19,7 @@ struct port_end_config {
  */
 struct end *port_end_new(const struct port_end_config *config, struct cap **remote);
 
+/* Ends the session of one that has not closed. `closed` is then not called. */
+void port_end_close(struct end *end);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "cosd/body_end.h"
 #include "cosd/credentials.h"
+#include "cosd/export.h"
 #include "cosd/runner.h"
 #include "cosd/settings.h"
 #include "kernel/gadgets.h"
@@ -111,7 +112,8 @@ static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
         return;
     }
     request_set(request, "gadget", span_of(request->gadget));
-    runner_connect(request->gadget, !request->upgrade, rpc_connected, request);
+    runner_connect(request->gadget, request->upgrade ? SESSION_SOCKET : SESSION_BATCH,
+                   rpc_connected, request);
 }
 
 static void serve_rpc(struct request *request)
@@ -127,7 +129,7 @@ enum audience {
     FOR_SIGNED_IN,
 };
 
-/* A `*` in a path stands for a gadget's id. */
+/* A `*` in a path stands for a gadget's id, and a `+` for all the rest. */
 static const struct route {
     const char *path;
     unsigned verbs;
@@ -135,6 +137,7 @@ static const struct route {
     void (*serve)(struct request *request);
 } routes[] = {
     { "/g/*/rpc", VERB_SOCKET | VERB_POST, FOR_SIGNED_IN, serve_rpc },
+    { "/g/*/export/+", VERB_GET, FOR_SIGNED_IN, serve_export },
     { "/g/*", VERB_GET, FOR_SIGNED_IN, serve_shell },
     { "/api", VERB_SOCKET | VERB_POST, FOR_STRANGERS, serve_api },
     { "/", VERB_GET, FOR_ALL, serve_index },
@@ -149,6 +152,8 @@ static const struct route {
 static bool route_matches(const struct route *route, struct span path, struct span *id)
 {
     for (const char *at = route->path; *at; at++) {
+        if (*at == '+')
+            return path.len > 0;
         if (*at == '*' && path.len) {
             const char *slash = memchr(path.data, '/', path.len);
             span_take(&path, slash ? (size_t)(slash - path.data) : path.len, id);

@@ -23,7 +23,7 @@ enum { ALARM_MINUTES_MAX = 15 };
 
 struct waiter {
     struct list link;
-    bool batch;
+    enum session_kind kind;
     bool wake; /* it wants the alarm run, not a session */
     session_cb *done;
     void *arg;
@@ -94,7 +94,7 @@ static void runner_admit_waiters(struct runner *runner)
             continue;
         }
         runner->has_sessions = true;
-        struct end *session = actor_open_session(runner->actor, waiter->batch);
+        struct end *session = actor_open_session(runner->actor, waiter->kind);
         waiter->done(waiter->arg, session ? NULL : &crowded, session);
         free(waiter);
     }
@@ -264,9 +264,9 @@ static void runner_wait(const char *gadget, struct waiter wanted)
         runner_admit_waiters(runner);
 }
 
-void runner_connect(const char *gadget, bool batch, session_cb *done, void *arg)
+void runner_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg)
 {
-    runner_wait(gadget, (struct waiter){ .batch = batch, .done = done, .arg = arg });
+    runner_wait(gadget, (struct waiter){ .kind = kind, .done = done, .arg = arg });
 }
 
 void runner_wake(const char *gadget, session_cb *done, void *arg)

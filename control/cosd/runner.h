@@ -2,14 +2,14 @@
 #ifndef COS_COSD_RUNNER_H
 #define COS_COSD_RUNNER_H
 
-#include "cosd/end.h"
+#include "cosd/sessions.h"
 #include "store/fault.h"
 
 /* Called once, perhaps at once. `session` is to be joined or discarded before it returns. */
 typedef void session_cb(void *arg, const struct fault *fault, struct end *session);
 
 /* Opens a session on a gadget, starting it if need be. The caller has checked access. */
-void runner_connect(const char *gadget, bool batch, session_cb *done, void *arg);
+void runner_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
 
 /*
  * Has a gadget run its alarm if that is due, starting it if need be. `done` gets no session, and is

@@ -104,7 +104,7 @@ bool sessions_input(struct sessions *sessions, const struct frame *frame)
     return true;
 }
 
-struct end *sessions_open(struct sessions *sessions, bool batch)
+struct end *sessions_open(struct sessions *sessions, enum session_kind kind)
 {
     if (sessions->by_id.count == SESSIONS_MAX)
         return NULL;
@@ -122,8 +122,10 @@ struct end *sessions_open(struct sessions *sessions, bool batch)
 
     struct buf *out = conn_output(sessions->conn);
     size_t begun = frame_begin(out, FRAME_OPEN, session->id);
-    if (batch)
+    if (kind == SESSION_BATCH)
         field_put(out, "batch", SPAN(""));
+    if (kind == SESSION_EXPORTS)
+        field_put(out, "entry", SPAN("exports"));
     frame_end(out, begun);
     return &session->end;
 }

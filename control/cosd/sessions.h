@@ -6,6 +6,12 @@
 #include "cosd/end.h"
 #include "loop/conn.h"
 
+enum session_kind {
+    SESSION_SOCKET,
+    SESSION_BATCH,
+    SESSION_EXPORTS, /* its main interface runs the ExportHandler, and is not the gadget */
+};
+
 struct sessions {
     struct conn *conn;
     struct idmap by_id;
@@ -19,7 +25,7 @@ void sessions_init(struct sessions *sessions, struct conn *conn, void (*changed)
                    void *arg);
 
 /* The end is to be joined or discarded at once. NULL if there are too many. */
-struct end *sessions_open(struct sessions *sessions, bool batch);
+struct end *sessions_open(struct sessions *sessions, enum session_kind kind);
 
 /* Takes a PART, MESSAGE, CREDIT or CLOSE from the actor. False if it breaks the protocol. */
 bool sessions_input(struct sessions *sessions, const struct frame *frame);

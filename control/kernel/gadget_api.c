@@ -4,6 +4,7 @@
 #include "kernel/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
+#include "kernel/kernel.h"
 #include "kernel/logs.h"
 #include "rpc/json.h"
 #include "store/gadgets.h"
@@ -98,6 +99,11 @@ static void append_logs(struct call *call, json_t *const argv[])
     call_finish(call, NULL, NULL);
 }
 
+static void get_export_formats(struct call *call, json_t *const argv[])
+{
+    kernel.export_formats(call->self, call_finish, call);
+}
+
 static void delete_gadget(struct call *call, json_t *const argv[])
 {
     gadget_delete(call->self, call_finish, call);
@@ -111,6 +117,7 @@ static const struct method methods[] = {
     { "beginImport", begin_import, { { 0 } } },
     { "getLogs", get_logs, { { 0 } } },
     { "appendLogs", append_logs, { REQUIRED("entries", &type_log_entries) } },
+    { "getExportFormats", get_export_formats, { { 0 } } },
     { "delete", delete_gadget, { { 0 } } },
     { 0 },
 };

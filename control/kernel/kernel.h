@@ -9,9 +9,10 @@
 
 #include <stdint.h>
 
+#include "store/fault.h"
+
 struct actor;
 struct cap;
-struct fault;
 
 struct kernel {
     const char *public_url; /* with no trailing slash */
@@ -26,6 +27,9 @@ struct kernel {
      */
     struct actor *(*decoder_start)(struct cap **main, struct fault *fault);
     void (*decoder_stop)(struct actor *decoder);
+
+    /* Starts the gadget if need be, and gives its formats (kernel/formats.h). */
+    void (*export_formats)(const char *gadget, value_cb *done, void *arg);
 };
 
 /* Filled in by the program, before anything else here is used. */

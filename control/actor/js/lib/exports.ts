@@ -3,7 +3,7 @@ import { ReadableStream } from "lib:streams";
 import { env, RpcTarget } from "lib:workers";
 
 /** The most that one read() returns, so that a download is paced by its client. */
-const READ_MAX = 192 * 1024;
+const READ_MAX = 64 * 1024;
 
 interface ExportHandler {
   getExportFormats(gadget: unknown): unknown;
