@@ -16,8 +16,11 @@ build/asan/unit/%: build/asan/obj/lua-free-tests/unit/%.o build/asan/libcos.a
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $(COS_LDFLAGS) -o $@ $^ $(UNIT_LIBRARIES)
 
+build/puppet: build/obj/lua-free-tests/support/puppet.o
+	$(CC) $(COS_LDFLAGS) -o $@ $^
+
 # Everything that the tests run.
 .PHONY: test-programs
-test-programs: all $(PROGRAMS:%=build/asan/bin/%) $(UNIT_TESTS)
+test-programs: all $(PROGRAMS:%=build/asan/bin/%) $(UNIT_TESTS) build/puppet
 
 include lua-free-tests/lint.mk

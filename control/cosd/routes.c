@@ -1,5 +1,7 @@
 #include "cosd/routes.h"
 
+#include <ctype.h>
+
 #include "cosd/body_end.h"
 #include "cosd/credentials.h"
 #include "cosd/export.h"
@@ -7,7 +9,6 @@
 #include "cosd/settings.h"
 #include "kernel/gadgets.h"
 #include "kernel/signin.h"
-#include "kernel/text.h"
 #include "store/store.h"
 
 static void health_checked(void *request, const struct fault *fault, json_t *value)
@@ -40,7 +41,8 @@ static void login_redeemed(void *request, const struct fault *fault, json_t *ses
 
 static void login_got_body(struct request *request, struct span body)
 {
-    text_take_part(&(struct span){ body.data, body.len }, '\n', &body);
+    while (body.len && isspace((unsigned char)body.data[body.len - 1]))
+        body.len--;
     signin_redeem_link(body, login_redeemed, request);
 }
 

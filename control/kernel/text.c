@@ -47,7 +47,7 @@ bool text_check(struct span text, const char *what, size_t max, struct fault *fa
     if (!text.len)
         fault_set(fault, FAULT_INVALID, "%s cannot be empty.", what);
     else if (text.len > max)
-        fault_set(fault, FAULT_LIMIT, "%s is limited to %zu bytes.", what, max);
+        fault_set(fault, FAULT_INVALID, "%s is limited to %zu bytes.", what, max);
     else if (!utf8_valid(text))
         fault_set(fault, FAULT_INVALID, "%s must be UTF-8 text.", what);
     else if (has_control(text))

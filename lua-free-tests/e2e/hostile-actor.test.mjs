@@ -1,0 +1,255 @@
+// The test plays the actor: storage and the output gate as cosd keeps them, and every abuse.
+import assert from "node:assert/strict";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { binWithActor, startCosd, startRedis } from "../support/daemon.mjs";
+import { fieldsOf, frame, items, itemsOf, Link, Peer, u16, u32 } from "../support/frames.mjs";
+import { root, until } from "../support/util.mjs";
+
+const MIB = 2 ** 20;
+const bin = binWithActor(join(root, "build/puppet"));
+const arrivals = [];
+const stage = createServer((socket) => arrivals.push(new Peer(socket.unref())));
+stage.listen(join(bin, "puppet.sock")).unref();
+
+const redis = await startRedis();
+const settings = { COS_REDIS: redis.url, COS_STORAGE_QUOTA: "10m", COS_MAX_MESSAGE: "200k" };
+const cosd = await startCosd(settings, bin);
+const link = await Link.connect(cosd.linkPath);
+after(() => cosd.stop().finally(redis.stop));
+
+const FILES = { "client.js": "page", "server.js": "code", "lib/a.js": "a", "README.md": "words" };
+const COMMIT = frame("COMMIT");
+const write = (field, value, oldLength = 0) =>
+  frame("WRITE", 0, items(field, value), u32(oldLength));
+const openSession = (id) => link.open(`/g/${id}/rpc`, { identity: "alice", upgrade: "" });
+const arrived = (channel) => link.frames.filter((found) => found.channel === channel);
+
+/** Starts a gadget's actor, with one session: `channel` on the link, `inner` in the actor. */
+async function start(id) {
+  id ??= await cosd.push(FILES);
+  const { channel } = await openSession(id);
+  await until(() => arrivals.length >= 2, "the actor's sockets");
+  const [main, answer] = arrivals.splice(0, 2);
+  const started = fieldsOf((await main.take("START")).payload);
+  const inner = (await main.take("OPEN")).channel;
+  const ask = async (...frames) => {
+    main.send(...frames);
+    return itemsOf((await answer.take("ANSWER")).payload);
+  };
+  const say = (text) => frame("MESSAGE", inner, text);
+  const get = (...names) => ask(frame("GET", 0, items(...names)));
+  const exit = () => {
+    main.socket.end();
+    return link.closure(channel);
+  };
+  return { id, channel, inner, main, answer, started, ask, say, get, exit };
+}
+
+async function assertKilled(actor, reason) {
+  const closure = await link.closure(actor.channel);
+  assert.equal(closure.code, 1011);
+  assert.match(closure.reason, reason);
+  await actor.main.closed;
+}
+
+/** Runs `during` while Redis takes no writes. */
+async function whileRedisWaits(during) {
+  await redis.cli("client", "pause", "60000", "write");
+  await during().finally(() => redis.cli("client", "unpause"));
+}
+
+test("an actor gets the server's modules, and reads what it has committed", async () => {
+  const actor = await start();
+  const names = actor.main.frames.map(({ payload }) => itemsOf(payload)[0]);
+  assert.deepEqual(names.sort(), ["lib/a.js", "server.js"]);
+  assert.deepEqual([actor.started.used, actor.started.quota], ["0", `${10 * MIB}`]);
+
+  actor.main.send(write("ka", "1"), write("kb", "22"), write("kc", "3"), write("p1", "x"), COMMIT);
+  actor.main.send(write("kb", "", 2), write("kd", "4"), COMMIT, write("ke", "open"));
+  assert.deepEqual(await actor.get("ka", "kb", "kd", "ke", "p1"), ["1", "", "4", "", "x"]);
+  const list = (from, to, limit, reverse) =>
+    actor.ask(frame("LIST", 0, items(from, to), u32(limit), u32(reverse)));
+  assert.deepEqual(await list("", "", 9, 0), ["ka", "kc", "kd"]);
+  assert.deepEqual(await list("ka", "kd", 9, 1), ["kc", "ka"]);
+  assert.deepEqual(await list("kb", "", 1, 0), ["kc"]);
+  await actor.exit();
+
+  const next = await start(actor.id);
+  assert.equal(next.started.used, `${4 * (2 + 1 + 64)}`);
+  next.main.send(frame("CLEAR"), write("kz", "z"), COMMIT);
+  assert.deepEqual(await next.get("ka", "ke", "p1", "kz"), ["", "", "", "z"]);
+  await next.exit();
+  assert.equal((await start(actor.id)).started.used, "67");
+  assert.equal((await redis.cli("keys", `*${actor.id}*`)).split("\n").length, 7);
+});
+
+test("an answer stops near 4 MiB, however much is asked for", async () => {
+  const actor = await start();
+  actor.main.send(write("kbig", "x".repeat(1.5 * MIB)), COMMIT);
+  assert.equal((await actor.get(...Array(1024).fill("kbig"))).length, 2);
+});
+
+test("output waits for the commit before it, and outlives the actor", async () => {
+  const actor = await start();
+  await whileRedisWaits(async () => {
+    actor.main.send(actor.say("early"), write("k", "1"), COMMIT, actor.say("first"));
+    actor.main.send(write("k", "2", 1), COMMIT, actor.say("second"));
+    assert.equal(await link.text(actor.channel), "early");
+    await link.settle();
+    assert.deepEqual(arrived(actor.channel), []);
+    actor.main.socket.end();
+    await actor.answer.closed;
+    await link.settle();
+    assert.deepEqual(arrived(actor.channel), []);
+  });
+  await assertKilled(actor, /ended unexpectedly/);
+  const said = arrived(actor.channel).map(({ payload }) => String(payload).slice(0, 8));
+  assert.deepEqual(said, ["first", "second", '["abort"']);
+  assert.deepEqual(await (await start(actor.id)).get("k"), ["2"]);
+});
+
+test("after a refused commit, nothing is acknowledged and no later commit goes in", async () => {
+  const actor = await start();
+  actor.main.send(write("kold", "1"), COMMIT);
+  await actor.get("kold");
+  await redis.cli("config", "set", "maxmemory", "1");
+  actor.main.send(write("knew", "1"), COMMIT, actor.say("saved"), write("kold", "", 1), COMMIT);
+  await assertKilled(actor, /Redis refused: OOM/).finally(() =>
+    redis.cli("config", "set", "maxmemory", "0"),
+  );
+  assert.match(await link.text(actor.channel), /^\["abort"/);
+  assert.deepEqual(await (await start(actor.id)).get("kold", "knew"), ["1", ""]);
+});
+
+test("last words reach callers and the log as text", async () => {
+  const actor = await start();
+  actor.answer.send(frame("FATAL", 0, 'Out of "memory"\n', [0xff], "x".repeat(MIB)));
+  const [, [, , message]] = JSON.parse(await link.text(actor.channel));
+  assert.match(message, /^Out of "memory"\n\ufffdx{2031}$/);
+  await assertKilled(actor, /Out of "memory"/);
+  assert.match(await cosd.ctl("logs", actor.id), /Out of "memory"/);
+});
+
+test("lying about a length gains no quota", async () => {
+  const actor = await start();
+  actor.main.send(write("ka", "x".repeat(1000)), COMMIT, write("kb", "y".repeat(1000), 1000));
+  actor.main.send(COMMIT, actor.say("saved"));
+  await assertKilled(actor, /misstated/);
+  assert.match(await link.text(actor.channel), /^\["abort"/);
+  assert.equal((await start(actor.id)).started.used, `${2 * (2 + 1000 + 64)}`);
+});
+
+test("each breach kills the actor", async () => {
+  const big = "x".repeat(3 * MIB);
+  const [protocol, malformed] = [/broke the protocol/, /malformed storage request/];
+  const id = await cosd.push(FILES);
+  for (const [frames, reason] of [
+    [() => [u32(4 * MIB + 1)], protocol],
+    [() => [frame(200)], /out of place/],
+    [() => [frame("OPEN", 5)], /out of place/],
+    [() => [frame("LOG", 0, items("shout", "x"))], protocol],
+    [() => [frame("LOG", 0, u32(9))], protocol],
+    [(inner) => [frame("MESSAGE", inner, "x".repeat(65537))], protocol],
+    [(inner) => Array(5).fill(frame("MESSAGE", inner, "x".repeat(65536))), protocol],
+    [(inner) => [COMMIT, frame("CREDIT", inner, u32(1))], protocol],
+    [(inner) => [frame("CLOSE", inner, "x")], protocol],
+    [() => [frame("GET")], malformed],
+    [() => [frame("GET", 0, items(...Array(1025).fill("k")))], malformed],
+    [() => [frame("LIST", 0, items("", ""), u32(1025), u32(0))], malformed],
+    [() => [write("sentinel", "1")], malformed],
+    [() => [write("", "1")], malformed],
+    [() => [write("k".repeat(4001), "1")], malformed],
+    [() => [frame("WRITE", 0, items("k", "v"))], malformed],
+    [() => [..."abcd"].map((name) => write(`k${name}`, big)).concat(COMMIT), /storage quota/],
+    [() => Array(22).fill(write("k", big)), /64 MiB in one commit/],
+  ]) {
+    const actor = await start(id);
+    assert.equal(actor.started.used, "0");
+    actor.main.send(...frames(actor.inner));
+    await assertKilled(actor, reason);
+  }
+  const actor = await start(id);
+  actor.answer.send(frame("GET", 0, items("k")));
+  await assertKilled(actor, protocol);
+});
+
+test("an actor that asks without reading the answers is killed", async () => {
+  const actor = await start();
+  actor.answer.socket.pause();
+  actor.main.send(
+    write("k", "x".repeat(MIB)),
+    COMMIT,
+    ...Array(50).fill(frame("GET", 0, items("k"))),
+  );
+  await assertKilled(actor, /broke the protocol/);
+  actor.answer.socket.destroy();
+});
+
+test("an actor reaches only its own sessions, and cannot speak for the kernel", async () => {
+  const [victim, actor] = [await start(), await start()];
+  for (let channel = 2; channel <= victim.channel + 2; channel++)
+    actor.main.send(frame("MESSAGE", channel, "forged"));
+  actor.main.send(frame("CLOSE", actor.inner, u16(4401), [0xc3]));
+  assert.deepEqual(await link.closure(actor.channel), { code: 1008, reason: "\ufffd" });
+  assert.deepEqual([...arrived(victim.channel), ...arrived(actor.channel)], []);
+});
+
+test("an oversized message ends only its session", async () => {
+  const actor = await start();
+  const other = await openSession(actor.id);
+  const { channel: otherInner } = await actor.main.take("OPEN");
+  actor.main.send(...Array(4).fill(frame("PART", actor.inner, "x".repeat(60_000))));
+  assert.equal((await link.closure(actor.channel)).code, 1009);
+  await actor.main.take("CLOSE", actor.inner);
+  actor.main.send(frame("MESSAGE", otherInner, "fine"));
+  assert.equal(await link.text(other.channel), "fine");
+});
+
+test("credit is passed on, in steps", async () => {
+  const actor = await start();
+  link.send(...Array(2).fill(frame("MESSAGE", actor.channel, "x".repeat(40_000))));
+  await actor.main.take("MESSAGE");
+  await actor.main.take("MESSAGE");
+  actor.main.send(...Array(70_000).fill(frame("CREDIT", actor.inner, u32(1))), actor.say("done"));
+  await link.text(actor.channel);
+  assert.deepEqual(
+    arrived(actor.channel).map(({ payload }) => payload.readUInt32BE(0)),
+    [65536],
+  );
+});
+
+test("an actor that gives credit but does not read is killed", async () => {
+  const actor = await start();
+  actor.main.socket.pause();
+  const message = frame("MESSAGE", actor.channel, "x".repeat(65536 - 9));
+  let mebibytes = 0;
+  for (; !arrived(actor.channel).length; mebibytes += 0.25) {
+    link.send(message, message, message, message);
+    await link.settle();
+    if (arrived(actor.channel).length) break;
+    actor.main.send(frame("CREDIT", actor.inner, u32(4 * 65536)));
+    await link.take("CREDIT", actor.channel);
+    assert.ok(mebibytes < 70);
+  }
+  actor.main.socket.resume();
+  await assertKilled(actor, /64 MiB behind/);
+});
+
+test("cosd stops reading an actor whose commits are waiting", async () => {
+  const actor = await start();
+  const commit = (oldLength) => [write("k", "x".repeat(MIB), oldLength), COMMIT];
+  await whileRedisWaits(async () => {
+    actor.main.send(...commit(0));
+    let taken = 0;
+    const sendOne = () =>
+      actor.main.socket.write(Buffer.concat(commit(MIB)), () => ++taken < 40 && sendOne());
+    sendOne();
+    // Each round trip is a turn of cosd's loop, in which it would read from the actor.
+    for (let turns = 0; turns < 1000; turns++) await link.settle();
+    assert.ok(taken < 16, `${taken} MiB`);
+  });
+  actor.main.send(actor.say("done"));
+  assert.equal(await link.text(actor.channel), "done");
+});
