@@ -4,7 +4,7 @@
 
 #include "kernel/text.h"
 #include "kernel/users.h"
-#include "store/accounts.h"
+#include "store/users.h"
 
 const struct fault fault_signed_out = { FAULT_SIGNED_OUT, "You are not signed in." };
 

@@ -7,7 +7,7 @@
 #include "kernel/users.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/accounts.h"
+#include "store/users.h"
 
 /* A credential being made. */
 struct grant {

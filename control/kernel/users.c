@@ -5,7 +5,7 @@
 
 #include "kernel/kernel.h"
 #include "kernel/text.h"
-#include "store/accounts.h"
+#include "store/users.h"
 
 void user_find(struct span name, value_cb *done, void *arg)
 {

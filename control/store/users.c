@@ -1,4 +1,4 @@
-#include "store/accounts.h"
+#include "store/users.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Users, and the credentials that stand for them. Only a secret's hash ever reaches Redis. */
-#ifndef COS_STORE_ACCOUNTS_H
-#define COS_STORE_ACCOUNTS_H
+#ifndef COS_STORE_USERS_H
+#define COS_STORE_USERS_H
 
 #include "store/store.h"
 
