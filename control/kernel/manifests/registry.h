@@ -1,0 +1,33 @@
+/* The installed gatekeepers. They are added at start-up and last as long as the process. */
+#ifndef COS_KERNEL_MANIFESTS_REGISTRY_H
+#define COS_KERNEL_MANIFESTS_REGISTRY_H
+
+#include "base/span.h"
+#include "store/fault.h"
+
+enum { GATEKEEPER_NAME_MAX = 32, GATEKEEPER_CODE_MAX = 8 * 1024 * 1024 };
+
+enum sign_in { SIGN_IN_NONE, SIGN_IN_OPTIONAL, SIGN_IN_REQUIRED };
+
+struct gatekeeper {
+    char *name;
+    struct span code; /* the whole module */
+    json_t *manifest; /* checked; docs/gatekeepers.md describes it */
+    const char *title;
+    enum sign_in sign_in;
+    bool store, picker;
+};
+
+/* Keeps `code`. False, with `fault`, if the name or the manifest is wrong. */
+bool gatekeeper_add(struct span name, struct span code, struct fault *fault);
+
+/* NULL if there is none. */
+const struct gatekeeper *gatekeeper_find(struct span name);
+
+/* In the order in which they were added; NULL past the end. */
+const struct gatekeeper *gatekeeper_at(size_t index);
+
+/* The label of one of its `actionKinds`; NULL if it declares no such kind. */
+const char *gatekeeper_action_label(const struct gatekeeper *gatekeeper, struct span tag);
+
+#endif

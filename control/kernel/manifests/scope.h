@@ -1,0 +1,42 @@
+/*
+ * What one gatekeeper actor may ask for. No I/O.
+ *
+ * A scope is plain JSON, which kernel/accounts/resolve.h makes and a binding stores:
+ *
+ *     { gatekeeper: name, user: id, account: id | null,
+ *       resource: { kind, url, params } | null, service: { site, api } | null }
+ *
+ * `resource.url` is the same however it was pasted. With no resource the scope is an account's, and
+ * has only the manifest's `accountReads`.
+ *
+ * A request is {method, url, headers?: {name: text}, body?: bytes}, as rpc/json.h decodes it. If the
+ * manifest has a store, GET of a `store:/...` URL is a read, and PUT and DELETE are writes. Such a
+ * URL is printable ASCII, and is left as it is.
+ */
+#ifndef COS_KERNEL_MANIFESTS_SCOPE_H
+#define COS_KERNEL_MANIFESTS_SCOPE_H
+
+#include <stdbool.h>
+
+#include "store/fault.h"
+
+enum access {
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_PLAN, /* a write that is yet to be approved: path segments may be `{}` */
+};
+
+/*
+ * `request` may be any value at all. If it is well-formed and the manifest declares it for this
+ * scope, returns a new request with the method in upper case, the URL normalised, and `headers`
+ * present and named in lower case. Otherwise returns NULL, having filled in `fault`.
+ */
+json_t *scope_check(const json_t *scope, enum access access, json_t *request, struct fault *fault);
+
+/*
+ * Whether a request's URL is a planned one, with any one segment for each `{}`. Both are as
+ * scope_check() returned them. The caller compares methods and bodies.
+ */
+bool scope_url_is_planned(const char *planned, const char *url);
+
+#endif
