@@ -18,7 +18,8 @@ static const char *const fault_names[] = {
 struct caller {
     unsigned refs;
     struct principal *who;
-    struct list queue; /* the first one is running, or about to; the session bounds them */
+    struct list queue; /* calls that have not started; the session bounds them */
+    unsigned running, width;
     struct task start;
 };
 
@@ -60,10 +61,21 @@ static void invocation_admitted(void *arg, const struct fault *fault, json_t *su
     invocation->method->run(&invocation->call, argv);
 }
 
+static void caller_start_next(void *arg);
+
+static void caller_wake(struct caller *caller)
+{
+    if (!list_empty(&caller->queue) && caller->running < caller->width)
+        task_defer(&caller->start, caller_start_next, caller);
+}
+
 static void caller_start_next(void *arg)
 {
     struct caller *caller = arg;
-    struct invocation *invocation = CONTAINER_OF(caller->queue.next, struct invocation, link);
+    struct list *link = list_shift(&caller->queue);
+    struct invocation *invocation = CONTAINER_OF(link, struct invocation, link);
+    caller->running++;
+    caller_wake(caller);
     const struct interface *interface = invocation->object->interface;
     const struct method *method = invocation->method;
     struct call *call = &invocation->call;
@@ -93,9 +105,8 @@ static void call_settle(struct call *call, struct payload *payload, bool failed)
         cap_reject(invocation->result, excess);
     (failed ? cap_reject : cap_fulfill)(invocation->result, payload);
 
-    list_remove(&invocation->link);
-    if (!list_empty(&caller->queue))
-        task_defer(&caller->start, caller_start_next, caller);
+    caller->running--;
+    caller_wake(caller);
     json_decref(call->subject);
     json_decref(invocation->args);
     payload_unref(invocation->payload);
@@ -152,9 +163,8 @@ static void object_deliver(void *self, struct span path, struct payload *args, s
                                        .payload = payload_ref(args),
                                        .result = cap_ref(result) };
     cap_ref(object->cap);
-    if (list_empty(&caller->queue))
-        task_defer(&caller->start, caller_start_next, caller);
     list_append(&caller->queue, &invocation->link);
+    caller_wake(caller);
 }
 
 static void object_dispose(void *self)
@@ -184,10 +194,20 @@ void call_return_object(struct call *call, const struct interface *interface, vo
     call_settle(call, payload_from_cap(object_new(interface, caller, self)), false);
 }
 
-struct cap *interface_serve(const struct interface *interface, struct principal *who)
+static struct caller *caller_new(struct principal *who, unsigned width)
 {
     struct caller *caller = xmalloc(sizeof *caller);
-    *caller = (struct caller){ .who = principal_ref(who) };
+    *caller = (struct caller){ .who = principal_ref(who), .width = width };
     list_init(&caller->queue);
-    return object_new(interface, caller, NULL);
+    return caller;
+}
+
+struct cap *interface_serve(const struct interface *interface, struct principal *who)
+{
+    return object_new(interface, caller_new(who, 1), NULL);
+}
+
+struct cap *interface_serve_actor(const struct interface *interface, void *self, unsigned width)
+{
+    return object_new(interface, caller_new(NULL, width), self);
 }

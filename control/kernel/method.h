@@ -39,6 +39,9 @@ struct interface {
 /* The main object of a new session. */
 struct cap *interface_serve(const struct interface *interface, struct principal *who);
 
+/* The same for an actor. It takes `self`. Calls start in order, and `width` of them may overlap. */
+struct cap *interface_serve_actor(const struct interface *interface, void *self, unsigned width);
+
 /* A value_cb. A NULL value is `undefined`. */
 void call_finish(void *call, const struct fault *fault, json_t *value);
 

@@ -2,11 +2,15 @@
 
 #include "rpc/json.h"
 
-const struct type type_text = { .kind = TYPE_TEXT }, type_bytes = { .kind = TYPE_BYTES };
+const struct type type_text = { .kind = TYPE_TEXT }, type_bytes = { .kind = TYPE_BYTES },
+                  type_boolean = { .kind = TYPE_BOOLEAN }, type_integer = { .kind = TYPE_INTEGER },
+                  type_any = { .kind = TYPE_ANY };
 
 static const char *const kind_names[] = {
-    [TYPE_TEXT] = "a string", [TYPE_BYTES] = "a Uint8Array", [TYPE_LIST] = "an array",
-    [TYPE_MAP] = "an object", [TYPE_RECORD] = "an object",
+    [TYPE_TEXT] = "a string",          [TYPE_BYTES] = "a Uint8Array",
+    [TYPE_LIST] = "an array",          [TYPE_MAP] = "an object",
+    [TYPE_RECORD] = "an object",       [TYPE_BOOLEAN] = "true or false",
+    [TYPE_INTEGER] = "a whole number", [TYPE_ANY] = "given",
 };
 
 /* Each of these appends to `path`, and on failure leaves it as the whole complaint. */
@@ -20,6 +24,12 @@ static bool has_kind(enum type_kind kind, const json_t *value)
         return json_is_string(value);
     case TYPE_BYTES:
         return value_get_bytes(value, &bytes);
+    case TYPE_BOOLEAN:
+        return json_is_boolean(value);
+    case TYPE_INTEGER:
+        return json_is_integer(value);
+    case TYPE_ANY:
+        return value != NULL;
     case TYPE_LIST:
         return json_is_array(value);
     default:

@@ -9,6 +9,9 @@
 enum type_kind {
     TYPE_TEXT,
     TYPE_BYTES,
+    TYPE_BOOLEAN,
+    TYPE_INTEGER,
+    TYPE_ANY,    /* the handler checks it */
     TYPE_LIST,   /* an array of `element` */
     TYPE_MAP,    /* an object whose members, whatever their names, are each an `element` */
     TYPE_RECORD, /* an object with `members` and no others */
@@ -27,7 +30,7 @@ struct type {
     const struct param *members;
 };
 
-extern const struct type type_text, type_bytes;
+extern const struct type type_text, type_bytes, type_boolean, type_integer, type_any;
 
 #define RECORD(...)                                                                                \
     (&(const struct type){ TYPE_RECORD, NULL, (const struct param[]){ __VA_ARGS__, { 0 } } })

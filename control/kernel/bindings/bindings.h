@@ -1,0 +1,33 @@
+/*
+ * Introductions. A binding is stored, and passed around, as this record:
+ *
+ *   id                  random; a name that is bound again gets a new one
+ *   gadget, name
+ *   gatekeeper
+ *   user, userName      whose account it uses: the one person who decides its actions
+ *   account             that account's id, if there is one
+ *   resource, service   the gatekeeper's start config
+ *   title, snippet?, tsType?, created
+ *   rules               {tag: true} for each kind of action that the user approves in advance
+ *
+ * A gatekeeper that serves an account, and no gadget, is called through kernel.driver_call() with
+ * just {gatekeeper, user, userName, account, service}.
+ */
+#ifndef COS_KERNEL_BINDINGS_BINDINGS_H
+#define COS_KERNEL_BINDINGS_BINDINGS_H
+
+#include "kernel/principal.h"
+
+/* Each is for a gadget that gadget_open() has just allowed. */
+
+/* Gives the record. `options` is {gatekeeper?, account?} or NULL. */
+void binding_create(struct principal *who, const char *gadget, json_t *name, json_t *url,
+                    json_t *options, value_cb *done, void *arg);
+
+void binding_remove(struct principal *who, const char *gadget, json_t *name, value_cb *done,
+                    void *arg);
+
+void binding_set_rule(struct principal *who, const char *gadget, json_t *name, json_t *tag, bool on,
+                      value_cb *done, void *arg);
+
+#endif
