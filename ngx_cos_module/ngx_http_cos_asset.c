@@ -10,9 +10,9 @@
 typedef struct {
     const char         *path;
     const char         *type;
-    ngx_http_cos_page_e page;
     const char         *start;
     const char         *end;
+    ngx_http_cos_page_e page;
     u_char              etag[sizeof("\"\"") + 32]; /* made on first use */
 } ngx_http_cos_asset_t;
 
@@ -29,16 +29,16 @@ EMBED(ngx_http_cos_shell_css, "build/gen/browser/shell.css");
 
 static ngx_http_cos_asset_t ngx_http_cos_assets[] = {
 
-    { "/frame", "text/html", NGX_HTTP_COS_FRAME, ngx_http_cos_frame_html,
-      ngx_http_cos_frame_html_end, "" },
+    { "/frame", "text/html", ngx_http_cos_frame_html,
+      ngx_http_cos_frame_html_end, NGX_HTTP_COS_FRAME, "" },
 
-    { "/assets/shell.js", "text/javascript", NGX_HTTP_COS_DATA,
-      ngx_http_cos_shell_js, ngx_http_cos_shell_js_end, "" },
+    { "/assets/shell.js", "text/javascript", ngx_http_cos_shell_js,
+      ngx_http_cos_shell_js_end, NGX_HTTP_COS_DATA, "" },
 
-    { "/assets/shell.css", "text/css", NGX_HTTP_COS_DATA,
-      ngx_http_cos_shell_css, ngx_http_cos_shell_css_end, "" },
+    { "/assets/shell.css", "text/css", ngx_http_cos_shell_css,
+      ngx_http_cos_shell_css_end, NGX_HTTP_COS_DATA, "" },
 
-    { NULL, NULL, 0, NULL, NULL, "" }
+    { NULL, NULL, NULL, NULL, 0, "" }
 };
 
 

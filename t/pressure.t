@@ -89,6 +89,17 @@ for my $tls (0, 1) {
     like($@, qr/^CLOSE came/, "$over: and a download");
 }
 
+for ([ 'leaves', 'KILL', '/x' ], [ 'stops reading', 'STOP', '/strict/x' ]) {
+    my ($what, $signal, $path) = @$_;
+    my $curl = $nginx->curl($path);
+    $peer->open;
+    kill $signal => $nginx->{curl_pid};
+    eval { $peer->reply(status => 200)->stream(\(my $rest = $large)) };
+    like($@, qr/^CLOSE came/, "HTTP/2: a client that $what ends its channel");
+    kill KILL => $nginx->{curl_pid};
+    $curl->();
+}
+
 # An empty message is 6 bytes from the client, but costs 9.
 
 my $socket = $peer->websocket($nginx, '/beat/x')->write(frame(FIN | TEXT, '') x 40_000);

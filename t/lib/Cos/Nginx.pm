@@ -139,6 +139,7 @@ sub curl {
     my $out = File::Temp->new;
     my $pid = spawn("$out", {}, qw(curl -q --noproxy * -ks --http2), @arguments,
         $self->origin('tls') . $path);
+    $self->{curl_pid} = $pid;
     return sub { my $status = reap($pid) >> 8; (read_file("$out"), $status) };
 }
 
