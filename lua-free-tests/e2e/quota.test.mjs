@@ -1,0 +1,84 @@
+// The storage quota as a gadget meets it: an error that it can catch, and a way back under.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { startCos } from "../support/cos.mjs";
+import { storageGadget } from "../support/storage.mjs";
+
+const QUOTA = 1024 * 1024;
+const FULL = /storage quota of 1048576 bytes \(COS_STORAGE_QUOTA\)/;
+
+const cos = await startCos({ env: { COS_STORAGE_QUOTA: "1m" } });
+after(() => cos.stop());
+
+const putBytes = (s, key, size) => s.put(key, new ArrayBuffer(size));
+
+// The field's name, the value's version, tag and length, and the charge per field.
+const FILLS_IT = QUOTA - 2 - 5 - 64;
+
+test("the quota is exact, through rollbacks and restarts", async () => {
+  const gadget = await storageGadget(cos);
+  await assert.rejects(gadget.run(putBytes, "a", FILLS_IT + 1), FULL);
+  await gadget.run(putBytes, "a", FILLS_IT);
+  await gadget.run((s) => s.transaction((txn) => txn.delete("a").then(() => txn.rollback())));
+  await assert.rejects(gadget.run(putBytes, "a", FILLS_IT + 1), FULL);
+  await gadget.restart();
+  await assert.rejects(gadget.run(putBytes, "b", 0), FULL);
+  await assert.rejects(
+    gadget.run((s) => s.sql.exec("CREATE TABLE t (n)")),
+    FULL,
+  );
+  await gadget.run((s) => s.delete("a"));
+  await gadget.run(putBytes, "b", FILLS_IT);
+  await gadget.run((s) => s.deleteAll());
+  await gadget.run(putBytes, "c", FILLS_IT);
+});
+
+test("a put of many keys that does not fit writes none", async () => {
+  const gadget = await storageGadget(cos);
+  const call = gadget.run((s) => s.put({ ...Array(3).fill(new ArrayBuffer(400_000)) }));
+  await assert.rejects(call, FULL);
+  assert.deepEqual(await gadget.fieldNames(), []);
+});
+
+for (const table of ["TABLE t (text)", "VIRTUAL TABLE t USING fts5 (text)"]) {
+  test(`SQL that does not fit fails alone, and deleting makes room: ${table}`, async () => {
+    const gadget = await storageGadget(cos);
+    const [count, ...messages] = await gadget.run((s, definition) => {
+      s.sql.exec(`CREATE ${definition}`);
+      let rows = 0;
+      try {
+        for (; ; rows++) s.sql.exec("INSERT INTO t VALUES (hex(randomblob(10000)))");
+      } catch (first) {
+        try {
+          s.kv.put("k", new ArrayBuffer(50_000));
+        } catch (second) {
+          return [rows, first.message, second.message];
+        }
+      }
+    }, table);
+    for (const message of messages) assert.match(message, FULL);
+    assert.ok(count > 20);
+    await gadget.restart();
+    assert.equal(await gadget.run((s) => s.sql.exec("SELECT count(*) n FROM t").one().n), count);
+    await gadget.run((s) => void s.sql.exec("DROP TABLE t"));
+    await gadget.run(putBytes, "k", QUOTA - 20_000);
+  });
+}
+
+test("a gadget over a quota that was lowered can read and shrink", async () => {
+  const gadget = await storageGadget(cos);
+  await gadget.run((s) => {
+    s.sql.exec("CREATE TABLE t (b); INSERT INTO t VALUES (zeroblob(300000)), (zeroblob(300000))");
+    return s.put({ a: new ArrayBuffer(200_000), b: new ArrayBuffer(200_000) });
+  });
+  await cos.stop();
+  cos.env.COS_STORAGE_QUOTA = "100k";
+  await cos.start();
+  await gadget.disconnect();
+  await assert.rejects(gadget.run(putBytes, "a", 200_001), /quota of 102400 bytes/);
+  await gadget.run(putBytes, "a", 150_000);
+  await gadget.run((s) => s.delete("b"));
+  await gadget.run((s) => void s.sql.exec("DELETE FROM t WHERE rowid = 1"));
+  await gadget.run((s) => s.delete("a").then(() => void s.sql.exec("DELETE FROM t")));
+  await gadget.run(putBytes, "c", 50_000);
+});

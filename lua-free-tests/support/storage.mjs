@@ -1,0 +1,87 @@
+// For tests of a gadget's storage: gadgets that run the test's functions, and a view into Redis.
+import { execFileSync } from "node:child_process";
+import { isRunning, signal } from "./processes.mjs";
+import { until } from "./util.mjs";
+
+/**
+ * Pushes a gadget. run(f, ...args) calls `f(ctx.storage, ...args)` inside it, with the gadget as
+ * `this`; so `f` can use nothing else from the test's scope. `members` adds to its class.
+ */
+export async function storageGadget(cos, members = "") {
+  const id = await cos.push("storage", {
+    "server.js": `import { DurableObject } from "cloudflare:workers";
+      globalThis.pause = (ms) => new Promise((done) => setTimeout(done, ms));
+      export class Gadget extends DurableObject {
+        run(code, ...args) { return (0, eval)(code).call(this, this.ctx.storage, ...args); }
+        ${members}
+      }`,
+  });
+  let session;
+  const dataKey = () => cos.redis("KEYS", `*{g:${id}}:*:data`);
+  const cli = (args, input) =>
+    execFileSync("redis-cli", ["-s", cos.redisSocket, ...args], { input });
+  const gadget = {
+    id,
+    /** Connects again if the last session has ended. */
+    get stub() {
+      if (!session || session.socket.readyState > session.socket.OPEN) session = cos.session(id);
+      return session.stub;
+    },
+    run: async (f, ...args) => await gadget.stub.run(`(${f})`, ...args),
+    async disconnect() {
+      session?.socket.terminate();
+      await session?.closed;
+    },
+    /** Kills every actor, so that the next call finds nothing cached. */
+    async restart() {
+      const { actors } = cos.pids();
+      signal(actors, "SIGKILL");
+      await until(() => !actors.some(isRunning), "the actors to end");
+      await session?.closed;
+    },
+    isRunning: async () =>
+      (await cos.redis("HEXISTS", await cos.redis("KEYS", `*{g:${id}}:*:state`), "node")) === "1",
+    fieldNames: async () => (await cos.redis("HKEYS", await dataKey())).split("\n").filter(Boolean),
+    readField: async (name) => cli(["HGET", await dataKey(), name]).subarray(0, -1),
+    /** Overwrites fields, given as [name, bytes], behind the gadget's back. */
+    async writeFields(fields) {
+      const key = await dataKey();
+      const quoted = (bytes) => `"${bytes.toString("hex").replace(/../g, "\\x$&")}"`;
+      const pairs = fields.map(([name, bytes]) => `${name} ${quoted(bytes)}`);
+      cli([], `HSET ${key} ${pairs.join(" ")}\n`);
+    },
+  };
+  return gadget;
+}
+
+/** What Redis did for gadgets' data while `work` ran: { reads, bytesRead, bytesWritten }. */
+export async function traffic(cos, work) {
+  const sample = async () => {
+    const info = await cos.redis("INFO", "all");
+    const calls = (name) => Number(new RegExp(`cmdstat_${name}:calls=(\\d+)`).exec(info)?.[1] ?? 0);
+    return {
+      lists: calls("zrangebylex") + calls("zrevrangebylex"),
+      gets: calls("hmget"),
+      bytesOut: Number(/total_net_output_bytes:(\d+)/.exec(info)[1]),
+      bytesIn: Number(/total_net_input_bytes:(\d+)/.exec(info)[1]),
+    };
+  };
+  const before = await sample();
+  await work();
+  const after = await sample();
+  const change = (name) => after[name] - before[name];
+  return {
+    reads: change("lists") + change("gets"),
+    bytesRead: change("bytesOut"),
+    bytesWritten: change("bytesIn"),
+  };
+}
+
+/** A seeded source of integers from 0 up to, not including, its argument. */
+export function seededRandom(seed) {
+  let state = BigInt(seed);
+  return (bound) => {
+    state = BigInt.asUintN(64, state * 6364136223846793005n + 1442695040888963407n);
+    return Number(state >> 33n) % bound;
+  };
+}
