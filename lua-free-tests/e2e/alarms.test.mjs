@@ -144,6 +144,22 @@ describe("in one stack", { concurrency: true }, () => {
     assert.equal(await gadget.run((s) => s.get("done")), true);
   });
 
+  test("while the code cannot start, the alarm waits, with back-off", async () => {
+    const gadget = await alarmGadget();
+    const handle = cos.api().authenticate().openGadget(gadget.id);
+    const files = await handle.getFiles();
+    await gadget.setIn(HOUR);
+    await handle.setFiles({ "server.js": "throw new Error('broken at ' + Date.now());" });
+    await gadget.writeFields([["a", Buffer.from("0000000000000001 0000000000000001 0")]]);
+    await cos.redis("ZADD", await cos.redis("KEYS", "*alarms"), "1", gadget.id);
+    const failures = async () => (await gadget.log()).match(/(?<=broken at )\d+/g) ?? [];
+    await until(async () => (await failures()).length >= 2, "two failed starts");
+    const [first, second] = await failures();
+    assert.ok(second - first >= 2000);
+    await handle.setFiles(files);
+    assert.equal((await gadget.runs(1))[0].retryCount, 0);
+  });
+
   test("the index is only a hint", async () => {
     const [early, deleted] = [await alarmGadget(), await alarmGadget()];
     const time = await early.setIn(HOUR);
@@ -166,4 +182,13 @@ test("it survives a crash of everything, before and during its run", async () =>
   await cos.restart();
   assert.equal((await waiting.runs(1))[0].scheduledTime, time);
   assert.equal((await running.runs(2))[1].retryCount, 1);
+});
+
+test("an alarm that cannot be indexed is not acknowledged", async (t) => {
+  const gadget = await alarmGadget();
+  await gadget.setIn(HOUR);
+  const index = await cos.redis("KEYS", "*alarms");
+  await cos.redis("SET", index, "of the wrong type");
+  t.after(() => cos.redis("DEL", index));
+  await assert.rejects(gadget.setIn(HOUR / 2));
 });

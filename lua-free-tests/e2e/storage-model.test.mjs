@@ -30,6 +30,9 @@ const GADGET = `
       insert: (id, value) => void exec("INSERT OR REPLACE INTO t VALUES (?, ?, ?)", id, value[0], make(value)),
       deleteRows: (from, to) => exec("DELETE FROM t WHERE id BETWEEN ? AND ? RETURNING id", from, to).toArray().length,
       select: (from, to) => pairs(exec("SELECT id, text FROM t WHERE id BETWEEN ? AND ?", from, to).raw()),
+      crowdCache(from) {
+        for (let i = from; i < from + 7; i++) s.kv.get("z" + i) ?? s.kv.put("z" + i, new ArrayBuffer(1.15e6));
+      },
       check: () => exec("PRAGMA quick_check").one().quick_check,
       sync(inner, keep) {
         try { s.transactionSync(() => { inner.forEach(step); if (!keep) throw "undo"; }); }
@@ -81,6 +84,7 @@ function predict(model, operations, results = []) {
     insert: (id, value) => void model.rows.set(id, value),
     deleteRows: (from, to) => between(from, to).filter(([id]) => model.rows.delete(id)).length,
     select: between,
+    crowdCache: () => {},
     check: () => "ok",
     deleteAll: () => void Object.assign(model, { keys: new Map(), rows: new Map() }),
     sync: transaction,
@@ -95,7 +99,7 @@ function generator(random) {
   const maybe = (make) => (random(2) ? make() : undefined);
   const key = () => `k${random(300)}`;
   const keys = () => some(30, key);
-  // The large ones overflow the actor's cache, and SQLite's.
+  // The large ones overflow SQLite's cache.
   const value = (large = true) => [
     `v${random(1e6)}`,
     10 + random(large && !random(4) ? 600_000 : 3000),
@@ -114,7 +118,7 @@ function generator(random) {
       () => ["put", key(), value()],
       () => ["put", key(), value()],
       () => ["putMany", keys(), value(false)],
-      () => ["get", key()],
+      () => (random(6) ? ["get", key()] : ["crowdCache", random(2)]),
       () => ["delete", key()],
       () => ["list", range()],
       () => ["insert", random(200), value()],

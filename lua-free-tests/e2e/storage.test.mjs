@@ -97,6 +97,35 @@ describe("commits", () => {
     assert.deepEqual(await gadget.both(), [[1], [1]]);
   });
 
+  test("sync() commits without waiting for the turn to end", async () => {
+    const gadget = await gadgetWithTable();
+    const call = gadget.run(async function (s) {
+      add(1);
+      await s.sync();
+      add(2);
+      this.ctx.abort("stop here");
+    });
+    await assert.rejects(call, /stop here/);
+    await gadget.disconnect();
+    assert.deepEqual(await gadget.both(), [[1], [1]]);
+  });
+
+  test("turns that share a commit do not share an SQL transaction", async () => {
+    const gadget = await gadgetWithTable();
+    const switched = await gadget.run((s) => {
+      const turn = (n) =>
+        pause(0).then(() => {
+          const { foreign_keys } = s.sql
+            .exec(`PRAGMA foreign_keys = ${n % 2}; PRAGMA foreign_keys`)
+            .one();
+          add(n);
+          return foreign_keys === n % 2;
+        });
+      return Promise.all(Array.from({ length: 50 }, (_, n) => turn(n)));
+    });
+    assert.ok(switched.every(Boolean));
+  });
+
   test("rows that a write returns may be left unread", async () => {
     const gadget = await gadgetWithTable();
     await gadget.run((s) => {

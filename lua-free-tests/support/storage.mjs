@@ -85,3 +85,26 @@ export function seededRandom(seed) {
     return Number(state >> 33n) % bound;
   };
 }
+
+/** Ways to store 10,000 texts of 10 kB, and to use them, as functions for run(). */
+export const LARGE = {
+  "key-value entries": {
+    add: (s, from, count) => {
+      for (let n = from; n < from + count; n++) s.kv.put(n, `${n}`.padEnd(10_000));
+    },
+    one: (s) => s.kv.get(5000).trim(),
+    total: (s) => s.kv.list().reduce((sum, [, text]) => sum + text.length, 0),
+    remove: (s) => s.delete([...Array(10_000).keys()]),
+  },
+  "SQL rows": {
+    add: (s, from, count) => {
+      s.sql.exec("CREATE TABLE IF NOT EXISTS t (n INTEGER PRIMARY KEY, text)");
+      for (let n = from; n < from + count; n++) {
+        s.sql.exec("INSERT INTO t VALUES (?, ?)", n, `${n}`.padEnd(10_000));
+      }
+    },
+    one: (s) => s.sql.exec("SELECT trim(text) AS text FROM t WHERE n = 5000").one().text,
+    total: (s) => s.sql.exec("SELECT sum(length(text)) AS sum FROM t").one().sum,
+    remove: (s) => void s.sql.exec("DROP TABLE t"),
+  },
+};

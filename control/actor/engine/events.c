@@ -26,7 +26,7 @@ struct section {
 static struct list queue = LIST_OF(queue), entering = LIST_OF(entering);
 static struct list timers = LIST_OF(timers), sections = LIST_OF(sections);
 static struct idmap timers_by_id;
-static uint64_t last_stamp;
+static uint64_t last_stamp, turns;
 static double started;
 static bool in_turn;
 
@@ -72,12 +72,18 @@ static struct event *first_admitted(struct list *events)
     return NULL;
 }
 
+uint64_t events_turn(void)
+{
+    return turns;
+}
+
 bool events_run_one(void)
 {
     struct event *event = first_admitted(&entering);
     if (!event && !(event = first_admitted(&queue)))
         return false;
     limits_yielded();
+    turns++;
     in_turn = true;
     do {
         list_remove(&event->link);

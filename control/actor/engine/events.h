@@ -31,6 +31,9 @@ void event_post(struct event *event);
 /* Runs the first event that the gate admits, and any sections it asks for. False if none. */
 bool events_run_one(void);
 
+/* Counts the turns so far. */
+uint64_t events_turn(void);
+
 /* Posts the timers that are due. Returns how long to sleep, in milliseconds; -1 is for ever. */
 int events_expire(void);
 

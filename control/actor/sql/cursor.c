@@ -28,7 +28,10 @@ static void release_statement(struct cursor *cursor)
     if (!cursor->statement)
         return;
     list_remove(&cursor->link);
-    statements_give(cursor->statement);
+    if (cursor->is_last)
+        statements_give(cursor->statement);
+    else
+        sqlite3_finalize(cursor->statement);
     cursor->statement = NULL;
 }
 
@@ -212,6 +215,7 @@ static bool run_next_statement(struct cursor *cursor, struct span *text, JSValue
     cursor->statement = prepare(text);
     if (!cursor->statement)
         return false;
+    cursor->is_last = !text->len;
     list_append(&open_cursors, &cursor->link);
     if (text->len && sqlite3_bind_parameter_count(cursor->statement))
         return throw_message("When executing multiple SQL statements in a single call, only the "
@@ -223,6 +227,7 @@ static bool run_next_statement(struct cursor *cursor, struct span *text, JSValue
 
 struct cursor *cursor_start(struct span text, JSValueConst bindings)
 {
+    database_enter();
     text = without_space_at_end(text);
     for (;;) {
         struct cursor *cursor = xcalloc(1, sizeof *cursor);

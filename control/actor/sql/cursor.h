@@ -10,6 +10,7 @@
 struct cursor {
     struct list link;        /* among the open ones, while there is a statement */
     sqlite3_stmt *statement; /* stands on the next row; NULL after the last */
+    bool is_last;            /* of its text: no other statement is worth keeping */
     bool cancelled;
 
     /*

@@ -1,5 +1,9 @@
 #include "actor/sql/database.h"
 
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "actor/engine/events.h"
 #include "actor/process/host.h"
 #include "actor/sql/functions.h"
 #include "actor/sql/pages.h"
@@ -126,6 +130,36 @@ static void follow_clear(void)
     store_follow(NULL);
 }
 
+/* As everywhere in an actor, running out of memory ends it, with the limit's message. */
+static void *memory_new(int size)
+{
+    return xmalloc((size_t)size);
+}
+
+static void *memory_resize(void *old, int size)
+{
+    return xrealloc(old, (size_t)size);
+}
+
+static int memory_size(void *memory)
+{
+    return (int)malloc_usable_size(memory);
+}
+
+static const char *set_up_library(void)
+{
+    sqlite3_mem_methods memory;
+    sqlite3_config(SQLITE_CONFIG_GETMALLOC, &memory);
+    memory.xMalloc = memory_new;
+    memory.xRealloc = memory_resize;
+    memory.xSize = memory_size;
+    memory.xFree = free;
+    sqlite3_config(SQLITE_CONFIG_MALLOC, &memory);
+    sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    return pages_register();
+}
+
 sqlite3 *database_get(void)
 {
     static const struct store_follower follower = { follow_flush, follow_end, follow_growth,
@@ -133,11 +167,8 @@ sqlite3 *database_get(void)
     static const char *vfs;
     if (db)
         return db;
-    if (!vfs) {
-        sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
-        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-        vfs = pages_register();
-    }
+    if (!vfs)
+        vfs = set_up_library();
     if (sqlite3_open_v2("gadget", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, vfs))
         fail();
     /*
@@ -151,6 +182,14 @@ sqlite3 *database_get(void)
     policy_apply(db);
     store_follow(&follower);
     return db;
+}
+
+void database_enter(void)
+{
+    static uint64_t last_turn;
+    if (last_turn != events_turn() && !savepoints)
+        follow_flush();
+    last_turn = events_turn();
 }
 
 const char *database_begin_write(void)
@@ -198,5 +237,6 @@ const char *database_end_write(const char *failure)
 int64_t database_size(void)
 {
     database_get();
-    return (run(PAGE_COUNT) - run(FREE_COUNT)) * SQL_PAGE_SIZE;
+    int64_t pages = run(PAGE_COUNT) - run(FREE_COUNT);
+    return (pages ? pages : 1) * SQL_PAGE_SIZE; /* the first page is only written when needed */
 }

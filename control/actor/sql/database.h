@@ -1,6 +1,7 @@
 /*
  * The connection, and how its transactions follow the store's. The first write after a commit
- * begins a SQLite transaction, which lasts until the store next commits. Each of the store's
+ * begins a SQLite transaction, which lasts until the turn has ended and another
+ * runs SQL, or the store commits. Each of the store's
  * transactions gets a savepoint when it first writes.
  */
 #ifndef COS_ACTOR_SQL_DATABASE_H
@@ -12,6 +13,12 @@
 
 /* Opens it on first use, and again after deleteAll(). */
 sqlite3 *database_get(void);
+
+/*
+ * Call before a gadget's statements. Turns may share a commit of the store, but must not share
+ * SQLite's: deferred keys and `PRAGMA foreign_keys` would depend on timing.
+ */
+void database_enter(void);
 
 /* Called before it is closed, to finalize every statement that was prepared on it. */
 extern void (*database_closing)(void);

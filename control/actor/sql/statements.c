@@ -27,7 +27,9 @@ sqlite3_stmt *statements_take(struct span text)
 void statements_give(sqlite3_stmt *statement)
 {
     struct span text = span_of(sqlite3_sql(statement));
-    if (text.len > TEXT_MAX) {
+    /* DROP TRIGGER IF EXISTS, say, counts as read-only when it finds nothing, and later may not. */
+    bool may_become_writer = sqlite3_stmt_readonly(statement) && !sqlite3_column_count(statement);
+    if (text.len > TEXT_MAX || may_become_writer) {
         sqlite3_finalize(statement);
         return;
     }

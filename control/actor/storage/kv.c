@@ -1,6 +1,7 @@
 /* native:store: key-value entries, the alarm and transactions, over the field store. */
 #include <stdlib.h>
 
+#include "actor/process/host.h"
 #include "actor/storage/natives.h"
 #include "actor/storage/store.h"
 #include "actor/storage/value.h"
@@ -233,6 +234,13 @@ static JSValue kv_clear(JSContext *context, JSValueConst self, int argc, JSValue
     return outcome(refusal);
 }
 
+static JSValue kv_commit(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+{
+    store_commit();
+    host_flush();
+    return JS_UNDEFINED;
+}
+
 static JSValue kv_begin(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
 {
     store_begin(JS_ToBool(js, argv[0]));
@@ -255,8 +263,9 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("get", 1, kv_get),           JS_CFUNC_DEF("getMany", 1, kv_get_many),
     JS_CFUNC_DEF("prefetch", 1, kv_prefetch), JS_CFUNC_DEF("list", 3, kv_list),
     JS_CFUNC_DEF("put", 2, kv_put),           JS_CFUNC_DEF("remove", 1, kv_remove),
-    JS_CFUNC_DEF("clear", 0, kv_clear),       JS_CFUNC_DEF("begin", 1, kv_begin),
-    JS_CFUNC_DEF("end", 1, kv_end),           JS_CFUNC_DEF("depth", 0, kv_depth),
+    JS_CFUNC_DEF("clear", 0, kv_clear),       JS_CFUNC_DEF("commit", 0, kv_commit),
+    JS_CFUNC_DEF("begin", 1, kv_begin),       JS_CFUNC_DEF("end", 1, kv_end),
+    JS_CFUNC_DEF("depth", 0, kv_depth),
 };
 
 const struct native store_native = { "store", functions, COUNT_OF(functions), NULL };

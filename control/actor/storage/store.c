@@ -16,13 +16,14 @@ enum {
     SMALL_BYTES = 256 * 1024,
     MISSES_BEFORE_WHOLE = 3,
     SURVEY_NAMES = 64,
+    UNDO_COPY_MAX = 256,
     LIST_BYTES = 1024 * 1024,
     FLUSH_BYTES = 256 * 1024,
 };
 
 struct undo {
     struct entry *entry;
-    struct span value;
+    struct span value; /* only its size, if cosd has it and it is large */
     bool dirty;
 };
 
@@ -239,7 +240,12 @@ const char *store_put(struct span name, struct span value)
         return refusal;
 
     struct undo undo = { .entry = entry, .dirty = entry->dirty };
+    bool can_refetch = !entry->pinned && entry->value.len > UNDO_COPY_MAX;
     undo.value = change(entry, copy_of(value), true);
+    if (can_refetch) { /* so a transaction can delete more than fits in memory */
+        free((char *)undo.value.data);
+        undo.value.data = NULL;
+    }
     const struct level *level = innermost();
     if (level && entry->saved_in != level->id) {
         entry->saved_in = level->id;
@@ -336,6 +342,15 @@ void store_begin(bool may_wait)
     buf_put(&levels, &level, sizeof level);
 }
 
+static void restore(const struct undo *undo)
+{
+    free((char *)change(undo->entry, undo->value, undo->dirty).data);
+    if (undo->value.len && !undo->value.data) {
+        cache_swap(undo->entry, (struct span){ 0 });
+        undo->entry->known = false;
+    }
+}
+
 void store_end(bool keep)
 {
     if (follower)
@@ -346,7 +361,10 @@ void store_end(bool keep)
         return; /* the outer transaction may yet undo this one */
     for (; undo_log.len > undo_len; undo_log.len -= sizeof(struct undo)) {
         const struct undo *undo = (struct undo *)(undo_log.data + undo_log.len) - 1;
-        free((char *)(keep ? undo->value : change(undo->entry, undo->value, undo->dirty)).data);
+        if (keep)
+            free((char *)undo->value.data);
+        else
+            restore(undo);
     }
     buf_trim(&undo_log);
 }

@@ -178,6 +178,24 @@ export const cases = {
     INSERT INTO a VALUES (3); PRAGMA foreign_key_check
     PRAGMA foreign_key_list(b)
   `),
+  "sql/deferring-foreign-keys": {
+    body: `run(text) { return this.ctx.storage.sql.exec(text).toArray(); }`,
+    run: async (gadget) => [
+      await gadget.run(
+        "CREATE TABLE a (id PRIMARY KEY); CREATE TABLE b (a REFERENCES a ON DELETE CASCADE)",
+      ),
+      await gadget.run(
+        "PRAGMA defer_foreign_keys = ON; INSERT INTO b VALUES (1); INSERT INTO a VALUES (1)",
+      ),
+    ],
+  },
+  "sql/statement-that-becomes-a-write": probes(`
+    s.sql.databaseSize > 0
+    q("CREATE TABLE t (n); DROP TRIGGER IF EXISTS x")
+    q("CREATE TRIGGER x AFTER INSERT ON t BEGIN SELECT 1; END")
+    caught(() => s.transactionSync(() => { q("DROP TRIGGER IF EXISTS x"); throw new Error(); }))
+    q("SELECT name FROM sqlite_master WHERE type = 'trigger'")
+  `),
   "sql/deferred-violation-undoes-the-turn": {
     body: `setUp() { this.ctx.storage.sql.exec("CREATE TABLE a (id PRIMARY KEY); CREATE TABLE b (a REFERENCES a DEFERRABLE INITIALLY DEFERRED)"); }
       violate() { this.ctx.storage.kv.put("k", 1); this.ctx.storage.sql.exec("INSERT INTO b VALUES (1)"); }

@@ -3,6 +3,8 @@ import * as sql from "native:sql";
 import { wrongType } from "./storage/arguments.ts";
 import { inheritIteratorHelpers, markOpaque } from "./storage/opaque.ts";
 
+const { Uint8Array } = globalThis;
+
 interface Step<T> {
   done: boolean;
   value?: T;
@@ -83,8 +85,9 @@ class Cursor {
 function toBinding(value: unknown): unknown {
   if (typeof value === "bigint") throw new TypeError("Cannot convert a BigInt value to a number");
   if (value === undefined || value === null) return null;
-  const isBytes = value instanceof ArrayBuffer || ArrayBuffer.isView(value);
-  return typeof value === "number" || isBytes ? value : `${value}`;
+  if (value instanceof ArrayBuffer) return new Uint8Array(value);
+  if (!ArrayBuffer.isView(value)) return `${value}`;
+  return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
 }
 
 export class SqlStorage {

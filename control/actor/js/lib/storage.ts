@@ -44,7 +44,9 @@ class DurableObjectStorage extends Operations {
   }
 
   /** Nothing can leave the actor before its writes are durable, so there is nothing to wait for. */
-  async sync(): Promise<void> {}
+  async sync(): Promise<void> {
+    store.commit();
+  }
 
   async transaction(callback: TransactionCallback): Promise<unknown> {
     if (typeof callback !== "function") throw wrongType("transaction", STORAGE, 1, "function");

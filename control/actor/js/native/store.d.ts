@@ -26,6 +26,9 @@ export function remove(key: string): boolean;
 /** Deletes all entries and the SQL database, but not the alarm. */
 export function clear(): void;
 
+/** Sends the writes so far, but for an open transaction's, without waiting for the turn to end. */
+export function commit(): void;
+
 /** Opens a transaction, and returns its depth. Only one that `mayWait` can outlast the turn. */
 export function begin(mayWait: boolean): number;
 export function end(keep: boolean): void;
