@@ -21,6 +21,8 @@ build/gen/actor/libraries.c: build/gen/actor/compile $(shell find control/actor/
 	rm -rf $(@D)/js
 	$(ESBUILD) $(ACTOR_LIBRARIES) --outdir=$(@D)/js --bundle --format=cjs --target=es2023 \
 		--platform=browser --minify-whitespace --minify-syntax --legal-comments=none \
-		'--external:lib:*' '--external:native:*' \
+		'--external:lib:*' '--external:native:*' --alias:tr46=./control/actor/js/lib/url/idna.ts \
 		'--banner:js=(function (require, module) { "use strict";' '--footer:js=})'
 	$< $(@D)/js/*.js > $@
+
+include control/actor/intl/rules.mk

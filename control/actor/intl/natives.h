@@ -3,6 +3,6 @@
 
 #include "actor/engine/library.h"
 
-extern const struct native unicode_native;
+extern const struct native dates_native, locales_native, numbers_native, unicode_native;
 
 #endif

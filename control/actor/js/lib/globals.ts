@@ -20,6 +20,7 @@ const GLOBALS = {
     "MessageChannel MessageEvent MessagePort addEventListener dispatchEvent removeEventListener",
   exception: "DOMException",
   fetch: "Body FormData Headers Request Response",
+  intl: "Intl",
   platform: "Cloudflare Navigator navigator performance scheduler",
   streams:
     "ByteLengthQueuingStrategy CompressionStream CountQueuingStrategy DecompressionStream " +

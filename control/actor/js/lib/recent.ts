@@ -49,12 +49,6 @@ export const fromAsync = group(() => {
   require("core-js/modules/es.array.from-async.js");
 });
 
-export const rawJson = group(() => {
-  require("core-js/modules/es.json.is-raw-json.js");
-  require("core-js/modules/es.json.raw-json.js");
-  require("core-js/modules/es.json.stringify.js");
-});
-
 export const collections = group(() => {
   require("core-js/modules/es.map.get-or-insert.js");
   require("core-js/modules/es.map.get-or-insert-computed.js");

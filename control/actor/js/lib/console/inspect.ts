@@ -59,7 +59,8 @@ function showAtom(value: object): string | undefined {
   if (typeof value === "function") return `[Function: ${value.name || "(anonymous)"}]`;
   if (value instanceof Error) return Error.prototype.toString.call(value) + frames(value.stack);
   if (value instanceof RegExp) return String(value);
-  if (value instanceof Date) return isNaN(value.getTime()) ? "Invalid Date" : value.toISOString();
+  if (value instanceof Date)
+    return Number.isNaN(value.getTime()) ? "Invalid Date" : value.toISOString();
   if ([Number, String, Boolean].some((type) => value instanceof type)) {
     return `[${className(value)}: ${showPrimitive(value.valueOf())}]`;
   }

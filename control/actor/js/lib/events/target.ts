@@ -103,8 +103,9 @@ export class Event {
     return dispatching && target ? [target] : [];
   }
 
+  /** As on workerd, it works whether or not the event is cancelable. */
   preventDefault(): void {
-    this.#state.prevented = this.#state.cancelable;
+    this.#state.prevented = true;
   }
 
   stopPropagation(): void {

@@ -45,7 +45,7 @@ export class FormData extends Pairs<Value> {
   }
 
   *entries(): IterableIterator<Pair<Value>> {
-    for (let at = 0, entry; (entry = this.#entries[at]); at++) yield [...entry];
+    for (let at = 0; at < this.#entries.length; at++) yield [...this.#entries[at]];
   }
 }
 

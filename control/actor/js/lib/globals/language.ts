@@ -1,7 +1,8 @@
 /** Brings the language's built-ins up to V8's. */
+import type * as Locales from "lib:intl";
 import type * as Recent from "lib:recent";
 import { defineMembers } from "../web/idl.ts";
-import { lazyPolyfill } from "./lazy.ts";
+import { lazyMembers, lazyPolyfill } from "./lazy.ts";
 
 function recent(group: keyof typeof Recent): () => void {
   return () => (require("lib:recent") as typeof Recent)[group]();
@@ -22,7 +23,6 @@ lazyPolyfill(recent("iteration"), [
   [iteratorPrototype, Symbol.dispose],
 ]);
 lazyPolyfill(recent("fromAsync"), [[Array, "fromAsync"]]);
-lazyPolyfill(recent("rawJson"), [[JSON, "rawJSON isRawJSON"]]);
 lazyPolyfill(recent("byteCodecs"), [
   [Uint8Array, "fromBase64 fromHex"],
   [Uint8Array.prototype, "toBase64 toHex setFromBase64 setFromHex"],
@@ -39,6 +39,19 @@ lazyPolyfill(recent("statics"), [
   [Promise, "try"],
   [RegExp, "escape"],
 ]);
+
+// QuickJS has these, but they ignore the locale.
+const LOCALE_METHODS: [object, keyof typeof Locales.methods, string][] = [
+  [Number.prototype, "Number", "toLocaleString"],
+  [BigInt.prototype, "BigInt", "toLocaleString"],
+  [Array.prototype, "Array", "toLocaleString"],
+  [parentOf(Uint8Array.prototype), "Array", "toLocaleString"],
+  [Date.prototype, "Date", "toLocaleString toLocaleDateString toLocaleTimeString"],
+  [String.prototype, "String", "localeCompare toLocaleLowerCase toLocaleUpperCase"],
+];
+for (const [owner, kind, names] of LOCALE_METHODS) {
+  lazyMembers(owner, names, () => (require("lib:intl") as typeof Locales).methods[kind]);
+}
 
 defineMembers(asyncIteratorPrototype, {
   async [Symbol.asyncDispose](this: AsyncIterator<unknown>): Promise<void> {
