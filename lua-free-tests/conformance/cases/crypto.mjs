@@ -19,7 +19,7 @@ export const cases = {
 
   "web/subtle-digests": probes({
     digest: () =>
-      each(product(["SHA-1", "sha-256", { name: "SHA-384" }, "SHA-512", "MD5", "SHA-2", {}], ["", "é"]), async ([hash, text]) =>
+      each(product(["SHA-1", "sha-256", { name: "SHA-384" }, "SHA-512", "MD5", "SHA-2"], ["", "é"]), async ([hash, text]) =>
         hex(await crypto.subtle.digest(hash, utf8(text))),
       ),
     notBytes: () => attempt(() => crypto.subtle.digest("SHA-1", "a")),

@@ -194,7 +194,7 @@ export const cases = {
       ),
     tee: () => Promise.all(streamOf("a", "b").tee().map(collect)),
     abortedPipe: () =>
-      attempt(() => new ReadableStream().pipeTo(new WritableStream(), { signal: AbortSignal.timeout(1) })),
+      attempt(() => streamOf(1).pipeTo(new WritableStream(), { signal: AbortSignal.abort() })),
     ownBuffer: async () => {
       const reader = new Blob(["abcde"]).stream().getReader({ mode: "byob" });
       const first = await reader.readAtLeast(3, new Uint8Array(3));

@@ -16,7 +16,12 @@ function refusal(name: string, reason: string): () => never {
 }
 
 function refusingClass(name: string, reason: string): { prototype: object } {
-  const type = refusal(name, reason);
+  const refuse = refusal(name, reason);
+  const type = class {
+    constructor() {
+      refuse();
+    }
+  };
   nameClasses({ [name]: type });
   return type;
 }
