@@ -1,0 +1,2 @@
+/** Loads a library when it is first needed; see engine/library.h. */
+declare function require(name: string): unknown;
