@@ -39,6 +39,13 @@ static uint64_t number(struct span fields, const char *name)
     return value;
 }
 
+static void tell(const char *library, const char *function, struct span text)
+{
+    JSValue argument = js_new_string(text);
+    js_check(library_call(library, function, 1, &argument));
+    JS_FreeValue(js, argument);
+}
+
 static void start(struct span fields, size_t memory)
 {
     struct rpc_limits limits = {
@@ -53,11 +60,11 @@ static void start(struct span fields, size_t memory)
     events_start();
     store_start(number(fields, "quota"), number(fields, "used"));
 
-    struct span id = SPAN("");
-    field_find(fields, "gadget", &id);
-    JSValue argument = js_new_string(id);
-    js_check(library_call("lib:gadget", "start", 1, &argument));
-    JS_FreeValue(js, argument);
+    struct span value;
+    if (field_find(fields, "gatekeeper", &value))
+        tell("lib:gatekeeper", "start", value);
+    else if (field_find(fields, "gadget", &value))
+        tell("lib:gadget", "start", value);
 }
 
 static void receive(const struct frame *frame, size_t memory)
@@ -67,6 +74,8 @@ static void receive(const struct frame *frame, size_t memory)
         start(payload, memory);
     else if (frame->type == FRAME_ALARM)
         alarm_wake();
+    else if (frame->type == FRAME_BINDINGS)
+        tell("lib:bindings", "update", payload);
     else if (frame->type != FRAME_FILE)
         sessions_input(frame);
     else if (span_take_item(&payload, &name) && span_take_item(&payload, &text))

@@ -14,6 +14,7 @@ enum {
     CHANNEL_PIECE_MAX = 64 * 1024,
     CHANNEL_WINDOW = 256 * 1024,
     CHANNEL_CREDIT_STEP = 64 * 1024,
+    CHANNEL_OF_ACTOR = 1 << 30, /* the first id of the channels that an actor opens */
 
     STORE_BATCH_MAX = 1024,
     STORE_NAME_MAX = 4000, /* so that a full LIST fits in a frame */
@@ -44,6 +45,7 @@ enum frame_type {
     FRAME_COMMIT,
     FRAME_FATAL,
     FRAME_ALARM,
+    FRAME_BINDINGS,
 };
 
 #define STORE_ALARM_FIELD "a"

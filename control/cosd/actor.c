@@ -105,6 +105,7 @@ void actor_gate_open(struct actor *actor, size_t count)
 static const char *actor_frame(struct actor *actor, const struct frame *frame)
 {
     struct span payload = frame->payload, level, text;
+    struct end *opened;
     switch (frame->type) {
     case FRAME_PART:
     case FRAME_MESSAGE:
@@ -113,6 +114,12 @@ static const char *actor_frame(struct actor *actor, const struct frame *frame)
         if (!actor->gates)
             return sessions_input(&actor->sessions, frame) ? NULL : BROKE_PROTOCOL;
         frame_put(&actor->held, frame->type, frame->channel, payload);
+        return NULL;
+    case FRAME_OPEN: /* it carries no data, so it need not wait for the gate */
+        if (!actor->events->connect || !field_find(payload, "name", &text) ||
+            !(opened = sessions_accept(&actor->sessions, frame)))
+            return BROKE_PROTOCOL;
+        actor->events->connect(actor->arg, text, opened);
         return NULL;
     case FRAME_LOG:
         if (!span_take_item(&payload, &level) || !span_take_item(&payload, &text) ||
@@ -186,7 +193,8 @@ static void sessions_changed(void *arg)
     struct actor *actor = arg;
     if (actor->main.out.len > UNREAD_MAX)
         actor_stop(actor, CLOSE_FAILED, "The gadget is over 64 MiB behind in reading its calls.");
-    else if (!actor->stopped && !actor->sessions.by_id.count && actor->events->idle)
+    else if (!actor->stopped && actor->sessions.by_id.count == actor->sessions.outgoing &&
+             actor->events->idle)
         actor->events->idle(actor->arg);
 }
 
@@ -218,11 +226,12 @@ void actor_add_file(struct actor *actor, const char *name, struct span text)
     frame_end(out, begun);
 }
 
-void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64_t used)
+static void send_start(struct actor *actor, const char *role, const char *value, uint64_t quota,
+                       uint64_t used)
 {
     struct buf *out = conn_output(&actor->main);
     size_t begun = frame_begin(out, FRAME_START, 0);
-    field_put(out, "gadget", span_of(gadget));
+    field_put(out, role, span_of(value));
     field_put_number(out, "max-message", settings.max_message);
     field_put_number(out, "max-depth", settings.max_depth);
     field_put_number(out, "max-exports", settings.max_exports);
@@ -230,6 +239,27 @@ void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64
     field_put_number(out, "quota", quota);
     field_put_number(out, "used", used);
     frame_end(out, begun);
+}
+
+void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64_t used)
+{
+    send_start(actor, "gadget", gadget, quota, used);
+}
+
+void actor_start_gatekeeper(struct actor *actor, const json_t *config)
+{
+    char *text = json_dumps(config, JSON_COMPACT);
+    send_start(actor, "gatekeeper", text, 0, 0);
+    free(text);
+}
+
+void actor_set_bindings(struct actor *actor, const json_t *names)
+{
+    if (actor->stopped)
+        return;
+    char *text = json_dumps(names, JSON_COMPACT);
+    frame_put(conn_output(&actor->main), FRAME_BINDINGS, 0, span_of(text));
+    free(text);
 }
 
 struct end *actor_open_session(struct actor *actor, enum session_kind kind)

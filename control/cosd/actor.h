@@ -24,10 +24,12 @@ struct actor_events {
     bool (*busy)(void *arg);
     /* `level` has been checked; `text` may hold any bytes. */
     void (*log)(void *arg, struct span level, struct span text);
-    /* Its last session has ended. */
+    /* The last session that was opened on it has ended. */
     void (*idle)(void *arg);
     /* The last event: it has died (CLOSE_FAILED), or actor_stop() has been called. */
     void (*stopped)(void *arg, uint16_t code, const char *reason);
+    /* It has opened a session to `name`, which may be any bytes. See session_join(). */
+    void (*connect)(void *arg, struct span name, struct end *session);
 };
 
 /* Starts the fork. Returns NULL, having filled in `fault`, if there are no descriptors for it. */
@@ -41,6 +43,12 @@ struct end *actor_open_session(struct actor *actor, enum session_kind kind);
 
 /* Sends an ALARM. */
 void actor_alarm(struct actor *actor);
+
+/* Instead of actor_start(). `config` is as control/actor/js/lib/gatekeeper.ts describes it. */
+void actor_start_gatekeeper(struct actor *actor, const json_t *config);
+
+/* Sets what is in `env`, before actor_start() or at any time after. `names` is an array. */
+void actor_set_bindings(struct actor *actor, const json_t *names);
 
 /* Sends an ANSWER. */
 void actor_answer(struct actor *actor, struct span items);

@@ -1,5 +1,5 @@
 /*
- * cosd opens a session of its own on the actor's "exports" entry, and pulls the file from it one
+ * cosd opens a session of its own on the actor's control entry, and pulls the file from it one
  * piece at a time, as the client's credit allows. The reply's headers wait for the first piece, so
  * an export that fails early is an error page, and one that fails later a broken download.
  */
@@ -85,7 +85,7 @@ void export_list(const char *gadget, value_cb *done, void *arg)
 {
     struct export_job *job = xmalloc(sizeof *job);
     *job = (struct export_job){ .listed = done, .arg = arg };
-    runner_connect(gadget, SESSION_EXPORTS, list_connected, job);
+    runner_connect(gadget, SESSION_CONTROL, list_connected, job);
 }
 
 /* ---- Downloading ---- */
@@ -197,7 +197,7 @@ static void download_got_record(void *request, const struct fault *fault, json_t
                                 .end.receive = download_receive,
                                 .credit = CHANNEL_WINDOW };
     request_set(request, "gadget", span_of(job->request->gadget));
-    runner_connect(job->request->gadget, SESSION_EXPORTS, list_connected, job);
+    runner_connect(job->request->gadget, SESSION_CONTROL, list_connected, job);
 }
 
 void serve_export(struct request *request)

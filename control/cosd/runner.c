@@ -225,7 +225,8 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *files
 
 static void runner_start(struct runner *runner)
 {
-    static const struct actor_events events = { on_request, on_busy, on_log, on_idle, on_stopped };
+    static const struct actor_events events = { on_request, on_busy,    on_log,
+                                                on_idle,    on_stopped, NULL };
     struct fault fault;
     runner->stopped = false;
     runner->actor = actor_spawn(&events, runner, &fault);

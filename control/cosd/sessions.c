@@ -5,7 +5,7 @@
 #include "cosd/border.h"
 #include "cosd/settings.h"
 
-enum { SESSIONS_MAX = 16384 };
+enum { SESSIONS_MAX = 16384, OUTGOING_MAX = 256 };
 
 struct session {
     struct end end;
@@ -13,13 +13,18 @@ struct session {
     struct sessions *sessions;
     uint32_t id;          /* also its channel to the actor */
     struct border border; /* counts the messages each way */
+    bool unjoined;        /* the actor opened it, and its owner has yet to say where it leads */
+    struct buf early;     /* what the actor has sent meanwhile, which its credit bounds */
 };
 
 static void session_remove(struct session *session)
 {
     idmap_remove(&session->sessions->by_id, session->id);
     list_remove(&session->link);
-    loop_free_later(session);
+    buf_free(&session->early);
+    session->sessions->outgoing -= session->id >= CHANNEL_OF_ACTOR;
+    if (!session->unjoined)
+        loop_free_later(session);
 }
 
 static void session_tell_actor(struct session *session, const struct frame *frame)
@@ -59,7 +64,9 @@ static bool session_input_data(struct session *session, const struct frame *fram
 {
     struct sessions *sessions = session->sessions;
     enum border_verdict verdict = border_admit(&session->border, frame);
-    if (verdict == BORDER_PASS)
+    if (verdict == BORDER_PASS && session->unjoined)
+        frame_put(&session->early, frame->type, 0, frame->payload);
+    else if (verdict == BORDER_PASS)
         end_send(&session->end, frame);
     if (verdict != BORDER_TOO_BIG)
         return verdict == BORDER_PASS;
@@ -104,28 +111,77 @@ bool sessions_input(struct sessions *sessions, const struct frame *frame)
     return true;
 }
 
+static struct session *session_add(struct sessions *sessions, uint32_t id)
+{
+    struct session *session = xmalloc(sizeof *session);
+    *session = (struct session){ .end.receive = session_receive, .sessions = sessions, .id = id };
+    border_init(&session->border, settings.max_message);
+    idmap_put(&sessions->by_id, id, session);
+    list_append(&sessions->all, &session->link);
+    return session;
+}
+
+struct end *sessions_accept(struct sessions *sessions, const struct frame *open)
+{
+    if (open->channel < CHANNEL_OF_ACTOR || sessions->outgoing == OUTGOING_MAX ||
+        idmap_get(&sessions->by_id, open->channel))
+        return NULL;
+    struct session *session = session_add(sessions, open->channel);
+    session->unjoined = true;
+    sessions->outgoing++;
+    return &session->end;
+}
+
+/* False, having freed it, if the session has closed. */
+static bool session_let_go(struct session *session)
+{
+    session->unjoined = false;
+    if (list_empty(&session->link))
+        loop_free_later(session);
+    return !list_empty(&session->link);
+}
+
+void session_join(struct end *session, struct end *other)
+{
+    struct session *self = CONTAINER_OF(session, struct session, end);
+    if (!session_let_go(self)) {
+        end_discard(other);
+        return;
+    }
+    end_join(session, other);
+    struct buf early = self->early;
+    self->early = (struct buf){ 0 };
+    for (struct frame frame; frame_take(&early, ACTOR_FRAME_MAX, &frame) == FRAME_OK;)
+        end_send(session, &frame);
+    buf_free(&early);
+}
+
+void session_refuse(struct end *session, const char *reason)
+{
+    struct session *self = CONTAINER_OF(session, struct session, end);
+    if (!session_let_go(self))
+        return;
+    if (conn_is_open(self->sessions->conn))
+        frame_put_close(conn_output(self->sessions->conn), self->id, CLOSE_POLICY, span_of(reason));
+    session_remove(self);
+    self->sessions->changed(self->sessions->arg);
+}
+
 struct end *sessions_open(struct sessions *sessions, enum session_kind kind)
 {
-    if (sessions->by_id.count == SESSIONS_MAX)
+    if (sessions->by_id.count >= SESSIONS_MAX)
         return NULL;
     do
-        sessions->last_id++;
-    while (!sessions->last_id || idmap_get(&sessions->by_id, sessions->last_id));
-
-    struct session *session = xmalloc(sizeof *session);
-    *session = (struct session){ .end.receive = session_receive,
-                                 .sessions = sessions,
-                                 .id = sessions->last_id };
-    border_init(&session->border, settings.max_message);
-    idmap_put(&sessions->by_id, session->id, session);
-    list_append(&sessions->all, &session->link);
+        sessions->last_id = sessions->last_id % (CHANNEL_OF_ACTOR - 1) + 1;
+    while (idmap_get(&sessions->by_id, sessions->last_id));
+    struct session *session = session_add(sessions, sessions->last_id);
 
     struct buf *out = conn_output(sessions->conn);
     size_t begun = frame_begin(out, FRAME_OPEN, session->id);
     if (kind == SESSION_BATCH)
         field_put(out, "batch", SPAN(""));
-    if (kind == SESSION_EXPORTS)
-        field_put(out, "entry", SPAN("exports"));
+    if (kind == SESSION_CONTROL)
+        field_put(out, "entry", SPAN("control"));
     frame_end(out, begun);
     return &session->end;
 }

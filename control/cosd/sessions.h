@@ -9,7 +9,7 @@
 enum session_kind {
     SESSION_SOCKET,
     SESSION_BATCH,
-    SESSION_EXPORTS, /* its main interface runs the ExportHandler, and is not the gadget */
+    SESSION_CONTROL, /* cosd's own: to a gadget's ExportHandler, or a gatekeeper's methods */
 };
 
 struct sessions {
@@ -17,6 +17,7 @@ struct sessions {
     struct idmap by_id;
     struct list all;
     uint32_t last_id;
+    size_t outgoing;            /* how many of them the actor opened */
     void (*changed)(void *arg); /* a client has sent a frame, or a session has ended */
     void *arg;
 };
@@ -26,6 +27,16 @@ void sessions_init(struct sessions *sessions, struct conn *conn, void (*changed)
 
 /* The end is to be joined or discarded at once. NULL if there are too many. */
 struct end *sessions_open(struct sessions *sessions, enum session_kind kind);
+
+/* Takes an OPEN from the actor. The end is for session_join() or session_refuse(), or is NULL. */
+struct end *sessions_accept(struct sessions *sessions, const struct frame *open);
+
+/*
+ * Each lets go of an end that sessions_accept() gave, at any later time. If the session has closed
+ * meanwhile, `other` is discarded.
+ */
+void session_join(struct end *session, struct end *other);
+void session_refuse(struct end *session, const char *reason);
 
 /* Takes a PART, MESSAGE, CREDIT or CLOSE from the actor. False if it breaks the protocol. */
 bool sessions_input(struct sessions *sessions, const struct frame *frame);

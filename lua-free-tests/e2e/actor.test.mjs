@@ -229,6 +229,24 @@ test("a stream is made no faster than it is read, and stops when cancelled", asy
   await until(async () => (await gadget.state())[1]);
 });
 
+test("a stream can be read inside blockConcurrencyWhile, and only from inside", async () => {
+  const gadget = await open(`log = []; seen() { return this.log; }
+    async outside(stream) { await new Response(stream).text(); this.log.push("outside"); }
+    inside(stream, release) {
+      return this.ctx.blockConcurrencyWhile(async () => {
+        await release();
+        this.log.push(await new Response(stream).text());
+      });
+    }`);
+  const [first, second] = [new TransformStream(), new TransformStream()];
+  const release = async () => {
+    await first.writable.close();
+    setTimeout(() => new Response("inside").body.pipeTo(second.writable), 100);
+  };
+  await Promise.all([gadget.outside(first.readable), gadget.inside(second.readable, release)]);
+  assert.deepEqual(await gadget.seen(), ["inside", "outside"]);
+});
+
 test("an upload that is cut short is an error, not an end", async () => {
   const id =
     await push(`take(stream) { new Response(stream).text().then(() => (this.end = "whole"), () => (this.end = "cut")); }

@@ -143,6 +143,8 @@ static bool put_piece(struct payload *out, JSValueConst piece, size_t depth)
     bool ok = js_get_text(how, &name);
     if (span_is(name, "properties"))
         ok = put_object(out, value, depth + 1, true);
+    else if (span_is(name, "value"))
+        ok = put_value(out, value, JS_UNDEFINED, depth + 1);
     else if (ok)
         payload_put_cap(out, target_new(span_is(name, "readable") ? CAP_READABLE : CAP_WRITABLE,
                                         value, JS_UNDEFINED));

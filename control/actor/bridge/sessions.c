@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-#include "actor/bridge/stub.h"
+#include "actor/bridge/streams.h"
 #include "actor/bridge/target.h"
-#include "actor/bridge/types.h"
 #include "actor/bridge/values.h"
 #include "actor/process/host.h"
 #include "base/idmap.h"
@@ -20,53 +19,13 @@ static struct list readable = LIST_OF(readable), writable = LIST_OF(writable);
 static struct list behind = LIST_OF(behind); /* those whose output waits for credit */
 static struct rpc_limits limits;
 
-/* What a session can have as its main interface; OPEN names one, or gets the first. */
-static struct entry {
-    const char *name;
-    struct cap *cap;
-} entries[] = { { .name = "gadget" }, { .name = "exports" } };
-
-static struct cap *entry_named(struct span name)
+struct cap *sessions_entry(bool control)
 {
-    for (size_t i = 0; i < COUNT_OF(entries); i++)
-        if (span_is(name, entries[i].name))
-            return entries[i].cap;
-    return NULL;
+    static struct cap *entries[2];
+    if (!entries[control])
+        entries[control] = target_new_entry();
+    return entries[control];
 }
-
-/* ---- Streams that arrive ---- */
-
-static void make_pipe(struct cap **source, struct cap **sink)
-{
-    JSValue ends = library_call("lib:wire-streams", "makePipe", 0, NULL);
-    if (JS_IsException(ends))
-        host_fatal("%s", js_describe(JS_GetException(js)));
-    JSValue stream = JS_GetPropertyUint32(js, ends, 0), writer = JS_GetPropertyUint32(js, ends, 1);
-    *source = target_new(CAP_READABLE, stream, JS_UNDEFINED);
-    *sink = target_new(CAP_OBJECT, writer, JS_UNDEFINED);
-    JS_FreeValue(js, writer);
-    JS_FreeValue(js, stream);
-    JS_FreeValue(js, ends);
-}
-
-/* As a call to lib:wire-streams, so that it runs in a turn like any other script. */
-static struct cap *collect_blob(struct cap *source, struct span type)
-{
-    JSValue library = library_load("lib:wire-streams");
-    JSValue function = JS_GetPropertyStr(js, library, "collectBlob");
-    struct cap *collector = target_new(CAP_OBJECT, function, JS_UNDEFINED);
-    struct payload *args = payload_from_text(SPAN("[["));
-    payload_put_cap(args, cap_ref(source));
-    buf_printf(&args->text, ",\"%.*s\"]]", SPAN_ARGS(type));
-    struct cap *blob = cap_call(collector, SPAN("[]"), args);
-    payload_unref(args);
-    cap_unref(collector);
-    JS_FreeValue(js, function);
-    JS_FreeValue(js, library);
-    return blob;
-}
-
-/* ---- Sessions ---- */
 
 static void enlist(struct list *head, struct list *link)
 {
@@ -80,26 +39,33 @@ static void wake(void *arg)
     enlist(&writable, &session->writable);
 }
 
-static void session_open(const struct frame *frame)
+static struct session *session_open(uint32_t id, struct cap *main, bool batch)
 {
-    static const struct rpc_streams streams = { make_pipe, collect_blob };
-    struct span entry = span_of(entries[0].name);
-    field_find(frame->payload, "entry", &entry);
     struct session *session = xmalloc(sizeof *session);
-    session->id = frame->channel;
+    session->id = id;
     list_init(&session->readable);
     list_init(&session->writable);
     list_init(&session->behind);
     session->port = port_new(&(struct port_config){
-        .channel = session->id,
-        .main = entry_named(entry),
+        .channel = id,
+        .main = main,
         .limits = &limits,
-        .streams = &streams,
-        .batch = field_find(frame->payload, "batch", NULL),
+        .streams = &incoming_streams,
+        .batch = batch,
         .wake = wake,
         .arg = session,
     });
-    idmap_put(&sessions, session->id, session);
+    idmap_put(&sessions, id, session);
+    return session;
+}
+
+struct cap *sessions_connect(struct span name)
+{
+    static uint32_t next_id = CHANNEL_OF_ACTOR;
+    size_t begun = frame_begin(&host_out, FRAME_OPEN, next_id);
+    field_put(&host_out, "name", name);
+    frame_end(&host_out, begun);
+    return port_remote(session_open(next_id++, NULL, false)->port);
 }
 
 static void session_free(struct session *session)
@@ -119,7 +85,9 @@ void sessions_input(const struct frame *frame)
         port_input(session->port, frame);
         enlist(&readable, &session->readable);
     } else if (frame->type == FRAME_OPEN) {
-        session_open(frame);
+        bool control = field_find(frame->payload, "entry", NULL);
+        session_open(frame->channel, sessions_entry(control),
+                     field_find(frame->payload, "batch", NULL));
     }
 }
 
@@ -176,55 +144,3 @@ void sessions_start(const struct rpc_limits *chosen)
     limits = *chosen;
     pack_depth_limit = limits.depth;
 }
-
-/* ---- native:rpc ---- */
-
-static JSValue prototypes(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
-{
-    JSValue all = JS_NewObject(js);
-    JS_SetPropertyStr(js, all, "target", JS_DupValue(js, intrinsics.target_prototype));
-    JS_SetPropertyStr(js, all, "stub", stub_prototype(false));
-    JS_SetPropertyStr(js, all, "promise", stub_prototype(true));
-    return all;
-}
-
-static JSValue set_entry(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
-{
-    struct span name;
-    if (!js_get_text(argv[0], &name))
-        return JS_EXCEPTION;
-    struct cap *entry = entry_named(name);
-    js_free_text(name);
-    target_set_entry(entry, argv[1]);
-    return stub_new(cap_ref(entry));
-}
-
-static JSValue stub_for(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
-{
-    return stub_new(target_new(CAP_OBJECT, argv[0], JS_UNDEFINED));
-}
-
-static JSValue promise_for(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
-{
-    struct cap *promise = cap_new_promise();
-    target_settle(promise, JS_DupValue(js, argv[0]));
-    return stub_new(promise);
-}
-
-static void init(void)
-{
-    types_init();
-    stub_init();
-    target_init();
-    for (size_t i = 0; i < COUNT_OF(entries); i++)
-        entries[i].cap = target_new_entry();
-}
-
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("prototypes", 0, prototypes),
-    JS_CFUNC_DEF("setEntry", 2, set_entry),
-    JS_CFUNC_DEF("stubFor", 1, stub_for),
-    JS_CFUNC_DEF("promiseFor", 1, promise_for),
-};
-
-const struct native rpc_native = { "rpc", functions, COUNT_OF(functions), init };

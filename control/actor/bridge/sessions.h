@@ -1,13 +1,16 @@
-/* The actor's open sessions, and native:rpc. */
+/* The actor's open sessions. */
 #ifndef COS_ACTOR_BRIDGE_SESSIONS_H
 #define COS_ACTOR_BRIDGE_SESSIONS_H
 
-#include "actor/engine/library.h"
 #include "rpc/port.h"
 
-extern const struct native rpc_native;
-
 void sessions_start(const struct rpc_limits *chosen);
+
+/* The main interface of ordinary sessions, or of cosd's own. Borrowed. */
+struct cap *sessions_entry(bool control);
+
+/* Opens a session through cosd, and returns its main interface. */
+struct cap *sessions_connect(struct span name);
 
 /* Any frame that belongs to a channel. */
 void sessions_input(const struct frame *frame);

@@ -13,7 +13,8 @@ struct target {
     struct cap *cap; /* not a reference */
     enum cap_kind kind;
     JSValue object, owner;
-    bool entry; /* the gadget itself, or the like */
+    bool entry; /* the gadget itself, which is no RpcTarget */
+    bool ungated;
     bool taken; /* a stream that someone has received */
 };
 
@@ -279,6 +280,8 @@ static struct delivery *delivery_new(struct target *target, struct span path, st
     memcpy(op->path, path.data, path.len);
     cap_ref(target->cap);
     event_init(&op->event, run);
+    if (target->ungated)
+        event_ungate(&op->event);
     event_post(&op->event);
     return op;
 }
@@ -353,16 +356,23 @@ struct cap *target_new(enum cap_kind kind, JSValueConst object, JSValueConst own
     return target->cap;
 }
 
+struct cap *target_new_ungated(JSValueConst object)
+{
+    struct cap *cap = target_new(CAP_OBJECT, object, JS_UNDEFINED);
+    ((struct target *)cap->self)->ungated = true;
+    return cap;
+}
+
 struct cap *target_new_entry(void)
 {
-    struct cap *entry = target_new(CAP_OBJECT, JS_UNDEFINED, JS_UNDEFINED);
-    ((struct target *)entry->self)->entry = true;
-    return entry;
+    return target_new(CAP_OBJECT, JS_UNDEFINED, JS_UNDEFINED);
 }
 
 void target_set_entry(struct cap *entry, JSValueConst object)
 {
-    ((struct target *)entry->self)->object = JS_DupValue(js, object);
+    struct target *target = entry->self;
+    target->object = JS_DupValue(js, object);
+    target->entry = type_of(object) != TYPE_TARGET;
 }
 
 void target_init(void)

@@ -14,6 +14,9 @@
  */
 struct cap *target_new(enum cap_kind kind, JSValueConst object, JSValueConst owner);
 
+/* An object of the runtime's own that only buffers, so that its calls pass the input gate. */
+struct cap *target_new_ungated(JSValueConst object);
+
 /* One of the gadget's entry points. Calls must be kept from it until its object is set. */
 struct cap *target_new_entry(void);
 void target_set_entry(struct cap *entry, JSValueConst object);

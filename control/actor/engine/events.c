@@ -58,6 +58,11 @@ void event_init(struct event *event, void (*run)(struct event *event))
     list_init(&event->link);
 }
 
+void event_ungate(struct event *event)
+{
+    event->stamp = UINT64_MAX;
+}
+
 void event_post(struct event *event)
 {
     list_append(&queue, &event->link);

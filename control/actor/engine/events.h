@@ -26,6 +26,8 @@ double events_now(void); /* in milliseconds */
 
 /* Stamps an event now, as its cause arises; then post it when it is due. */
 void event_init(struct event *event, void (*run)(struct event *event));
+void event_ungate(
+    struct event *event); /* for one that runs no gadget code: any section admits it */
 void event_post(struct event *event);
 
 /* Runs the first event that the gate admits, and any sections it asks for. False if none. */

@@ -1,6 +1,6 @@
 /* Every object of C functions that the runtime's libraries can import. */
 #include "actor/intl/natives.h"
-#include "actor/bridge/sessions.h"
+#include "actor/bridge/native.h"
 #include "actor/engine/events.h"
 #include "actor/engine/modules.h"
 #include "actor/sql/native.h"

@@ -1,10 +1,11 @@
 // Starts the gadget: loads its code, builds its `ctx`, and constructs it behind the input gate.
 import { setAlarmTarget } from "lib:alarm";
+import type * as Exports from "lib:exports";
 import { createStorage } from "lib:storage";
 import { env, RpcTarget, waitUntil } from "lib:workers";
 import { describe, enterSection, fatal } from "native:events";
 import { importServer } from "native:modules";
-import { setEntry } from "native:rpc";
+import { mainStub, setEntries } from "native:rpc";
 
 type Module = Record<string, unknown>;
 
@@ -57,13 +58,16 @@ class DurableObjectState extends ExecutionContext {
   }
 }
 
-/** The main interface of cosd's sessions for exports. */
-class Exports extends RpcTarget {
-  readonly #handler: () => import("lib:exports").Handler;
-  constructor(module: Module, gadget: Disposable) {
+/** The main interface of cosd's own sessions. */
+class Control extends RpcTarget {
+  readonly #module: Module;
+  constructor(module: Module) {
     super();
-    this.#handler = () =>
-      new (require("lib:exports").Handler)(module.ExportHandler, new ExecutionContext(), gadget);
+    this.#module = module;
+  }
+  #handler(): Exports.Handler {
+    const { Handler } = require("lib:exports") as typeof Exports;
+    return new Handler(this.#module.ExportHandler, new ExecutionContext(), mainStub());
   }
   formats(): Promise<unknown> {
     return this.#handler().formats();
@@ -81,14 +85,13 @@ function construct(module: Module, id: string): void {
   const state = new DurableObjectState(new DurableObjectId(id));
   const gadget = Reflect.construct(Gadget, [state, env]);
   setAlarmTarget(gadget);
-  const stub = setEntry("gadget", gadget);
-  setEntry("exports", new Exports(module, stub));
+  setEntries(gadget, new Control(module));
 }
 
 export function start(id: string): void {
   enterSection(async (leave) => {
     try {
-      construct((await importServer()) ?? require("lib:default-server"), id);
+      construct((await importServer()) ?? (require("lib:default-server") as Module), id);
     } catch (error) {
       fatal(`The gadget failed to start: ${describe(error)}`);
     }

@@ -1,6 +1,8 @@
 // Streams over Cap'n Web: a stream's writable end is an object with write, close and abort.
-import { ReadableStream, WritableStream } from "lib:streams";
+import { Blob } from "lib:blob";
+import { ReadableStream, TransformStream, WritableStream } from "lib:streams";
 import { RpcTarget } from "lib:workers";
+import { promiseFor } from "native:rpc";
 
 /** Bytes written and not yet acknowledged, beyond which a writer waits. */
 const WINDOW = 512 * 1024;
@@ -101,10 +103,27 @@ export function sinkFor(stream: WritableStream): object {
   return new LocalSink(stream);
 }
 
-/** The two ends of a stream that the peer is about to send. */
+/**
+ * The two ends of a stream that the peer is about to send. What arrives is only buffered, so it may
+ * pass the input gate; it is each read that waits for the gate, as an RpcPromise does.
+ */
 export function makePipe(): [ReadableStream, object] {
-  const { readable, writable } = new (require("lib:streams").TransformStream)();
-  return [readable, new LocalSink(writable)];
+  const { readable, writable } = new TransformStream();
+  const reader = readable.getReader();
+  const gated = new ReadableStream(
+    {
+      async pull(controller) {
+        const next = reader.read();
+        await promiseFor(next.then(ignore, ignore));
+        const { done, value } = await next;
+        if (done) controller.close();
+        else controller.enqueue(value);
+      },
+      cancel: (reason) => reader.cancel(reason),
+    },
+    { highWaterMark: 0 },
+  );
+  return [gated, new LocalSink(writable)];
 }
 
 export function pipe(source: ReadableStream | { stream(): ReadableStream }, sink: Sink): void {
@@ -122,5 +141,5 @@ export function abandon(source: unknown): void {
 export async function collectBlob(stream: ReadableStream, type: string): Promise<object> {
   const chunks = [];
   for await (const chunk of stream) chunks.push(chunk);
-  return new (require("lib:blob").Blob)(chunks, { type });
+  return new Blob(chunks, { type });
 }

@@ -1,7 +1,14 @@
 // The wire forms of errors and of the web platform's types. pack.c and unpack.c do the rest.
+import type * as Fetch from "lib:fetch";
+import type * as Url from "lib:url";
+import type * as WireStreams from "lib:wire-streams";
 
-/** Wire text; or a stream to pass by reference; or an object of which to pass what can be. */
-type Piece = string | ["readable" | "writable" | "properties", object];
+const INLINE_BODY_MAX = 256 * 1024;
+
+const fetchLibrary = (): typeof Fetch => require("lib:fetch") as typeof Fetch;
+
+/** Wire text; a stream to pass by reference; an object to pass what it can of; or a value. */
+type Piece = string | ["readable" | "writable" | "properties" | "value", object];
 
 // Taken now, before a gadget can replace them.
 const quote = JSON.stringify;
@@ -28,24 +35,25 @@ function readable(stream: { locked: boolean }): Piece {
   return ["readable", stream];
 }
 
-interface Message {
-  headers: Iterable<[string, string]>;
-  body: { locked: boolean } | null;
+/** A small body goes in the message itself, which spares both ends a stream. */
+function bodyOf(message: Fetch.Body): Piece | undefined {
+  const content = fetchLibrary().contentOf(message);
+  const bytes = content?.takeBytes(INLINE_BODY_MAX);
+  return bytes ? ["value", bytes] : content ? readable(content.stream) : undefined;
 }
 
-function describeRequest(
-  request: Message & { url: string; method: string; redirect: string },
-): Piece[] {
-  const { url, method, redirect, headers, body } = request;
+function describeRequest(request: Fetch.Request): Piece[] {
+  const { url, method, redirect, headers } = request;
   const init = quote({ method, redirect, headers: [...headers] }).slice(0, -1);
   const head = `["request",${quote(url)},${init}`;
-  return body ? [`${head},"duplex":"half","body":`, readable(body), "}]"] : [`${head}}]`];
+  const body = bodyOf(request);
+  return body ? [`${head},"duplex":"half","body":`, body, "}]"] : [`${head}}]`];
 }
 
-function describeResponse(response: Message & { status: number; statusText: string }): Piece[] {
-  const { status, statusText, headers, body } = response;
+function describeResponse(response: Fetch.Response): Piece[] {
+  const { status, statusText, headers } = response;
   const init = quote({ status, statusText, headers: [...headers] });
-  return ['["response",', body ? readable(body) : "null", `,${init}]`];
+  return ['["response",', bodyOf(response) ?? "null", `,${init}]`];
 }
 
 const describeBlob = (blob: { type: string }): Piece[] => [
@@ -56,13 +64,15 @@ const describeBlob = (blob: { type: string }): Piece[] => [
 
 const describers: Record<string, ((value: never) => Piece[]) | undefined> = {
   URL: (url: { href: string }) => [`["url",${quote(String(url.href))}]`],
-  Headers: (headers: Message["headers"]) => [`["headers",${quote([...headers])}]`],
+  Headers: (headers: Fetch.Headers) => [`["headers",${quote([...headers])}]`],
   Request: describeRequest,
   Response: describeResponse,
   Blob: describeBlob,
   File: describeBlob,
   ReadableStream: (stream: { locked: boolean }) => [readable(stream)],
-  WritableStream: (stream: never) => [["writable", require("lib:wire-streams").sinkFor(stream)]],
+  WritableStream: (stream: never) => [
+    ["writable", (require("lib:wire-streams") as typeof WireStreams).sinkFor(stream)],
+  ],
 };
 
 export function describeOther(value: object | symbol): Piece[] {
@@ -93,13 +103,13 @@ export function revive(tag: string, ...parts: [never, never, never, never]): unk
     case "error":
       return reviveError(...parts);
     case "url":
-      return new (require("lib:url").URL)(first);
+      return new (require("lib:url") as typeof Url).URL(first);
     case "headers":
-      return new (require("lib:fetch").Headers)(first);
+      return new (fetchLibrary().Headers)(first);
     case "request":
-      return new (require("lib:fetch").Request)(first, second);
+      return new (fetchLibrary().Request)(first, second);
     case "response":
-      return new (require("lib:fetch").Response)(first, second);
+      return new (fetchLibrary().Response)(first, second);
     default: // a Blob travels as itself inside the actor
       return second;
   }

@@ -81,6 +81,14 @@ export class Content {
     return new Content(source);
   }
 
+  /** Takes it as bytes, if it is at most `max` of them and has not become a stream. */
+  takeBytes(max: number): Bytes | undefined {
+    const source = this.#source;
+    if (!(source instanceof Uint8Array) || source.length > max) return undefined;
+    this.take();
+    return source;
+  }
+
   clone(): Content {
     this.#requireUnused();
     if (this.#source instanceof Uint8Array) return new Content(this.#source);

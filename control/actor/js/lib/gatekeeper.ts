@@ -1,0 +1,167 @@
+// Runs a gatekeeper: turns cosd's plain calls into the API of control/gatekeepers/gatekeeper.d.ts.
+// Nothing here is a guard. cosd checks all that comes out of this actor.
+import { Headers, Response } from "lib:fetch";
+import { RpcTarget } from "lib:workers";
+import { encodeUtf8 } from "native:bytes";
+import { describe, enterSection, fatal } from "native:events";
+import { importServer } from "native:modules";
+import { connect, setEntries } from "native:rpc";
+
+/** With no resource, the actor serves an account. */
+interface Config {
+  resource: object | null;
+  service: object | null;
+}
+
+interface Init {
+  method?: string;
+  headers?: ConstructorParameters<typeof Headers>[0];
+  body?: unknown;
+}
+
+interface Outgoing {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body?: Uint8Array;
+}
+
+interface Reply {
+  status: number;
+  headers: Record<string, string>;
+  body: Uint8Array;
+}
+
+interface Declared {
+  method: string;
+  url: string;
+  body?: string | Uint8Array;
+}
+
+interface Host {
+  fetch(request: Outgoing): Promise<Reply>;
+  send(grant: string, request: Outgoing): Promise<Reply>;
+  authorizeObservation(description: object): Promise<void>;
+  submitAction(description: object): Promise<number>;
+  listOpenActions(): Promise<unknown>;
+  getAction(id: number): Promise<unknown>;
+}
+
+interface Attempt {
+  grant: string;
+  resumed: boolean;
+}
+
+type Driver = Record<string, ((...args: unknown[]) => unknown) | undefined>;
+
+const host = connect("host") as unknown as Host;
+
+async function toOutgoing(url: unknown, init: Init = {}): Promise<Outgoing> {
+  const headers = new Headers(init.headers);
+  const content = init.body == null ? undefined : new Response(init.body, { headers });
+  return {
+    method: (init.method ?? "GET").toUpperCase(),
+    url: String(url),
+    headers: Object.fromEntries(content?.headers ?? headers),
+    body: await content?.bytes(),
+  };
+}
+
+function toResponse({ status, headers, body }: Reply): Response {
+  return new Response([204, 205, 304].includes(status) ? null : body, { status, headers });
+}
+
+function withBytes(requests: Declared[] | undefined): Declared[] | undefined {
+  return requests?.map(({ method, url, body }) => ({
+    method,
+    url: String(url),
+    body: typeof body === "string" ? encodeUtf8(body) : body,
+  }));
+}
+
+function contextFor({ resource, service }: Config): object {
+  return {
+    resource,
+    service,
+    fetch: async (url: unknown, init?: Init) =>
+      toResponse(await host.fetch(await toOutgoing(url, init))),
+    authorizeObservation: async (description: object) =>
+      await host.authorizeObservation(description),
+    submitAction: async (description: { requests?: Declared[] }) =>
+      await host.submitAction({ ...description, requests: withBytes(description.requests) }),
+    listOpenActions: async () => await host.listOpenActions(),
+    getAction: async (id: number) => await host.getAction(id),
+  };
+}
+
+function grantFor({ grant, resumed }: Attempt): object {
+  return {
+    resumed,
+    fetch: async (url: unknown, init?: Init) =>
+      toResponse(await host.send(grant, await toOutgoing(url, init))),
+  };
+}
+
+/** The main interface of cosd's own sessions. */
+class Control extends RpcTarget {
+  readonly #driver: Driver;
+  readonly #picker: unknown;
+
+  constructor(driver: Driver, picker: unknown) {
+    super();
+    this.#driver = driver;
+    this.#picker = picker;
+  }
+
+  #require(method: string, ...args: unknown[]): unknown {
+    if (!this.#driver[method]) throw new TypeError(`The gatekeeper has no ${method}().`);
+    return this.#driver[method](...args);
+  }
+
+  describe(): unknown {
+    return this.#require("describe");
+  }
+  getTypeScriptTypes(): unknown {
+    return this.#driver.getTypeScriptTypes?.() ?? "";
+  }
+  listResources(options: unknown): unknown {
+    return this.#driver.listResources?.(options ?? {}) ?? { resources: [] };
+  }
+  getPicker(): unknown {
+    return this.#picker ?? null;
+  }
+  async applyAction(action: unknown, attempt: Attempt): Promise<object> {
+    const outcome = await this.#require("applyAction", action, grantFor(attempt));
+    const { result, revertRequests } = (outcome ?? {}) as {
+      result?: unknown;
+      revertRequests?: Declared[];
+    };
+    return { result, revertRequests: withBytes(revertRequests) };
+  }
+  async revertAction(action: unknown, attempt: Attempt): Promise<unknown> {
+    return (await this.#require("revertAction", action, grantFor(attempt))) ?? {};
+  }
+}
+
+async function construct(config: Config): Promise<void> {
+  const module = await importServer();
+  if (typeof module?.Gatekeeper !== "function") {
+    throw new TypeError('The file must have "export class Gatekeeper".');
+  }
+  const driver: Driver = Reflect.construct(module.Gatekeeper, [contextFor(config)]);
+  const session = config.resource ? await driver.startSession?.() : new RpcTarget();
+  if (!(session instanceof RpcTarget))
+    throw new TypeError("startSession() must return an RpcTarget.");
+  setEntries(session, new Control(driver, module.picker));
+}
+
+export function start(json: string): void {
+  enterSection(async (leave) => {
+    try {
+      await construct(JSON.parse(json) as Config);
+    } catch (error) {
+      fatal(`The gatekeeper failed to start: ${describe(error)}`);
+    }
+    leave();
+  });
+}
