@@ -238,12 +238,16 @@ test("a stream can be read inside blockConcurrencyWhile, and only from inside", 
         this.log.push(await new Response(stream).text());
       });
     }`);
-  const [first, second] = [new TransformStream(), new TransformStream()];
-  const release = async () => {
-    await first.writable.close();
-    setTimeout(() => new Response("inside").body.pipeTo(second.writable), 100);
+  const ends = [];
+  const stream = () => new ReadableStream({ start: (controller) => ends.push(controller) });
+  const release = () => {
+    ends[0].close();
+    setTimeout(() => {
+      ends[1].enqueue(new TextEncoder().encode("inside"));
+      ends[1].close();
+    }, 100);
   };
-  await Promise.all([gadget.outside(first.readable), gadget.inside(second.readable, release)]);
+  await Promise.all([gadget.outside(stream()), gadget.inside(stream(), release)]);
   assert.deepEqual(await gadget.seen(), ["inside", "outside"]);
 });
 
