@@ -3,7 +3,7 @@
 import { RpcStub, RpcTarget } from "capnweb";
 import { type FromSandbox, portFromParent, type ToSandbox } from "../common/messages.ts";
 import { GadgetStub } from "./gadget.ts";
-import { keepLinksInside } from "./links.ts";
+import { preventNavigation } from "./navigation.ts";
 import { CLIENT_FILE, captureConsole, captureErrors } from "./report.ts";
 
 /**
@@ -49,7 +49,7 @@ function serve(shell: MessagePort): void {
       tell({ type: "drawn" });
     }).observe(document, { childList: true, subtree: true });
   });
-  keepLinksInside();
+  preventNavigation();
   addEventListener("pagehide", ({ persisted }) => {
     if (!persisted) tell({ type: "left" });
   });

@@ -9,8 +9,10 @@ import { ReloadPace, retryDelay } from "./pace.ts";
 import { CloseCode, type Closure, Socket } from "./socket.ts";
 import { type Notice, View } from "./view.ts";
 
-/** A connection that lasts this long clears the record of failures. */
+/** A connection that lasts this long resets the back-off. */
 const STABLE_MS = 5000;
+/** One that lasts this long ends a run of crashes. Reaching the CPU limit takes a while. */
+const RECOVERED_MS = 60_000;
 /** A gap shorter than this is not worth moving the page for. */
 const QUIET_MS = 400;
 const REPEATED_CRASHES = 3;
@@ -89,19 +91,20 @@ export class Shell {
 
     this.#frame?.connect(socket);
     this.#setOffline(false);
-    const stable = setTimeout(() => {
-      this.#failures = this.#crashes = 0;
-      this.#render();
-    }, STABLE_MS);
-    return socket.closed.finally(() => clearTimeout(stable));
+    const stable = setTimeout(() => (this.#failures = 0), STABLE_MS);
+    const recovered = setTimeout(() => this.#forgetCrashes(), RECOVERED_MS);
+    return socket.closed.finally(() => {
+      clearTimeout(stable);
+      clearTimeout(recovered);
+    });
   }
 
   async #loadIfChanged(): Promise<void> {
     if (this.#version !== undefined) {
       if ((await this.#api().getMetadata().version) === this.#version) return;
       this.#pace.reset();
-      this.#failures = this.#crashes = 0;
-      this.#crashReason = "";
+      this.#failures = 0;
+      this.#forgetCrashes();
     }
     this.#load(await this.#api().getUiBundle());
   }
@@ -158,10 +161,15 @@ export class Shell {
       this.#crashes++;
       this.#crashReason = reason;
     } else if (code !== CloseCode.local) {
-      this.#crashes = 0;
-      this.#crashReason = "";
+      this.#forgetCrashes();
     }
     this.#quietTimer ??= setTimeout(() => this.#setOffline(true), QUIET_MS);
+    this.#render();
+  }
+
+  #forgetCrashes(): void {
+    this.#crashes = 0;
+    this.#crashReason = "";
     this.#render();
   }
 
@@ -174,7 +182,7 @@ export class Shell {
 
   /** Takes the gadget, and so its data, off the screen. */
   #shutOut(code: number): void {
-    this.#crashes = 0;
+    this.#forgetCrashes();
     this.#setOffline(false);
     this.#unload();
     const [title, text] =

@@ -1,0 +1,81 @@
+// Drives Chromium: the one that CHROMIUM names, or else the one on PATH.
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { after } from "node:test";
+import puppeteer from "puppeteer-core";
+import { startCos, tempFolder, until } from "../support/cos.mjs";
+
+function findChromium() {
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
+  );
+  const path = process.env.CHROMIUM ?? candidates.find(existsSync);
+  if (!path) throw new Error("no chromium on PATH: install it, or set CHROMIUM to its path");
+  return path;
+}
+
+/** A stack, started with startCos's `options`, and a browser. Both stop after the file's tests. */
+export async function startBrowser(options) {
+  const cos = await startCos(options);
+  const browser = await puppeteer.launch({
+    executablePath: findChromium(),
+    userDataDir: tempFolder(),
+    pipe: true,
+    timeout: 120_000,
+    // Chromium's process sandbox needs privileges that containers lack. It is not what is tested.
+    args: ["--no-sandbox", "--disable-gpu", "--no-proxy-server"],
+  });
+  after(async () => {
+    await browser.close();
+    await cos.stop();
+  });
+
+  /** A browser profile of its own, signed in as `user` if one is named. */
+  async function profile(user) {
+    const context = await browser.createBrowserContext();
+    if (user) {
+      const page = await openTab(context, await cos.ctl("login", user));
+      // Chromium can lose a request to close a tab that is still navigating.
+      await pageShows(page, "#account", user);
+      await page.close();
+    }
+    return context;
+  }
+  return { cos, profile };
+}
+
+export async function openTab(context, url) {
+  const page = await context.newPage();
+  await page.goto(url, { waitUntil: "domcontentloaded" });
+  return page;
+}
+
+export const gadgetFrame = (page) => page.mainFrame().childFrames()[0]?.childFrames()[0];
+
+/** Waits until `check`, run in `frame()`, gives a truthy result. Frames may come and go meanwhile. */
+async function poll(frame, check, args) {
+  let last;
+  const attempt = async () => {
+    last = await frame()
+      ?.evaluate(check, ...args)
+      .catch((error) => error);
+    return !(last instanceof Error) && last;
+  };
+  return until(attempt, `${check} with ${JSON.stringify(args)}`).catch((error) => {
+    throw new Error(`${error.message}; last result: ${last}`);
+  });
+}
+
+export const inPage = (page, check, ...args) => poll(() => page, check, args);
+export const inGadget = (page, check, ...args) => poll(() => gadgetFrame(page), check, args);
+
+const hasText = (selector, text) => {
+  const shown = document.querySelector(selector)?.textContent;
+  return shown?.includes(text) && shown;
+};
+
+/** Waits for `text` in the top page's `selector`, and resolves to all of that element's text. */
+export const pageShows = (page, selector, text) => inPage(page, hasText, selector, text);
+export const gadgetShows = (page, selector, text) => inGadget(page, hasText, selector, text);
+
+export const press = (page, label) => page.locator(`.button::-p-text(${label})`).click();

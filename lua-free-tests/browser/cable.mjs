@@ -1,0 +1,31 @@
+// A TCP relay between one tab and nginx, which a test can unplug.
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+
+export async function startCable(port) {
+  const sockets = new Set();
+  let plugged = true;
+  const server = createServer((near) => {
+    if (!plugged) return near.destroy();
+    const far = connect(port, "127.0.0.1");
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
+      sockets.add(from);
+      from.on("error", () => to.destroy()).on("close", () => sockets.delete(from));
+      from.pipe(to);
+    }
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  return {
+    origin: `http://127.0.0.1:${server.address().port}`,
+    unplug() {
+      plugged = false;
+      for (const socket of sockets) socket.destroy();
+    },
+    plug() {
+      plugged = true;
+    },
+  };
+}
