@@ -56,7 +56,9 @@ static void remember(char **place, const redisReply *reply)
 static void take_renamed(struct transaction *transaction, void *arg, redisReply **replies)
 {
     const struct takeover *takeover = arg;
-    if (span_to_u64(reply_span(replies[1]), &takeover->lease->used))
+    redisReply **state = replies[1]->element;
+    takeover->lease->misstated = reply_span(state[1]).len != 0;
+    if (span_to_u64(reply_span(state[0]), &takeover->lease->used))
         transaction_finish(transaction, NULL, reply_hash(replies[0]));
     else
         transaction_finish(transaction, FAULT(FAULT_UNAVAILABLE, "The storage is damaged."), NULL);
@@ -71,7 +73,7 @@ static void take_rename(struct transaction *transaction, struct takeover *takeov
     struct query query = { 0 };
     query_begin_transaction(&query);
     query_add(&query, "HGETALL " KEY_CODE, id);
-    query_add(&query, "HGET " KEY_STATE " used", id, old);
+    query_add(&query, "HMGET " KEY_STATE " used misstated", id, old);
     query_add(&query, "SET " KEY_LEASE " %s", id, new);
     query_add(&query, "RENAME " KEY_STATE " " KEY_STATE, id, old, id, new);
     query_add(&query, "HSET " KEY_STATE " node %s run %s", id, new, store_node(), store_run());

@@ -11,7 +11,8 @@
 struct lease {
     char gadget[ID_SIZE];
     char epoch[EPOCH_SIZE];
-    uint64_t used; /* bytes of quota */
+    uint64_t used;  /* bytes of quota */
+    bool misstated; /* one of the gadget's actors has lied about a length */
 };
 
 /*

@@ -4,17 +4,13 @@
 
 #include "loop/loop.h"
 #include "store/alarms.h"
+#include "store/commit.h"
 #include "store/keys.h"
 
 enum { WAITING_MAX = 4 * 1024 * 1024, ALARM_SIZE_MAX = 64 };
 
+#define OVER_QUOTA "The gadget went over its storage quota (COS_STORAGE_QUOTA)."
 #define MALFORMED "The gadget's process sent a malformed storage request."
-
-/* The payload of a WRITE. With no field, it stands for a CLEAR. */
-struct write {
-    struct span field, value;
-    uint32_t old_len;
-};
 
 struct storage {
     struct lease lease; /* `used` is as Redis has confirmed it */
@@ -90,12 +86,6 @@ static bool is_alarm(const struct write *write)
     return span_is(write->field, STORE_ALARM_FIELD);
 }
 
-static bool write_take(struct span *in, struct write *write)
-{
-    return span_take_item(in, &write->field) && span_take_item(in, &write->value) &&
-           span_take_u32(in, &write->old_len);
-}
-
 static bool write_valid(const struct write *write)
 {
     uint64_t due;
@@ -103,42 +93,6 @@ static bool write_valid(const struct write *write)
         return !write->value.len ||
                (write->value.len <= ALARM_SIZE_MAX && alarm_due(write->value, &due));
     return field_valid(write->field);
-}
-
-static uint64_t field_cost(struct span field, uint64_t value_len)
-{
-    return value_len ? field.len + value_len + STORE_FIELD_OVERHEAD : 0;
-}
-
-static uint64_t used_after(uint64_t used, const struct write *write, uint64_t old_len)
-{
-    uint64_t freed = field_cost(write->field, old_len);
-    if (!write->field.len)
-        return 0;
-    return (used > freed ? used - freed : 0) + field_cost(write->field, write->value.len);
-}
-
-/* This believes the actor: an index that it spoils by lying is its own. */
-static bool write_changes_index(const struct write *write)
-{
-    return *write->field.data == 'k' && (!write->value.len || !write->old_len);
-}
-
-static void write_add(struct query *query, const struct lease *lease, const struct write *write)
-{
-    const char *id = lease->gadget, *epoch = lease->epoch;
-    if (!write->field.len) {
-        query_add(query, "UNLINK " KEY_DATA " " KEY_INDEX, id, epoch, id, epoch);
-        return;
-    }
-    query_add(query, "HSTRLEN " KEY_DATA " %b", id, epoch, write->field);
-    if (write->value.len)
-        query_add(query, "HSET " KEY_DATA " %b %b", id, epoch, write->field, write->value);
-    else
-        query_add(query, "HDEL " KEY_DATA " %b", id, epoch, write->field);
-    if (write_changes_index(write))
-        query_add(query, write->value.len ? "ZADD " KEY_INDEX " 0 %b" : "ZREM " KEY_INDEX " %b", id,
-                  epoch, write->field);
 }
 
 static void add_used(struct query *query, const struct lease *lease, uint64_t used)
@@ -149,27 +103,22 @@ static void add_used(struct query *query, const struct lease *lease, uint64_t us
 static void commit_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct storage *storage = arg;
-    size_t at = storage->flying_hint, commits = storage->flying_commits;
-    bool honest = true;
-    struct write write;
-    for (struct span in = buf_span(&storage->flying); !fault && write_take(&in, &write);) {
-        uint64_t old_len = write.field.len ? (uint64_t)replies[at]->integer : 0;
-        honest = honest && old_len == write.old_len;
-        storage->lease.used = used_after(storage->lease.used, &write, old_len);
-        at += write.field.len ? 2 + write_changes_index(&write) : 1;
-    }
+    size_t commits = storage->flying_commits;
+    redisReply **rest = fault ? NULL : replies + storage->flying_hint;
+    bool honest = fault || commit_check(buf_span(&storage->flying), &rest, &storage->lease.used);
     buf_free(&storage->flying);
     storage->flying_commits = 0;
     if (!honest) {
         /* Releasing the lease comes after this, and clears it away if it made an orphan. */
         struct query query = { 0 };
         add_used(&query, &storage->lease, storage->lease.used);
+        query_extend(&query, "misstated 1");
         store_send(&query, NULL, NULL);
     }
-    if (!storage_answered(storage, fault, replies, at + 1 + storage->flying_correction))
+    if (!storage_answered(storage, fault, rest, 1 + storage->flying_correction))
         return;
     if (storage->flying_correction)
-        alarms_correct(&storage->lease, reply_span(replies[at + 1]));
+        alarms_correct(&storage->lease, reply_span(rest[1]));
     if (honest)
         storage->events->durable(storage->arg, commits);
     else
@@ -199,8 +148,7 @@ static void commit_send(struct storage *storage)
     struct query query = { 0 };
     commit_add_hint(storage, &query, in);
     query_begin_transaction(&query);
-    for (struct write write; write_take(&in, &write);)
-        write_add(&query, &storage->lease, &write);
+    commit_add(&query, &storage->lease, in);
     add_used(&query, &storage->lease, storage->used);
     if (storage->flying_correction)
         query_add(&query, "HGET " KEY_DATA " " STORE_ALARM_FIELD, storage->lease.gadget,
@@ -352,10 +300,13 @@ static const char *request_write(struct storage *storage, const struct frame *fr
     struct write write;
     if (!write_take(&in, &write) || in.len || (!is_clear && !write_valid(&write)))
         return MALFORMED;
+    /* A lie is found only once its commit is in, so a liar could otherwise grow at every start. */
+    if (storage->lease.misstated && storage->lease.used > storage->quota && write.value.len)
+        return OVER_QUOTA;
     storage->open_cost += write.field.len + write.value.len + STORE_FIELD_OVERHEAD;
     if (storage->open_cost > STORE_COMMIT_MAX)
         return "The gadget wrote more than the limit of 64 MiB in one commit.";
-    storage->used_open = used_after(storage->used_open, &write, write.old_len);
+    storage->used_open = write_apply(&write, write.old_len, storage->used_open);
     buf_put_span(&storage->writes, payload);
     return NULL;
 }
@@ -364,7 +315,7 @@ static const char *request_commit(struct storage *storage)
 {
     /* One that is over a quota which has been lowered must still be able to shrink. */
     if (storage->used_open > storage->quota && storage->used_open > storage->used)
-        return "The gadget went over its storage quota (COS_STORAGE_QUOTA).";
+        return OVER_QUOTA;
     storage->used = storage->used_open;
     storage->committed_len = storage->writes.len;
     storage->open_cost = 0;

@@ -139,6 +139,61 @@ test("lying about a length gains no quota", async () => {
   await assertKilled(actor, /misstated/);
   assert.match(await link.text(actor.channel), /^\["abort"/);
   assert.equal((await start(actor.id)).started.used, `${2 * (2 + 1000 + 64)}`);
+
+  for (const value of ["replaced", ""]) {
+    const other = await start();
+    other.main.send(write("k", "there"), COMMIT, write("k", value, 0), COMMIT);
+    await assertKilled(other, /misstated/);
+  }
+});
+
+test("a liar that is over its quota can only delete", async () => {
+  const big = "x".repeat(3 * MIB);
+  const lies = (names) => [...names].map((name) => write(`k${name}`, big, 4 * MIB)).concat(COMMIT);
+  const first = await start();
+  first.main.send(...lies("abcd"));
+  await assertKilled(first, /misstated/);
+  const second = await start(first.id);
+  second.main.send(...lies("e"));
+  await assertKilled(second, /storage quota/);
+  const third = await start(first.id);
+  third.main.send(write("ka", "", big.length), COMMIT);
+  assert.deepEqual(await third.get("ka", "ke"), ["", ""]);
+});
+
+test("random commits leave what a model says they should", async () => {
+  const actor = await start();
+  const model = new Map();
+  const names = Array.from({ length: 200 }, (_, i) => `${i % 4 ? "k" : "p"}${i}`);
+  let seed = 7;
+  const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+  const step = () => {
+    if (!below(700)) return model.clear() ?? frame("CLEAR");
+    const [name, value] = [names[below(names.length)], "v".repeat(below(4))];
+    const old = model.get(name) ?? "";
+    model.set(name, value);
+    return below(50)
+      ? write(name, value, old.length)
+      : [...write(name, value, old.length), ...COMMIT];
+  };
+  const present = () => names.filter((name) => model.get(name));
+  for (let round = 0; round < 20; round++) {
+    actor.main.send(...Array.from({ length: 200 }, step), COMMIT);
+    assert.deepEqual(
+      await actor.get(...names),
+      names.map((name) => model.get(name) ?? ""),
+    );
+    const keys = await actor.ask(frame("LIST", 0, items("", ""), u32(1024), u32(0)));
+    assert.deepEqual(
+      keys,
+      present()
+        .filter((name) => name[0] === "k")
+        .sort(),
+    );
+  }
+  await actor.exit();
+  const used = present().reduce((sum, name) => sum + name.length + model.get(name).length + 64, 0);
+  assert.equal((await start(actor.id)).started.used, `${used}`);
 });
 
 test("each breach kills the actor", async () => {

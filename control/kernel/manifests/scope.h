@@ -9,9 +9,9 @@
  * `resource.url` is the same however it was pasted. With no resource the scope is an account's, and
  * has only the manifest's `accountReads`.
  *
- * A request is {method, url, headers?: {name: text}, body?: bytes}, as rpc/json.h decodes it. If the
- * manifest has a store, GET of a `store:/...` URL is a read, and PUT and DELETE are writes. Such a
- * URL is printable ASCII, and is left as it is.
+ * A request is {method, url, headers?: {name: text}, body?: bytes}, as rpc/json.h decodes it. If
+ * the manifest has a store, GET of a `store:/...` URL is a read, and PUT and DELETE are writes.
+ * Such a URL is printable ASCII, and is left as it is.
  */
 #ifndef COS_KERNEL_MANIFESTS_SCOPE_H
 #define COS_KERNEL_MANIFESTS_SCOPE_H
