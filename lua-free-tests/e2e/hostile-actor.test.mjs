@@ -203,7 +203,7 @@ test("each breach kills the actor", async () => {
   for (const [frames, reason] of [
     [() => [u32(4 * MIB + 1)], protocol],
     [() => [frame(200)], /out of place/],
-    [() => [frame("OPEN", 5)], /out of place/],
+    [() => [frame("OPEN", 5)], protocol],
     [() => [frame("LOG", 0, items("shout", "x"))], protocol],
     [() => [frame("LOG", 0, u32(9))], protocol],
     [(inner) => [frame("MESSAGE", inner, "x".repeat(65537))], protocol],
