@@ -13,10 +13,7 @@ export async function attempt(work) {
 /** `work`'s outcome for each item, by the item. */
 export async function each(items, work) {
   const outcomes = {};
-  for (const item of items) {
-    const label = typeof item === "string" ? item : JSON.stringify(item);
-    outcomes[`${label} `] = await attempt(() => work(item));
-  }
+  for (const item of items) outcomes[JSON.stringify([item])] = await attempt(() => work(item));
   return outcomes;
 }
 
@@ -31,15 +28,18 @@ export const hex = (buffer) => new Uint8Array(buffer).toHex();
 export const collect = (stream) => Array.fromAsync(stream);
 export const streamOf = (...chunks) => ReadableStream.from(chunks);
 
-const HELPERS = Object.entries({ attempt, each, product, bytes, utf8, hex, collect, streamOf })
-  .map(([name, helper]) => `const ${name} = ${helper};`)
-  .join("\n");
+function declare(values) {
+  const source = (value) => (typeof value === "function" ? value : JSON.stringify(value));
+  return Object.entries(values)
+    .map(([name, value]) => `const ${name} = ${source(value)};`)
+    .join("\n");
+}
 
-/** A case whose answer holds the outcome of each of `functions`, by name. */
-export function probes(functions) {
+/** A case whose answer holds the result of each of `functions`, by name. `shared` is theirs too. */
+export function inside(functions, shared = {}) {
   const entries = Object.entries(functions).map(([name, probe]) => `["${name}", ${probe}]`);
   return {
-    top: HELPERS,
+    top: declare({ attempt, each, product, bytes, utf8, hex, collect, streamOf, ...shared }),
     body: `async test() {
       const outcomes = {};
       for (const [name, probe] of [${entries}]) {

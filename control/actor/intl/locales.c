@@ -170,12 +170,19 @@ static int32_t calendar_name(const ULocaleDisplayNames *names, const char *code,
     return uldn_keyValueDisplayName(names, "calendar", type ? type : code, out, room, status);
 }
 
+static int32_t currency_name(const ULocaleDisplayNames *names, const char *code, UChar *out,
+                             int32_t room, UErrorCode *status)
+{
+    return uldn_keyValueDisplayName(names, "currency", code, out, room, status);
+}
+
 static JSValue display_name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
     static int32_t (*const lookups[])(const ULocaleDisplayNames *, const char *, UChar *, int32_t,
-                                      UErrorCode *) = { uldn_localeDisplayName,
-                                                        uldn_regionDisplayName,
-                                                        uldn_scriptDisplayName, calendar_name };
+                                      UErrorCode *) = {
+        uldn_localeDisplayName, uldn_regionDisplayName, uldn_scriptDisplayName,
+        calendar_name,          currency_name,
+    };
     UErrorCode status = U_ZERO_ERROR;
     const ULocaleDisplayNames *names = icu_read_handle(argv[0], &names_kind, &status);
     int type = icu_read_enum(argv[1], COUNT_OF(lookups) - 1, &status);
@@ -196,25 +203,6 @@ static JSValue display_name(JSContext *ctx, JSValueConst self, int argc, JSValue
     return JS_UNDEFINED;
 }
 
-static JSValue currency_name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
-{
-    static const UCurrNameStyle styles[] = { UCURR_LONG_NAME, UCURR_SYMBOL_NAME,
-                                             UCURR_NARROW_SYMBOL_NAME };
-    UErrorCode status = U_ZERO_ERROR;
-    struct locale_id locale = icu_read_locale(argv[0], &status);
-    UCurrNameStyle style = styles[icu_read_enum(argv[1], COUNT_OF(styles) - 1, &status)];
-    struct ustring code;
-    ustring_read(&code, argv[2], &status);
-    code.data[code.len] = 0;
-    int32_t len = 0;
-    const UChar *name = ucurr_getName(code.data, locale.text, style, NULL, &len, &status);
-    JSValue result = U_FAILURE(status)   ? icu_throw(status)
-                     : name == code.data ? JS_UNDEFINED
-                                         : icu_new_string(name, (size_t)len);
-    ustring_free(&code);
-    return result;
-}
-
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_MAGIC_DEF("normalize", 1, rewrite_tag, AS_IT_IS),
     JS_CFUNC_MAGIC_DEF("maximize", 1, rewrite_tag, MAXIMIZE),
@@ -233,7 +221,6 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("resourceText", 1, resource_text),
     JS_CFUNC_DEF("openNames", 4, names_open),
     JS_CFUNC_DEF("displayName", 3, display_name),
-    JS_CFUNC_DEF("currencyName", 3, currency_name),
 };
 
 const struct native locales_native = { "locales", functions, COUNT_OF(functions), icu_init };

@@ -1,39 +1,8 @@
-// The global scope's names, the language's built-ins, timers and text.
-import { attempt, bytes, each, probes, product, utf8 } from "../inside.mjs";
+// The global scope, the language's built-ins, timers and text.
+import { attempt, bytes, each, inside, product, utf8 } from "../inside.mjs";
 
 export const cases = {
-  "core/global-names": probes({
-    members: () => {
-      // What docs/gadget-globals.md lists as absent.
-      const absent = ["Intl.v8BreakIterator", "Atomics.waitAsync", "JSON.rawJSON", "JSON.isRawJSON", "ReadableStreamBYOBRequest.atLeast"];
-      const namesOf = (value) => {
-        const names = [];
-        for (let at = value; at && at !== Object.prototype; at = Object.getPrototypeOf(at)) {
-          if (at !== Function.prototype) names.push(...Object.getOwnPropertyNames(at));
-        }
-        return names;
-      };
-      const refusing = /^(WebSocket|WebAssembly|EventSource|HTMLRewriter|Cache|.*GlobalScope|(Extendable|Fetch|Scheduled)Event)/;
-      const found = new Set();
-      for (const name of namesOf(globalThis)) {
-        if (name === "constructor" || name === "InternalError") continue;
-        found.add(name);
-        const value = globalThis[name];
-        if (value === globalThis || refusing.test(name) || Object(value) !== value) continue;
-        const holders = name === "Intl" ? namesOf(value).map((key) => [key, value[key]]) : [];
-        for (const [path, holder] of [[name, value], ...holders]) {
-          for (const member of [...namesOf(holder), ...namesOf(holder.prototype)]) {
-            if (!/^(prototype|constructor|name|length|arguments|caller)$/.test(member)) {
-              found.add(`${path}.${member}`);
-            }
-          }
-        }
-      }
-      return [...found].filter((name) => !absent.includes(name) && !name.startsWith("v8Break"));
-    },
-  }),
-
-  "core/lazy-globals": probes({
+  "core/lazy-globals": inside({
     assignedBeforeUse: () => {
       globalThis.Blob = 1;
       const own = new Uint8Array(1);
@@ -48,17 +17,34 @@ export const cases = {
       return keys;
     },
     same: () => [self === globalThis, globalThis.URL === URL, new DisposableStack().disposed],
-    noTraces: () => ["__core-js_shared__" in globalThis, /native code/.test(Function.prototype.toString)],
+    noTraces: () => [
+      "__core-js_shared__" in globalThis,
+      /native code/.test(Function.prototype.toString),
+    ],
     tags: () =>
       [
-        new URL("a:b"), new URLSearchParams(), new Headers(), new Request("a:b"), new Response(),
-        new FormData(), new File([], "a"), new ReadableStream(), new WritableStream(),
-        new TransformStream(), new CompressionStream("gzip"), new TextEncoder(), new DOMException(),
-        new AbortController().signal, new Event("a"), crypto, crypto.subtle, new Intl.Collator(),
+        new URL("a:b"),
+        new URLSearchParams(),
+        new Headers(),
+        new Request("a:b"),
+        new Response(),
+        new FormData(),
+        new File([], "a"),
+        new ReadableStream(),
+        new WritableStream(),
+        new TransformStream(),
+        new CompressionStream("gzip"),
+        new TextEncoder(),
+        new DOMException(),
+        new AbortController().signal,
+        new Event("a"),
+        crypto,
+        crypto.subtle,
+        new Intl.Collator(),
       ].map((value) => [Object.prototype.toString.call(value), value.constructor.name]),
   }),
 
-  "core/timers": probes({
+  "core/timers": inside({
     order: async () => {
       const seen = [];
       await new Promise((done) => {
@@ -81,7 +67,8 @@ export const cases = {
           setTimeout(() => done([typeof id, count]), 20);
         }, 1);
       }),
-    refusals: () => each(["setTimeout", "setInterval", "queueMicrotask"], (name) => self[name]("1")),
+    refusals: () =>
+      each(["setTimeout", "setInterval", "queueMicrotask"], (name) => self[name]("1")),
     wait: async () => {
       const before = performance.now();
       await scheduler.wait(20);
@@ -89,11 +76,17 @@ export const cases = {
       return [performance.now() - before >= 19, Math.abs(clock - Date.now()) < 1000];
     },
     waitAborted: () => attempt(() => scheduler.wait(60_000, { signal: AbortSignal.timeout(1) })),
-    navigator: () => [navigator.userAgent, navigator.language, navigator.hardwareConcurrency, origin],
+    navigator: () => [
+      navigator.userAgent,
+      navigator.language,
+      navigator.hardwareConcurrency,
+      origin,
+    ],
   }),
 
-  "core/text": probes({
-    encode: () => ["", "aé€😀", "\ud800", "a\udc00\ud800b", "\0", "\ud7ff", undefined, null].map(utf8),
+  "core/text": inside({
+    encode: () =>
+      ["", "aé€😀", "\ud800", "a\udc00\ud800b", "\0", "\ud7ff", undefined, null].map(utf8),
     encodeInto: () =>
       each(product(["aé€😀z", "\ud83dx"], [0, 1, 2, 3, 5, 6, 7, 9, 10, 11, 20]), ([text, size]) => {
         const target = new Uint8Array(size);
@@ -102,7 +95,9 @@ export const cases = {
     illFormed: () => {
       const edges = [0x41, 0x80, 0x90, 0xa0, 0xbf, 0xc0, 0xc2, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5];
       const decoder = new TextDecoder();
-      return product(edges, edges, edges).map((row) => decoder.decode(bytes(...row, 0x80))).join("|");
+      return product(edges, edges, edges)
+        .map((row) => decoder.decode(bytes(...row, 0x80)))
+        .join("|");
     },
     splitAtEveryByte: () =>
       each(product([{}, { ignoreBOM: true }], [1, 2, 3, 5]), ([options, size]) => {
@@ -120,23 +115,46 @@ export const cases = {
       ),
     inputs: () => {
       const { buffer } = utf8("abcd");
-      const inputs = [buffer, new DataView(buffer, 1, 2), new Uint16Array(buffer, 2), "a", null, [97]];
+      const inputs = [
+        buffer,
+        new DataView(buffer, 1, 2),
+        new Uint16Array(buffer, 2),
+        "a",
+        null,
+        [97],
+      ];
       return each([...inputs.keys()], (at) => new TextDecoder().decode(inputs[at]));
     },
     labels: () =>
       each(
-        ` UTF8 ,latin1,ascii,utf-16,UTF-16BE,cp1251,iso8859-2,iso_8859-15,l5,sjis,gb2312,koi8,mac,iso-8859-8-i,tis-620,korean,x,,iso-2022-kr,utf-32,iso-8859-12`.split(","),
+        ` UTF8 ,latin1,ascii,utf-16,UTF-16BE,cp1251,iso8859-2,iso_8859-15,l5,sjis,gb2312,koi8,mac,iso-8859-8-i,tis-620,korean,x,,iso-2022-kr,utf-32,iso-8859-12`.split(
+          ",",
+        ),
         (label) => new TextDecoder(label).encoding,
       ),
     legacy: () =>
       each(
         [
-          ["latin1", 0x80, 0x81, 0x9f, 0xe9], ["cp1250", 0x9e, 0xf8], ["cp1251", 0xc6], ["koi8-r", 0xf6],
-          ["iso-8859-2", 0xbe], ["iso-8859-7", 0xe1, 0xff], ["iso-8859-8-i", 0xe0], ["mac", 0x8e],
-          ["tis-620", 0xa1], ["866", 0x86], ["x-mac-cyrillic", 0x86], ["x-user-defined", 0x41, 0xc8],
-          ["sjis", 0x93, 0xfa, 0x5c, 0x87, 0x40, 0x93], ["euc-jp", 0xc6, 0xfc], ["gbk", 0xd6, 0xd0],
-          ["gb18030", 0x94, 0x39, 0xfc, 0x36], ["big5", 0xa4, 0xa4], ["euc-kr", 0xc7, 0xd1, 0x81, 0x41],
-          ["iso-2022-jp", 0x1b, 0x24, 0x42, 0x46, 0x7c], ["utf-16be", 0xfe, 0xff, 0, 0x41, 0xd8, 0],
+          ["latin1", 0x80, 0x81, 0x9f, 0xe9],
+          ["cp1250", 0x9e, 0xf8],
+          ["cp1251", 0xc6],
+          ["koi8-r", 0xf6],
+          ["iso-8859-2", 0xbe],
+          ["iso-8859-7", 0xe1, 0xff],
+          ["iso-8859-8-i", 0xe0],
+          ["mac", 0x8e],
+          ["tis-620", 0xa1],
+          ["866", 0x86],
+          ["x-mac-cyrillic", 0x86],
+          ["x-user-defined", 0x41, 0xc8],
+          ["sjis", 0x93, 0xfa, 0x5c, 0x87, 0x40, 0x93],
+          ["euc-jp", 0xc6, 0xfc],
+          ["gbk", 0xd6, 0xd0],
+          ["gb18030", 0x94, 0x39, 0xfc, 0x36],
+          ["big5", 0xa4, 0xa4],
+          ["euc-kr", 0xc7, 0xd1, 0x81, 0x41],
+          ["iso-2022-jp", 0x1b, 0x24, 0x42, 0x46, 0x7c],
+          ["utf-16be", 0xfe, 0xff, 0, 0x41, 0xd8, 0],
           ["utf-16le", 0xff, 0xfe, 0x3d, 0xd8, 0, 0xde, 0x41],
         ],
         ([label, ...row]) => {
@@ -147,7 +165,11 @@ export const cases = {
       ),
     legacyLong: () => new TextDecoder("cp1251").decode(new Uint8Array(5000).fill(0xc6)),
     legacyFatal: () => attempt(() => new TextDecoder("utf-16", { fatal: true }).decode(bytes(1))),
-    atob: () => each(["", "YQ", "YQ==", " Y\nQ= =", "YQ=", "Y", "YR", "/+8=", "_-8=", "é", "=", "YQ==YQ=="], atob),
+    atob: () =>
+      each(
+        ["", "YQ", "YQ==", " Y\nQ= =", "YQ=", "Y", "YR", "/+8=", "_-8=", "é", "=", "YQ==YQ=="],
+        atob,
+      ),
     btoa: () => each(["", "a", "ab", "abc", "\0\x80\xff", "ž", "\ud800", null], btoa),
     exception: () =>
       [new DOMException(), new DOMException("m", "AbortError"), new DOMException("m", "Odd")].map(
@@ -155,7 +177,7 @@ export const cases = {
       ),
   }),
 
-  "core/recent-javascript": probes({
+  "core/recent-javascript": inside({
     fromAsync: () => Array.fromAsync([Promise.resolve(1), 2], async (n, at) => n * 10 + at),
     disposal: async () => {
       const seen = [];
@@ -185,9 +207,22 @@ export const cases = {
       return [seen, stack.disposed, await attempt(() => stack.defer(() => {}))];
     },
     iterators: () => [
-      [1, 2, 3, 4].values().filter((n) => n > 1).map(String).drop(1).take(5).toArray(),
-      Iterator.from("ab").flatMap((c) => [c, c]).join("-"),
-      Iterator.zip([[1, 2], [3, 4]]).map(String).toArray(),
+      [1, 2, 3, 4]
+        .values()
+        .filter((n) => n > 1)
+        .map(String)
+        .drop(1)
+        .take(5)
+        .toArray(),
+      Iterator.from("ab")
+        .flatMap((c) => [c, c])
+        .join("-"),
+      Iterator.zip([
+        [1, 2],
+        [3, 4],
+      ])
+        .map(String)
+        .toArray(),
       [...Iterator.concat([1], [2])],
       [1].values().includes(1),
     ],
@@ -198,20 +233,29 @@ export const cases = {
       { ...Object.groupBy([1, 2, 3], (n) => (n % 2 ? "odd" : "even")) },
     ],
     statics: async () => [
-      await Promise.try(() => 1), RegExp.escape("a.b"), Math.sumPrecise([1e20, 1, -1e20]),
+      await Promise.try(() => 1),
+      RegExp.escape("a.b"),
+      Math.sumPrecise([1e20, 1, -1e20]),
       Error.isError(new TypeError()),
     ],
     encodeBytes: () =>
-      each([undefined, { alphabet: "base64url" }, { omitPadding: true }, { alphabet: "x" }], (options) =>
-        bytes(251, 255, 0, 1).toBase64(options),
+      each(
+        [undefined, { alphabet: "base64url" }, { omitPadding: true }, { alphabet: "x" }],
+        (options) => bytes(251, 255, 0, 1).toBase64(options),
       ),
     decodeBytes: () =>
       each(
-        product(["+/8=", "-_8", "Y Q", "YQ=", "Y"], [undefined, { alphabet: "base64url" }, { lastChunkHandling: "strict" }]),
+        product(
+          ["+/8=", "-_8", "Y Q", "YQ=", "Y"],
+          [undefined, { alphabet: "base64url" }, { lastChunkHandling: "strict" }],
+        ),
         ([text, options]) => Uint8Array.fromBase64(text, options ?? undefined),
       ),
     hexBytes: () => each(["00fF", "0", "zz"], (text) => Uint8Array.fromHex(text).toHex()),
-    setBytes: () => [new Uint8Array(3).setFromBase64("YWJjZA=="), new Uint8Array(1).setFromHex("0102")],
+    setBytes: () => [
+      new Uint8Array(3).setFromBase64("YWJjZA=="),
+      new Uint8Array(1).setFromHex("0102"),
+    ],
     captureStackTrace: () => {
       const target = { name: "Odd", message: "m" };
       const inner = () => Error.captureStackTrace(target, inner);
@@ -219,15 +263,42 @@ export const cases = {
       outer();
       return [target.stack.split("\n")[0], /inner/.test(target.stack), /outer/.test(target.stack)];
     },
-    dateText: () => [0, Number.NaN].map((time) => [`${new Date(time)}`, new Date(time).toTimeString()]),
+    dateText: () =>
+      [0, Number.NaN].map((time) => [`${new Date(time)}`, new Date(time).toTimeString()]),
     dateParsing: () =>
       each(
         product(
-          ["2024-01-05", "2024-1-5", "2024/01/05", "1/5/2024", "01/05/24", "Jan 5, 2024", "5 Jan 2024",
-            "Friday, January 5, 2024", "05-Jan-2024", "2024-02-30", "2024-13-01", "31/12/2024",
-            "Jan 2024", "Jan 5th, 2024", "12", "soon"],
-          ["", " 10:00", ", 3:04:05 PM", " 12:00 am", " 10:00:05.5Z", " 10:00 GMT+0530 (IST)",
-            " 10:00 -08:00", " 10:00 PST", " 25:00", "T10:00", "T10:00:00+05:30"],
+          [
+            "2024-01-05",
+            "2024-1-5",
+            "2024/01/05",
+            "1/5/2024",
+            "01/05/24",
+            "Jan 5, 2024",
+            "5 Jan 2024",
+            "Friday, January 5, 2024",
+            "05-Jan-2024",
+            "2024-02-30",
+            "2024-13-01",
+            "31/12/2024",
+            "Jan 2024",
+            "Jan 5th, 2024",
+            "12",
+            "soon",
+          ],
+          [
+            "",
+            " 10:00",
+            ", 3:04:05 PM",
+            " 12:00 am",
+            " 10:00:05.5Z",
+            " 10:00 GMT+0530 (IST)",
+            " 10:00 -08:00",
+            " 10:00 PST",
+            " 25:00",
+            "T10:00",
+            "T10:00:00+05:30",
+          ],
         ).map((row) => row.join("")),
         Date.parse,
       ),

@@ -1,14 +1,34 @@
 // URL, events, blobs, the Fetch classes and streams, within the gadget.
-import { attempt, bytes, collect, each, probes, product, streamOf, utf8 } from "../inside.mjs";
+import { attempt, bytes, collect, each, inside, product, streamOf, utf8 } from "../inside.mjs";
 
 export const cases = {
-  "web/url-parsing": probes({
+  "web/url-parsing": inside({
     parse: () =>
       each(
-        ["", "?a b'#c d`", "//u:p@H:80", "/%2e%2E/é^|{", "\\a\\b", " h\ttp://a ", "http://0x7f.1", "http://[::ffff:1.2.3.4]",
-          "http://BÜCHER.test", "http://faß.test", "http://xn--bcher-kva.test", "http://ａ。test",
-          "http://-é-.test", "http://a b", "http://a:65536", "http://1.2.3.4.5", "file:///C|/a/..", "mailto:a@b.test",
-          "data:,a b", "blob:https://a.test/x", "x://H/../a", "\ud800"],
+        [
+          "",
+          "?a b'#c d`",
+          "//u:p@H:80",
+          "/%2e%2E/é^|{",
+          "\\a\\b",
+          " h\ttp://a ",
+          "http://0x7f.1",
+          "http://[::ffff:1.2.3.4]",
+          "http://BÜCHER.test",
+          "http://faß.test",
+          "http://xn--bcher-kva.test",
+          "http://ａ。test",
+          "http://-é-.test",
+          "http://a b",
+          "http://a:65536",
+          "http://1.2.3.4.5",
+          "file:///C|/a/..",
+          "mailto:a@b.test",
+          "data:,a b",
+          "blob:https://a.test/x",
+          "x://H/../a",
+          "\ud800",
+        ],
         (text) => {
           const url = new URL(text, "https://example.test/a/b?q");
           return [url.href, url.origin, url.host, url.pathname, url.search, url.hash];
@@ -17,8 +37,17 @@ export const cases = {
     invalid: async () => [URL.canParse("a"), URL.parse("a"), await attempt(() => new URL("a"))],
     setters: () =>
       each(
-        [["protocol", "http"], ["protocol", "x"], ["host", "é.test:443"], ["port", "8x"], ["username", "a@"],
-          ["pathname", "a?b"], ["search", "?a=1&b"], ["hash", ""], ["href", "nonsense"]],
+        [
+          ["protocol", "http"],
+          ["protocol", "x"],
+          ["host", "é.test:443"],
+          ["port", "8x"],
+          ["username", "a@"],
+          ["pathname", "a?b"],
+          ["search", "?a=1&b"],
+          ["hash", ""],
+          ["href", "nonsense"],
+        ],
         ([name, value]) => {
           const url = new URL("https://example.test:81/p?q#h");
           url[name] = value;
@@ -30,7 +59,12 @@ export const cases = {
       query.append("d", "~*&= é\n");
       query.delete("b", "");
       query.sort();
-      return [`${query}`, query.size, query.has("b", "1 2"), `${new URLSearchParams({ a: 1, b: null })}`];
+      return [
+        `${query}`,
+        query.size,
+        query.has("b", "1 2"),
+        `${new URLSearchParams({ a: 1, b: null })}`,
+      ];
     },
     pattern: () => {
       const pattern = new URLPattern({ pathname: "/users/:id(\\d+)/*" });
@@ -39,7 +73,7 @@ export const cases = {
     },
   }),
 
-  "web/events": probes({
+  "web/events": inside({
     dispatch: () => {
       const seen = [];
       const target = new (class extends EventTarget {})();
@@ -68,7 +102,9 @@ export const cases = {
     listenerFails: () =>
       each(["throws", "dispatches again"], (how) => {
         const target = new EventTarget();
-        target.addEventListener("a", (event) => (how === "throws" ? null.x : target.dispatchEvent(event)));
+        target.addEventListener("a", (event) =>
+          how === "throws" ? null.x : target.dispatchEvent(event),
+        );
         return target.dispatchEvent(new Event("a"));
       }),
     abort: async () => {
@@ -79,8 +115,13 @@ export const cases = {
       any.addEventListener("abort", () => seen.push(any.reason));
       controller.abort("why");
       controller.abort("again");
-      return [seen.sort(), controller.signal.reason, AbortSignal.any([any]).aborted,
-        await attempt(() => AbortSignal.abort().throwIfAborted()), await attempt(() => new AbortSignal())];
+      return [
+        seen.sort(),
+        controller.signal.reason,
+        AbortSignal.any([any]).aborted,
+        await attempt(() => AbortSignal.abort().throwIfAborted()),
+        await attempt(() => new AbortSignal()),
+      ];
     },
     channel: () =>
       new Promise((done) => {
@@ -91,10 +132,12 @@ export const cases = {
       }),
   }),
 
-  "web/blob": probes({
+  "web/blob": inside({
     parts: async () => {
       const source = bytes(97, 98);
-      const blob = new Blob(["é", source, source.buffer, new Blob(["c"]), 1, null], { type: "A/b" });
+      const blob = new Blob(["é", source, source.buffer, new Blob(["c"]), 1, null], {
+        type: "A/b",
+      });
       source.fill(0);
       (await blob.bytes()).fill(0);
       return [blob.size, blob.type, await blob.text(), await new Response(blob.stream()).text()];
@@ -111,35 +154,86 @@ export const cases = {
     refusal: () => attempt(() => new Blob("text")),
   }),
 
-  "web/fetch-classes": probes({
+  "web/fetch-classes": inside({
     headers: () => {
-      const headers = new Headers([["B", " 1 "], ["a", "é😀"], ["b", "2"], ["Set-Cookie", "x"], ["set-cookie", "y"]]);
+      const headers = new Headers([
+        ["B", " 1 "],
+        ["a", "é😀"],
+        ["b", "2"],
+        ["Set-Cookie", "x"],
+        ["set-cookie", "y"],
+      ]);
       const copy = new Headers(headers);
       copy.delete("A");
       copy.set("b", 3);
-      return [[...headers], [...copy.keys()], [...copy.values()], headers.get("SET-cookie"), headers.getSetCookie(), copy.get("a")];
+      return [
+        [...headers],
+        [...copy.keys()],
+        [...copy.values()],
+        headers.get("SET-cookie"),
+        headers.getSetCookie(),
+        copy.get("a"),
+      ];
     },
-    badHeaders: () => each([{ "a b": 1 }, { a: "x\r\ny: z" }, { a: "\0" }, [["a"]], null, "a"], (init) => [...new Headers(init)]),
+    badHeaders: () =>
+      each([{ "a b": 1 }, { a: "x\r\ny: z" }, { a: "\0" }, [["a"]], null, "a"], (init) => [
+        ...new Headers(init),
+      ]),
     request: () =>
       each(
-        [undefined, { method: "patch", body: "a" }, { body: "a" }, { method: "odd" }, { redirect: "manual", cache: "no-store" },
-          { redirect: "x" }, { method: "PUT", body: "a", headers: { "content-type": "a/b" } }],
+        [
+          undefined,
+          { method: "patch", body: "a" },
+          { body: "a" },
+          { method: "odd" },
+          { redirect: "manual", cache: "no-store" },
+          { redirect: "x" },
+          { method: "PUT", body: "a", headers: { "content-type": "a/b" } },
+        ],
         async (init) => {
           const request = new Request("HTTP://Example.test/a/../b#c", init).clone();
           const { url, method, redirect, cache, headers, signal } = request;
-          return [url, method, redirect, cache, [...headers], signal.aborted, await request.text(), request.bodyUsed];
+          return [
+            url,
+            method,
+            redirect,
+            cache,
+            [...headers],
+            signal.aborted,
+            await request.text(),
+            request.bodyUsed,
+          ];
         },
       ),
     requestFromRequest: async () => {
-      const first = new Request("http://example.test", { method: "POST", body: "a", headers: { a: "1" } });
+      const first = new Request("http://example.test", {
+        method: "POST",
+        body: "a",
+        headers: { a: "1" },
+      });
       const second = new Request(first, { method: "PUT" });
       const third = new Request("http://other.test", second);
-      return [third.url, third.method, [...third.headers], await third.text(), await attempt(() => new Request("/a"))];
+      return [
+        third.url,
+        third.method,
+        [...third.headers],
+        await third.text(),
+        await attempt(() => new Request("/a")),
+      ];
     },
     response: () =>
       each(
-        [[], ["a", { status: 404, statusText: "Gone" }], ["a", { status: 204 }], ["", { status: 304 }], [null, { status: 199 }],
-          [null, { status: 600 }], [null, { statusText: "a\n" }], [["a", "b"]], ["\ufeffa"]],
+        [
+          [],
+          ["a", { status: 404, statusText: "Gone" }],
+          ["a", { status: 204 }],
+          ["", { status: 304 }],
+          [null, { status: 199 }],
+          [null, { status: 600 }],
+          [null, { statusText: "a\n" }],
+          [["a", "b"]],
+          ["\ufeffa"],
+        ],
         async (args) => {
           const response = new Response(...args).clone();
           const { status, statusText, ok, type, headers, body } = response;
@@ -147,25 +241,37 @@ export const cases = {
         },
       ),
     statics: async () => [
-      [...Response.json(1).headers], await Response.json({ a: [1] }, { status: 201 }).json(), Response.error().status,
-      [...Response.redirect("http://example.test", 301).headers], await attempt(() => Response.redirect("http://a.test", 200)),
+      [...Response.json(1).headers],
+      await Response.json({ a: [1] }, { status: 201 }).json(),
+      Response.error().status,
+      [...Response.redirect("http://example.test", 301).headers],
+      await attempt(() => Response.redirect("http://a.test", 200)),
       await attempt(() => Response.redirect("http://a.test").headers.set("a", "b")),
     ],
     bodies: () => {
-      const bodies = [bytes(97), new Blob(["a"], { type: "a/b" }), new URLSearchParams("a=é"), streamOf(bytes(97), bytes(98).buffer), streamOf("a")];
+      const bodies = [
+        bytes(97),
+        new Blob(["a"], { type: "a/b" }),
+        new URLSearchParams("a=é"),
+        streamOf(bytes(97), bytes(98).buffer),
+        streamOf("a"),
+      ];
       return each([...bodies.keys()], async (at) => {
         const response = new Response(bodies[at]);
         return [[...response.headers], await response.bytes()];
       });
     },
     usedOnce: () =>
-      each(product(["text", "stream"], ["text", "lock", "read", "clone"], ["text", "clone"]), async ([kind, first, second]) => {
-        const response = new Response(kind === "text" ? "a" : streamOf(bytes(97)));
-        if (first === "lock") response.body.getReader();
-        else if (first === "read") await response.body.getReader().read();
-        else await response[first]();
-        return [response.bodyUsed, await attempt(async () => typeof (await response[second]()))];
-      }),
+      each(
+        product(["text", "stream"], ["text", "lock", "read", "clone"], ["text", "clone"]),
+        async ([kind, first, second]) => {
+          const response = new Response(kind === "text" ? "a" : streamOf(bytes(97)));
+          if (first === "lock") response.body.getReader();
+          else if (first === "read") await response.body.getReader().read();
+          else await response[first]();
+          return [response.bodyUsed, await attempt(async () => typeof (await response[second]()))];
+        },
+      ),
     formData: async () => {
       const form = new FormData();
       for (const value of ["1", "2"]) form.append("a", value);
@@ -174,22 +280,44 @@ export const cases = {
       form.append("empty", "");
       form.set("a", 3);
       const entries = [...(await new Response(form).formData())];
-      return Promise.all(entries.map(async ([name, value]) => [name, value.name, value.type, value.bytes ? await value.bytes() : value]));
+      return Promise.all(
+        entries.map(async ([name, value]) => [
+          name,
+          value.name,
+          value.type,
+          value.bytes ? await value.bytes() : value,
+        ]),
+      );
     },
     formParsing: () =>
       each(
-        [["application/x-www-form-urlencoded", "a=1+2&b=%C3%A9"], ["text/plain", "a=1"], ["multipart/form-data", ""],
-          ['multipart/form-data; boundary="b"', '--b\ncontent-disposition: form-data; name="a"\n\n1\n--b--'],
-          ["multipart/form-data; boundary=b", '--b\r\nContent-Disposition: form-data; name="a"\r\n\r\n1']],
-        async ([type, body]) => [...(await new Response(body, { headers: { "content-type": type } }).formData())],
+        [
+          ["application/x-www-form-urlencoded", "a=1+2&b=%C3%A9"],
+          ["text/plain", "a=1"],
+          ["multipart/form-data", ""],
+          [
+            'multipart/form-data; boundary="b"',
+            '--b\ncontent-disposition: form-data; name="a"\n\n1\n--b--',
+          ],
+          [
+            "multipart/form-data; boundary=b",
+            '--b\r\nContent-Disposition: form-data; name="a"\r\n\r\n1',
+          ],
+        ],
+        async ([type, body]) => [
+          ...(await new Response(body, { headers: { "content-type": type } }).formData()),
+        ],
       ),
   }),
 
-  "web/stream-classes": probes({
+  "web/stream-classes": inside({
     transform: () =>
       collect(
         streamOf(1, 2).pipeThrough(
-          new TransformStream({ transform: (n, out) => out.enqueue(n * 2), flush: (out) => out.enqueue("end") }),
+          new TransformStream({
+            transform: (n, out) => out.enqueue(n * 2),
+            flush: (out) => out.enqueue("end"),
+          }),
         ),
       ),
     tee: () => Promise.all(streamOf("a", "b").tee().map(collect)),
@@ -202,7 +330,9 @@ export const cases = {
       return [first.value, second.value, (await reader.read(new Uint8Array(1))).done];
     },
     text: async () => {
-      const encoded = await new Response(streamOf("a\ud83d", "\ude00", "\ud83d").pipeThrough(new TextEncoderStream())).bytes();
+      const encoded = await new Response(
+        streamOf("a\ud83d", "\ude00", "\ud83d").pipeThrough(new TextEncoderStream()),
+      ).bytes();
       const pieces = streamOf(...[...encoded, 0xe2].map((byte) => bytes(byte)));
       return [encoded, (await collect(pieces.pipeThrough(new TextDecoderStream()))).join("")];
     },
@@ -213,13 +343,20 @@ export const cases = {
       }),
   }),
 
-  "web/compression": probes({
+  "web/compression": inside({
     roundTrip: () =>
       each(product(["gzip", "deflate", "deflate-raw"], [0, 1, 50_000]), async ([format, count]) => {
         const text = Array.from({ length: count }, (_, n) => (n * n) % 9973).join();
-        const packed = await new Response(new Blob([text]).stream().pipeThrough(new CompressionStream(format))).blob();
-        const unpacked = await new Response(packed.stream().pipeThrough(new DecompressionStream(format))).text();
-        return [unpacked === text, count < 2 ? await packed.bytes() : packed.size < text.length / 2];
+        const packed = await new Response(
+          new Blob([text]).stream().pipeThrough(new CompressionStream(format)),
+        ).blob();
+        const unpacked = await new Response(
+          packed.stream().pipeThrough(new DecompressionStream(format)),
+        ).text();
+        return [
+          unpacked === text,
+          count < 2 ? await packed.bytes() : packed.size < text.length / 2,
+        ];
       }),
     writeThenRead: async () => {
       const { readable, writable } = new CompressionStream("gzip");
@@ -233,8 +370,13 @@ export const cases = {
     damaged: () => {
       const good = Uint8Array.fromHex("1f8b08000000000000034b4c4a0600c241243503000000");
       const inputs = {
-        byteByByte: [...good].map((byte) => bytes(byte)), empty: [], cut: [good.slice(0, -1)], trailing: [good, bytes(0)],
-        checksum: [good.with(15, 0)], garbage: [utf8("garbage")], notBytes: [1],
+        byteByByte: [...good].map((byte) => bytes(byte)),
+        empty: [],
+        cut: [good.slice(0, -1)],
+        trailing: [good, bytes(0)],
+        checksum: [good.with(15, 0)],
+        garbage: [utf8("garbage")],
+        notBytes: [1],
       };
       return each(Object.keys(inputs), (name) =>
         new Response(streamOf(...inputs[name]).pipeThrough(new DecompressionStream("gzip"))).text(),

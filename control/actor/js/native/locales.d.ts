@@ -39,7 +39,5 @@ export function openNames(
   dialect: boolean,
   substitute: boolean,
 ): Handle<"names">;
-/** `type`: 0 to 3 for a language, region, script or calendar. */
+/** `type`: 0 to 4 for a language, region, script, calendar or currency. */
 export function displayName(names: Handle<"names">, type: number, code: string): string | undefined;
-/** `width`: 0 to 2 for the name, the symbol and the narrow symbol. */
-export function currencyName(tag: string, width: number, code: string): string | undefined;

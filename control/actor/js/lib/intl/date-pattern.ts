@@ -84,17 +84,33 @@ function withHourCycle(pattern: string, hourCycle: string | undefined): string {
   });
 }
 
+/**
+ * Canadian English and the ISO 8601 calendar write numeric dates as 2026-01-31. ICU 72 has the
+ * American order for the first, and the locale's own for the second.
+ */
+function withIsoDates(tag: string, pattern: string): string {
+  if (!/^en-CA(?!.*-ca-(?!gregory))|-ca-iso8601/.test(tag)) return pattern;
+  return pattern.replace(/\b(y+|MM?|dd?)([./] ?(y+|MM?|dd?)\b){1,2}\.?/g, (date) =>
+    [/y+/.exec(date)?.[0], "MM", date.includes("d") && "dd"].filter(Boolean).join("-"),
+  );
+}
+
 export const formatForSkeleton = cached((tag: string, skeleton: string, hourCycle?: string) => {
   const wanted = hourCycle ? skeleton.replace(/[hHkK]/g, HOUR_LETTERS[hourCycle]) : skeleton;
-  return icu.openPattern(tag, withHourCycle(icu.bestPattern(generatorFor(tag), wanted), hourCycle));
+  const pattern = icu.bestPattern(generatorFor(tag), wanted);
+  return icu.openPattern(tag, withIsoDates(tag, withHourCycle(pattern, hourCycle)));
 });
 
 export const formatForStyles = cached(
   (tag: string, dateStyle?: string, timeStyle?: string, hourCycle?: string) => {
     const index = (style = ""): number => STYLES.indexOf(style) + 1;
     const format = icu.openStyles(tag, index(dateStyle), index(timeStyle));
-    const pattern = icu.patternOf(format);
-    if (!hourCycle || withoutQuotes(pattern).includes(HOUR_LETTERS[hourCycle])) return format;
+    const usual = icu.patternOf(format);
+    const iso = withIsoDates(tag, usual);
+    const pattern = iso === usual ? usual : iso.replace(/y+-/, "y-");
+    if (!hourCycle || withoutQuotes(pattern).includes(HOUR_LETTERS[hourCycle])) {
+      return pattern === usual ? format : icu.openPattern(tag, pattern);
+    }
     return formatForSkeleton(tag, icu.skeletonOf(pattern).replace(/[abB]/g, ""), hourCycle);
   },
 );

@@ -1,6 +1,5 @@
 /** Intl.DateTimeFormat. */
 import * as icu from "native:dates";
-import { maximize } from "native:locales";
 import type { Formatted } from "native:numbers";
 import {
   type Components,
@@ -83,7 +82,7 @@ function chooseHourCycle(tag: string, hour12: boolean | undefined): string {
   const usual = HOUR_CYCLES[icu.defaultHourCycle(generatorFor(tag))];
   if (hour12 === undefined || hour12 === usual < "h23") return usual;
   if (!hour12) return "h23";
-  return /-JP(-|$)/.test(maximize(tag)) ? "h11" : "h12";
+  return /-JP(-|$)/.test(tag) ? "h11" : "h12";
 }
 
 export class DateTimeFormat {

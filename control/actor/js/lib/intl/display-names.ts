@@ -25,7 +25,7 @@ const DATE_FIELDS = new Map(
   }),
 );
 
-/** Each type's standard form of a code, if the code is well formed. The first four are in ICU's order. */
+/** Each type's standard form of a well-formed code, in the order that `displayName` numbers them. */
 const CODES: Record<string, (code: string) => string | false> = {
   language: (code) => baseName(parseTag(code)).length === code.length && canonicalTag(code),
   region: (code) => whole(REGION).test(code) && code.toUpperCase(),
@@ -58,12 +58,13 @@ export class DisplayNames {
   #find(code: string): string | undefined {
     const { locale, style, type, fallback, languageDisplay } = this.#resolved;
     const width = WIDTHS.indexOf(style);
-    if (type === "currency") return icu.currencyName(locale, width, code);
     if (type === "dateTimeField") {
       return fieldName(generatorFor(locale), DATE_FIELDS.get(code) ?? -1, width);
     }
-    const names = openNames(locale, !width, languageDisplay === "dialect", fallback === "code");
-    return icu.displayName(names, TYPES.indexOf(type), code);
+    const substitute = type === "language" && fallback === "code"; // for its unknown subtags
+    const names = openNames(locale, !width, languageDisplay === "dialect", substitute);
+    const name = icu.displayName(names, TYPES.indexOf(type), code);
+    return type === "currency" && name === code ? undefined : name;
   }
 
   of(given: unknown): string | undefined {

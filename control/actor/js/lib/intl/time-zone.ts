@@ -41,6 +41,10 @@ export class TimeZone {
   }
 }
 
+function unknownZone(name: string): never {
+  outOfRange("timeZone", name, "a name such as Europe/Paris, or an offset such as +02:00");
+}
+
 export const findTimeZone = cached((given: string): TimeZone => {
   if (given === "UTC") return new TimeZone(given, given);
   const [, sign, hours, minutes = "00"] =
@@ -49,13 +53,13 @@ export const findTimeZone = cached((given: string): TimeZone => {
     const name = `${hours + minutes === "0000" ? "+" : sign}${hours}:${minutes}`;
     return new TimeZone(name, `GMT${name}`);
   }
-  const system = /^(?!factory$)[a-z]/i.test(given) ? icu.systemZone(given) : undefined;
+  if (!/^(?!factory$)[a-z][\w/+-]*$/i.test(given)) unknownZone(given);
+  const system = icu.systemZone(given);
   // ICU also knows Java's abbreviations, such as "PST".
   const known = icu.canonicalZone(system?.name ?? given.toUpperCase());
   if (known === "Etc/UTC" || known === "Etc/GMT") return findTimeZone("UTC");
   const rules = system ?? (known === undefined ? known : icu.systemZone(known));
-  if (!rules)
-    outOfRange("timeZone", given, "a name such as Europe/Paris, or an offset such as +02:00");
+  if (!rules) unknownZone(given);
   const newer = !known || systemIsNewer() ? readTzif(rules.file) : undefined;
   return new TimeZone(known ?? rules.name, known, newer);
 });
