@@ -66,8 +66,9 @@ $alive->close;
 
 my ($worker) = $nginx->workers;
 my @polite = map { gadget('', $_) } 0, 1;
-my ($mute, $stuck) = map { gadget() } 1, 2;
-$stuck->send('["push",["pipeline",0,["repeat"],["x",4000000]]]')->send('["pull",1]')->more;
+my $mute = gadget();
+my @stuck = map { gadget('', $_) } 0, 1;
+$_->send('["push",["pipeline",0,["repeat"],["x",4000000]]]')->send('["pull",1]')->more for @stuck;
 
 # This one's handshake is finished only after the reload.
 my $late = $nginx->connect->write('GET /api');

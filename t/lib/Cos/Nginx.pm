@@ -19,7 +19,7 @@ my ($runtime) = output({}, 'ldd', $module) =~ /libasan\S* => (\S+)/;
 my @command = (
     'env',
     $runtime ? "LD_PRELOAD=$runtime" : (),
-    'ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=4:detect_odr_violation=0:exitcode=0',
+    'ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=8:detect_odr_violation=0:exitcode=0',
     $program
 );
 
