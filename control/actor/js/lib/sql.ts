@@ -3,6 +3,7 @@ import * as sql from "native:sql";
 import { wrongType } from "./storage/arguments.ts";
 import { inheritIteratorHelpers, markOpaque } from "./storage/opaque.ts";
 
+// biome-ignore lint/suspicious/noShadowRestrictedNames: the original, whatever a gadget replaces
 const { Uint8Array } = globalThis;
 
 interface Step<T> {

@@ -25,6 +25,7 @@ const DOM_EXCEPTION = 40;
 const HEADERS = 41;
 const BLOB = 42;
 
+// biome-ignore lint/suspicious/noShadowRestrictedNames: the originals, whatever a gadget replaces
 const { ArrayBuffer, BigInt, Date, Error, Map, Object, RegExp, Set, Uint8Array } = globalThis;
 const globals = globalThis as unknown as Record<string, Class | undefined>;
 
