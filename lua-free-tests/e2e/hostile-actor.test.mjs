@@ -196,6 +196,24 @@ test("random commits leave what a model says they should", async () => {
   assert.equal((await start(actor.id)).started.used, `${used}`);
 });
 
+test("a holder that loses its lease while correcting the index of alarms leaves a wake", async () => {
+  const actor = await start();
+  const state = await redis.cli("keys", `*${actor.id}*:state`);
+  const blocked = (count) =>
+    until(async () => (await redis.cli("info", "clients")).includes(`blocked_clients:${count}`));
+  let takeover;
+  await whileRedisWaits(async () => {
+    actor.main.send(write("a", "8".repeat(16)), COMMIT);
+    await blocked(1);
+    takeover = redis.cli("hdel", state, "sentinel"); // runs between the commit and the correction
+    await blocked(2);
+  });
+  await takeover;
+  await actor.main.take("ALARM");
+  await redis.cli("del", await redis.cli("keys", "*alarms"));
+  await actor.exit();
+});
+
 test("each breach kills the actor", async () => {
   const big = "x".repeat(3 * MIB);
   const [protocol, malformed] = [/broke the protocol/, /malformed storage request/];
@@ -215,6 +233,9 @@ test("each breach kills the actor", async () => {
     [() => [frame("LIST", 0, items("", ""), u32(1025), u32(0))], malformed],
     [() => [write("sentinel", "1")], malformed],
     [() => [write("", "1")], malformed],
+    [() => [write("a", "soon")], malformed],
+    [() => [write("a", "1".repeat(65))], malformed],
+    [() => [frame("ALARM")], /alarm that it was not given/],
     [() => [write("k".repeat(4001), "1")], malformed],
     [() => [frame("WRITE", 0, items("k", "v"))], malformed],
     [() => [..."abcd"].map((name) => write(`k${name}`, big)).concat(COMMIT), /storage quota/],
