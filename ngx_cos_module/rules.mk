@@ -52,8 +52,9 @@ build/asan/module/%.o: ngx_cos_module/%.c $(MODULE_HEADERS) $(MODULE_CONFIGURED)
 
 build/asan/module/ngx_http_cos_asset.o: $(MODULE_ASSETS)
 
+# It stays loaded, so that a leak report at exit can name its functions.
 build/asan/ngx_http_cos_module.so: $(MODULE_ASAN_OBJECTS)
-	$(CC) $(MODULE_CPPFLAGS) $(SANITIZE) -fPIC -shared -o $@ $^ \
+	$(CC) $(MODULE_CPPFLAGS) $(SANITIZE) -fPIC -shared -Wl,-z,nodelete -o $@ $^ \
 		build/nginx/objs/ngx_http_cos_module_modules.c
 
 build/lint/ngx_cos_module/%.ok: TIDY_FLAGS = $(MODULE_CPPFLAGS)
