@@ -113,6 +113,11 @@ export const cases = {
       each([[0xff], [0xe2, 0x82], [0xed, 0xa0, 0x80], [0xef, 0xbf, 0xbd]], (row) =>
         new TextDecoder("utf8", { fatal: true }).decode(bytes(...row)),
       ),
+    afterFatal: async () => {
+      const decoder = new TextDecoder("utf-8", { fatal: true });
+      await attempt(() => decoder.decode(bytes(0xff, 0xe2), { stream: true }));
+      return decoder.decode(bytes(65));
+    },
     inputs: () => {
       const { buffer } = utf8("abcd");
       const inputs = [

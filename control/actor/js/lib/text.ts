@@ -14,8 +14,9 @@ function utf8Decoder(fatal: boolean): Decode {
   return (bytes, last) => {
     if (held) bytes = joinBytes([held, bytes]);
     const unfinished = last ? 0 : native.unfinishedUtf8(bytes);
-    held = unfinished ? bytes.slice(-unfinished) : undefined;
-    return native.decodeUtf8(unfinished ? bytes.subarray(0, -unfinished) : bytes, fatal);
+    const text = native.decodeUtf8(unfinished ? bytes.subarray(0, -unfinished) : bytes, fatal);
+    held = unfinished && text !== undefined ? bytes.slice(-unfinished) : undefined;
+    return text;
   };
 }
 

@@ -53,6 +53,15 @@ for (const [owner, kind, names] of LOCALE_METHODS) {
   lazyMembers(owner, names, () => (require("lib:intl") as typeof Locales).methods[kind]);
 }
 
+// An older QuickJS has only buffers of a fixed size. whatwg-url cannot load without these getters.
+for (const [{ prototype }, name] of [
+  [ArrayBuffer, "resizable"],
+  [SharedArrayBuffer, "growable"],
+] as const) {
+  if (!(name in prototype))
+    Object.defineProperty(prototype, name, { get: () => false, configurable: true });
+}
+
 defineMembers(asyncIteratorPrototype, {
   async [Symbol.asyncDispose](this: AsyncIterator<unknown>): Promise<void> {
     await this.return?.();
