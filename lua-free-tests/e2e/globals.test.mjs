@@ -54,12 +54,16 @@ test("every global of workerd's exists, with every member but the documented few
   const [theirs, ours] = [await stub.run(), new Set(await run(listGlobals))];
   const refusing =
     /^(WebSocket\w*|WebAssembly|EventSource|HTMLRewriter|Cache\w*|\w*GlobalScope|(Extendable|Fetch|PromiseRejection|Scheduled|Tail|Trace)Event)\./;
+  const needsNewerQuickJs = (name) =>
+    !ours.has("Float16Array") &&
+    /Float16|Buffer\.(detached|grow|max|resize|transfer)|Atomics\.pause|unicodeSets/.test(name);
   assert.ok(theirs.length > 1000);
   assert.deepEqual(
     [...new Set(theirs)]
       .filter(
         (name) => !ours.has(name) && !refusing.test(name) && !/^constructor|v8Break/.test(name),
       )
+      .filter((name) => !needsNewerQuickJs(name))
       .sort(),
     ["Atomics.waitAsync", "JSON.isRawJSON", "JSON.rawJSON", "ReadableStreamBYOBRequest.atLeast"],
   );
