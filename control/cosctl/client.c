@@ -264,6 +264,19 @@ json_t *client_call(struct cap *target, const char *method, json_t *args)
     return plain;
 }
 
+json_t *client_list(struct cap *target, const char *method, json_t *options, const char *name)
+{
+    json_t *items = json_array();
+    do {
+        json_t *page = client_call(target, method, json_pack("[O]", options));
+        json_array_extend(items, json_object_get(page, name));
+        json_object_set(options, "cursor", json_object_get(page, "cursor"));
+        json_decref(page);
+    } while (json_is_string(json_object_get(options, "cursor")));
+    json_decref(options);
+    return items;
+}
+
 void client_close(void)
 {
     if (!client.port)

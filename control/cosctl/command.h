@@ -5,7 +5,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum option { OPTION_AS, OPTION_JSON, OPTION_OPEN, OPTION_AGENT, OPTION_TO, OPTION_COUNT };
+enum option {
+    OPTION_AS,
+    OPTION_JSON,
+    OPTION_OPEN,
+    OPTION_AGENT,
+    OPTION_TO,
+    OPTION_VENDOR,
+    OPTION_ACCOUNT,
+    OPTION_ALL,
+    OPTION_COUNT
+};
 
 struct invocation {
     const char *options[OPTION_COUNT]; /* NULL if absent; "" for one that takes no value */
@@ -20,5 +30,9 @@ command_fn command_login, command_token;             /* users.c */
 command_fn command_call, command_logs, command_list; /* gadgets.c */
 command_fn command_export;                           /* gadgets.c */
 command_fn command_push;                             /* push.c */
+
+/* bindings.c */
+command_fn command_bind, command_unbind, command_bindings, command_rules;
+command_fn command_actions, command_approve, command_reject, command_retry, command_revert;
 
 #endif

@@ -32,31 +32,6 @@ void command_call(const struct invocation *invocation)
     free(path);
 }
 
-struct layout {
-    const char *columns[4];
-    char separator;
-    void (*put_last)(struct buf *out, struct span text);
-};
-
-static void print_rows(const json_t *rows, const struct layout *layout, bool json)
-{
-    if (json) {
-        print_value(rows, true);
-        return;
-    }
-    const size_t last = COUNT_OF(layout->columns) - 1;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        struct buf line = { 0 };
-        for (size_t column = 0; column < last; column++) {
-            put_harmless(&line, value_span(json_object_get(row, layout->columns[column])));
-            buf_put_char(&line, layout->separator);
-        }
-        layout->put_last(&line, value_span(json_object_get(row, layout->columns[last])));
-        print_line(&line);
-    }
-}
-
 void command_logs(const struct invocation *invocation)
 {
     static const struct layout layout = { { "time", "source", "level", "text" },
@@ -96,14 +71,7 @@ void command_list(const struct invocation *invocation)
                                           '\t',
                                           put_harmless };
     struct cap *api = client_open_api(invocation->options[OPTION_AS]);
-    json_t *gadgets = json_array(), *args = json_array();
-    while (args) {
-        json_t *page = client_call(api, "listGadgets", args);
-        json_t *cursor = json_object_get(page, "cursor");
-        json_array_extend(gadgets, json_object_get(page, "gadgets"));
-        args = json_is_string(cursor) ? json_pack("[{sO}]", "cursor", cursor) : NULL;
-        json_decref(page);
-    }
+    json_t *gadgets = client_list(api, "listGadgets", json_object(), "gadgets");
     print_rows(gadgets, &layout, invocation->options[OPTION_JSON]);
     json_decref(gadgets);
 }

@@ -12,9 +12,10 @@ static const struct {
     const char *name;
     bool has_value;
 } options[OPTION_COUNT] = {
-    [OPTION_AS] = { "--as", true },     [OPTION_JSON] = { "--json", false },
-    [OPTION_OPEN] = { "--open", true }, [OPTION_AGENT] = { "--agent", true },
-    [OPTION_TO] = { "--to", true },
+    [OPTION_AS] = { "--as", true },           [OPTION_JSON] = { "--json", false },
+    [OPTION_OPEN] = { "--open", true },       [OPTION_AGENT] = { "--agent", true },
+    [OPTION_TO] = { "--to", true },           [OPTION_VENDOR] = { "--vendor", true },
+    [OPTION_ACCOUNT] = { "--account", true }, [OPTION_ALL] = { "--all", false },
 };
 
 static const struct command {
@@ -35,6 +36,21 @@ static const struct command {
     { "export", "ID [FORMAT]", "list a gadget's export formats, or write one to standard output",
       command_export, 1, 2, 0 },
     { "list", "", "list gadgets: id, owner, time of change, title", command_list, 0, 0, 0 },
+    { "bind", "ID NAME URL", "introduce a resource as env.NAME; takes --vendor, --account",
+      command_bind, 3, 3, TAKES(OPTION_VENDOR) | TAKES(OPTION_ACCOUNT) },
+    { "unbind", "ID NAME", "remove a binding, and reject its open actions", command_unbind, 2, 2,
+      0 },
+    { "bindings", "ID", "list a gadget's bindings", command_bindings, 1, 1, 0 },
+    { "actions", "[ID]", "list a gadget's actions, or all that wait for you", command_actions, 0, 1,
+      0 },
+    { "approve", "ID ACTION...|--all", "approve actions, and wait until they are applied",
+      command_approve, 1, SIZE_MAX, TAKES(OPTION_ALL) },
+    { "reject", "ID ACTION...|--all", "reject actions, and those that build on them",
+      command_reject, 1, SIZE_MAX, TAKES(OPTION_ALL) },
+    { "retry", "ID ACTION", "try a failed or unknown action again", command_retry, 2, 2, 0 },
+    { "revert", "ID ACTION", "undo an applied action", command_revert, 2, 2, 0 },
+    { "rules", "ID [NAME KIND on|off]", "list or set what is approved in advance", command_rules, 1,
+      4, 0 },
 };
 
 static void print_help(void)
@@ -42,7 +58,7 @@ static void print_help(void)
     struct buf help = { 0 };
     buf_put_text(&help, "usage: cosctl [--as USER] [--json] COMMAND\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        buf_printf(&help, "  %-7s%-27s%s\n", commands[i].name, commands[i].synopsis,
+        buf_printf(&help, "  %-11s%-27s%s\n", commands[i].name, commands[i].synopsis,
                    commands[i].summary);
     buf_put_text(
         &help, "\n"

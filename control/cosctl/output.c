@@ -192,3 +192,22 @@ void fail(enum exit_status status, const char *format, ...)
     /* Nothing is buffered, and what the callers hold is not a leak. */
     _exit((int)status);
 }
+
+void print_rows(const json_t *rows, const struct layout *layout, bool json)
+{
+    if (json) {
+        print_value(rows, true);
+        return;
+    }
+    const size_t last = COUNT_OF(layout->columns) - 1;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        struct buf line = { 0 };
+        for (size_t column = 0; column < last; column++) {
+            put_harmless(&line, value_span(json_object_get(row, layout->columns[column])));
+            buf_put_char(&line, layout->separator);
+        }
+        layout->put_last(&line, value_span(json_object_get(row, layout->columns[last])));
+        print_line(&line);
+    }
+}

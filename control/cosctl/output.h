@@ -33,4 +33,13 @@ void print_value(const json_t *value, bool json);
 /* Prints the string `value` as it is, or as JSON in {name: value}. */
 void print_named(const char *name, const json_t *value, bool json);
 
+struct layout {
+    const char *columns[4];
+    char separator;
+    void (*put_last)(struct buf *out, struct span text);
+};
+
+/* Prints those members of each object in `rows` on a line; or all of `rows`, as JSON. */
+void print_rows(const json_t *rows, const struct layout *layout, bool json);
+
 #endif
