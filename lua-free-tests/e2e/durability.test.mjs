@@ -27,7 +27,7 @@ const LEDGER = {
       async set(value) { await this.ctx.storage.put("value", value); }
       get() { return this.ctx.storage.get("value"); }
       setLater(value) {
-        return new Promise((resolve) => setTimeout(resolve, 1000)).then(() => this.set(value));
+        return new Promise((resolve) => setTimeout(resolve, 2500)).then(() => this.set(value));
       }
     }`,
 };
@@ -102,12 +102,13 @@ test("a paused cosd cannot overwrite its successor", async (t) => {
   t.after(() => other.stop());
   const id = await cos.push("shared", LEDGER);
   const first = cos.connect(id);
-  await first.set("first");
+  await first.get();
   const refusal = await handshake(other.rpcUrl(id), cos.headers);
   assert.equal(refusal.status, 503);
   assert.match(refusal.text, /running on another node/);
 
-  // The actor goes on, so its commit is the first thing that the paused cosd finds on waking.
+  // The actor goes on, so its commit is the first thing that the paused cosd finds on waking. It
+  // writes a new key, so that only the sentinel can tell that the write went astray.
   const late = first.setLater("stale").then(
     () => "acknowledged",
     (error) => error.message,
