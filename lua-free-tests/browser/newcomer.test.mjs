@@ -41,7 +41,6 @@ test("two tabs see each other, and each other's changes", async () => {
 
   await type(second, "#done .text", "");
   await gadgetShows(first, "#done", "is editing");
-  await second.keyboard.press("End");
   await second.keyboard.type(" today\n");
   await gadgetShows(first, "#done", "Run a first gadget today");
 });
@@ -68,6 +67,18 @@ test("after kill -9 of everything, the tabs carry on, and a new one finds the ca
   await gadgetShows(first, "#presence", "3 here");
   await Promise.all([second.close(), third.close()]);
   await gadgetShows(first, "#presence", "Only you");
+});
+
+test("a card can be dragged by its text to a place in another column", async () => {
+  await first.bringToFront();
+  const box = async (selector) => (await gadgetFrame(first).$(selector)).boundingBox();
+  const [from, to] = [await box("#todo .text"), await box("#doing .card")];
+  await first.mouse.move(from.x + 20, from.y + 10);
+  await first.mouse.down();
+  await first.mouse.move(to.x + 40, to.y + 5, { steps: 10 });
+  await inGadget(first, () => document.querySelector("#doing.target") !== null);
+  await first.mouse.up();
+  await gadgetShows(first, "#doing .card:first-child", "second tab");
 });
 
 test("a deleted card goes", async () => {

@@ -226,7 +226,11 @@ test("console output and errors reach cosctl logs with their line", async () => 
 });
 
 for (const [name, code, pattern] of [
-  ["a syntax error", "// one\r\n// two\r\nlet = = 3;\r\n", /SyntaxError: .* \(client\.js:3\)/],
+  [
+    "a syntax error",
+    "// one\r\n// two\r\nlet = = 3;\r\n",
+    /SyntaxError: Unexpected .* \(client\.js:3\)/,
+  ],
   ["an import", `import "./other.js";`, /client\.js cannot import modules/],
 ]) {
   test(`${name} is logged, and the empty page says where to look`, async () => {

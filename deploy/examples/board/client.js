@@ -98,26 +98,34 @@ function drawCards() {
 }
 
 function cardView(card) {
-  const text = h("div", { className: "text", role: "textbox", ariaLabel: "Card text" });
-  text.contentEditable = "plaintext-only";
-  // The text as it was when editing began. Only a change to it is saved.
+  const text = h("div", { className: "text", role: "textbox", ariaLabel: "Card", tabIndex: 0 });
+  // The text as it was when editing began, or null while the card is not being edited.
   let original = null;
-  text.onfocus = () => {
-    original = text.textContent;
-    node.draggable = false;
-    setEditing(card.id);
+  function setEditable(editable) {
+    original = editable ? text.textContent : null;
+    text.contentEditable = editable ? "plaintext-only" : "false";
+    node.draggable = !editable;
+    setEditing(editable ? card.id : null);
+  }
+  text.onclick = () => {
+    if (original !== null) return;
+    setEditable(true);
+    getSelection().collapse(text, text.childNodes.length);
   };
   text.onkeydown = (event) => {
     if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
     event.preventDefault();
+    if (original === null) {
+      if (event.key === "Enter") text.click();
+      return;
+    }
     if (event.key === "Escape") text.textContent = original;
     text.blur();
   };
   text.onblur = () => {
+    if (original === null) return;
     if (text.textContent !== original) attempt(gadget.editCard(card.id, text.textContent));
-    original = null;
-    node.draggable = true;
-    setEditing(null);
+    setEditable(false);
   };
 
   const neighbour = (step) => COLUMNS[COLUMNS.findIndex(({ id }) => id === card.column) + step];
@@ -239,7 +247,7 @@ const STYLE = `
   }
   .card.busy { box-shadow: 0 0 0 2px hsl(var(--hue) 60% 50%); }
   .card:has(.text:focus) { box-shadow: 0 0 0 2px var(--accent); }
-  .text { outline: none; overflow-wrap: anywhere; white-space: pre-wrap; cursor: text; }
+  .text { outline: none; overflow-wrap: anywhere; white-space: pre-wrap; }
   footer { display: flex; align-items: center; margin-right: -0.5rem; }
   .editor { flex: 1; color: hsl(var(--hue) 60% 34%); font-size: 0.8125rem; font-weight: 500; }
   @media (prefers-color-scheme: dark) { .editor { color: hsl(var(--hue) 70% 72%); } }

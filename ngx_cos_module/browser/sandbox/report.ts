@@ -6,6 +6,8 @@ export const CLIENT_FILE = "client.js";
 
 const CLIENT_PLACE = /\bclient\.js:\d+/;
 const STACK_LINE = /^\s+at |@.*:\d+:\d+$/;
+/** Chromium words a syntax error as a failure of the call that added the script. */
+const OUR_APPEND = /(?<=^Uncaught SyntaxError: )Failed to execute 'append' on 'Element': /;
 const MAX_STACK_LINES = 8;
 
 // V8 keeps ten frames by default, and Cap'n Web's own can fill them.
@@ -68,7 +70,8 @@ export function captureErrors(report: (error: unknown, text: string) => void): v
     const inClient =
       lineno > 0 && (filename === CLIENT_FILE || filename.startsWith("about:srcdoc"));
     const place = placeOf(error) ?? (inClient ? `${CLIENT_FILE}:${lineno}` : undefined);
-    report(error, located(error === null ? message : `Uncaught ${describe(error)}`, place));
+    const text = error === null ? message : `Uncaught ${describe(error)}`;
+    report(error, located(text.replace(OUR_APPEND, ""), place));
   });
   addEventListener("unhandledrejection", ({ reason }) => {
     report(reason, located(`Unhandled rejection: ${describe(reason)}`, placeOf(reason)));
