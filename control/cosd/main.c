@@ -16,7 +16,7 @@
 #include "loop/report.h"
 #include "rpc/cap.h"
 #include "store/alarms.h"
-#include "store/store.h"
+#include "store/audit.h"
 
 enum { SHUTDOWN_WAIT_MS = 5000 };
 
@@ -116,6 +116,7 @@ int main(int argc, char **argv)
                                        .node = node,
                                        .lost = redis_lost,
                                        .lapsed = runners_verify });
+    audit_open(settings.audit_retention_ms, settings.audit_entries);
     spawner_start(start_listening);
     loop_run(cap_run);
     return EXIT_SUCCESS;

@@ -54,7 +54,7 @@ static void get_files(struct call *call, json_t *const argv[])
 
 static void set_files(struct call *call, json_t *const argv[])
 {
-    gadget_set_files(call->self, argv[0], call_finish, call);
+    gadget_set_files(call->who, call->self, argv[0], call_finish, call);
 }
 
 static void begin_import(struct call *call, json_t *const argv[])
@@ -106,7 +106,7 @@ static void get_export_formats(struct call *call, json_t *const argv[])
 
 static void delete_gadget(struct call *call, json_t *const argv[])
 {
-    gadget_delete(call->self, call_finish, call);
+    gadget_delete(call->who, call->self, call_finish, call);
 }
 
 static const struct method methods[] = {

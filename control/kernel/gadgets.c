@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/audit.h"
 #include "kernel/code.h"
 #include "kernel/kernel.h"
 #include "kernel/text.h"
@@ -100,7 +101,9 @@ void gadget_create(struct principal *who, struct span title, json_t *files, valu
     json_t *record =
         json_pack("{sssosssssisIsI}", "id", op->id, "title", chosen, "owner", who->user,
                   "ownerName", who->name, "version", 1, "created", now, "updated", now);
-    store_create_gadget(record, files, create_stored, op);
+    json_t *entry = audit_entry(who, "gadget.create", op->id);
+    store_create_gadget(record, files, entry, create_stored, op);
+    json_decref(entry);
     json_decref(record);
 }
 
@@ -112,7 +115,8 @@ static void files_stored(void *arg, const struct fault *fault, json_t *value)
     operation_finish(op, fault, NULL);
 }
 
-void gadget_set_files(const char *id, json_t *files, value_cb *done, void *arg)
+void gadget_set_files(struct principal *who, const char *id, json_t *files, value_cb *done,
+                      void *arg)
 {
     struct fault fault;
     json_t *title;
@@ -120,7 +124,9 @@ void gadget_set_files(const char *id, json_t *files, value_cb *done, void *arg)
         done(arg, &fault, NULL);
         return;
     }
-    store_update_gadget(id, files, title, files_stored, operation_new(NULL, id, done, arg));
+    json_t *entry = audit_entry(who, "gadget.update", id);
+    store_update_gadget(id, files, title, entry, files_stored, operation_new(NULL, id, done, arg));
+    json_decref(entry);
     json_decref(title);
 }
 
@@ -135,7 +141,9 @@ static void deleted(void *arg, const struct fault *fault, json_t *value)
     operation_finish(op, NULL, NULL);
 }
 
-void gadget_delete(const char *id, value_cb *done, void *arg)
+void gadget_delete(struct principal *who, const char *id, value_cb *done, void *arg)
 {
-    store_delete_gadget(id, deleted, operation_new(NULL, id, done, arg));
+    json_t *entry = audit_entry(who, "gadget.delete", id);
+    store_delete_gadget(id, entry, deleted, operation_new(NULL, id, done, arg));
+    json_decref(entry);
 }

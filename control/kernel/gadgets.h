@@ -15,7 +15,8 @@ void gadget_create(struct principal *who, struct span title, json_t *files, valu
                    void *arg);
 
 /* For a gadget that gadget_open() has just allowed. */
-void gadget_set_files(const char *id, json_t *files, value_cb *done, void *arg);
-void gadget_delete(const char *id, value_cb *done, void *arg);
+void gadget_set_files(struct principal *who, const char *id, json_t *files, value_cb *done,
+                      void *arg);
+void gadget_delete(struct principal *who, const char *id, value_cb *done, void *arg);
 
 #endif

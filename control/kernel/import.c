@@ -108,7 +108,7 @@ static void finish_opened(void *arg, const struct fault *fault, json_t *record)
     if (fault)
         call_finish(import->call, fault, NULL);
     else
-        gadget_set_files(import->gadget, files, finish_replaced, import);
+        gadget_set_files(import->call->who, import->gadget, files, finish_replaced, import);
     json_decref(files);
 }
 

@@ -14,6 +14,7 @@ static const struct fault reserved_name = { FAULT_DENIED,
 
 struct search {
     enum principal_kind kind;
+    bool by_operator;
     char session[HASH_SIZE];
     const struct fault *if_unknown;
     principal_cb *done;
@@ -30,6 +31,7 @@ static void search_finish(void *arg, const struct fault *fault, json_t *record)
             .refs = 1,
             .kind = json_object_get(record, "agent") ? PRINCIPAL_AGENT : search->kind,
             .name = xstrdup(record_string(record, "name")),
+            .by_operator = search->by_operator,
             .expires = record_integer(record, "expires"),
         };
         id_copy(principal->user, record_string(record, "user"));
@@ -53,7 +55,10 @@ static void search_identity(struct search *search, struct span identity)
 void principal_find(const struct credentials *credentials, principal_cb *done, void *arg)
 {
     struct search *search = xmalloc(sizeof *search);
-    *search = (struct search){ .kind = PRINCIPAL_USER, .done = done, .arg = arg };
+    *search = (struct search){ .kind = PRINCIPAL_USER,
+                               .by_operator = credentials->operator_socket,
+                               .done = done,
+                               .arg = arg };
     if (credentials->operator_socket && credentials->as.data) {
         user_find(credentials->as, search_finish, search);
     } else if (credentials->operator_socket) {

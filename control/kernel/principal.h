@@ -18,6 +18,7 @@ struct principal {
     char *name;
     char session[HASH_SIZE]; /* the hash of the cookie that decided; or empty */
     int64_t expires;         /* when that session ends; or 0 */
+    bool by_operator;        /* through cosctl, with --as or without */
     bool revoked;            /* calls that are still queued must not run */
 };
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "loop/loop.h"
+#include "store/audit.h"
 #include "store/keys.h"
 #include "store/lease.h"
 #include "store/transaction.h"
@@ -38,12 +39,20 @@ static void add_version(struct query *query, const json_t *record, json_t *files
                      (struct span){ json_string_value(file), json_string_length(file) });
 }
 
-void store_create_gadget(const json_t *record, json_t *files, value_cb *done, void *arg)
+static void begin_change(struct query *query, const json_t *record, json_t *entry)
+{
+    json_object_set(entry, "title", json_object_get(record, "title"));
+    json_object_set(entry, "version", json_object_get(record, "version"));
+    audit_begin_transaction(query, "g", record_string(record, "id"), entry);
+}
+
+void store_create_gadget(const json_t *record, json_t *files, json_t *entry, value_cb *done,
+                         void *arg)
 {
     const char *id = record_string(record, "id");
     struct query query = { 0 };
     add_hints(&query, "ZADD", record);
-    query_begin_transaction(&query);
+    begin_change(&query, record, entry);
     add_version(&query, record, files);
     /* The log exists exactly as long as the gadget does, which lets appends use RPUSHX. */
     query_add(&query, "RPUSH " KEY_LOGS " %s", id, "");
@@ -54,7 +63,7 @@ void store_create_gadget(const json_t *record, json_t *files, value_cb *done, vo
 /* An update or, with no files, a deletion. */
 struct change {
     char id[ID_SIZE];
-    json_t *files, *title, *record;
+    json_t *files, *title, *entry, *record;
     value_cb *done;
     void *arg;
 };
@@ -70,6 +79,7 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
     change->done(change->arg, fault, NULL);
     json_decref(change->files);
     json_decref(change->title);
+    json_decref(change->entry);
     json_decref(change->record);
     free(change);
 }
@@ -89,14 +99,16 @@ static void change_write(struct transaction *transaction, void *arg, redisReply 
         transaction_finish(transaction, &fault_no_gadget, NULL);
         return;
     }
-    struct query query = { 0 };
-    query_begin_transaction(&query);
-    query_add(&query, "UNLINK " KEY_CODE, id);
     if (change->files) {
         json_object_set_new(record, "version", json_integer(record_integer(record, "version") + 1));
         json_object_set_new(record, "updated", json_integer(clock_now()));
         if (change->title)
             json_object_set(record, "title", change->title);
+    }
+    struct query query = { 0 };
+    begin_change(&query, record, change->entry);
+    query_add(&query, "UNLINK " KEY_CODE, id);
+    if (change->files) {
         add_version(&query, record, change->files);
     } else {
         query_extend(&query, KEY_META " " KEY_LOGS " " KEY_LEASE, id, id, id);
@@ -115,19 +127,22 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     transaction_send(transaction, &query, change_write);
 }
 
-void store_update_gadget(const char *id, json_t *files, json_t *title, value_cb *done, void *arg)
+void store_update_gadget(const char *id, json_t *files, json_t *title, json_t *entry,
+                         value_cb *done, void *arg)
 {
     struct change *change = xmalloc(sizeof *change);
-    *change = (struct change){
-        .files = json_incref(files), .title = json_incref(title), .done = done, .arg = arg
-    };
+    *change = (struct change){ .files = json_incref(files),
+                               .title = json_incref(title),
+                               .entry = json_incref(entry),
+                               .done = done,
+                               .arg = arg };
     id_copy(change->id, id);
     transaction_run(change_read, change_finish, change);
 }
 
-void store_delete_gadget(const char *id, value_cb *done, void *arg)
+void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg)
 {
-    store_update_gadget(id, NULL, NULL, done, arg);
+    store_update_gadget(id, NULL, NULL, entry, done, arg);
 }
 
 void store_get_gadget(const char *id, value_cb *done, void *arg)

@@ -9,13 +9,15 @@
 
 enum { GADGETS_PER_PAGE = 100, LOG_ENTRIES_KEPT = 1000 };
 
-/* All or nothing. `files` is not empty. */
-void store_create_gadget(const json_t *record, json_t *files, value_cb *done, void *arg);
+/* Each change commits with `entry`, its audit entry, or not at all. `files` is not empty. */
+void store_create_gadget(const json_t *record, json_t *files, json_t *entry, value_cb *done,
+                         void *arg);
 
 /* Replaces the files, and the title if one is given, as the next version. */
-void store_update_gadget(const char *id, json_t *files, json_t *title, value_cb *done, void *arg);
+void store_update_gadget(const char *id, json_t *files, json_t *title, json_t *entry,
+                         value_cb *done, void *arg);
 
-void store_delete_gadget(const char *id, value_cb *done, void *arg);
+void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg);
 
 /* Gives the record, or NULL. */
 void store_get_gadget(const char *id, value_cb *done, void *arg);

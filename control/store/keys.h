@@ -7,6 +7,9 @@ enum { STORE_FORMAT = 1 };
 #define KEY_FORMAT "%Pformat"
 #define KEY_ALL_GADGETS "%Pgadgets"
 #define KEY_ALARMS "%Palarms"
+#define KEY_CONFIG "%P{c:admin}:config"
+#define KEY_AUDIT "%P{audit}:%s"
+#define KEY_AUDIT_OUTBOX "%P{%s}:audit:%b"
 #define KEY_NODE "%Pnode:{%s}"
 
 /* By the hash of a name; by a kind of credential and the hash of its secret. */
