@@ -14,6 +14,7 @@ enum option {
     OPTION_VENDOR,
     OPTION_ACCOUNT,
     OPTION_ALL,
+    OPTION_TOKEN_FILE,
     OPTION_COUNT
 };
 
@@ -26,10 +27,11 @@ struct invocation {
 /* It prints its result and returns, or else ends the program through fail(). */
 typedef void command_fn(const struct invocation *invocation);
 
-command_fn command_login, command_token;             /* users.c */
-command_fn command_call, command_logs, command_list; /* gadgets.c */
-command_fn command_export;                           /* gadgets.c */
-command_fn command_push;                             /* push.c */
+command_fn command_login, command_token;                          /* users.c */
+command_fn command_call, command_logs, command_list;              /* gadgets.c */
+command_fn command_export;                                        /* gadgets.c */
+command_fn command_push;                                          /* push.c */
+command_fn command_connect, command_accounts, command_disconnect; /* accounts.c */
 
 /* bindings.c */
 command_fn command_bind, command_unbind, command_bindings, command_rules;

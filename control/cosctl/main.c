@@ -12,10 +12,15 @@ static const struct {
     const char *name;
     bool has_value;
 } options[OPTION_COUNT] = {
-    [OPTION_AS] = { "--as", true },           [OPTION_JSON] = { "--json", false },
-    [OPTION_OPEN] = { "--open", true },       [OPTION_AGENT] = { "--agent", true },
-    [OPTION_TO] = { "--to", true },           [OPTION_VENDOR] = { "--vendor", true },
-    [OPTION_ACCOUNT] = { "--account", true }, [OPTION_ALL] = { "--all", false },
+    [OPTION_AS] = { "--as", true },
+    [OPTION_JSON] = { "--json", false },
+    [OPTION_OPEN] = { "--open", true },
+    [OPTION_AGENT] = { "--agent", true },
+    [OPTION_TO] = { "--to", true },
+    [OPTION_VENDOR] = { "--vendor", true },
+    [OPTION_ACCOUNT] = { "--account", true },
+    [OPTION_ALL] = { "--all", false },
+    [OPTION_TOKEN_FILE] = { "--token-file", true },
 };
 
 static const struct command {
@@ -36,6 +41,12 @@ static const struct command {
     { "export", "ID [FORMAT]", "list a gadget's export formats, or write one to standard output",
       command_export, 1, 2, 0 },
     { "list", "", "list gadgets: id, owner, time of change, title", command_list, 0, 0, 0 },
+    { "connect", "VENDOR [URL] --token-file F", "connect or reconnect an account; print its id",
+      command_connect, 1, 2, TAKES(OPTION_TOKEN_FILE) },
+    { "accounts", "", "list accounts: id, gatekeeper, state, site, identity", command_accounts, 0,
+      0, 0 },
+    { "disconnect", "ACCOUNT", "forget an account; its bindings stop working", command_disconnect,
+      1, 1, 0 },
     { "bind", "ID NAME URL", "introduce a resource as env.NAME; takes --vendor, --account",
       command_bind, 3, 3, TAKES(OPTION_VENDOR) | TAKES(OPTION_ACCOUNT) },
     { "unbind", "ID NAME", "remove a binding, and reject its open actions", command_unbind, 2, 2,
@@ -58,7 +69,7 @@ static void print_help(void)
     struct buf help = { 0 };
     buf_put_text(&help, "usage: cosctl [--as USER] [--json] COMMAND\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        buf_printf(&help, "  %-11s%-27s%s\n", commands[i].name, commands[i].synopsis,
+        buf_printf(&help, "  %-11s%-29s%s\n", commands[i].name, commands[i].synopsis,
                    commands[i].summary);
     buf_put_text(
         &help, "\n"

@@ -199,7 +199,9 @@ void print_rows(const json_t *rows, const struct layout *layout, bool json)
         print_value(rows, true);
         return;
     }
-    const size_t last = COUNT_OF(layout->columns) - 1;
+    size_t last = 0;
+    while (layout->columns[last + 1])
+        last++;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         struct buf line = { 0 };

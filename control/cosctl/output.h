@@ -34,7 +34,7 @@ void print_value(const json_t *value, bool json);
 void print_named(const char *name, const json_t *value, bool json);
 
 struct layout {
-    const char *columns[4];
+    const char *columns[6]; /* ending with NULL */
     char separator;
     void (*put_last)(struct buf *out, struct span text);
 };

@@ -6,8 +6,6 @@
 #include "kernel/signin.h"
 #include "kernel/text.h"
 
-#define COOKIE_START "cos_session="
-
 /* Another scheme, or somebody else's bearer token, is meant for a proxy in front of us. */
 static void find_token(struct span header, struct span *token)
 {
@@ -20,24 +18,26 @@ static void find_token(struct span header, struct span *token)
 }
 
 /* Of several, browsers put the one with the longest path first. */
-static void find_cookie(struct span header, struct span *cookie)
+struct span cookie_find(const struct request *request, const char *name)
 {
-    for (struct span pair; !cookie->data && text_take_part(&header, ';', &pair);)
-        if (span_take_prefix(&pair, COOKIE_START))
-            *cookie = pair;
+    for (struct span fields = buf_span(&request->fields), field, header, pair;
+         field_take(&fields, &field, &header);)
+        while (span_is(field, "header:cookie") && text_take_part(&header, ';', &pair))
+            if (span_take_prefix(&pair, name) && span_take_prefix(&pair, "="))
+                return pair;
+    return (struct span){ 0 };
 }
 
 struct credentials credentials_of(const struct request *request)
 {
     struct credentials credentials = { .operator_socket = request->operator_socket,
                                        .as = request_field(request, "as"),
-                                       .identity = request_field(request, "identity") };
+                                       .identity = request_field(request, "identity"),
+                                       .cookie = cookie_find(request, SESSION_COOKIE) };
     for (struct span fields = buf_span(&request->fields), name, value;
          field_take(&fields, &name, &value);) {
         if (span_is(name, "header:authorization") && !credentials.token.data)
             find_token(text_trim(value), &credentials.token);
-        else if (span_is(name, "header:cookie"))
-            find_cookie(value, &credentials.cookie);
     }
     return credentials;
 }
@@ -54,11 +54,11 @@ static void put_path(struct buf *out, struct span path)
     }
 }
 
-void credentials_set_cookie(struct request *request, const char *secret, uint64_t lifetime_ms)
+void cookie_set(struct request *request, const char *name, const char *secret, uint64_t lifetime_ms)
 {
     struct span base = request_field(request, "base"), origin = request_field(request, "origin");
     struct buf cookie = { 0 };
-    buf_printf(&cookie, COOKIE_START "%s; Max-Age=", secret);
+    buf_printf(&cookie, "%s=%s; Max-Age=", name, secret);
     buf_put_decimal(&cookie, (int64_t)(lifetime_ms / 1000));
     buf_put_text(&cookie, "; Path=");
     put_path(&cookie, base.len ? base : SPAN("/"));

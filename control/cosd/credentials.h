@@ -4,10 +4,16 @@
 
 #include "cosd/request.h"
 
+#define SESSION_COOKIE "cos_session"
+
 /* The spans point into the request's fields. */
 struct credentials credentials_of(const struct request *request);
 
-/* Has the reply set the session cookie; or, with no lifetime, remove it. */
-void credentials_set_cookie(struct request *request, const char *secret, uint64_t lifetime_ms);
+/* Its `data` is NULL if the request has none of that name. */
+struct span cookie_find(const struct request *request, const char *name);
+
+/* Has the reply set a cookie; or, with no lifetime, remove it. */
+void cookie_set(struct request *request, const char *name, const char *secret,
+                uint64_t lifetime_ms);
 
 #endif

@@ -7,6 +7,7 @@
 #include "cosd/link.h"
 #include "cosd/listener.h"
 #include "cosd/node.h"
+#include "cosd/outside.h"
 #include "cosd/request.h"
 #include "cosd/runner.h"
 #include "cosd/settings.h"
@@ -86,7 +87,6 @@ static void prepare_process(void)
         uv_signal_start(&handles[i], shutdown_begin, stop_signals[i]);
     }
     signal(SIGPIPE, SIG_IGN);
-    json_set_alloc_funcs(xmalloc, free);
 
     /* Each running gadget takes two descriptors. */
     struct rlimit files;
@@ -98,7 +98,9 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         report_fatal("there are no arguments; the settings are COS_* environment variables");
+    json_set_alloc_funcs(xmalloc, free);
     settings_load();
+    outside_load();
     const char *node = node_claim(settings.data);
     prepare_process();
     kernel = (struct kernel){ .public_url = settings.public_url,

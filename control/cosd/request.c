@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { SMALL_BODY_MAX = 1024, SMALL_BODY_WAIT_MS = 30 * 1000 };
+enum { SMALL_BODY_WAIT_MS = 30 * 1000 };
 
 #define SIGNED_OUT "You have been signed out."
 
@@ -327,10 +327,10 @@ static void request_body_late(void *arg)
     request_abort(arg, CLOSE_POLICY, "The request's body did not arrive in time.");
 }
 
-void request_read_body(struct request *request,
+void request_read_body(struct request *request, size_t max,
                        void (*done)(struct request *request, struct span body))
 {
-    if (!request_limit(request, SMALL_BODY_MAX)) {
+    if (!request_limit(request, max)) {
         request_let_go(request);
         return;
     }

@@ -67,8 +67,9 @@ void request_fail(struct request *request, const struct fault *fault);
  */
 void request_join(struct request *request, struct end *end, size_t max_message);
 
-/* Gives the request back to `done` with its body, of at most 1 KiB, unless that never comes. */
-void request_read_body(struct request *request,
+/* Gives the request back to `done` with its body, of at most `max` bytes, unless that never comes.
+ */
+void request_read_body(struct request *request, size_t max,
                        void (*done)(struct request *request, struct span body));
 
 /* Ends the requests that a cookie of this hash let in. */

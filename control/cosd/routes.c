@@ -11,6 +11,8 @@
 #include "kernel/signin.h"
 #include "store/store.h"
 
+enum { LOGIN_BODY_MAX = 1024 };
+
 static void health_checked(void *request, const struct fault *fault, json_t *value)
 {
     if (fault) {
@@ -34,7 +36,8 @@ static void login_redeemed(void *request, const struct fault *fault, json_t *ses
     }
     const char *gadget = record_string(session, "gadget");
     char *body = xasprintf("{\"next\":\"/%s%s\"}", *gadget ? "g/" : "", gadget);
-    credentials_set_cookie(request, record_string(session, "secret"), settings.session_lifetime_ms);
+    cookie_set(request, SESSION_COOKIE, record_string(session, "secret"),
+               settings.session_lifetime_ms);
     request_set(request, "header:content-type", SPAN("application/json"));
     request_join(request, body_end_new(span_of(body), body), SIZE_MAX);
 }
@@ -48,7 +51,7 @@ static void login_got_body(struct request *request, struct span body)
 
 static void serve_login(struct request *request)
 {
-    request_read_body(request, login_got_body);
+    request_read_body(request, LOGIN_BODY_MAX, login_got_body);
 }
 
 static void logout_ended(void *request, const struct fault *fault, json_t *value)
@@ -63,7 +66,7 @@ static void logout_ended(void *request, const struct fault *fault, json_t *value
         request_fail(request, fault);
         return;
     }
-    credentials_set_cookie(request, "", 0);
+    cookie_set(request, SESSION_COOKIE, "", 0);
     request_finish(request, 204);
 }
 
@@ -146,6 +149,9 @@ static const struct route {
     { "/login", VERB_GET, FOR_ALL, serve_index },
     { "/login", VERB_POST, FOR_ALL, serve_login },
     { "/logout", VERB_POST, FOR_ALL, serve_logout },
+    { "/oauth/start", VERB_POST, FOR_SIGNED_IN, serve_oauth_start },
+    { "/oauth/callback", VERB_GET, FOR_ALL, serve_index },
+    { "/oauth/finish", VERB_POST, FOR_SIGNED_IN, serve_oauth_finish },
     { "/assets/workshop.js", VERB_GET, FOR_ALL, serve_script },
     { "/assets/workshop.css", VERB_GET, FOR_ALL, serve_style },
     { "/healthz", VERB_GET, FOR_ALL, serve_health },

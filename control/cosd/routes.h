@@ -14,5 +14,7 @@ void serve_index(struct request *request);
 void serve_script(struct request *request);
 void serve_style(struct request *request);
 void serve_api(struct request *request);
+void serve_oauth_start(struct request *request);
+void serve_oauth_finish(struct request *request);
 
 #endif

@@ -46,8 +46,7 @@ static const struct quantity {
     { "COS_SESSION_LIFETIME", &settings.session_lifetime_ms, &duration, "30d", "1s", "365d" },
 };
 
-/* An empty setting is an absent one. With no `fallback`, it is required. */
-static const char *read_text(const char *name, const char *fallback)
+const char *settings_text(const char *name, const char *fallback)
 {
     const char *text = getenv(name);
     if ((!text || !*text) && !fallback)
@@ -69,7 +68,7 @@ static uint64_t measure_parse(const struct measure *measure, const char *text)
 static void read_quantity(const struct quantity *quantity)
 {
     const struct measure *measure = quantity->measure;
-    const char *text = read_text(quantity->name, quantity->fallback);
+    const char *text = settings_text(quantity->name, quantity->fallback);
     *quantity->value = measure_parse(measure, text);
     if (*quantity->value < measure_parse(measure, quantity->least) ||
         *quantity->value > measure_parse(measure, quantity->most))
@@ -79,7 +78,7 @@ static void read_quantity(const struct quantity *quantity)
 
 static const char *read_listen_path(void)
 {
-    const char *text = read_text("COS_LISTEN", "");
+    const char *text = settings_text("COS_LISTEN", "");
     if (!*text)
         return xasprintf("%s/link.sock", settings.data);
     struct span path = span_of(text);
@@ -90,7 +89,7 @@ static const char *read_listen_path(void)
 
 static const char *read_public_url(void)
 {
-    const char *text = read_text("COS_PUBLIC_URL", "http://127.0.0.1:8080");
+    const char *text = settings_text("COS_PUBLIC_URL", "http://127.0.0.1:8080");
     struct span url = span_of(text), rest = url;
     if (!(span_take_prefix(&rest, "http://") || span_take_prefix(&rest, "https://")) || !rest.len ||
         *rest.data == '/' || strpbrk(text, "?# \t\r\n") || !utf8_valid(url))
@@ -104,15 +103,15 @@ void settings_load(void)
 {
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         read_quantity(&quantities[i]);
-    settings.data = read_text("COS_DATA", NULL);
+    settings.data = settings_text("COS_DATA", NULL);
     settings.listen_path = read_listen_path();
     settings.public_url = read_public_url();
-    settings.admins = read_text("COS_ADMINS", "");
-    settings.redis_prefix = read_text("COS_REDIS_PREFIX", "cos:");
+    settings.admins = settings_text("COS_ADMINS", "");
+    settings.redis_prefix = settings_text("COS_REDIS_PREFIX", "cos:");
     if (strpbrk(settings.redis_prefix, "{}"))
         report_fatal("COS_REDIS_PREFIX cannot hold braces, which Redis reads as a hash tag");
     /* The value is left out of the message, since it may hold a password. */
-    if (!redis_parse_address(read_text("COS_REDIS", NULL), &settings.redis))
+    if (!redis_parse_address(settings_text("COS_REDIS", NULL), &settings.redis))
         report_fatal("COS_REDIS must be unix:PATH, of at most 107 bytes, or "
                      "redis://[[USER]:PASSWORD@]HOST[:PORT][/DB]");
 }

@@ -18,4 +18,7 @@ extern struct settings settings;
 /* A bad value ends the program with a message that names the setting. */
 void settings_load(void);
 
+/* An empty setting is an absent one. With no `fallback`, it is required. */
+const char *settings_text(const char *name, const char *fallback);
+
 #endif

@@ -1,6 +1,7 @@
 /* PublicApi, and the two interfaces that it leads to. */
 #include "kernel/api.h"
 
+#include "kernel/accounts/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
 #include "kernel/signin.h"
@@ -85,6 +86,13 @@ static const struct method authenticated_methods[] = {
                  RECORD(OPTIONAL("title", &type_text), REQUIRED("files", &type_files))) } },
     { "beginImport", begin_import, { { 0 } } },
     { "openGadget", open_gadget, { REQUIRED("id", &type_text) } },
+    { "listGatekeepers", api_list_gatekeepers, { { 0 } } },
+    { "listAccounts", api_list_accounts, { { 0 } } },
+    { "connectAccount",
+      api_connect_account,
+      { REQUIRED("account", RECORD(REQUIRED("gatekeeper", &type_text), OPTIONAL("url", &type_text),
+                                   OPTIONAL("token", &type_text))) } },
+    { "openAccount", api_open_account, { REQUIRED("id", &type_text) } },
     { 0 },
 };
 

@@ -11,6 +11,7 @@
 enum {
     HTTP_BODY_MAX = 8 * 1024 * 1024, /* each way; a reply's counts after decompression */
     HTTP_HEADERS_MAX = 64 * 1024,    /* bytes, each way */
+    HTTP_RECORD_MAX = 256 * 1024,    /* of a reply that cosd itself parses */
     HTTP_TIMEOUT_MS = 30 * 1000,
 };
 
@@ -41,7 +42,10 @@ typedef void http_cb(void *arg, enum http_outcome outcome, const struct fault *f
 /* Copies `request`, whose parts are well-formed. Never calls back before it has returned. */
 void http_send(const struct http_request *request, http_cb *done, void *arg);
 
-/* A reply's body as a new JSON object, or NULL. */
+/* 0 if there is no reply. */
+int http_reply_status(const json_t *reply);
+
+/* A reply's body as a new JSON object; or NULL. */
 json_t *http_reply_record(const json_t *reply);
 
 /* A file of certificates to trust besides the system's, or NULL. It is kept. */

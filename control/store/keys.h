@@ -20,6 +20,8 @@ enum { STORE_FORMAT = 1 };
 #define KEY_USER "%P{u:%s}:meta"
 #define KEY_USER_GADGETS "%P{u:%s}:gadgets"
 #define KEY_USER_TOKENS "%P{u:%s}:tokens"
+#define KEY_USER_ACCOUNTS "%P{u:%s}:accounts"
+#define KEY_USER_FLOWS "%P{u:%s}:flows"
 
 /* By a gadget's id. */
 #define KEY_META "%P{g:%s}:meta"

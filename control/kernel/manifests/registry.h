@@ -24,6 +24,9 @@ bool gatekeeper_add(struct span name, struct span code, struct fault *fault);
 /* NULL if there is none. */
 const struct gatekeeper *gatekeeper_find(struct span name);
 
+/* The one that a scope or an account names; NULL if it has been removed. */
+const struct gatekeeper *gatekeeper_of(const json_t *record);
+
 /* In the order in which they were added; NULL past the end. */
 const struct gatekeeper *gatekeeper_at(size_t index);
 

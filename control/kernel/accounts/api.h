@@ -1,0 +1,12 @@
+/* AuthenticatedApi's methods for accounts, which lead to AccountApi. */
+#ifndef COS_KERNEL_ACCOUNTS_API_H
+#define COS_KERNEL_ACCOUNTS_API_H
+
+#include "kernel/method.h"
+
+void api_list_gatekeepers(struct call *call, json_t *const argv[]);
+void api_list_accounts(struct call *call, json_t *const argv[]);
+void api_connect_account(struct call *call, json_t *const argv[]);
+void api_open_account(struct call *call, json_t *const argv[]);
+
+#endif

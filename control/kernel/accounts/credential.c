@@ -1,0 +1,111 @@
+#include "kernel/accounts/credential.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "outbound/url.h"
+#include "rpc/json.h"
+#include "store/query.h"
+#include "store/seal.h"
+
+/* A shorter token would also match ordinary text, so it is blanked only after a space. */
+enum { DISTINCT_TOKEN_MIN = 8 };
+
+const struct fault fault_no_key = {
+    FAULT_UNAVAILABLE, "Credentials cannot be stored until the operator sets COS_SECRET_KEY."
+};
+
+bool token_valid(struct span token)
+{
+    for (size_t i = 0; i < token.len; i++)
+        if (!isprint((unsigned char)token.data[i]))
+            return false;
+    return token.len && token.len <= TOKEN_MAX && token.data[token.len - 1] != ' ';
+}
+
+static char *context_of(const json_t *account)
+{
+    return xasprintf("account %s %s %s %s %s", record_string(account, "user"),
+                     record_string(account, "id"), record_string(account, "gatekeeper"),
+                     record_string(account, "site"), record_string(account, "api"));
+}
+
+void credential_seal(json_t *account, const json_t *credential)
+{
+    char *context = context_of(account);
+    json_object_set_new(account, "secret", seal(credential, context));
+    free(context);
+}
+
+json_t *credential_unseal(const json_t *account)
+{
+    char *context = context_of(account);
+    json_t *credential = unseal(json_object_get(account, "secret"), context);
+    free(context);
+    return credential;
+}
+
+void credential_present(const json_t *credential, const struct gatekeeper *gatekeeper,
+                        const json_t *account, json_t *headers)
+{
+    const json_t *form = strcmp(record_string(account, "method"), "token") == 0
+                             ? json_object_get(gatekeeper->manifest, "token")
+                             : NULL;
+    const char *token = record_string(credential, "token");
+    /* One such as "Basic YTpi" has its own scheme. */
+    const char *prefix = strchr(token, ' ') ? "" : form ? record_string(form, "prefix") : "Bearer ";
+    json_object_set_new(headers, form ? record_string(form, "header") : "authorization",
+                        json_sprintf("%s%s", prefix, token));
+}
+
+static bool blank_all(struct buf *text, struct span needle)
+{
+    bool found = false;
+    char *end = text->data + text->len;
+    for (char *at = text->data; (at = memmem(at, (size_t)(end - at), needle.data, needle.len));) {
+        size_t kept = *at == ' ';
+        memset(at + kept, '*', needle.len - kept);
+        at += needle.len;
+        found = true;
+    }
+    return found;
+}
+
+/* A new value that is `value`, a string or bytes, without the needles. */
+static json_t *blanked(json_t *value, const struct buf *needles, size_t count)
+{
+    struct span original = value_span(value);
+    bool bytes = value_get_bytes(value, &original), found = false;
+    if (!original.len)
+        return json_incref(value);
+    struct buf text = { 0 };
+    buf_put_span(&text, original);
+    for (size_t i = 0; i < count; i++)
+        found |= blank_all(&text, buf_span(&needles[i]));
+    value = found ? (bytes ? value_bytes : value_text)(buf_span(&text)) : json_incref(value);
+    buf_free(&text);
+    return value;
+}
+
+void credential_blank(const json_t *credential, json_t *reply)
+{
+    const char *token = record_string(credential, "token"), *space = strrchr(token, ' ');
+    token = space ? space + 1 : token;
+    /* As it is, as a URL has it, and as some JSON writers do. */
+    struct buf needles[3] = { 0 };
+    for (size_t i = 0; i < COUNT_OF(needles) && strlen(token) < DISTINCT_TOKEN_MIN; i++)
+        buf_put_char(&needles[i], ' ');
+    buf_put_text(&needles[0], token);
+    url_put_encoded(&needles[1], span_of(token));
+    for (const char *at = token; *at; at++)
+        buf_printf(&needles[2], "%s%c", strchr("/\"\\", *at) ? "\\" : "", *at);
+
+    size_t count = span_equal(buf_span(&needles[0]), buf_span(&needles[1])) ? 1 : COUNT_OF(needles);
+    json_t *headers = json_object_get(reply, "headers"), *value;
+    const char *name;
+    json_object_foreach (headers, name, value)
+        json_object_set_new(headers, name, blanked(value, needles, count));
+    json_object_set_new(reply, "body", blanked(json_object_get(reply, "body"), needles, count));
+    for (size_t i = 0; i < COUNT_OF(needles); i++)
+        buf_free(&needles[i]);
+}

@@ -1,0 +1,20 @@
+/*
+ * OAuth's code flow, with PKCE. A flow is good once, for ten minutes, and only for the user and the
+ * browser that began it. `browser` is the secret in that browser's flow cookie.
+ */
+#ifndef COS_KERNEL_ACCOUNTS_OAUTH_H
+#define COS_KERNEL_ACCOUNTS_OAUTH_H
+
+#include "kernel/principal.h"
+
+enum { OAUTH_FLOW_MS = 10 * 60 * 1000 };
+
+/* `options` may be any value; it should be {gatekeeper, account?}. Gives {url}. */
+void oauth_start(struct principal *who, struct span browser, json_t *options, value_cb *done,
+                 void *arg);
+
+/* `query` is what the provider sent the browser back with. Gives the account's record. */
+void oauth_finish(struct principal *who, struct span browser, struct span query, value_cb *done,
+                  void *arg);
+
+#endif

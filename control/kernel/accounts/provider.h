@@ -1,0 +1,39 @@
+/* The operator's OAuth clients, and their providers' two endpoints. */
+#ifndef COS_KERNEL_ACCOUNTS_PROVIDER_H
+#define COS_KERNEL_ACCOUNTS_PROVIDER_H
+
+#include "base/buf.h"
+#include "kernel/manifests/registry.h"
+
+enum { PROVIDER_TIMEOUT_MS = 15 * 1000 };
+
+/* Its URLs are normalised. */
+struct provider {
+    const struct gatekeeper *gatekeeper;
+    const char *client_id, *client_secret; /* a public client's secret is empty */
+    const char *site, *authorize_url, *token_url;
+};
+
+/* What `provider` points to is kept. */
+void provider_add(const struct provider *provider);
+
+/* NULL if the operator has set up none. */
+const struct provider *provider_of(const struct gatekeeper *gatekeeper);
+
+/* Where to send the browser. */
+json_t *provider_authorize_url(const struct provider *provider, const char *state,
+                               const char *verifier);
+
+/*
+ * Each gives a credential (kernel/accounts/credential.h). FAULT_DENIED means that the provider has
+ * refused the code or the refresh token for good. Neither calls back before it has returned.
+ */
+void provider_redeem(const struct provider *provider, const char *code, const char *verifier,
+                     value_cb *done, void *arg);
+void provider_refresh(const struct provider *provider, const char *refresh_token, value_cb *done,
+                      void *arg);
+
+/* `error` if it looks like an OAuth error code, and so is safe to show. */
+const char *provider_error_name(const char *error);
+
+#endif

@@ -1,0 +1,105 @@
+#include "kernel/accounts/send.h"
+
+#include <stdlib.h>
+
+#include "kernel/accounts/accounts.h"
+#include "kernel/accounts/credential.h"
+#include "kernel/accounts/refresh.h"
+#include "loop/loop.h"
+#include "rpc/json.h"
+#include "store/query.h"
+
+struct sending {
+    json_t *scope, *request;
+    json_t *key; /* {account, credential}; or NULL */
+    bool read;
+    unsigned refusals; /* 401s so far */
+    struct task start;
+    http_cb *done;
+    void *arg;
+};
+
+static value_cb sending_got_key;
+
+static void sending_finish(struct sending *sending, enum http_outcome outcome,
+                           const struct fault *fault, json_t *reply)
+{
+    sending->done(sending->arg, outcome, fault, reply);
+    json_decref(sending->scope);
+    json_decref(sending->request);
+    json_decref(sending->key);
+    free(sending);
+}
+
+static void sending_answered(void *arg, enum http_outcome outcome, const struct fault *fault,
+                             json_t *reply)
+{
+    struct sending *sending = arg;
+    if (sending->key && http_reply_status(reply) == 401) {
+        credential_obtain(json_object_get(sending->key, "account"),
+                          sending->refusals++ ? NEED_EXPIRY : NEED_OTHER, sending_got_key, sending);
+        return;
+    }
+    if (sending->key && reply)
+        credential_blank(json_object_get(sending->key, "credential"), reply);
+    sending_finish(sending, outcome, fault, reply);
+}
+
+static void sending_got_key(void *arg, const struct fault *fault, json_t *key)
+{
+    static const struct fault renewed = {
+        FAULT_UNAVAILABLE, "The service refused the token, which has since been renewed; try again."
+    };
+    struct sending *sending = arg;
+    struct fault own;
+    const struct gatekeeper *gatekeeper =
+        gatekeeper_offered(span_of(record_string(sending->scope, "gatekeeper")), &own);
+    if (!gatekeeper)
+        fault = &own;
+    else if (!fault && sending->refusals > (sending->read ? 1 : 0))
+        fault = &renewed;
+    if (fault) {
+        sending_finish(sending, HTTP_NO_EFFECT, fault, NULL);
+        return;
+    }
+    json_decref(sending->key);
+    sending->key = json_incref(key);
+    struct http_request request = {
+        .method = record_string(sending->request, "method"),
+        .url = record_string(sending->request, "url"),
+        .headers = json_copy(json_object_get(sending->request, "headers")),
+        .repeatable = sending->read,
+        .secret = key != NULL,
+    };
+    value_get_bytes(json_object_get(sending->request, "body"), &request.body);
+    if (key)
+        credential_present(json_object_get(key, "credential"), gatekeeper,
+                           json_object_get(key, "account"), request.headers);
+    http_send(&request, sending_answered, sending);
+    json_decref(request.headers);
+}
+
+static void sending_start(void *arg)
+{
+    struct sending *sending = arg;
+    const char *id = record_string(sending->scope, "account");
+    if (!*id || !gatekeeper_of(sending->scope) ||
+        gatekeeper_of(sending->scope)->sign_in == SIGN_IN_NONE) {
+        sending_got_key(sending, NULL, NULL);
+        return;
+    }
+    json_t *account = json_pack("{ssss}", "user", record_string(sending->scope, "user"), "id", id);
+    credential_obtain(account, NEED_CURRENT, sending_got_key, sending);
+    json_decref(account);
+}
+
+void account_send(json_t *scope, enum access access, json_t *request, http_cb *done, void *arg)
+{
+    struct sending *sending = xmalloc(sizeof *sending);
+    *sending = (struct sending){ .scope = json_incref(scope),
+                                 .request = json_incref(request),
+                                 .read = access == ACCESS_READ,
+                                 .done = done,
+                                 .arg = arg };
+    task_defer(&sending->start, sending_start, sending);
+}

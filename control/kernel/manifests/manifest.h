@@ -1,0 +1,11 @@
+/* Reading a gatekeeper's manifest, which docs/gatekeepers.md describes. No I/O. */
+#ifndef COS_KERNEL_MANIFESTS_MANIFEST_H
+#define COS_KERNEL_MANIFESTS_MANIFEST_H
+
+#include "base/span.h"
+#include "store/fault.h"
+
+/* The checked manifest in a module's text; or NULL, having filled in `fault`. */
+json_t *manifest_read(struct span code, struct fault *fault);
+
+#endif

@@ -1,0 +1,22 @@
+/* The form that any gatekeeper's request must have, whatever its manifest declares. No I/O. */
+#ifndef COS_KERNEL_MANIFESTS_MESSAGE_H
+#define COS_KERNEL_MANIFESTS_MESSAGE_H
+
+#include "base/span.h"
+#include "store/fault.h"
+
+#define STORE_ROOT "store:/"
+
+/* Upper-case letters, and not a method that tunnels or echoes. */
+bool message_method_valid(struct span method);
+
+bool message_header_valid(struct span name, struct span value);
+
+/*
+ * Returns `request`, which may be any value, in the form that scope_check() gives; or NULL, having
+ * filled in `fault`. `token_header` is one more that it may not set.
+ */
+json_t *message_normalize(json_t *request, const char *token_header, bool holes,
+                          struct fault *fault);
+
+#endif
