@@ -24,6 +24,10 @@ export async function startCable(port) {
       plugged = false;
       for (const socket of sockets) socket.destroy();
     },
+    /** Stops passing data on the connections that exist, without closing them. */
+    stall() {
+      for (const socket of sockets) socket.unpipe();
+    },
     plug() {
       plugged = true;
     },

@@ -32,6 +32,7 @@ export class Gadget extends DurableObject {
   borrow(callback) { return callback(); }
   note(text) { this.#notes.push(text); return this.#notes; }
   doubler() { return new Doubler(); }
+  feed() { return new ReadableStream(); }
   numbers() { return [1, 2, 3]; }
   hang() { return new Promise((resolve) => setTimeout(resolve, 1e6)); }
   spin() { for (;;); }
@@ -65,7 +66,7 @@ async function open(t, client) {
     return inPage(page, () => document.querySelector("[role=status]").textContent === "");
   };
   const run = (code) => gadgetFrame(page).evaluate(code);
-  return { id, files, page, run, unplug, plug, server: cos.connect(id) };
+  return { id, files, cable, page, run, unplug, plug, server: cos.connect(id) };
 }
 
 describe("reconnecting", { concurrency: 4 }, () => {
@@ -118,6 +119,8 @@ describe("reconnecting", { concurrency: 4 }, () => {
     "subscribes once": "await gadget.subscribe(new Once())",
     "renews only one of two callbacks": `await gadget.subscribe(new Again());
       await gadget.subscribe(new Once())`,
+    "read a stream": `(await gadget.feed()).getReader().read().catch(() => {});
+      if (load > 1) await gadget.subscribe(new Once())`,
     "was cut off while loading": `if (load === 1) { globalThis.ready = true; await gadget.hang(); }
       await gadget.subscribe(new Once())`,
   })) {
@@ -150,6 +153,16 @@ describe("reconnecting", { concurrency: 4 }, () => {
     assert.match(errors.join("\n"), /not sent.*20000 messages.*\n.*64 MiB.*\n.*60 seconds/);
     await plug();
     assert.deepEqual(await run(async () => await gadget.note("only")), ["only"]);
+  });
+
+  test("a page cannot pile up data behind a socket that is not draining", async (t) => {
+    const { cable, run } = await open(t, "");
+    cable.stall();
+    const error = await run(() => {
+      for (let i = 0; i < 10; i++) gadget.note("x".repeat(2 ** 23));
+      return gadget.numbers().catch(({ message }) => message);
+    });
+    assert.match(error, /64 MiB was waiting to be sent/);
   });
 
   test("new code is loaded, whether or not the page was connected", async (t) => {
