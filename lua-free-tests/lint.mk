@@ -26,7 +26,7 @@ lint-format:
 lint-tidy: $(patsubst %,build/lint/%.ok,$(filter %.c,$(LINTED_C)))
 
 lint-biome:
-	@$(if $(LINTED_JS),$(BIOME) ci --error-on-warnings --no-errors-on-unmatched $(LINTED_JS))
+	@$(if $(LINTED_JS),$(BIOME) check --error-on-warnings --no-errors-on-unmatched $(LINTED_JS))
 
 lint-types:
 	@status=0; for config in $(TS_PROJECTS); do \

@@ -11,6 +11,7 @@ import { tally } from "./support/tally.mjs";
 import { root } from "./support/util.mjs";
 
 const TIMEOUT_MS = 15 * 60_000;
+const CORES = Math.min(availableParallelism(), 8);
 
 const filesIn = (folder, ending) =>
   readdirSync(join(root, folder))
@@ -28,7 +29,7 @@ const SUITES = {
   lint: () =>
     ["tidy", "types", "format", "biome", "shell"].map((linter) => ({
       name: `lint-${linter}`,
-      command: ["make", "-s", "-k", `lint-${linter}`],
+      command: ["make", "-s", "-k", `-j${CORES}`, `lint-${linter}`],
       single: true,
     })),
   conformance: () => [
@@ -82,7 +83,7 @@ if (!chosen.every((suite) => Object.hasOwn(SUITES, suite))) {
 const jobs = chosen.flatMap((suite) => SUITES[suite]());
 const results = [];
 await Promise.all(
-  Array.from({ length: Math.min(availableParallelism(), 8) }, async () => {
+  Array.from({ length: CORES }, async () => {
     while (jobs.length) results.push(await run(jobs.shift()));
   }),
 );
