@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "cosd/decoder.h"
+#include "cosd/drivers.h"
 #include "cosd/export.h"
 #include "cosd/link.h"
 #include "cosd/listener.h"
@@ -13,6 +14,7 @@
 #include "cosd/settings.h"
 #include "cosd/spawner.h"
 #include "cosd/waker.h"
+#include "kernel/bindings/applier.h"
 #include "kernel/kernel.h"
 #include "loop/report.h"
 #include "rpc/cap.h"
@@ -31,6 +33,7 @@ static void code_changed(const char *gadget)
 static void gadget_deleted(const char *gadget)
 {
     runner_stop(gadget, CLOSE_ACCESS_REMOVED, "The gadget has been deleted.");
+    drivers_stop("gadget", gadget, "The gadget has been deleted.");
     alarms_remove(gadget);
 }
 
@@ -48,6 +51,7 @@ static void start_listening(void)
     listener_open(&operator_listener, operator_path, 0600, link_accept_operator);
     free(operator_path);
     waker_start();
+    appliers_start();
 }
 
 static void shutdown_finish(void *arg)
@@ -75,6 +79,7 @@ static void shutdown_begin(uv_signal_t *handle, int number)
     listener_close(&link_listener);
     listener_close(&operator_listener);
     waker_stop();
+    appliers_stop();
     runners_shut_down(shutdown_stopped_gadgets);
 }
 
@@ -112,6 +117,9 @@ int main(int argc, char **argv)
                               .decoder_stop = actor_free,
                               .code_changed = code_changed,
                               .gadget_deleted = gadget_deleted,
+                              .bindings_changed = runner_set_bindings,
+                              .driver_call = driver_call,
+                              .drivers_stop = drivers_stop,
                               .export_formats = export_list };
     store_open(&(struct store_config){ .address = &settings.redis,
                                        .prefix = settings.redis_prefix,

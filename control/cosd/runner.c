@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 #include "cosd/actor.h"
+#include "cosd/drivers.h"
 #include "cosd/settings.h"
 #include "kernel/code.h"
 #include "kernel/logs.h"
@@ -35,6 +36,7 @@ struct runner {
     struct list waiters; /* each is a request that a link holds, or held */
     struct actor *actor;
     struct storage *storage; /* NULL while starting */
+    json_t *bindings;        /* their names, if they changed while it was starting */
     bool stopped;
     bool has_sessions;
     struct timer idle;
@@ -108,6 +110,8 @@ static void runner_finish(void *arg)
         actor_free(runner->actor);
     runner->actor = NULL;
     runner->storage = NULL;
+    json_decref(runner->bindings);
+    runner->bindings = NULL;
     if (closing)
         runner_refuse_waiters(runner, &shutting_down);
     if (!list_empty(&runner->waiters)) {
@@ -181,6 +185,12 @@ static void on_stopped(void *arg, uint16_t code, const char *reason)
         runner_refuse_waiters(runner, FAULT(FAULT_UNAVAILABLE, "%s", reason));
 }
 
+static void on_connect(void *arg, struct span name, struct end *session)
+{
+    const struct runner *runner = arg;
+    driver_connect(runner->lease.gadget, name, session);
+}
+
 static void on_durable(void *arg, size_t count)
 {
     const struct runner *runner = arg;
@@ -199,7 +209,7 @@ static void on_storage_failed(void *arg, const char *reason)
     actor_gate_fail(runner->actor, reason);
 }
 
-static void runner_got_lease(void *arg, const struct fault *fault, json_t *files)
+static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken)
 {
     static const struct storage_events events = { on_durable, on_answer, on_storage_failed,
                                                   runner_finish };
@@ -216,9 +226,12 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *files
     }
     const char *name;
     const json_t *file;
-    json_object_foreach (files, name, file)
+    json_object_foreach (json_object_get(taken, "files"), name, file)
         if (code_is_server_module(name))
             actor_add_file(runner->actor, name, value_span(file));
+    json_t *names = runner->bindings ? runner->bindings : json_object_get(taken, "bindings");
+    if (json_array_size(names))
+        actor_set_bindings(runner->actor, names);
     actor_start(runner->actor, runner->lease.gadget, settings.storage_quota, runner->lease.used);
     runner_admit_waiters(runner);
 }
@@ -226,7 +239,7 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *files
 static void runner_start(struct runner *runner)
 {
     static const struct actor_events events = { on_request, on_busy,    on_log,
-                                                on_idle,    on_stopped, NULL };
+                                                on_idle,    on_stopped, on_connect };
     struct fault fault;
     runner->stopped = false;
     runner->actor = actor_spawn(&events, runner, &fault);
@@ -280,6 +293,17 @@ void runner_stop(const char *gadget, uint16_t code, const char *reason)
     const struct runner *runner = runner_find(gadget);
     if (runner)
         actor_stop(runner->actor, code, reason);
+}
+
+void runner_set_bindings(const char *gadget, json_t *names)
+{
+    struct runner *runner = runner_find(gadget);
+    if (runner && runner->storage) {
+        actor_set_bindings(runner->actor, names);
+    } else if (runner) {
+        json_decref(runner->bindings);
+        runner->bindings = json_incref(names);
+    }
 }
 
 void runners_stop(uint16_t code, const char *reason)

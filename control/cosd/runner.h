@@ -17,6 +17,9 @@ void runner_connect(const char *gadget, enum session_kind kind, session_cb *done
  */
 void runner_wake(const char *gadget, session_cb *done, void *arg);
 
+/* Updates `env`, if the gadget is running. */
+void runner_set_bindings(const char *gadget, json_t *names);
+
 /* Each ends sessions, after any output that is waiting for a commit. */
 void runner_stop(const char *gadget, uint16_t code, const char *reason);
 void runners_stop(uint16_t code, const char *reason);

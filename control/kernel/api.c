@@ -2,6 +2,7 @@
 #include "kernel/api.h"
 
 #include "kernel/accounts/api.h"
+#include "kernel/bindings/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
 #include "kernel/signin.h"
@@ -85,6 +86,9 @@ static const struct method authenticated_methods[] = {
       { REQUIRED("gadget",
                  RECORD(OPTIONAL("title", &type_text), REQUIRED("files", &type_files))) } },
     { "beginImport", begin_import, { { 0 } } },
+    { "listPendingActions",
+      api_list_pending_actions,
+      { OPTIONAL("options", RECORD(OPTIONAL("cursor", &type_text))) } },
     { "openGadget", open_gadget, { REQUIRED("id", &type_text) } },
     { "listGatekeepers", api_list_gatekeepers, { { 0 } } },
     { "listAccounts", api_list_accounts, { { 0 } } },

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "kernel/api.h"
+#include "kernel/bindings/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
 #include "kernel/kernel.h"
@@ -118,6 +119,27 @@ static const struct method methods[] = {
     { "getLogs", get_logs, { { 0 } } },
     { "appendLogs", append_logs, { REQUIRED("entries", &type_log_entries) } },
     { "getExportFormats", get_export_formats, { { 0 } } },
+    { "listBindings", api_list_bindings, { { 0 } } },
+    { "bind",
+      api_bind,
+      { REQUIRED("name", &type_text), REQUIRED("url", &type_text),
+        OPTIONAL("options",
+                 RECORD(OPTIONAL("gatekeeper", &type_text), OPTIONAL("account", &type_text))) } },
+    { "unbind", api_unbind, { REQUIRED("name", &type_text) } },
+    { "getBindingTypes", api_get_binding_types, { REQUIRED("name", &type_text) } },
+    { "listActions",
+      api_list_actions,
+      { OPTIONAL("options",
+                 RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("open", &type_boolean))) } },
+    { "approveActions", api_approve_actions, { REQUIRED("ids", &type_action_ids) } },
+    { "rejectActions", api_reject_actions, { REQUIRED("ids", &type_action_ids) } },
+    { "retryAction", api_retry_action, { REQUIRED("id", &type_integer) } },
+    { "revertAction", api_revert_action, { REQUIRED("id", &type_integer) } },
+    { "listRules", api_list_rules, { { 0 } } },
+    { "setRule",
+      api_set_rule,
+      { REQUIRED("binding", &type_text), REQUIRED("actionKind", &type_text),
+        REQUIRED("on", &type_boolean) } },
     { "delete", delete_gadget, { { 0 } } },
     { 0 },
 };

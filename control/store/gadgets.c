@@ -8,6 +8,7 @@
 #include "store/audit.h"
 #include "store/keys.h"
 #include "store/lease.h"
+#include "store/ledger.h"
 #include "store/transaction.h"
 
 /* A member of a list of gadgets: the time of creation, so that they sort by age, then the id. */
@@ -113,6 +114,7 @@ static void change_write(struct transaction *transaction, void *arg, redisReply 
     } else {
         query_extend(&query, KEY_META " " KEY_LOGS " " KEY_LEASE, id, id, id);
         lease_add_removal(&query, id, reply_span(replies[2]).data);
+        ledger_add_removal(&query, id);
     }
     transaction_send(transaction, &query, change_written);
 }

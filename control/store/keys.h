@@ -10,6 +10,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_CONFIG "%P{c:admin}:config"
 #define KEY_AUDIT "%P{audit}:%s"
 #define KEY_AUDIT_OUTBOX "%P{%s}:audit:%b"
+#define KEY_WORK "%Pwork"
 #define KEY_NODE "%Pnode:{%s}"
 
 /* By the hash of a name; by a kind of credential and the hash of its secret. */
@@ -22,12 +23,24 @@ enum { STORE_FORMAT = 1 };
 #define KEY_USER_TOKENS "%P{u:%s}:tokens"
 #define KEY_USER_ACCOUNTS "%P{u:%s}:accounts"
 #define KEY_USER_FLOWS "%P{u:%s}:flows"
+#define KEY_USER_INBOX "%P{u:%s}:inbox"
+#define KEY_USER_STORE_USED "%P{u:%s}:store-used"
+
+/* By a user's id, and the hash of a gatekeeper's name and resource; or a binding's id. */
+#define KEY_STORE_DATA "%P{u:%s}:store:%s:data"
+#define KEY_STORE_INDEX "%P{u:%s}:store:%s:index"
+#define KEY_STORE_SERIALS "%P{u:%s}:store-serials:%s"
 
 /* By a gadget's id. */
 #define KEY_META "%P{g:%s}:meta"
 #define KEY_CODE "%P{g:%s}:code"
 #define KEY_LOGS "%P{g:%s}:logs"
 #define KEY_LEASE "%P{g:%s}:lease"
+#define KEY_LEDGER "%P{g:%s}:ledger"
+#define KEY_BINDINGS "%P{g:%s}:bindings"
+#define KEY_OPEN_ACTIONS "%P{g:%s}:open-actions"
+#define KEY_ACTIONS "%P{g:%s}:actions"
+#define KEY_HISTORY "%P{g:%s}:history"
 
 /* By a gadget's id and its lease's epoch. */
 #define KEY_STATE "%P{g:%s}:%s:state"

@@ -38,10 +38,10 @@ struct takeover {
     void *arg;
 };
 
-static void takeover_finish(void *arg, const struct fault *fault, json_t *files)
+static void takeover_finish(void *arg, const struct fault *fault, json_t *value)
 {
     struct takeover *takeover = arg;
-    takeover->done(takeover->arg, fault, files);
+    takeover->done(takeover->arg, fault, value);
     free(takeover->old_epoch);
     free(takeover->holder_run);
     free(takeover);
@@ -59,7 +59,9 @@ static void take_renamed(struct transaction *transaction, void *arg, redisReply 
     redisReply **state = replies[1]->element;
     takeover->lease->misstated = reply_span(state[1]).len != 0;
     if (span_to_u64(reply_span(state[0]), &takeover->lease->used))
-        transaction_finish(transaction, NULL, reply_hash(replies[0]));
+        transaction_finish(transaction, NULL,
+                           json_pack("{soso}", "files", reply_hash(replies[0]), "bindings",
+                                     reply_strings(replies[2])));
     else
         transaction_finish(transaction, FAULT(FAULT_UNAVAILABLE, "The storage is damaged."), NULL);
 }
@@ -74,6 +76,7 @@ static void take_rename(struct transaction *transaction, struct takeover *takeov
     query_begin_transaction(&query);
     query_add(&query, "HGETALL " KEY_CODE, id);
     query_add(&query, "HMGET " KEY_STATE " used misstated", id, old);
+    query_add(&query, "HKEYS " KEY_BINDINGS, id);
     query_add(&query, "SET " KEY_LEASE " %s", id, new);
     query_add(&query, "RENAME " KEY_STATE " " KEY_STATE, id, old, id, new);
     query_add(&query, "HSET " KEY_STATE " node %s run %s", id, new, store_node(), store_run());

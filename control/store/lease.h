@@ -16,8 +16,9 @@ struct lease {
 };
 
 /*
- * Fills in `lease`, whose `gadget` the caller has set and which must last until `done`. Gives the
- * gadget's files as they were at that moment. Fails if another live node runs the gadget.
+ * Fills in `lease`, whose `gadget` the caller has set and which must last until `done`. Gives
+ * {files, bindings: [name]} as they were at that moment. Fails if another live node runs the
+ * gadget.
  */
 void lease_take(struct lease *lease, value_cb *done, void *arg);
 

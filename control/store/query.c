@@ -128,6 +128,21 @@ json_t *reply_hash(const redisReply *reply)
     return hash;
 }
 
+json_t *reply_strings(const redisReply *reply)
+{
+    json_t *strings = json_array();
+    for (size_t i = 0; i < reply->elements; i++) {
+        struct span text = reply_span(reply->element[i]);
+        json_array_append_new(strings, json_stringn_nocheck(text.data, text.len));
+    }
+    return strings;
+}
+
+json_t *replies_strings(redisReply **replies)
+{
+    return reply_strings(replies[0]);
+}
+
 char *record_text(const json_t *record)
 {
     char *text = json_dumps(record, JSON_COMPACT);

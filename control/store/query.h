@@ -45,6 +45,10 @@ json_t *replies_record(redisReply **replies); /* of the first */
 /* A hash's names and values, as an object of strings. */
 json_t *reply_hash(const redisReply *reply);
 
+/* An array reply, as an array of strings. */
+json_t *reply_strings(const redisReply *reply);
+json_t *replies_strings(redisReply **replies); /* of the first */
+
 /* The stored form of a record, which the caller frees. */
 char *record_text(const json_t *record);
 

@@ -97,6 +97,18 @@ void store_ask(struct query *query, json_t *(*convert)(redisReply **replies), va
     store_send(query, question_answered, question);
 }
 
+static json_t *to_run(redisReply **replies)
+{
+    return json_string(reply_span(replies[0]).data);
+}
+
+void store_get_run(const char *node, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "GET " KEY_NODE, node);
+    store_ask(&query, to_run, done, arg);
+}
+
 void store_ping(value_cb *done, void *arg)
 {
     struct query query = { 0 };

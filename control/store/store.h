@@ -31,6 +31,9 @@ const char *store_node(void);
 /* Names this node's present connection. A lease counts only during the run that took it. */
 const char *store_run(void);
 
+/* Gives that node's present run; an empty string if it is not alive. */
+void store_get_run(const char *node, value_cb *done, void *arg);
+
 void store_send(struct query *query, query_cb *done, void *arg);
 
 /* Passes `done` what `convert` makes of the replies. Either may be NULL. */

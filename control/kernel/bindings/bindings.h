@@ -18,16 +18,22 @@
 
 #include "kernel/principal.h"
 
-/* Each is for a gadget that gadget_open() has just allowed. */
+/*
+ * Gives the record of a binding that can be used now: it exists, with this `id` unless that is
+ * NULL, and scope_verify() passes it. Never calls back before it has returned.
+ */
+void binding_open(const char *gadget, struct span name, const char *id, value_cb *done, void *arg);
 
-/* Gives the record. `options` is {gatekeeper?, account?} or NULL. */
+/* False, with `fault`, unless `name` could be a binding's. */
+bool binding_check_name(struct span name, struct fault *fault);
+
+/*
+ * These two are for a gadget that gadget_open() has just allowed and a checked name. `who` lasts
+ * until `done`, which gets the record. `options` is {gatekeeper?, account?} or NULL.
+ */
 void binding_create(struct principal *who, const char *gadget, json_t *name, json_t *url,
                     json_t *options, value_cb *done, void *arg);
-
 void binding_remove(struct principal *who, const char *gadget, json_t *name, value_cb *done,
                     void *arg);
-
-void binding_set_rule(struct principal *who, const char *gadget, json_t *name, json_t *tag, bool on,
-                      value_cb *done, void *arg);
 
 #endif

@@ -1,0 +1,143 @@
+#include "kernel/bindings/bindings.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "kernel/accounts/resolve.h"
+#include "kernel/bindings/change.h"
+#include "kernel/bindings/shapes.h"
+#include "kernel/kernel.h"
+#include "loop/loop.h"
+#include "rpc/json.h"
+
+enum { BINDING_NAME_MAX = 64, DESCRIBE_TIMEOUT_MS = 60 * 1000 };
+
+struct operation {
+    struct principal *who;
+    char gadget[ID_SIZE], id[ID_SIZE];
+    json_t *binding;
+    value_cb *done;
+    void *arg;
+};
+
+static struct operation *operation_new(struct principal *who, const char *gadget, value_cb *done,
+                                       void *arg)
+{
+    struct operation *op = xmalloc(sizeof *op);
+    *op = (struct operation){ .who = who, .done = done, .arg = arg };
+    id_copy(op->gadget, gadget);
+    return op;
+}
+
+static void operation_finish(void *arg, const struct fault *fault, json_t *value)
+{
+    struct operation *op = arg;
+    op->done(op->arg, fault, fault ? NULL : op->binding);
+    json_decref(op->binding);
+    free(op);
+}
+
+static void open_got_record(void *arg, const struct fault *fault, json_t *binding)
+{
+    static const struct fault missing = { FAULT_NOT_FOUND, "There is no such binding." };
+    struct operation *op = arg;
+    if (binding && (!*op->id || strcmp(record_string(binding, "id"), op->id) == 0)) {
+        op->binding = json_incref(binding);
+        scope_verify(binding, operation_finish, op);
+        return;
+    }
+    if (!fault && *op->id)
+        kernel.drivers_stop("id", op->id, "The binding has been removed.");
+    operation_finish(op, fault ? fault : &missing, NULL);
+}
+
+void binding_open(const char *gadget, struct span name, const char *id, value_cb *done, void *arg)
+{
+    struct operation *op = operation_new(NULL, gadget, done, arg);
+    id_copy(op->id, id ? id : "");
+    ledger_get_binding(gadget, name, open_got_record, op);
+}
+
+bool binding_check_name(struct span name, struct fault *fault)
+{
+    bool ok = name.len && name.len <= BINDING_NAME_MAX && isalpha((unsigned char)name.data[0]);
+    for (size_t i = 0; ok && i < name.len; i++)
+        ok = isalnum((unsigned char)name.data[i]) || name.data[i] == '_';
+    if (!ok)
+        fault_set(fault, FAULT_INVALID,
+                  "A binding's name is a letter, then letters, digits and underscores; %d at most.",
+                  BINDING_NAME_MAX);
+    return ok;
+}
+
+static void changed(void *arg, const struct fault *fault, json_t *result)
+{
+    struct operation *op = arg;
+    if (!fault) {
+        json_decref(op->binding);
+        op->binding = json_incref(json_object_get(result, "binding"));
+        kernel.bindings_changed(op->gadget, json_object_get(result, "names"));
+    }
+    operation_finish(op, fault, NULL);
+}
+
+static void create_described(void *arg, const struct fault *fault, json_t *description)
+{
+    static const char *const members[] = { "title", "snippet", "tsType" };
+    struct operation *op = arg;
+    if (fault) {
+        operation_finish(op, fault, NULL);
+        return;
+    }
+    /* The gatekeeper that described it still holds the old one, and must not gain an id. */
+    json_t *binding = json_copy(op->binding);
+    id_generate(op->id, sizeof op->id);
+    json_object_set_new(binding, "id", json_string(op->id));
+    json_object_set_new(binding, "created", json_integer(clock_now()));
+    json_object_set_new(binding, "rules", json_object());
+    json_object_set(binding, "title", json_object_get(json_object_get(binding, "resource"), "url"));
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        json_object_set_new(binding, members[i],
+                            shape_line(json_object_get(description, members[i])));
+    change_run(op->who, op->gadget, queue_bind, json_pack("{so}", "binding", binding), changed, op);
+}
+
+static void create_resolved(void *arg, const struct fault *fault, json_t *scope)
+{
+    struct operation *op = arg;
+    if (fault) {
+        operation_finish(op, fault, NULL);
+        return;
+    }
+    json_object_update(op->binding, scope);
+    kernel.driver_call(op->binding, "describe", json_array(), DESCRIBE_TIMEOUT_MS, create_described,
+                       op);
+}
+
+void binding_create(struct principal *who, const char *gadget, json_t *name, json_t *url,
+                    json_t *options, value_cb *done, void *arg)
+{
+    struct operation *op = operation_new(who, gadget, done, arg);
+    op->binding = json_pack("{sssOss}", "gadget", gadget, "name", name, "userName", who->name);
+    scope_resolve(who, value_span(url), value_span(json_object_get(options, "gatekeeper")),
+                  value_span(json_object_get(options, "account")), create_resolved, op);
+}
+
+static void removed(void *arg, const struct fault *fault, json_t *result)
+{
+    const json_t *binding = json_object_get(result, "binding");
+    if (binding) {
+        char *reason =
+            xasprintf("The binding %s has been removed.", record_string(binding, "name"));
+        kernel.drivers_stop("id", record_string(binding, "id"), reason);
+        free(reason);
+    }
+    changed(arg, fault, result);
+}
+
+void binding_remove(struct principal *who, const char *gadget, json_t *name, value_cb *done,
+                    void *arg)
+{
+    change_run(who, gadget, queue_unbind, json_pack("{sO}", "name", name), removed,
+               operation_new(who, gadget, done, arg));
+}

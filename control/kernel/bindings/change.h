@@ -1,0 +1,20 @@
+/* Runs one of queue.h's rules on a gadget's stored ledger. */
+#ifndef COS_KERNEL_BINDINGS_CHANGE_H
+#define COS_KERNEL_BINDINGS_CHANGE_H
+
+#include "kernel/bindings/queue.h"
+#include "kernel/principal.h"
+
+/*
+ * Takes `input`, which may be NULL; the actions in its `ids` are read even if they are closed.
+ * `who` is NULL unless a person is asking. `done` gets the rule's result once the change, its hints
+ * and its audit entries are durable, and never before this has returned.
+ */
+void change_run(struct principal *who, const char *gadget, rule_fn *rule, json_t *input,
+                value_cb *done, void *arg);
+
+/* The same, with more said about what to read. Its `ids` and `decide` are filled in here. */
+void change_run_with(struct principal *who, struct ledger_request request, rule_fn *rule,
+                     json_t *input, value_cb *done, void *arg);
+
+#endif

@@ -1,0 +1,94 @@
+#include "kernel/bindings/shapes.h"
+
+#include <stdlib.h>
+
+#include "base/utf8.h"
+#include "kernel/bindings/grant.h"
+#include "kernel/text.h"
+#include "rpc/json.h"
+#include "store/query.h"
+
+bool shape_measure(const json_t *value, const char *what, size_t *size, struct fault *fault)
+{
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    size_t total = *size + (text ? strlen(text) : 0);
+    /* What cannot be read back, such as a name with a NUL in it, must not be stored. */
+    json_t *copy = text && total <= ACTION_BYTES_MAX
+                       ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL)
+                       : NULL;
+    bool ok = copy != NULL;
+    if (ok)
+        *size = total;
+    else if (total > ACTION_BYTES_MAX)
+        fault_set(fault, FAULT_LIMIT, "%s is over the size limit of %d MiB.", what,
+                  ACTION_BYTES_MAX >> 20);
+    else
+        fault_set(fault, FAULT_INVALID, "%s must be plain JSON.", what);
+    json_decref(copy);
+    free(text);
+    return ok;
+}
+
+json_t *shape_line(const json_t *text)
+{
+    struct span whole = value_span(text), cut = utf8_prefix(whole, TITLE_BYTES_MAX);
+    struct buf line = { 0 };
+    for (size_t i = 0; i < cut.len; i++) {
+        bool control = (unsigned char)cut.data[i] < ' ' || cut.data[i] == 0x7f;
+        buf_put(&line, control ? " " : cut.data + i, 1);
+    }
+    if (cut.len < whole.len)
+        buf_put_text(&line, "...");
+    struct span trimmed = text_trim(span_of(buf_cstring(&line)));
+    json_t *value = trimmed.len ? value_text(trimmed) : NULL;
+    buf_free(&line);
+    return value;
+}
+
+/* `names` ends with NULL. */
+static json_t *pick(const json_t *record, const char *const names[])
+{
+    json_t *picked = json_object();
+    for (; *names; names++)
+        json_object_set(picked, *names, json_object_get(record, *names));
+    json_object_set_new(picked, "created", value_date(record_integer(record, "created")));
+    return picked;
+}
+
+json_t *shape_for_gatekeeper(const json_t *action)
+{
+    json_t *shape =
+        pick(action, (const char *const[]){ "id", "state", "title", "data", "result", NULL });
+    /* To the service, a revert whose outcome nobody knows leaves an applied action. */
+    if (json_object_get(action, "reverting"))
+        json_object_set_new(shape, "state", json_string("applied"));
+    return shape;
+}
+
+json_t *shape_for_person(const json_t *action, bool waiting)
+{
+    json_t *shape = pick(
+        action, (const char *const[]){ "id", "title", "state", "binding", "gatekeeper",
+                                       "description", "dependsOn", "actionKind", "autoApprovable",
+                                       "error", "message", "revertible", "reverting", NULL });
+    json_object_set(shape, "user", json_object_get(action, "userName"));
+    if (!waiting && strcmp(record_string(action, "state"), "pending") == 0)
+        json_object_set_new(shape, "approved", json_true());
+    if (json_object_get(action, "finished"))
+        json_object_set_new(shape, "finished", value_date(record_integer(action, "finished")));
+    json_object_set_new(shape, "requests", plan_shown(json_object_get(action, "requests")));
+    json_object_set_new(shape, "revertRequests",
+                        plan_shown(json_object_get(action, "revertRequests")));
+    return shape;
+}
+
+json_t *shape_binding(const json_t *binding)
+{
+    json_t *shape = pick(binding, (const char *const[]){ "name", "gatekeeper", "account", "title",
+                                                         "snippet", "tsType", NULL });
+    const json_t *resource = json_object_get(binding, "resource");
+    json_object_set(shape, "url", json_object_get(resource, "url"));
+    json_object_set(shape, "kind", json_object_get(resource, "kind"));
+    json_object_set(shape, "user", json_object_get(binding, "userName"));
+    return shape;
+}
