@@ -32,6 +32,7 @@ command_fn command_call, command_logs, command_list;              /* gadgets.c *
 command_fn command_export;                                        /* gadgets.c */
 command_fn command_push;                                          /* push.c */
 command_fn command_connect, command_accounts, command_disconnect; /* accounts.c */
+command_fn command_admin, command_audit;                          /* admin.c */
 
 /* bindings.c */
 command_fn command_bind, command_unbind, command_bindings, command_rules;

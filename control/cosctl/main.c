@@ -62,6 +62,10 @@ static const struct command {
     { "revert", "ID ACTION", "undo an applied action", command_revert, 2, 2, 0 },
     { "rules", "ID [NAME KIND on|off]", "list or set what is approved in advance", command_rules, 1,
       4, 0 },
+    { "admin", "[mode|set NAME VALUE]", "show or change the admins' configuration", command_admin,
+      0, 3, 0 },
+    { "audit", "[ID]", "print the audit log, or one gadget's part, as JSON lines", command_audit, 0,
+      1, 0 },
 };
 
 static void print_help(void)

@@ -16,6 +16,7 @@
 #include "cosd/waker.h"
 #include "kernel/bindings/applier.h"
 #include "kernel/kernel.h"
+#include "kernel/modes.h"
 #include "loop/report.h"
 #include "rpc/cap.h"
 #include "store/alarms.h"
@@ -126,6 +127,7 @@ int main(int argc, char **argv)
                                        .node = node,
                                        .lost = redis_lost,
                                        .lapsed = runners_verify });
+    modes_watch();
     audit_open(settings.audit_retention_ms, settings.audit_entries);
     spawner_start(start_listening);
     loop_run(cap_run);

@@ -2,6 +2,7 @@
 #include "kernel/api.h"
 
 #include "kernel/accounts/api.h"
+#include "kernel/admin.h"
 #include "kernel/bindings/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
@@ -85,6 +86,8 @@ static const struct method authenticated_methods[] = {
       create_gadget,
       { REQUIRED("gadget",
                  RECORD(OPTIONAL("title", &type_text), REQUIRED("files", &type_files))) } },
+    { "getAdminApi", admin_get_api, { { 0 } } },
+    { "getBranding", admin_get_branding, { { 0 } } },
     { "beginImport", begin_import, { { 0 } } },
     { "listPendingActions",
       api_list_pending_actions,

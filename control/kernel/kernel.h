@@ -22,7 +22,6 @@ struct kernel {
     /* Each is called once the change is durable, and before its caller hears of it. */
     void (*code_changed)(const char *gadget);
     void (*gadget_deleted)(const char *gadget);
-    void (*gatekeeper_disabled)(const char *name);
 
     /* An actor that decodes an archive, and a reference to its main interface; or NULL and a fault.
      */

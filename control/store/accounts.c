@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "store/audit.h"
 #include "store/keys.h"
 #include "store/transaction.h"
 
@@ -73,12 +74,14 @@ static void editing_write(struct transaction *transaction, void *arg, redisReply
     json_decref(accounts);
     if (*change.fault.message || !change.record) {
         transaction_finish(transaction, *change.fault.message ? &change.fault : NULL, NULL);
+        json_decref(change.entry);
         return;
     }
     const char *id = record_string(change.record, "id");
     char *text = record_text(change.record);
     struct query query = { 0 };
-    query_begin_transaction(&query);
+    audit_begin_transaction(&query, "u", editing->user, change.entry);
+    json_decref(change.entry);
     if (change.remove)
         query_add(&query, "HDEL " KEY_USER_ACCOUNTS " %s", editing->user, id);
     else

@@ -28,6 +28,7 @@ void store_list_accounts(const char *user, value_cb *done, void *arg);
 struct account_change {
     json_t *record; /* borrowed: one of those that it was shown, or a new one */
     bool remove;
+    json_t *entry;      /* for the audit log, or NULL; it is taken */
     struct fault fault; /* refuses the change, if it has a message */
 };
 

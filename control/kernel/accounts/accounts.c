@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
+#include "kernel/audit.h"
 #include "kernel/kernel.h"
+#include "kernel/modes.h"
 #include "rpc/json.h"
 #include "store/accounts.h"
 
@@ -22,7 +24,7 @@ const struct gatekeeper *gatekeeper_offered(struct span name, struct fault *faul
     if (!gatekeeper)
         fault_set(fault, FAULT_NOT_FOUND, "There is no gatekeeper called \"%.*s\".",
                   SPAN_ARGS(utf8_prefix(name, 2 * GATEKEEPER_NAME_MAX)));
-    return gatekeeper;
+    return gatekeeper && !mode_check(gatekeeper, fault) ? gatekeeper : NULL;
 }
 
 /* An opening or a disconnection. */
@@ -64,17 +66,15 @@ static void disconnect_edit(void *arg, json_t *accounts, struct account_change *
 {
     const struct errand *errand = arg;
     *change = (struct account_change){ accounts_find(accounts, errand->id), .remove = true };
+    change->entry = account_audit_entry(errand->who, "account.disconnect", change->record);
 }
 
 static void disconnect_stored(void *arg, const struct fault *fault, json_t *account)
 {
     struct errand *errand = arg;
-    if (!account) {
-        errand_finish(errand, fault, NULL);
-        return;
-    }
-    kernel.drivers_stop("account", errand->id, fault_disconnected.message);
-    account_audit(errand->who, "disconnect", account, errand_finish, errand);
+    if (account)
+        kernel.drivers_stop("account", errand->id, fault_disconnected.message);
+    errand_finish(errand, fault, account);
 }
 
 void account_disconnect(struct principal *who, json_t *account, value_cb *done, void *arg)
@@ -93,8 +93,11 @@ json_t *account_metadata(const json_t *account)
                      "created", value_date(record_integer(account, "created")));
 }
 
-void account_audit(struct principal *who, const char *verb, json_t *account, value_cb *done,
-                   void *arg)
+json_t *account_audit_entry(const struct principal *who, const char *event, const json_t *account)
 {
-    done(arg, NULL, account);
+    json_t *entry = audit_entry(who, event, NULL);
+    json_object_set(entry, "account", json_object_get(account, "id"));
+    json_object_set(entry, "gatekeeper", json_object_get(account, "gatekeeper"));
+    json_object_set(entry, "site", json_object_get(account, "site"));
+    return entry;
 }

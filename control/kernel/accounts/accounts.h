@@ -22,8 +22,7 @@ void account_disconnect(struct principal *who, json_t *account, value_cb *done, 
 /* An account's record, as the API shows it. */
 json_t *account_metadata(const json_t *account);
 
-/* Records "account.VERB" in the audit log, and then gives `account`. */
-void account_audit(struct principal *who, const char *verb, json_t *account, value_cb *done,
-                   void *arg);
+/* A new audit entry about an account. */
+json_t *account_audit_entry(const struct principal *who, const char *event, const json_t *account);
 
 #endif

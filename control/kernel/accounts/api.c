@@ -7,6 +7,7 @@
 #include "kernel/accounts/provider.h"
 #include "kernel/accounts/resolve.h"
 #include "kernel/kernel.h"
+#include "kernel/modes.h"
 #include "outbound/http.h"
 #include "rpc/json.h"
 #include "store/accounts.h"
@@ -168,13 +169,14 @@ static json_t *describe_gatekeeper(const struct gatekeeper *gatekeeper)
                                         record_string(resource, "url")));
     }
     json_array_extend(kinds, json_object_get(manifest, "actionKinds"));
-    return json_pack(
-        "{sssssssssO?sbsbsbsbsoso}", "name", gatekeeper->name, "title", gatekeeper->title,
-        "description", record_string(manifest, "description"), "signIn",
-        record_string(manifest, "signIn"), "site", json_object_get(service, "site"), "selfHosted",
-        json_array_size(json_object_get(service, "selfHostedApi")) > 0, "token",
-        json_object_get(manifest, "token") != NULL, "oauth", provider_of(gatekeeper) != NULL,
-        "picker", gatekeeper->picker, "resources", resources, "actionKinds", kinds);
+    return json_pack("{sssssssssssO?sbsbsbsbsoso}", "name", gatekeeper->name, "mode",
+                     mode_names[mode_of(gatekeeper)], "title", gatekeeper->title, "description",
+                     record_string(manifest, "description"), "signIn",
+                     record_string(manifest, "signIn"), "site", json_object_get(service, "site"),
+                     "selfHosted", json_array_size(json_object_get(service, "selfHostedApi")) > 0,
+                     "token", json_object_get(manifest, "token") != NULL, "oauth",
+                     provider_of(gatekeeper) != NULL, "picker", gatekeeper->picker, "resources",
+                     resources, "actionKinds", kinds);
 }
 
 void api_list_gatekeepers(struct call *call, json_t *const argv[])

@@ -22,7 +22,6 @@ struct connecting {
     json_t *record, *credential;
     json_t *services; /* each {site, api} that it might be, in the order of trying */
     char wanted[ID_SIZE];
-    bool reconnected;
     struct fault failure; /* the best reason so far why no service has accepted it */
     value_cb *done;
     void *arg;
@@ -67,8 +66,9 @@ static void connecting_edit(void *arg, json_t *accounts, struct account_change *
         fault_set(&change->fault, FAULT_LIMIT, "A user can have at most %d accounts.",
                   ACCOUNTS_MAX);
     } else {
-        connecting->reconnected = old != NULL;
         change->record = old ? old : record;
+        change->entry = account_audit_entry(
+            connecting->who, old ? "account.reconnect" : "account.connect", change->record);
         json_object_set(change->record, "method", json_object_get(record, "method"));
         json_object_del(change->record, "expired");
         json_object_del(change->record, "claim");
@@ -77,20 +77,10 @@ static void connecting_edit(void *arg, json_t *accounts, struct account_change *
     }
 }
 
-static void connecting_stored(void *arg, const struct fault *fault, json_t *account)
-{
-    struct connecting *connecting = arg;
-    if (fault)
-        connecting_finish(connecting, fault, NULL);
-    else
-        account_audit(connecting->who, connecting->reconnected ? "reconnect" : "connect", account,
-                      connecting_finish, connecting);
-}
-
 static void connecting_store(struct connecting *connecting)
 {
     json_object_update(connecting->record, json_array_get(connecting->services, 0));
-    store_edit_accounts(connecting->who->user, connecting_edit, connecting_stored, connecting);
+    store_edit_accounts(connecting->who->user, connecting_edit, connecting_finish, connecting);
 }
 
 /* A new string from the member at `path`, such as "user.name"; or NULL. */

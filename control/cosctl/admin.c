@@ -1,0 +1,54 @@
+/* The admins' commands. */
+#include <stdlib.h>
+
+#include "cosctl/client.h"
+#include "cosctl/command.h"
+#include "cosctl/output.h"
+
+static struct cap *open_admin_api(const struct invocation *invocation)
+{
+    struct cap *api = client_open_api(invocation->options[OPTION_AS]);
+    json_t *who = client_call(api, "whoami", json_array());
+    if (!json_is_true(json_object_get(who, "admin")))
+        fail(EXIT_REFUSED, "%s is not in COS_ADMINS",
+             json_string_value(json_object_get(who, "name")));
+    json_decref(who);
+    return client_send(api, "getAdminApi", json_array());
+}
+
+void command_audit(const struct invocation *invocation)
+{
+    struct cap *admin = open_admin_api(invocation);
+    json_t *cursor = NULL;
+    do {
+        const char *gadget = invocation->count ? invocation->args[0] : NULL;
+        json_t *page = client_call(admin, "listAudit",
+                                   json_pack("[{ss*so*}]", "gadget", gadget, "cursor", cursor));
+        const json_t *entries = json_object_get(page, "entries");
+        for (size_t i = 0; i < json_array_size(entries); i++)
+            print_value(json_array_get(entries, i), true);
+        cursor = json_incref(json_object_get(page, "cursor"));
+        json_decref(page);
+    } while (json_is_string(cursor));
+}
+
+static json_t *changes_for(char **args, size_t count)
+{
+    if (count == 3 && strcmp(args[0], "mode") == 0)
+        return json_pack("[{s{ss}}]", "gatekeepers", args[1], args[2]);
+    if (count != 3 || strcmp(args[0], "set") != 0)
+        fail(EXIT_USAGE, "usage: cosctl admin [mode GATEKEEPER MODE | set SETTING TEXT]");
+    if (strcmp(args[1], "agentInstructions") == 0)
+        return json_pack("[{ss}]", args[1], args[2]);
+    return json_pack("[{s{ss}}]", "branding", args[1], args[2]);
+}
+
+void command_admin(const struct invocation *invocation)
+{
+    json_t *args =
+        invocation->count ? changes_for(invocation->args, invocation->count) : json_array();
+    json_t *config = client_call(open_admin_api(invocation),
+                                 invocation->count ? "updateConfig" : "getConfig", args);
+    print_value(config, invocation->options[OPTION_JSON]);
+    json_decref(config);
+}
