@@ -51,11 +51,17 @@ const reader = async (gadget, url) => JSON.parse((await gadget.read(url)).text).
 
 test("a token file works as people save it, and the same person keeps one account", async () => {
   const id = await connect("u1", "secret-one-a\n");
-  for (const content of ["\ufeffsecret-one-b\r\n", Buffer.from("\ufeffsecret-one-b\r\n", "utf16le")]) {
+  for (const content of [
+    "\ufeffsecret-one-b\r\n",
+    Buffer.from("\ufeffsecret-one-b\r\n", "utf16le"),
+  ]) {
     assert.equal(await connect("u1", content), id);
     assert.equal(main.requests.at(-1).headers.authorization, "Bearer secret-one-b");
   }
-  assert.equal(await cos.ctl("--as", "u1", "accounts"), `${id}\tbooks\tconnected\t${main.url}\tone`);
+  assert.equal(
+    await cos.ctl("--as", "u1", "accounts"),
+    `${id}\tbooks\tconnected\t${main.url}\tone`,
+  );
 });
 
 test("a bad token, site or gatekeeper is refused with the cause, and nothing is stored", async () => {
@@ -114,7 +120,10 @@ test("a 401 expires the account, and reconnecting keeps its bindings", async () 
   assert.equal(main.sent("/books/expiry").length, 1);
 
   const account = (await apiOf("u6")).openAccount(id);
-  await rejects(account.reconnect({ token: "secret-other-" }), /is other's, but the account is six's/);
+  await rejects(
+    account.reconnect({ token: "secret-other-" }),
+    /is other's, but the account is six's/,
+  );
   assert.equal((await account.reconnect({ token: "secret-six-new" })).state, "connected");
   assert.equal(await reader(gadget, url), "six");
 
@@ -150,7 +159,10 @@ test("an account lists resources, with only its own reads", async () => {
 
 test("a credential opens only for its own account and site, under its own key", async () => {
   const url = `${main.url}/books/sealed`;
-  const [mine, theirs] = [await connect("u8", "secret-mine-"), await connect("u9", "secret-theirs-")];
+  const [mine, theirs] = [
+    await connect("u8", "secret-mine-"),
+    await connect("u9", "secret-theirs-"),
+  ];
   const gadget = await boundGadget(cos, "u8", url);
   const find = async (id) => {
     for (const key of (await cos.redis("keys", "*:accounts")).split("\n")) {

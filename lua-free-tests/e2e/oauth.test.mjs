@@ -103,7 +103,12 @@ async function authorize(start, login) {
   let body;
   while (url.startsWith(issuer)) {
     const headers = { Cookie: [...jar.values()].join("; ") };
-    const reply = await fetch(url, { method: body ? "POST" : "GET", body, headers, redirect: "manual" });
+    const reply = await fetch(url, {
+      method: body ? "POST" : "GET",
+      body,
+      headers,
+      redirect: "manual",
+    });
     for (const cookie of cookiesOf(reply)) jar.set(cookie.split("=")[0], cookie);
     const page = await reply.text();
     assert.ok(reply.status < 400, page);
@@ -131,10 +136,15 @@ async function connect(user, { stale } = {}) {
   if (stale) peer.edit = (body, type) => type !== "refresh_token" && (body.expires_in = 0.001);
   const { id } = await (await begin(user)).finish();
   const gadget = await boundGadget(cos, user, book);
-  return { ...gadget, account: id, who: async () => JSON.parse((await gadget.read(book)).text).sub };
+  return {
+    ...gadget,
+    account: id,
+    who: async () => JSON.parse((await gadget.read(book)).text).sub,
+  };
 }
 
-const stateOf = async (user) => JSON.parse(await cos.ctl("--as", user, "--json", "accounts"))[0].state;
+const stateOf = async (user) =>
+  JSON.parse(await cos.ctl("--as", user, "--json", "accounts"))[0].state;
 const endToken = async () => (await provider.AccessToken.find(peer.token)).destroy();
 const reply = (status, body) => (ctx) => Object.assign(ctx, { body, status });
 
@@ -208,7 +218,8 @@ test("many calls on two nodes make one refresh, and its tokens are stored", asyn
   const release = holdRefreshes();
   const reads = [first, second, first, second].map((gadget) => gadget.read(book));
   // Those who wait ask Redis for the account again and again.
-  const polls = async () => Number(/hget:calls=(\d+)/.exec(await cos.redis("info", "commandstats"))[1]);
+  const polls = async () =>
+    Number(/hget:calls=(\d+)/.exec(await cos.redis("info", "commandstats"))[1]);
   const start = await polls();
   await until(async () => peer.waiting > 1 || (await polls()) > start + 150);
   release();
@@ -245,7 +256,9 @@ test("a provider's outage is not an expiry, but a dead grant is, until it is rec
   assert.equal(await stateOf("u6"), "connected");
 
   peer.intercept = () => {};
-  await provider.RefreshToken.revokeByGrantId((await provider.AccessToken.find(peer.token)).grantId);
+  await provider.RefreshToken.revokeByGrantId(
+    (await provider.AccessToken.find(peer.token)).grantId,
+  );
   await assert.rejects(gadget.who(), /has expired; reconnect/);
   assert.equal(await stateOf("u6"), "expired");
   const { account } = gadget;
@@ -276,7 +289,9 @@ test("a new token is not used before Redis has stored it, nor lost if that takes
   await until(() => peer.waiting);
   await cos.redis("acl", "setuser", "default", "-hset");
   release();
-  await until(async () => /hset:.*rejected_calls=([2-9]|\d\d)/.test(await cos.redis("info", "commandstats")));
+  await until(async () =>
+    /hset:.*rejected_calls=([2-9]|\d\d)/.test(await cos.redis("info", "commandstats")),
+  );
   assert.deepEqual(service.sent("/books/a/stored"), []);
   await cos.redis("acl", "setuser", "default", "+hset");
   assert.deepEqual([(await read).status, peer.refreshes], [200, 1]);

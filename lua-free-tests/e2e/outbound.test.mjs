@@ -28,7 +28,9 @@ function handle(request, response) {
       return void response.writeHead(302, { Location: `${open.url}/target` }).end();
     case "echo":
       response.writeHead(200, { "X-Echo": given, "Set-Cookie": "a=b", "X-Two": ["1", "2"] });
-      return void response.end(`${given} ${encodeURIComponent(given)} ${given.replace("/", "\\/")}`);
+      return void response.end(
+        `${given} ${encodeURIComponent(given)} ${given.replace("/", "\\/")}`,
+      );
     case "zeros":
       response.writeHead(200, { "Content-Encoding": "gzip" });
       return void response.end(gzipSync(Buffer.alloc(Number(argument), "0")));
@@ -38,7 +40,9 @@ function handle(request, response) {
     case "drop":
       return void request.socket.destroy();
     case "cut":
-      return void response.writeHead(200, { "Content-Length": 9 }).write("half", () => response.destroy());
+      return void response
+        .writeHead(200, { "Content-Length": 9 })
+        .write("half", () => response.destroy());
     case "hang":
       return;
     case "locked":
@@ -104,7 +108,10 @@ test("a credential is for one user and one origin, and may have its own scheme",
 
 test("a private address is refused under each of its names, unless it is listed", async () => {
   for (const host of ["127.0.0.1", "localhost", "2130706433", "127.1", "[::ffff:127.0.0.1]"])
-    await assert.rejects(readAt(`http://${host}:${closed.port}/`), /private address.*COS_FETCH_ALLOW/);
+    await assert.rejects(
+      readAt(`http://${host}:${closed.port}/`),
+      /private address.*COS_FETCH_ALLOW/,
+    );
   assert.equal((await (await bind(closed.url)).write(closed.url, "x")).state, "failed");
   await assert.rejects(connect(closed.url), /only over https/);
   assert.equal(closed.connections, 0);

@@ -1,4 +1,5 @@
-/* Manifests, and the requests that they let a scope make. JSON is written here with single quotes. */
+/* Manifests, and the requests that they let a scope make. JSON is written here with single quotes.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -19,19 +20,19 @@
 #define RESOURCE(members) MODULE("'signIn':'none','resources':[{'kind':'k'," members "}]")
 #define READ(members) RESOURCE("'url':'x://{a}','reads':[{" members "}]")
 
-static const char forge[] = MODULE(
-    "'signIn':'required','token':{'header':'X-Key'},"
-    "'service':{'site':'https://site.test','api':'" API "'},"
-    "'accountReads':[{'method':'GET','url':'{api}/user/repos'}],"
-    "'resources':[{'kind':'repo','url':'{site}/{owner}/{repo}','reads':["
-    "  {'method':'GET','url':'{api}/repos/{owner}/{repo}/issues/{...}'},"
-    "  {'method':'GET','url':'{api}/search','query':{'q':'repo:{owner}/{repo} {...}'}},"
-    "  {'method':'POST','url':'{api}/graphql','graphql':['query { me }']},"
-    "  {'method':'POST','url':'{api}/rpc','jsonrpc':['list']}],'writes':["
-    "  {'method':'POST','url':'{api}/repos/{owner}/{repo}/issues/{:digits}/comments'},"
-    "  {'method':'POST','url':'{api}/docs/{owner}:update'}]},"
-    "{'kind':'any','url':'{prefix}','reads':[{'method':'GET','url':'{prefix}/{...}'}],"
-    "  'writes':[{'method':'*','url':'{prefix}/{...}'}]}]");
+static const char forge[] =
+    MODULE("'signIn':'required','token':{'header':'X-Key'},"
+           "'service':{'site':'https://site.test','api':'" API "'},"
+           "'accountReads':[{'method':'GET','url':'{api}/user/repos'}],"
+           "'resources':[{'kind':'repo','url':'{site}/{owner}/{repo}','reads':["
+           "  {'method':'GET','url':'{api}/repos/{owner}/{repo}/issues/{...}'},"
+           "  {'method':'GET','url':'{api}/search','query':{'q':'repo:{owner}/{repo} {...}'}},"
+           "  {'method':'POST','url':'{api}/graphql','graphql':['query { me }']},"
+           "  {'method':'POST','url':'{api}/rpc','jsonrpc':['list']}],'writes':["
+           "  {'method':'POST','url':'{api}/repos/{owner}/{repo}/issues/{:digits}/comments'},"
+           "  {'method':'POST','url':'{api}/docs/{owner}:update'}]},"
+           "{'kind':'any','url':'{prefix}','reads':[{'method':'GET','url':'{prefix}/{...}'}],"
+           "  'writes':[{'method':'*','url':'{prefix}/{...}'}]}]");
 
 static json_t *repo, *account;
 static struct fault fault;
@@ -188,11 +189,21 @@ static void only_declared_calls_are_reads(void **state)
 static void some_headers_are_not_the_gatekeepers(void **state)
 {
     static const char *const refused[] = {
-        "{'Host':'b'}",           "{'AUTHORIZATION':'b'}",     "{'x-key':'b'}",
-        "{'Cookie':'b'}",         "{'Transfer-Encoding':'b'}", "{'Content-Length':'1'}",
-        "{'X-Original-URL':'/'}", "{'X_Forwarded_Host':'b'}",  "{'X-HTTP-Method-Override':'PUT'}",
-        "{'a':'b\\r\\nhost: c'}", "{'a':'b\\u0000'}",          "{'host ':'b'}",
-        "{'':'b'}",               "{'a':'1','A':'2'}",         "{'a':1}",
+        "{'Host':'b'}",
+        "{'AUTHORIZATION':'b'}",
+        "{'x-key':'b'}",
+        "{'Cookie':'b'}",
+        "{'Transfer-Encoding':'b'}",
+        "{'Content-Length':'1'}",
+        "{'X-Original-URL':'/'}",
+        "{'X_Forwarded_Host':'b'}",
+        "{'X-HTTP-Method-Override':'PUT'}",
+        "{'a':'b\\r\\nhost: c'}",
+        "{'a':'b\\u0000'}",
+        "{'host ':'b'}",
+        "{'':'b'}",
+        "{'a':'1','A':'2'}",
+        "{'a':1}",
     };
     assert_true(allows(repo, ACCESS_READ, "GET", ISSUE, "{'Accept':'a/b','x-empty':''}", NULL));
     for (size_t i = 0; i < COUNT_OF(refused); i++)

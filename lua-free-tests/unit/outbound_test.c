@@ -137,7 +137,7 @@ static void a_listed_pair_passes_and_no_other(void **state)
     assert_int_equal(judge("http://any.test:8080/", "11.0.0.1", false), GUARD_PASS);
     assert_int_equal(judge("http://any.test:8080/", "11.0.0.1", true), GUARD_CLEARTEXT);
 
-    static const char *const wrong[] = { "",    "a",       "a:",     ":80",  "a:0",
+    static const char *const wrong[] = { "",     "a",       "a:",     ":80",   "a:0",
                                          "*:80", "a:65536", "::1:80", "[x]:1", "http://a:80" };
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         assert_false(guard_allow(span_of(wrong[i])));

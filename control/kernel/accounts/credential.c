@@ -74,8 +74,10 @@ static bool blank_all(struct buf *text, struct span needle)
 /* A new value that is `value`, a string or bytes, without the needles. */
 static json_t *blanked(json_t *value, const struct buf *needles, size_t count)
 {
-    struct span original = value_span(value);
+    struct span original;
     bool bytes = value_get_bytes(value, &original), found = false;
+    if (!bytes)
+        original = value_span(value);
     if (!original.len)
         return json_incref(value);
     struct buf text = { 0 };
