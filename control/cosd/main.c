@@ -66,9 +66,12 @@ static void shutdown_left_redis(void *arg, const struct fault *fault, json_t *va
     shutdown_finish(NULL);
 }
 
-static void shutdown_stopped_gadgets(void)
+/* Called once for the gadgets, and once for the actions that were being applied. */
+static void shutdown_stopped_part(void)
 {
-    store_close(shutdown_left_redis, NULL);
+    static int parts = 2;
+    if (!--parts)
+        store_close(shutdown_left_redis, NULL);
 }
 
 static void shutdown_begin(uv_signal_t *handle, int number)
@@ -80,8 +83,8 @@ static void shutdown_begin(uv_signal_t *handle, int number)
     listener_close(&link_listener);
     listener_close(&operator_listener);
     waker_stop();
-    appliers_stop();
-    runners_shut_down(shutdown_stopped_gadgets);
+    appliers_stop(shutdown_stopped_part);
+    runners_shut_down(shutdown_stopped_part);
 }
 
 static void prepare_process(void)

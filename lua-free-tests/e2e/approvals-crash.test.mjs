@@ -159,11 +159,29 @@ test("killed while the service has the write, a gatekeeper finds it or says unkn
   assert.deepEqual(board.writes, ["POST /notes true", "POST /notes false"]);
 });
 
+test("an orderly stop lets the write that is out finish, and the next start goes on", async () => {
+  const { id, board } = await setUp();
+  await alice("call", id, "addMany", "2");
+  const held = holdNextWrite(board);
+  const approval = assert.rejects(alice("approve", id, "--all"));
+  const release = await held;
+  const stopping = cosd.stop();
+  await until(() => cosd.ctl("list").then(() => false, Boolean), "cosd to stop listening");
+  release();
+  await Promise.all([stopping, approval]);
+  assert.equal(board.writes.length, 1);
+  await restart();
+  assert.equal((await settled(id)).state, "applied");
+  assert.deepEqual(board.writes, ["POST /notes n0", "POST /notes n1"]);
+});
+
 test("two nodes send one write, even if one is paused and wakes up", async () => {
   const second = await startCosd(common);
   const { id, board } = await setUp();
   await alice("call", id, "addMany", "3");
-  await Promise.all([cosd, second].map((node) => node.ctl("--as", "alice", "approve", id, "--all")));
+  await Promise.all(
+    [cosd, second].map((node) => node.ctl("--as", "alice", "approve", id, "--all")),
+  );
   assert.equal(board.writes.length, 3);
 
   // The second node must not be the one that claims it.

@@ -226,16 +226,30 @@ test("lists come in pages, with open and closed actions in order", async () => {
   await alice("reject", id, "--all");
 });
 
-test("open actions and history are bounded in size", async () => {
+test("the oldest closed actions are forgotten once the history is full", async () => {
   const { id, gadget, api } = await setUp();
-  const large = { title: "Large", requests: [], data: "x".repeat(3.5 * 2 ** 20) };
-  for (let round = 0; round < 3; round++) {
-    const ids = [];
-    while (ids.length < 4) ids.push(await gadget.board("submit", large));
-    if (round === 0) await refused(gadget.board("submit", large), /limit of 16 MiB/);
-    await api.rejectActions(ids);
-  }
-  const kept = (await pages((options) => api.listActions(options))).flat();
-  assert.deepEqual([kept[0].id, kept.length], [5, 8]);
-  assert.doesNotMatch(await cos.redis("hkeys", await cos.redis("keys", `*${id}}:actions`)), /^4/m);
+  await gadget.addMany(4);
+  await api.rejectActions([2]);
+  const key = await cos.redis("keys", `*${id}}:ledger`);
+  const state = JSON.parse(await cos.redis("get", key));
+  assert.equal(state.kept, 1);
+  await cos.redis("set", key, JSON.stringify({ ...state, kept: 10_000 }));
+  await api.rejectActions([3]);
+  assert.deepEqual(statesOf((await api.listActions()).actions), ["1 pending", "4 pending"]);
+  const fields = await cos.redis("hkeys", key.replace(/ledger$/, "actions"));
+  assert.deepEqual(fields.split("\n").sort(), ["1:data", "1:plan", "4:data", "4:plan"]);
+});
+
+test("a hint whose change never committed is dropped when it is read", async () => {
+  const { id, gadget, user } = await setUp();
+  await gadget.addMany(1);
+  const inbox = await cos.redis("keys", "*:inbox");
+  const work = inbox.replace(/\{.*/, "work");
+  for (const key of [inbox, work]) await cos.redis("zadd", key, "0", `${id}:stale`);
+  const waiting = (await pages((options) => user.listPendingActions(options))).flat();
+  assert.equal(waiting.filter((action) => action.gadget === id).length, 1);
+  const hints = async (key) => (await cos.redis("zrange", key, "0", "-1")).split("\n");
+  for (const key of [inbox, work])
+    await until(async () => !(await hints(key)).includes(`${id}:stale`));
+  assert.ok((await hints(inbox)).some((hint) => hint.startsWith(id)));
 });

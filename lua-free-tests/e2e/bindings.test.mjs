@@ -40,6 +40,25 @@ test("a binding appears in a running gadget's env, and in the next one's", async
   assert.equal(await cos.ctl("call", id, "names"), '["BOARD"]');
 });
 
+test("invoke() reaches a binding from a gadget that has no server", async () => {
+  const id = await cos.push("page", { "client.js": "" });
+  await cos.ctl("--as", "alice", "bind", id, "BOARD", service.newBoard().url);
+  const gadget = cos.connect(id);
+  assert.equal(await gadget.invoke("BOARD.add", ["a"]), 1);
+  assert.deepEqual(await gadget.invoke("BOARD.list", []), ["a~1"]);
+  await refused(gadget.invoke("OTHER.list", []), /OTHER/);
+});
+
+test("a read that cannot be logged does not reach the gadget", async () => {
+  const { gadget, board } = await setUp();
+  await gadget.board("list");
+  await cos.redis("config", "set", "maxmemory", "1");
+  await refused(gadget.board("list"), /OOM/).finally(() =>
+    cos.redis("config", "set", "maxmemory", "0"),
+  );
+  assert.equal(board.reads, 2);
+});
+
 test("a wrong introduction is refused with its cause, and binds nothing", async () => {
   const { id, api, board } = await setUp();
   for (const name of ["", "__proto__", "a.b", "A\0B", "x".repeat(65)]) {
@@ -151,7 +170,7 @@ test("a wrong action is refused when it is submitted", async () => {
     [{ requests: [{ method: "POST", url: board.api.replace(/\d+\/notes$/, "{}/notes") }] }, /POST/],
     [{ requests: Array(33).fill(good.requests[0]) }, /at most 32/],
     [{ title: " \n" }, /needs a title/],
-    [{ data: new Date() }, /plain JSON/],
+    [{ data: { when: [new Date()] } }, /plain JSON/],
     [{ data: "x".repeat(4 << 20) }, /size limit/],
     [{ actionKind: "other" }, /no action kind/],
     [{ dependsOn: [foreign] }, /no action 1/],

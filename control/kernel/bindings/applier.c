@@ -35,8 +35,18 @@ static const struct fault shutting_down = {
 static void *by_binding;
 static struct timer sweep_timer;
 static bool stopped;
+static void (*drained)(void); /* NULL once called */
 
 static value_cb applier_claimed;
+
+static void report_if_drained(void)
+{
+    void (*done)(void) = drained;
+    if (!done || by_binding)
+        return;
+    drained = NULL;
+    done();
+}
 
 /* Answers those who wait for no more than what is before the action `next`. */
 static void release_waiters(struct applier *applier, int64_t next, const struct fault *fault)
@@ -61,6 +71,7 @@ static void applier_finish(struct applier *applier, const struct fault *fault)
     json_decref(applier->rival);
     timer_stop(&applier->poll);
     free(applier);
+    report_if_drained();
 }
 
 static void applier_claim(struct applier *applier, json_t *stale)
@@ -199,8 +210,10 @@ void appliers_start(void)
     sweep_begin(NULL);
 }
 
-void appliers_stop(void)
+void appliers_stop(void (*done)(void))
 {
     stopped = true;
+    drained = done;
     timer_stop(&sweep_timer);
+    report_if_drained();
 }

@@ -16,7 +16,7 @@ void applier_run(const char *gadget, const char *binding_id, int64_t upto, value
 /* From now on, work that a node left unfinished is taken up. */
 void appliers_start(void);
 
-/* No more is claimed. What is under way is resumed by the next node to run, if need be. */
-void appliers_stop(void);
+/* No more is claimed. Calls `done` when the attempts that are under way have ended. */
+void appliers_stop(void (*done)(void));
 
 #endif

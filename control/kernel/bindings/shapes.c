@@ -1,32 +1,37 @@
 #include "kernel/bindings/shapes.h"
 
-#include <stdlib.h>
-
 #include "base/utf8.h"
 #include "kernel/bindings/grant.h"
 #include "kernel/text.h"
 #include "rpc/json.h"
 #include "store/query.h"
 
-bool shape_measure(const json_t *value, const char *what, size_t *size, struct fault *fault)
+static bool is_plain(json_t *value)
 {
-    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
-    size_t total = *size + (text ? strlen(text) : 0);
-    /* What cannot be read back, such as a name with a NUL in it, must not be stored. */
-    json_t *copy = text && total <= ACTION_BYTES_MAX
-                       ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL)
-                       : NULL;
-    bool ok = copy != NULL;
-    if (ok)
-        *size = total;
-    else if (total > ACTION_BYTES_MAX)
+    bool plain = !json_is_object(value) || value_is_record(value);
+    for (size_t i = 0; plain && i < json_array_size(value); i++)
+        plain = is_plain(json_array_get(value, i));
+    const char *name;
+    json_t *member;
+    json_object_foreach (value, name, member)
+        plain = plain && is_plain(member);
+    return plain;
+}
+
+bool shape_measure(json_t *value, const char *what, size_t *size, struct fault *fault)
+{
+    if (!is_plain(value)) {
+        fault_set(fault, FAULT_INVALID, "%s must be plain JSON.", what);
+        return false;
+    }
+    size_t total = *size + json_dumpb(value, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
+    if (total > ACTION_BYTES_MAX) {
         fault_set(fault, FAULT_LIMIT, "%s is over the size limit of %d MiB.", what,
                   ACTION_BYTES_MAX >> 20);
-    else
-        fault_set(fault, FAULT_INVALID, "%s must be plain JSON.", what);
-    json_decref(copy);
-    free(text);
-    return ok;
+        return false;
+    }
+    *size = total;
+    return true;
 }
 
 json_t *shape_line(const json_t *text)

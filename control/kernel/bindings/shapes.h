@@ -12,7 +12,7 @@ enum { ACTION_BYTES_MAX = 4 * 1024 * 1024, TITLE_BYTES_MAX = 512 };
  * Adds the stored size of `value` to `size`. False, with a fault about `what`, if it is not plain
  * JSON or the sum would be over ACTION_BYTES_MAX.
  */
-bool shape_measure(const json_t *value, const char *what, size_t *size, struct fault *fault);
+bool shape_measure(json_t *value, const char *what, size_t *size, struct fault *fault);
 
 /* A gatekeeper's text as one short line, for a list. NULL if it is not a string, or is blank. */
 json_t *shape_line(const json_t *text);

@@ -5,7 +5,10 @@
 #include "base/span.h"
 #include "store/fault.h"
 
-enum { GATEKEEPER_NAME_MAX = 32, GATEKEEPER_CODE_MAX = 8 * 1024 * 1024 };
+enum {
+    GATEKEEPER_NAME_MAX = 32,
+    GATEKEEPER_CODE_MAX = 4 * 1000 * 1000, /* it reaches its actor in one frame */
+};
 
 enum sign_in { SIGN_IN_NONE, SIGN_IN_OPTIONAL, SIGN_IN_REQUIRED };
 
