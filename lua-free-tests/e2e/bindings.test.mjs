@@ -46,7 +46,7 @@ test("invoke() reaches a binding from a gadget that has no server", async () => 
   const gadget = cos.connect(id);
   assert.equal(await gadget.invoke("BOARD.add", ["a"]), 1);
   assert.deepEqual(await gadget.invoke("BOARD.list", []), ["a~1"]);
-  await refused(gadget.invoke("OTHER.list", []), /OTHER/);
+  await refused(gadget.invoke("OTHER.list", []), /not permitted/);
 });
 
 test("a read that cannot be logged does not reach the gadget", async () => {
@@ -103,6 +103,52 @@ test("unbinding under a write does not call it rejected", async () => {
   assert.deepEqual(await states(), ["unknown", "rejected"]);
   await refused(api.retryAction(1), /has been removed/);
   assert.equal(board.writes.length, 1);
+});
+
+test("disabling a gatekeeper stops its bindings at once, and loses nothing", async (t) => {
+  const { gadget, api, board, states } = await setUp();
+  const setMode = (mode) => cos.ctl("--as", "alice", "admin", "mode", "notes", mode);
+  t.after(() => setMode("optional"));
+  await gadget.keep();
+  await gadget.addMany(1);
+  await setMode("disabled");
+  await refused(gadget.useKept("note", "ping"), /disabled/);
+  await refused(gadget.board("list"), /disabled/);
+  await refused(api.approveActions([1]), /disabled/);
+  await refused(api.bind("OTHER", board.url), /disabled/);
+  assert.deepEqual([await states(), board.reads, board.writes], [["pending"], 0, []]);
+
+  await setMode("optional");
+  assert.deepEqual(await gadget.board("list"), ["n0~1"]);
+  await api.approveActions([1]);
+  assert.equal(board.writes.length, 1);
+});
+
+test("the audit log says who did what", async () => {
+  const { id, gadget, api } = await setUp();
+  await gadget.board("list");
+  await gadget.board("add", "a");
+  await gadget.board("add", "b", { parent: 1 });
+  await gadget.board("add", "c", { consent: true });
+  await refused(api.approveActions([1, 3]), /ahead/);
+  await api.rejectActions([1]);
+  await api.setRule("BOARD", "add", true);
+  await cos.ctl("--as", "alice", "revert", id, "3");
+  await api.unbind("BOARD");
+  const entries = (await cos.ctl("audit", id)).split("\n").map((line) => JSON.parse(line));
+  const brief = ({ event, action, user, operator, rule }) =>
+    [event, action, user, operator && "operator", rule].filter(Boolean).join(" ");
+  assert.deepEqual(entries.filter((entry) => entry.binding === "BOARD").map(brief), [
+    "binding.add alice",
+    "observation",
+    ...["action.submit 1", "action.submit 2", "action.submit 3"],
+    ...["action.reject 1 alice", "action.reject 2 alice"],
+    ...["rule.set alice", "action.approve 3 add", "action.applied 3"],
+    ...["action.revert 3 alice operator", "action.reverted 3"],
+    "binding.remove alice",
+  ]);
+  const read = entries.find(({ event }) => event === "observation");
+  assert.deepEqual([read.title, read.accountOf], ["List the notes", "alice"]);
 });
 
 test("deleting a gadget stops its gatekeepers and removes its ledger and hints", async () => {

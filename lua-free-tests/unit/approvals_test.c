@@ -146,7 +146,7 @@ static void a_ledger_is_bounded(void **state)
     assert_int_equal(json_object_size(ledger.bindings), BINDINGS_MAX);
 }
 
-enum { STEPS = 400 };
+enum { STEPS = 1000 };
 
 struct model {
     int binding[STEPS + 1], needs[STEPS + 1];
@@ -184,7 +184,7 @@ static void model_step(struct model *model)
     const json_t *head = json_array_get(ledger.open, (size_t)pick(count > 3 ? 3 : 1));
     int id = head && pick(5) ? (int)head_id(head) : pick((int)ledger.last_id + 1);
     bool was_pending = head_is(queue_find(&ledger, id), "pending");
-    if (choice < 2) {
+    if (choice < 2 && count < 8) {
         char *needs = id && pick(2) ? xasprintf("%d", id) : xstrdup("");
         if (submit(binding ? "B" : "A", 1, needs)) {
             model->binding[ledger.last_id] = binding;
