@@ -11,6 +11,7 @@ import {
   boundGadget,
   relayGatekeepers,
   startService,
+  storedAccount,
   tokenFile,
 } from "../support/service.mjs";
 
@@ -164,13 +165,8 @@ test("a credential opens only for its own account and site, under its own key", 
     await connect("u9", "secret-theirs-"),
   ];
   const gadget = await boundGadget(cos, "u8", url);
-  const find = async (id) => {
-    for (const key of (await cos.redis("keys", "*:accounts")).split("\n")) {
-      const text = await cos.redis("hget", key, id);
-      if (text) return [key, JSON.parse(text)];
-    }
-  };
-  const [[key, record], [, other]] = [await find(mine), await find(theirs)];
+  const [key, record] = await storedAccount(cos, mine);
+  const [, other] = await storedAccount(cos, theirs);
   const flipped = record.secret.slice(0, 30) + (record.secret[30] === "A" ? "B" : "A");
   const changes = [
     { secret: other.secret },

@@ -12,6 +12,7 @@ import {
   boundGadget,
   relayGatekeepers,
   startService,
+  storedAccount,
 } from "../support/service.mjs";
 
 const CLIENT_SECRET = "client secret&1";
@@ -295,6 +296,15 @@ test("a new token is not used before Redis has stored it, nor lost if that takes
   assert.deepEqual(service.sent("/books/a/stored"), []);
   await cos.redis("acl", "setuser", "default", "+hset");
   assert.deepEqual([(await read).status, peer.refreshes], [200, 1]);
+});
+
+test("the claim of a node that died is honoured until it lapses", async () => {
+  const gadget = await connect("u10", { stale: true });
+  const claim = { id: "gone", until: Date.now() + 1000 };
+  const [key, record] = await storedAccount(cos, gadget.account);
+  await cos.redis("hset", key, gadget.account, JSON.stringify({ ...record, claim }));
+  assert.equal(await gadget.who(), "u10");
+  assert.ok(Date.now() >= claim.until);
 });
 
 test("no token, verifier or client secret reaches Redis or a log", () => {

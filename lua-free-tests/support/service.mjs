@@ -111,3 +111,11 @@ export function allRecorded(cos) {
   const files = [...list.matchAll(/^file (\S+)/gm)].map(([, name]) => join(folder, name));
   return files.map((file) => readFileSync(file, "latin1")).join("") + cos.log();
 }
+
+/** The Redis key that holds an account, and its record. */
+export async function storedAccount(cos, id) {
+  for (const key of (await cos.redis("keys", "*:accounts")).split("\n")) {
+    const text = await cos.redis("hget", key, id);
+    if (text) return [key, JSON.parse(text)];
+  }
+}
