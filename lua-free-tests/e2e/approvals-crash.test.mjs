@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { Transform } from "node:stream";
 import { after, test } from "node:test";
 import { startCosd, startRedis } from "../support/daemon.mjs";
 import { holdNextWrite, NOTES_GADGET, startNotes } from "../support/notes.mjs";
@@ -11,15 +12,19 @@ import { tempFolder, until } from "../support/util.mjs";
 const service = await startNotes();
 const redis = await startRedis();
 
-// Between cosd and Redis. `onCommit` may end cosd at the moment that a write has been sent.
+// Between cosd and Redis. `onCommit` may end cosd once a write has been sent, or hold the write up.
 let onCommit;
 const relayPath = join(tempFolder(), "relay.sock");
 const relay = createServer((client) => {
   const upstream = connect(redis.url.slice("unix:".length));
-  client.on("data", (chunk) => {
-    if (chunk.includes("\r\nEXEC\r\n") && chunk.includes("HSET")) onCommit?.();
+  const gate = new Transform({
+    async transform(chunk, _, pass) {
+      const wait = chunk.includes("\r\nEXEC\r\n") && chunk.includes("HSET") && onCommit?.();
+      if (wait instanceof Promise) await wait;
+      pass(null, chunk);
+    },
   });
-  client.pipe(upstream).pipe(client);
+  client.pipe(gate).pipe(upstream).pipe(client);
   client.on("error", () => upstream.end());
   upstream.on("error", () => client.destroy());
 });
@@ -175,8 +180,22 @@ test("an orderly stop lets the write that is out finish, and the next start goes
   assert.deepEqual(board.writes, ["POST /notes n0", "POST /notes n1"]);
 });
 
-test("two nodes send one write, even if one is paused and wakes up", async () => {
+test("a decision that another node overtakes is made again on the new state", async (t) => {
   const second = await startCosd(common);
+  t.after(() => second.stop());
+  const { id, board } = await setUp();
+  await call(id, "add", "a");
+  onCommit = () => {
+    onCommit = undefined;
+    return second.ctl("--as", "alice", "reject", id, "1");
+  };
+  await assert.rejects(alice("approve", id, "1"), /action 1 is rejected/);
+  assert.deepEqual(board.writes, []);
+});
+
+test("two nodes send one write, even if one is paused and wakes up", async (t) => {
+  const second = await startCosd(common);
+  t.after(() => second.stop());
   const { id, board } = await setUp();
   await alice("call", id, "addMany", "3");
   await Promise.all(
@@ -202,5 +221,4 @@ test("two nodes send one write, even if one is paused and wakes up", async () =>
   // A binding that another node removes stops working here too.
   await second.ctl("--as", "alice", "unbind", id, "BOARD");
   await assert.rejects(call(id, "list"), /binding/);
-  await second.stop();
 });
