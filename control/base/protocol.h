@@ -19,6 +19,7 @@ enum {
     STORE_BATCH_MAX = 1024,
     STORE_NAME_MAX = 4000, /* so that a full LIST fits in a frame */
     STORE_FIELD_OVERHEAD = 64,
+    STORE_WRITE_MIN = 512, /* what a write counts as in a commit, at least: Redis runs it alone */
     STORE_COMMIT_MAX = 64 * 1024 * 1024,
 };
 

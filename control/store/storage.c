@@ -303,7 +303,8 @@ static const char *request_write(struct storage *storage, const struct frame *fr
     /* A lie is found only once its commit is in, so a liar could otherwise grow at every start. */
     if (storage->lease.misstated && storage->lease.used > storage->quota && write.value.len)
         return OVER_QUOTA;
-    storage->open_cost += write.field.len + write.value.len + STORE_FIELD_OVERHEAD;
+    size_t cost = write.field.len + write.value.len + STORE_FIELD_OVERHEAD;
+    storage->open_cost += cost > STORE_WRITE_MIN ? cost : STORE_WRITE_MIN;
     if (storage->open_cost > STORE_COMMIT_MAX)
         return "The gadget wrote more than the limit of 64 MiB in one commit.";
     storage->used_open = write_apply(&write, write.old_len, storage->used_open);

@@ -223,6 +223,20 @@ describe("limits", () => {
     assert.equal((await gadget.fieldNames()).length, 17);
   });
 
+  test("a commit holds at most 131,072 entries, however small", async () => {
+    const gadget = await gadgetWithTable();
+    const count = await gadget.run((s) => {
+      let i = 0;
+      try {
+        s.transactionSync(() => {
+          for (; i < 200_000; i++) s.kv.put(i, 1);
+        });
+      } catch {}
+      return i;
+    });
+    assert.equal(count, 131_072);
+  });
+
   test("SQL past the commit's limit ends the call by name, and changes nothing", async () => {
     const gadget = await gadgetWithTable();
     const call = gadget.run(() => {

@@ -1,5 +1,6 @@
 // For tests of a gadget's storage: gadgets that run the test's functions, and a view into Redis.
 import { execFileSync } from "node:child_process";
+import { connect } from "node:net";
 import { isRunning, signal } from "./processes.mjs";
 import { until } from "./util.mjs";
 
@@ -57,23 +58,24 @@ export async function storageGadget(cos, members = "") {
 /** What Redis did for gadgets' data while `work` ran: { reads, bytesRead, bytesWritten }. */
 export async function traffic(cos, work) {
   const sample = async () => {
-    const info = await cos.redis("INFO", "all");
-    const calls = (name) => Number(new RegExp(`cmdstat_${name}:calls=(\\d+)`).exec(info)?.[1] ?? 0);
-    return {
-      lists: calls("zrangebylex") + calls("zrevrangebylex"),
-      gets: calls("hmget"),
-      bytesOut: Number(/total_net_output_bytes:(\d+)/.exec(info)[1]),
-      bytesIn: Number(/total_net_input_bytes:(\d+)/.exec(info)[1]),
-    };
+    const info = await cos.redis("INFO", "stats");
+    return ["output", "input"].map((way) => Number(info.match(`total_net_${way}_bytes:(\\d+)`)[1]));
   };
+  // cosd has other business with Redis, so reads are told apart by their keys.
+  const monitor = connect(cos.redisSocket).setEncoding("latin1");
+  let seen = "";
+  monitor.on("data", (text) => (seen += text)).write("MONITOR\r\n");
+  await until(() => seen);
   const before = await sample();
   await work();
   const after = await sample();
-  const change = (name) => after[name] - before[name];
+  await until(() => seen.split('"INFO"').length === 3);
+  monitor.destroy();
+  const monitored = seen.split('"INFO"')[1].length;
   return {
-    reads: change("lists") + change("gets"),
-    bytesRead: change("bytesOut"),
-    bytesWritten: change("bytesIn"),
+    reads: seen.match(/"(HMGET|Z(REV)?RANGEBYLEX)" "[^"]*:(data|index)"/g)?.length ?? 0,
+    bytesRead: after[0] - before[0] - monitored,
+    bytesWritten: after[1] - before[1],
   };
 }
 

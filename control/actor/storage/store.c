@@ -158,14 +158,20 @@ void store_prefetch(const struct span *names, size_t count)
 
 /* Limits */
 
-static int64_t write_cost(struct span name, size_t size)
+static int64_t field_cost(struct span name, size_t size)
 {
     return (int64_t)(name.len + size + STORE_FIELD_OVERHEAD);
 }
 
+static int64_t write_cost(struct span name, size_t size)
+{
+    int64_t cost = field_cost(name, size);
+    return cost > STORE_WRITE_MIN ? cost : STORE_WRITE_MIN;
+}
+
 static int64_t quota_cost(struct span name, size_t size)
 {
-    return size ? write_cost(name, size) : 0;
+    return size ? field_cost(name, size) : 0;
 }
 
 static const char *quota_message(void)
@@ -195,7 +201,8 @@ static const char *check_commit_size(const struct entry *entry, size_t size)
     int64_t replaced = entry->dirty ? write_cost(entry->name, entry->value.len) : 0;
     if (commit_size - replaced + write_cost(entry->name, size) <= STORE_COMMIT_MAX)
         return NULL;
-    return "Writes that commit together are limited to 64 MiB. Await a timer between batches.";
+    return "Writes that commit together are limited to 64 MiB and 131,072 entries. Await a timer "
+           "between batches.";
 }
 
 /* Writing */
