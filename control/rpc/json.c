@@ -171,9 +171,31 @@ static json_t *read_array(struct reader *reader)
     return NULL;
 }
 
+/* Headers, and a request's or response's options, are plain JSON: their arrays are not wrapped. */
+static json_t *read_plain(struct reader *reader)
+{
+    struct span text;
+    if (!wire_take(&reader->in, ',') || !wire_take_value(&reader->in, DEPTH_MAX, &text) ||
+        text.len > reader->values_left || !wire_take(&reader->in, ']'))
+        return NULL;
+    reader->values_left -= text.len;
+    return json_loadb(text.data, text.len, 0, NULL);
+}
+
+static json_t *read_parts(struct reader *reader)
+{
+    if (span_take_prefix(&reader->in, "\"headers\""))
+        return json_pack("[so]", "headers", read_plain(reader));
+    bool request = span_take_prefix(&reader->in, "\"request\",");
+    if (!request && !span_take_prefix(&reader->in, "\"response\","))
+        return read_elements(reader);
+    json_t *first = read_value(reader);
+    return json_pack("[soo]", request ? "request" : "response", first, read_plain(reader));
+}
+
 static json_t *read_special(struct reader *reader)
 {
-    json_t *parts = read_elements(reader), *value = NULL;
+    json_t *parts = read_parts(reader), *value = NULL;
     const json_t *tag = json_array_get(parts, 0), *encoded = json_array_get(parts, 1);
     reader->scratch.len = 0;
     if (json_is_string(tag) && !span_is(value_span(tag), "bytes"))
@@ -339,6 +361,13 @@ static json_t *plain_special(const json_t *value)
     if (special_parts(value, "error"))
         return json_pack("{soso}", "name", value_plain(first), "message",
                          value_plain(json_array_get(parts, 2)));
+    if (special_parts(value, "response")) {
+        json_t *response = json_deep_copy(json_array_get(parts, 2));
+        bool text = value_get_bytes(first, &bytes) && utf8_valid(bytes);
+        json_object_set_new(response, text ? "text" : "body",
+                            text ? value_text(bytes) : value_plain(first));
+        return response;
+    }
     return value_plain(json_array_size(parts) > 2 ? parts : first);
 }
 

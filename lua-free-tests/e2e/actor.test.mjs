@@ -162,6 +162,28 @@ test("a failure inside blockConcurrencyWhile resets the gadget", async () => {
   assert.equal(await cos.connect(id).add(), 1);
 });
 
+test("a gadget can import its JSON files", async () => {
+  const gadget = await open("get() { return data; }", `import data from "./data/a.json";`, {
+    "data/a.json": '{ "é": [1, "\\n"] }',
+  });
+  assert.deepEqual({ ...(await gadget.get()) }, { é: [1, "\n"] });
+});
+
+test("cosctl prints a Response and Headers", async () => {
+  const id = await push(`get() {
+    const headers = { a: "1", b: "2" };
+    return [new Headers(headers), new Response(new TextEncoder().encode("é"), { status: 201, headers })];
+  }`);
+  const headers = [
+    ["a", "1"],
+    ["b", "2"],
+  ];
+  assert.deepEqual(JSON.parse(await cos.ctl("--json", "call", id, "get")), [
+    headers,
+    { status: 201, statusText: "", headers, text: "é" },
+  ]);
+});
+
 test("ctx.restore() says that it is not supported", async () => {
   const gadget = await open(
     "[restore]() {} test() { return this.ctx.restore({}); }",

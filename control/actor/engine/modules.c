@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "rpc/wire.h"
+
 #define WORKERS_MODULE "cloudflare:workers"
 
 struct file {
@@ -97,8 +99,18 @@ static JSModuleDef *load(JSContext *context, const char *name, void *opaque)
         JSModuleDef *module = JS_NewCModule(js, name, evaluate_workers);
         return module && export_workers(module, true) == 0 ? module : NULL;
     }
+    struct span source = { file->text, file->len };
+    struct buf wrapped = { 0 };
+    const char *extension = strrchr(name, '.');
+    if (extension && strcmp(extension, ".json") == 0) {
+        buf_put_text(&wrapped, "export default JSON.parse(");
+        wire_put_string(&wrapped, source);
+        buf_put_char(&wrapped, ')');
+        source = (struct span){ buf_cstring(&wrapped), wrapped.len };
+    }
     JSValue code =
-        JS_Eval(js, file->text, file->len, name, JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
+        JS_Eval(js, source.data, source.len, name, JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
+    buf_free(&wrapped);
     if (JS_IsException(code))
         return NULL;
     JS_FreeValue(js, code); /* the context keeps it */
