@@ -1,0 +1,124 @@
+// All that a gatekeeper can use, besides the globals that a gadget's server has.
+// docs/gatekeepers.md explains it. "ngx_cos:gatekeeper" holds only types: use `import type`.
+
+declare module "cloudflare:workers" {
+  /** Passed by reference. The gadget can call its methods, and cannot see its fields. */
+  export class RpcTarget {}
+}
+
+declare module "ngx_cos:gatekeeper" {
+  import type { RpcTarget } from "cloudflare:workers";
+
+  /** What the file exports as `class Gatekeeper`. Its constructor is given a Context. */
+  export interface Driver<Data = unknown, Result = unknown> {
+    /** Called at the introduction, which a throw refuses. */
+    describe(): Description | Promise<Description>;
+    /** Makes what the gadget sees as `env.NAME`, once for each actor. */
+    startSession(): RpcTarget | Promise<RpcTarget>;
+    /** TypeScript declarations of that object, for whoever writes the gadget. */
+    getTypeScriptTypes?(): string;
+    /** What an account could bind. Called with no resource in the Context. */
+    listResources?(options: { query?: string; cursor?: string }): Promise<ResourcePage>;
+    /** Sends an approved action's requests. A throw fails the action. */
+    applyAction?(action: Action<Data, Result>, grant: Grant): Promise<Outcome<Result> | undefined>;
+    /** Sends the `revertRequests` of an applied action. A throw leaves it applied. */
+    revertAction?(
+      action: Action<Data, Result>,
+      grant: Grant,
+    ): Promise<{ message?: string } | undefined>;
+  }
+
+  /** `Data` and `Result` are JSON. */
+  export interface Context<Data = unknown, Result = unknown> {
+    /** Null if the actor serves an account. `params` has the names in the manifest's template. */
+    readonly resource: { kind: string; url: string; params: Record<string, string> } | null;
+    /** The account's site and API, with no trailing slash. Null if the manifest has no service. */
+    readonly service: { site: string; api: string } | null;
+    /** One of the manifest's reads, with the credential added. Follows no redirect. */
+    fetch: Fetch;
+    /** Logs a read. Await it before the data goes to the gadget; it throws to forbid the read. */
+    authorizeObservation(observation: Observation): Promise<void>;
+    /** Queues a write, and resolves to its id once that is durable. */
+    submitAction(submission: Submission<Data>): Promise<number>;
+    /** This binding's pending, failed and unknown actions, oldest first: what reads simulate. */
+    listOpenActions(): Promise<Action<Data, Result>[]>;
+    /** Null unless it is this binding's. */
+    getAction(id: number): Promise<Action<Data, Result> | null>;
+  }
+
+  export type Fetch = (
+    url: string | URL,
+    init?: Pick<RequestInit, "method" | "headers" | "body">,
+  ) => Promise<Response>;
+
+  export interface Description {
+    title: string;
+    snippet?: string;
+    suggestedBindingName?: string;
+    /** The session's type, among getTypeScriptTypes(). */
+    tsType?: string;
+  }
+
+  export interface ResourcePage {
+    resources: { url: string; title: string; snippet?: string }[];
+    /** Present if there are more. */
+    cursor?: string;
+  }
+
+  export interface Observation {
+    /** One line of plain text. */
+    title: string;
+    /** Markdown. */
+    description?: string;
+  }
+
+  /** A request that an action may send, once. It must be one of the manifest's writes. */
+  export interface PlannedRequest {
+    method: string;
+    /** A path segment of `{}` stands for an id that is not known yet. */
+    url: string;
+    /** If given, these are checked now, rather than only when they are sent. */
+    headers?: Record<string, string>;
+    /** If given, exactly this must be sent. */
+    body?: string | Uint8Array;
+  }
+
+  export interface Submission<Data> extends Observation {
+    /** All that applying and simulating will need: the actor keeps nothing. */
+    data?: Data;
+    /** At most 32. The approver sees them. */
+    requests: PlannedRequest[];
+    /** At most 64 actions of this binding. Rejecting one of them rejects this one. */
+    dependsOn?: number[];
+    /** A tag from the manifest's `actionKinds`. */
+    actionKind?: string;
+    /** Consent to its approval by the user's rule for that kind. */
+    autoApprovable?: boolean;
+  }
+
+  export interface Action<Data = unknown, Result = unknown> {
+    id: number;
+    state: "pending" | "applied" | "rejected" | "failed" | "unknown" | "reverted";
+    created: Date;
+    title: string;
+    data: Data;
+    result?: Result;
+  }
+
+  /** Good until the call that was given it ends. */
+  export interface Grant {
+    /**
+     * Sends one of the action's requests. If an earlier attempt did, it gives that answer, or
+     * throws if there was none. Only a person's retry lets a request be sent again.
+     */
+    fetch: Fetch;
+    /** An earlier attempt may have reached the service: look there before sending. */
+    readonly resumed: boolean;
+  }
+
+  export interface Outcome<Result> {
+    result?: Result;
+    /** What revertAction() may send. Without them, the action cannot be reverted. */
+    revertRequests?: PlannedRequest[];
+  }
+}

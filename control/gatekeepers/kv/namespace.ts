@@ -1,0 +1,119 @@
+// What a gadget sees: the store, with its own open writes laid over it.
+import { RpcTarget } from "cloudflare:workers";
+import type { Context } from "ngx_cos:gatekeeper";
+import { integer, optional, record } from "../shared/arguments.ts";
+import { Gate } from "../shared/gate.ts";
+import { block, code, paragraphs, quoted } from "../shared/markdown.ts";
+import type { KvNamespace } from "./api.d.ts";
+import { compareKeys, load, loadKeys, PAGE_MAX, requestFor, type Write } from "./store.ts";
+
+const KEY_MAX = 1024;
+const VALUE_MAX = 1024 * 1024;
+
+const sizeOf = (text: string): number => new TextEncoder().encode(text).length;
+
+function keyStart(value: unknown, name: string): string {
+  if (typeof value === "string" && value.isWellFormed() && sizeOf(value) <= KEY_MAX) return value;
+  throw new TypeError(`${name} must be a string of at most ${KEY_MAX} bytes of UTF-8.`);
+}
+
+function checkKey(value: unknown): string {
+  if (value === "") throw new TypeError("A key cannot be empty.");
+  return keyStart(value, "A key");
+}
+
+const listOptions = record({
+  prefix: optional(keyStart),
+  after: optional(keyStart),
+  limit: optional(integer(1, PAGE_MAX)),
+});
+
+function isJson(value: unknown): boolean {
+  if (value === null || ["string", "boolean"].includes(typeof value)) return true;
+  if (typeof value !== "object") return Number.isFinite(value);
+  if (Array.isArray(value)) return value.every(isJson);
+  return (
+    Object.getPrototypeOf(value) === Object.prototype &&
+    Object.values(value).every((member) => member === undefined || isJson(member))
+  );
+}
+
+function toJson(value: unknown): string {
+  if (!isJson(value)) {
+    throw new TypeError(
+      "A value must be JSON: null, booleans, finite numbers, strings, arrays and plain objects.",
+    );
+  }
+  const json = JSON.stringify(value);
+  if (sizeOf(json) > VALUE_MAX) throw new RangeError("A value is limited to 1 MiB of JSON.");
+  return json;
+}
+
+export class Namespace extends RpcTarget implements KvNamespace {
+  readonly #ctx: Context<Write>;
+  readonly #gate: Gate<Write>;
+  readonly #name: string;
+
+  constructor(ctx: Context<Write>, name: string) {
+    super();
+    this.#ctx = ctx;
+    this.#gate = new Gate(ctx);
+    this.#name = name;
+  }
+
+  /** Taken before the store is read, so that a write applied meanwhile is in one or both. */
+  async #openWrites(): Promise<Map<string, string | null>> {
+    const actions = await this.#ctx.listOpenActions();
+    return new Map(actions.map(({ data }) => [data.key, data.json]));
+  }
+
+  async #write(write: Write): Promise<void> {
+    const verb = write.json === null ? "Delete" : "Set";
+    await this.#gate.write(() => ({
+      title: `${verb} ${quoted(write.key)} in ${this.#name}`,
+      description: paragraphs(
+        `${verb} the key ${code(write.key)} in the namespace ${code(this.#name)}.`,
+        write.json !== null && block(write.json),
+      ),
+      data: write,
+      requests: [requestFor(write)],
+      actionKind: "write",
+      autoApprovable: true,
+    }));
+  }
+
+  async get(given: unknown): Promise<unknown> {
+    const key = checkKey(given);
+    const title = `Read ${quoted(key)} in ${this.#name}`;
+    return this.#gate.read({ title, description: `Read the key ${code(key)}.` }, async () => {
+      const open = await this.#openWrites();
+      const json = open.has(key) ? open.get(key) : await load(this.#ctx.fetch, key);
+      return json == null ? undefined : JSON.parse(json);
+    });
+  }
+
+  async put(key: unknown, value: unknown): Promise<void> {
+    await this.#write({ key: checkKey(key), json: toJson(value) });
+  }
+
+  async delete(key: unknown): Promise<void> {
+    await this.#write({ key: checkKey(key), json: null });
+  }
+
+  async list(options?: unknown): Promise<string[]> {
+    const { prefix = "", after = "", limit = PAGE_MAX } = listOptions(options, "options");
+    const description = prefix ? `List the keys that start with ${code(prefix)}.` : "List all keys.";
+    return this.#gate.read({ title: `List keys in ${this.#name}`, description }, async () => {
+      const open = [...(await this.#openWrites())].filter(
+        ([key]) => key.startsWith(prefix) && compareKeys(key, after) > 0,
+      );
+      const deletions = open.filter(([, json]) => json === null).length;
+      const keys = new Set(await loadKeys(this.#ctx.fetch, prefix, after, limit + deletions));
+      for (const [key, json] of open) {
+        if (json === null) keys.delete(key);
+        else keys.add(key);
+      }
+      return [...keys].sort(compareKeys).slice(0, limit);
+    });
+  }
+}
