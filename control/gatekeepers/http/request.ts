@@ -76,6 +76,7 @@ export async function readBody({ body }: Call): Promise<Uint8Array<ArrayBuffer>>
   return new Blob(chunks).bytes();
 }
 
+/** Uint8Array's own base64 methods are polyfills here, and btoa() and atob() are native. */
 export function toBase64(bytes: Uint8Array): string {
   const STEP = 8192;
   let binary = "";

@@ -40,7 +40,8 @@ export class Gatekeeper implements Driver<Write, Write> {
   async revertAction({ data, result }: Action<Write, Write>, grant: Grant): Promise<undefined> {
     const current = await load(this.#ctx.fetch, data.key);
     if (!result || current === result.json) return;
-    if (current !== data.json) throw new Error("The value has changed since, so it was left alone.");
+    if (current !== data.json)
+      throw new Error("The value has changed since, so it was left alone.");
     await save(grant.fetch, result);
   }
 }

@@ -102,7 +102,9 @@ export class Namespace extends RpcTarget implements KvNamespace {
 
   async list(options?: unknown): Promise<string[]> {
     const { prefix = "", after = "", limit = PAGE_MAX } = listOptions(options, "options");
-    const description = prefix ? `List the keys that start with ${code(prefix)}.` : "List all keys.";
+    const description = prefix
+      ? `List the keys that start with ${code(prefix)}.`
+      : "List all keys.";
     return this.#gate.read({ title: `List keys in ${this.#name}`, description }, async () => {
       const open = [...(await this.#openWrites())].filter(
         ([key]) => key.startsWith(prefix) && compareKeys(key, after) > 0,

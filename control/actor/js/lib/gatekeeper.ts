@@ -35,6 +35,7 @@ interface Reply {
 interface Declared {
   method: string;
   url: string;
+  headers?: Record<string, string>;
   body?: string | Uint8Array;
 }
 
@@ -72,9 +73,10 @@ function toResponse({ status, headers, body }: Reply): Response {
 }
 
 function withBytes(requests: Declared[] | undefined): Declared[] | undefined {
-  return requests?.map(({ method, url, body }) => ({
+  return requests?.map(({ method, url, headers, body }) => ({
     method,
     url: String(url),
+    headers,
     body: typeof body === "string" ? encodeUtf8(body) : body,
   }));
 }
