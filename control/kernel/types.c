@@ -5,6 +5,7 @@
 const struct type type_text = { .kind = TYPE_TEXT }, type_bytes = { .kind = TYPE_BYTES },
                   type_boolean = { .kind = TYPE_BOOLEAN }, type_integer = { .kind = TYPE_INTEGER },
                   type_any = { .kind = TYPE_ANY };
+const struct type type_texts = { .kind = TYPE_LIST, .element = &type_text };
 
 static const char *const kind_names[] = {
     [TYPE_TEXT] = "a string",          [TYPE_BYTES] = "a Uint8Array",

@@ -31,6 +31,7 @@ struct type {
 };
 
 extern const struct type type_text, type_bytes, type_boolean, type_integer, type_any;
+extern const struct type type_texts; /* a list */
 
 #define RECORD(...)                                                                                \
     (&(const struct type){ TYPE_RECORD, NULL, (const struct param[]){ __VA_ARGS__, { 0 } } })

@@ -241,13 +241,23 @@ static void get_action(struct call *call, json_t *const argv[])
     json_decref(ids);
 }
 
+static void list_none(struct call *call, json_t *const argv[])
+{
+    call_return(call, json_array());
+}
+
 static const struct method methods[] = {
     { "fetch", fetch, { REQUIRED("request", &type_any) } },
     { "send", send_granted, { REQUIRED("grant", &type_text), REQUIRED("request", &type_any) } },
     { "authorizeObservation",
       authorize_observation,
       { REQUIRED("observation",
-                 RECORD(REQUIRED("title", &type_text), OPTIONAL("description", &type_text))) } },
+                 RECORD(REQUIRED("title", &type_text), OPTIONAL("description", &type_text),
+                        OPTIONAL("track", &type_texts), OPTIONAL("checkedObservers", &type_texts),
+                        OPTIONAL("excludeObservers", &type_texts),
+                        OPTIONAL("prohibitAllSharing", &type_boolean))) } },
+    { "listObservers", list_none, { { 0 } } },
+    { "listTracked", list_none, { { 0 } } },
     { "submitAction",
       submit_action,
       { REQUIRED("action",

@@ -15,7 +15,6 @@
 
 enum { MANIFEST_API = 1, TITLE_MAX = 100 };
 
-static const struct type type_texts = { .kind = TYPE_LIST, .element = &type_text };
 static const struct type type_pairs = { .kind = TYPE_MAP, .element = &type_text };
 static const struct type type_rules = {
     .kind = TYPE_LIST,
@@ -40,7 +39,8 @@ static const struct param shape[] = {
                              LIST(RECORD(TEXT("kind"), TEXT("url"), OPTIONAL("reads", &type_rules),
                                          OPTIONAL("writes", &type_rules)))),
                     OPTIONAL("actionKinds", LIST(RECORD(TEXT("tag"), TEXT("label")))),
-                    OPTIONAL("store", &type_boolean), OPTIONAL("picker", &type_boolean))),
+                    OPTIONAL("store", &type_boolean), OPTIONAL("picker", &type_boolean),
+                    MAYBE_TEXT("observers"), OPTIONAL("readsCarryData", &type_boolean))),
     { 0 },
 };
 
@@ -134,6 +134,26 @@ static bool check_sign_in(const json_t *manifest, json_t *roots, struct fault *f
            check_template(json_object_get(oauth, "tokenUrl"), roots, false, fault);
 }
 
+enum observer_policy manifest_observers(const json_t *manifest)
+{
+    static const char *const names[] = { [OBSERVERS_NONE] = "none",
+                                         [OBSERVERS_ACCOUNT] = "account",
+                                         [OBSERVERS_EACH_READ] = "each-read",
+                                         [OBSERVERS_NAMED] = "named" };
+    const json_t *given = json_object_get(manifest, "observers");
+    enum observer_policy policy = OBSERVERS_NONE;
+    while (given && policy < COUNT_OF(names) && !span_is(value_span(given), names[policy]))
+        policy++;
+    return policy;
+}
+
+static bool check_observers(const json_t *manifest, struct fault *fault)
+{
+    return manifest_observers(manifest) <= OBSERVERS_NAMED ||
+           refuse(fault,
+                  "must have observers of \"none\", \"account\", \"each-read\" or \"named\"");
+}
+
 static bool check_manifest(json_t *manifest, struct fault *fault)
 {
     if (record_integer(manifest, "api") != MANIFEST_API)
@@ -147,6 +167,7 @@ static bool check_manifest(json_t *manifest, struct fault *fault)
          text_check(span_of(record_string(manifest, "title")), "The manifest's title", TITLE_MAX,
                     fault) &&
          check_service(service, fault) && check_sign_in(manifest, roots, fault) &&
+         check_observers(manifest, fault) &&
          check_rules(json_object_get(manifest, "accountReads"), roots, true, fault) &&
          check_resources(json_object_get(manifest, "resources"), roots, fault);
     json_decref(roots);

@@ -3,9 +3,13 @@
 #define COS_KERNEL_MANIFESTS_MANIFEST_H
 
 #include "base/span.h"
+#include "kernel/manifests/registry.h"
 #include "store/fault.h"
 
 /* The checked manifest in a module's text; or NULL, having filled in `fault`. */
 json_t *manifest_read(struct span code, struct fault *fault);
+
+/* For one that manifest_read() gave. */
+enum observer_policy manifest_observers(const json_t *manifest);
 
 #endif

@@ -44,6 +44,8 @@ bool gatekeeper_add(struct span name, struct span code, struct fault *fault)
         .sign_in = strcmp(sign_in, "none") == 0       ? SIGN_IN_NONE
                    : strcmp(sign_in, "optional") == 0 ? SIGN_IN_OPTIONAL
                                                       : SIGN_IN_REQUIRED,
+        .observers = manifest_observers(manifest),
+        .reads_carry_data = json_is_true(json_object_get(manifest, "readsCarryData")),
         .store = json_is_true(json_object_get(manifest, "store")),
         .picker = json_is_true(json_object_get(manifest, "picker")),
     };

@@ -12,13 +12,17 @@ enum {
 
 enum sign_in { SIGN_IN_NONE, SIGN_IN_OPTIONAL, SIGN_IN_REQUIRED };
 
+/* Who, besides a binding's own user, may see what it has read (docs/observers.md). */
+enum observer_policy { OBSERVERS_NONE, OBSERVERS_ACCOUNT, OBSERVERS_EACH_READ, OBSERVERS_NAMED };
+
 struct gatekeeper {
     char *name;
     struct span code; /* the whole module */
     json_t *manifest; /* checked; docs/gatekeepers.md describes it */
     const char *title;
     enum sign_in sign_in;
-    bool store, picker;
+    enum observer_policy observers;
+    bool store, picker, reads_carry_data;
 };
 
 /* Keeps `code`. False, with `fault`, if the name or the manifest is wrong. */

@@ -46,6 +46,10 @@ interface Host {
   submitAction(description: object): Promise<number>;
   listOpenActions(): Promise<unknown>;
   getAction(id: number): Promise<unknown>;
+  fetchAs(verifier: string, request: Outgoing): Promise<Reply>;
+  isNamed(verifier: string): Promise<boolean>;
+  listObservers(): Promise<{ id: string; verifier: string }[]>;
+  listTracked(): Promise<string[]>;
 }
 
 interface Attempt {
@@ -81,6 +85,14 @@ function withBytes(requests: Declared[] | undefined): Declared[] | undefined {
   }));
 }
 
+function verifierFor(verifier: string): object {
+  return {
+    fetch: async (url: unknown, init?: Init) =>
+      toResponse(await host.fetchAs(verifier, await toOutgoing(url, init))),
+    isNamed: async () => await host.isNamed(verifier),
+  };
+}
+
 function contextFor({ resource, service }: Config): object {
   return {
     resource,
@@ -93,6 +105,12 @@ function contextFor({ resource, service }: Config): object {
       await host.submitAction({ ...description, requests: withBytes(description.requests) }),
     listOpenActions: async () => await host.listOpenActions(),
     getAction: async (id: number) => await host.getAction(id),
+    listObservers: async () =>
+      (await host.listObservers()).map(({ id, verifier }) => ({
+        id,
+        verifier: verifierFor(verifier),
+      })),
+    listTracked: async () => await host.listTracked(),
   };
 }
 
@@ -131,6 +149,12 @@ class Control extends RpcTarget {
   }
   getPicker(): unknown {
     return this.#picker ?? null;
+  }
+  async addObserver(id: string, verifier: string): Promise<void> {
+    await this.#require("addObserver", id, verifierFor(verifier));
+  }
+  async removeObserver(id: string): Promise<void> {
+    await this.#driver.removeObserver?.(id);
   }
   async applyAction(action: unknown, attempt: Attempt): Promise<object> {
     const outcome = await this.#require("applyAction", action, grantFor(attempt));
