@@ -7,7 +7,9 @@ import { CONTENT_MAX } from "./header.ts";
 /** gzip can expand its input a thousandfold, and a stream may do so a whole chunk at a time. */
 const SLICE_SIZE = 4096;
 
-function joined(chunks: Uint8Array[], size: number): Uint8Array {
+/** Empties `chunks`. */
+export function joined(chunks: Uint8Array[]): Uint8Array {
+  const size = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
   const all = new Uint8Array(size);
   for (let end = size, chunk = chunks.pop(); chunk; chunk = chunks.pop()) {
     end -= chunk.length;
@@ -16,12 +18,12 @@ function joined(chunks: Uint8Array[], size: number): Uint8Array {
   return all;
 }
 
-async function readAll(stream: ReadableStream<Uint8Array>): Promise<Uint8Array> {
+export async function readAll(stream: ReadableStream<Uint8Array>): Promise<Uint8Array> {
   const reader = stream.getReader();
   const chunks: Uint8Array[] = [];
   for (let size = 0; ; ) {
     const { done, value } = await reader.read();
-    if (done) return joined(chunks, size);
+    if (done) return joined(chunks);
     size += value.length;
     if (size > CONTENT_MAX) throw tooLarge("its content unpacks to more than the limit of 32 MiB");
     chunks.push(value);

@@ -1,6 +1,7 @@
 // An archive starts with, big-endian: 8 magic bytes, a u32 version, a u32 metadata length and a u64
 // content length. JSON metadata and then the content follow.
 
+import { isRecord } from "./bindings.ts";
 import { ArchiveError, damaged, tooLarge } from "./errors.ts";
 
 export const HEADER_SIZE = 24;
@@ -55,17 +56,39 @@ export function parseHeader(bytes: Uint8Array): Header {
   return { metadataSize, contentSize: Number(contentSize) };
 }
 
-export function parseTitle(bytes: Uint8Array): string | undefined {
+/** It is parsed too, so that we write nothing past the limits. */
+export function headerOf(metadataSize: number, contentSize: number): Uint8Array {
+  const bytes = new Uint8Array(HEADER_SIZE);
+  const view = new DataView(bytes.buffer);
+  bytes.set(MAGIC);
+  view.setUint32(8, VERSION);
+  view.setUint32(12, metadataSize);
+  view.setBigUint64(16, BigInt(contentSize));
+  parseHeader(bytes);
+  return bytes;
+}
+
+export interface Metadata {
+  title: string | undefined;
+  description: string | undefined;
+  bindings: unknown;
+}
+
+export function parseMetadata(bytes: Uint8Array): Metadata {
   let metadata: unknown;
   try {
     metadata = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch {
     throw damaged("its metadata is not valid JSON in UTF-8");
   }
-  if (typeof metadata !== "object" || !metadata || Array.isArray(metadata)) {
-    throw damaged("its metadata is not a JSON object");
-  }
-  const title = "title" in metadata ? metadata.title : undefined;
-  if (title != null && typeof title !== "string") throw damaged("its title is not a string");
-  return title ?? undefined;
+  if (!isRecord(metadata)) throw damaged("its metadata is not a JSON object");
+  const text = (name: string, value: unknown) => {
+    if (value != null && typeof value !== "string") throw damaged(`its ${name} is not a string`);
+    return value || undefined;
+  };
+  return {
+    title: text("title", metadata.title),
+    description: text("description", metadata.description),
+    bindings: metadata.bindings,
+  };
 }

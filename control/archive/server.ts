@@ -1,20 +1,25 @@
-// Decodes one Cloudflare OS .gadget archive. cosd runs this as a gadget with no storage, so that a
-// hostile archive meets an actor's limits and never reaches the kernel's memory.
+// Reads or writes one Cloudflare OS .gadget archive. cosd runs this as a gadget with no storage, so
+// that a hostile archive meets an actor's limits and never reaches the kernel's memory.
 
 import { DurableObject } from "cloudflare:workers";
+import { type Kind, type Requirement, requirementsOf } from "./bindings.ts";
 import { Content } from "./content.ts";
+import { type Draft, encode, type Stamp } from "./encode.ts";
 import { ArchiveError, damaged } from "./errors.ts";
 import {
   checkMagic,
   HEADER_SIZE,
   type Header,
   METADATA_MAX,
+  type Metadata,
   parseHeader,
-  parseTitle,
+  parseMetadata,
 } from "./header.ts";
 
 interface Decoded {
   title: string | undefined;
+  description: string | undefined;
+  bindings: Record<string, Requirement>;
   files: Record<string, string>;
 }
 
@@ -23,15 +28,19 @@ export class Gadget extends DurableObject {
   readonly #content = new Content();
   #received = 0;
   #header: Header | undefined;
-  #title: string | undefined;
+  #metadata: Metadata | undefined;
   #previous: Promise<unknown> = Promise.resolve();
 
   write(bytes: Uint8Array): Promise<void> {
     return this.#inTurn(() => this.#take(bytes));
   }
 
-  finish(): Promise<Decoded> {
-    return this.#inTurn(() => this.#decode());
+  finish(catalog: Kind[]): Promise<Decoded> {
+    return this.#inTurn(() => this.#decode(catalog));
+  }
+
+  encode(draft: Draft, stamp: Stamp, catalog: Kind[]): Promise<Uint8Array> {
+    return encode(draft, stamp, catalog);
   }
 
   /** After one call has failed, all later ones fail in the same way. */
@@ -56,7 +65,9 @@ export class Gadget extends DurableObject {
     if (fillHead(HEADER_SIZE)) this.#header = parseHeader(this.#head);
     if (!this.#header) return;
     const headSize = HEADER_SIZE + this.#header.metadataSize;
-    if (fillHead(headSize)) this.#title = parseTitle(this.#head.subarray(HEADER_SIZE, headSize));
+    if (fillHead(headSize)) {
+      this.#metadata = parseMetadata(this.#head.subarray(HEADER_SIZE, headSize));
+    }
 
     this.#received += rest.length;
     if (this.#received > headSize + this.#header.contentSize) {
@@ -67,7 +78,7 @@ export class Gadget extends DurableObject {
     await this.#content.write(rest);
   }
 
-  async #decode(): Promise<Decoded> {
+  async #decode(catalog: Kind[]): Promise<Decoded> {
     if (!this.#received) throw new ArchiveError("invalid", "The archive is an empty file.");
     if (!this.#header) {
       checkMagic(this.#head.subarray(0, this.#received));
@@ -77,6 +88,8 @@ export class Gadget extends DurableObject {
     if (this.#received < size) {
       throw damaged(`it is truncated, with ${this.#received} of its ${size} bytes`);
     }
-    return { title: this.#title, files: await this.#content.finish() };
+    const { title, description, bindings } = this.#metadata ?? {};
+    const files = await this.#content.finish();
+    return { title, description, bindings: requirementsOf(bindings, catalog), files };
   }
 }

@@ -11,6 +11,10 @@ enum option {
     OPTION_OPEN,
     OPTION_AGENT,
     OPTION_TO,
+    OPTION_TITLE,
+    OPTION_DESCRIPTION,
+    OPTION_VERSION,
+    OPTION_GADGET,
     OPTION_VENDOR,
     OPTION_ACCOUNT,
     OPTION_ALL,
@@ -33,6 +37,11 @@ command_fn command_export;                                        /* gadgets.c *
 command_fn command_push;                                          /* push.c */
 command_fn command_connect, command_accounts, command_disconnect; /* accounts.c */
 command_fn command_admin, command_audit;                          /* admin.c */
+
+/* blueprints.c */
+command_fn command_blueprint_list, command_blueprint_show, command_blueprint_publish,
+    command_blueprint_create, command_blueprint_import, command_blueprint_export,
+    command_blueprint_remove;
 
 /* bindings.c */
 command_fn command_bind, command_unbind, command_bindings, command_rules;

@@ -17,6 +17,10 @@ static const struct {
     [OPTION_OPEN] = { "--open", true },
     [OPTION_AGENT] = { "--agent", true },
     [OPTION_TO] = { "--to", true },
+    [OPTION_TITLE] = { "--title", true },
+    [OPTION_DESCRIPTION] = { "--description", true },
+    [OPTION_VERSION] = { "--version", true },
+    [OPTION_GADGET] = { "--gadget", false },
     [OPTION_VENDOR] = { "--vendor", true },
     [OPTION_ACCOUNT] = { "--account", true },
     [OPTION_ALL] = { "--all", false },
@@ -41,6 +45,25 @@ static const struct command {
     { "export", "ID [FORMAT]", "list a gadget's export formats, or write one to standard output",
       command_export, 1, 2, 0 },
     { "list", "", "list gadgets: id, owner, time of change, title", command_list, 0, 0, 0 },
+    { "blueprint list", "", "list blueprints: id, publisher, version, title",
+      command_blueprint_list, 0, 0, 0 },
+    { "blueprint show", "BLUEPRINT",
+      "describe one, and the bindings that it needs; takes --version", command_blueprint_show, 1, 1,
+      TAKES(OPTION_VERSION) },
+    { "blueprint publish", "ID [--to BLUEPRINT]",
+      "publish a gadget's code; takes --title, --description", command_blueprint_publish, 1, 1,
+      TAKES(OPTION_TO) | TAKES(OPTION_TITLE) | TAKES(OPTION_DESCRIPTION) },
+    { "blueprint create", "BLUEPRINT [NAME=URL ...]",
+      "make a gadget from one; takes --title, --version", command_blueprint_create, 1, SIZE_MAX,
+      TAKES(OPTION_TITLE) | TAKES(OPTION_VERSION) },
+    { "blueprint import", "FILE.gadget [--to BLUEPRINT]",
+      "publish an archive; print the blueprint's id", command_blueprint_import, 1, 1,
+      TAKES(OPTION_TO) },
+    { "blueprint export", "BLUEPRINT|--gadget ID",
+      "write a .gadget file to standard output; takes --version", command_blueprint_export, 1, 1,
+      TAKES(OPTION_GADGET) | TAKES(OPTION_VERSION) },
+    { "blueprint remove", "BLUEPRINT", "remove one; the gadgets made from it stay",
+      command_blueprint_remove, 1, 1, 0 },
     { "connect", "VENDOR [URL] --token-file F", "connect or reconnect an account; print its id",
       command_connect, 1, 2, TAKES(OPTION_TOKEN_FILE) },
     { "accounts", "", "list accounts: id, gatekeeper, state, site, identity", command_accounts, 0,
@@ -73,7 +96,7 @@ static void print_help(void)
     struct buf help = { 0 };
     buf_put_text(&help, "usage: cosctl [--as USER] [--json] COMMAND\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        buf_printf(&help, "  %-11s%-29s%s\n", commands[i].name, commands[i].synopsis,
+        buf_printf(&help, "  %-18s%-29s%s\n", commands[i].name, commands[i].synopsis,
                    commands[i].summary);
     buf_put_text(
         &help, "\n"
@@ -140,9 +163,23 @@ static const struct command *take_command(struct invocation *invocation)
         fail(EXIT_USAGE, "usage: cosctl [--as USER] [--json] COMMAND; see `cosctl --help`");
     const char *name = *invocation->args++;
     invocation->count--;
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (!strcmp(name, commands[i].name))
+    bool is_family = false;
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        struct span rest = span_of(commands[i].name);
+        if (span_is(rest, name))
             return &commands[i];
+        /* A name may be of two words. */
+        if (!span_take_prefix(&rest, name) || !span_take_prefix(&rest, " "))
+            continue;
+        is_family = true;
+        if (invocation->count && span_is(rest, *invocation->args)) {
+            invocation->args++;
+            invocation->count--;
+            return &commands[i];
+        }
+    }
+    if (is_family)
+        fail(EXIT_USAGE, "%s needs one of its subcommands; see `cosctl --help`", name);
     fail(EXIT_USAGE, "there is no command '%s'; see `cosctl --help`", name);
 }
 

@@ -1,3 +1,5 @@
+#include "cosctl/push.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -5,19 +7,27 @@
 
 #include "cosctl/client.h"
 #include "cosctl/command.h"
-#include "cosctl/folder.h"
 #include "cosctl/output.h"
+#include "folder/folder.h"
 
 enum { PIECE_MAX = 512 * 1024 };
 
-/* In both, `target` is the user's API, or that of the gadget to update. They return its id. */
+static void warn_of_file(const char *path, const char *message)
+{
+    warn("%s", message);
+}
 
+/* `target` is the user's API, or that of the gadget to update. Returns the gadget's id. */
 static json_t *push_folder(const char *path, struct cap *target, const char *id)
 {
     char *folder = realpath(path, NULL);
     if (!folder)
         fail(EXIT_REFUSED, "cannot read %s: %s", path, strerror(errno));
-    json_t *files = folder_read(folder, client_message_max());
+    struct folder_options options = { client_message_max(), "push", warn_of_file };
+    char *problem;
+    json_t *files = folder_read(folder, &options, &problem);
+    if (!files)
+        fail(EXIT_REFUSED, "%s", problem);
     json_t *title = value_text(span_of(basename(folder)));
     free(folder);
     if (!id)
@@ -29,12 +39,11 @@ static json_t *push_folder(const char *path, struct cap *target, const char *id)
 }
 
 /* Each piece is waited for, so that a refused archive is not read to its end. */
-static json_t *push_archive(const char *path, struct cap *target)
+json_t *push_archive(const char *path, struct cap *import)
 {
     FILE *file = fopen(path, "rbe");
     if (!file)
         fail(EXIT_REFUSED, "cannot read %s: %s", path, strerror(errno));
-    struct cap *import = client_send(target, "beginImport", json_array());
     size_t size = client_message_max() / 2 < PIECE_MAX ? client_message_max() / 2 : PIECE_MAX;
     char *piece = xmalloc(size);
     size_t len;
@@ -58,7 +67,9 @@ void command_push(const struct invocation *invocation)
     struct cap *target = client_open_api(invocation->options[OPTION_AS]);
     if (to)
         target = client_send(target, "openGadget", json_pack("[s]", to));
-    json_t *id = S_ISDIR(info.st_mode) ? push_folder(path, target, to) : push_archive(path, target);
+    json_t *id = S_ISDIR(info.st_mode)
+                     ? push_folder(path, target, to)
+                     : push_archive(path, client_send(target, "beginImport", json_array()));
     print_named("id", id, invocation->options[OPTION_JSON]);
     json_decref(id);
 }

@@ -1,2 +1,4 @@
-$(eval $(call program,cosctl,$(call sources,control/base control/rpc control/cosctl),-ljansson -lm))
+COSCTL_SOURCES := $(call sources,$(addprefix control/,base rpc folder cosctl))
+
+$(eval $(call program,cosctl,$(COSCTL_SOURCES),-ljansson -lm))
 all: build/bin/cosctl

@@ -1,4 +1,5 @@
-/* The actor that decodes one .gadget archive: control/archive, with no storage and no log. */
+/* The actor that reads or writes one .gadget archive: control/archive, with no storage and no log.
+ */
 #ifndef COS_COSD_DECODER_H
 #define COS_COSD_DECODER_H
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "cosd/blueprints.h"
 #include "cosd/decoder.h"
 #include "cosd/drivers.h"
 #include "cosd/export.h"
@@ -53,6 +54,12 @@ static void start_listening(void)
     free(operator_path);
     waker_start();
     appliers_start();
+}
+
+/* An archive needs an actor, and no request may find a blueprint missing that is yet to come. */
+static void install_blueprints(void)
+{
+    blueprints_install(start_listening);
 }
 
 static void shutdown_finish(void *arg)
@@ -117,6 +124,7 @@ int main(int argc, char **argv)
                               .login_lifetime_ms = settings.login_lifetime_ms,
                               .session_lifetime_ms = settings.session_lifetime_ms,
                               .idle_timeout_ms = settings.idle_timeout_ms,
+                              .blueprint_quota = settings.blueprint_quota,
                               .decoder_start = decoder_start,
                               .decoder_stop = actor_free,
                               .code_changed = code_changed,
@@ -132,7 +140,7 @@ int main(int argc, char **argv)
                                        .lapsed = runners_verify });
     modes_watch();
     audit_open(settings.audit_retention_ms, settings.audit_entries);
-    spawner_start(start_listening);
+    spawner_start(install_blueprints);
     loop_run(cap_run);
     return EXIT_SUCCESS;
 }

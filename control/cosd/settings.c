@@ -35,6 +35,7 @@ static const struct quantity {
     { "COS_ACTOR_MEMORY", &settings.actor_memory, &size, "128m", "1m", "64g" },
     { "COS_ACTOR_CPU", &settings.actor_cpu_ms, &duration, "10s", "10ms", "1d" },
     { "COS_STORAGE_QUOTA", &settings.storage_quota, &size, "1g", "1k", "1024g" },
+    { "COS_BLUEPRINT_QUOTA", &settings.blueprint_quota, &size, "256m", "1k", "1024g" },
     { "COS_IDLE_TIMEOUT", &settings.idle_timeout_ms, &duration, "60s", "1ms", "365d" },
     { "COS_MAX_MESSAGE", &settings.max_message, &size, "32m", "1k", "1g" },
     { "COS_MAX_DEPTH", &settings.max_depth, &count, "256", "8", "1000" },

@@ -4,6 +4,7 @@
 #include "kernel/accounts/api.h"
 #include "kernel/admin.h"
 #include "kernel/bindings/api.h"
+#include "kernel/blueprints/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
 #include "kernel/signin.h"
@@ -93,6 +94,13 @@ static const struct method authenticated_methods[] = {
       api_list_pending_actions,
       { OPTIONAL("options", RECORD(OPTIONAL("cursor", &type_text))) } },
     { "openGadget", open_gadget, { REQUIRED("id", &type_text) } },
+    { "listBlueprints",
+      api_list_blueprints,
+      { OPTIONAL("options", RECORD(OPTIONAL("cursor", &type_text))) } },
+    { "openBlueprint", api_open_blueprint, { REQUIRED("id", &type_text) } },
+    { "beginBlueprintImport",
+      api_begin_blueprint_import,
+      { OPTIONAL("options", RECORD(OPTIONAL("blueprint", &type_text))) } },
     { "listGatekeepers", api_list_gatekeepers, { { 0 } } },
     { "listAccounts", api_list_accounts, { { 0 } } },
     { "connectAccount",

@@ -1,5 +1,6 @@
 #include "kernel/code.h"
 
+#include "kernel/blueprints/draft.h"
 #include "kernel/text.h"
 #include "rpc/json.h"
 
@@ -8,7 +9,6 @@ enum {
     TITLE_MAX = 512,
     MANIFEST_MAX = 64 * 1024,
     MODULE_MAX = 4 * 1000 * 1000, /* with its name, it fits in one frame */
-    CODE_MAX = 16 * 1024 * 1024,
 };
 
 bool code_is_server_module(const char *name)
@@ -55,16 +55,28 @@ json_t *code_title(struct span title, const char *what, struct fault *fault)
     return text_check(title, what, TITLE_MAX, fault) ? value_text(title) : NULL;
 }
 
+static json_t *parse_manifest(struct span text, json_error_t *error)
+{
+    span_take_prefix(&text, "\xef\xbb\xbf");
+    return json_loadb(text.data, text.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, error);
+}
+
+json_t *code_manifest(const json_t *files)
+{
+    const json_t *file = json_object_get(files, "gadget.json");
+    return file ? parse_manifest(value_span(file), NULL) : NULL;
+}
+
 static bool check_manifest(struct span text, json_t **title, struct fault *fault)
 {
     if (text.len > MANIFEST_MAX) {
         fault_set(fault, FAULT_LIMIT, "gadget.json is over the limit of 64 KiB.");
         return false;
     }
-    span_take_prefix(&text, "\xef\xbb\xbf");
     json_error_t error;
-    json_t *manifest = json_loadb(text.data, text.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    json_t *manifest = parse_manifest(text, &error);
     const json_t *stated = json_object_get(manifest, "title");
+    bool ok = false;
     if (!manifest)
         fault_set(fault, FAULT_INVALID, "gadget.json is not valid JSON: line %d, column %d: %s.",
                   error.line, error.column, error.text);
@@ -72,9 +84,12 @@ static bool check_manifest(struct span text, json_t **title, struct fault *fault
         fault_set(fault, FAULT_INVALID, "gadget.json must hold an object.");
     else if (stated && !json_is_string(stated))
         fault_set(fault, FAULT_INVALID, "The title in gadget.json must be a string.");
-    else if (stated)
+    else
+        ok = draft_check_layer(manifest, "gadget.json", fault);
+    if (ok && stated) {
         *title = code_title(value_span(stated), "The title in gadget.json", fault);
-    bool ok = json_is_object(manifest) && (!stated || *title);
+        ok = *title != NULL;
+    }
     json_decref(manifest);
     return ok;
 }

@@ -5,13 +5,16 @@
 #include "base/span.h"
 #include "store/fault.h"
 
-enum { CODE_FILES_MAX = 1000 };
+enum { CODE_FILES_MAX = 1000, CODE_MAX = 16 * 1024 * 1024 };
 
 /*
  * Checks `files`, an object of strings. Sets `title` to a new reference to gadget.json's, or NULL.
  * On failure it fills in `fault` and returns false.
  */
 bool code_check(json_t *files, json_t **title, struct fault *fault);
+
+/* A new reference to the gadget.json of files that have passed that check; or NULL. */
+json_t *code_manifest(const json_t *files);
 
 /* A new reference to the title as it is stored; or NULL, having filled in `fault`. */
 json_t *code_title(struct span title, const char *what, struct fault *fault);

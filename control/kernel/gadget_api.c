@@ -3,6 +3,7 @@
 
 #include "kernel/api.h"
 #include "kernel/bindings/api.h"
+#include "kernel/blueprints/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
 #include "kernel/kernel.h"
@@ -119,6 +120,8 @@ static const struct method methods[] = {
     { "getLogs", get_logs, { { 0 } } },
     { "appendLogs", append_logs, { REQUIRED("entries", &type_log_entries) } },
     { "getExportFormats", get_export_formats, { { 0 } } },
+    { "publishBlueprint", api_publish_blueprint, { OPTIONAL("options", &type_publication) } },
+    { "exportArchive", api_export_archive, { { 0 } } },
     { "listBindings", api_list_bindings, { { 0 } } },
     { "bind",
       api_bind,

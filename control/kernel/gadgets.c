@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "kernel/audit.h"
+#include "kernel/blueprints/draft.h"
 #include "kernel/code.h"
 #include "kernel/kernel.h"
 #include "kernel/text.h"
 #include "loop/loop.h"
+#include "rpc/json.h"
 #include "store/gadgets.h"
 
 struct operation {
@@ -82,29 +84,38 @@ static void create_stored(void *arg, const struct fault *fault, json_t *value)
     json_decref(id);
 }
 
-void gadget_create(struct principal *who, struct span title, json_t *files, value_cb *done,
-                   void *arg)
+void gadget_create_from(struct principal *who, json_t *draft, value_cb *done, void *arg)
 {
-    struct fault fault;
-    json_t *chosen = NULL;
-    if (who->kind == PRINCIPAL_AGENT)
-        fault_set(&fault, FAULT_DENIED, "An agent cannot create gadgets.");
-    else if (code_check(files, &chosen, &fault) && !chosen)
-        chosen = code_title(text_trim(title).len ? title : SPAN("Untitled"), "A title", &fault);
-    if (!chosen) {
-        done(arg, &fault, NULL);
+    if (who->kind == PRINCIPAL_AGENT) {
+        done(arg, FAULT(FAULT_DENIED, "An agent cannot create gadgets."), NULL);
         return;
     }
     struct operation *op = operation_new(who, "", done, arg);
     id_generate(op->id, sizeof op->id);
     json_int_t now = clock_now();
-    json_t *record =
-        json_pack("{sssosssssisIsI}", "id", op->id, "title", chosen, "owner", who->user,
-                  "ownerName", who->name, "version", 1, "created", now, "updated", now);
+    json_t *record = json_pack("{sssOsssssisIsI}", "id", op->id, "title",
+                               json_object_get(draft, "title"), "owner", who->user, "ownerName",
+                               who->name, "version", 1, "created", now, "updated", now);
+    json_object_set_new(record, "origin", draft_origin(draft));
     json_t *entry = audit_entry(who, "gadget.create", op->id);
-    store_create_gadget(record, files, entry, create_stored, op);
+    store_create_gadget(record, json_object_get(draft, "files"), entry, create_stored, op);
     json_decref(entry);
     json_decref(record);
+}
+
+void gadget_create(struct principal *who, struct span title, json_t *files, value_cb *done,
+                   void *arg)
+{
+    struct fault fault;
+    json_t *under =
+        json_pack("{so}", "title", value_text(text_trim(title).len ? title : SPAN("Untitled")));
+    json_t *draft = draft_make(files, under, NULL, &fault);
+    if (draft)
+        gadget_create_from(who, draft, done, arg);
+    else
+        done(arg, &fault, NULL);
+    json_decref(draft);
+    json_decref(under);
 }
 
 /* After a fault the change may still have been made, and no session may go on as if it had not. */
@@ -115,19 +126,35 @@ static void files_stored(void *arg, const struct fault *fault, json_t *value)
     operation_finish(op, fault, NULL);
 }
 
-void gadget_set_files(struct principal *who, const char *id, json_t *files, value_cb *done,
-                      void *arg)
+/* Takes `origin`, which may be NULL. */
+static void replace_files(struct principal *who, const char *id, json_t *files, json_t *origin,
+                          value_cb *done, void *arg)
 {
     struct fault fault;
     json_t *title;
     if (!code_check(files, &title, &fault)) {
+        json_decref(origin);
         done(arg, &fault, NULL);
         return;
     }
     json_t *entry = audit_entry(who, "gadget.update", id);
-    store_update_gadget(id, files, title, entry, files_stored, operation_new(NULL, id, done, arg));
+    json_t *members = json_pack("{so*so*}", "title", title, "origin", origin);
+    store_update_gadget(id, files, members, entry, files_stored,
+                        operation_new(NULL, id, done, arg));
     json_decref(entry);
-    json_decref(title);
+    json_decref(members);
+}
+
+void gadget_set_files(struct principal *who, const char *id, json_t *files, value_cb *done,
+                      void *arg)
+{
+    replace_files(who, id, files, NULL, done, arg);
+}
+
+void gadget_replace_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
+                         void *arg)
+{
+    replace_files(who, id, json_object_get(draft, "files"), draft_origin(draft), done, arg);
 }
 
 static void deleted(void *arg, const struct fault *fault, json_t *value)

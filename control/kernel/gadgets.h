@@ -14,7 +14,12 @@ void gadget_list(struct principal *who, struct span cursor, value_cb *done, void
 void gadget_create(struct principal *who, struct span title, json_t *files, value_cb *done,
                    void *arg);
 
+/* The same from a draft (blueprints/draft.h), with its title; the gadget keeps its `origin`. */
+void gadget_create_from(struct principal *who, json_t *draft, value_cb *done, void *arg);
+
 /* For a gadget that gadget_open() has just allowed. */
+void gadget_replace_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
+                         void *arg);
 void gadget_set_files(struct principal *who, const char *id, json_t *files, value_cb *done,
                       void *arg);
 void gadget_delete(struct principal *who, const char *id, value_cb *done, void *arg);

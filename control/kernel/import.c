@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "kernel/api.h"
-#include "kernel/code.h"
+#include "kernel/blueprints/archive.h"
+#include "kernel/blueprints/blueprints.h"
 #include "kernel/gadgets.h"
 #include "kernel/kernel.h"
 #include "loop/loop.h"
@@ -15,7 +15,8 @@ enum { IMPORTS_PER_USER = 8, STEP_TIMEOUT_MS = 5 * 60 * 1000 };
 struct import {
     struct list link; /* in `under_way` while it has a decoder */
     char user[ID_SIZE];
-    char gadget[ID_SIZE]; /* empty for a new one */
+    bool publishes;       /* a blueprint, and not a gadget */
+    char target[ID_SIZE]; /* empty for a new one */
     struct actor *actor;
     struct cap *decoder;
     struct fault ended; /* the answer to every call once the decoder has gone */
@@ -65,12 +66,7 @@ static void import_ask(struct call *call, struct span path, json_t *args, cap_cb
 static bool import_failed(struct import *import, const struct cap *answer)
 {
     if (answer->state == CAP_REJECTED) {
-        char *code = value_error_code(answer->value), *message = payload_message(answer->value);
-        bool limit = code && strcmp(code, "limit") == 0;
-        import_end(import, FAULT(limit ? FAULT_LIMIT : FAULT_INVALID, "%s%s",
-                                 code ? "" : "The archive could not be decoded. ", message));
-        free(code);
-        free(message);
+        import_end(import, archive_fault(answer->value, "decoded", &(struct fault){ 0 }));
     }
     if (import->decoder)
         return false;
@@ -95,7 +91,7 @@ static void import_write(struct call *call, json_t *const argv[])
 static void finish_replaced(void *arg, const struct fault *fault, json_t *value)
 {
     struct import *import = arg;
-    json_t *id = json_string(import->gadget);
+    json_t *id = json_string(import->target);
     call_finish(import->call, fault, id);
     json_decref(id);
 }
@@ -103,35 +99,18 @@ static void finish_replaced(void *arg, const struct fault *fault, json_t *value)
 static void finish_opened(void *arg, const struct fault *fault, json_t *record)
 {
     struct import *import = arg;
-    json_t *files = import->decoded;
+    json_t *draft = import->decoded;
     import->decoded = NULL;
     if (fault)
         call_finish(import->call, fault, NULL);
     else
-        gadget_set_files(import->call->who, import->gadget, files, finish_replaced, import);
-    json_decref(files);
+        gadget_replace_from(import->call->who, import->target, draft, finish_replaced, import);
+    json_decref(draft);
 }
 
-/* The decoder may have been subverted, so its answer is checked as a client's argument would be. */
-static json_t *read_decoded(const struct payload *answer, struct fault *fault)
+static void finish_published(void *call, const struct fault *fault, json_t *record)
 {
-    const struct param shape[] = {
-        REQUIRED("archive", RECORD(OPTIONAL("title", &type_text), REQUIRED("files", &type_files))),
-        { 0 },
-    };
-    const char *problem;
-    json_t *decoded = value_from_payload(answer, 2 * CODE_FILES_MAX, &problem);
-    json_t *args = json_pack("[O?]", decoded);
-    bool ok = decoded && types_check("finish", shape, args, fault);
-    if (!decoded)
-        fault_set(fault, FAULT_INVALID,
-                  "The archive must hold at most %d files, with no NUL in their names.",
-                  CODE_FILES_MAX);
-    json_decref(args);
-    if (ok)
-        return decoded;
-    json_decref(decoded);
-    return NULL;
+    call_finish(call, fault, json_object_get(record, "id"));
 }
 
 static void finish_answered(void *arg, struct cap *answer)
@@ -140,26 +119,26 @@ static void finish_answered(void *arg, struct cap *answer)
     if (import_failed(import, answer))
         return;
     struct fault fault = { FAULT_INVALID, "This import has already been finished." };
-    json_t *decoded = read_decoded(answer->value, &fault);
-    json_t *files = json_object_get(decoded, "files");
+    json_t *draft = archive_draft(answer->value, "Untitled", &fault);
     struct call *call = import->call;
     import_end(import, &fault);
-    if (!decoded) {
+    if (!draft) {
         call_finish(call, &fault, NULL);
-    } else if (*import->gadget) {
+    } else if (import->publishes) {
+        blueprint_publish(call->who, import->target, draft, NULL, finish_published, call);
+    } else if (*import->target) {
         /* An upload can be slow, and access may have ended since it began. */
-        import->decoded = json_incref(files);
-        gadget_open(call->who, span_of(import->gadget), finish_opened, import);
+        import->decoded = json_incref(draft);
+        gadget_open(call->who, span_of(import->target), finish_opened, import);
     } else {
-        gadget_create(call->who, value_span(json_object_get(decoded, "title")), files, call_finish,
-                      call);
+        gadget_create_from(call->who, draft, call_finish, call);
     }
-    json_decref(decoded);
+    json_decref(draft);
 }
 
 static void import_finish(struct call *call, json_t *const argv[])
 {
-    import_ask(call, SPAN("[\"finish\"]"), json_array(), finish_answered);
+    import_ask(call, SPAN("[\"finish\"]"), json_pack("[o]", archive_catalog()), finish_answered);
 }
 
 static void import_dispose(void *import)
@@ -184,7 +163,7 @@ static size_t imports_of(const char *user)
     return count;
 }
 
-void import_begin(struct call *call, const char *gadget)
+static void begin(struct call *call, bool publishes, const char *target)
 {
     struct fault fault;
     struct actor *actor = NULL;
@@ -201,10 +180,20 @@ void import_begin(struct call *call, const char *gadget)
         return;
     }
     struct import *import = xmalloc(sizeof *import);
-    *import = (struct import){ .actor = actor, .decoder = decoder };
+    *import = (struct import){ .actor = actor, .decoder = decoder, .publishes = publishes };
     id_copy(import->user, call->who->user);
-    id_copy(import->gadget, gadget ? gadget : "");
+    id_copy(import->target, target ? target : "");
     list_append(&under_way, &import->link);
     timer_start(&import->deadline, kernel.idle_timeout_ms, import_timed_out, import);
     call_return_object(call, &import_api, import);
+}
+
+void import_begin(struct call *call, const char *gadget)
+{
+    begin(call, false, gadget);
+}
+
+void import_begin_blueprint(struct call *call, const char *blueprint)
+{
+    begin(call, true, blueprint);
 }

@@ -8,4 +8,7 @@
 /* Finishes `call` with a new import, which is to replace `gadget`'s code or, if NULL, make one. */
 void import_begin(struct call *call, const char *gadget);
 
+/* The same, to add a version to a published blueprint or, if NULL, to publish one. */
+void import_begin_blueprint(struct call *call, const char *blueprint);
+
 #endif

@@ -18,12 +18,14 @@ struct kernel {
     const char *public_url; /* with no trailing slash */
     const char *admins;     /* names, separated by commas */
     uint64_t login_lifetime_ms, session_lifetime_ms, idle_timeout_ms;
+    uint64_t blueprint_quota; /* bytes, for each user */
 
     /* Each is called once the change is durable, and before its caller hears of it. */
     void (*code_changed)(const char *gadget);
     void (*gadget_deleted)(const char *gadget);
 
-    /* An actor that decodes an archive, and a reference to its main interface; or NULL and a fault.
+    /* An actor that reads or writes an archive, and a reference to its main interface; or NULL and
+     * a fault.
      */
     struct actor *(*decoder_start)(struct cap **main, struct fault *fault);
     void (*decoder_stop)(struct actor *decoder);

@@ -15,16 +15,7 @@ void store_get_account(const char *user, const char *id, value_cb *done, void *a
 
 static json_t *to_accounts(redisReply **replies)
 {
-    json_t *accounts = json_array();
-    for (size_t i = 0; i < replies[0]->elements; i++) {
-        json_t *record = reply_record(replies[0]->element[i]);
-        size_t at = json_array_size(accounts);
-        while (at && record_integer(json_array_get(accounts, at - 1), "created") >
-                         record_integer(record, "created"))
-            at--;
-        json_array_insert_new(accounts, at, record);
-    }
-    return accounts;
+    return reply_sorted_records(replies[0], "created", false);
 }
 
 void store_list_accounts(const char *user, value_cb *done, void *arg)

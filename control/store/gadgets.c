@@ -64,7 +64,7 @@ void store_create_gadget(const json_t *record, json_t *files, json_t *entry, val
 /* An update or, with no files, a deletion. */
 struct change {
     char id[ID_SIZE];
-    json_t *files, *title, *entry, *record;
+    json_t *files, *members, *entry, *record;
     value_cb *done;
     void *arg;
 };
@@ -79,7 +79,7 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
     }
     change->done(change->arg, fault, NULL);
     json_decref(change->files);
-    json_decref(change->title);
+    json_decref(change->members);
     json_decref(change->entry);
     json_decref(change->record);
     free(change);
@@ -103,8 +103,7 @@ static void change_write(struct transaction *transaction, void *arg, redisReply 
     if (change->files) {
         json_object_set_new(record, "version", json_integer(record_integer(record, "version") + 1));
         json_object_set_new(record, "updated", json_integer(clock_now()));
-        if (change->title)
-            json_object_set(record, "title", change->title);
+        json_object_update(record, change->members);
     }
     struct query query = { 0 };
     begin_change(&query, record, change->entry);
@@ -129,12 +128,12 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     transaction_send(transaction, &query, change_write);
 }
 
-void store_update_gadget(const char *id, json_t *files, json_t *title, json_t *entry,
+void store_update_gadget(const char *id, json_t *files, json_t *members, json_t *entry,
                          value_cb *done, void *arg)
 {
     struct change *change = xmalloc(sizeof *change);
     *change = (struct change){ .files = json_incref(files),
-                               .title = json_incref(title),
+                               .members = json_incref(members),
                                .entry = json_incref(entry),
                                .done = done,
                                .arg = arg };

@@ -1,6 +1,6 @@
 /*
  * Gadgets' records, code and logs. A record is {id, title, owner, ownerName, version, created,
- * updated}; files are an object of strings. Nothing here checks who is asking.
+ * updated, origin}; files are an object of strings. Nothing here checks who is asking.
  */
 #ifndef COS_STORE_GADGETS_H
 #define COS_STORE_GADGETS_H
@@ -13,8 +13,8 @@ enum { GADGETS_PER_PAGE = 100, LOG_ENTRIES_KEPT = 1000 };
 void store_create_gadget(const json_t *record, json_t *files, json_t *entry, value_cb *done,
                          void *arg);
 
-/* Replaces the files, and the title if one is given, as the next version. */
-void store_update_gadget(const char *id, json_t *files, json_t *title, json_t *entry,
+/* Replaces the files, and those `members` of the record, as the next version. */
+void store_update_gadget(const char *id, json_t *files, json_t *members, json_t *entry,
                          value_cb *done, void *arg);
 
 void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg);

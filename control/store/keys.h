@@ -12,6 +12,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_AUDIT_OUTBOX "%P{%s}:audit:%b"
 #define KEY_WORK "%Pwork"
 #define KEY_NODE "%Pnode:{%s}"
+#define KEY_BLUEPRINT_OWNER "%Pblueprint:{%b}"
 
 /* By the hash of a name; by a kind of credential and the hash of its secret. */
 #define KEY_NAME "%Pname:{%s}"
@@ -22,6 +23,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_USER_GADGETS "%P{u:%s}:gadgets"
 #define KEY_USER_TOKENS "%P{u:%s}:tokens"
 #define KEY_USER_ACCOUNTS "%P{u:%s}:accounts"
+#define KEY_USER_BLUEPRINTS "%P{u:%s}:blueprints"
 #define KEY_USER_FLOWS "%P{u:%s}:flows"
 #define KEY_USER_INBOX "%P{u:%s}:inbox"
 #define KEY_USER_STORE_USED "%P{u:%s}:store-used"
@@ -30,6 +32,9 @@ enum { STORE_FORMAT = 1 };
 #define KEY_STORE_DATA "%P{u:%s}:store:%s:data"
 #define KEY_STORE_INDEX "%P{u:%s}:store:%s:index"
 #define KEY_STORE_SERIALS "%P{u:%s}:store-serials:%s"
+
+/* By a user's id, a blueprint's id and a version. */
+#define KEY_BLUEPRINT_VERSION "%P{u:%s}:blueprint:%s:%d"
 
 /* By a gadget's id. */
 #define KEY_META "%P{g:%s}:meta"

@@ -117,6 +117,21 @@ json_t *replies_record(redisReply **replies)
     return reply_record(replies[0]);
 }
 
+json_t *reply_sorted_records(const redisReply *reply, const char *member, bool descending)
+{
+    json_t *records = json_array();
+    int sign = descending ? -1 : 1;
+    for (size_t i = 0; i < reply->elements; i++) {
+        json_t *record = reply_record(reply->element[i]);
+        size_t at = json_array_size(records);
+        while (at && sign * record_integer(json_array_get(records, at - 1), member) >
+                         sign * record_integer(record, member))
+            at--;
+        json_array_insert_new(records, at, record);
+    }
+    return records;
+}
+
 json_t *reply_hash(const redisReply *reply)
 {
     json_t *hash = json_object();

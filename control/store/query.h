@@ -42,6 +42,9 @@ struct span reply_span(const redisReply *reply);
 json_t *reply_record(const redisReply *reply);
 json_t *replies_record(redisReply **replies); /* of the first */
 
+/* A short array of records, in the order of an integer member. */
+json_t *reply_sorted_records(const redisReply *reply, const char *member, bool descending);
+
 /* A hash's names and values, as an object of strings. */
 json_t *reply_hash(const redisReply *reply);
 

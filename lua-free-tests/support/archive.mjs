@@ -1,5 +1,6 @@
-// Builds .gadget archives, whole or damaged.
-import { gzipSync } from "node:zlib";
+// Builds .gadget archives, whole or damaged, and reads them.
+import assert from "node:assert/strict";
+import { gunzipSync, gzipSync } from "node:zlib";
 import * as Y from "yjs";
 
 /** A Yjs document whose root map holds { name: text }. */
@@ -27,4 +28,18 @@ export function archiveOf({
   header.writeUInt32BE(metadataSize, 12);
   header.writeBigUInt64BE(BigInt(contentSize), 16);
   return Buffer.concat([header, Buffer.from(metadata), content]);
+}
+
+/** { metadata, files }, and all that it holds as `text`. */
+export function readArchive(bytes) {
+  const all = Buffer.from(bytes);
+  assert.equal(all.toString("hex", 0, 12), "ec2e2d3a2300e31700000001");
+  const start = 24 + all.readUInt32BE(12);
+  assert.equal(all.length, start + Number(all.readBigUInt64BE(16)));
+  const update = gunzipSync(all.subarray(start));
+  const doc = new Y.Doc();
+  Y.applyUpdateV2(doc, update);
+  for (const file of doc.getMap("").values()) assert.ok(file instanceof Y.Text);
+  const head = all.toString("utf8", 24, start);
+  return { metadata: JSON.parse(head), files: doc.getMap("").toJSON(), text: head + update };
 }

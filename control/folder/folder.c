@@ -1,4 +1,4 @@
-#include "cosctl/folder.h"
+#include "folder/folder.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
-#include "cosctl/output.h"
 #include "kernel/code.h"
 #include "rpc/json.h"
 
@@ -45,10 +44,31 @@ static const char *const code[] = { "*.js", "*.mjs", "*.json", NULL };
 static const char *const entry_points[] = { "client.js", "server.js", "gadget.json", NULL };
 
 struct reader {
-    const char *root;
-    size_t max_bytes, bytes;
+    const struct folder_options *options;
+    const char *path; /* as it was given */
+    char *root;       /* as realpath() gives it */
+    size_t bytes;
     json_t *files;
+    char *problem; /* once it is set, reading stops */
 };
+
+PRINTF_LIKE(2, 3) static void refuse(struct reader *reader, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    reader->problem = xvasprintf(format, args);
+    va_end(args);
+}
+
+PRINTF_LIKE(2, 3) static void warn(const struct reader *reader, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *message = xvasprintf(format, args);
+    va_end(args);
+    reader->options->warn(reader->path, message);
+    free(message);
+}
 
 static bool matches(const char *name, const char *const *patterns)
 {
@@ -58,11 +78,12 @@ static bool matches(const char *name, const char *const *patterns)
     return false;
 }
 
-static void leave_out(const char *name, const char *reason)
+static void leave_out(struct reader *reader, const char *name, const char *reason)
 {
     if (matches(name, code))
-        fail(EXIT_REFUSED, "cannot push %s: %s", name, reason);
-    warn("left out %s: %s", name, reason);
+        refuse(reader, "cannot %s %s: %s", reader->options->verb, name, reason);
+    else
+        warn(reader, "left out %s: %s", name, reason);
 }
 
 static bool has_utf16_mark(struct span bytes)
@@ -112,7 +133,7 @@ static size_t first_bad_line(struct span text)
 static void add_text(struct reader *reader, const char *name, struct buf *bytes)
 {
     if (has_utf16_mark(buf_span(bytes)) && !convert_from_utf16(bytes)) {
-        leave_out(name, "it starts as UTF-16 but is damaged; save it as UTF-8");
+        leave_out(reader, name, "it starts as UTF-16 but is damaged; save it as UTF-8");
         return;
     }
     struct span text = buf_span(bytes);
@@ -122,12 +143,14 @@ static void add_text(struct reader *reader, const char *name, struct buf *bytes)
     if (line) {
         char reason[80];
         snprintf(reason, sizeof reason, "line %zu is not UTF-8 text; save it as UTF-8", line);
-        leave_out(name, reason);
+        leave_out(reader, name, reason);
         return;
     }
-    if (json_object_size(reader->files) == CODE_FILES_MAX)
-        fail(EXIT_REFUSED, "the folder is too large: with %s, it passes the limit of %d files",
-             name, CODE_FILES_MAX);
+    if (json_object_size(reader->files) == CODE_FILES_MAX) {
+        refuse(reader, "the folder is too large: with %s, it passes the limit of %d files", name,
+               CODE_FILES_MAX);
+        return;
+    }
     reader->bytes += strlen(name) + text.len;
     json_object_set_new(reader->files, name, value_text(text));
 }
@@ -135,22 +158,24 @@ static void add_text(struct reader *reader, const char *name, struct buf *bytes)
 static void read_file(struct reader *reader, const char *path, const char *name, size_t size)
 {
     FILE *file = fopen(path, "rbe");
-    if (!file)
-        fail(EXIT_REFUSED, "cannot read %s: %s", name, strerror(errno));
+    if (!file) {
+        refuse(reader, "cannot read %s: %s", name, strerror(errno));
+        return;
+    }
     struct buf bytes = { 0 };
     bytes.len = fread(buf_reserve(&bytes, SNIFF_SIZE), 1, SNIFF_SIZE, file);
     if (looks_binary(name, buf_span(&bytes))) {
-        leave_out(name, "it is not UTF-8 text, which is all that a gadget holds");
-    } else if (reader->bytes + size > reader->max_bytes) {
-        fail(EXIT_REFUSED,
-             "the folder is too large: with %s, its text passes the limit of %zu bytes", name,
-             reader->max_bytes);
+        leave_out(reader, name, "it is not UTF-8 text, which is all that a gadget holds");
+    } else if (reader->bytes + size > reader->options->max_bytes) {
+        refuse(reader, "the folder is too large: with %s, its text passes the limit of %zu bytes",
+               name, reader->options->max_bytes);
     } else {
         char *rest = buf_reserve(&bytes, size);
         bytes.len += fread(rest, 1, size, file);
         if (ferror(file))
-            fail(EXIT_REFUSED, "cannot read %s: %s", name, strerror(errno));
-        add_text(reader, name, &bytes);
+            refuse(reader, "cannot read %s: %s", name, strerror(errno));
+        else
+            add_text(reader, name, &bytes);
     }
     buf_free(&bytes);
     fclose(file);
@@ -163,11 +188,12 @@ static void read_link(struct reader *reader, const char *path, const char *name)
     struct span inside = span_of(target ? target : "");
     struct stat info;
     if (!target || stat(target, &info) != 0)
-        leave_out(name, "it is a broken symbolic link");
+        leave_out(reader, name, "it is a broken symbolic link");
     else if (!span_take_prefix(&inside, reader->root) || !span_take_prefix(&inside, "/"))
-        leave_out(name, "it is a symbolic link that leaves the folder; put a copy there instead");
+        leave_out(reader, name,
+                  "it is a symbolic link that leaves the folder; put a copy there instead");
     else if (!S_ISREG(info.st_mode))
-        leave_out(name, "it is a symbolic link to something other than a file");
+        leave_out(reader, name, "it is a symbolic link to something other than a file");
     else
         read_file(reader, target, name, (size_t)info.st_size);
     free(target);
@@ -181,23 +207,26 @@ static bool visit(struct reader *reader, const FTSENT *entry)
     if (entry->fts_level > 0 && matches(entry->fts_name, litter))
         return false;
     if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
-        warn("left out %s: it is hidden", name);
+        warn(reader, "left out %s: it is hidden", name);
         return false;
     }
-    if (!utf8_valid(span_of(name)))
-        fail(EXIT_REFUSED, "cannot push %s: its name is not UTF-8; rename it", name);
+    if (!utf8_valid(span_of(name))) {
+        refuse(reader, "cannot %s %s: its name is not UTF-8; rename it", reader->options->verb,
+               name);
+        return false;
+    }
     for (const char *const *known = entry_points; *known; known++)
         if (!strcasecmp(name, *known) && strcmp(name, *known) != 0)
-            warn("%s is not used as %s unless it is named exactly so", name, *known);
+            warn(reader, "%s is not used as %s unless it is named exactly so", name, *known);
 
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
-        fail(EXIT_REFUSED, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
+        refuse(reader, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
     else if (entry->fts_info == FTS_F)
         read_file(reader, entry->fts_path, name, (size_t)entry->fts_statp->st_size);
     else if (entry->fts_info == FTS_SL || entry->fts_info == FTS_SLNONE)
         read_link(reader, entry->fts_path, name);
     else if (entry->fts_info != FTS_D)
-        leave_out(name, "it is not a regular file");
+        leave_out(reader, name, "it is not a regular file");
     return true;
 }
 
@@ -215,20 +244,34 @@ static int by_name(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-json_t *folder_read(const char *root, size_t max_bytes)
+static void read_tree(struct reader *reader)
 {
-    /* Asked first, so that the wrong folder, such as a home folder, is not read at all. */
-    if (!holds(root, "client.js") && !holds(root, "server.js"))
-        fail(EXIT_REFUSED, "%s is not a gadget: it holds neither client.js nor server.js", root);
-
-    struct reader reader = { .root = root, .max_bytes = max_bytes, .files = json_object() };
-    FTS *walk = fts_open((char *[]){ (char *)root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, by_name);
+    FTS *walk = fts_open((char *[]){ reader->root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, by_name);
     FTSENT *entry;
-    while (walk && (entry = fts_read(walk)))
-        if (entry->fts_info != FTS_DP && !visit(&reader, entry))
+    while (walk && !reader->problem && (entry = fts_read(walk)))
+        if (entry->fts_info != FTS_DP && !visit(reader, entry))
             fts_set(walk, entry, FTS_SKIP);
-    if (!walk || errno)
-        fail(EXIT_REFUSED, "cannot read %s: %s", root, strerror(errno));
-    fts_close(walk);
-    return reader.files;
+    if (!reader->problem && (!walk || errno))
+        refuse(reader, "cannot read %s: %s", reader->root, strerror(errno));
+    if (walk)
+        fts_close(walk);
+}
+
+json_t *folder_read(const char *path, const struct folder_options *options, char **problem)
+{
+    struct reader reader = { .options = options, .path = path, .files = json_object() };
+    char *root = reader.root = realpath(path, NULL);
+    /* The wrong folder, such as a home folder, is not read at all. */
+    if (!root)
+        refuse(&reader, "cannot read %s: %s", path, strerror(errno));
+    else if (!holds(root, "client.js") && !holds(root, "server.js"))
+        refuse(&reader, "%s is not a gadget: it holds neither client.js nor server.js", root);
+    else
+        read_tree(&reader);
+    free(root);
+    *problem = reader.problem;
+    if (!reader.problem)
+        return reader.files;
+    json_decref(reader.files);
+    return NULL;
 }

@@ -1,0 +1,207 @@
+#include "kernel/blueprints/archive.h"
+
+#include <stdlib.h>
+
+#include "kernel/api.h"
+#include "kernel/blueprints/draft.h"
+#include "kernel/code.h"
+#include "kernel/kernel.h"
+#include "kernel/manifests/registry.h"
+#include "kernel/remote.h"
+#include "loop/loop.h"
+#include "rpc/json.h"
+#include "store/query.h"
+
+enum { EXPORTS_PER_USER = 4, PIECE_SIZE = 256 * 1024, JOB_TIMEOUT_MS = 5 * 60 * 1000 };
+
+json_t *archive_catalog(void)
+{
+    json_t *catalog = json_array();
+    for (size_t i = 0; gatekeeper_at(i); i++) {
+        const struct gatekeeper *gatekeeper = gatekeeper_at(i);
+        const json_t *resources = json_object_get(gatekeeper->manifest, "resources"), *resource;
+        const char *site = record_string(json_object_get(gatekeeper->manifest, "service"), "site");
+        size_t at;
+        json_array_foreach (resources, at, resource)
+            json_array_append_new(catalog,
+                                  json_pack("{ssssssss}", "gatekeeper", gatekeeper->name, "site",
+                                            site, "kind", record_string(resource, "kind"), "url",
+                                            record_string(resource, "url")));
+    }
+    return catalog;
+}
+
+/* The actor may have been subverted, so its answer is checked as a client's argument would be. */
+json_t *archive_draft(const struct payload *answer, const char *title, struct fault *fault)
+{
+    const struct param shape[] = {
+        REQUIRED("archive",
+                 RECORD(OPTIONAL("title", &type_text), OPTIONAL("description", &type_text),
+                        OPTIONAL("bindings", &type_any), REQUIRED("files", &type_files))),
+        { 0 },
+    };
+    const char *problem;
+    json_t *decoded = value_from_payload(answer, 2 * CODE_FILES_MAX, &problem), *draft = NULL;
+    json_t *args = json_pack("[o?]", decoded);
+    json_t *under = json_pack("{so}", "title", value_text(span_of(title)));
+    if (!decoded)
+        fault_set(fault, FAULT_INVALID,
+                  "The archive must hold at most %d files, with no NUL in their names.",
+                  CODE_FILES_MAX);
+    else if (types_check("finish", shape, args, fault) &&
+             draft_check_layer(decoded, "the archive", fault))
+        draft = draft_make(json_object_get(decoded, "files"), under, decoded, fault);
+    json_decref(under);
+    json_decref(args);
+    return draft;
+}
+
+const struct fault *archive_fault(const struct payload *error, const char *verb,
+                                  struct fault *fault)
+{
+    char *code = value_error_code(error), *message = payload_message(error);
+    if (code)
+        fault_set(fault, strcmp(code, "limit") == 0 ? FAULT_LIMIT : FAULT_INVALID, "%s", message);
+    else
+        fault_set(fault, FAULT_INVALID, "The archive could not be %s. %s", verb, message);
+    free(code);
+    free(message);
+    return fault;
+}
+
+/* It lasts until the actor's answer comes, which stopping the actor guarantees. */
+struct job {
+    struct list link;
+    char user[ID_SIZE];  /* who is writing */
+    struct actor *actor; /* NULL once stopped */
+    struct cap *main;
+    struct timer deadline;
+    struct span unread;
+    const char *title;
+    value_cb *done;
+    void *arg;
+};
+
+static struct list jobs = LIST_OF(jobs);
+
+static void job_stop(void *arg)
+{
+    struct job *job = arg;
+    struct actor *actor = job->actor;
+    job->actor = NULL;
+    timer_stop(&job->deadline);
+    if (actor)
+        kernel.decoder_stop(actor);
+}
+
+/* Takes `value`. */
+static void job_finish(struct job *job, const struct fault *fault, json_t *value)
+{
+    list_remove(&job->link);
+    cap_unref(job->main);
+    job_stop(job);
+    job->done(job->arg, fault, value);
+    json_decref(value);
+    free(job);
+}
+
+/* NULL, having called back, if there is no actor to be had. */
+static struct job *job_start(value_cb *done, void *arg)
+{
+    struct fault fault;
+    struct cap *main;
+    struct actor *actor = kernel.decoder_start(&main, &fault);
+    if (!actor) {
+        done(arg, &fault, NULL);
+        return NULL;
+    }
+    struct job *job = xmalloc(sizeof *job);
+    *job = (struct job){ .actor = actor, .main = main, .done = done, .arg = arg };
+    list_append(&jobs, &job->link);
+    timer_start(&job->deadline, JOB_TIMEOUT_MS, job_stop, job);
+    return job;
+}
+
+static void job_ask(struct job *job, const char *method, json_t *args, cap_cb *answered)
+{
+    struct cap *answer = remote_send(job->main, method, args);
+    cap_await(answer, answered, job);
+    cap_unref(answer);
+}
+
+/* True, having finished the job, if the actor refused or has gone. */
+static bool job_failed(struct job *job, const struct cap *answer, const char *verb)
+{
+    if (answer->state != CAP_REJECTED)
+        return false;
+    job_finish(job, archive_fault(answer->value, verb, &(struct fault){ 0 }), NULL);
+    return true;
+}
+
+static void read_finished(void *arg, struct cap *answer)
+{
+    struct job *job = arg;
+    if (job_failed(job, answer, "decoded"))
+        return;
+    struct fault fault;
+    json_t *draft = archive_draft(answer->value, job->title, &fault);
+    job_finish(job, draft ? NULL : &fault, draft);
+}
+
+static void read_next(void *arg, struct cap *answer)
+{
+    struct job *job = arg;
+    if (answer && job_failed(job, answer, "decoded"))
+        return;
+    struct span piece;
+    span_take(&job->unread, job->unread.len < PIECE_SIZE ? job->unread.len : PIECE_SIZE, &piece);
+    if (piece.len)
+        job_ask(job, "write", json_pack("[o]", value_bytes(piece)), read_next);
+    else
+        job_ask(job, "finish", json_pack("[o]", archive_catalog()), read_finished);
+}
+
+void archive_read(struct span bytes, const char *title, value_cb *done, void *arg)
+{
+    struct job *job = job_start(done, arg);
+    if (!job)
+        return;
+    job->unread = bytes;
+    job->title = title;
+    read_next(job, NULL);
+}
+
+static void write_finished(void *job, struct cap *answer)
+{
+    if (job_failed(job, answer, "written"))
+        return;
+    const char *problem;
+    struct span bytes;
+    json_t *value = value_from_payload(answer->value, 4, &problem);
+    if (value_get_bytes(value, &bytes)) {
+        job_finish(job, NULL, value);
+        return;
+    }
+    json_decref(value);
+    job_finish(job, FAULT(FAULT_INVALID, "The archive could not be written."), NULL);
+}
+
+void archive_write(const struct principal *who, json_t *draft, json_t *stamp, value_cb *done,
+                   void *arg)
+{
+    size_t count = 0;
+    for (struct list *link = jobs.next; link != &jobs; link = link->next)
+        count += strcmp(CONTAINER_OF(link, struct job, link)->user, who->user) == 0;
+    if (count >= EXPORTS_PER_USER) {
+        done(arg,
+             FAULT(FAULT_LIMIT, "A user is limited to exporting %d archives at a time.",
+                   EXPORTS_PER_USER),
+             NULL);
+        return;
+    }
+    struct job *job = job_start(done, arg);
+    if (!job)
+        return;
+    id_copy(job->user, who->user);
+    job_ask(job, "encode", json_pack("[OOo]", draft, stamp, archive_catalog()), write_finished);
+}

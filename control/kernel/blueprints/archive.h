@@ -1,0 +1,28 @@
+/* Between drafts (draft.h) and .gadget archives, by way of an actor that runs control/archive. */
+#ifndef COS_KERNEL_BLUEPRINTS_ARCHIVE_H
+#define COS_KERNEL_BLUEPRINTS_ARCHIVE_H
+
+#include "kernel/principal.h"
+#include "rpc/payload.h"
+
+enum { ARCHIVE_MAX = 24 + 64 * 1024 + 32 * 1024 * 1024 };
+
+/* What the actor must know of the gatekeepers, to translate requirements. A new array. */
+json_t *archive_catalog(void);
+
+/* The draft in an answer to finish(), called `title` if it says nothing else; or NULL and `fault`.
+ */
+json_t *archive_draft(const struct payload *answer, const char *title, struct fault *fault);
+
+/* Fills in `fault` from what the actor threw, and returns it. `verb` is "decoded" or "written". */
+const struct fault *archive_fault(const struct payload *error, const char *verb,
+                                  struct fault *fault);
+
+/* Gives the draft in a whole archive. `bytes` and `title` last until then. */
+void archive_read(struct span bytes, const char *title, value_cb *done, void *arg);
+
+/* Gives the bytes. `stamp` is {author, version, created, updated}. */
+void archive_write(const struct principal *who, json_t *draft, json_t *stamp, value_cb *done,
+                   void *arg);
+
+#endif

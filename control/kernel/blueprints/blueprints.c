@@ -1,0 +1,175 @@
+#include "kernel/blueprints/blueprints.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/buf.h"
+#include "kernel/audit.h"
+#include "kernel/kernel.h"
+#include "loop/loop.h"
+#include "store/blueprints.h"
+
+enum { SLUG_MAX = 64, INSTALLED_MAX = 256, INSTALLED_BYTES_MAX = 256 * 1024 * 1024 };
+
+static const struct fault no_agents = { FAULT_DENIED, "An agent cannot use blueprints." };
+static const struct fault is_installed = {
+    FAULT_DENIED, "An installed blueprint is changed or removed in the folder COS_BLUEPRINTS."
+};
+
+/* By id. Each is both a record and its one version. */
+static json_t *installed;
+static size_t installed_bytes;
+
+/* "My App (2)" gives "my-app-2". */
+static void put_slug(struct buf *slug, struct span name)
+{
+    bool gap = false;
+    for (size_t i = 0; i < name.len; i++) {
+        int byte = (unsigned char)name.data[i];
+        bool kept = isalnum(byte) || (slug->len && (byte == '.' || byte == '_'));
+        if (kept && gap && slug->len)
+            buf_put_char(slug, '-');
+        if (kept)
+            buf_put_char(slug, (char)tolower(byte));
+        gap = !kept;
+    }
+}
+
+bool blueprint_install(struct span name, json_t *draft, struct fault *fault)
+{
+    size_t bytes = installed_bytes;
+    const char *path;
+    const json_t *file;
+    json_object_foreach (json_object_get(draft, "files"), path, file)
+        bytes += strlen(path) + json_string_length(file);
+    struct buf slug = { 0 };
+    put_slug(&slug, name);
+    const char *id = buf_cstring(&slug);
+    bool ok = false;
+    if (!slug.len || slug.len > SLUG_MAX || id_valid(buf_span(&slug)))
+        fault_set(fault, FAULT_INVALID,
+                  "Its name must give an id of 1 to %d ASCII letters, digits and the like, and not "
+                  "one of 32 hex digits.",
+                  SLUG_MAX);
+    else if (json_object_get(installed, id))
+        fault_set(fault, FAULT_INVALID, "There is a blueprint with the id %s already.", id);
+    else if (json_object_size(installed) == INSTALLED_MAX || bytes > INSTALLED_BYTES_MAX)
+        fault_set(fault, FAULT_LIMIT, "At most %d blueprints, of 256 MiB in all, can be installed.",
+                  INSTALLED_MAX);
+    else
+        ok = true;
+    if (ok) {
+        json_int_t now = clock_now();
+        json_t *record = json_pack("{sssis[{si}]sIsI}", "id", id, "version", 1, "versions",
+                                   "version", 1, "created", now, "updated", now);
+        json_object_update(record, draft);
+        installed = installed ? installed : json_object();
+        json_object_set_new(installed, id, record);
+        installed_bytes = bytes;
+    }
+    buf_free(&slug);
+    return ok;
+}
+
+struct lookup {
+    struct fault missing;
+    value_cb *done;
+    void *arg;
+};
+
+static struct lookup *lookup_new(const struct fault *missing, value_cb *done, void *arg)
+{
+    struct lookup *lookup = xmalloc(sizeof *lookup);
+    *lookup = (struct lookup){ *missing, done, arg };
+    return lookup;
+}
+
+static void lookup_finish(void *arg, const struct fault *fault, json_t *value)
+{
+    struct lookup *lookup = arg;
+    lookup->done(lookup->arg, fault || value ? fault : &lookup->missing, value);
+    free(lookup);
+}
+
+void blueprint_open(const struct principal *who, struct span id, value_cb *done, void *arg)
+{
+    if (who->kind == PRINCIPAL_AGENT) {
+        done(arg, &no_agents, NULL);
+        return;
+    }
+    struct lookup *lookup = lookup_new(&fault_no_blueprint, done, arg);
+    if (id_valid(id))
+        store_get_blueprint(id, lookup_finish, lookup);
+    else
+        lookup_finish(lookup, NULL, json_object_getn(installed, id.data, id.len));
+}
+
+static void list_got_own(void *lookup, const struct fault *fault, json_t *records)
+{
+    const char *id;
+    json_t *record;
+    json_object_foreach (installed, id, record)
+        json_array_append(records, record);
+    lookup_finish(lookup, fault, records);
+}
+
+void blueprint_list(const struct principal *who, value_cb *done, void *arg)
+{
+    if (who->kind == PRINCIPAL_AGENT)
+        done(arg, &no_agents, NULL);
+    else
+        store_list_blueprints(who->user, list_got_own, lookup_new(&fault_no_blueprint, done, arg));
+}
+
+void blueprint_get_version(const json_t *record, const json_t *number, value_cb *done, void *arg)
+{
+    json_int_t version = number ? json_integer_value(number) : record_integer(record, "version");
+    struct lookup *lookup = lookup_new(
+        FAULT(FAULT_NOT_FOUND, "The blueprint has no version %lld; its last %d at most are kept.",
+              version, BLUEPRINT_VERSIONS_KEPT),
+        done, arg);
+    json_t *only = json_object_get(installed, record_string(record, "id"));
+    if (only)
+        lookup_finish(lookup, NULL, version == 1 ? only : NULL);
+    else
+        store_get_blueprint_version(record, version, lookup_finish, lookup);
+}
+
+const struct fault *blueprint_admit_publisher(const struct principal *who, const json_t *record)
+{
+    static const struct fault not_own = { FAULT_DENIED,
+                                          "Only its publisher can change a blueprint." };
+    const char *owner = record_string(record, "owner");
+    if (!*owner)
+        return &is_installed;
+    return strcmp(owner, who->user) == 0 ? NULL : &not_own;
+}
+
+void blueprint_publish(const struct principal *who, const char *id, json_t *draft,
+                       const char *gadget, value_cb *done, void *arg)
+{
+    struct blueprint_change change = { .owner = who->user,
+                                       .owner_name = who->name,
+                                       .id = id,
+                                       .draft = draft,
+                                       .entry = audit_entry(who, "blueprint.publish", gadget),
+                                       .quota = kernel.blueprint_quota };
+    store_change_blueprint(&change, done, arg);
+    json_decref(change.entry);
+}
+
+void blueprint_delete(const struct principal *who, const json_t *record, value_cb *done, void *arg)
+{
+    const struct fault *fault = blueprint_admit_publisher(who, record);
+    bool removes_any = who->kind == PRINCIPAL_OPERATOR || principal_is_admin(who);
+    if (fault && (fault == &is_installed || !removes_any)) {
+        done(arg, fault, NULL);
+        return;
+    }
+    struct blueprint_change change = { .owner = record_string(record, "owner"),
+                                       .owner_name = record_string(record, "ownerName"),
+                                       .id = record_string(record, "id"),
+                                       .entry = audit_entry(who, "blueprint.delete", NULL) };
+    store_change_blueprint(&change, done, arg);
+    json_decref(change.entry);
+}

@@ -1,0 +1,185 @@
+/*
+ * Every URL is matched to its requirement before anything is written. What can then still fail is
+ * an introduction itself, and that deletes the gadget again.
+ */
+#include "kernel/blueprints/create.h"
+
+#include <stdlib.h>
+
+#include "kernel/accounts/resolve.h"
+#include "kernel/bindings/bindings.h"
+#include "kernel/code.h"
+#include "kernel/gadgets.h"
+#include "kernel/manifests/registry.h"
+#include "kernel/text.h"
+#include "kernel/types.h"
+#include "rpc/json.h"
+#include "store/query.h"
+
+struct creation {
+    struct principal *who;
+    json_t *draft;
+    json_t *wanted; /* [{name, url, account?, gatekeeper, kind?}] */
+    size_t at;      /* in `wanted`, which is gone through twice */
+    json_t *id;
+    struct fault fault;
+    value_cb *done;
+    void *arg;
+};
+
+static void creation_finish(struct creation *op, const struct fault *fault)
+{
+    op->done(op->arg, fault, fault ? NULL : op->id);
+    json_decref(op->draft);
+    json_decref(op->wanted);
+    json_decref(op->id);
+    free(op);
+}
+
+static const struct fault *blame_binding(struct creation *op, const struct fault *cause)
+{
+    return fault_set(&op->fault, cause->code, "The binding %s cannot be made: %s",
+                     record_string(json_array_get(op->wanted, op->at), "name"), cause->message);
+}
+
+static void undone(void *arg, const struct fault *fault, json_t *value)
+{
+    struct creation *op = arg;
+    if (fault && fault->code != FAULT_NOT_FOUND)
+        fault = FAULT(fault->code, "%.400s The unfinished gadget %s may remain; delete it.",
+                      op->fault.message, json_string_value(op->id));
+    else
+        fault = &op->fault;
+    creation_finish(op, fault);
+}
+
+static value_cb bound;
+
+static void bind_next(struct creation *op)
+{
+    json_t *wanted = json_array_get(op->wanted, op->at);
+    if (wanted)
+        binding_create(op->who, json_string_value(op->id), json_object_get(wanted, "name"),
+                       json_object_get(wanted, "url"), wanted, bound, op);
+    else
+        creation_finish(op, NULL);
+}
+
+static void bound(void *arg, const struct fault *fault, json_t *binding)
+{
+    struct creation *op = arg;
+    if (fault) {
+        blame_binding(op, fault);
+        gadget_delete(op->who, json_string_value(op->id), undone, op);
+        return;
+    }
+    op->at++;
+    bind_next(op);
+}
+
+static void created(void *arg, const struct fault *fault, json_t *id)
+{
+    struct creation *op = arg;
+    op->id = json_incref(id);
+    op->at = 0;
+    if (fault)
+        creation_finish(op, fault);
+    else
+        bind_next(op);
+}
+
+static value_cb resolved;
+
+static void resolve_next(struct creation *op)
+{
+    const json_t *wanted = json_array_get(op->wanted, op->at);
+    if (wanted)
+        scope_resolve(op->who, value_span(json_object_get(wanted, "url")),
+                      value_span(json_object_get(wanted, "gatekeeper")),
+                      value_span(json_object_get(wanted, "account")), resolved, op);
+    else
+        gadget_create_from(op->who, op->draft, created, op);
+}
+
+static void resolved(void *arg, const struct fault *fault, json_t *scope)
+{
+    struct creation *op = arg;
+    const char *required = record_string(json_array_get(op->wanted, op->at), "kind");
+    const char *kind = record_string(json_object_get(scope, "resource"), "kind");
+    struct fault wrong;
+    if (!fault && *required && strcmp(required, kind) != 0)
+        fault = fault_set(&wrong, FAULT_INVALID,
+                          "It must be of the kind \"%s\", and that URL is of the kind \"%s\".",
+                          required, kind);
+    if (fault) {
+        creation_finish(op, blame_binding(op, fault));
+        return;
+    }
+    op->at++;
+    resolve_next(op);
+}
+
+static bool want(struct creation *op, const char *name, json_t *requirement, json_t *given)
+{
+    const struct param shape[] = {
+        REQUIRED(name, RECORD(REQUIRED("url", &type_text), OPTIONAL("account", &type_text))),
+        { 0 },
+    };
+    const char *gatekeeper = record_string(requirement, "gatekeeper");
+    const char *kind = record_string(requirement, "kind");
+    if (!gatekeeper_of(requirement)) {
+        fault_set(&op->fault, FAULT_INVALID,
+                  "The binding %s needs the gatekeeper %s, which is not installed here.", name,
+                  gatekeeper);
+        return false;
+    }
+    if (!given || json_is_null(given)) {
+        fault_set(&op->fault, FAULT_INVALID,
+                  "The binding %s is missing: give the URL of a resource of %s%s%s.", name,
+                  gatekeeper, *kind ? ", of the kind " : "", kind);
+        return false;
+    }
+    json_t *args =
+        json_is_string(given) ? json_pack("[{sO}]", "url", given) : json_pack("[O]", given);
+    bool ok = types_check("createGadget", shape, args, &op->fault);
+    if (ok) {
+        json_t *wanted =
+            json_pack("{ssssss}", "name", name, "gatekeeper", gatekeeper, "kind", kind);
+        json_object_update(wanted, json_array_get(args, 0));
+        json_array_append_new(op->wanted, wanted);
+    }
+    json_decref(args);
+    return ok;
+}
+
+static bool read_options(struct creation *op, json_t *options)
+{
+    json_t *required = json_object_get(op->draft, "bindings"), *value;
+    json_t *given = json_object_get(options, "bindings");
+    const char *name;
+    json_object_foreach (given, name, value) {
+        if (json_object_get(required, name))
+            continue;
+        fault_set(&op->fault, FAULT_INVALID, "The blueprint has no binding called %.100s.", name);
+        return false;
+    }
+    json_object_foreach (required, name, value)
+        if (!want(op, name, value, json_object_get(given, name)))
+            return false;
+    struct span title = text_trim(value_span(json_object_get(options, "title")));
+    return !title.len ||
+           json_object_set_new(op->draft, "title", code_title(title, "A title", &op->fault)) == 0;
+}
+
+void blueprint_create_gadget(struct principal *who, json_t *version, json_t *options,
+                             value_cb *done, void *arg)
+{
+    struct creation *op = xmalloc(sizeof *op);
+    *op = (struct creation){
+        .who = who, .draft = json_copy(version), .wanted = json_array(), .done = done, .arg = arg
+    };
+    if (read_options(op, options))
+        resolve_next(op);
+    else
+        creation_finish(op, &op->fault);
+}
