@@ -16,6 +16,7 @@ typedef struct {
     ngx_str_t    base;  /* the mount point, with no trailing slash */
 
     ngx_http_complex_value_t *identity;
+    ngx_http_complex_value_t *groups;
 
     ngx_msec_t read_timeout;
     ngx_msec_t ping_interval;

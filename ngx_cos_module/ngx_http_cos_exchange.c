@@ -90,7 +90,7 @@ ngx_http_cos_exchange(ngx_http_request_t *r)
 static ngx_int_t
 ngx_http_cos_describe(ngx_http_cos_ctx_t *ctx)
 {
-    ngx_str_t                identity;
+    ngx_str_t                identity, groups;
     ngx_uint_t               i;
     ngx_list_part_t         *part;
     ngx_table_elt_t         *h;
@@ -126,6 +126,14 @@ ngx_http_cos_describe(ngx_http_cos_ctx_t *ctx)
         }
 
         ngx_cos_field_put(out, "identity", &identity);
+    }
+
+    if (lcf->groups) {
+        if (ngx_http_complex_value(r, lcf->groups, &groups) != NGX_OK) {
+            return NGX_ERROR;
+        }
+
+        ngx_cos_field_put(out, "groups", &groups);
     }
 
     for (part = &r->headers_in.headers.part; part; part = part->next) {

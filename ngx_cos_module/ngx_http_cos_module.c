@@ -43,6 +43,13 @@ static ngx_command_t  ngx_http_cos_commands[] = {
       offsetof(ngx_http_cos_loc_conf_t, identity),
       NULL },
 
+    { ngx_string("cos_groups"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_http_set_complex_value_slot,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      offsetof(ngx_http_cos_loc_conf_t, groups),
+      NULL },
+
     { ngx_string("cos_read_timeout"),
       NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
       ngx_conf_set_msec_slot,
@@ -161,6 +168,7 @@ ngx_http_cos_create_loc_conf(ngx_conf_t *cf)
      */
 
     conf->identity = NGX_CONF_UNSET_PTR;
+    conf->groups = NGX_CONF_UNSET_PTR;
     conf->read_timeout = NGX_CONF_UNSET_MSEC;
     conf->ping_interval = NGX_CONF_UNSET_MSEC;
 
@@ -177,6 +185,7 @@ ngx_http_cos_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
     ngx_http_core_loc_conf_t *clcf;
 
     ngx_conf_merge_ptr_value(conf->identity, prev->identity, NULL);
+    ngx_conf_merge_ptr_value(conf->groups, prev->groups, NULL);
     ngx_conf_merge_msec_value(conf->read_timeout, prev->read_timeout, 60000);
     ngx_conf_merge_msec_value(conf->ping_interval, prev->ping_interval, 25000);
 
@@ -191,6 +200,14 @@ ngx_http_cos_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
                       "\"cos_pass\" in location \"%V\" has no mount point: "
                       "use a prefix location, or nest this one in a prefix "
                       "location that has \"cos_pass\"",
+                      &clcf->name);
+        return NGX_CONF_ERROR;
+    }
+
+    if (conf->links && conf->groups && conf->identity == NULL) {
+        ngx_log_error(NGX_LOG_EMERG, cf->log, 0,
+                      "\"cos_groups\" in location \"%V\" needs "
+                      "\"cos_identity\", to say whose groups they are",
                       &clcf->name);
         return NGX_CONF_ERROR;
     }

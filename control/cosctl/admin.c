@@ -37,14 +37,49 @@ static json_t *changes_for(char **args, size_t count)
     if (count == 3 && strcmp(args[0], "mode") == 0)
         return json_pack("[{s{ss}}]", "gatekeepers", args[1], args[2]);
     if (count != 3 || strcmp(args[0], "set") != 0)
-        fail(EXIT_USAGE, "usage: cosctl admin [mode GATEKEEPER MODE | set SETTING TEXT]");
+        fail(EXIT_USAGE, "usage: cosctl admin [mode GATEKEEPER MODE | set SETTING TEXT | "
+                         "suspend USER | restore USER | transfer FROM TO]");
     if (strcmp(args[1], "agentInstructions") == 0)
         return json_pack("[{ss}]", args[1], args[2]);
     return json_pack("[{s{ss}}]", "branding", args[1], args[2]);
 }
 
+static void transfer(const struct invocation *invocation)
+{
+    json_t *args = json_pack("[oo]", value_text(span_of(invocation->args[1])),
+                             value_text(span_of(invocation->args[2])));
+    json_t *result = client_call(open_admin_api(invocation), "transferGadgets", args), *id;
+    size_t i;
+    json_array_foreach (json_object_get(result, "kept"), i, id)
+        warn("%s stays, since it has read data that must not be shared", json_string_value(id));
+    if (invocation->options[OPTION_JSON])
+        print_value(result, true);
+    else
+        json_array_foreach (json_object_get(result, "transferred"), i, id)
+            print_named("id", id, false);
+    json_decref(result);
+}
+
+/* False if the arguments are not one of the verbs that act on a user. */
+static bool act_on_user(const struct invocation *invocation)
+{
+    const char *verb = invocation->count ? invocation->args[0] : "";
+    bool suspends = strcmp(verb, "suspend") == 0;
+    if (invocation->count == 3 && strcmp(verb, "transfer") == 0)
+        transfer(invocation);
+    else if (invocation->count == 2 && (suspends || strcmp(verb, "restore") == 0))
+        json_decref(client_call(open_admin_api(invocation),
+                                suspends ? "suspendUser" : "restoreUser",
+                                json_pack("[o]", value_text(span_of(invocation->args[1])))));
+    else
+        return false;
+    return true;
+}
+
 void command_admin(const struct invocation *invocation)
 {
+    if (act_on_user(invocation))
+        return;
     json_t *args =
         invocation->count ? changes_for(invocation->args, invocation->count) : json_array();
     json_t *config = client_call(open_admin_api(invocation),

@@ -19,6 +19,11 @@ enum option {
     OPTION_ACCOUNT,
     OPTION_ALL,
     OPTION_TOKEN_FILE,
+    OPTION_GROUP,
+    OPTION_LINK,
+    OPTION_PREVIEW,
+    OPTION_EXPIRES,
+    OPTION_USES,
     OPTION_COUNT
 };
 
@@ -42,6 +47,9 @@ command_fn command_admin, command_audit;                          /* admin.c */
 command_fn command_blueprint_list, command_blueprint_show, command_blueprint_publish,
     command_blueprint_create, command_blueprint_import, command_blueprint_export,
     command_blueprint_remove;
+
+/* sharing.c */
+command_fn command_share, command_unshare, command_shares, command_link;
 
 /* bindings.c */
 command_fn command_bind, command_unbind, command_bindings, command_rules;

@@ -25,6 +25,11 @@ static const struct {
     [OPTION_ACCOUNT] = { "--account", true },
     [OPTION_ALL] = { "--all", false },
     [OPTION_TOKEN_FILE] = { "--token-file", true },
+    [OPTION_GROUP] = { "--group", false },
+    [OPTION_LINK] = { "--link", false },
+    [OPTION_PREVIEW] = { "--preview", false },
+    [OPTION_EXPIRES] = { "--expires", true },
+    [OPTION_USES] = { "--uses", true },
 };
 
 static const struct command {
@@ -85,8 +90,15 @@ static const struct command {
     { "revert", "ID ACTION", "undo an applied action", command_revert, 2, 2, 0 },
     { "rules", "ID [NAME KIND on|off]", "list or set what is approved in advance", command_rules, 1,
       4, 0 },
-    { "admin", "[mode|set NAME VALUE]", "show or change the admins' configuration", command_admin,
-      0, 3, 0 },
+    { "share", "ID [--group] NAME use|build", "give a user or a group a role", command_share, 3, 3,
+      TAKES(OPTION_GROUP) },
+    { "unshare", "ID [--group|--link] NAME", "remove access; print who loses it; takes --preview",
+      command_unshare, 2, 2, TAKES(OPTION_GROUP) | TAKES(OPTION_LINK) | TAKES(OPTION_PREVIEW) },
+    { "shares", "ID", "list grants, links, and who has access", command_shares, 1, 1, 0 },
+    { "link", "ID use|build", "print a share link; takes --expires TIME, --uses N", command_link, 2,
+      2, TAKES(OPTION_EXPIRES) | TAKES(OPTION_USES) },
+    { "admin", "[VERB ...]", "show the configuration; or mode, set, suspend, restore, transfer",
+      command_admin, 0, 3, 0 },
     { "audit", "[ID]", "print the audit log, or one gadget's part, as JSON lines", command_audit, 0,
       1, 0 },
 };

@@ -33,6 +33,7 @@ struct credentials credentials_of(const struct request *request)
     struct credentials credentials = { .operator_socket = request->operator_socket,
                                        .as = request_field(request, "as"),
                                        .identity = request_field(request, "identity"),
+                                       .groups = request_field(request, "groups"),
                                        .cookie = cookie_find(request, SESSION_COOKIE) };
     for (struct span fields = buf_span(&request->fields), name, value;
          field_take(&fields, &name, &value);) {

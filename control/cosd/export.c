@@ -196,6 +196,7 @@ static void download_got_record(void *request, const struct fault *fault, json_t
                                 .record = json_incref(record),
                                 .end.receive = download_receive,
                                 .credit = CHANNEL_WINDOW };
+    request_hold_pass(request, record);
     request_set(request, "gadget", span_of(job->request->gadget));
     runner_connect(job->request->gadget, SESSION_CONTROL, list_connected, job);
 }

@@ -18,6 +18,7 @@
 #include "kernel/bindings/applier.h"
 #include "kernel/kernel.h"
 #include "kernel/modes.h"
+#include "kernel/sharing/reviews.h"
 #include "loop/report.h"
 #include "rpc/cap.h"
 #include "store/alarms.h"
@@ -53,6 +54,7 @@ static void start_listening(void)
     listener_open(&operator_listener, operator_path, 0600, link_accept_operator);
     free(operator_path);
     waker_start();
+    reviews_wake();
     appliers_start();
 }
 
@@ -123,12 +125,14 @@ int main(int argc, char **argv)
                               .admins = settings.admins,
                               .login_lifetime_ms = settings.login_lifetime_ms,
                               .session_lifetime_ms = settings.session_lifetime_ms,
+                              .group_lifetime_ms = settings.group_lifetime_ms,
                               .idle_timeout_ms = settings.idle_timeout_ms,
                               .blueprint_quota = settings.blueprint_quota,
                               .decoder_start = decoder_start,
                               .decoder_stop = actor_free,
                               .code_changed = code_changed,
                               .gadget_deleted = gadget_deleted,
+                              .user_suspended = requests_suspend,
                               .bindings_changed = runner_set_bindings,
                               .driver_call = driver_call,
                               .drivers_stop = drivers_stop,

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "kernel/sharing/standing.h"
+
 enum { SMALL_BODY_WAIT_MS = 30 * 1000 };
 
 #define SIGNED_OUT "You have been signed out."
@@ -38,6 +40,7 @@ static void request_detach(struct request *request, uint16_t code, struct span r
     request->channels = NULL;
     list_remove(&request->link);
     timer_stop(&request->deadline);
+    pass_release(&request->pass);
     buf_free(&request->early);
     end_send_close(&request->end, code, reason);
     request_free_if_done(request);
@@ -70,7 +73,10 @@ static void request_close(struct request *request, uint16_t code, struct span re
     /* An HTTP answer that is whole must not look broken, even if it only says what went wrong. */
     bool whole = !request->upgrade && request->border.out.messages;
     if (!request->replied) {
-        unsigned status = code == CLOSE_SIGNED_OUT ? 401 : code == CLOSE_TOO_BIG ? 413 : 503;
+        unsigned status = code == CLOSE_SIGNED_OUT       ? 401
+                          : code == CLOSE_ACCESS_REMOVED ? 403
+                          : code == CLOSE_TOO_BIG        ? 413
+                                                         : 503;
         request_reply_error(request, status, reason);
         whole = true;
     }
@@ -227,6 +233,30 @@ static void sign_out_if_of(struct request *request, const void *session)
 void requests_sign_out(const char *session)
 {
     requests_visit(sign_out_if_of, session);
+}
+
+static void suspend_if_of(struct request *request, const void *user)
+{
+    if (!request->who || strcmp(request->who->user, user) != 0)
+        return;
+    request->who->revoked = true;
+    request_abort(request, CLOSE_ACCESS_REMOVED, fault_suspended.message);
+}
+
+void requests_suspend(const char *user)
+{
+    requests_visit(suspend_if_of, user);
+}
+
+static void request_pass_ended(struct pass *pass, uint16_t code, const char *reason)
+{
+    request_abort(CONTAINER_OF(pass, struct request, pass), code, reason);
+}
+
+void request_hold_pass(struct request *request, const json_t *record)
+{
+    if (request->channels)
+        pass_hold(&request->pass, request->who, record, request_pass_ended);
 }
 
 void requests_abort(uint16_t code, const char *reason)

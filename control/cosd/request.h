@@ -10,7 +10,7 @@
 #include "base/idmap.h"
 #include "cosd/border.h"
 #include "cosd/end.h"
-#include "kernel/principal.h"
+#include "kernel/sharing/passes.h"
 #include "loop/conn.h"
 
 /* What the requests of one link share. */
@@ -36,6 +36,7 @@ struct request {
     struct buf reply; /* fields */
     bool held, replied;
     struct timer deadline;
+    struct pass pass;
     void (*body_read)(struct request *request, struct span body);
 };
 
@@ -52,6 +53,9 @@ void request_set(struct request *request, const char *name, struct span value);
 
 /* From now on the request ends when that principal's session does. */
 void request_set_principal(struct request *request, struct principal *who);
+
+/* From now on it also ends with its access to a gadget. `record` is what gadget_open() gave. */
+void request_hold_pass(struct request *request, const json_t *record);
 
 /* Ends the request as signed out after `ms`. */
 void request_expire(struct request *request, uint64_t ms);
@@ -74,6 +78,9 @@ void request_read_body(struct request *request, size_t max,
 
 /* Ends the requests that a cookie of this hash let in. */
 void requests_sign_out(const char *session);
+
+/* Ends the requests of a user, and of their agents. */
+void requests_suspend(const char *user);
 
 /* Ends them all. */
 void requests_abort(uint16_t code, const char *reason);

@@ -117,6 +117,7 @@ static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
         return;
     }
     request_set(request, "gadget", span_of(request->gadget));
+    request_hold_pass(request, record);
     runner_connect(request->gadget, request->upgrade ? SESSION_SOCKET : SESSION_BATCH,
                    rpc_connected, request);
 }
@@ -148,6 +149,7 @@ static const struct route {
     { "/", VERB_GET, FOR_ALL, serve_index },
     { "/login", VERB_GET, FOR_ALL, serve_index },
     { "/login", VERB_POST, FOR_ALL, serve_login },
+    { "/share", VERB_GET, FOR_ALL, serve_index },
     { "/logout", VERB_POST, FOR_ALL, serve_logout },
     { "/oauth/start", VERB_POST, FOR_SIGNED_IN, serve_oauth_start },
     { "/oauth/callback", VERB_GET, FOR_ALL, serve_index },

@@ -44,6 +44,7 @@ static const struct quantity {
     { "COS_AUDIT_RETENTION", &settings.audit_retention_ms, &duration, "90d", "1s", "36500d" },
     { "COS_AUDIT_ENTRIES", &settings.audit_entries, &count, "1000000", "10", "1000000000" },
     { "COS_LOGIN_LIFETIME", &settings.login_lifetime_ms, &duration, "1d", "1ms", "365d" },
+    { "COS_GROUP_LIFETIME", &settings.group_lifetime_ms, &duration, "1d", "1s", "365d" },
     { "COS_SESSION_LIFETIME", &settings.session_lifetime_ms, &duration, "30d", "1s", "365d" },
 };
 

@@ -11,7 +11,7 @@ struct settings {
     uint64_t max_message, max_depth, max_exports, max_calls;
     uint64_t audit_retention_ms, audit_entries;
     uint64_t blueprint_quota;
-    uint64_t login_lifetime_ms, session_lifetime_ms;
+    uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms;
 };
 
 extern struct settings settings;

@@ -4,6 +4,7 @@
 
 #include "kernel/audit.h"
 #include "kernel/modes.h"
+#include "kernel/sharing/api.h"
 #include "kernel/text.h"
 #include "rpc/json.h"
 #include "store/config.h"
@@ -199,6 +200,11 @@ static const struct method methods[] = {
                  RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("newestFirst", &type_boolean),
                         OPTIONAL("gadget", &type_text), OPTIONAL("user", &type_text),
                         OPTIONAL("event", &type_text))) } },
+    { "suspendUser", api_suspend_user, { REQUIRED("name", &type_text) } },
+    { "restoreUser", api_restore_user, { REQUIRED("name", &type_text) } },
+    { "transferGadgets",
+      api_transfer_gadgets,
+      { REQUIRED("from", &type_text), REQUIRED("to", &type_text) } },
     { 0 },
 };
 

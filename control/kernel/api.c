@@ -7,6 +7,7 @@
 #include "kernel/blueprints/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
+#include "kernel/sharing/api.h"
 #include "kernel/signin.h"
 #include "rpc/json.h"
 #include "store/query.h"
@@ -65,7 +66,7 @@ static void open_got_record(void *call, const struct fault *fault, json_t *recor
     if (fault)
         call_finish(call, fault, NULL);
     else
-        call_return_object(call, &gadget_api, xstrdup(record_string(record, "id")));
+        gadget_api_return(call, record);
 }
 
 static void open_gadget(struct call *call, json_t *const argv[])
@@ -101,6 +102,8 @@ static const struct method authenticated_methods[] = {
     { "beginBlueprintImport",
       api_begin_blueprint_import,
       { OPTIONAL("options", RECORD(OPTIONAL("blueprint", &type_text))) } },
+    { "redeemShareLink", api_redeem_share_link, { REQUIRED("key", &type_text) } },
+    { "leaveGadget", api_leave_gadget, { REQUIRED("id", &type_text) } },
     { "listGatekeepers", api_list_gatekeepers, { { 0 } } },
     { "listAccounts", api_list_accounts, { { 0 } } },
     { "connectAccount",

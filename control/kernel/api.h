@@ -7,8 +7,11 @@
 /* The main interface of /api. */
 extern const struct interface public_api;
 
-/* Its objects' data is the gadget's id, which they own. */
-extern const struct interface gadget_api;
+/*
+ * Finishes `call` with the GadgetApi of its caller's role, within gadget_open()'s callback. In that
+ * object's methods, `self` is the gadget's id and `subject` is what gadget_open() gives.
+ */
+void gadget_api_return(struct call *call, const json_t *record);
 
 /* An object of file names and texts. */
 extern const struct type type_files;

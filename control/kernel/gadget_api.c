@@ -1,4 +1,4 @@
-/* GadgetApi: one gadget, for its owner. */
+/* GadgetApi: one gadget. The owner has every method; kernel/sharing/roles.c lists the others'. */
 #include <stdlib.h>
 
 #include "kernel/api.h"
@@ -8,6 +8,9 @@
 #include "kernel/import.h"
 #include "kernel/kernel.h"
 #include "kernel/logs.h"
+#include "kernel/sharing/api.h"
+#include "kernel/sharing/passes.h"
+#include "kernel/sharing/roles.h"
 #include "rpc/json.h"
 #include "store/gadgets.h"
 
@@ -20,11 +23,12 @@ static const struct type type_log_entries = {
 
 json_t *api_metadata(const json_t *record)
 {
-    return json_pack("{sssssssIsoso}", "id", record_string(record, "id"), "title",
+    return json_pack("{sssssssIsososs*}", "id", record_string(record, "id"), "title",
                      record_string(record, "title"), "owner", record_string(record, "ownerName"),
                      "version", (json_int_t)record_integer(record, "version"), "created",
                      value_date(record_integer(record, "created")), "updated",
-                     value_date(record_integer(record, "updated")));
+                     value_date(record_integer(record, "updated")), "role",
+                     role_name(role_of(record)));
 }
 
 static void get_metadata(struct call *call, json_t *const argv[])
@@ -143,13 +147,69 @@ static const struct method methods[] = {
       api_set_rule,
       { REQUIRED("binding", &type_text), REQUIRED("actionKind", &type_text),
         REQUIRED("on", &type_boolean) } },
+    { "share", api_share, { REQUIRED("grant", &type_grant) } },
+    { "unshare", api_unshare, { REQUIRED("target", &type_share_target) } },
+    { "previewUnshare", api_preview_unshare, { REQUIRED("target", &type_share_target) } },
+    { "createShareLink", api_create_share_link, { REQUIRED("link", &type_share_link) } },
+    { "listShares", api_list_shares, { { 0 } } },
     { "delete", delete_gadget, { { 0 } } },
     { 0 },
 };
 
-static void admit(struct call *call, value_cb *done, void *arg)
+/* An object's data. It begins with the gadget's id, which is all that the handlers see of it. */
+struct stub {
+    struct pass pass;
+    char *ended; /* why, once the pass has */
+};
+
+_Static_assert(offsetof(struct stub, pass.gadget) == 0, "a stub is read as its gadget's id");
+
+static void stub_ended(struct pass *pass, uint16_t code, const char *reason)
 {
-    gadget_open(call->who, span_of(call->self), done, arg);
+    CONTAINER_OF(pass, struct stub, pass)->ended = xstrdup(reason);
 }
 
-const struct interface gadget_api = { "GadgetApi", methods, admit, free };
+static void stub_dispose(void *self)
+{
+    struct stub *stub = self;
+    pass_release(&stub->pass);
+    free(stub->ended);
+    free(stub);
+}
+
+struct admission {
+    struct call *call;
+    value_cb *done;
+    void *arg;
+};
+
+static void admit_got_record(void *arg, const struct fault *fault, json_t *record)
+{
+    struct admission admission = *(struct admission *)arg;
+    free(arg);
+    const struct stub *stub = admission.call->self;
+    const char *method = admission.call->method;
+    enum role role = role_of(record) < stub->pass.role ? role_of(record) : stub->pass.role;
+    struct fault denied;
+    if (!fault && stub->ended)
+        fault = fault_set(&denied, FAULT_DENIED, "%s", stub->ended);
+    else if (!fault && !role_may_call(role, method))
+        fault = fault_set(&denied, FAULT_DENIED, "The role \"%s\" does not allow %s().",
+                          role_name(role), method);
+    admission.done(admission.arg, fault, fault ? NULL : record);
+}
+
+static void admit(struct call *call, value_cb *done, void *arg)
+{
+    struct admission *admission = xmalloc(sizeof *admission);
+    *admission = (struct admission){ call, done, arg };
+    gadget_open(call->who, span_of(call->self), admit_got_record, admission);
+}
+
+void gadget_api_return(struct call *call, const json_t *record)
+{
+    static const struct interface gadget_api = { "GadgetApi", methods, admit, stub_dispose };
+    struct stub *stub = xcalloc(1, sizeof *stub);
+    pass_hold(&stub->pass, call->who, record, stub_ended);
+    call_return_object(call, &gadget_api, stub);
+}

@@ -6,10 +6,12 @@
 #include "kernel/blueprints/draft.h"
 #include "kernel/code.h"
 #include "kernel/kernel.h"
+#include "kernel/sharing/access.h"
 #include "kernel/text.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
 #include "store/gadgets.h"
+#include "store/standings.h"
 
 struct operation {
     struct principal *who;
@@ -34,46 +36,82 @@ static void operation_finish(struct operation *op, const struct fault *fault, js
     free(op);
 }
 
-static bool may_reach(const struct principal *who, const json_t *record)
-{
-    return record && (who->kind == PRINCIPAL_OPERATOR ||
-                      (who->kind == PRINCIPAL_USER &&
-                       strcmp(record_string(record, "owner"), who->user) == 0));
-}
-
-static void open_got_record(void *arg, const struct fault *fault, json_t *record)
-{
-    struct operation *op = arg;
-    operation_finish(op, fault || may_reach(op->who, record) ? fault : &fault_no_gadget, record);
-}
-
 void gadget_open(struct principal *who, struct span id, value_cb *done, void *arg)
 {
     if (!id_valid(id)) {
         done(arg, &fault_no_gadget, NULL);
         return;
     }
-    struct operation *op = operation_new(who, "", done, arg);
-    memcpy(op->id, id.data, id.len);
-    store_get_gadget(op->id, open_got_record, op);
+    char gadget[ID_SIZE] = "";
+    memcpy(gadget, id.data, id.len);
+    access_open(who, gadget, done, arg);
+}
+
+struct listing {
+    struct operation *op;
+    char *cursor;
+    json_t *page;
+    size_t unchecked; /* the records from here on have their roles */
+};
+
+static void list_next(struct listing *listing, const struct fault *fault);
+
+static void list_checked(void *arg, const struct fault *fault, json_t *record)
+{
+    struct listing *listing = arg;
+    json_t *records = json_object_get(listing->page, "gadgets");
+    if (fault)
+        json_array_remove(records, listing->unchecked);
+    else
+        json_array_set(records, listing->unchecked, record);
+    list_next(listing, fault == &fault_no_gadget ? NULL : fault);
+}
+
+static void list_next(struct listing *listing, const struct fault *fault)
+{
+    if (!fault && listing->unchecked--) {
+        const json_t *records = json_object_get(listing->page, "gadgets");
+        access_peek(listing->op->who, json_array_get(records, listing->unchecked), list_checked,
+                    listing);
+        return;
+    }
+    operation_finish(listing->op, fault, listing->page);
+    json_decref(listing->page);
+    free(listing->cursor);
+    free(listing);
 }
 
 static void list_got_page(void *arg, const struct fault *fault, json_t *page)
 {
-    struct operation *op = arg;
-    json_t *records = json_object_get(page, "gadgets");
-    for (size_t i = json_array_size(records); i--;)
-        if (!may_reach(op->who, json_array_get(records, i)))
-            json_array_remove(records, i);
-    operation_finish(op, fault, page);
+    struct listing *listing = arg;
+    listing->page = json_incref(page);
+    listing->unchecked = json_array_size(json_object_get(page, "gadgets"));
+    list_next(listing, fault);
+}
+
+static void list_got_groups(void *arg, const struct fault *fault, json_t *groups)
+{
+    struct listing *listing = arg;
+    const struct principal *who = listing->op->who;
+    /* An agent gets the list of nobody, since even a cursor names a gadget. */
+    const char *user = who->kind == PRINCIPAL_USER ? who->user : "";
+    if (fault)
+        list_next(listing, fault);
+    else
+        store_list_gadgets(who->kind == PRINCIPAL_OPERATOR ? NULL : user,
+                           json_object_get(groups, "groups"), span_of(listing->cursor),
+                           list_got_page, listing);
 }
 
 void gadget_list(struct principal *who, struct span cursor, value_cb *done, void *arg)
 {
-    /* An agent gets the list of nobody, since even a cursor names a gadget. */
-    const char *user = who->kind == PRINCIPAL_USER ? who->user : "";
-    store_list_gadgets(who->kind == PRINCIPAL_OPERATOR ? NULL : user, cursor, list_got_page,
-                       operation_new(who, "", done, arg));
+    struct listing *listing = xmalloc(sizeof *listing);
+    *listing =
+        (struct listing){ .op = operation_new(who, "", done, arg), .cursor = span_dup(cursor) };
+    if (who->kind == PRINCIPAL_USER)
+        store_get_groups(who->name, list_got_groups, listing);
+    else
+        list_got_groups(listing, NULL, NULL);
 }
 
 static void create_stored(void *arg, const struct fault *fault, json_t *value)

@@ -1,13 +1,19 @@
-/* Who may reach a gadget, and making, changing and deleting one. A gadget is its owner's alone. */
+/* Who may reach a gadget, and making, changing and deleting one. */
 #ifndef COS_KERNEL_GADGETS_H
 #define COS_KERNEL_GADGETS_H
 
 #include "kernel/principal.h"
+#include "kernel/sharing/graph.h"
 
-/* The one access check. Gives the record (store/gadgets.h), or `fault_no_gadget`. */
+/*
+ * The one access check. Gives `fault_no_gadget`, or the record (store/gadgets.h) with the caller's
+ * `role` (role_of() reads it); the operator's is "owner". The answer allows for every change that
+ * this node has acted on by the time of the callback. Whatever outlasts that takes a pass
+ * (kernel/sharing/passes.h). For the owner it is one read.
+ */
 void gadget_open(struct principal *who, struct span id, value_cb *done, void *arg);
 
-/* Gives {gadgets: [record], cursor}. */
+/* Gives {gadgets: [record], cursor}, each with its `role`. */
 void gadget_list(struct principal *who, struct span cursor, value_cb *done, void *arg);
 
 /* Gives the id. `files` is an object of strings; gadget.json's title comes before `title`. */

@@ -103,6 +103,9 @@ static void finish_opened(void *arg, const struct fault *fault, json_t *record)
     import->decoded = NULL;
     if (fault)
         call_finish(import->call, fault, NULL);
+    else if (role_of(record) < ROLE_BUILD)
+        call_finish(import->call, FAULT(FAULT_DENIED, "You can no longer change this gadget."),
+                    NULL);
     else
         gadget_replace_from(import->call->who, import->target, draft, finish_replaced, import);
     json_decref(draft);

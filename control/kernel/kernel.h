@@ -17,12 +17,20 @@ struct cap;
 struct kernel {
     const char *public_url; /* with no trailing slash */
     const char *admins;     /* names, separated by commas */
-    uint64_t login_lifetime_ms, session_lifetime_ms, idle_timeout_ms;
+    uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms, idle_timeout_ms;
     uint64_t blueprint_quota; /* bytes, for each user */
 
     /* Each is called once the change is durable, and before its caller hears of it. */
     void (*code_changed)(const char *gadget);
     void (*gadget_deleted)(const char *gadget);
+    void (*user_suspended)(const char *user);
+
+    /*
+     * These `users`, {ID: name}, had a role and now have none, and their passes have ended. An
+     * owner is among them after a transfer, but not on being suspended. A crash can lose the call,
+     * so nothing may rest on it but tidying up: sharing_roster() is the truth. May be NULL.
+     */
+    void (*access_lost)(const char *gadget, json_t *users);
 
     /* An actor that reads or writes an archive, and a reference to its main interface; or NULL and
      * a fault.

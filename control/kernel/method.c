@@ -157,11 +157,13 @@ static void object_deliver(void *self, struct span path, struct payload *args, s
         return;
     }
     struct invocation *invocation = xmalloc(sizeof *invocation);
-    *invocation = (struct invocation){ .call = { .who = caller->who, .self = object->self },
-                                       .object = object,
-                                       .method = method,
-                                       .payload = payload_ref(args),
-                                       .result = cap_ref(result) };
+    *invocation = (struct invocation){
+        .call = { .who = caller->who, .self = object->self, .method = method->name },
+        .object = object,
+        .method = method,
+        .payload = payload_ref(args),
+        .result = cap_ref(result)
+    };
     cap_ref(object->cap);
     list_append(&caller->queue, &invocation->link);
     caller_wake(caller);

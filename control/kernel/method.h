@@ -18,7 +18,8 @@ enum { METHOD_PARAMS_MAX = 3 };
 struct call {
     struct principal *who; /* NULL for a stranger */
     void *self;            /* the object's own data */
-    json_t *subject;       /* what the interface's `admit` gave */
+    const char *method;
+    json_t *subject; /* what the interface's `admit` gave */
 };
 
 struct method {

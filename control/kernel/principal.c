@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "kernel/sharing/standing.h"
 #include "kernel/text.h"
 #include "kernel/users.h"
+#include "store/standings.h"
 #include "store/users.h"
 
 const struct fault fault_signed_out = { FAULT_SIGNED_OUT, "You are not signed in." };
@@ -12,53 +14,80 @@ static const struct fault bad_token = { FAULT_SIGNED_OUT, "The bearer token is n
 static const struct fault reserved_name = { FAULT_DENIED,
                                             "The name \"" USER_OPERATOR "\" is reserved." };
 
+/* The credential and the suspensions are read side by side, in one round trip. */
 struct search {
     enum principal_kind kind;
     bool by_operator;
     char session[HASH_SIZE];
     const struct fault *if_unknown;
+    unsigned awaited;
+    json_t *record;
+    struct fault fault; /* if it has a message */
     principal_cb *done;
     void *arg;
 };
 
+static struct principal *principal_new(const struct search *search, const json_t *record)
+{
+    struct principal *principal = xmalloc(sizeof *principal);
+    *principal = (struct principal){
+        .refs = 1,
+        .kind = json_object_get(record, "agent") ? PRINCIPAL_AGENT : search->kind,
+        .name = xstrdup(record_string(record, "name")),
+        .by_operator = search->by_operator,
+        .expires = record_integer(record, "expires"),
+    };
+    id_copy(principal->user, record_string(record, "user"));
+    memcpy(principal->session, search->session, sizeof principal->session);
+    return principal;
+}
+
 static void search_finish(void *arg, const struct fault *fault, json_t *record)
 {
     struct search *search = arg;
-    struct principal *principal = NULL;
-    if (record) {
-        principal = xmalloc(sizeof *principal);
-        *principal = (struct principal){
-            .refs = 1,
-            .kind = json_object_get(record, "agent") ? PRINCIPAL_AGENT : search->kind,
-            .name = xstrdup(record_string(record, "name")),
-            .by_operator = search->by_operator,
-            .expires = record_integer(record, "expires"),
-        };
-        id_copy(principal->user, record_string(record, "user"));
-        memcpy(principal->session, search->session, sizeof principal->session);
-    }
+    if (fault)
+        search->fault = *fault;
+    if (record)
+        search->record = json_incref(record);
+    if (--search->awaited)
+        return;
+    record = search->record;
+    fault = *search->fault.message ? &search->fault : NULL;
+    if (!fault && suspensions_include(record_string(record, "user")))
+        fault = &fault_suspended;
+    struct principal *principal = record && !fault ? principal_new(search, record) : NULL;
     search->done(search->arg, fault || record ? fault : search->if_unknown, principal);
     principal_unref(principal);
+    json_decref(record);
     free(search);
 }
 
-static void search_identity(struct search *search, struct span identity)
+static void search_identity(struct search *search, struct span identity, struct span groups)
 {
     if (!identity.len)
         search_finish(search, &fault_signed_out, NULL);
     else if (text_equal_folded(identity, SPAN(USER_OPERATOR)))
         search_finish(search, &reserved_name, NULL);
+    else if (groups.data)
+        standing_find_user(identity, groups, search_finish, search);
     else
         user_find(identity, search_finish, search);
 }
 
 void principal_find(const struct credentials *credentials, principal_cb *done, void *arg)
 {
+    if (!credentials->operator_socket && !credentials->token.data && !credentials->identity.data &&
+        !credentials->cookie.data) {
+        done(arg, NULL, NULL);
+        return;
+    }
     struct search *search = xmalloc(sizeof *search);
     *search = (struct search){ .kind = PRINCIPAL_USER,
                                .by_operator = credentials->operator_socket,
+                               .awaited = 2,
                                .done = done,
                                .arg = arg };
+    suspensions_refresh(search_finish, search);
     if (credentials->operator_socket && credentials->as.data) {
         user_find(credentials->as, search_finish, search);
     } else if (credentials->operator_socket) {
@@ -68,12 +97,10 @@ void principal_find(const struct credentials *credentials, principal_cb *done, v
         search->if_unknown = &bad_token;
         store_get_credential(CREDENTIAL_TOKEN, credentials->token, search_finish, search);
     } else if (credentials->identity.data) {
-        search_identity(search, text_trim(credentials->identity));
-    } else if (credentials->cookie.data) {
+        search_identity(search, text_trim(credentials->identity), credentials->groups);
+    } else {
         id_hash(search->session, credentials->cookie);
         store_get_credential(CREDENTIAL_SESSION, credentials->cookie, search_finish, search);
-    } else {
-        search_finish(search, NULL, NULL);
     }
 }
 

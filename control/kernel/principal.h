@@ -27,7 +27,7 @@ struct credentials {
     bool operator_socket;
     struct span as;
     struct span token; /* a bearer token that has our prefix */
-    struct span identity;
+    struct span identity, groups;
     struct span cookie;
 };
 
@@ -35,7 +35,7 @@ extern const struct fault fault_signed_out;
 
 /*
  * `principal` is borrowed. With no fault it is NULL only for a stranger: someone who offered
- * nothing, or a cookie that has ended. A bad token or identity is a fault.
+ * nothing, or a cookie that has ended. A bad token or identity is a fault, and so is a suspension.
  */
 typedef void principal_cb(void *arg, const struct fault *fault, struct principal *principal);
 void principal_find(const struct credentials *credentials, principal_cb *done, void *arg);

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "kernel/kernel.h"
+#include "kernel/sharing/standing.h"
 #include "kernel/text.h"
 #include "kernel/users.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
+#include "store/standings.h"
 #include "store/users.h"
 
 /* A credential being made. */
@@ -15,6 +17,7 @@ struct grant {
     uint64_t lifetime_ms;
     char secret[sizeof TOKEN_PREFIX + SECRET_SIZE];
     json_t *record, *result;
+    json_t *offered; /* for a session, the link's secret */
     value_cb *done;
     void *arg;
 };
@@ -36,6 +39,7 @@ static void grant_finish(void *arg, const struct fault *fault, json_t *value)
     grant->done(grant->arg, fault, fault ? NULL : grant->result);
     json_decref(grant->record);
     json_decref(grant->result);
+    json_decref(grant->offered);
     free(grant);
 }
 
@@ -91,13 +95,26 @@ static void redeem_took_link(void *arg, const struct fault *fault, json_t *link)
     struct grant *grant = arg;
     grant->result =
         json_pack("{sssO*}", "secret", grant->secret, "gadget", json_object_get(link, "gadget"));
+    if (suspensions_include(record_string(link, "user")))
+        fault = &fault_suspended;
     grant_got_user(grant, fault || link ? fault : &spent, link);
+}
+
+static void redeem_refreshed(void *arg, const struct fault *fault, json_t *value)
+{
+    struct grant *grant = arg;
+    if (fault)
+        grant_finish(grant, fault, NULL);
+    else
+        store_take_credential(CREDENTIAL_LOGIN, value_span(grant->offered), redeem_took_link,
+                              grant);
 }
 
 void signin_redeem_link(struct span secret, value_cb *done, void *arg)
 {
     struct grant *grant = grant_new(CREDENTIAL_SESSION, kernel.session_lifetime_ms, done, arg);
-    store_take_credential(CREDENTIAL_LOGIN, secret, redeem_took_link, grant);
+    grant->offered = value_text(secret);
+    suspensions_refresh(redeem_refreshed, grant);
 }
 
 void signin_end_session(struct span secret, value_cb *done, void *arg)

@@ -7,18 +7,25 @@
 #include "kernel/text.h"
 #include "store/users.h"
 
-void user_find(struct span name, value_cb *done, void *arg)
+char *name_fold(struct span name, const char *what, struct fault *fault)
 {
-    struct fault fault;
     name = text_trim(name);
-    if (!text_check(name, "A user's name", USER_NAME_MAX, &fault)) {
-        done(arg, &fault, NULL);
-        return;
-    }
+    if (!text_check(name, what, USER_NAME_MAX, fault))
+        return NULL;
     char *folded = span_dup(name);
     for (char *at = folded; *at; at++)
         *at = (char)tolower((unsigned char)*at);
-    store_find_user(folded, done, arg);
+    return folded;
+}
+
+void user_find(struct span name, value_cb *done, void *arg)
+{
+    struct fault fault;
+    char *folded = name_fold(name, "A user's name", &fault);
+    if (folded)
+        store_find_user(folded, done, arg);
+    else
+        done(arg, &fault, NULL);
     free(folded);
 }
 

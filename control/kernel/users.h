@@ -10,6 +10,9 @@
 
 enum { USER_NAME_MAX = 256 };
 
+/* The normal form of a user's or group's name, which the caller frees; or NULL, with `fault`. */
+char *name_fold(struct span name, const char *what, struct fault *fault);
+
 /* Gives {user: id, name}. */
 void user_find(struct span name, value_cb *done, void *arg);
 

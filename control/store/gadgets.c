@@ -9,22 +9,36 @@
 #include "store/keys.h"
 #include "store/lease.h"
 #include "store/ledger.h"
+#include "store/shares.h"
 #include "store/transaction.h"
 
 /* A member of a list of gadgets: the time of creation, so that they sort by age, then the id. */
 enum { HINT_TIME_LEN = 16, HINT_SIZE = HINT_TIME_LEN + ID_SIZE };
 
-/* `command` is "ZADD" or "ZREM". */
-static void add_hints(struct query *query, const char *command, const json_t *record)
+const char *list_tag_of_user(char tag[LIST_TAG_SIZE], const char *user)
+{
+    id_copy(stpcpy(tag, "u:"), user);
+    return tag;
+}
+
+const char *list_tag_of_group(char tag[LIST_TAG_SIZE], const char *group)
+{
+    id_hash(stpcpy(tag, "r:"), span_of(group));
+    return tag;
+}
+
+static void add_list_command(struct query *query, const char *command, const char *tag)
+{
+    query_add(query, tag ? "%s " KEY_GADGET_LIST : "%s " KEY_ALL_GADGETS, command, tag);
+}
+
+void list_add_hint(struct query *query, const char *command, const char *tag, const json_t *record)
 {
     char hint[HINT_SIZE];
     (void)snprintf(hint, sizeof hint, "%015" PRId64 ":%s", record_integer(record, "created"),
                    record_string(record, "id"));
-    const char *member = strcmp(command, "ZADD") == 0 ? "0 %s" : "%s";
-    query_add(query, "%s " KEY_USER_GADGETS, command, record_string(record, "owner"));
-    query_extend(query, member, hint);
-    query_add(query, "%s " KEY_ALL_GADGETS, command);
-    query_extend(query, member, hint);
+    add_list_command(query, command, tag);
+    query_extend(query, strcmp(command, "ZADD") == 0 ? "0 %s" : "%s", hint);
 }
 
 static void add_version(struct query *query, const json_t *record, json_t *files)
@@ -52,7 +66,9 @@ void store_create_gadget(const json_t *record, json_t *files, json_t *entry, val
 {
     const char *id = record_string(record, "id");
     struct query query = { 0 };
-    add_hints(&query, "ZADD", record);
+    char tag[LIST_TAG_SIZE];
+    list_add_hint(&query, "ZADD", list_tag_of_user(tag, record_string(record, "owner")), record);
+    list_add_hint(&query, "ZADD", NULL, record);
     begin_change(&query, record, entry);
     add_version(&query, record, files);
     /* The log exists exactly as long as the gadget does, which lets appends use RPUSHX. */
@@ -64,7 +80,7 @@ void store_create_gadget(const json_t *record, json_t *files, json_t *entry, val
 /* An update or, with no files, a deletion. */
 struct change {
     char id[ID_SIZE];
-    json_t *files, *members, *entry, *record;
+    json_t *files, *members, *entry, *record, *shares;
     value_cb *done;
     void *arg;
 };
@@ -74,14 +90,16 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
     struct change *change = arg;
     if (!fault && !change->files) {
         struct query query = { 0 };
-        add_hints(&query, "ZREM", change->record);
+        list_add_hint(&query, "ZREM", NULL, change->record);
         store_send(&query, NULL, NULL);
+        shares_remove_hints(change->record, change->shares);
     }
     change->done(change->arg, fault, NULL);
     json_decref(change->files);
     json_decref(change->members);
     json_decref(change->entry);
     json_decref(change->record);
+    json_decref(change->shares);
     free(change);
 }
 
@@ -112,6 +130,9 @@ static void change_write(struct transaction *transaction, void *arg, redisReply 
         add_version(&query, record, change->files);
     } else {
         query_extend(&query, KEY_META " " KEY_LOGS " " KEY_LEASE, id, id, id);
+        query_extend(&query, KEY_SHARES, id);
+        json_decref(change->shares);
+        change->shares = reply_record(replies[3]);
         lease_add_removal(&query, id, reply_span(replies[2]).data);
         ledger_add_removal(&query, id);
     }
@@ -125,6 +146,8 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     query_add(&query, "WATCH " KEY_META " " KEY_LEASE, change->id, change->id);
     query_add(&query, "GET " KEY_META, change->id);
     query_add(&query, "GET " KEY_LEASE, change->id);
+    if (!change->files)
+        query_add(&query, "GET " KEY_SHARES, change->id);
     transaction_send(transaction, &query, change_write);
 }
 
@@ -186,7 +209,7 @@ void store_get_files(const char *id, value_cb *done, void *arg)
 }
 
 struct listing {
-    size_t count;
+    size_t lists, count;
     json_t *cursor;
     value_cb *done;
     void *arg;
@@ -216,35 +239,65 @@ static void listing_got_records(void *arg, const struct fault *fault, redisReply
     free(listing);
 }
 
+/* The newest hint that is older than `than`, unless that is NULL, from any of the lists. */
+static const char *next_hint(redisReply **lists, size_t count, size_t *places, const char *than)
+{
+    const char *next = NULL;
+    for (size_t i = 0; i < count; i++) {
+        for (; places[i] < lists[i]->elements; places[i]++) {
+            const char *hint = reply_span(lists[i]->element[places[i]]).data;
+            if (than && strcmp(hint, than) >= 0)
+                continue;
+            if (!next || strcmp(hint, next) > 0)
+                next = hint;
+            break;
+        }
+    }
+    return next;
+}
+
 static void listing_got_hints(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct listing *listing = arg;
-    if (fault || !replies[0]->elements) {
-        listing_got_records(listing, fault, NULL);
-        return;
-    }
     struct query query = { 0 };
-    for (; listing->count < replies[0]->elements; listing->count++) {
+    size_t *places = xcalloc(listing->lists, sizeof *places);
+    for (const char *last = NULL, *hint;
+         !fault && (hint = next_hint(replies, listing->lists, places, last)); last = hint) {
         if (listing->count == GADGETS_PER_PAGE) {
-            listing->cursor = json_string(replies[0]->element[listing->count - 1]->str);
+            listing->cursor = json_string(last);
             break;
         }
-        struct span id = reply_span(replies[0]->element[listing->count]), time;
+        struct span id = span_of(hint), time;
         span_take(&id, HINT_TIME_LEN, &time);
         query_add(&query, "GET " KEY_META, id.data);
+        listing->count++;
     }
-    store_send(&query, listing_got_records, listing);
+    free(places);
+    if (listing->count)
+        store_send(&query, listing_got_records, listing);
+    else
+        listing_got_records(listing, fault, NULL);
 }
 
-void store_list_gadgets(const char *user, struct span cursor, value_cb *done, void *arg)
+static void add_list_read(struct query *query, const char *tag, struct span cursor)
 {
-    struct listing *listing = xmalloc(sizeof *listing);
-    *listing = (struct listing){ .done = done, .arg = arg };
-    struct query query = { 0 };
-    query_add(&query, user ? "ZREVRANGEBYLEX " KEY_USER_GADGETS : "ZREVRANGEBYLEX " KEY_ALL_GADGETS,
-              user);
-    query_extend(&query, "%s%b - LIMIT 0 %d", cursor.len ? "(" : "+", cursor,
+    add_list_command(query, "ZREVRANGEBYLEX", tag);
+    query_extend(query, "%s%b - LIMIT 0 %d", cursor.len ? "(" : "+", cursor,
                  (int64_t)GADGETS_PER_PAGE + 1);
+}
+
+void store_list_gadgets(const char *user, json_t *groups, struct span cursor, value_cb *done,
+                        void *arg)
+{
+    struct query query = { 0 };
+    char tag[LIST_TAG_SIZE];
+    add_list_read(&query, user ? list_tag_of_user(tag, user) : NULL, cursor);
+    const char *group;
+    const json_t *each;
+    json_object_foreach (groups, group, each)
+        add_list_read(&query, list_tag_of_group(tag, group), cursor);
+    struct listing *listing = xmalloc(sizeof *listing);
+    *listing = (struct listing){ .lists = query.commands, .done = done, .arg = arg };
     store_send(&query, listing_got_hints, listing);
 }
 

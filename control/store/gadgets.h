@@ -1,6 +1,7 @@
 /*
  * Gadgets' records, code and logs. A record is {id, title, owner, ownerName, version, created,
- * updated, origin}; files are an object of strings. Nothing here checks who is asking.
+ * updated, origin}, and what store/shares.h adds; files are an object of strings. Nothing here
+ * checks who is asking.
  */
 #ifndef COS_STORE_GADGETS_H
 #define COS_STORE_GADGETS_H
@@ -28,10 +29,20 @@ void store_get_client(const char *id, value_cb *done, void *arg);
 void store_get_files(const char *id, value_cb *done, void *arg);
 
 /*
- * Gives {gadgets: [record], cursor}, newest first: those that `user` owned when they were made, or
- * everyone's if that is NULL. An empty `cursor` asks for the first page.
+ * Gives {gadgets: [record], cursor}, newest first: those on the lists of `user` and of `groups`
+ * ({NAME: true}, or NULL); or everyone's if `user` is NULL. The lists are only hints. An empty
+ * `cursor` asks for the first page.
  */
-void store_list_gadgets(const char *user, struct span cursor, value_cb *done, void *arg);
+void store_list_gadgets(const char *user, json_t *groups, struct span cursor, value_cb *done,
+                        void *arg);
+
+/* A list is known by its hash tag. Each of these fills in `tag`, and returns it. */
+enum { LIST_TAG_SIZE = 2 + HASH_SIZE };
+const char *list_tag_of_user(char tag[LIST_TAG_SIZE], const char *user);
+const char *list_tag_of_group(char tag[LIST_TAG_SIZE], const char *group);
+
+/* `command` is "ZADD" or "ZREM". With no `tag` it is the list of all gadgets. */
+void list_add_hint(struct query *query, const char *command, const char *tag, const json_t *record);
 
 /* Does nothing to a gadget that has been deleted. */
 void store_append_log(const char *id, const json_t *entry);

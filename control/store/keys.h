@@ -7,6 +7,8 @@ enum { STORE_FORMAT = 1 };
 #define KEY_FORMAT "%Pformat"
 #define KEY_ALL_GADGETS "%Pgadgets"
 #define KEY_ALARMS "%Palarms"
+#define KEY_REVIEWS "%Previews"
+#define KEY_SUSPENDED "%P{c:admin}:suspended"
 #define KEY_CONFIG "%P{c:admin}:config"
 #define KEY_AUDIT "%P{audit}:%s"
 #define KEY_AUDIT_OUTBOX "%P{%s}:audit:%b"
@@ -17,10 +19,13 @@ enum { STORE_FORMAT = 1 };
 /* By the hash of a name; by a kind of credential and the hash of its secret. */
 #define KEY_NAME "%Pname:{%s}"
 #define KEY_CREDENTIAL "%P%s:{%s}"
+#define KEY_GROUPS "%P{n:%s}:groups"
+
+/* By the hash tag of a user or a group. */
+#define KEY_GADGET_LIST "%P{%s}:gadgets"
 
 /* By a user's id. */
 #define KEY_USER "%P{u:%s}:meta"
-#define KEY_USER_GADGETS "%P{u:%s}:gadgets"
 #define KEY_USER_TOKENS "%P{u:%s}:tokens"
 #define KEY_USER_ACCOUNTS "%P{u:%s}:accounts"
 #define KEY_USER_BLUEPRINTS "%P{u:%s}:blueprints"
@@ -38,6 +43,7 @@ enum { STORE_FORMAT = 1 };
 
 /* By a gadget's id. */
 #define KEY_META "%P{g:%s}:meta"
+#define KEY_SHARES "%P{g:%s}:shares"
 #define KEY_CODE "%P{g:%s}:code"
 #define KEY_LOGS "%P{g:%s}:logs"
 #define KEY_LEASE "%P{g:%s}:lease"

@@ -1,0 +1,103 @@
+#include "kernel/sharing/passes.h"
+
+#include "base/protocol.h"
+#include "kernel/sharing/sharing.h"
+#include "store/query.h"
+
+static struct list held = LIST_OF(held);
+
+static void pass_expired(void *arg)
+{
+    const struct pass *pass = arg;
+    sharing_review(pass->gadget, NULL, NULL);
+}
+
+static void pass_time(struct pass *pass, int64_t expiry)
+{
+    int64_t left = expiry - clock_now();
+    if (expiry && pass->role != ROLE_OWNER)
+        timer_start(&pass->expiry, left > 0 ? (uint64_t)left : 0, pass_expired, pass);
+    else
+        timer_stop(&pass->expiry);
+}
+
+void pass_hold(struct pass *pass, struct principal *who, const json_t *record, pass_ended_fn *ended)
+{
+    *pass = (struct pass){ .role = role_of(record), .who = principal_ref(who), .ended = ended };
+    id_copy(pass->gadget, record_string(record, "id"));
+    list_append(&held, &pass->link);
+    pass_time(pass, record_integer(record, "roleExpires"));
+}
+
+void pass_release(struct pass *pass)
+{
+    if (!pass->who)
+        return;
+    list_remove(&pass->link);
+    timer_stop(&pass->expiry);
+    principal_unref(pass->who);
+    pass->who = NULL;
+}
+
+void passes_end(const char *gadget, bool (*chosen)(const struct pass *pass, const void *arg),
+                const void *arg, uint16_t code, const char *reason)
+{
+    /* Ending one may release any number of others. */
+    struct list doomed = LIST_OF(doomed);
+    for (struct list *link = held.next, *next; link != &held; link = next) {
+        const struct pass *pass = CONTAINER_OF(link, struct pass, link);
+        next = link->next;
+        if (strcmp(pass->gadget, gadget) == 0 && chosen(pass, arg)) {
+            list_remove(link);
+            list_append(&doomed, link);
+        }
+    }
+    for (struct list *link; (link = list_shift(&doomed));) {
+        struct pass *pass = CONTAINER_OF(link, struct pass, link);
+        pass_release(pass);
+        pass->ended(pass, code, reason);
+    }
+}
+
+static enum role role_now(const struct pass *pass, const json_t *reach)
+{
+    return pass->who->kind == PRINCIPAL_OPERATOR ? ROLE_OWNER
+                                                 : role_of(json_object_get(reach, pass->who->user));
+}
+
+static bool is_cut_off(const struct pass *pass, const void *reach)
+{
+    return role_now(pass, reach) == ROLE_NONE;
+}
+
+static bool is_lowered(const struct pass *pass, const void *reach)
+{
+    return role_now(pass, reach) < pass->role;
+}
+
+void passes_judge(const char *gadget, const json_t *reach, int64_t expiry)
+{
+    passes_end(gadget, is_cut_off, reach, CLOSE_ACCESS_REMOVED,
+               "Your access to this gadget has ended.");
+    passes_end(gadget, is_lowered, reach, CLOSE_ACCESS_REMOVED,
+               "Your role in this gadget has been lowered. Open it again.");
+    for (struct list *link = held.next; link != &held; link = link->next) {
+        struct pass *pass = CONTAINER_OF(link, struct pass, link);
+        if (strcmp(pass->gadget, gadget) == 0)
+            pass_time(pass, expiry);
+    }
+}
+
+void passes_doubt(void)
+{
+    json_t *gadgets = json_object(), *each;
+    for (struct list *link = held.next; link != &held; link = link->next) {
+        const struct pass *pass = CONTAINER_OF(link, struct pass, link);
+        if (pass->role != ROLE_OWNER)
+            json_object_set(gadgets, pass->gadget, json_true());
+    }
+    const char *gadget;
+    json_object_foreach (gadgets, gadget, each)
+        sharing_review(gadget, NULL, NULL);
+    json_decref(gadgets);
+}

@@ -1,0 +1,46 @@
+/*
+ * A pass is held by whatever goes on after the access check: a socket, a batch, a download, a stub.
+ * It ends when its holder's role falls. Take it within gadget_open()'s callback, before anything
+ * else is waited for, and no removal can be missed. Only changes made on this node end passes.
+ */
+#ifndef COS_KERNEL_SHARING_PASSES_H
+#define COS_KERNEL_SHARING_PASSES_H
+
+#include "kernel/principal.h"
+#include "kernel/sharing/graph.h"
+#include "loop/loop.h"
+
+struct pass;
+
+/* The pass has been released already. `code` is a WebSocket close code. */
+typedef void pass_ended_fn(struct pass *pass, uint16_t code, const char *reason);
+
+/* All zeros is one that is not held. */
+struct pass {
+    char gadget[ID_SIZE];
+    enum role role;
+    struct principal *who; /* NULL unless it is held */
+
+    struct list link;
+    struct timer expiry;
+    pass_ended_fn *ended;
+};
+
+/* `record` is what gadget_open() gave. */
+void pass_hold(struct pass *pass, struct principal *who, const json_t *record,
+               pass_ended_fn *ended);
+
+/* Harmless on one that is not held. `gadget` and `role` stay. */
+void pass_release(struct pass *pass);
+
+/* Ends the passes to `gadget` for which `chosen` holds. The operator's are offered too. */
+void passes_end(const char *gadget, bool (*chosen)(const struct pass *pass, const void *arg),
+                const void *arg, uint16_t code, const char *reason);
+
+/* Ends those that have more than `reach` (graph_reach()) gives, and times the rest to `expiry`. */
+void passes_judge(const char *gadget, const json_t *reach, int64_t expiry);
+
+/* Somebody's standing has fallen: has every collaborator's pass judged again. */
+void passes_doubt(void);
+
+#endif

@@ -1,0 +1,35 @@
+/*
+ * Reading and changing who has access to a gadget. docs/sharing.md has the rules.
+ *
+ * After a change is durable, and before its caller hears of it, the passes that it affects end
+ * (passes.h), and then kernel.access_lost() is called.
+ */
+#ifndef COS_KERNEL_SHARING_SHARING_H
+#define COS_KERNEL_SHARING_SHARING_H
+
+#include "kernel/principal.h"
+#include "kernel/sharing/edits.h"
+
+/*
+ * Gives {record, users: {ID: {name, role}}}: all who have access now, the owner too unless they are
+ * suspended. A member of a group is among them from before their first gadget_open() answers.
+ *
+ * To act on it in a transaction, watch the gadget's record and compare its `sharesVersion`. The
+ * record has `shared` exactly while there is any grant or link. Once it has `sharingProhibited`, no
+ * grant, link or guest is added, and the gadget cannot be transferred.
+ */
+void sharing_roster(const char *gadget, value_cb *done, void *arg);
+
+enum edit_mode { EDIT_COMMIT, EDIT_PREVIEW };
+
+/*
+ * Takes `input`, which may be NULL. Gives {affected: [{user, from, to}], role, changed}: who is
+ * lowered or cut off, and what the input's `user` is left with. Never calls back before it returns.
+ */
+void sharing_edit(struct principal *who, const char *gadget, edit_fn *edit, json_t *input,
+                  enum edit_mode mode, value_cb *done, void *arg);
+
+/* Acts on the standings that have changed since the graph last did. `done` may be NULL. */
+void sharing_review(const char *gadget, value_cb *done, void *arg);
+
+#endif

@@ -1,0 +1,172 @@
+#include "kernel/sharing/standing.h"
+
+#include <stdlib.h>
+
+#include "kernel/audit.h"
+#include "kernel/kernel.h"
+#include "kernel/sharing/access.h"
+#include "kernel/sharing/passes.h"
+#include "kernel/sharing/reviews.h"
+#include "kernel/text.h"
+#include "kernel/users.h"
+#include "store/standings.h"
+
+/* Unchanged groups are written again once this part of their lifetime has gone: a tenth. */
+enum { RENEWALS_PER_LIFETIME = 10 };
+
+const struct fault fault_suspended = { FAULT_DENIED, "Your account has been suspended." };
+
+static void standing_fell(void)
+{
+    access_doubt(NULL);
+    passes_doubt();
+}
+
+json_t *group_name(struct span name, struct fault *fault)
+{
+    char *folded = name_fold(name, "A group's name", fault);
+    json_t *value = folded && !strchr(folded, ',') ? json_string(folded) : NULL;
+    if (folded && !value)
+        fault_set(fault, FAULT_INVALID, "A group's name cannot hold a comma.");
+    free(folded);
+    return value;
+}
+
+struct sighting {
+    json_t *groups, *known, *user;
+    bool unread; /* `known` could not be read */
+    value_cb *done;
+    void *arg;
+};
+
+static void sighting_finish(struct sighting *sighting, const struct fault *fault)
+{
+    sighting->done(sighting->arg, fault, fault ? NULL : sighting->user);
+    json_decref(sighting->groups);
+    json_decref(sighting->known);
+    json_decref(sighting->user);
+    free(sighting);
+}
+
+static void sighting_stored(void *arg, const struct fault *fault, json_t *old)
+{
+    struct sighting *sighting = arg;
+    bool fell = fault != NULL;
+    const char *name;
+    const json_t *each;
+    json_object_foreach (json_object_get(old, "groups"), name, each)
+        fell |= !json_object_get(sighting->groups, name);
+    if (fell)
+        standing_fell();
+    reviews_wake();
+    sighting_finish(sighting, fault);
+}
+
+static void sighting_got_groups(void *arg, const struct fault *fault, json_t *known)
+{
+    struct sighting *sighting = arg;
+    sighting->known = json_incref(known);
+    sighting->unread = fault != NULL;
+}
+
+static void sighting_got_user(void *arg, const struct fault *fault, json_t *user)
+{
+    struct sighting *sighting = arg;
+    sighting->user = json_incref(user);
+    int64_t lifetime = (int64_t)kernel.group_lifetime_ms, expires = clock_now() + lifetime;
+    const json_t *known = sighting->known;
+    bool same = known ? json_equal(json_object_get(known, "groups"), sighting->groups)
+                      : !sighting->unread && !json_object_size(sighting->groups);
+    bool fresh =
+        !json_object_size(sighting->groups) ||
+        llabs(expires - record_integer(known, "expires")) < lifetime / RENEWALS_PER_LIFETIME;
+    if (fault || (same && fresh)) {
+        sighting_finish(sighting, fault);
+        return;
+    }
+    json_t *entry = same ? NULL : audit_entry(NULL, "user.groups", NULL), *names = json_array();
+    const char *name;
+    const json_t *each;
+    json_object_foreach (sighting->groups, name, each)
+        json_array_append_new(names, json_string(name));
+    json_object_set(entry, "target", json_object_get(user, "name"));
+    json_object_set_new(entry, "groups", names);
+    json_t *groups =
+        json_pack("{sOsI}", "groups", sighting->groups, "expires", (json_int_t)expires);
+    store_set_groups(user, groups, entry, sighting_stored, sighting);
+    json_decref(groups);
+    json_decref(entry);
+}
+
+/* A name that nobody could share with gives nothing, so it need not keep its member out. */
+static json_t *parse_groups(struct span list, struct fault *fault)
+{
+    json_t *groups = json_object();
+    for (struct span part; text_take_part(&list, ',', &part);) {
+        json_t *name = group_name(part, fault);
+        if (name)
+            json_object_set(groups, json_string_value(name), json_true());
+        json_decref(name);
+    }
+    if (json_object_size(groups) <= GROUPS_MAX)
+        return groups;
+    fault_set(fault, FAULT_INVALID, "cos_groups may name at most %d groups.", GROUPS_MAX);
+    json_decref(groups);
+    return NULL;
+}
+
+void standing_find_user(struct span name, struct span groups, value_cb *done, void *arg)
+{
+    struct fault fault;
+    char *folded = name_fold(name, "A user's name", &fault);
+    json_t *parsed = folded ? parse_groups(groups, &fault) : NULL;
+    if (parsed) {
+        struct sighting *sighting = xmalloc(sizeof *sighting);
+        *sighting = (struct sighting){ .groups = parsed, .done = done, .arg = arg };
+        /* The two are answered in this order. */
+        store_get_groups(folded, sighting_got_groups, sighting);
+        user_find(name, sighting_got_user, sighting);
+    } else {
+        done(arg, &fault, NULL);
+    }
+    free(folded);
+}
+
+struct suspension {
+    char user[ID_SIZE];
+    value_cb *done;
+    void *arg;
+};
+
+/* After a fault it may still have been stored. */
+static void suspension_stored(void *arg, const struct fault *fault, json_t *value)
+{
+    struct suspension *suspension = arg;
+    kernel.user_suspended(suspension->user);
+    standing_fell();
+    reviews_wake();
+    suspension->done(suspension->arg, fault, NULL);
+    free(suspension);
+}
+
+void standing_suspend(struct principal *who, json_t *user, bool suspended, value_cb *done,
+                      void *arg)
+{
+    const char *id = record_string(user, "user");
+    if (suspended &&
+        (strcmp(id, who->user) == 0 || strcmp(record_string(user, "name"), USER_OPERATOR) == 0)) {
+        done(arg, FAULT(FAULT_INVALID, "You cannot suspend yourself, or the operator."), NULL);
+        return;
+    }
+    json_t *entry = audit_entry(who, suspended ? "user.suspend" : "user.restore", NULL);
+    json_object_set(entry, "target", json_object_get(user, "name"));
+    if (suspended) {
+        struct suspension *suspension = xmalloc(sizeof *suspension);
+        *suspension = (struct suspension){ .done = done, .arg = arg };
+        id_copy(suspension->user, id);
+        store_set_suspended(id, true, entry, suspension_stored, suspension);
+    } else {
+        store_set_suspended(id, false, entry, done, arg);
+    }
+    json_decref(entry);
+}

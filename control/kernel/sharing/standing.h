@@ -1,0 +1,24 @@
+/* A user's groups and suspension, which bear on every gadget. */
+#ifndef COS_KERNEL_SHARING_STANDING_H
+#define COS_KERNEL_SHARING_STANDING_H
+
+#include "kernel/principal.h"
+
+enum { GROUPS_MAX = 1024 };
+
+extern const struct fault fault_suspended;
+
+/* A group's name, trimmed and folded as a user's is; or NULL, with `fault`. */
+json_t *group_name(struct span name, struct fault *fault);
+
+/*
+ * As user_find(), and notes that the user is now in exactly `groups`, which are separated by
+ * commas. That costs no round trip of its own unless they have changed, or are due for renewal.
+ */
+void standing_find_user(struct span name, struct span groups, value_cb *done, void *arg);
+
+/* `user` is {user, name}. */
+void standing_suspend(struct principal *who, json_t *user, bool suspended, value_cb *done,
+                      void *arg);
+
+#endif

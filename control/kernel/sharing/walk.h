@@ -1,0 +1,15 @@
+/* Doing something to each gadget on a user's list, one at a time. */
+#ifndef COS_KERNEL_SHARING_WALK_H
+#define COS_KERNEL_SHARING_WALK_H
+
+#include <stdbool.h>
+
+#include "store/fault.h"
+
+/* Returns false to skip the gadget; or else calls `next` with `walk`, after it has returned. */
+typedef bool visit_fn(void *arg, const json_t *record, value_cb *next, void *walk);
+
+/* Stops at the first fault, unless that is only a gadget which has been deleted meanwhile. */
+void walk_gadgets(const char *user, visit_fn *visit, value_cb *done, void *arg);
+
+#endif
