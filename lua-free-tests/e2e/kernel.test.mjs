@@ -23,7 +23,7 @@ test("a gadget is made, read, changed and deleted, in the order of the calls", a
   const id = await create(files, " Folder ");
   const gadget = alice.openGadget(id);
   const { created, updated, ...rest } = await gadget.getMetadata();
-  assert.deepEqual(rest, { id, title: "Folder", owner: "alice", version: 1 });
+  assert.deepEqual(rest, { id, title: "Folder", owner: "alice", role: "owner", version: 1 });
   assert.ok(Math.abs(created - Date.now()) < 60_000 && +created === +updated);
   assert.deepEqual(await gadget.getFiles(), files);
   assert.equal((await gadget.getUiBundle()).code, files["client.js"]);
