@@ -103,7 +103,10 @@ function bindingOf(title: string, requirement: Requirement, catalog: Kind[]): ob
   const binding = { type: "gatekeeper", title, description, gatekeeperName: gatekeeper };
   if (urlPattern && (!kind || kind === UNSUPPORTED))
     return { ...binding, typeUrlPattern: urlPattern };
-  const ours = catalog.find((one) => one.gatekeeper === gatekeeper && (!kind || one.kind === kind));
+  // For "any kind", the last is taken: a manifest lists its narrower kinds first.
+  const ours = catalog.findLast(
+    (one) => one.gatekeeper === gatekeeper && (!kind || one.kind === kind),
+  );
   const typeUrlPattern = urlPattern ?? (ours ? patternOf(ours) : "*");
   return { ...binding, typeUrlPattern, kind: kind ?? null };
 }

@@ -1,11 +1,13 @@
 // Publishing, installing and using blueprints, and carrying them in archives.
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { archiveOf, readArchive } from "../support/archive.mjs";
 import { startCos, until, writeFolder } from "../support/cos.mjs";
 import { serverOf } from "../support/gadgets.mjs";
 import { startNotes } from "../support/notes.mjs";
+import { booksManifest, relayGatekeepers, startService } from "../support/service.mjs";
 
 const client = (text = "") => ({ "client.js": text });
 const manifest = (value) => ({ "gadget.json": JSON.stringify(value) });
@@ -17,6 +19,11 @@ const counter = {
 };
 
 const service = await startNotes();
+const books = await startService((request) => ({ sub: request.headers.authorization.slice(-5) }));
+cpSync(relayGatekeepers({ books: booksManifest(books.url) }), service.env.COS_GATEKEEPERS, {
+  recursive: true,
+});
+service.env.COS_FETCH_ALLOW += `,${books.pair}`;
 const folder = writeFolder("installed", {
   "counter/server.js": `\ufeff${counter["server.js"]}`,
   "counter/.env": "KEY=1",
@@ -36,6 +43,7 @@ const cos = await startCos({
 });
 after(async () => {
   service.stop();
+  books.stop();
   await cos.stop();
 });
 
@@ -143,6 +151,55 @@ test("no data, log, resource or gadget's id gets into a blueprint or an archive"
   assert.deepEqual(await cos.connect(copy, bobHeaders).list(), ["his note"]);
   const [binding] = (await bob.openGadget(copy).listBindings()).bindings;
   assert.deepEqual([binding.user, binding.url], ["bob", his.url]);
+});
+
+test("a new gadget is on its maker's account, and the publisher's is not in the blueprint", async () => {
+  const connect = (user, token) => user.connectAccount({ gatekeeper: "books", token });
+  const hers = await connect(alice, "SECRET-alice");
+  const gadget = gadgetOf(client());
+  await gadget.bind("BOOK", `${books.url}/books/SECRET`);
+  const blueprint = bob.openBlueprint(await gadget.publishBlueprint().id);
+  for (const text of [
+    JSON.stringify(await blueprint.getMetadata()),
+    readArchive(await gadget.exportArchive()).text,
+  ]) {
+    assert.match(text, /"book"/);
+    assert.doesNotMatch(text, new RegExp(`SECRET|${hers.id}`));
+  }
+
+  const url = `${books.url}/books/mine`;
+  const create = (account) => blueprint.createGadget({ bindings: { BOOK: { url, account } } });
+  await refused(create(), "denied", /binding BOOK .*Connect an account/);
+  await refused(create(hers.id), "not-found", /binding BOOK/);
+  await connect(bob, "bob-at-home1");
+  const chosen = await connect(bob, "bob-at-work1");
+  await refused(create(), "invalid", /several accounts/);
+  const { bindings } = await bob.openGadget(await create(chosen.id)).listBindings();
+  assert.equal(bindings[0].account, chosen.id);
+});
+
+test("a builder publishes and exports, as themselves; someone who may only use it cannot", async () => {
+  const id = await alice.createGadget({ files: client("shared") });
+  await alice.openGadget(id).share({ user: "bob", role: "use" });
+  await refused(bob.openGadget(id).publishBlueprint(), "denied");
+  await refused(bob.openGadget(id).exportArchive(), "denied");
+  await alice.openGadget(id).share({ user: "bob", role: "build" });
+  assert.deepEqual(readArchive(await bob.openGadget(id).exportArchive()).files, client("shared"));
+  const blueprint = bob.openBlueprint(await bob.openGadget(id).publishBlueprint().id);
+  assert.equal(await blueprint.getMetadata().owner, "bob");
+
+  const made = await (await signIn("erin"))
+    .openBlueprint(await blueprint.getMetadata().id)
+    .createGadget();
+  for (const user of [alice, bob]) await refused(user.openGadget(made), "not-found");
+});
+
+test("a gadget that may never be shared cannot be published", async () => {
+  const id = await alice.createGadget({ files: client() });
+  const key = `cos:{g:${id}}:meta`;
+  const record = JSON.parse(await cos.redis("get", key));
+  await cos.redis("set", key, JSON.stringify({ ...record, sharingProhibited: true }));
+  await refused(alice.openGadget(id).publishBlueprint(), "denied", /forbids sharing/);
 });
 
 test("a failed create names the binding, and leaves nothing", async () => {
@@ -353,6 +410,41 @@ test("Cloudflare OS's description and requirements survive, as a blueprint or a 
     const damaged = archiveOf({ files, metadata: JSON.stringify(wrong) });
     await refused(upload(alice.beginBlueprintImport(), damaged), "invalid", message);
   }
+});
+
+test("a kind of resource is Cloudflare OS's own URL pattern, to the letter", async () => {
+  for (const [gatekeeper, kind, typeUrlPattern, given = typeUrlPattern] of [
+    ["github", "repo", "https://github.com/:owner/:repo"],
+    ["github", "issue", "https://github.com/:owner/:repo/issues/:number"],
+    ["github", "pull", "https://github.com/:owner/:repo/pull/:number"],
+    ["github", "repo", "https://github.com/:owner/:repo", "https://github.com/SECRET/old-style"],
+  ]) {
+    const A = { type: "gatekeeper", gatekeeperName: gatekeeper, typeUrlPattern: given };
+    const bytes = archiveOf({ files: client(), metadata: JSON.stringify({ bindings: { A } }) });
+    const blueprint = alice.openBlueprint(await upload(alice.beginBlueprintImport(), bytes));
+    assert.deepEqual(await blueprint.getMetadata().bindings, { A: { gatekeeper, kind } });
+    const { metadata } = readArchive(await blueprint.exportArchive());
+    assert.equal(metadata.bindings.A.typeUrlPattern, typeUrlPattern);
+  }
+});
+
+test("a user writes only a few archives at a time", { timeout: 60_000 }, async () => {
+  const open = () => cos.api().authenticate().openBlueprint("counter");
+  const blueprints = await Promise.all(Array.from({ length: 5 }, open));
+  const { spawner } = cos.pids();
+  process.kill(spawner, "SIGSTOP");
+  const results = blueprints.map((one) =>
+    one.exportArchive().then(
+      () => "written",
+      (error) => error.code,
+    ),
+  );
+  try {
+    assert.equal(await Promise.race(results), "limit");
+  } finally {
+    process.kill(spawner, "SIGCONT");
+  }
+  assert.equal((await Promise.all(results)).filter((result) => result === "written").length, 4);
 });
 
 test("an archive whose metadata Cloudflare OS would refuse is not written", async () => {

@@ -31,6 +31,7 @@ async function health({ linkPath }) {
 test("a bad setting stops it with a message that names the setting", async () => {
   const bad = {
     COS_ACTOR_MEMORY: ["lots", "-1", "0", "1.5g", "99999999999999999g"],
+    COS_BLUEPRINTS: [join(tempFolder(), "missing")],
     COS_ACTOR_CPU: ["10", "10 s"],
     COS_MAX_DEPTH: ["1k", "1001"],
     COS_LISTEN: ["127.0.0.1:9"],

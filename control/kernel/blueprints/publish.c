@@ -57,7 +57,7 @@ static void publish_got_snapshot(void *arg, const struct fault *fault, json_t *s
     struct call *call = op->call;
     const json_t *record = json_object_get(snapshot, "record");
     json_t *draft = NULL;
-    if (json_is_true(json_object_get(record, "sharingProhibited")))
+    if (json_object_get(record, "sharingProhibited"))
         call_finish(call, &prohibited, NULL);
     else
         draft = take_draft(call, fault, snapshot, op->options);
