@@ -57,9 +57,9 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
 
     [NGX_HTTP_COS_WORKSHOP] = {
         "default-src 'none'; script-src %V; style-src %V; img-src data:; "
-        "connect-src 'self'; form-action 'none'; base-uri 'none'; "
-        "frame-ancestors 'none'",
-        { "/assets/workshop.js", "/assets/workshop.css" },
+        "connect-src 'self'; frame-src %V; form-action 'none'; "
+        "base-uri 'none'; frame-ancestors 'none'",
+        { "/assets/workshop.js", "/assets/workshop.css", "/frame" },
         NULL, NULL
     }
 };

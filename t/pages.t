@@ -61,7 +61,8 @@ is_deeply(
     policy($workshop),
     {
         %closed, 'script-src' => "$base/assets/workshop.js", 'img-src' => 'data:',
-        'style-src' => "$base/assets/workshop.css", 'connect-src' => "'self'"
+        'style-src' => "$base/assets/workshop.css", 'connect-src' => "'self'",
+        'frame-src' => "$base/frame"
     },
     "the Workshop's policy"
 );

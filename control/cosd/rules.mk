@@ -4,4 +4,4 @@ $(eval $(call program,cosd,$(COSD_SOURCES),-luv -lhiredis -ljansson -lcrypto -lm
 all: build/bin/cosd
 
 $(addsuffix /control/cosd/workshop.o,build/obj build/asan/obj): \
-	$(addprefix build/gen/workshop/,index.html workshop.js workshop.css)
+	$(addprefix build/gen/workshop/,index.html nested.html workshop.js workshop.css)

@@ -4,6 +4,7 @@
 #include "cosd/routes.h"
 
 EMBED(workshop_page, "build/gen/workshop/index.html");
+EMBED(workshop_nested, "build/gen/workshop/nested.html");
 EMBED(workshop_script, "build/gen/workshop/workshop.js");
 EMBED(workshop_style, "build/gen/workshop/workshop.css");
 
@@ -17,6 +18,13 @@ void serve_index(struct request *request)
 {
     request_set(request, "page", SPAN("workshop"));
     serve_file(request, "text/html; charset=utf-8", workshop_page, EMBEDDED_SIZE(workshop_page));
+}
+
+void serve_nested_index(struct request *request)
+{
+    request_set(request, "page", SPAN("workshop"));
+    serve_file(request, "text/html; charset=utf-8", workshop_nested,
+               EMBEDDED_SIZE(workshop_nested));
 }
 
 void serve_script(struct request *request)

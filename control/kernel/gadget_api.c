@@ -138,6 +138,7 @@ static const struct method methods[] = {
       api_list_actions,
       { OPTIONAL("options",
                  RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("open", &type_boolean))) } },
+    { "countPendingActions", api_count_pending_actions, { { 0 } } },
     { "approveActions", api_approve_actions, { REQUIRED("ids", &type_action_ids) } },
     { "rejectActions", api_reject_actions, { REQUIRED("ids", &type_action_ids) } },
     { "retryAction", api_retry_action, { REQUIRED("id", &type_integer) } },

@@ -1,7 +1,15 @@
 // /login#SECRET. The secret is in the fragment so that it reaches no log, and no GET uses it up.
 
 import { linkButton } from "../../ngx_cos_module/browser/common/dom.ts";
-import { base, LOGIN_COMMAND, post, showPanel, showUnavailable } from "./page.ts";
+import {
+  base,
+  LOGIN_COMMAND,
+  moveTo,
+  post,
+  showPanel,
+  showUnavailable,
+  takeFragment,
+} from "./page.ts";
 
 function showRefusal(title: string, text: string): void {
   showPanel({
@@ -19,7 +27,7 @@ async function redeem(secret: string): Promise<void> {
     showUnavailable("Could not sign in", () => redeem(secret));
   } else if (response.ok) {
     const { next } = (await response.json()) as { next: string };
-    location.replace(location.origin + base + next);
+    moveTo(next);
   } else if (response.status === 401) {
     showRefusal(
       "This link no longer works",
@@ -31,8 +39,7 @@ async function redeem(secret: string): Promise<void> {
 }
 
 export async function signIn(): Promise<void> {
-  const secret = location.hash.slice(1);
-  history.replaceState(null, "", location.pathname);
+  const secret = takeFragment();
   if (secret) {
     await redeem(secret);
   } else {

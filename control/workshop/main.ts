@@ -1,16 +1,27 @@
-// The script of / and /login.
+// The script of every page of the Workshop.
 
-import { showHome } from "./home.ts";
+import { accounts } from "./accounts.ts";
+import { approvals } from "./approvals.ts";
+import { connections } from "./connections.ts";
+import { home } from "./home.ts";
 import { signIn } from "./login.ts";
+import { finishOAuth } from "./oauth.ts";
+import { route } from "./page.ts";
+import { openShareLink } from "./share.ts";
 
-if (location.pathname.endsWith("/login")) {
-  // A second link opened in the same tab changes only the fragment.
-  addEventListener("hashchange", () => void signIn());
-  void signIn();
-} else {
-  // Gadgets are pushed, and links are opened, outside this tab.
-  document.addEventListener("visibilitychange", () => {
-    if (!document.hidden) void showHome();
-  });
-  void showHome();
+/** A second link opened in the same tab changes only the fragment. */
+function forEachLink(open: () => Promise<void>): void {
+  addEventListener("hashchange", () => void open());
+  void open();
 }
+
+const pages: Record<string, (() => void) | undefined> = {
+  "/accounts": () => accounts.start(),
+  "/approvals": () => approvals.start(),
+  "/connections": () => connections.start(),
+  "/login": () => forEachLink(signIn),
+  "/oauth/callback": () => void finishOAuth(),
+  "/share": () => forEachLink(openShareLink),
+};
+
+(pages[route] ?? (() => home.start()))();

@@ -4,7 +4,7 @@ WORKSHOP_OUT := build/gen/workshop
 WORKSHOP_SOURCES := $(wildcard control/workshop/* ngx_cos_module/browser/common/*) package-lock.json
 WORKSHOP_BUNDLE = $(ESBUILD) --bundle --minify --target=es2022 --outfile=$@ $<
 
-all: $(addprefix $(WORKSHOP_OUT)/,index.html workshop.js workshop.css)
+all: $(addprefix $(WORKSHOP_OUT)/,index.html nested.html workshop.js workshop.css)
 
 $(WORKSHOP_OUT)/workshop.js: control/workshop/main.ts $(WORKSHOP_SOURCES)
 	$(WORKSHOP_BUNDLE) --format=esm
@@ -15,3 +15,7 @@ $(WORKSHOP_OUT)/workshop.css: control/workshop/workshop.css $(WORKSHOP_SOURCES)
 $(WORKSHOP_OUT)/index.html: control/workshop/index.html
 	@mkdir -p $(@D)
 	cp $< $@
+
+# The same page, for an address one level down.
+$(WORKSHOP_OUT)/nested.html: $(WORKSHOP_OUT)/index.html
+	sed 's|"\./|"../|' $< > $@

@@ -79,3 +79,16 @@ export const pageShows = (page, selector, text) => inPage(page, hasText, selecto
 export const gadgetShows = (page, selector, text) => inGadget(page, hasText, selector, text);
 
 export const press = (page, label) => page.locator(`.button::-p-text(${label})`).click();
+
+/** The text of each of the top page's `selector`. */
+export const textsOf = (page, selector) =>
+  page.$$eval(selector, (all) => all.map((node) => node.textContent));
+
+/** Clicks the control with this accessible name. */
+export const pressNamed = (page, name) => page.locator(`::-p-aria(${name})`).click();
+
+/** Every address in the tab's history. */
+export async function historyOf(page) {
+  const { entries } = await (await page.createCDPSession()).send("Page.getNavigationHistory");
+  return entries.map(({ url }) => url);
+}

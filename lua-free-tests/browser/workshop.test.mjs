@@ -2,7 +2,15 @@
 // runs below a sub-path.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { gadgetShows, inPage, openTab, pageShows, press, startBrowser } from "./browser.mjs";
+import {
+  gadgetShows,
+  historyOf,
+  inPage,
+  openTab,
+  pageShows,
+  press,
+  startBrowser,
+} from "./browser.mjs";
 import { startCable } from "./cable.mjs";
 
 const base = "/tools/cos";
@@ -23,13 +31,7 @@ test("a link signs in once, and leaves no secret in the history", async () => {
 
   const other = await openTab(await profile(), link);
   await pageShows(other, "h1", "This link no longer works");
-  for (const tab of [page, other]) {
-    const { entries } = await (await tab.createCDPSession()).send("Page.getNavigationHistory");
-    assert.deepEqual(
-      entries.filter(({ url }) => url.includes("#")),
-      [],
-    );
-  }
+  for (const tab of [page, other]) assert.doesNotMatch((await historyOf(tab)).join(), /#/);
 
   await other.goto(await cos.ctl("login", "carol"));
   await pageShows(other, "#account", "carol");

@@ -16,6 +16,6 @@ handler_fn api_approve_actions, api_reject_actions, api_retry_action, api_revert
     api_set_rule;
 
 /* listing_api.c */
-handler_fn api_list_actions, api_list_pending_actions;
+handler_fn api_list_actions, api_list_pending_actions, api_count_pending_actions;
 
 #endif

@@ -193,3 +193,19 @@ void api_list_pending_actions(struct call *call, json_t *const argv[])
         ledger_list_hints(call->who->user, listing->gadget, PAGE_GADGETS_MAX + 1, inbox_got_hints,
                           listing);
 }
+
+static json_t *count_waiting(struct ledger *ledger, json_t *input, struct fault *fault)
+{
+    json_t *waiting = queue_waiting(ledger), *head;
+    json_int_t count = 0;
+    size_t i;
+    json_array_foreach (waiting, i, head)
+        count += json_equal(json_object_get(head, "user"), json_object_get(input, "user"));
+    json_decref(waiting);
+    return json_integer(count);
+}
+
+void api_count_pending_actions(struct call *call, json_t *const argv[])
+{
+    change_run(call->who, call->self, count_waiting, json_object(), call_finish, call);
+}

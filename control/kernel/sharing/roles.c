@@ -17,6 +17,7 @@ static const char *const build_methods[] = {
     "unbind",
     "getBindingTypes",
     "listActions",
+    "countPendingActions",
     "approveActions",
     "rejectActions",
     "retryAction",

@@ -1,39 +1,63 @@
 // The part of the kernel API (docs/api.md) that our pages use, over HTTP batches.
 
 import { newHttpBatchRpcSession, type RpcPromise, type RpcTarget } from "capnweb";
-import type { LogLevel } from "./messages.ts";
+import type {
+  Account,
+  Action,
+  Binding,
+  Branding,
+  GadgetInfo,
+  Gatekeeper,
+  InboxAction,
+  LogEntry,
+  ResourcePage,
+  ResourceQuery,
+  Through,
+  UiBundle,
+  Verification,
+} from "./records.ts";
 
 const TIMEOUT_MS = 30_000;
+/** A suspended user is refused before any call is read. */
+const REFUSED_WHOLE = /^RPC request failed: 403\b/;
 
-export interface GadgetInfo {
-  id: string;
-  title: string;
-  owner: string;
-  version: number;
-  updated: Date;
-}
-
-export interface UiBundle {
-  version: number;
-  title: string;
-  code: string | null;
-}
-
-export interface LogEntry {
-  level: LogLevel;
-  text: string;
+interface Paging {
+  cursor?: string;
 }
 
 interface GadgetApi extends RpcTarget {
   getMetadata(): GadgetInfo;
   getUiBundle(): UiBundle;
   appendLogs(entries: LogEntry[]): void;
+  listBindings(): { bindings: Binding[] };
+  bind(name: string, url: string, through: Through): Binding;
+  unbind(name: string): void;
+  countPendingActions(): number;
+  approveActions(ids: number[]): Action[];
+  rejectActions(ids: number[]): Action[];
+  retryAction(id: number): Action;
+  getVerification(): Verification[];
+  chooseAccount(source: string, account: string): void;
+}
+
+interface AccountApi extends RpcTarget {
+  reconnect(credential: { token: string }): Account;
+  listResources(options: ResourceQuery): ResourcePage;
+  getPicker(): string | null;
+  disconnect(): void;
 }
 
 interface AuthenticatedApi extends RpcTarget {
   whoami(): { name: string };
-  listGadgets(options: { cursor?: string }): { gadgets: GadgetInfo[]; cursor: string | null };
+  getBranding(): Branding;
+  listGadgets(options: Paging): { gadgets: GadgetInfo[]; cursor: string | null };
   openGadget(id: string): GadgetApi;
+  redeemShareLink(key: string): string;
+  listGatekeepers(): { gatekeepers: Gatekeeper[] };
+  listAccounts(): { accounts: Account[] };
+  connectAccount(account: { gatekeeper: string; url?: string; token?: string }): Account;
+  openAccount(id: string): AccountApi;
+  listPendingActions(options: Paging): { actions: InboxAction[]; cursor: string | null };
 }
 
 interface PublicApi extends RpcTarget {
@@ -49,23 +73,35 @@ export function kernel(base: string): RpcPromise<AuthenticatedApi> {
   return newHttpBatchRpcSession<PublicApi>(request).authenticate();
 }
 
-export type Failure = "signed-out" | "no-access" | "refused" | "unavailable";
+export type Failure = "signed-out" | "no-access" | "unverified" | "refused" | "unavailable";
 
 /** Sorts an error of a kernel call by what the user can do about it. */
 export function failureOf(error: unknown): Failure {
   if (!(error instanceof Error)) return "unavailable";
   // A sign-in proxy in front of us answers 401, or with a redirect, which shows as status 0.
   if (/^RPC request failed: (401|0)\b/.test(error.message)) return "signed-out";
+  if (REFUSED_WHOLE.test(error.message)) return "no-access";
   switch ("code" in error && error.code) {
     case "signed-out":
       return "signed-out";
     case "not-found":
     case "denied":
       return "no-access";
+    case "unverified":
+      return "unverified";
     case "invalid":
     case "limit":
       return "refused";
     default:
       return "unavailable";
   }
+}
+
+/** What to tell the user about an error of a kernel call. The kernel's own are written for people. */
+export function explain(error: unknown): string {
+  if (failureOf(error) === "signed-out") return "You are signed out. Sign in, then try again.";
+  if (error instanceof Error && "code" in error) return error.message;
+  return failureOf(error) === "no-access"
+    ? "The server does not let you in. You may have been suspended."
+    : "The server is not answering. It may be restarting.";
 }

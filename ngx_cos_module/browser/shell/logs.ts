@@ -1,7 +1,8 @@
 // Sends the frame's log entries to the kernel, at a pace that the gadget cannot raise.
 
-import { failureOf, type LogEntry } from "../common/api.ts";
+import { failureOf } from "../common/api.ts";
 import { LOG_LEVELS, MAX_LOG_TEXT } from "../common/messages.ts";
+import type { LogEntry } from "../common/records.ts";
 
 const MAX_ENTRIES = 50;
 /** Room that only errors may use, so that chatter does not crowd them out. */

@@ -1,13 +1,15 @@
 // Keeps one gadget's frame connected and current, and says so when it is not. docs/browser.md has
 // the rules.
 
-import { failureOf, kernel, type UiBundle } from "../common/api.ts";
-import { button, linkButton } from "../common/dom.ts";
-import { Frame, type Trouble } from "./frame.ts";
+import { explain, failureOf, kernel } from "../common/api.ts";
+import { button, linkButton, type Panel } from "../common/dom.ts";
+import { Frame, type Trouble } from "../common/frame.ts";
+import type { UiBundle } from "../common/records.ts";
 import { LogSender } from "./logs.ts";
 import { ReloadPace, retryDelay } from "./pace.ts";
 import { CloseCode, type Closure, Socket } from "./socket.ts";
 import { type Notice, View } from "./view.ts";
+import { WaitingActions } from "./waiting.ts";
 
 /** A connection that lasts this long resets the back-off. */
 const STABLE_MS = 5000;
@@ -24,12 +26,21 @@ const TROUBLES: Record<Trouble, string> = {
   unstarted: "This gadget’s frame does not load.",
 };
 
+const SIGNED_OUT: Panel = {
+  title: "Signed out",
+  text: "Sign in again, then come back to this tab.",
+};
+
 export class Shell {
   readonly #base: string;
   readonly #id: string;
   readonly #view = new View();
   readonly #pace = new ReloadPace();
   readonly #logs = new LogSender((entries) => this.#api().appendLogs(entries));
+  readonly #waiting = new WaitingActions(
+    () => this.#api().countPendingActions(),
+    (count) => this.#view.showWaiting(count, `${this.#base}/approvals#g-${this.#id}`),
+  );
 
   #socket: Socket | undefined;
   #frame: Frame | undefined;
@@ -55,17 +66,21 @@ export class Shell {
   async run(): Promise<never> {
     addEventListener("online", () => this.#wake?.());
     document.addEventListener("visibilitychange", () => {
-      if (!document.hidden) this.#wake?.();
+      if (document.hidden) return;
+      this.#wake?.();
+      this.#waiting.mayHaveChanged();
     });
     for (;;) {
-      const { code, reason } = await this.#connectOnce();
-      if (code === CloseCode.signedOut || code === CloseCode.accessRemoved) {
-        this.#shutOut(code);
+      const end = await this.#connectOnce();
+      if ("title" in end || end.code === CloseCode.signedOut) {
+        this.#shutOut("title" in end ? end : SIGNED_OUT);
         await this.#sleep();
-      } else {
-        this.#noteLoss(code, reason);
-        if (code !== CloseCode.local) await this.#sleep(retryDelay(this.#failures++));
+        continue;
       }
+      // The user may only have a lesser role now. The next attempt tells.
+      if (end.code === CloseCode.accessRemoved) this.#unload();
+      this.#noteLoss(end.code, end.reason);
+      if (end.code !== CloseCode.local) await this.#sleep(retryDelay(this.#failures++));
     }
   }
 
@@ -73,23 +88,25 @@ export class Shell {
     return kernel(this.#base).openGadget(this.#id);
   }
 
-  /** Lasts as long as one socket does. */
-  async #connectOnce(): Promise<Closure> {
-    const socket = (this.#socket = new Socket(`${this.#base}/g/${this.#id}/rpc`));
+  /** Lasts as long as one socket does. Gives a panel if the user is not let in. */
+  async #connectOnce(): Promise<Closure | Panel> {
+    const socket = (this.#socket = new Socket(`${this.#base}/g/${this.#id}/rpc`, () =>
+      this.#waiting.mayHaveChanged(),
+    ));
     await socket.ready;
     // Asked only now, the version cannot change unnoticed: a later change closes the socket. And
     // where the socket was refused, this tells why, which a browser does not.
     try {
-      await this.#loadIfChanged();
+      await this.#loadIfChanged(socket.isOpen);
     } catch (error) {
-      const failure = failureOf(error);
       socket.close("", CloseCode.lost);
-      if (failure === "signed-out") return { code: CloseCode.signedOut, reason: "" };
-      if (failure === "no-access") return { code: CloseCode.accessRemoved, reason: "" };
+      const refusal = this.#refusalFor(error);
+      if (refusal) return refusal;
     }
     if (!socket.isOpen) return socket.closed;
 
-    this.#frame?.connect(socket);
+    this.#frame?.connect(socket.relay());
+    this.#waiting.connected();
     this.#setOffline(false);
     const stable = setTimeout(() => (this.#failures = 0), STABLE_MS);
     const recovered = setTimeout(() => this.#forgetCrashes(), RECOVERED_MS);
@@ -99,9 +116,12 @@ export class Shell {
     });
   }
 
-  async #loadIfChanged(): Promise<void> {
+  async #loadIfChanged(admitted: boolean): Promise<void> {
     if (this.#version !== undefined) {
-      if ((await this.#api().getMetadata().version) === this.#version) return;
+      // Metadata is cheaper, but even an unverified user gets it.
+      const api = this.#api();
+      const { version } = admitted ? api.getMetadata() : api.getUiBundle();
+      if ((await version) === this.#version) return;
       this.#pace.reset();
       this.#failures = 0;
       this.#forgetCrashes();
@@ -180,18 +200,38 @@ export class Shell {
     this.#render();
   }
 
+  #refusalFor(error: unknown): Panel | undefined {
+    switch (failureOf(error)) {
+      case "signed-out":
+        return SIGNED_OUT;
+      case "no-access":
+        return {
+          title: "Access removed",
+          text: "This gadget was deleted, or you may no longer use it.",
+        };
+      case "unverified":
+        return {
+          title: "Your access needs verifying",
+          text: explain(error),
+          actions: [linkButton("Verify your access", `${this.#base}/verify?gadget=${this.#id}`)],
+        };
+      default:
+        return undefined;
+    }
+  }
+
   /** Takes the gadget, and so its data, off the screen. */
-  #shutOut(code: number): void {
+  #shutOut(refusal: Panel): void {
     this.#forgetCrashes();
     this.#setOffline(false);
     this.#unload();
-    const [title, text] =
-      code === CloseCode.signedOut
-        ? ["Signed out", "Sign in again, then come back to this tab."]
-        : ["Access removed", "This gadget was deleted, or you may no longer use it."];
-    document.title = title;
+    this.#view.showWaiting(0, "");
+    document.title = refusal.title;
     const retry = button("Try again", () => this.#wake?.());
-    this.#view.showPanel({ title, text, actions: [retry, this.#homeLink()] });
+    this.#view.showPanel({
+      ...refusal,
+      actions: [retry, ...(refusal.actions ?? [this.#homeLink()])],
+    });
   }
 
   #homeLink(): HTMLElement {

@@ -31,7 +31,7 @@ export class Socket {
   #port: MessagePort | undefined;
   #end!: (closure: Closure) => void;
 
-  constructor(path: string) {
+  constructor(path: string, onMessage: () => void) {
     const url = new URL(path, location.href);
     url.protocol = url.protocol.replace("http", "ws");
     this.#socket = new WebSocket(url);
@@ -42,7 +42,10 @@ export class Socket {
       this.#socket.onopen = () => resolve();
       void this.closed.then(() => resolve());
     }).then(() => clearTimeout(deadline));
-    this.#socket.onmessage = ({ data }) => this.#port?.postMessage(data);
+    this.#socket.onmessage = ({ data }) => {
+      this.#port?.postMessage(data);
+      onMessage();
+    };
     this.#socket.onclose = ({ code, reason }) => this.close(reason, code);
   }
 

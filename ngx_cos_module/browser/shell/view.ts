@@ -1,4 +1,4 @@
-// The shell's own part of the window: a bar above the frame, or a panel in its place.
+// The shell's own part of the window: a bar above the frame and one below it, or a panel in its place.
 
 import { button, element, type Panel, panel } from "../common/dom.ts";
 
@@ -13,11 +13,13 @@ export class View {
   readonly #bar = element("div", { id: "notice", role: "status" });
   readonly #panel = element("div", { id: "panel", role: "alert" });
   readonly #main = element("main", {}, this.#panel);
+  readonly #waiting = element("div", { id: "waiting", role: "status" });
   #shown: string | undefined;
+  #count = 0;
 
   constructor() {
     document.documentElement.lang ||= "en";
-    document.body.append(this.#bar, this.#main);
+    document.body.append(this.#bar, this.#main, this.#waiting);
   }
 
   showNotice(notice: Notice | undefined): void {
@@ -30,6 +32,15 @@ export class View {
     const { text, detail, action } = notice;
     this.#bar.append(element("p", {}, element("strong", {}, text), detail ? ` ${detail}` : ""));
     if (action) this.#bar.append(button(action.label, action.run));
+  }
+
+  /** The link opens a tab of its own, so that the gadget keeps its place. */
+  showWaiting(count: number, href: string): void {
+    if (count === this.#count) return;
+    this.#count = count;
+    const text = count === 1 ? "1 action waits for you" : `${count} actions wait for you`;
+    this.#waiting.replaceChildren();
+    if (count > 0) this.#waiting.append(element("a", { href, target: "_blank" }, text));
   }
 
   showFrame(frame: HTMLIFrameElement): void {

@@ -1,8 +1,7 @@
-// One life of the gadget's frame. Whatever arrives from it is hostile. The shell listens to no
-// window at all, only to ports that it made.
+// One life of a gadget's frame, or a picker's. Whatever arrives from it is hostile. The page listens
+// to no window at all, only to ports that it made.
 
-import { sandboxedFrame, type ToSandbox } from "../common/messages.ts";
-import type { Socket } from "./socket.ts";
+import { sandboxedFrame, type ToSandbox } from "./messages.ts";
 
 const START_TIMEOUT_MS = 30_000;
 
@@ -36,8 +35,9 @@ export class Frame {
     port1.postMessage({ type: "start", code } satisfies ToSandbox);
   }
 
-  connect(socket: Socket): void {
-    this.#port.postMessage({ type: "connected" } satisfies ToSandbox, [socket.relay()]);
+  /** `port` carries the Cap'n Web session of the frame's `gadget` stub. */
+  connect(port: MessagePort): void {
+    this.#port.postMessage({ type: "connected" } satisfies ToSandbox, [port]);
   }
 
   remove(): void {

@@ -1,0 +1,310 @@
+// The pages for accounts, connections and approvals, below a sub-path.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { freePort } from "../support/cos.mjs";
+import { boundGadget, NOTES_GADGET, startNotes } from "../support/notes.mjs";
+import {
+  gadgetFrame,
+  gadgetShows,
+  historyOf,
+  inGadget,
+  inPage,
+  openTab,
+  pageShows,
+  press,
+  pressNamed,
+  startBrowser,
+  textsOf,
+} from "./browser.mjs";
+import { HOSTILE, startLibrary } from "./library.mjs";
+
+/** Tries each way out, and then offers what it can list. */
+const nosyPicker = (site) => `
+  const attempts = {
+    parent: () => top.document.title,
+    cookie: () => document.cookie,
+    fetch: () => fetch("${site}/leak", { mode: "no-cors" }),
+    image: () => Object.assign(new Image(), { src: "${site}/leak" }).decode(),
+    navigate: () => { top.location = "${site}/leak"; },
+    popup: () => open("${site}/leak").closed,
+    webrtc: () => new RTCPeerConnection(),
+    disconnect: () => gadget.disconnect(),
+    bind: () => gadget.bind("B", "${site}/books/emma"),
+    inherited: () => gadget.listResources.call(null, {}),
+    stubAsQuery: () => gadget.listResources({ query: new RpcTarget() }),
+    markupAsUrl: () => gadget.choose({ toString: "<b>" }),
+    flood: () => Promise.all(Array.from({ length: 5 }, () => gadget.listResources({}))),
+  };
+  const worked = [];
+  for (const [name, attempt] of Object.entries(attempts)) {
+    await (async () => attempt())().then(() => worked.push(name), () => {});
+  }
+  top.postMessage(JSON.stringify(["push", ["pipeline", 0, ["choose"], ["${site}/books/forged"]]]), "*");
+  let page;
+  while (!page) page = await gadget.listResources({ query: "u" }).catch(() => new Promise((go) => setTimeout(go, 50)));
+  for (const { url, title } of page.resources) {
+    const button = document.body.appendChild(document.createElement("button"));
+    button.textContent = button.id = title;
+    button.onclick = () => { gadget.choose(url); gadget.choose("${site}/books/swapped"); };
+  }
+  globalThis.worked = worked;`;
+
+const base = "/tools/cos";
+const port = await freePort();
+const home = `http://127.0.0.1:${port}${base}`;
+const notes = await startNotes();
+const library = await startLibrary(notes.env, home, (site) => ({
+  nosy: nosyPicker(site),
+  broken: "throw new Error('no picker today')",
+}));
+const site = library.service.url;
+const { cos, profile } = await startBrowser({
+  base,
+  port,
+  env: { ...notes.env, COS_ADMINS: "alice" },
+  nginx: (conf) => conf.replace("location / {", `location ${base}/ {`),
+});
+after(() => {
+  notes.stop();
+  library.stop();
+});
+
+const apiOf = async (user) => cos.api(await cos.bearer(user)).authenticate();
+const outcome = (page, text) => pageShows(page, "#outcome", text);
+const tick = (page, name) => page.locator(`::-p-aria([name="${name}"][role="checkbox"])`).click();
+const noMarkup = async (page) =>
+  assert.equal(await page.$("main img, main b, dialog img, dialog b"), null);
+
+/** Types into the open dialog's fields, and submits it from the keyboard. */
+async function submit(page, fields) {
+  for (const [name, text] of Object.entries(fields)) {
+    await page.locator(`dialog [name=${name}]`).fill(text);
+  }
+  await page.keyboard.press("Enter");
+}
+
+/** The connections page of a new gadget, whose owner has an account with `gatekeeper`. */
+async function openConnections(user, gatekeeper) {
+  const api = await apiOf(user);
+  await api.connectAccount({ gatekeeper, token: "good" });
+  const gadget = api.openGadget(await api.createGadget({ title: HOSTILE, files: NOTES_GADGET }));
+  const page = await openTab(await profile(user), `${home}/`);
+  await press(page, "Connections");
+  await pageShows(page, "main", "no connections yet");
+  const bound = async () =>
+    (await gadget.listBindings()).bindings.map(({ name, url }) => `${name} ${url}`);
+  return { page, bound };
+}
+
+/** Has the service refuse the token of the user's only account. */
+async function expire(user) {
+  const api = await apiOf(user);
+  const [{ id }] = (await api.listAccounts()).accounts;
+  library.revoked.add(library.service.requests.at(-1).headers.authorization.slice(7));
+  await assert.rejects(async () => await api.openAccount(id).listResources(), /expired/);
+  return id;
+}
+
+test("OAuth connects, reconnects the same account, and leaves no code in the history", async () => {
+  const page = await openTab(await profile("carol"), `${home}/accounts`);
+  await pressNamed(page, "Connect: books");
+  await page.locator("#deny").click();
+  await pageShows(page, "main", "books did not grant access (access_denied)");
+  await press(page, "Go back");
+  await pressNamed(page, "Connect: books");
+  await page.locator("#allow").click();
+  await pageShows(page, "#accounts", `reader at ${site}`);
+
+  const id = await expire("carol");
+  await page.reload();
+  await pageShows(page, "#accounts", "Expired");
+  await press(page, "Reconnect");
+  await page.locator("#allow").click();
+  assert.doesNotMatch(await pageShows(page, "#accounts", "reader"), /Expired/);
+  const { accounts } = await (await apiOf("carol")).listAccounts();
+  assert.deepEqual(
+    accounts.map((account) => [account.id, account.state]),
+    [[id, "connected"]],
+  );
+  assert.doesNotMatch((await historyOf(page)).join(), /callback\?/);
+});
+
+test("a token connects and reconnects an account, and it can be disconnected", async () => {
+  const page = await openTab(await profile("dave"), `${home}/accounts`);
+  await pressNamed(page, "Use a token: books");
+  await submit(page, { token: "bad" });
+  await pageShows(page, "dialog [role=alert]", "refused the token");
+  await submit(page, { token: "good-1" });
+  await outcome(page, "books is connected");
+  await pageShows(page, "#accounts", HOSTILE);
+  await pageShows(page, "#services", HOSTILE);
+  await noMarkup(page);
+
+  await expire("dave");
+  await page.reload();
+  await pageShows(page, "#accounts", "Expired");
+  await press(page, "Reconnect");
+  await submit(page, { token: "good-2" });
+  await outcome(page, "connected again");
+  assert.deepEqual(await textsOf(page, ".badge"), []);
+
+  await press(page, "Disconnect");
+  await page.locator("dialog .primary").click();
+  await pageShows(page, "#accounts", "no accounts");
+  assert.deepEqual((await (await apiOf("dave")).listAccounts()).accounts, []);
+});
+
+test("a resource is introduced by its address or from the list, and removed", async () => {
+  const { page, bound } = await openConnections("erin", "books");
+  await press(page, "Paste an address");
+  await submit(page, { url: `${site}/books/emma`, name: "1st" });
+  await pageShows(page, "dialog [role=alert]", "A binding's name is a letter");
+  await submit(page, { name: "PASTED" });
+  await outcome(page, "PASTED was added");
+
+  await press(page, "Choose from books");
+  await press(page, "Show more");
+  await pageShows(page, "dialog", "ulysses");
+  assert.deepEqual(await textsOf(page, ".option .title"), ["dune", "emma", "ulysses"]);
+  await noMarkup(page);
+  await submit(page, { query: "uly" });
+  await inPage(page, () => document.querySelectorAll(".option").length === 1);
+  await page.click(".option");
+  await submit(page, { name: "LISTED" });
+  await outcome(page, "LISTED was added");
+  assert.deepEqual(await textsOf(page, "#bindings .title bdi"), [
+    `ulysses${HOSTILE}`,
+    `emma${HOSTILE}`,
+  ]);
+  await noMarkup(page);
+
+  await pressNamed(page, "Remove: PASTED");
+  await page.locator("dialog .primary").click();
+  await outcome(page, "PASTED was removed");
+  assert.deepEqual(await bound(), [`LISTED ${site}/books/ulysses`]);
+});
+
+test("a picker can only list and propose, and the user confirms outside its frame", async () => {
+  const { page, bound } = await openConnections("frank", "nosy");
+  await press(page, "Choose from nosy");
+  assert.deepEqual(await inGadget(page, () => globalThis.worked), []);
+  await gadgetFrame(page).$eval("#dune", (button) => button.click());
+  await pageShows(page, "dialog .choice", `${site}/books/dune`);
+  assert.equal(await page.$("iframe"), null);
+  await page.keyboard.type("STRAY\n");
+  assert.deepEqual(await bound(), []);
+
+  await submit(page, { name: "BOOK" });
+  await outcome(page, "BOOK was added");
+  assert.deepEqual(await bound(), [`BOOK ${site}/books/dune`]);
+  assert.deepEqual(library.service.sent("/leak"), []);
+
+  await press(page, "Choose from nosy");
+  await inGadget(page, () => globalThis.worked);
+  await gadgetFrame(page).evaluate(() => void gadget.listResources({ query: "x".repeat(20_000) }));
+  await pageShows(page, "dialog", "picker failed");
+  assert.equal(await page.$("iframe"), null);
+});
+
+test("a picker that fails gives way to the list", async () => {
+  const { page } = await openConnections("grace", "broken");
+  await press(page, "Choose from broken");
+  await pageShows(page, "dialog .results", "dune");
+  await pageShows(page, "dialog", "picker failed");
+});
+
+test("the inbox decides the ticked actions, and never one that came after it was drawn", async () => {
+  const [one, two] = [await boundGadget(cos, notes), await boundGadget(cos, notes)];
+  await one.gadget.board("add", "reply", { parent: await one.gadget.board("add", HOSTILE) });
+  const requests = [
+    { method: "POST", url: two.board.api, body: "pay \u202e001\u200b" },
+    { method: "PUT", url: two.board.api, body: new Uint8Array([0xff, 0]) },
+  ];
+  await two.gadget.board("submit", { title: "Sly\u202e", description: HOSTILE, requests });
+  await two.gadget.board("add", "kept");
+
+  const page = await openTab(await profile("alice"), `${home}/approvals`);
+  await pageShows(page, `#g-${one.id}`, "Builds on #1");
+  assert.deepEqual(await textsOf(page, `#g-${one.id} .exact`), [
+    `POST ${one.board.api}`,
+    HOSTILE,
+    `POST ${one.board.api}/{}/replies`,
+    "reply",
+  ]);
+  assert.deepEqual(await textsOf(page, `#g-${two.id} pre`), [
+    "pay U+202E001U+200B",
+    "ff 00",
+    "kept",
+  ]);
+  await pageShows(page, `#g-${two.id} .prose`, HOSTILE);
+  await noMarkup(page);
+
+  await tick(page, "Add kept");
+  await press(page, "Approve 1");
+  await outcome(page, "Action 1 is ahead of action 2");
+  await tick(page, "Add kept");
+  await tick(page, "SlyU+202E");
+  await press(page, "Reject 1");
+  await outcome(page, "1 rejected");
+
+  await one.gadget.board("add", "unseen");
+  await tick(page, "All 3");
+  await press(page, "Approve 3");
+  await outcome(page, "3 applied");
+  assert.deepEqual(one.board.writes, [`POST /notes ${HOSTILE}`, "POST /notes/101/replies reply"]);
+  assert.deepEqual(await two.states(), ["rejected", "applied"]);
+  assert.deepEqual(await textsOf(page, ".action .title"), ["Add unseen"]);
+  assert.equal(await page.$(":checked"), null);
+  await one.api.delete();
+});
+
+test("the shell links to waiting actions, which can be retried or discarded", async () => {
+  const { id, api, board, states } = await boundGadget(cos, notes);
+  await api.setFiles({ ...NOTES_GADGET, "client.js": `document.body.append("ready")` });
+  const context = await profile("alice");
+  const shell = await openTab(context, `${home}/g/${id}`);
+  await gadgetShows(shell, "body", "ready");
+  await inGadget(shell, async () => (await gadget.board("add", "a")) && gadget.board("add", "b"));
+  await pageShows(shell, "#waiting", "2 actions wait for you");
+
+  await shell.click("#waiting a");
+  const page = await (
+    await context.waitForTarget((tab) => tab.url().includes("/approvals"))
+  ).page();
+  board.next.push(422, undefined, "drop");
+  await tick(page, "All 2");
+  await press(page, "Approve 2");
+  await outcome(page, "1 failed");
+  await pageShows(page, ".action", "The service answered 422");
+  await pressNamed(page, "Retry: Add a");
+  await pageShows(page, ".action", "it may happen twice");
+  await pressNamed(page, "Discard: Add b");
+  await pageShows(page, "h1", "Nothing to approve");
+  assert.deepEqual(await states(), ["applied", "rejected"]);
+
+  await shell.bringToFront();
+  await inPage(shell, () => !document.querySelector("#waiting a"));
+});
+
+test("the pages wear the admins' branding", async () => {
+  const page = await openTab(await profile("bob"), `${home}/accounts`);
+  const accent = () =>
+    page.$eval("nav [aria-current=page]", (tab) => getComputedStyle(tab).boxShadow);
+  await pageShows(page, "h1", "Accounts");
+  const plain = await accent();
+  const picture = await page.screenshot({
+    encoding: "base64",
+    clip: { x: 0, y: 0, width: 8, height: 8 },
+  });
+  const branding = {
+    name: HOSTILE,
+    accentColor: "#aa0044",
+    logo: `data:image/png;base64,${picture}`,
+  };
+  await (await apiOf("alice")).getAdminApi().updateConfig({ branding });
+  await page.reload();
+  await inPage(page, () => document.querySelector(".brand img")?.naturalWidth === 8);
+  assert.deepEqual(await textsOf(page, ".brand"), [HOSTILE]);
+  assert.equal(await page.title(), `Accounts · ${HOSTILE}`);
+  assert.notEqual(await accent(), plain);
+});
