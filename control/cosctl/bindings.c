@@ -25,13 +25,27 @@ static const struct layout binding_layout = { { "name", "gatekeeper", "url", "ti
                                               '\t',
                                               put_harmless };
 
+/* From "a,b" or "a, b". */
+static json_t *names_in(const char *list)
+{
+    json_t *names = json_array();
+    while (list && list[strspn(list, ", ")]) {
+        list += strspn(list, ", ");
+        struct span name = { list, strcspn(list, ",") };
+        json_array_append_new(names, value_text(name));
+        list += name.len;
+    }
+    return names;
+}
+
 void command_bind(const struct invocation *invocation)
 {
     const char *const *options = invocation->options;
-    json_t *args = json_pack("[oo{soso}]", text_or_null(invocation->args[1]),
-                             text_or_null(invocation->args[2]), "gatekeeper",
-                             text_or_null(options[OPTION_VENDOR]), "account",
-                             text_or_null(options[OPTION_ACCOUNT]));
+    json_t *args = json_pack(
+        "[oo{sosososo}]", text_or_null(invocation->args[1]), text_or_null(invocation->args[2]),
+        "gatekeeper", text_or_null(options[OPTION_VENDOR]), "account",
+        text_or_null(options[OPTION_ACCOUNT]), "tools", names_in(options[OPTION_TOOLS]), "readOnly",
+        names_in(options[OPTION_READ_ONLY]));
     json_t *rows = json_pack("[o]", client_call(open_gadget(invocation), "bind", args));
     if (options[OPTION_JSON])
         print_value(json_array_get(rows, 0), true);

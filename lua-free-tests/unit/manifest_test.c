@@ -28,7 +28,9 @@ static const char forge[] =
            "  {'method':'GET','url':'{api}/repos/{owner}/{repo}/issues/{...}'},"
            "  {'method':'GET','url':'{api}/search','query':{'q':'repo:{owner}/{repo} {...}'}},"
            "  {'method':'POST','url':'{api}/graphql','graphql':['query { me }']},"
-           "  {'method':'POST','url':'{api}/rpc','jsonrpc':['list']}],'writes':["
+           "  {'method':'POST','url':'{api}/graphql','graphql':['R'],'variables':{'r':'{repo}'}},"
+           "  {'method':'POST','url':'{api}/rpc','jsonrpc':['list','tools/call']}],'writes':["
+           "  {'method':'POST','url':'{api}/rpc','jsonrpc':['tools/call']},"
            "  {'method':'POST','url':'{api}/repos/{owner}/{repo}/issues/{:digits}/comments'},"
            "  {'method':'POST','url':'{api}/docs/{owner}:update'}]},"
            "{'kind':'any','url':'{prefix}','reads':[{'method':'GET','url':'{prefix}/{...}'}],"
@@ -186,6 +188,39 @@ static void only_declared_calls_are_reads(void **state)
     assert_false(calls(API "/rpc", "{'jsonrpc':'2.0','id':1,'method':'drop'}"));
 }
 
+static void a_declared_variable_has_the_resources_value(void **state)
+{
+    assert_true(calls(API "/graphql", "{'query':'R','variables':{'r':'a b','s':1}}"));
+    assert_false(calls(API "/graphql", "{'query':'R','variables':{'r':'a bc'}}"));
+    assert_false(calls(API "/graphql", "{'query':'R','variables':{'r':['a b']}}"));
+    assert_false(calls(API "/graphql", "{'query':'R'}"));
+}
+
+static bool calls_tool(enum access access, const char *params)
+{
+    json_t *scope = json_deep_copy(repo);
+    json_object_set_new(json_object_get(scope, "resource"), "tools",
+                        parse("{'look':'read','send':'action'}"));
+    char *body = xasprintf("{'method':'tools/call','params':%s}", params);
+    bool allowed =
+        allows(scope, access, "POST", API "/rpc", "{'content-type':'application/json'}", body);
+    free(body);
+    json_decref(scope);
+    return allowed;
+}
+
+static void only_chosen_tools_are_called(void **state)
+{
+    for (enum access access = ACCESS_READ; access <= ACCESS_PLAN; access++) {
+        assert_true(calls_tool(access, "{'name':'look','arguments':{'a':1}}"));
+        assert_true(calls_tool(access, "{'name':'send'}") == (access != ACCESS_READ));
+        assert_false(calls_tool(access, "{'name':'drop'}"));
+        assert_false(calls_tool(access, "{'name':'look','Name':'drop'}"));
+        assert_false(calls_tool(access, "{'name':'drop','name':'look'}"));
+        assert_false(calls_tool(access, "['look']"));
+    }
+}
+
 static void some_headers_are_not_the_gatekeepers(void **state)
 {
     static const char *const refused[] = {
@@ -253,6 +288,8 @@ static void a_bad_manifest_names_its_fault(void **state)
         { RESOURCE("'url':'{site}/{a}'"), "no value" },
         { RESOURCE("'url':'x://{a}/{a}'"), "twice" },
         { RESOURCE("'url':'x://{api}'"), "malformed" },
+        { RESOURCE("'url':'x://{a}','aliases':['y://{b}']"), "other names" },
+        { READ("'method':'GET','url':'https://a.test/','variables':{}"), "no graphql" },
         { READ("'method':'*','url':'https://a.test/'"), "method" },
         { READ("'method':'GET','url':'https://{a}/'"), "its host" },
         { READ("'method':'GET','url':'https://a.test/{b}'"), "does not bind" },
@@ -278,6 +315,8 @@ int main(void)
         cmocka_unit_test(a_prefix_ends_on_a_segment),
         cmocka_unit_test(a_declared_query_is_there_once),
         cmocka_unit_test(only_declared_calls_are_reads),
+        cmocka_unit_test(a_declared_variable_has_the_resources_value),
+        cmocka_unit_test(only_chosen_tools_are_called),
         cmocka_unit_test(some_headers_are_not_the_gatekeepers),
         cmocka_unit_test(a_pasted_url_binds_names),
         cmocka_unit_test(a_bad_manifest_names_its_fault),

@@ -133,16 +133,26 @@ static void connecting_probed(void *arg, enum http_outcome outcome, const struct
 
 static void connecting_probe(struct connecting *connecting)
 {
-    const json_t *identity = json_object_get(connecting->gatekeeper->manifest, "identity");
+    const json_t *manifest = connecting->gatekeeper->manifest;
+    const json_t *identity = json_object_get(manifest, "identity");
+    const json_t *service = json_array_get(connecting->services, 0);
+    bool self_hosted = json_object_get(identity, "selfHostedUrl") &&
+                       !json_equal(json_object_get(service, "site"),
+                                   json_object_get(json_object_get(manifest, "service"), "site"));
     struct buf url = { 0 };
-    template_expand(&url, span_of(record_string(identity, "url")),
-                    json_array_get(connecting->services, 0));
-    json_t *headers = json_pack("{ss}", "accept", "application/json");
+    template_expand(&url, span_of(record_string(identity, self_hosted ? "selfHostedUrl" : "url")),
+                    service);
+    json_t *call = json_pack("{sO}", "query", json_object_get(identity, "graphql"));
+    char *body = call ? record_text(call) : xstrdup("");
+    json_t *headers = json_pack("{ssss*}", "accept", "application/json", "content-type",
+                                call ? "application/json" : NULL);
     credential_present(connecting->credential, connecting->gatekeeper, connecting->record, headers);
-    http_send(&(struct http_request){ "GET", buf_cstring(&url), headers, .repeatable = true,
-                                      .secret = true },
+    http_send(&(struct http_request){ call ? "POST" : "GET", buf_cstring(&url), headers,
+                                      span_of(body), .repeatable = true, .secret = true },
               connecting_probed, connecting);
     json_decref(headers);
+    json_decref(call);
+    free(body);
     buf_free(&url);
 }
 

@@ -33,6 +33,22 @@ json_t *scope_of_account(const json_t *account)
                      "resource", "service", service_of(account));
 }
 
+/* However it was pasted, the resource gets the URL of its kind's own template. */
+static json_t *match_kind(const json_t *kind, json_t *service, struct span url)
+{
+    const json_t *aliases = json_object_get(kind, "aliases");
+    const char *pattern = record_string(kind, "url");
+    json_t *resource = template_bind(pattern, service, url);
+    if (resource)
+        return resource;
+    for (size_t i = 0; !resource && i < json_array_size(aliases); i++)
+        resource = template_bind(json_string_value(json_array_get(aliases, i)), service, url);
+    if (resource)
+        json_object_set_new(resource, "url",
+                            template_fill(pattern, service, json_object_get(resource, "params")));
+    return resource;
+}
+
 /* The first of the gatekeeper's resources that the URL names, among its prefixes or the others. */
 static json_t *match_resource(const struct gatekeeper *gatekeeper, json_t *service, struct span url,
                               bool prefixes)
@@ -43,7 +59,7 @@ static json_t *match_resource(const struct gatekeeper *gatekeeper, json_t *servi
         const json_t *kind = json_array_get(kinds, i);
         const char *pattern = record_string(kind, "url");
         if ((strcmp(pattern, "{prefix}") == 0) == prefixes)
-            resource = template_bind(pattern, service, url);
+            resource = match_kind(kind, service, url);
         json_object_set(resource, "kind", json_object_get(kind, "kind"));
     }
     return resource;

@@ -7,6 +7,7 @@
 #include "kernel/bindings/change.h"
 #include "kernel/bindings/shapes.h"
 #include "kernel/kernel.h"
+#include "kernel/manifests/tools.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
 
@@ -15,7 +16,7 @@ enum { BINDING_NAME_MAX = 64, DESCRIBE_TIMEOUT_MS = 60 * 1000 };
 struct operation {
     struct principal *who;
     char gadget[ID_SIZE], id[ID_SIZE];
-    json_t *binding;
+    json_t *binding, *options;
     value_cb *done;
     void *arg;
 };
@@ -34,6 +35,7 @@ static void operation_finish(void *arg, const struct fault *fault, json_t *value
     struct operation *op = arg;
     op->done(op->arg, fault, fault ? NULL : op->binding);
     json_decref(op->binding);
+    json_decref(op->options);
     free(op);
 }
 
@@ -105,8 +107,9 @@ static void create_described(void *arg, const struct fault *fault, json_t *descr
 static void create_resolved(void *arg, const struct fault *fault, json_t *scope)
 {
     struct operation *op = arg;
-    if (fault) {
-        operation_finish(op, fault, NULL);
+    struct fault own;
+    if (fault || !tools_choose(scope, op->options, &own)) {
+        operation_finish(op, fault ? fault : &own, NULL);
         return;
     }
     json_object_update(op->binding, scope);
@@ -119,7 +122,8 @@ void binding_create(struct principal *who, const char *gadget, json_t *name, jso
 {
     struct operation *op = operation_new(who, gadget, done, arg);
     op->binding = json_pack("{sssOss}", "gadget", gadget, "name", name, "userName", who->name);
-    scope_resolve(who, value_span(url), value_span(json_object_get(options, "gatekeeper")),
+    op->options = json_incref(options);
+    scope_resolve(who, value_span(url), tools_gatekeeper(options),
                   value_span(json_object_get(options, "account")), create_resolved, op);
 }
 

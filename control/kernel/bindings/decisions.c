@@ -220,6 +220,7 @@ static json_t *record_binding(struct ledger *ledger, const json_t *binding, cons
         json_pack("{ssssssss}", "event", event, "binding", record_string(binding, "name"),
                   "gatekeeper", record_string(binding, "gatekeeper"), "url",
                   record_string(json_object_get(binding, "resource"), "url"));
+    json_object_set(entry, "tools", json_object_get(json_object_get(binding, "resource"), "tools"));
     json_array_append_new(ledger->events, entry);
     return entry;
 }

@@ -93,6 +93,7 @@ json_t *shape_binding(const json_t *binding)
                                                          "snippet", "tsType", NULL });
     const json_t *resource = json_object_get(binding, "resource");
     json_object_set(shape, "url", json_object_get(resource, "url"));
+    json_object_set(shape, "tools", json_object_get(resource, "tools"));
     json_object_set(shape, "kind", json_object_get(resource, "kind"));
     json_object_set(shape, "user", json_object_get(binding, "userName"));
     return shape;

@@ -122,7 +122,8 @@ static void resolved(void *arg, const struct fault *fault, json_t *scope)
 static bool want(struct creation *op, const char *name, json_t *requirement, json_t *given)
 {
     const struct param shape[] = {
-        REQUIRED(name, RECORD(REQUIRED("url", &type_text), OPTIONAL("account", &type_text))),
+        REQUIRED(name, RECORD(REQUIRED("url", &type_text), OPTIONAL("account", &type_text),
+                              OPTIONAL("tools", &type_texts), OPTIONAL("readOnly", &type_texts))),
         { 0 },
     };
     const char *gatekeeper = record_string(requirement, "gatekeeper");

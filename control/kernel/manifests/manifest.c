@@ -19,28 +19,32 @@ static const struct type type_pairs = { .kind = TYPE_MAP, .element = &type_text 
 static const struct type type_rules = {
     .kind = TYPE_LIST,
     .element = RECORD(TEXT("method"), TEXT("url"), OPTIONAL("query", &type_pairs),
-                      OPTIONAL("graphql", &type_texts), OPTIONAL("jsonrpc", &type_texts)),
+                      OPTIONAL("graphql", &type_texts), OPTIONAL("variables", &type_pairs),
+                      OPTIONAL("jsonrpc", &type_texts)),
 };
 
 static const struct param shape[] = {
-    REQUIRED("manifest",
-             RECORD(REQUIRED("api", &type_integer), TEXT("title"), MAYBE_TEXT("description"),
-                    TEXT("signIn"),
-                    OPTIONAL("service", RECORD(TEXT("site"), TEXT("api"),
-                                               OPTIONAL("selfHostedApi", &type_texts))),
-                    OPTIONAL("token", RECORD(TEXT("header"), MAYBE_TEXT("prefix"))),
-                    OPTIONAL("oauth",
-                             RECORD(TEXT("authorizeUrl"), TEXT("tokenUrl"),
-                                    OPTIONAL("scopes", &type_texts), MAYBE_TEXT("scopeSeparator"),
-                                    OPTIONAL("params", &type_pairs))),
-                    OPTIONAL("identity", RECORD(TEXT("url"), TEXT("field"))),
-                    OPTIONAL("accountReads", &type_rules),
-                    REQUIRED("resources",
-                             LIST(RECORD(TEXT("kind"), TEXT("url"), OPTIONAL("reads", &type_rules),
-                                         OPTIONAL("writes", &type_rules)))),
-                    OPTIONAL("actionKinds", LIST(RECORD(TEXT("tag"), TEXT("label")))),
-                    OPTIONAL("store", &type_boolean), OPTIONAL("picker", &type_boolean),
-                    MAYBE_TEXT("observers"), OPTIONAL("readsCarryData", &type_boolean))),
+    REQUIRED(
+        "manifest",
+        RECORD(
+            REQUIRED("api", &type_integer), TEXT("title"), MAYBE_TEXT("description"),
+            TEXT("signIn"),
+            OPTIONAL("service",
+                     RECORD(TEXT("site"), TEXT("api"), OPTIONAL("selfHostedApi", &type_texts))),
+            OPTIONAL("token", RECORD(TEXT("header"), MAYBE_TEXT("prefix"))),
+            OPTIONAL("oauth",
+                     RECORD(TEXT("authorizeUrl"), TEXT("tokenUrl"), OPTIONAL("scopes", &type_texts),
+                            MAYBE_TEXT("scopeSeparator"), OPTIONAL("params", &type_pairs))),
+            OPTIONAL("identity", RECORD(TEXT("url"), TEXT("field"), MAYBE_TEXT("selfHostedUrl"),
+                                        MAYBE_TEXT("graphql"))),
+            OPTIONAL("accountReads", &type_rules),
+            REQUIRED("resources",
+                     LIST(RECORD(TEXT("kind"), TEXT("url"), OPTIONAL("aliases", &type_texts),
+                                 OPTIONAL("reads", &type_rules), OPTIONAL("writes", &type_rules)))),
+            OPTIONAL("actionKinds", LIST(RECORD(TEXT("tag"), TEXT("label")))),
+            OPTIONAL("tools", &type_boolean), OPTIONAL("store", &type_boolean),
+            OPTIONAL("picker", &type_boolean), MAYBE_TEXT("observers"),
+            OPTIONAL("readsCarryData", &type_boolean))),
     { 0 },
 };
 
@@ -70,10 +74,27 @@ static bool check_rules(const json_t *rules, json_t *names, bool reads, struct f
                               reads ? "reads" : "writes", method);
         if (json_object_get(rule, "graphql") && json_object_get(rule, "jsonrpc"))
             return refuse(fault, "has a rule with both graphql and jsonrpc");
+        if (json_object_get(rule, "variables") && !json_object_get(rule, "graphql"))
+            return refuse(fault, "has a rule with variables but no graphql");
         if (!check_template(json_object_get(rule, "url"), names, false, fault))
             return false;
     }
     return true;
+}
+
+/* `names` are those that the resource's own URL gives. */
+static bool check_aliases(const json_t *aliases, json_t *roots, const json_t *names,
+                          struct fault *fault)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < json_array_size(aliases); i++) {
+        json_t *own = json_copy(roots);
+        ok = check_template(json_array_get(aliases, i), own, true, fault) &&
+             (json_equal(own, names) ||
+              refuse(fault, "has an alias with other names than its resource's URL"));
+        json_decref(own);
+    }
+    return ok;
 }
 
 static bool check_resources(const json_t *resources, json_t *roots, struct fault *fault)
@@ -86,6 +107,7 @@ static bool check_resources(const json_t *resources, json_t *roots, struct fault
         json_object_set_new(kinds, record_string(resource, "kind"), json_true());
         ok = (json_object_size(kinds) > i || refuse(fault, "has two resources of one kind")) &&
              check_template(json_object_get(resource, "url"), names, true, fault) &&
+             check_aliases(json_object_get(resource, "aliases"), roots, names, fault) &&
              check_rules(json_object_get(resource, "reads"), names, true, fault) &&
              check_rules(json_object_get(resource, "writes"), names, false, fault);
         json_decref(names);
@@ -130,6 +152,7 @@ static bool check_sign_in(const json_t *manifest, json_t *roots, struct fault *f
                                        span_of(record_string(token, "prefix"))))
         return refuse(fault, "has a malformed token header or prefix");
     return check_template(json_object_get(identity, "url"), roots, false, fault) &&
+           check_template(json_object_get(identity, "selfHostedUrl"), roots, false, fault) &&
            check_template(json_object_get(oauth, "authorizeUrl"), roots, false, fault) &&
            check_template(json_object_get(oauth, "tokenUrl"), roots, false, fault);
 }

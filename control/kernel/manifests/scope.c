@@ -3,6 +3,7 @@
 #include "kernel/manifests/message.h"
 #include "kernel/manifests/registry.h"
 #include "kernel/manifests/template.h"
+#include "kernel/manifests/tools.h"
 #include "kernel/text.h"
 #include "outbound/http.h"
 #include "outbound/url.h"
@@ -50,6 +51,24 @@ static bool query_fits(json_t *patterns, json_t *values, struct span query)
     return fits;
 }
 
+/* What a request is judged against. */
+struct bounds {
+    const json_t *resource;
+    json_t *values; /* of the templates' names */
+    enum access access;
+};
+
+static bool variables_fit(json_t *patterns, json_t *values, const json_t *variables)
+{
+    bool fits = true;
+    const char *name;
+    json_t *pattern;
+    json_object_foreach (patterns, name, pattern)
+        fits = fits && json_is_string(json_object_get(variables, name)) &&
+               text_fits(value_span(pattern), values, value_span(json_object_get(variables, name)));
+    return fits;
+}
+
 /* The body, if the service cannot take it for anything but this JSON. */
 static json_t *parse_body(const json_t *request)
 {
@@ -63,8 +82,10 @@ static json_t *parse_body(const json_t *request)
     return json_loadb(body.data, body.len, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
 }
 
-static bool call_fits(const struct envelope *envelope, const json_t *calls, const json_t *request)
+static bool call_fits(const struct envelope *envelope, const json_t *rule,
+                      const struct bounds *bounds, const json_t *request)
 {
+    const json_t *calls = json_object_get(rule, envelope->list);
     json_t *body = parse_body(request);
     bool listed = false;
     for (size_t i = 0; i < json_array_size(calls); i++)
@@ -73,25 +94,32 @@ static bool call_fits(const struct envelope *envelope, const json_t *calls, cons
     size_t known = 1;
     for (size_t i = 0; i < COUNT_OF(envelope->others) && envelope->others[i]; i++)
         known += json_object_get(body, envelope->others[i]) != NULL;
-    bool fits = listed && known == json_object_size(body);
+    bool fits = listed && known == json_object_size(body) &&
+                variables_fit(json_object_get(rule, "variables"), bounds->values,
+                              json_object_get(body, "variables")) &&
+                tools_allow(bounds->resource, body, bounds->access == ACCESS_READ);
     json_decref(body);
     return fits;
 }
 
-static bool rule_fits(const json_t *rule, json_t *values, const json_t *request, bool planned)
+static bool rule_fits(const json_t *rule, const struct bounds *bounds, const json_t *request)
 {
+    json_t *values = bounds->values;
+    bool planned = bounds->access == ACCESS_PLAN;
     struct url_parts url = url_split(record_string(request, "url"));
     json_t *query = json_object_get(rule, "query");
     if (!method_fits(record_string(rule, "method"), record_string(request, "method")) ||
         !template_matches(record_string(rule, "url"), values, url.without_query, planned) ||
         !query_fits(query, values, url.query))
         return false;
+    /* A plan need not have its body or headers yet. */
+    bool early = planned && !(json_object_get(request, "body") &&
+                              json_object_get(json_object_get(request, "headers"), "content-type"));
     for (size_t i = 0; i < COUNT_OF(envelopes); i++) {
-        const json_t *calls = json_object_get(rule, envelopes[i].list);
-        /* A query could carry another call. A plan need not have its body or headers yet. */
-        if (calls)
+        /* A query could carry another call. */
+        if (json_object_get(rule, envelopes[i].list))
             return (query || !url.query.len) &&
-                   (planned || call_fits(&envelopes[i], calls, request));
+                   (early || call_fits(&envelopes[i], rule, bounds, request));
     }
     return true;
 }
@@ -135,7 +163,8 @@ static bool is_declared(const struct gatekeeper *gatekeeper, const json_t *scope
     json_object_update(values, json_object_get(scope, "service"));
     bool fits = false;
     for (size_t i = 0; !fits && i < json_array_size(rules); i++)
-        fits = rule_fits(json_array_get(rules, i), values, request, access == ACCESS_PLAN);
+        fits = rule_fits(json_array_get(rules, i), &(struct bounds){ resource, values, access },
+                         request);
     json_decref(values);
     return fits;
 }

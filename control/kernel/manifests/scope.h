@@ -4,7 +4,7 @@
  * A scope is plain JSON, which kernel/accounts/resolve.h makes and a binding stores:
  *
  *     { gatekeeper: name, user: id, account: id | null,
- *       resource: { kind, url, params } | null, service: { site, api } | null }
+ *       resource: { kind, url, params, tools? } | null, service: { site, api } | null }
  *
  * `resource.url` is the same however it was pasted. With no resource the scope is an account's, and
  * has only the manifest's `accountReads`.

@@ -180,6 +180,23 @@ json_t *template_bind(const char *pattern, json_t *values, struct span url)
     return bound;
 }
 
+json_t *template_fill(const char *pattern, const json_t *values, const json_t *params)
+{
+    struct span rest = span_of(pattern), root = SPAN(""), text;
+    struct buf url = { 0 };
+    bool named = take_root(&rest, &root);
+    buf_put_span(&url, named ? value_span(value_of(values, root)) : root);
+    while (!span_is(rest, "/{...}") && take_segment(&rest, &text)) {
+        struct segment segment = segment_of(text);
+        buf_printf(&url, "/%.*s", SPAN_ARGS(segment.before));
+        url_put_encoded(&url, value_span(value_of(params, segment.name)));
+        buf_put_span(&url, segment.after);
+    }
+    json_t *filled = value_text(buf_span(&url));
+    buf_free(&url);
+    return filled;
+}
+
 void template_expand(struct buf *out, struct span pattern, const json_t *values)
 {
     while (pattern.len) {

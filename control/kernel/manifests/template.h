@@ -29,6 +29,9 @@ bool template_matches(const char *pattern, json_t *values, struct span url, bool
  */
 json_t *template_bind(const char *pattern, json_t *values, struct span url);
 
+/* The reverse: as a new string, the URL that a resource's template has with these `params`. */
+json_t *template_fill(const char *pattern, const json_t *values, const json_t *params);
+
 /* Appends any text with each {name} that `values` has filled in. */
 void template_expand(struct buf *out, struct span pattern, const json_t *values);
 
