@@ -3,6 +3,7 @@ import { mapPages, merged, type Source } from "../shared/cursor.ts";
 import type * as Api from "./api.d.ts";
 import { type Change, hasLabel, isCreation, same } from "./changes.ts";
 import type { Remote } from "./remote.ts";
+import { ifMissing } from "./rest.ts";
 import type { View } from "./view.ts";
 import * as Wire from "./wire.ts";
 
@@ -141,8 +142,8 @@ async function placed(view: View, filter: Filter): Promise<Wire.Details[]> {
     .map(({ subject }) => subject.id);
   const entries: Wire.Details[] = [];
   for (const id of new Set(ids)) {
-    const details = await view.details({ id, pull: filter.pull });
-    if (passes(details, filter) && hasText(view, details, filter)) entries.push(details);
+    const details = await view.details({ id, pull: filter.pull }).catch(ifMissing);
+    if (details && passes(details, filter) && hasText(view, details, filter)) entries.push(details);
   }
   return filter.direction === "desc" ? entries.reverse() : entries;
 }

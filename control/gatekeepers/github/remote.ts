@@ -3,7 +3,7 @@ import { resourceOf } from "../shared/context.ts";
 import type { Source } from "../shared/cursor.ts";
 import type * as Api from "./api.d.ts";
 import type { Context, Subject } from "./changes.ts";
-import { ifMissing, type Query, Rest } from "./rest.ts";
+import { GitHubError, ifMissing, type Query, Rest } from "./rest.ts";
 import * as Wire from "./wire.ts";
 
 export function serviceOf({ service }: Context): NonNullable<Context["service"]> {
@@ -52,7 +52,8 @@ export class Remote {
     const { id, pull } = subject;
     const url = `${this.url}/${pull ? "pulls" : "issues"}/${id}`;
     const item = await this.rest.get<Wire.Item>(url).catch(ifMissing);
-    if (!item) throw new Error(`There is no ${nounOf(subject)} ${this.ref.fullName}#${id}.`);
+    if (!item)
+      throw new GitHubError(`There is no ${nounOf(subject)} ${this.ref.fullName}#${id}.`, 404);
     if (!pull && item.pull_request) throw new Error(`#${id} is a pull request, not an issue.`);
     return item;
   }
