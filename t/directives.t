@@ -28,6 +28,8 @@ for (
     [ 'a prefix like a URL', "location //a { $pass }", qr/single slashes/ ],
     [ 'another handler', "location / { stub_status; $pass }", qr/another content handler/ ],
     [ 'two identities', 'cos_identity a; cos_identity b;', qr/"cos_identity" .* duplicate/ ],
+    [ 'two lists of groups', 'cos_groups a; cos_groups b;', qr/"cos_groups" .* duplicate/ ],
+    [ 'groups of nobody', "cos_groups a; location / { $pass }", qr/needs "cos_identity"/ ],
     [ 'an unknown variable', 'cos_identity $nobody;', qr/unknown "nobody" variable/ ],
     [ 'no interval', 'cos_ping_interval 0;', qr/"cos_ping_interval" .* at least 100ms/ ],
     [ 'a bad time', 'cos_read_timeout soon;', qr/"cos_read_timeout" directive invalid value/ ],
