@@ -39,6 +39,7 @@ const METHODS = {
   unbind: ["build", "X"],
   getBindingTypes: ["build", "X"],
   listActions: ["build"],
+  countPendingActions: ["build"],
   approveActions: ["build", [1]],
   rejectActions: ["build", [1]],
   retryAction: ["build", 1],
@@ -68,7 +69,10 @@ test("each role has exactly its methods", async () => {
   for (const [rank, user] of [carol, bob, alice].entries()) {
     const stub = await user.api.openGadget(id);
     for (const [method, [least, ...args]] of Object.entries(METHODS)) {
-      const error = await stub[method](...args).then(() => null, (thrown) => thrown);
+      const error = await stub[method](...args).then(
+        () => null,
+        (thrown) => thrown,
+      );
       const what = `${ranks[rank]}: ${method}: ${error}`;
       assert.equal(error?.code === "denied", rank < ranks.indexOf(least), what);
       assert.doesNotMatch(error?.message ?? "", /must be|has no method/, what);
@@ -99,7 +103,8 @@ test("a binding uses its maker's account, and only its maker decides", async () 
       }`,
   });
   const url = `http://${host}`;
-  const connect = (user) => user.api.connectAccount({ gatekeeper: "http", url, token: `of-${user.name}` });
+  const connect = (user) =>
+    user.api.connectAccount({ gatekeeper: "http", url, token: `of-${user.name}` });
   const [account] = [await connect(alice), await connect(bob)];
   await gadget.share({ user: "bob", role: "build" });
   const open = (user) => user.api.openGadget(id);
@@ -110,7 +115,10 @@ test("a binding uses its maker's account, and only its maker decides", async () 
   await running.post("A", `${url}/a`);
   await running.post("B", `${url}/b`);
 
-  for (const [user, action, binding, only] of [[bob, 1, "A", /Only alice/], [alice, 2, "B", /Only bob/]]) {
+  for (const [user, action, binding, only] of [
+    [bob, 1, "A", /Only alice/],
+    [alice, 2, "B", /Only bob/],
+  ]) {
     await refused(open(user).approveActions([action]), only);
     await refused(open(user).rejectActions([action]), only);
     await refused(open(user).retryAction(action), only);

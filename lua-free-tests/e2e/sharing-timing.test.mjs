@@ -20,7 +20,8 @@ const relay = createServer((client) => {
   client.setNoDelay().on("data", (bytes) => {
     sent.push(String(bytes));
     for (const trap of traps)
-      if (trap.pattern.test(bytes) && traps.delete(trap)) trap.spring({ query: server, answer: client });
+      if (trap.pattern.test(bytes) && traps.delete(trap))
+        trap.spring({ query: server, answer: client });
     server.write(bytes);
   });
 });
@@ -46,7 +47,8 @@ after(async () => {
   await redis.stop();
 });
 const [alice, bob] = [person(cos, "alice"), person(cos, "bob")];
-const upgrade = (user, id) => handshake(`${user.base.replace("http", "ws")}/g/${id}/rpc`, user.headers);
+const upgrade = (user, id) =>
+  handshake(`${user.base.replace("http", "ws")}/g/${id}/rpc`, user.headers);
 
 async function sharedWithBob() {
   const made = await alice.create();
@@ -56,7 +58,10 @@ async function sharedWithBob() {
 
 test("an owner's open takes one round trip for who they are, and one for the gadget", async () => {
   const { id } = await alice.create();
-  for (const [base, headers] of [[cos.origin, cos.headers], [alice.base, alice.headers]]) {
+  for (const [base, headers] of [
+    [cos.origin, cos.headers],
+    [alice.base, alice.headers],
+  ]) {
     sent.length = 0;
     assert.equal((await fetch(`${base}/g/${id}`, { headers })).status, 200);
     const trips = sent.filter((text) => /suspended|token:|name:|groups|:meta|:shares/.test(text));
@@ -121,5 +126,8 @@ test("membership expires unless it is seen again, and takes its sessions with it
   await renewing;
   assert.equal((await handshake(cos.rpcUrl(id), token)).status, 404);
   await until(async () => /"share.review".*"cutOff":1/.test(await cos.ctl("audit", unopened.id)));
-  assert.deepEqual([await bob.status(id), await idle.status(id), await bob.status(id)], [404, 200, 200]);
+  assert.deepEqual(
+    [await bob.status(id), await idle.status(id), await bob.status(id)],
+    [404, 200, 200],
+  );
 });

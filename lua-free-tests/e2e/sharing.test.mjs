@@ -71,7 +71,12 @@ test("cosctl shares with someone who has never signed in, previews and unshares"
       "share.remove,alice,,",
     ],
   );
-  for (const bad of [["--uses", "0"], ["--uses", "x"], ["--expires", "7"], ["--expires", "d"]])
+  for (const bad of [
+    ["--uses", "0"],
+    ["--uses", "x"],
+    ["--expires", "7"],
+    ["--expires", "d"],
+  ])
     assert.equal((await cos.tryCtl(["link", id, "use", ...bad])).status, 2);
 });
 
@@ -111,10 +116,15 @@ test("a removal ends exactly the sessions and stubs of those it affects", async 
   const ending = await Promise.all([removed, below, lowered].map((user) => user.join(id)));
   const staying = await Promise.all([owner, other].map((user) => user.join(id)));
   const apart = await removed.join(elsewhere.id);
-  const [loweredStub, otherStub] = await Promise.all([lowered, other].map((user) => user.api.openGadget(id)));
+  const [loweredStub, otherStub] = await Promise.all(
+    [lowered, other].map((user) => user.api.openGadget(id)),
+  );
   const hung = batch(`${below.base}/g/${id}/rpc`, below.headers).hang().catch(String);
   const download = await fetch(`${below.base}/g/${id}/export/csv`, { headers: below.headers });
-  const downloaded = download.arrayBuffer().then(() => "whole", () => "broken");
+  const downloaded = download.arrayBuffer().then(
+    () => "whole",
+    () => "broken",
+  );
   await until(() => staying[0].stub.hanging());
   assert.equal(await staying[0].stub.add(), 1);
 
@@ -182,11 +192,16 @@ test("a crowd at a link gets exactly its uses, and nobody gets in after it expir
   const crowd = people(40);
   await Promise.all(crowd.map((user) => user.api.whoami()));
   const key = keyOf(await gadget.createShareLink({ role: "use", uses: 25 }));
-  const answers = await Promise.all(crowd.map((user) => user.api.redeemShareLink(key).catch(String)));
+  const answers = await Promise.all(
+    crowd.map((user) => user.api.redeemShareLink(key).catch(String)),
+  );
   assert.equal(answers.filter((answer) => answer === id).length, 25);
   assert.equal(answers.filter((answer) => /used up/.test(answer)).length, 15);
   const roles = await Promise.all(crowd.map((user) => user.role(id)));
-  assert.deepEqual(roles, answers.map((answer) => (answer === id ? "use" : null)));
+  assert.deepEqual(
+    roles,
+    answers.map((answer) => (answer === id ? "use" : null)),
+  );
 
   const expires = new Date(Date.now() + 1500);
   const brief = keyOf(await gadget.createShareLink({ role: "build", expires }));
@@ -220,7 +235,10 @@ test("a change of groups ends what depended on them, and nothing else", async ()
   assert.deepEqual(affected, [{ user: peer.name, from: "build", to: null }]);
   assert.equal(await closeCode(sessions[2]), 4403);
   const seen = (await audit()).filter((e) => e.event === "user.groups" && e.target === member.name);
-  assert.deepEqual(seen.map((entry) => entry.groups), [["x", "eng", "y"], ["x"]]);
+  assert.deepEqual(
+    seen.map((entry) => entry.groups),
+    [["x", "eng", "y"], ["x"]],
+  );
 
   member.setGroups(Array.from({ length: 1025 }, (_, i) => i).join());
   assert.equal(await member.status(id), 400);
@@ -240,7 +258,10 @@ test("a list merges one's own gadgets with those of one's groups, across pages",
   assert.deepEqual([...first.gadgets, ...second.gadgets].map(({ id }) => id).sort(), ids.sort());
   const { transferred } = await root.api.getAdminApi().transferGadgets(owner.name, member.name);
   assert.equal(transferred.length, 84);
-  assert.equal((await root.api.getAdminApi().transferGadgets(member.name, "heir")).transferred.length, 105);
+  assert.equal(
+    (await root.api.getAdminApi().transferGadgets(member.name, "heir")).transferred.length,
+    105,
+  );
 });
 
 test("deleting a shared gadget ends its sessions, and leaves no key or list naming it", async () => {
@@ -259,12 +280,20 @@ test("deleting a shared gadget ends its sessions, and leaves no key or list nami
 
 test("a suspended user is refused everywhere, with what hangs from them", async () => {
   const [owner, user, below, guest] = people(4);
-  const [{ id, gadget }, own, unopened] = [await owner.create(), await user.create(), await owner.create()];
-  for (const each of [gadget, unopened.gadget]) await each.share({ user: user.name, role: "build" });
+  const [{ id, gadget }, own, unopened] = [
+    await owner.create(),
+    await user.create(),
+    await owner.create(),
+  ];
+  for (const each of [gadget, unopened.gadget])
+    await each.share({ user: user.name, role: "build" });
   await user.api.openGadget(id).share({ user: below.name, role: "use" });
   await own.gadget.share({ user: guest.name, role: "use" });
   const login = async () =>
-    fetch(`${cos.origin}/login`, { method: "POST", body: keyOf({ url: await cos.ctl("login", user.name) }) });
+    fetch(`${cos.origin}/login`, {
+      method: "POST",
+      body: keyOf({ url: await cos.ctl("login", user.name) }),
+    });
   const cookie = { Cookie: (await login()).headers.get("set-cookie").split(";")[0] };
   const token = await cos.bearer(user.name);
   const apiSocket = user.socket("/api");
@@ -273,17 +302,24 @@ test("a suspended user is refused everywhere, with what hangs from them", async 
   const staying = [await owner.join(id), await guest.join(own.id)];
 
   await assert.rejects(cos.ctl("--as", owner.name, "admin", "suspend", user.name), /COS_ADMINS/);
-  for (const name of ["root", "operator"]) await refused(root.api.getAdminApi().suspendUser(name), /cannot suspend/);
+  for (const name of ["root", "operator"])
+    await refused(root.api.getAdminApi().suspendUser(name), /cannot suspend/);
   await cos.ctl("--as", "root", "admin", "suspend", user.name);
   assert.deepEqual(await Promise.all(ending.map(closeCode)), [4403, 4403, 4403, 4403]);
   for (const session of staying) assert.equal(await session.stub.add(), 1);
-  assert.deepEqual([await user.status(own.id), await below.status(id), await guest.status(own.id)], [403, 404, 200]);
+  assert.deepEqual(
+    [await user.status(own.id), await below.status(id), await guest.status(own.id)],
+    [403, 404, 200],
+  );
   for (const headers of [cookie, token])
     for (const url of [cos.rpcUrl(own.id), `ws://127.0.0.1:${cos.port}/api`])
       assert.equal((await handshake(url, headers)).status, 403);
   assert.equal((await login()).status, 403);
   await assert.rejects(cos.ctl("--as", user.name, "list"), /suspended/);
-  await until(async () => (await audit(unopened.id)).at(-1).cutOff === 1, "a review of the unopened gadget");
+  await until(
+    async () => (await audit(unopened.id)).at(-1).cutOff === 1,
+    "a review of the unopened gadget",
+  );
 
   await cos.kill("cosd");
   assert.equal(await user.status(own.id), 403);
@@ -293,7 +329,12 @@ test("a suspended user is refused everywhere, with what hangs from them", async 
 
 test("a transfer keeps the collaborators and cuts off the old owner", async () => {
   const [from, to, user, third] = people(4);
-  const [shared, plain, secret, theirs] = [await from.create(), await from.create(), await from.create(), await third.create()];
+  const [shared, plain, secret, theirs] = [
+    await from.create(),
+    await from.create(),
+    await from.create(),
+    await third.create(),
+  ];
   await theirs.gadget.share({ user: from.name, role: "build" });
   await shared.gadget.share({ user: user.name, role: "use" });
   const link = await shared.gadget.createShareLink({ role: "build" });
@@ -301,7 +342,11 @@ test("a transfer keeps the collaborators and cuts off the old owner", async () =
   const record = { ...JSON.parse(await cos.redis("get", meta)), sharingProhibited: true };
   await cos.redis("set", meta, JSON.stringify(record));
   await refused(secret.gadget.share({ user: user.name, role: "use" }), /must not be shared/);
-  const sessions = [await from.join(shared.id), await from.join(plain.id), await user.join(shared.id)];
+  const sessions = [
+    await from.join(shared.id),
+    await from.join(plain.id),
+    await user.join(shared.id),
+  ];
 
   const { stdout, stderr } = await cos.tryCtl(["admin", "transfer", from.name, to.name]);
   assert.deepEqual(stdout.trim().split("\n").sort(), [shared.id, plain.id].sort());
@@ -310,8 +355,14 @@ test("a transfer keeps the collaborators and cuts off the old owner", async () =
   assert.equal(await sessions[2].stub.add(), 1);
   await refused(plain.gadget.delete(), { code: "not-found" });
   await refused(from.api.redeemShareLink(keyOf(link)), /not valid/);
-  assert.deepEqual(Object.fromEntries(await listed(to)), { [shared.id]: "owner", [plain.id]: "owner" });
-  assert.deepEqual(Object.fromEntries(await listed(from)), { [secret.id]: "owner", [theirs.id]: "build" });
+  assert.deepEqual(Object.fromEntries(await listed(to)), {
+    [shared.id]: "owner",
+    [plain.id]: "owner",
+  });
+  assert.deepEqual(Object.fromEntries(await listed(from)), {
+    [secret.id]: "owner",
+    [theirs.id]: "build",
+  });
   assert.equal((await to.api.openGadget(shared.id).listShares()).grants[0].by, to.name);
   const { event, from: giver, target } = (await audit(plain.id)).at(-1);
   assert.deepEqual([event, giver, target], ["gadget.transfer", from.name, to.name]);
