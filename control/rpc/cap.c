@@ -12,7 +12,7 @@ struct waiter {
     bool keeps; /* holds a reference to the capability */
 };
 
-/* Capabilities that have waiters to call, or no references left. */
+/* Capabilities that have waiters to call, or no references left but theirs. */
 static struct list ready = LIST_OF(ready);
 
 static void schedule(struct cap *cap)
@@ -64,7 +64,7 @@ struct cap *cap_ref(struct cap *cap)
 
 void cap_unref(struct cap *cap)
 {
-    if (cap && !--cap->refs)
+    if (cap && --cap->refs == cap->kept)
         schedule(cap);
 }
 
@@ -170,6 +170,7 @@ static void add_waiter(struct cap *cap, cap_cb *settled, void *arg, bool keeps)
 
 void cap_await(struct cap *promise, cap_cb *settled, void *arg)
 {
+    promise->kept++;
     add_waiter(cap_ref(promise), settled, arg, true);
     if (promise->state == CAP_LIVE && promise->ops->pull)
         promise->ops->pull(promise->self);
@@ -193,6 +194,7 @@ static void call_waiters(struct cap *cap)
         struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
         waiter->settled(waiter->arg, cap->state == CAP_LIVE ? NULL : cap);
         cap->refs -= waiter->keeps;
+        cap->kept -= waiter->keeps;
         free(waiter);
     }
 }
@@ -202,6 +204,8 @@ bool cap_run(void)
     bool ran = !list_empty(&ready);
     for (struct list *link; (link = list_shift(&ready));) {
         struct cap *cap = CONTAINER_OF(link, struct cap, ready);
+        if (cap->state == CAP_LIVE && cap->kept && cap->refs == cap->kept && !cap->ops->forward)
+            cap_reject(cap, payload_error("Error", "The promise was dropped before it settled."));
         /* A session may have found an import again since its last reference went. */
         if (cap->state != CAP_LIVE || !cap->refs)
             call_waiters(cap);

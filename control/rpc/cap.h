@@ -34,7 +34,7 @@ struct cap_ops {
 };
 
 struct cap {
-    unsigned refs;
+    unsigned refs, kept; /* all references, and those of them that cap_await() holds */
     enum cap_kind kind;
     enum cap_state state;  /* a rejected object is a broken one */
     struct payload *value; /* once settled; holds no promise */
@@ -45,8 +45,8 @@ struct cap {
 
 /* For a host that has streams. Without it, a peer that sends one is refused. */
 struct rpc_streams {
-    /* Makes the two ends of a pipe. */
-    void (*pipe)(struct cap **readable, struct cap **writable);
+    /* Makes the two ends of a pipe. Returns NULL, or else an error and neither end. */
+    struct payload *(*pipe)(struct cap **readable, struct cap **writable);
     /* A promise of the Blob that `readable` holds. `type` is the inside of a JSON string. */
     struct cap *(*blob)(struct cap *readable, struct span type);
 };
@@ -71,7 +71,10 @@ void cap_reject(struct cap *cap, struct payload *error);
 /* Calls what `path` leads to; or, with no `args`, reads it. Calls keep their order. */
 struct cap *cap_call(struct cap *cap, struct span path, struct payload *args);
 
-/* Asks for a promise's value, and keeps the promise until it has settled. */
+/*
+ * Asks for a promise's value, and keeps the promise until it has settled. A local one that nothing
+ * else holds could never settle, and is rejected.
+ */
 void cap_await(struct cap *promise, cap_cb *settled, void *arg);
 
 /* Waits for a promise to settle or an object to break, without asking for it or keeping it. */

@@ -143,6 +143,9 @@ static void call_finished(void *arg, struct cap *result)
 static struct cap *counted_call(struct meter *meter, struct cap *target, struct span path,
                                 struct payload *args)
 {
+    /* Our own streams bound their writes by bytes, as a sender's window does. */
+    if (target->kind == CAP_WRITABLE && !target->ops->forward)
+        return cap_call(target, path, args);
     if (meter->calls >= meter->limits.calls)
         return cap_new_rejected(payload_error(
             "RangeError", "This session is at its limit of %zu calls in flight.", meter->calls));

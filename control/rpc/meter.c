@@ -14,13 +14,14 @@ struct meter *meter_new(const struct rpc_limits *limits)
 
 struct meter *meter_ref(struct meter *meter)
 {
-    meter->refs++;
+    if (meter)
+        meter->refs++;
     return meter;
 }
 
 void meter_unref(struct meter *meter)
 {
-    if (!--meter->refs)
+    if (meter && !--meter->refs)
         free(meter);
 }
 
@@ -34,7 +35,8 @@ struct payload *meter_hold(struct meter *meter, struct payload *payload)
     if (meter->held <= meter->limits.memory)
         return NULL;
     return payload_error("RangeError",
-                         "This session is past its limit of %zu bytes of unreleased values.",
+                         "This session is past its limit of %zu bytes of unreleased values. "
+                         "Await or dispose of results, and ask for fewer large ones at once.",
                          meter->limits.memory);
 }
 

@@ -25,7 +25,7 @@ struct meter {
 };
 
 struct meter *meter_new(const struct rpc_limits *limits);
-struct meter *meter_ref(struct meter *meter);
+struct meter *meter_ref(struct meter *meter); /* NULL is fine, for both */
 void meter_unref(struct meter *meter);
 
 /* Each returns NULL, or an error that names the limit. A NULL meter has no limits. */

@@ -112,6 +112,8 @@ static void step_batch(struct port *port)
     struct span line = { rest.data, newline ? (size_t)(newline - rest.data) : rest.len };
     receive(port, line);
     buf_consume(&port->message, line.len + (newline != NULL));
+    if (!port->message.len)
+        rpc_session_input_ended(port->session);
 }
 
 static void step_close(struct port *port, struct span payload)

@@ -19,7 +19,7 @@ struct import_entry {
     struct rpc_session *session; /* NULL once out of the table */
     struct cap *cap;
     int64_t id, times_received;
-    bool pulled, is_pipe;
+    bool pulled, answered, is_pipe;
 };
 
 struct answer {
@@ -209,7 +209,8 @@ static struct cap *import_forward(void *self, struct span path, struct payload *
     struct rpc_session *session = target->session;
     bool stream = target->cap->kind == CAP_WRITABLE;
     struct payload *error = check_room(session, args, path.len + REFERENCE_SIZE);
-    if (!error && session->imports.count >= session->scope.meter->limits.exports)
+    /* A stream's window bounds its calls, and it must be able to say why it failed. */
+    if (!error && !stream && session->imports.count >= session->scope.meter->limits.exports)
         error = too_many(session);
     if (!error && session->batch && !stream)
         error = payload_error("Error", "The caller used an HTTP batch, and cannot be called back.");
@@ -339,8 +340,8 @@ static bool on_pipe(struct rpc_session *session, struct span *in)
     if (session->scope.error || !has_room(session))
         return false;
     struct export_entry *entry = add_export(session, ++session->pushes_received, NULL);
-    session->scope.streams->pipe(&entry->readable, &entry->cap);
-    return true;
+    session->scope.error = session->scope.streams->pipe(&entry->readable, &entry->cap);
+    return !session->scope.error;
 }
 
 static bool on_pull(struct rpc_session *session, struct span *in)
@@ -365,6 +366,7 @@ static bool on_answer(struct rpc_session *session, struct span *in,
         payload_unref(value);
         return !entry; /* we may have released it meanwhile */
     }
+    entry->answered = true;
     settle(entry->cap, value);
     /* One that now waits for other promises stays, so that the session's end can reject it. */
     if (entry->cap->state != CAP_LIVE)
@@ -464,6 +466,21 @@ struct cap *rpc_session_remote(struct rpc_session *session)
     entry = add_import(session, 0, CAP_OBJECT);
     entry->times_received = 0; /* the main interface is never released */
     return entry->cap;
+}
+
+void rpc_session_input_ended(struct rpc_session *session)
+{
+    size_t position = 0;
+    for (struct import_entry *entry; (entry = idmap_next(&session->imports, &position));)
+        if (entry->cap->kind == CAP_PROMISE && !entry->answered)
+            cap_reject(entry->cap, payload_error("Error", "The batch left a promise unsettled."));
+    position = 0;
+    for (struct export_entry *entry; (entry = idmap_next(&session->exports, &position));) {
+        if (entry->cap && entry->cap->kind == CAP_WRITABLE) {
+            cap_unref(entry->cap);
+            entry->cap = NULL;
+        }
+    }
 }
 
 void rpc_session_end(struct rpc_session *session, struct payload *why)

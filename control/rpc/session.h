@@ -32,6 +32,9 @@ struct cap *rpc_session_remote(struct rpc_session *session);
 /* Handles any bytes as one message. False if it broke the protocol, which aborts the session. */
 bool rpc_session_receive(struct rpc_session *session, struct span message);
 
+/* No more messages can be received, so what waits for one fails. Answers still go out. */
+void rpc_session_input_ended(struct rpc_session *session);
+
 /* Each takes `why`, and does nothing to a session that has ended. Only abort tells the peer. */
 void rpc_session_end(struct rpc_session *session, struct payload *why);
 void rpc_session_abort(struct rpc_session *session, struct payload *why);

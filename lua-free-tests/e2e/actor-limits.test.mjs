@@ -16,6 +16,10 @@ export class Gadget extends DurableObject {
   run(source) { return (0, eval)(source); }
   hang() { return new Promise(() => {}); }
   targets(count) { return Array.from({ length: count }, () => new RpcTarget()); }
+  async sumLater(stream) {
+    await scheduler.wait(200);
+    return (await Array.fromAsync(stream)).reduce((a, b) => a + b);
+  }
   listeners = [];
   listen(listener) { this.listeners.push(listener.dup()); }
   shout(length) { for (const hear of this.listeners) hear("x".repeat(length)); }
@@ -113,6 +117,24 @@ test("a larger message is refused, each way", async () => {
   assert.equal((await closed).code, 1009);
 });
 
+test("a value that repeats a large part is refused before it fills the memory", async () => {
+  const gadget = tight.connect(id);
+  const before = await gadget.count();
+  for (const part of ["'x'.repeat(1e5)", "new Uint8Array(1e5)", "{ ['x'.repeat(1e5)]: 1 }"]) {
+    await rejects(gadget.run(`Array(1000).fill(${part})`), /size limit of 1048576 bytes/);
+  }
+  await rejects(gadget.run("Array(2 ** 32 - 1)"), /size limit of 1048576 bytes/);
+  assert.equal(await gadget.count(), before + 1);
+});
+
+test("results that a client never releases end its session, not the gadget", async () => {
+  const [hoarder, other] = [tight.connect(id), tight.connect(id)];
+  const before = await other.count();
+  for (let i = 0; i < 100; i++) hoarder.text(500_000);
+  await rejects(hoarder.echo(1), /bytes of unreleased values/);
+  assert.equal(await other.count(), before + 1);
+});
+
 test("nesting is limited, each way", async () => {
   const nest = (depth) => (depth ? [nest(depth - 1)] : 0);
   const gadget = tight.connect(id);
@@ -132,6 +154,16 @@ test("a burst of quick calls is not held to that limit", async () => {
   const gadget = tight.connect(id);
   const numbers = Array.from({ length: 250 }, (_, n) => n);
   assert.deepEqual(await Promise.all(numbers.map((n) => gadget.echo(n))), numbers);
+});
+
+test("a stream's chunks are not held to the limits on calls and stubs", async () => {
+  let left = 200;
+  const pull = (controller) => (left-- ? controller.enqueue(1) : controller.close());
+  assert.equal(await tight.connect(id).sumLater(new ReadableStream({ pull })), 200);
+  const download = await tight.connect(id).run("ReadableStream.from(Array(900).fill(1))");
+  let count = 0;
+  for await (const chunk of download) count += chunk;
+  assert.equal(count, 900);
 });
 
 test("exports are limited, and come back when disposed of", async () => {

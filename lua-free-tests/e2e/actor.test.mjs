@@ -120,6 +120,29 @@ test("an error keeps its properties and leaves its stack behind", async () => {
   assert.doesNotMatch(error.stack, /server\.js/);
 });
 
+test("a thrown object becomes an error with its properties", async () => {
+  const gadget = await open(`fail() { throw { message: "no", status: 404 }; }`);
+  await rejects(gadget.fail(), { name: "Error", message: "no", status: 404 });
+});
+
+test("a gadget that alters the built-ins gets errors, and keeps running", async () => {
+  const id = await push(`n = 0; count() { return ++this.n; } take() {}
+    add() { Object.prototype.added = () => 1; }
+    forge(text) { const headers = new Headers(); Array.prototype.join = () => text; return headers; }
+    endless() { let asked = 0; const p = new Proxy({}, { getPrototypeOf: () => (asked++ % 1e9 ? p : RpcTarget.prototype) });
+      return Object.setPrototypeOf(new RpcTarget(), p); }
+    spoil() { delete Object.defineProperty; delete Object.defineProperties; }`);
+  const gadget = cos.connect(id);
+  await gadget.count();
+  await gadget.add();
+  await rejects(gadget.added(), /does not implement/);
+  await rejects(gadget.endless().method(), TypeError);
+  for (const text of ["\x01", "\n", "]"]) await rejects(gadget.forge(text), /altered a built-in/);
+  await gadget.spoil();
+  await rejects(gadget.take(new ReadableStream()), /could not receive a stream/);
+  assert.equal(await cos.connect(id).count(), 2);
+});
+
 test("errors reach the log with their file and line", async () => {
   const id = await push(
     `call() { boom(); }\ntimer() { setTimeout(() => null.x); }\nstray() { Promise.reject(new Error("stray")); }`,
@@ -226,6 +249,21 @@ test("an HTTP batch pipelines, and cannot be called back", async () => {
   ]);
   assert.equal(doubled.value, 14);
   assert.match(asked.reason.message, /HTTP batch/);
+});
+
+test("an HTTP batch carries streams, and one that it leaves open is an error", async () => {
+  const id = await push(`async shout(stream) {
+    return new Response((await new Response(stream).text()).toUpperCase()).body; }`);
+  const hello = (then) =>
+    new ReadableStream({
+      start(controller) {
+        controller.enqueue(new TextEncoder().encode("hello"));
+        then(controller);
+      },
+    });
+  const reply = await batch(id).shout(hello((controller) => controller.close()));
+  assert.equal(await new Response(reply).text(), "HELLO");
+  await rejects(batch(id).shout(hello(() => {})), /without closing it/);
 });
 
 test("URLs and Blobs pass both ways", async () => {

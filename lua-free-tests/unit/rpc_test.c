@@ -229,6 +229,15 @@ static void a_promise_of_itself_is_freed(void **state)
     assert_int_equal(objects, 2);
 }
 
+static void a_call_that_nobody_will_answer_is_freed(void **state)
+{
+    say("[\"push\",[\"pipeline\",0,[\"hang\"],[]]]");
+    say("[\"push\",[\"pipeline\",1,[\"later\"],[]]]");
+    say("[\"pull\",2]");
+    payload_truncate(hanging, 0);
+    assert_has(say("[\"release\",1,1]"), "[\"reject\",2,");
+}
+
 static void output_waits_for_credit(void **state)
 {
     char *push = xasprintf("[\"push\",\"%03000d\"]", 0);
@@ -253,6 +262,9 @@ static void a_batch_is_one_message_each_way(void **state)
     assert_string_equal(
         say("[\"push\",1]\n[\"push\",[\"pipeline\",1]]\n[\"pull\",1]\n[\"pull\",2]"),
         "[\"resolve\",1,1]\n[\"resolve\",2,1]\nclose 1000");
+    close_port();
+    open_port(true);
+    assert_has(say("[\"push\",[\"promise\",-1]]\n[\"pull\",1]"), "unsettled.\"]]\nclose 1000");
     close_port();
     open_port(true);
     assert_string_equal(say(""), "\nclose 1000");
@@ -347,6 +359,7 @@ int main(void)
         WITH_PORT(held_values_are_capped),
         WITH_PORT(the_work_of_a_map_is_capped),
         WITH_PORT(a_promise_of_itself_is_freed),
+        WITH_PORT(a_call_that_nobody_will_answer_is_freed),
         WITH_PORT(output_waits_for_credit),
         cmocka_unit_test(a_batch_is_one_message_each_way),
         cmocka_unit_test(strings_survive_escaping),

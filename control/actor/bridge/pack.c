@@ -9,18 +9,37 @@
 #include "base/base64.h"
 #include "rpc/wire.h"
 
-size_t pack_depth_limit;
+size_t pack_depth_limit, pack_size_limit;
+
+/*
+ * Only the outermost error leaves out a property that passes a limit. If those inside it did too,
+ * an error that contains itself twice would take for ever.
+ */
+static bool past_limit;
+static unsigned open_errors;
 
 static bool put_value(struct payload *out, JSValueConst value, JSValueConst owner, size_t depth);
+
+/* Checked as the value grows, since a small one can repeat a large part until memory runs out. */
+static bool has_room(const struct payload *out, size_t more)
+{
+    if (out->text.len + more <= pack_size_limit)
+        return true;
+    js_throw("RangeError", "A value is over the message size limit of %zu bytes.", pack_size_limit);
+    past_limit = true;
+    return false;
+}
 
 static bool put_converted(struct payload *out, JSValueConst value, bool quoted)
 {
     struct span text;
     if (!js_get_text(value, &text))
         return false;
-    (quoted ? wire_put_string : buf_put_span)(&out->text, text);
+    bool ok = has_room(out, text.len);
+    if (ok)
+        (quoted ? wire_put_string : buf_put_span)(&out->text, text);
     js_free_text(text);
-    return true;
+    return ok;
 }
 
 static bool put_string(struct payload *out, JSValueConst value)
@@ -84,21 +103,24 @@ static bool put_object(struct payload *out, JSValueConst object, size_t depth, b
     buf_put_char(&out->text, '{');
     size_t first = out->text.len;
     bool ok = true;
+    open_errors += lenient;
     for (uint32_t i = 0; ok && i < count; i++) {
+        past_limit = false;
         size_t len = out->text.len, slots = out->slot_count;
         if (len > first)
             buf_put_char(&out->text, ',');
         JSValue name = JS_AtomToString(js, names[i].atom);
-        put_string(out, name);
+        ok = put_string(out, name);
         JS_FreeValue(js, name);
         buf_put_char(&out->text, ':');
-        ok = put_member(out, JS_GetProperty(js, object, names[i].atom), object, depth);
-        if (lenient && (!ok || out->slot_count > slots)) {
+        ok = ok && put_member(out, JS_GetProperty(js, object, names[i].atom), object, depth);
+        if (lenient && (ok ? out->slot_count > slots : !past_limit || open_errors == 1)) {
             js_drop_exception();
             payload_truncate(out, len);
             ok = true;
         }
     }
+    open_errors -= lenient;
     js_free_names(names, count);
     buf_put_char(&out->text, '}');
     return ok;
@@ -120,7 +142,7 @@ static bool put_date(struct payload *out, JSValueConst date)
 static bool put_bytes(struct payload *out, JSValueConst container)
 {
     struct span bytes;
-    if (!js_get_bytes(container, &bytes))
+    if (!js_get_bytes(container, &bytes) || !has_room(out, bytes.len / 3 * 4))
         return false;
     buf_put_text(&out->text, "[\"bytes\",\"");
     base64_encode(&out->text, bytes);
@@ -154,11 +176,27 @@ static bool put_piece(struct payload *out, JSValueConst piece, size_t depth)
     return ok;
 }
 
+/* A gadget that alters the built-ins can make script describe a value with any text at all. */
+static bool is_well_formed(const struct payload *out, size_t start, size_t slots_before)
+{
+    struct span text = { out->text.data + start, out->text.len - start }, value;
+    size_t slots = slots_before;
+    for (size_t i = 0; i < text.len; i++)
+        slots += text.data[i] == WIRE_SLOT;
+    if (slots == out->slot_count && !memchr(text.data, '\n', text.len) &&
+        wire_take_value(&text, WIRE_DEPTH_MAX, &value) && !text.len)
+        return true;
+    JS_ThrowTypeError(js,
+                      "Cannot serialize value: the gadget has altered a built-in that RPC needs.");
+    return false;
+}
+
 /* Errors and the web platform's types are rare enough to be described by script. */
 static bool put_described(struct payload *out, const char *describer, JSValueConst value,
                           size_t depth)
 {
     JSValue pieces = library_call("lib:wire", describer, 1, &value);
+    size_t start = out->text.len, slots = out->slot_count;
     uint32_t count = 0;
     bool ok = !JS_IsException(pieces) && get_length(pieces, &count);
     for (uint32_t i = 0; ok && i < count; i++) {
@@ -167,7 +205,7 @@ static bool put_described(struct payload *out, const char *describer, JSValueCon
         JS_FreeValue(js, piece);
     }
     JS_FreeValue(js, pieces);
-    return ok;
+    return ok && is_well_formed(out, start, slots);
 }
 
 static bool put_reference(struct payload *out, struct cap *cap)
@@ -208,8 +246,11 @@ static bool put_value(struct payload *out, JSValueConst value, JSValueConst owne
         js_throw("RangeError",
                  "A value is nested past the depth limit of %zu. Does it contain itself?",
                  pack_depth_limit);
+        past_limit = true;
         return false;
     }
+    if (!has_room(out, 0))
+        return false;
     if (JS_IsString(value))
         return put_string(out, value);
     if (JS_IsObject(value))
@@ -259,9 +300,10 @@ struct payload *pack_arguments(int argc, JSValueConst *argv)
 
 struct payload *pack_thrown(JSValueConst thrown)
 {
-    struct payload *error = pack(thrown, JS_UNDEFINED);
-    if (error)
+    struct payload *error = payload_new();
+    if (put_described(error, "describeThrown", thrown, 0))
         return error;
+    payload_unref(error);
     js_drop_exception();
     return payload_error("Error", "The gadget threw a value that cannot be passed over RPC.");
 }

@@ -143,4 +143,5 @@ void sessions_start(const struct rpc_limits *chosen)
 {
     limits = *chosen;
     pack_depth_limit = limits.depth;
+    pack_size_limit = limits.message;
 }

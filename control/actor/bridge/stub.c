@@ -127,13 +127,13 @@ static JSValue dispose(JSContext *context, JSValueConst self, int argc, JSValueC
 
 void stub_dispose_all(JSValueConst stubs)
 {
-    for (uint32_t i = 0; JS_IsObject(stubs); i++) {
+    if (!JS_IsObject(stubs))
+        return;
+    uint32_t count = (uint32_t)JS_VALUE_GET_INT(JS_GetProperty(js, stubs, intrinsics.length));
+    for (uint32_t i = 0; i < count; i++) {
         JSValue stub = JS_GetPropertyUint32(js, stubs, i);
-        bool found = stub_is(stub);
         dispose(js, stub, 0, NULL);
         JS_FreeValue(js, stub);
-        if (!found)
-            return;
     }
 }
 

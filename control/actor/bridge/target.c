@@ -6,6 +6,7 @@
 #include "actor/bridge/types.h"
 #include "actor/bridge/values.h"
 #include "actor/engine/events.h"
+#include "rpc/meter.h"
 #include "rpc/wire.h"
 
 struct target {
@@ -25,13 +26,16 @@ static JSClassID pending_class;
 
 struct pending {
     struct cap *result;
-    JSValue stubs; /* among the arguments; they last until the call ends */
+    JSValue stubs;       /* among the arguments; they last until the call ends */
+    struct meter *meter; /* the caller's, which the result counts against; or NULL */
 };
 
 static void finish(const struct pending *call, JSValueConst value, JSValueConst owner, bool threw)
 {
     struct payload *packed = threw ? NULL : pack(value, owner);
     if (packed) {
+        /* The call has run, so it succeeds. Past the limit, the caller's next one is refused. */
+        payload_unref(meter_hold(call->meter, packed));
         cap_fulfill(call->result, packed);
     } else {
         JSValue thrown = threw ? JS_DupValue(js, value) : JS_GetException(js);
@@ -54,6 +58,7 @@ static void pending_finalize(JSRuntime *runtime, JSValue object)
     struct pending *call = JS_GetOpaque(object, pending_class);
     cap_unref(call->result);
     JS_FreeValueRT(runtime, call->stubs);
+    meter_unref(call->meter);
     free(call);
 }
 
@@ -77,7 +82,8 @@ static void finish_when_ready(const struct pending *call, JSValue value, JSValue
         finish(call, value, owner, false);
     } else if (!JS_IsException(then)) {
         struct pending *kept = xmalloc(sizeof *kept);
-        *kept = (struct pending){ cap_ref(call->result), JS_DupValue(js, call->stubs) };
+        *kept = (struct pending){ cap_ref(call->result), JS_DupValue(js, call->stubs),
+                                  meter_ref(call->meter) };
         JSValue holder = JS_NewObjectProtoClass(js, JS_NULL, pending_class);
         JS_SetOpaque(holder, kept);
         JSValue callbacks[] = { JS_NewCFunctionData(js, pending_settled, 1, false, 1, &holder),
@@ -96,7 +102,7 @@ static void finish_when_ready(const struct pending *call, JSValue value, JSValue
 
 void target_settle(struct cap *result, JSValue value)
 {
-    finish_when_ready(&(struct pending){ result, JS_UNDEFINED }, value, JS_UNDEFINED);
+    finish_when_ready(&(struct pending){ result, JS_UNDEFINED, NULL }, value, JS_UNDEFINED);
 }
 
 /* ---- What a caller can reach ---- */
@@ -119,21 +125,25 @@ static bool kept_from_rpc(struct span name, bool entry)
     return false;
 }
 
-/* True if `name` is on the object's class as a getter or a function. Runs no script of theirs. */
+/* True if `name` is on the object's class as a getter or a function. Runs no getter. */
 static bool is_class_member(JSValueConst object, JSAtom name)
 {
     JSPropertyDescriptor found;
     JSValue holder = JS_DupValue(js, object);
     int depth = 0, has = 0;
-    for (; JS_IsObject(holder) && !(has = JS_GetOwnProperty(js, &found, holder, name)); depth++) {
+    for (; JS_IsObject(holder) && depth < PROTOTYPES_MAX; depth++) {
+        if ((has = JS_GetOwnProperty(js, &found, holder, name)))
+            break;
         JSValue next = JS_GetPrototype(js, holder);
         JS_FreeValue(js, holder);
         holder = next;
     }
+    bool every_objects = type_same(holder, intrinsics.object_prototype);
     JS_FreeValue(js, holder);
     if (has <= 0) /* a Proxy's `get` trap may stand in for a class */
         return !has && JS_GetClassID(object) == intrinsics.proxy_class;
-    bool member = depth && (found.flags & JS_PROP_GETSET || JS_IsFunction(js, found.value));
+    bool member =
+        depth && !every_objects && (found.flags & JS_PROP_GETSET || JS_IsFunction(js, found.value));
     JS_FreeValue(js, found.value);
     JS_FreeValue(js, found.getter);
     JS_FreeValue(js, found.setter);
@@ -236,7 +246,8 @@ static bool is_promise(JSValueConst value)
 static void delivery_run(struct event *event)
 {
     struct delivery *op = CONTAINER_OF(event, struct delivery, event);
-    struct pending call = { op->result, JS_UNDEFINED };
+    struct pending call = { op->result, JS_UNDEFINED,
+                            meter_ref(op->args ? op->args->meter : NULL) };
     JSValue value = JS_DupValue(js, op->target->object), owner = JS_DupValue(js, op->target->owner);
     struct span rest = { op->path, op->path_len }, name = SPAN("the stub");
     wire_take(&rest, '[');
@@ -263,6 +274,7 @@ static void delivery_run(struct event *event)
         outcome = js_throw("TypeError", "\"%.*s\" is not a function.", SPAN_ARGS(name));
     finish_when_ready(&call, outcome, owner);
 
+    meter_unref(call.meter);
     JS_FreeValue(js, call.stubs);
     JS_FreeValue(js, value);
     JS_FreeValue(js, owner);
@@ -356,9 +368,9 @@ struct cap *target_new(enum cap_kind kind, JSValueConst object, JSValueConst own
     return target->cap;
 }
 
-struct cap *target_new_ungated(JSValueConst object)
+struct cap *target_new_ungated(enum cap_kind kind, JSValueConst object)
 {
-    struct cap *cap = target_new(CAP_OBJECT, object, JS_UNDEFINED);
+    struct cap *cap = target_new(kind, object, JS_UNDEFINED);
     ((struct target *)cap->self)->ungated = true;
     return cap;
 }

@@ -15,7 +15,7 @@
 struct cap *target_new(enum cap_kind kind, JSValueConst object, JSValueConst owner);
 
 /* An object of the runtime's own that only buffers, so that its calls pass the input gate. */
-struct cap *target_new_ungated(JSValueConst object);
+struct cap *target_new_ungated(enum cap_kind kind, JSValueConst object);
 
 /* One of the gadget's entry points. Calls must be kept from it until its object is set. */
 struct cap *target_new_entry(void);

@@ -3,7 +3,7 @@
 #include "actor/bridge/stub.h"
 #include "rpc/wire.h"
 
-enum { CLASSES_MAX = 128, PROTOTYPES_MAX = 256 };
+enum { CLASSES_MAX = 128 };
 
 struct intrinsics intrinsics;
 
@@ -21,6 +21,10 @@ static struct container {
 /* QuickJS does not publish its class ids, so they are read from samples. */
 static const struct container *container_by_class[CLASSES_MAX];
 static JSClassID array_class, date_class, object_class;
+
+/* Object.prototype's names, before a gadget could add to them or delete any. */
+static JSPropertyEnum *reserved;
+static uint32_t reserved_count;
 
 static JSValue evaluate(const char *source)
 {
@@ -50,10 +54,8 @@ void types_init(void)
                                "Symbol.dispose ||= Symbol('Symbol.dispose')");
     intrinsics = (struct intrinsics){
         .object_prototype = evaluate("Object.prototype"),
-        .function_prototype = evaluate("Function.prototype"),
         .error_prototype = evaluate("Error.prototype"),
         .target_prototype = JS_NewObject(js),
-        .promise_then = evaluate("Promise.prototype.then"),
         .date_get_time = evaluate("Date.prototype.getTime"),
         .big_int = evaluate("BigInt"),
         .then = JS_NewAtom(js, "then"),
@@ -63,6 +65,8 @@ void types_init(void)
         .proxy_class = class_of(evaluate("new Proxy({}, {})")),
     };
     JS_FreeValue(js, dispose);
+    JS_GetOwnPropertyNames(js, &reserved, &reserved_count, intrinsics.object_prototype,
+                           JS_GPN_STRING_MASK);
     array_class = class_of(JS_NewArray(js));
     date_class = class_of(JS_NewDate(js, 0));
     object_class = class_of(JS_NewObject(js));
@@ -72,7 +76,7 @@ void types_init(void)
     }
 }
 
-static bool same(JSValueConst a, JSValueConst b)
+bool type_same(JSValueConst a, JSValueConst b)
 {
     return JS_IsObject(a) && JS_VALUE_GET_PTR(a) == JS_VALUE_GET_PTR(b);
 }
@@ -81,12 +85,12 @@ static enum object_type type_by_prototype(JSValueConst object, bool may_be_plain
 {
     enum object_type type = TYPE_OTHER;
     JSValue prototype = JS_GetPrototype(js, object);
-    if (may_be_plain && (JS_IsNull(prototype) || same(prototype, intrinsics.object_prototype)))
+    if (may_be_plain && (JS_IsNull(prototype) || type_same(prototype, intrinsics.object_prototype)))
         type = TYPE_PLAIN;
     for (int i = 0; type == TYPE_OTHER && JS_IsObject(prototype) && i < PROTOTYPES_MAX; i++) {
-        if (same(prototype, intrinsics.target_prototype))
+        if (type_same(prototype, intrinsics.target_prototype))
             type = TYPE_TARGET;
-        else if (same(prototype, intrinsics.error_prototype))
+        else if (type_same(prototype, intrinsics.error_prototype))
             type = TYPE_ERROR;
         JSValue next = JS_GetPrototype(js, prototype);
         JS_FreeValue(js, prototype);
@@ -133,8 +137,10 @@ JSValue type_new_bytes(struct span name, struct span bytes)
 
 bool type_is_reserved(JSAtom name)
 {
-    return name == intrinsics.to_json ||
-           JS_GetOwnProperty(js, NULL, intrinsics.object_prototype, name) != 0;
+    for (uint32_t i = 0; i < reserved_count; i++)
+        if (name == reserved[i].atom)
+            return true;
+    return name == intrinsics.to_json;
 }
 
 JSAtom type_new_atom(struct span raw)

@@ -5,8 +5,8 @@
 #include "actor/engine/js.h"
 #include "rpc/cap.h"
 
-/* How deeply a packed value may nest. */
-extern size_t pack_depth_limit;
+/* How deeply a packed value may nest, and how many bytes it may take. */
+extern size_t pack_depth_limit, pack_size_limit;
 
 /*
  * Each copies data, and passes functions, RpcTargets, stubs and streams by reference. NULL if it
@@ -15,7 +15,7 @@ extern size_t pack_depth_limit;
 struct payload *pack(JSValueConst value, JSValueConst owner);
 struct payload *pack_arguments(int argc, JSValueConst *argv);
 
-/* What was thrown, for a rejection. Never fails. */
+/* What was thrown, as an error for a rejection. Never fails. */
 struct payload *pack_thrown(JSValueConst thrown);
 
 /*

@@ -146,7 +146,8 @@ int events_expire(void)
     if (!list_empty(&sections)) {
         double deadline = CONTAINER_OF(sections.next, struct section, event.link)->deadline;
         if (deadline <= now)
-            host_fatal("blockConcurrencyWhile() or a transaction ran past its limit of %d s.",
+            host_fatal("The gadget was reset: starting, blockConcurrencyWhile() or a transaction "
+                       "ran past its limit of %d s.",
                        SECTION_SECONDS_MAX);
         wake = fmin(wake, deadline);
     }

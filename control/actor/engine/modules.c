@@ -10,20 +10,31 @@ struct file {
     struct file *next;
     char *name, *text;
     size_t len;
+    struct importer *importers; /* by an import declaration */
+    JSValue failure;            /* why it, or something that it imports, could not be loaded */
+    bool failed;
+};
+
+struct importer {
+    struct importer *next;
+    struct file *file;
 };
 
 static struct file *files;
+static struct file *compiling; /* the file whose declarations are being resolved */
 
 void modules_add(struct span name, struct span text)
 {
     struct file *file = xmalloc(sizeof *file);
-    *file = (struct file){ files, span_dup(name), span_dup(text), text.len };
+    *file = (struct file){
+        .next = files, .name = span_dup(name), .text = span_dup(text), .len = text.len
+    };
     files = file;
 }
 
-static const struct file *find(const char *name)
+static struct file *find(const char *name)
 {
-    const struct file *file = files;
+    struct file *file = files;
     while (file && strcmp(file->name, name) != 0)
         file = file->next;
     return file;
@@ -56,14 +67,39 @@ static char *resolve(JSContext *context, const char *importer, const char *name,
         return js_strdup(js, name);
     struct buf path = { 0 };
     join(&path, importer, name);
-    char *resolved = find(buf_cstring(&path)) ? js_strdup(js, path.data) : NULL;
-    if (!resolved)
+    struct file *file = find(buf_cstring(&path));
+    buf_free(&path);
+    if (!file) {
         js_throw("Error",
                  "No such module \"%s\", imported from \"%s\". A gadget can import its own files, "
                  "by their whole names, and \"" WORKERS_MODULE "\".",
                  name, importer);
-    buf_free(&path);
-    return resolved;
+        return NULL;
+    }
+    if (file->failed) {
+        JS_Throw(js, JS_DupValue(js, file->failure));
+        return NULL;
+    }
+    if (compiling) {
+        struct importer *link = xmalloc(sizeof *link);
+        *link = (struct importer){ file->importers, compiling };
+        file->importers = link;
+    }
+    return js_strdup(js, file->name);
+}
+
+/*
+ * QuickJS frees a module that fails to load, yet keeps those in a cycle with it, which still point
+ * to it. None of them may be imported again.
+ */
+static void mark_failed(struct file *file, JSValueConst error)
+{
+    if (file->failed)
+        return;
+    file->failed = true;
+    file->failure = JS_DupValue(js, error);
+    for (const struct importer *link = file->importers; link; link = link->next)
+        mark_failed(link->file, error);
 }
 
 /* Declares what lib:workers exports as the module's exports; or, once declared, sets them. */
@@ -94,7 +130,7 @@ static int evaluate_workers(JSContext *context, JSModuleDef *module)
 
 static JSModuleDef *load(JSContext *context, const char *name, void *opaque)
 {
-    const struct file *file = find(name);
+    struct file *file = find(name);
     if (!file) {
         JSModuleDef *module = JS_NewCModule(js, name, evaluate_workers);
         return module && export_workers(module, true) == 0 ? module : NULL;
@@ -108,11 +144,18 @@ static JSModuleDef *load(JSContext *context, const char *name, void *opaque)
         buf_put_char(&wrapped, ')');
         source = (struct span){ buf_cstring(&wrapped), wrapped.len };
     }
+    struct file *outer = compiling;
+    compiling = file;
     JSValue code =
         JS_Eval(js, source.data, source.len, name, JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
     buf_free(&wrapped);
-    if (JS_IsException(code))
+    compiling = outer;
+    if (JS_IsException(code)) {
+        JSValue error = JS_GetException(js);
+        mark_failed(file, error);
+        JS_Throw(js, error);
         return NULL;
+    }
     JS_FreeValue(js, code); /* the context keeps it */
     return JS_VALUE_GET_PTR(code);
 }

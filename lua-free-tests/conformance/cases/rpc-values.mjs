@@ -84,6 +84,41 @@ export const cases = {
       return [back.map((e) => [e.name, e.message]), await gadget.kind(new RangeError("r"))];
     },
   },
+  "rpc/whatever-is-thrown-is-an-error": {
+    top: `class Missing extends RangeError { name = "Missing"; } class Plain extends TypeError {}
+      const looped = new Error("looped"); looped.a = looped.b = looped;
+      const touchy = Object.defineProperty(new Error("touchy"), "a", { enumerable: true, get() { throw 1; } });
+      const all = ["text", null, undefined, 4, Symbol("s"), new Missing("m"), new Plain("p"),
+        new DOMException("d", "AbortError"), looped, touchy];`,
+    body: "count() { return all.length; } fail(n) { throw all[n]; }",
+    run: async (gadget) =>
+      Promise.all(Array.from({ length: await gadget.count() }, (_, n) => thrown(gadget.fail(n)))),
+  },
+  "rpc/altered-built-ins": {
+    body: `async test(echo) {
+      const headers = new Headers({ a: "1" });
+      Array.prototype.toJSON = () => "altered";
+      Object.prototype.added = () => "altered";
+      globalThis.String = () => undefined;
+      return [await echo({ added: 1 }), await echo(headers), await echo(new Error("e"))];
+    }`,
+    async run(gadget) {
+      const [object, headers, error] = await gadget.test((value) => value);
+      return [object, [...headers], error.message];
+    },
+  },
+  "rpc/imports-that-fail": {
+    modules: {
+      "a.js": `import "./b.js"; import "./gone.js";`,
+      "b.js": `import "./a.js"; import "./c.js";`,
+      "c.js": "export default 1;",
+    },
+    body: `async test() {
+      const seen = [];
+      for (const name of "ababc") seen.push(await import(name + ".js").then((m) => m.default, () => "failed"));
+      return seen;
+    }`,
+  },
   "rpc/what-cannot-be-passed": {
     body: `set() { return new Set(); } symbol() { return Symbol(); } instance() { return new (class Own {})(); }
       cycle() { const a = {}; a.a = a; return a; } self() { return this; } state() { return this.ctx; }

@@ -11,7 +11,10 @@ const fetchLibrary = (): typeof Fetch => require("lib:fetch") as typeof Fetch;
 type Piece = string | ["readable" | "writable" | "properties" | "value", object];
 
 // Taken now, before a gadget can replace them.
-const quote = JSON.stringify;
+const { stringify } = JSON;
+const textOf = String;
+/** Only strings are given to JSON, which would ask anything else for its toJSON(). */
+const quote = (value: unknown): string => stringify(textOf(value));
 const tagOf = (value: unknown): string => Reflect.apply(objectToString, value, []).slice(8, -1);
 const objectToString = Object.prototype.toString;
 
@@ -20,15 +23,48 @@ const errorClasses: Record<string, ErrorConstructor | undefined> = Object.setPro
   null,
 );
 
+const isDomException = (error: unknown): boolean => tagOf(error) === "DOMException";
+
 /** The stack stays here, and goes to the gadget's log. */
-export function describeError(error: Error): Piece[] {
-  const extra: Record<string, unknown> = { ...error };
-  if ("cause" in error) extra.cause = error.cause;
-  if (error instanceof AggregateError) extra.errors = error.errors;
-  for (const name of ["name", "message", "stack"]) delete extra[name];
-  const head = `["error",${quote(String(error.name))},${quote(String(error.message))}`;
+function errorPieces(name: unknown, message: unknown, source: object): Piece[] {
+  const keys = Object.keys(source);
+  if ("cause" in source) keys.push("cause");
+  if (source instanceof AggregateError) keys.push("errors");
+  if (isDomException(source)) keys.push("code");
+  const extra = Object.create(null);
+  for (const key of keys) {
+    if (key === "name" || key === "message" || key === "stack") continue;
+    // pack.c leaves out a property that throws.
+    Object.defineProperty(extra, key, {
+      get: () => Reflect.get(source, key),
+      enumerable: true,
+      configurable: true,
+    });
+  }
+  const head = `["error",${quote(name)},${quote(message)}`;
   return Object.keys(extra).length ? [`${head},null,`, ["properties", extra], "]"] : [`${head}]`];
 }
+
+export const describeError = (error: Error): Piece[] =>
+  errorPieces(error.name, error.message, error);
+
+/**
+ * As on workerd, a caller always gets an Error; and since its client keeps only the names of the
+ * built-in classes, any other name goes into the message.
+ */
+export function describeThrown(thrown: unknown): Piece[] {
+  if (thrown instanceof Error) {
+    const { name, message } = thrown;
+    const plain = name in errorClasses || name === "AggregateError" || isDomException(thrown);
+    return errorPieces(name, plain ? message : `${name}: ${message}`, thrown);
+  }
+  if (tagOf(thrown) !== "Object") return errorPieces("Error", thrown, {});
+  const { message = "The gadget threw an object." } = thrown as { message?: unknown };
+  return errorPieces("Error", message, thrown as object);
+}
+
+const describeHeaders = (headers: Fetch.Headers): string =>
+  `[${Array.from(headers, ([name, value]) => `[${quote(name)},${quote(value)}]`).join()}]`;
 
 function readable(stream: { locked: boolean }): Piece {
   if (stream.locked) throw new TypeError("The ReadableStream has been locked to a reader.");
@@ -44,7 +80,7 @@ function bodyOf(message: Fetch.Body): Piece | undefined {
 
 function describeRequest(request: Fetch.Request): Piece[] {
   const { url, method, redirect, headers } = request;
-  const init = quote({ method, redirect, headers: [...headers] }).slice(0, -1);
+  const init = `{"method":${quote(method)},"redirect":${quote(redirect)},"headers":${describeHeaders(headers)}`;
   const head = `["request",${quote(url)},${init}`;
   const body = bodyOf(request);
   return body ? [`${head},"duplex":"half","body":`, body, "}]"] : [`${head}}]`];
@@ -52,7 +88,7 @@ function describeRequest(request: Fetch.Request): Piece[] {
 
 function describeResponse(response: Fetch.Response): Piece[] {
   const { status, statusText, headers } = response;
-  const init = quote({ status, statusText, headers: [...headers] });
+  const init = `{"status":${+status},"statusText":${quote(statusText)},"headers":${describeHeaders(headers)}}`;
   return ['["response",', bodyOf(response) ?? "null", `,${init}]`];
 }
 
@@ -63,8 +99,8 @@ const describeBlob = (blob: { type: string }): Piece[] => [
 ];
 
 const describers: Record<string, ((value: never) => Piece[]) | undefined> = {
-  URL: (url: { href: string }) => [`["url",${quote(String(url.href))}]`],
-  Headers: (headers: Fetch.Headers) => [`["headers",${quote([...headers])}]`],
+  URL: (url: { href: string }) => [`["url",${quote(url.href)}]`],
+  Headers: (headers: Fetch.Headers) => [`["headers",${describeHeaders(headers)}]`],
   Request: describeRequest,
   Response: describeResponse,
   Blob: describeBlob,
@@ -81,7 +117,7 @@ export function describeOther(value: object | symbol): Piece[] {
   if (describer) return describer(value as never);
   const name = tag === "Object" ? value.constructor?.name : tag;
   throw new TypeError(
-    `Cannot serialize value: a ${name} cannot be passed over RPC. Pass plain data, or an RpcTarget.`,
+    `Cannot serialize value: the type ${name} cannot be passed over RPC. Pass plain data, or an RpcTarget.`,
   );
 }
 
