@@ -335,7 +335,7 @@ static void random_sessions_leave_nothing_behind(void **state)
         for (int i = 0; port && i < 30; i++) {
             struct buf message = { 0 };
             put_random(&message, messages[pick(COUNT_OF(messages))], 0);
-            if (!pick(30))
+            if (message.len && !pick(30))
                 message.data[pick(message.len)] = (char)pick(256);
             answers += strstr(feed(FRAME_MESSAGE, buf_span(&message)), "resolve") != NULL;
             buf_free(&message);
