@@ -11,9 +11,17 @@
 #include "ngx_cos_link.h"
 
 
+typedef enum {
+    NGX_HTTP_COS_UI_LOOSE = 0,
+    NGX_HTTP_COS_UI_SEALED,
+    NGX_HTTP_COS_UI_STRICT
+} ngx_http_cos_ui_e;
+
+
 typedef struct {
     ngx_array_t *links; /* of ngx_cos_link_t *, in order of choice */
     ngx_str_t    base;  /* the mount point, with no trailing slash */
+    ngx_uint_t   ui;    /* an ngx_http_cos_ui_e */
 
     ngx_http_complex_value_t *identity;
     ngx_http_complex_value_t *groups;
@@ -27,6 +35,8 @@ typedef enum {
     NGX_HTTP_COS_DATA = 0,
     NGX_HTTP_COS_ERROR,
     NGX_HTTP_COS_SHELL,
+    NGX_HTTP_COS_STRICT_SHELL,
+    NGX_HTTP_COS_STRICT_FRAME,
     NGX_HTTP_COS_FRAME,
     NGX_HTTP_COS_WORKSHOP
 } ngx_http_cos_page_e;
@@ -143,6 +153,10 @@ ngx_int_t ngx_http_cos_add_policy(ngx_http_cos_ctx_t *ctx,
 
 
 /* ngx_http_cos_page.c */
+
+/* The names of the sandbox levels, indexed by ngx_http_cos_ui_e. */
+
+extern ngx_conf_enum_t ngx_http_cos_ui_levels[];
 
 ngx_int_t ngx_http_cos_send_shell(ngx_http_cos_ctx_t *ctx);
 ngx_int_t ngx_http_cos_send_error(ngx_http_cos_ctx_t *ctx, ngx_uint_t status,

@@ -50,6 +50,13 @@ static ngx_command_t  ngx_http_cos_commands[] = {
       offsetof(ngx_http_cos_loc_conf_t, groups),
       NULL },
 
+    { ngx_string("cos_ui"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_conf_set_enum_slot,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      offsetof(ngx_http_cos_loc_conf_t, ui),
+      ngx_http_cos_ui_levels },
+
     { ngx_string("cos_read_timeout"),
       NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
       ngx_conf_set_msec_slot,
@@ -167,6 +174,7 @@ ngx_http_cos_create_loc_conf(ngx_conf_t *cf)
      *     conf->base = { 0, NULL };
      */
 
+    conf->ui = NGX_CONF_UNSET_UINT;
     conf->identity = NGX_CONF_UNSET_PTR;
     conf->groups = NGX_CONF_UNSET_PTR;
     conf->read_timeout = NGX_CONF_UNSET_MSEC;
@@ -184,6 +192,7 @@ ngx_http_cos_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
 
     ngx_http_core_loc_conf_t *clcf;
 
+    ngx_conf_merge_uint_value(conf->ui, prev->ui, NGX_HTTP_COS_UI_SEALED);
     ngx_conf_merge_ptr_value(conf->identity, prev->identity, NULL);
     ngx_conf_merge_ptr_value(conf->groups, prev->groups, NULL);
     ngx_conf_merge_msec_value(conf->read_timeout, prev->read_timeout, 60000);

@@ -24,11 +24,19 @@ static ngx_int_t ngx_http_cos_escape(ngx_pool_t *pool, ngx_str_t *src,
                                      ngx_str_t *dst);
 
 
+ngx_conf_enum_t ngx_http_cos_ui_levels[] = {
+    { ngx_string("loose"), NGX_HTTP_COS_UI_LOOSE },
+    { ngx_string("sealed"), NGX_HTTP_COS_UI_SEALED },
+    { ngx_string("strict"), NGX_HTTP_COS_UI_STRICT },
+    { ngx_null_string, 0 }
+};
+
+
 static const char ngx_http_cos_shell_page[] = NGX_HTTP_COS_HEAD
     "<link rel=\"stylesheet\" href=\"%V/assets/shell.css\">\n"
     "<script type=\"module\" src=\"%V/assets/shell.js\"></script>\n"
     "</head>\n"
-    "<body data-base=\"%V\" data-gadget=\"%V\"></body>\n"
+    "<body data-base=\"%V\" data-gadget=\"%V\" data-ui=\"%V\"></body>\n"
     "</html>\n";
 
 
@@ -81,7 +89,8 @@ ngx_http_cos_send_shell(ngx_http_cos_ctx_t *ctx)
     if (ngx_http_cos_escape(r->pool, &ctx->reply.title, &title) != NGX_OK
         || ngx_http_cos_escape(r->pool, &ctx->reply.gadget, &gadget) != NGX_OK
         || ngx_http_cos_format(r->pool, &page, ngx_http_cos_shell_page, &title,
-                               base, base, base, &gadget)
+                               base, base, base, &gadget,
+                               &ngx_http_cos_ui_levels[lcf->ui].name)
                != NGX_OK)
     {
         return NGX_ERROR;
@@ -89,7 +98,11 @@ ngx_http_cos_send_shell(ngx_http_cos_ctx_t *ctx)
 
     r->headers_out.status = ctx->reply.status;
 
-    return ngx_http_cos_send_text(ctx, NGX_HTTP_COS_SHELL, "text/html", &page);
+    return ngx_http_cos_send_text(ctx,
+                                  lcf->ui == NGX_HTTP_COS_UI_STRICT
+                                      ? NGX_HTTP_COS_STRICT_SHELL
+                                      : NGX_HTTP_COS_SHELL,
+                                  "text/html", &page);
 }
 
 

@@ -6,7 +6,7 @@
 typedef struct {
     /* each "%V" is the URL of one of the sources */
     const char *csp;
-    const char *sources[3];
+    const char *sources[4];
 
     const char *header;
     const char *value;
@@ -38,10 +38,28 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
 
     [NGX_HTTP_COS_SHELL] = {
         "default-src 'none'; script-src %V; style-src %V; connect-src 'self'; "
+        "frame-src %V %V; form-action 'none'; base-uri 'none'; "
+        "frame-ancestors 'none'",
+        { "/assets/shell.js", "/assets/shell.css", "/frame", "/frame/strict" },
+        NULL, NULL
+    },
+
+    [NGX_HTTP_COS_STRICT_SHELL] = {
+        "default-src 'none'; script-src %V; style-src %V; connect-src 'self'; "
         "frame-src %V; form-action 'none'; base-uri 'none'; "
         "frame-ancestors 'none'",
-        { "/assets/shell.js", "/assets/shell.css", "/frame" },
+        { "/assets/shell.js", "/assets/shell.css", "/frame/strict" },
         NULL, NULL
+    },
+
+    [NGX_HTTP_COS_STRICT_FRAME] = {
+        "sandbox allow-scripts allow-forms; default-src 'none'; "
+        "script-src 'unsafe-inline' 'unsafe-eval'; worker-src blob:; "
+        "style-src 'unsafe-inline'; connect-src 'none'; "
+        "frame-src 'none'; form-action 'none'; base-uri 'none'; "
+        "webrtc 'block'; frame-ancestors 'self'",
+        { NULL },
+        "Connection-Allowlist", "()"
     },
 
     [NGX_HTTP_COS_FRAME] = {
@@ -121,7 +139,7 @@ static ngx_int_t
 ngx_http_cos_build_csp(ngx_http_cos_ctx_t          *ctx,
                        const ngx_http_cos_policy_t *policy, ngx_str_t *csp)
 {
-    ngx_str_t                path, urls[3];
+    ngx_str_t                path, urls[4];
     ngx_uint_t               i;
     ngx_pool_t              *pool;
     ngx_http_cos_loc_conf_t *lcf;
@@ -129,7 +147,7 @@ ngx_http_cos_build_csp(ngx_http_cos_ctx_t          *ctx,
     pool = ctx->request->pool;
     lcf = ngx_http_get_module_loc_conf(ctx->request, ngx_http_cos_module);
 
-    for (i = 0; i < 3 && policy->sources[i]; i++) {
+    for (i = 0; i < 4 && policy->sources[i]; i++) {
 
         /* a policy cannot name an IPv6 address, or a host with "_" in it */
 
@@ -150,5 +168,5 @@ ngx_http_cos_build_csp(ngx_http_cos_ctx_t          *ctx,
     }
 
     return ngx_http_cos_format(pool, csp, policy->csp, &urls[0], &urls[1],
-                               &urls[2]);
+                               &urls[2], &urls[3]);
 }

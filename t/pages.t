@@ -32,12 +32,12 @@ is($shell->{'content-type'}, 'text/html; charset=utf-8', 'the shell is HTML');
 is($shell->{'cache-control'}, 'no-store', 'that is not kept');
 like($shell->{body}, qr{<title>&lt;/title&gt;&lt;script&gt;&quot;&amp;%V</title>}, 'a title is text');
 like($shell->{body}, qr{<script type="module" src="/cos/assets/shell.js">}, 'it loads its script');
-like($shell->{body}, qr{<body data-base="/cos" data-gadget="$id">}, 'and names its gadget');
+like($shell->{body}, qr{<body data-base="/cos" data-gadget="$id"[ >]}, 'and names its gadget');
 is_deeply(
     policy($shell),
     {
         %closed, 'script-src' => "$base/assets/shell.js", 'style-src' => "$base/assets/shell.css",
-        'frame-src' => "$base/frame", 'connect-src' => "'self'"
+        'frame-src' => "$base/frame $base/frame/strict", 'connect-src' => "'self'"
     },
     "the shell's policy"
 );
