@@ -82,7 +82,12 @@ test("an actor gets the server's modules, and reads what it has committed", asyn
   assert.deepEqual(await next.get("ka", "ke", "p1", "kz"), ["", "", "", "z"]);
   await next.exit();
   assert.equal((await start(actor.id)).started.used, "67");
-  assert.equal((await redis.cli("keys", `*${actor.id}*`)).split("\n").length, 7);
+  const epoch = await redis.cli("get", `cos:{g:${actor.id}}:lease`);
+  const leased = (await redis.cli("keys", `*${actor.id}}:????????????????:*`)).split("\n");
+  assert.deepEqual(
+    leased.map((key) => key.split("}:")[1]).sort(),
+    ["data", "index", "state"].map((name) => `${epoch}:${name}`),
+  );
 });
 
 test("an answer stops near 4 MiB, however much is asked for", async () => {
