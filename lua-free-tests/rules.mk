@@ -3,7 +3,7 @@
 
 UNIT_SOURCES += $(filter-out %/main.c,$(call sources,control))
 UNIT_LIBRARIES += -L$(QUICKJS)/lib/quickjs -lquickjs -lcmocka -ljansson -lhiredis -luv -lseccomp \
-	-lsqlite3 -licui18n -licuuc -lcrypto -lz -lm
+	-lsqlite3 -licui18n -licuuc -lssl -lcrypto -lz -lm
 UNIT_TESTS := $(patsubst lua-free-tests/%.c,build/asan/%,$(wildcard lua-free-tests/unit/*_test.c))
 
 build/asan/obj/lua-free-tests/%.o: COS_CPPFLAGS += -Ingx_cos_module

@@ -14,6 +14,8 @@
 
 
 static ngx_int_t ngx_cos_link_connect(ngx_cos_link_t *link);
+static void      ngx_cos_link_connected(ngx_event_t *ev);
+static void      ngx_cos_link_secured(ngx_connection_t *c);
 static void      ngx_cos_link_read_handler(ngx_event_t *rev);
 static ngx_int_t ngx_cos_link_process(ngx_cos_link_t *link);
 static ngx_int_t ngx_cos_link_greeted(ngx_cos_link_t  *link,
@@ -45,8 +47,8 @@ ngx_int_t
 ngx_cos_link_use(ngx_cos_link_t *link)
 {
     /*
-     * a local socket refuses at once and at no cost, so every request may try
-     * it, and the first one after cosd's return is served
+     * a refusal is quick and cheap, so every request may try, and the first
+     * one after cosd's return is served
      */
 
     if (link->state == NGX_COS_LINK_DOWN) {
@@ -68,16 +70,15 @@ ngx_cos_link_connect(ngx_cos_link_t *link)
 {
     u_char                digits[NGX_INT_T_LEN];
     ngx_int_t             rc;
-    ngx_log_t             quiet;
     ngx_str_t             version;
     ngx_connection_t     *c;
     ngx_cos_buffer_t      hello;
     ngx_peer_connection_t peer;
 
-    /* ngx_event_connect_peer() would log each refusal */
+    /* nginx would log each refusal and each failed handshake */
 
-    quiet = *ngx_cycle->log;
-    quiet.log_level = ngx_min(quiet.log_level, NGX_LOG_ALERT);
+    link->quiet = *ngx_cycle->log;
+    link->quiet.log_level = ngx_min(link->quiet.log_level, NGX_LOG_ALERT);
 
     ngx_memzero(&peer, sizeof(ngx_peer_connection_t));
 
@@ -85,7 +86,7 @@ ngx_cos_link_connect(ngx_cos_link_t *link)
     peer.socklen = link->addr.socklen;
     peer.name = &link->addr.name;
     peer.get = ngx_event_get_peer;
-    peer.log = &quiet;
+    peer.log = &link->quiet;
     peer.log_error = NGX_ERROR_ERR;
 
     rc = ngx_event_connect_peer(&peer);
@@ -104,6 +105,17 @@ ngx_cos_link_connect(ngx_cos_link_t *link)
     c->write->log = c->log;
     c->read->handler = ngx_cos_link_read_handler;
     c->write->handler = ngx_cos_link_write_handler;
+
+    if (link->key) {
+        link->securing = 1;
+
+        c->read->handler = ngx_cos_link_connected;
+        c->write->handler = ngx_cos_link_connected;
+
+        if (rc == NGX_OK) {
+            ngx_post_event(c->write, &ngx_posted_events);
+        }
+    }
 
     link->connection = c;
     link->state = NGX_COS_LINK_GREETING;
@@ -129,6 +141,59 @@ ngx_cos_link_connect(ngx_cos_link_t *link)
     ngx_cos_buffer_free(&hello);
 
     return NGX_OK;
+}
+
+
+static void
+ngx_cos_link_connected(ngx_event_t *ev)
+{
+    int               err;
+    socklen_t         len;
+    ngx_cos_link_t   *link;
+    ngx_connection_t *c;
+
+    c = ev->data;
+    link = c->data;
+
+    len = sizeof(int);
+
+    if (getsockopt(c->fd, SOL_SOCKET, SO_ERROR, &err, &len) == -1) {
+        err = ngx_socket_errno;
+    }
+
+    if (err || c->close) {
+        ngx_cos_link_complain(link, err, "cannot be reached");
+        ngx_cos_link_fail(link, "cannot be reached");
+        return;
+    }
+
+    c->log = &link->quiet;
+
+    ngx_cos_link_start_tls(link, ngx_cos_link_secured);
+}
+
+
+static void
+ngx_cos_link_secured(ngx_connection_t *c)
+{
+    ngx_cos_link_t *link;
+
+    link = c->data;
+
+    if (!ngx_cos_link_has_tls(c)) {
+        ngx_cos_link_fail(link, "failed the TLS handshake: its key may not be "
+                                "that of \"cos_link_key\"");
+        return;
+    }
+
+    link->securing = 0;
+
+    c->log = ngx_cycle->log;
+    c->read->handler = ngx_cos_link_read_handler;
+    c->write->handler = ngx_cos_link_write_handler;
+
+    ngx_post_event(c->write, &ngx_posted_events);
+    ngx_post_event(c->read, &ngx_posted_events);
 }
 
 
@@ -272,7 +337,7 @@ ngx_cos_link_send(ngx_cos_link_t *link, ngx_uint_t type, uint32_t channel,
 
     wev = link->connection->write;
 
-    if (wev->ready || link->out.failed) {
+    if (!link->securing && (wev->ready || link->out.failed)) {
         ngx_post_event(wev, &ngx_posted_events);
     }
 }
@@ -295,7 +360,9 @@ ngx_cos_link_write_handler(ngx_event_t *wev)
         return;
     }
 
-    if (out->pos != out->last) {
+    /* TLS takes one record at a time */
+
+    while (out->pos != out->last && wev->ready) {
         n = c->send(c, out->pos, ngx_cos_buffer_size(out));
 
         if (n == NGX_ERROR) {
@@ -303,9 +370,11 @@ ngx_cos_link_write_handler(ngx_event_t *wev)
             return;
         }
 
-        if (n > 0) {
-            out->pos += n;
+        if (n <= 0) {
+            break;
         }
+
+        out->pos += n;
 
         if (out->pos == out->last) {
             out->pos = out->start;
@@ -398,6 +467,7 @@ ngx_cos_link_disconnect(ngx_cos_link_t *link)
         ngx_del_timer(&link->tick);
     }
 
+    ngx_cos_link_end_tls(link->connection);
     ngx_close_connection(link->connection);
 
     link->connection = NULL;

@@ -25,9 +25,15 @@ typedef enum {
 } ngx_cos_link_state_e;
 
 
+typedef struct ngx_cos_link_key_s ngx_cos_link_key_t;
+
+
 typedef struct {
     ngx_addr_t addr;
     ngx_msec_t timeout; /* of silence */
+
+    ngx_cos_link_key_t *key; /* exactly if the address is TCP */
+    ngx_log_t           quiet;
 
     ngx_cos_link_state_e state;
     ngx_connection_t    *connection;
@@ -42,6 +48,7 @@ typedef struct {
     ngx_rbtree_node_t sentinel;
     uint32_t          last_id;
 
+    unsigned securing:1;   /* nothing may be sent yet */
     unsigned complained:1; /* an outage is logged once */
 } ngx_cos_link_t;
 
@@ -97,6 +104,22 @@ void ngx_cos_link_send(ngx_cos_link_t *link, ngx_uint_t type, uint32_t channel,
 /* For a worker that exits: no handler is called. */
 
 void ngx_cos_link_exit(ngx_cos_link_t *link);
+
+
+/* ngx_cos_link_tls.c.  NULL, with a logged reason, if the file is no good. */
+
+ngx_cos_link_key_t *ngx_cos_link_load_key(ngx_conf_t *cf, ngx_str_t *name);
+
+/* Calls "done", perhaps at once, when the handshake has ended either way. */
+
+void ngx_cos_link_start_tls(ngx_cos_link_t           *link,
+                            ngx_connection_handler_pt done);
+
+ngx_uint_t ngx_cos_link_has_tls(ngx_connection_t *c);
+
+/* For any link's connection, before it is closed. */
+
+void ngx_cos_link_end_tls(ngx_connection_t *c);
 
 
 /* NGX_DECLINED if cosd is known not to answer at this address. */

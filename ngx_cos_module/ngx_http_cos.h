@@ -19,12 +19,25 @@ typedef enum {
 
 
 typedef struct {
+    ngx_str_t  origin;   /* as a browser writes it; empty for "off" */
+    ngx_uint_t fits_csp; /* a policy can name its host */
+    ngx_str_t  path;     /* with no trailing slash; NULL if there is none */
+} ngx_http_cos_url_t;
+
+
+typedef struct {
     ngx_array_t *links; /* of ngx_cos_link_t *, in order of choice */
-    ngx_str_t    base;  /* the mount point, with no trailing slash */
+    ngx_str_t    mount; /* the mount point, with no trailing slash */
+    ngx_str_t    base;  /* the same as users see it, for pages and cookies */
     ngx_uint_t   ui;    /* an ngx_http_cos_ui_e */
+
+    ngx_http_cos_url_t *public_url;
+    ngx_array_t        *origins; /* of ngx_str_t, allowed besides ours */
 
     ngx_http_complex_value_t *identity;
     ngx_http_complex_value_t *groups;
+    ngx_http_complex_value_t *jwt;
+    ngx_http_complex_value_t *identity_expires;
 
     ngx_msec_t read_timeout;
     ngx_msec_t ping_interval;
@@ -102,6 +115,38 @@ ngx_int_t ngx_http_cos_handler(ngx_http_request_t *r);
 
 ngx_int_t ngx_http_cos_set_origin(ngx_http_cos_ctx_t *ctx);
 ngx_int_t ngx_http_cos_check_origin(ngx_http_cos_ctx_t *ctx);
+
+/* Sets all of "url" but its path. */
+
+ngx_int_t ngx_http_cos_make_origin(ngx_pool_t *pool, ngx_uint_t tls,
+                                   ngx_str_t          *authority,
+                                   ngx_http_cos_url_t *url);
+
+/* For a request that passed the check.  NGX_DECLINED if it is no preflight. */
+
+ngx_int_t ngx_http_cos_answer_preflight(ngx_http_cos_ctx_t *ctx);
+
+
+/* ngx_http_cos_front.c */
+
+char *ngx_http_cos_public_url(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
+char *ngx_http_cos_allow_origin(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
+char *ngx_http_cos_identity_expires(ngx_conf_t *cf, ngx_command_t *cmd,
+                                    void *conf);
+char *ngx_http_cos_value_or_off(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
+
+/* Merges those, the mount point, and the sources of identity. */
+
+char *ngx_http_cos_merge_front(ngx_conf_t *cf, ngx_http_cos_loc_conf_t *prev,
+                               ngx_http_cos_loc_conf_t *conf);
+
+/* Whether it can go as it is into URLs, policies, pages and cookies. */
+
+ngx_uint_t ngx_http_cos_is_plain_path(ngx_str_t *path);
+
+/* Adds the fields of OPEN for "cos_jwt" and "cos_identity_expires". */
+
+ngx_int_t ngx_http_cos_describe_sign_in(ngx_http_cos_ctx_t *ctx);
 
 
 /* ngx_http_cos_exchange.c: passes a request whose body is read to cosd */

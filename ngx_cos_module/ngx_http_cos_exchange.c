@@ -136,6 +136,10 @@ ngx_http_cos_describe(ngx_http_cos_ctx_t *ctx)
         ngx_cos_field_put(out, "groups", &groups);
     }
 
+    if (ngx_http_cos_describe_sign_in(ctx) != NGX_OK) {
+        return NGX_ERROR;
+    }
+
     for (part = &r->headers_in.headers.part; part; part = part->next) {
         h = part->elts;
 

@@ -6,6 +6,8 @@
 typedef struct {
     ngx_array_t links; /* of ngx_cos_link_t *, one for each address */
     ngx_msec_t  link_timeout;
+
+    ngx_cos_link_key_t *link_key;
 } ngx_http_cos_main_conf_t;
 
 
@@ -16,8 +18,10 @@ static char *ngx_http_cos_merge_loc_conf(ngx_conf_t *cf, void *parent,
                                          void *child);
 static char *ngx_http_cos_pass(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
 static char *ngx_http_cos_mount(ngx_conf_t *cf, ngx_http_cos_loc_conf_t *lcf);
-static ngx_cos_link_t *ngx_http_cos_add_link(ngx_conf_t *cf,
-                                             ngx_str_t  *address);
+static ngx_int_t       ngx_http_cos_parse_address(ngx_conf_t *cf, ngx_url_t *u);
+static ngx_cos_link_t *ngx_http_cos_add_link(ngx_conf_t *cf, ngx_addr_t *addr);
+static char           *ngx_http_cos_link_key(ngx_conf_t *cf, ngx_command_t *cmd,
+                                             void *conf);
 static char *ngx_http_cos_check_time(ngx_conf_t *cf, void *post, void *data);
 static void  ngx_http_cos_exit_process(ngx_cycle_t *cycle);
 
@@ -38,14 +42,14 @@ static ngx_command_t  ngx_http_cos_commands[] = {
 
     { ngx_string("cos_identity"),
       NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
-      ngx_http_set_complex_value_slot,
+      ngx_http_cos_value_or_off,
       NGX_HTTP_LOC_CONF_OFFSET,
       offsetof(ngx_http_cos_loc_conf_t, identity),
       NULL },
 
     { ngx_string("cos_groups"),
       NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
-      ngx_http_set_complex_value_slot,
+      ngx_http_cos_value_or_off,
       NGX_HTTP_LOC_CONF_OFFSET,
       offsetof(ngx_http_cos_loc_conf_t, groups),
       NULL },
@@ -56,6 +60,41 @@ static ngx_command_t  ngx_http_cos_commands[] = {
       NGX_HTTP_LOC_CONF_OFFSET,
       offsetof(ngx_http_cos_loc_conf_t, ui),
       ngx_http_cos_ui_levels },
+
+    { ngx_string("cos_jwt"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_http_cos_value_or_off,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      offsetof(ngx_http_cos_loc_conf_t, jwt),
+      NULL },
+
+    { ngx_string("cos_identity_expires"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_http_cos_identity_expires,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      offsetof(ngx_http_cos_loc_conf_t, identity_expires),
+      NULL },
+
+    { ngx_string("cos_public_url"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_http_cos_public_url,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      0,
+      NULL },
+
+    { ngx_string("cos_allow_origin"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_1MORE,
+      ngx_http_cos_allow_origin,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      0,
+      NULL },
+
+    { ngx_string("cos_link_key"),
+      NGX_HTTP_MAIN_CONF|NGX_CONF_TAKE1,
+      ngx_http_cos_link_key,
+      NGX_HTTP_MAIN_CONF_OFFSET,
+      0,
+      NULL },
 
     { ngx_string("cos_read_timeout"),
       NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
@@ -132,6 +171,7 @@ ngx_http_cos_create_main_conf(ngx_conf_t *cf)
     }
 
     mcf->link_timeout = NGX_CONF_UNSET_MSEC;
+    mcf->link_key = NULL;
 
     return mcf;
 }
@@ -151,6 +191,20 @@ ngx_http_cos_init_main_conf(ngx_conf_t *cf, void *conf)
 
     for (i = 0; i < mcf->links.nelts; i++) {
         links[i]->timeout = mcf->link_timeout;
+
+        if (links[i]->addr.sockaddr->sa_family == AF_UNIX) {
+            continue;
+        }
+
+        if (mcf->link_key == NULL) {
+            ngx_log_error(NGX_LOG_EMERG, cf->log, 0,
+                          "\"cos_pass\" to %V needs \"cos_link_key\": over "
+                          "TCP the link must be authenticated and encrypted",
+                          &links[i]->addr.name);
+            return NGX_CONF_ERROR;
+        }
+
+        links[i]->key = mcf->link_key;
     }
 
     return NGX_CONF_OK;
@@ -171,12 +225,16 @@ ngx_http_cos_create_loc_conf(ngx_conf_t *cf)
      * set by ngx_pcalloc():
      *
      *     conf->links = NULL;
-     *     conf->base = { 0, NULL };
+     *     conf->mount = { 0, NULL };
+     *     conf->public_url = NULL;
+     *     conf->origins = NULL;
      */
 
     conf->ui = NGX_CONF_UNSET_UINT;
     conf->identity = NGX_CONF_UNSET_PTR;
     conf->groups = NGX_CONF_UNSET_PTR;
+    conf->jwt = NGX_CONF_UNSET_PTR;
+    conf->identity_expires = NGX_CONF_UNSET_PTR;
     conf->read_timeout = NGX_CONF_UNSET_MSEC;
     conf->ping_interval = NGX_CONF_UNSET_MSEC;
 
@@ -193,18 +251,16 @@ ngx_http_cos_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
     ngx_http_core_loc_conf_t *clcf;
 
     ngx_conf_merge_uint_value(conf->ui, prev->ui, NGX_HTTP_COS_UI_SEALED);
-    ngx_conf_merge_ptr_value(conf->identity, prev->identity, NULL);
-    ngx_conf_merge_ptr_value(conf->groups, prev->groups, NULL);
     ngx_conf_merge_msec_value(conf->read_timeout, prev->read_timeout, 60000);
     ngx_conf_merge_msec_value(conf->ping_interval, prev->ping_interval, 25000);
 
-    if (conf->base.data == NULL) {
-        conf->base = prev->base;
+    if (ngx_http_cos_merge_front(cf, prev, conf) != NGX_CONF_OK) {
+        return NGX_CONF_ERROR;
     }
 
     clcf = ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
 
-    if (conf->links && conf->base.data == NULL) {
+    if (conf->links && conf->mount.data == NULL) {
         ngx_log_error(NGX_LOG_EMERG, cf->log, 0,
                       "\"cos_pass\" in location \"%V\" has no mount point: "
                       "use a prefix location, or nest this one in a prefix "
@@ -241,7 +297,8 @@ ngx_http_cos_pass(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
     ngx_http_cos_loc_conf_t *lcf = conf;
 
     ngx_str_t       *value;
-    ngx_uint_t       i;
+    ngx_url_t        u;
+    ngx_uint_t       i, j;
     ngx_cos_link_t **link;
 
     if (lcf->links) {
@@ -257,14 +314,24 @@ ngx_http_cos_pass(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
     value = cf->args->elts;
 
     for (i = 1; i < cf->args->nelts; i++) {
-        link = ngx_array_push(lcf->links);
-        if (link == NULL) {
+        ngx_memzero(&u, sizeof(ngx_url_t));
+
+        u.url = value[i];
+
+        if (ngx_http_cos_parse_address(cf, &u) != NGX_OK) {
             return NGX_CONF_ERROR;
         }
 
-        *link = ngx_http_cos_add_link(cf, &value[i]);
-        if (*link == NULL) {
-            return NGX_CONF_ERROR;
+        for (j = 0; j < u.naddrs; j++) {
+            link = ngx_array_push(lcf->links);
+            if (link == NULL) {
+                return NGX_CONF_ERROR;
+            }
+
+            *link = ngx_http_cos_add_link(cf, &u.addrs[j]);
+            if (*link == NULL) {
+                return NGX_CONF_ERROR;
+            }
         }
     }
 
@@ -299,22 +366,15 @@ ngx_http_cos_mount(ngx_conf_t *cf, ngx_http_cos_loc_conf_t *lcf)
         return NGX_CONF_OK;
     }
 
-    /* the mount point goes as it is into URLs, policies, pages and cookies */
-
-    if (clcf->name.data[0] != '/' || ngx_strstr(clcf->name.data, "//")
-        || strspn((char *) clcf->name.data,
-                  "abcdefghijklmnopqrstuvwxyz"
-                  "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/")
-               != clcf->name.len)
-    {
+    if (!ngx_http_cos_is_plain_path(&clcf->name)) {
         return "needs a location that starts with \"/\" and has only letters, "
                "digits, single slashes and \"-._~\"";
     }
 
-    lcf->base = clcf->name;
+    lcf->mount = clcf->name;
 
-    if (lcf->base.data[lcf->base.len - 1] == '/') {
-        lcf->base.len--;
+    if (lcf->mount.data[lcf->mount.len - 1] == '/') {
+        lcf->mount.len--;
         clcf->auto_redirect = 1;
     }
 
@@ -322,43 +382,43 @@ ngx_http_cos_mount(ngx_conf_t *cf, ngx_http_cos_loc_conf_t *lcf)
 }
 
 
-static ngx_cos_link_t *
-ngx_http_cos_add_link(ngx_conf_t *cf, ngx_str_t *address)
+static ngx_int_t
+ngx_http_cos_parse_address(ngx_conf_t *cf, ngx_url_t *u)
 {
-    ngx_url_t                 u;
+    if (ngx_http_script_variables_count(&u->url)) {
+        u->err = "variables are not supported";
+
+    } else if (ngx_strncmp(u->url.data, "unix:", 5) != 0
+               && (ngx_strchr(u->url.data, '/')
+                   || ngx_strchr(u->url.data, ':') == NULL))
+    {
+        u->err = "it must be \"unix:PATH\" or \"HOST:PORT\"";
+
+    } else if (ngx_parse_url(cf->pool, u) == NGX_OK) {
+
+        if (u->family == AF_UNIX || !u->no_port) {
+            return NGX_OK;
+        }
+
+        u->err = "no port";
+    }
+
+    if (u->err) {
+        ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
+                           "invalid address \"%V\" in \"cos_pass\": %s",
+                           &u->url, u->err);
+    }
+
+    return NGX_ERROR;
+}
+
+
+static ngx_cos_link_t *
+ngx_http_cos_add_link(ngx_conf_t *cf, ngx_addr_t *addr)
+{
     ngx_uint_t                i;
     ngx_cos_link_t           *link, **links;
     ngx_http_cos_main_conf_t *mcf;
-
-    if (ngx_strncmp(address->data, "unix:", 5) != 0) {
-        ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
-                           "invalid address \"%V\" in \"cos_pass\": cosd "
-                           "listens on a UNIX-domain socket, \"unix:PATH\"",
-                           address);
-        return NULL;
-    }
-
-    if (ngx_http_script_variables_count(address)) {
-        ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
-                           "invalid address \"%V\" in \"cos_pass\": "
-                           "variables are not supported",
-                           address);
-        return NULL;
-    }
-
-    ngx_memzero(&u, sizeof(ngx_url_t));
-
-    u.url = *address;
-
-    if (ngx_parse_url(cf->pool, &u) != NGX_OK) {
-        if (u.err) {
-            ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
-                               "invalid address \"%V\" in \"cos_pass\": %s",
-                               address, u.err);
-        }
-
-        return NULL;
-    }
 
     mcf = ngx_http_conf_get_module_main_conf(cf, ngx_http_cos_module);
 
@@ -366,7 +426,7 @@ ngx_http_cos_add_link(ngx_conf_t *cf, ngx_str_t *address)
 
     for (i = 0; i < mcf->links.nelts; i++) {
         if (ngx_cmp_sockaddr(links[i]->addr.sockaddr, links[i]->addr.socklen,
-                             u.addrs->sockaddr, u.addrs->socklen, 0)
+                             addr->sockaddr, addr->socklen, 1)
             == NGX_OK)
         {
             return links[i];
@@ -378,7 +438,7 @@ ngx_http_cos_add_link(ngx_conf_t *cf, ngx_str_t *address)
         return NULL;
     }
 
-    ngx_cos_link_init(link, u.addrs);
+    ngx_cos_link_init(link, addr);
 
     links = ngx_array_push(&mcf->links);
     if (links == NULL) {
@@ -388,6 +448,25 @@ ngx_http_cos_add_link(ngx_conf_t *cf, ngx_str_t *address)
     *links = link;
 
     return link;
+}
+
+
+static char *
+ngx_http_cos_link_key(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+{
+    ngx_http_cos_main_conf_t *mcf = conf;
+
+    ngx_str_t *value;
+
+    if (mcf->link_key) {
+        return "is duplicate";
+    }
+
+    value = cf->args->elts;
+
+    mcf->link_key = ngx_cos_link_load_key(cf, &value[1]);
+
+    return mcf->link_key ? NGX_CONF_OK : NGX_CONF_ERROR;
 }
 
 

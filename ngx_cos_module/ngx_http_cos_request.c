@@ -32,7 +32,7 @@ ngx_http_cos_handler(ngx_http_request_t *r)
     ngx_http_set_ctx(r, ctx, ngx_http_cos_module);
 
     lcf = ngx_http_get_module_loc_conf(r, ngx_http_cos_module);
-    base = &lcf->base;
+    base = &lcf->mount;
 
     /* "/cos" also matches "/cosmos", and "rewrite" can lead anywhere */
 
@@ -79,6 +79,11 @@ ngx_http_cos_handler(ngx_http_request_t *r)
                                    "Requests from other origins are refused.");
     }
 
+    rc = ngx_http_cos_answer_preflight(ctx);
+    if (rc != NGX_DECLINED) {
+        return rc;
+    }
+
     rc = ngx_http_read_client_request_body(r, ngx_http_cos_exchange);
 
     return (rc >= NGX_HTTP_SPECIAL_RESPONSE) ? rc : NGX_DONE;
@@ -90,12 +95,20 @@ ngx_http_cos_handler(ngx_http_request_t *r)
 static ngx_int_t
 ngx_http_cos_redirect_to_mount(ngx_http_request_t *r)
 {
-    ngx_str_t location;
+    ngx_str_t                location, origin = ngx_string("");
+    ngx_http_cos_loc_conf_t *lcf;
 
     static ngx_str_t name = ngx_string("Location");
 
-    if (ngx_http_cos_format(r->pool, &location, r->args.len ? "%V/?%V" : "%V/",
-                            &r->uri, &r->args)
+    lcf = ngx_http_get_module_loc_conf(r, ngx_http_cos_module);
+
+    if (lcf->public_url && lcf->public_url->origin.len) {
+        origin = lcf->public_url->origin;
+    }
+
+    if (ngx_http_cos_format(r->pool, &location,
+                            r->args.len ? "%V%V/?%V" : "%V%V/", &origin,
+                            &lcf->base, &r->args)
         != NGX_OK)
     {
         return NGX_HTTP_INTERNAL_SERVER_ERROR;

@@ -14,7 +14,6 @@ my $pass = 'cos_pass unix:/run/cos.sock;';
 
 for (
     [ 'no address', 'location / { cos_pass; }', qr/invalid number of arguments in "cos_pass"/ ],
-    [ 'a TCP address', 'location / { cos_pass 127.0.0.1:9; }', qr/"127.0.0.1:9".*"unix:PATH"/ ],
     [ 'a bare path', 'location / { cos_pass unix:/a /b; }', qr{"/b".*"unix:PATH"} ],
     [ 'no path', 'location / { cos_pass unix:; }', qr/invalid address "unix:".*no path/ ],
     [ 'a long path', 'location / { cos_pass unix:/' . 'x' x 120 . '; }', qr/too long path/ ],

@@ -23,6 +23,11 @@ enum {
     STORE_COMMIT_MAX = 64 * 1024 * 1024,
 };
 
+/* A link over TCP. */
+#define LINK_TLS_IDENTITY "ngx_cos"
+#define LINK_TLS_SUITE "TLS_AES_128_GCM_SHA256"
+enum { LINK_KEY_MIN = 32, LINK_KEY_FILE_MAX = 1024 };
+
 enum frame_type {
     FRAME_HELLO = 1,
     FRAME_PING = 2,

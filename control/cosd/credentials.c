@@ -6,13 +6,18 @@
 #include "kernel/signin.h"
 #include "kernel/text.h"
 
-/* Another scheme, or somebody else's bearer token, is meant for a proxy in front of us. */
-static void find_token(struct span header, struct span *token)
+struct span bearer_of(struct span header)
 {
     struct span scheme;
     if (!text_take_part(&header, ' ', &scheme) || !text_equal_folded(scheme, SPAN("Bearer")))
-        return;
-    header = text_trim(header);
+        return (struct span){ 0 };
+    return text_trim(header);
+}
+
+/* Another scheme, or somebody else's bearer token, is meant for a proxy in front of us. */
+static void find_token(struct span header, struct span *token)
+{
+    header = bearer_of(header);
     if (span_take_prefix(&(struct span){ header.data, header.len }, TOKEN_PREFIX))
         *token = header;
 }
@@ -35,6 +40,10 @@ struct credentials credentials_of(const struct request *request)
                                        .identity = request_field(request, "identity"),
                                        .groups = request_field(request, "groups"),
                                        .cookie = cookie_find(request, SESSION_COOKIE) };
+    uint64_t seconds;
+    if (field_find_number(buf_span(&request->fields), "lifetime", &seconds))
+        credentials.identity_expires =
+            clock_now() + (int64_t)(seconds < INT32_MAX ? seconds : INT32_MAX) * 1000;
     for (struct span fields = buf_span(&request->fields), name, value;
          field_take(&fields, &name, &value);) {
         if (span_is(name, "header:authorization") && !credentials.token.data)

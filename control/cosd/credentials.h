@@ -9,6 +9,9 @@
 /* The spans point into the request's fields. */
 struct credentials credentials_of(const struct request *request);
 
+/* What follows "Bearer". Its `data` is NULL for any other scheme. */
+struct span bearer_of(struct span header);
+
 /* Its `data` is NULL if the request has none of that name. */
 struct span cookie_find(const struct request *request, const char *name);
 

@@ -117,23 +117,34 @@ static void link_hello_late(void *arg)
     link_close(arg, "it sent no HELLO");
 }
 
-static void link_new(int fd, bool operator_socket)
+/* NULL if it is refused. */
+static struct link *link_new(int fd, bool operator_socket)
 {
     if (link_count == LINKS_MAX) {
         report("refused a link: %d are open", LINKS_MAX);
         close(fd);
-        return;
+        return NULL;
     }
     link_count++;
     struct link *link = xcalloc(1, sizeof *link);
     link->channels.operator_socket = operator_socket;
     conn_open(&link->channels.conn, fd, FRAME_HEADER_SIZE + LINK_FRAME_MAX, link_input, link);
     timer_start(&link->hello, HELLO_WAIT_MS, link_hello_late, link);
+    return link;
 }
 
 void link_accept(int fd)
 {
     link_new(fd, false);
+}
+
+void link_accept_secured(int fd, const struct conn_layer *tls)
+{
+    struct link *link = link_new(fd, false);
+    if (link)
+        link->channels.conn.layer = *tls;
+    else
+        tls->release(tls->state);
 }
 
 void link_accept_operator(int fd)

@@ -1,10 +1,12 @@
 #include "cosd/listener.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/span.h"
 #include "loop/report.h"
 
 enum { PAUSE_MS = 500 };
@@ -19,7 +21,7 @@ static void listener_ready(uv_poll_t *poll, int status, int events)
         listener->accepted(fd);
     } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         /* The connection is still waiting, so trying again at once would spin. */
-        report("cannot accept on %s: %s", listener->address.sun_path, strerror(errno));
+        report("cannot accept a link: %s", strerror(errno));
         uv_poll_stop(poll);
         timer_start(&listener->pause, PAUSE_MS, listener_resume, listener);
     }
@@ -29,6 +31,13 @@ static void listener_resume(void *arg)
 {
     struct listener *listener = arg;
     uv_poll_start(&listener->poll, UV_READABLE, listener_ready);
+}
+
+static void listener_watch(struct listener *listener)
+{
+    uv_poll_init(uv_default_loop(), &listener->poll, listener->fd);
+    listener->poll.data = listener;
+    listener_resume(listener);
 }
 
 static int unix_socket(void)
@@ -65,9 +74,36 @@ void listener_open(struct listener *listener, const char *path, mode_t mode,
         bind(listener->fd, (const struct sockaddr *)address, sizeof *address) != 0 ||
         chmod(path, mode) != 0 || listen(listener->fd, SOMAXCONN) != 0)
         report_fatal("cannot listen on %s: %s", path, strerror(errno));
-    uv_poll_init(uv_default_loop(), &listener->poll, listener->fd);
-    listener->poll.data = listener;
-    listener_resume(listener);
+    listener_watch(listener);
+}
+
+static bool parse_tcp_address(const char *text, struct sockaddr_storage *address)
+{
+    const char *colon = strrchr(text, ':');
+    uint64_t port;
+    if (!colon || !span_to_u64(span_of(colon + 1), &port) || !port || port > UINT16_MAX)
+        return false;
+    size_t len = (size_t)(colon - text);
+    bool ipv6 = len > 2 && text[0] == '[' && text[len - 1] == ']';
+    char *host = span_dup(ipv6 ? (struct span){ text + 1, len - 2 } : (struct span){ text, len });
+    int error = ipv6 ? uv_ip6_addr(host, (int)port, (struct sockaddr_in6 *)address)
+                     : uv_ip4_addr(host, (int)port, (struct sockaddr_in *)address);
+    free(host);
+    return !error;
+}
+
+void listener_open_tcp(struct listener *listener, const char *text, void (*accepted)(int fd))
+{
+    struct sockaddr_storage address = { 0 };
+    if (!parse_tcp_address(text, &address))
+        report_fatal("COS_LISTEN must be unix:PATH, IPV4:PORT or [IPV6]:PORT, not '%s'", text);
+    int fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||
+        bind(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(fd, SOMAXCONN) != 0)
+        report_fatal("cannot listen on %s: %s", text, strerror(errno));
+    *listener = (struct listener){ .fd = fd, .accepted = accepted };
+    listener_watch(listener);
 }
 
 void listener_close(struct listener *listener)
@@ -77,6 +113,7 @@ void listener_close(struct listener *listener)
     listener->accepted = NULL;
     timer_stop(&listener->pause);
     uv_close((uv_handle_t *)&listener->poll, NULL);
-    unlink(listener->address.sun_path);
+    if (listener->address.sun_family)
+        unlink(listener->address.sun_path);
     close(listener->fd);
 }

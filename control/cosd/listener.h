@@ -1,4 +1,4 @@
-/* A listening Unix socket. */
+/* A listening socket. */
 #ifndef COS_COSD_LISTENER_H
 #define COS_COSD_LISTENER_H
 
@@ -7,7 +7,7 @@
 #include "loop/loop.h"
 
 struct listener {
-    struct sockaddr_un address;
+    struct sockaddr_un address; /* all zeros for TCP */
     int fd;
     uv_poll_t poll;
     struct timer pause;
@@ -17,6 +17,9 @@ struct listener {
 /* Replaces a socket that a dead process left at `path`. Failure ends the program. */
 void listener_open(struct listener *listener, const char *path, mode_t mode,
                    void (*accepted)(int fd));
+
+/* `text` is COS_LISTEN's IPV4:PORT or [IPV6]:PORT. Failure ends the program. */
+void listener_open_tcp(struct listener *listener, const char *text, void (*accepted)(int fd));
 
 /* Harmless on one that is all zeros. */
 void listener_close(struct listener *listener);

@@ -6,7 +6,9 @@
 #include "cosd/decoder.h"
 #include "cosd/drivers.h"
 #include "cosd/export.h"
+#include "cosd/identify.h"
 #include "cosd/link.h"
+#include "cosd/link_tls.h"
 #include "cosd/listener.h"
 #include "cosd/node.h"
 #include "cosd/outside.h"
@@ -50,7 +52,10 @@ static void start_listening(void)
 {
     char *operator_path = xasprintf("%s/cosctl.sock", settings.data);
     /* Whoever can open the link is believed about identity, so it is for nginx's group only. */
-    listener_open(&link_listener, settings.listen_path, 0660, link_accept);
+    if (settings.listen_path)
+        listener_open(&link_listener, settings.listen_path, 0660, link_accept);
+    else
+        listener_open_tcp(&link_listener, settings.listen_tcp, link_tls_accept);
     listener_open(&operator_listener, operator_path, 0600, link_accept_operator);
     free(operator_path);
     waker_start();
@@ -119,6 +124,9 @@ int main(int argc, char **argv)
     json_set_alloc_funcs(xmalloc, free);
     settings_load();
     outside_load();
+    identify_load();
+    if (settings.listen_tcp)
+        link_tls_load(settings.link_key_file);
     const char *node = node_claim(settings.data);
     prepare_process();
     kernel = (struct kernel){ .public_url = settings.public_url,

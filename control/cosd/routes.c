@@ -5,6 +5,7 @@
 #include "cosd/body_end.h"
 #include "cosd/credentials.h"
 #include "cosd/export.h"
+#include "cosd/identify.h"
 #include "cosd/runner.h"
 #include "cosd/settings.h"
 #include "kernel/gadgets.h"
@@ -240,7 +241,6 @@ void route_request(struct request *request)
     } else if (route->audience == FOR_ALL) {
         route->serve(request);
     } else {
-        struct credentials credentials = credentials_of(request);
-        principal_find(&credentials, route_got_principal, request);
+        identify(request, route_got_principal);
     }
 }

@@ -43,6 +43,7 @@ static const struct quantity {
     { "COS_MAX_CALLS", &settings.max_calls, &count, "10000", "4", "10000000" },
     { "COS_AUDIT_RETENTION", &settings.audit_retention_ms, &duration, "90d", "1s", "36500d" },
     { "COS_AUDIT_ENTRIES", &settings.audit_entries, &count, "1000000", "10", "1000000000" },
+    { "COS_JWT_REFRESH", &settings.jwt_refresh_ms, &duration, "10m", "100ms", "1d" },
     { "COS_LOGIN_LIFETIME", &settings.login_lifetime_ms, &duration, "1d", "1ms", "365d" },
     { "COS_GROUP_LIFETIME", &settings.group_lifetime_ms, &duration, "1d", "1s", "365d" },
     { "COS_SESSION_LIFETIME", &settings.session_lifetime_ms, &duration, "30d", "1s", "365d" },
@@ -78,15 +79,22 @@ static void read_quantity(const struct quantity *quantity)
                      quantity->least, quantity->most, text);
 }
 
-static const char *read_listen_path(void)
+static void read_listen_address(void)
 {
     const char *text = settings_text("COS_LISTEN", "");
-    if (!*text)
-        return xasprintf("%s/link.sock", settings.data);
     struct span path = span_of(text);
-    if (!span_take_prefix(&path, "unix:") || !path.len)
-        report_fatal("COS_LISTEN must be unix:PATH, not '%s'", text);
-    return path.data;
+    if (!*text) {
+        settings.listen_path = xasprintf("%s/link.sock", settings.data);
+    } else if (span_take_prefix(&path, "unix:") && path.len) {
+        settings.listen_path = path.data;
+    } else {
+        settings.listen_tcp = text;
+        settings.link_key_file = settings_text("COS_LINK_KEY_FILE", "");
+        if (!*settings.link_key_file)
+            report_fatal("COS_LISTEN must be unix:PATH, or IP:PORT together with "
+                         "COS_LINK_KEY_FILE, not '%s' alone",
+                         text);
+    }
 }
 
 static const char *read_public_url(void)
@@ -106,7 +114,7 @@ void settings_load(void)
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         read_quantity(&quantities[i]);
     settings.data = settings_text("COS_DATA", NULL);
-    settings.listen_path = read_listen_path();
+    read_listen_address();
     settings.public_url = read_public_url();
     settings.admins = settings_text("COS_ADMINS", "");
     settings.redis_prefix = settings_text("COS_REDIS_PREFIX", "cos:");

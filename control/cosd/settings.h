@@ -5,12 +5,14 @@
 #include "store/redis.h"
 
 struct settings {
-    const char *data, *listen_path, *redis_prefix, *public_url, *admins;
+    const char *data, *redis_prefix, *public_url, *admins;
+    const char *listen_path; /* or else these two: */
+    const char *listen_tcp, *link_key_file;
     struct redis_address redis;
     uint64_t actor_memory, actor_cpu_ms, storage_quota, idle_timeout_ms;
     uint64_t max_message, max_depth, max_exports, max_calls;
     uint64_t audit_retention_ms, audit_entries;
-    uint64_t blueprint_quota;
+    uint64_t blueprint_quota, jwt_refresh_ms;
     uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms;
 };
 

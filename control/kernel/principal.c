@@ -5,6 +5,7 @@
 #include "kernel/sharing/standing.h"
 #include "kernel/text.h"
 #include "kernel/users.h"
+#include "loop/loop.h"
 #include "store/standings.h"
 #include "store/users.h"
 
@@ -19,6 +20,7 @@ struct search {
     enum principal_kind kind;
     bool by_operator;
     char session[HASH_SIZE];
+    int64_t expires; /* if the record is not what tells */
     const struct fault *if_unknown;
     unsigned awaited;
     json_t *record;
@@ -35,7 +37,7 @@ static struct principal *principal_new(const struct search *search, const json_t
         .kind = json_object_get(record, "agent") ? PRINCIPAL_AGENT : search->kind,
         .name = xstrdup(record_string(record, "name")),
         .by_operator = search->by_operator,
-        .expires = record_integer(record, "expires"),
+        .expires = search->expires ? search->expires : record_integer(record, "expires"),
     };
     id_copy(principal->user, record_string(record, "user"));
     memcpy(principal->session, search->session, sizeof principal->session);
@@ -64,7 +66,7 @@ static void search_finish(void *arg, const struct fault *fault, json_t *record)
 
 static void search_identity(struct search *search, struct span identity, struct span groups)
 {
-    if (!identity.len)
+    if (!identity.len || (search->expires && search->expires <= clock_now()))
         search_finish(search, &fault_signed_out, NULL);
     else if (text_equal_folded(identity, SPAN(USER_OPERATOR)))
         search_finish(search, &reserved_name, NULL);
@@ -97,6 +99,7 @@ void principal_find(const struct credentials *credentials, principal_cb *done, v
         search->if_unknown = &bad_token;
         store_get_credential(CREDENTIAL_TOKEN, credentials->token, search_finish, search);
     } else if (credentials->identity.data) {
+        search->expires = credentials->identity_expires;
         search_identity(search, text_trim(credentials->identity), credentials->groups);
     } else {
         id_hash(search->session, credentials->cookie);

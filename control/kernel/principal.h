@@ -17,7 +17,7 @@ struct principal {
     char user[ID_SIZE];
     char *name;
     char session[HASH_SIZE]; /* the hash of the cookie that decided; or empty */
-    int64_t expires;         /* when that session ends; or 0 */
+    int64_t expires;         /* when the sign-in ends; or 0 */
     bool by_operator;        /* through cosctl, with --as or without */
     bool revoked;            /* calls that are still queued must not run */
 };
@@ -28,6 +28,7 @@ struct credentials {
     struct span as;
     struct span token; /* a bearer token that has our prefix */
     struct span identity, groups;
+    int64_t identity_expires; /* or 0 */
     struct span cookie;
 };
 

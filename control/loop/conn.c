@@ -23,7 +23,9 @@ static void conn_write(struct conn *conn)
 {
     if (!conn->out.len)
         return;
-    ssize_t sent = send(conn->fd, conn->out.data, conn->out.len, MSG_NOSIGNAL);
+    ssize_t sent = conn->layer.state
+                       ? conn->layer.write(conn->layer.state, conn->out.data, conn->out.len)
+                       : send(conn->fd, conn->out.data, conn->out.len, MSG_NOSIGNAL);
     if (sent >= 0) {
         buf_consume(&conn->out, (size_t)sent);
         buf_trim(&conn->out);
@@ -53,7 +55,8 @@ void conn_read(struct conn *conn)
     static char landing[READ_MAX];
     if (conn->ended)
         return;
-    ssize_t got = recv(conn->fd, landing, sizeof landing, 0);
+    ssize_t got = conn->layer.state ? conn->layer.read(conn->layer.state, landing, sizeof landing)
+                                    : recv(conn->fd, landing, sizeof landing, 0);
     if (got > 0) {
         buf_put(&conn->in, landing, (size_t)got);
     } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
@@ -107,6 +110,8 @@ void conn_close(struct conn *conn)
     task_cancel(&conn->flush);
     task_cancel(&conn->resume);
     loop_free_handle(conn->poll);
+    if (conn->layer.state)
+        conn->layer.release(conn->layer.state);
     close(conn->fd);
     /* The frame being handled may point into it. */
     if (conn->in.data)

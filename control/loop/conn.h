@@ -5,12 +5,22 @@
 #include "base/buf.h"
 #include "loop/loop.h"
 
+/* Stands between the queues and the socket, as TLS does. It answers like recv() and send(). */
+struct conn_layer {
+    void *state;
+    ssize_t (*read)(void *state, char *bytes, size_t len);
+    ssize_t (*write)(void *state, const char *bytes, size_t len);
+    void (*release)(void *state);
+};
+
 /* All zeros is a closed one. Its memory must outlast the turn in which it is closed. */
 struct conn {
     struct buf in;  /* the owner consumes it, or leaves it to hold the peer back */
     struct buf out; /* the owner bounds it */
     bool ended;     /* nothing more will be added to `in` */
     int error;      /* an errno value, if the end was not orderly */
+
+    struct conn_layer layer; /* the owner may set it just after conn_open() */
 
     int fd, events;
     uv_poll_t *poll;

@@ -16,7 +16,7 @@ struct transfer {
     char *url;
     struct url_parts parts;
     struct curl_slist *headers;
-    bool secret;
+    bool secret, from_operator;
 
     enum guard_verdict verdict; /* on the last address that was refused */
     bool tried;                 /* some address was not */
@@ -42,7 +42,7 @@ static curl_socket_t open_socket(void *arg, curlsocktype purpose, struct curl_so
 {
     struct transfer *transfer = arg;
     enum guard_verdict verdict = guard_judge(&transfer->parts, &address->addr, transfer->secret);
-    if (verdict != GUARD_PASS) {
+    if (verdict != GUARD_PASS && !transfer->from_operator) {
         transfer->verdict = verdict;
         return CURL_SOCKET_BAD;
     }
@@ -202,8 +202,10 @@ static bool set_connection(struct transfer *transfer, const struct http_request 
     /*
      * libcurl resends a request if a kept connection dies under it, so a write gets a new one. So
      * does a credential over plain http, since a kept connection may have been judged without it.
+     * And one that was never judged must not be kept for others.
      */
-    long own_connection = !request->repeatable || (request->secret && !transfer->parts.tls);
+    long own_connection =
+        !request->repeatable || request->from_operator || (request->secret && !transfer->parts.tls);
     return SET(FRESH_CONNECT, own_connection) && SET(FORBID_REUSE, own_connection) &&
            SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) && SET(PROTOCOLS_STR, "http,https") &&
            SET(PROXY, "") && SET(NOSIGNAL, 1L) && set_trust(easy) &&
@@ -224,7 +226,7 @@ static const struct fault *transfer_start(struct transfer *transfer,
     enum guard_verdict verdict = guard_judge(&transfer->parts, NULL, request->secret);
     if (verdict != GUARD_PASS)
         return guard_explain(verdict, &transfer->parts, fault);
-    if (transfer_count > TRANSFERS_MAX)
+    if (transfer_count > TRANSFERS_MAX && !request->from_operator)
         return fault_set(fault, FAULT_LIMIT,
                          "The server has %d outside requests under way already.", TRANSFERS_MAX);
     if (!libcurl_load(fault))
@@ -240,9 +242,11 @@ static const struct fault *transfer_start(struct transfer *transfer,
 void http_send(const struct http_request *request, http_cb *done, void *arg)
 {
     struct transfer *transfer = xmalloc(sizeof *transfer);
-    *transfer = (struct transfer){
-        .url = xstrdup(request->url), .secret = request->secret, .done = done, .arg = arg
-    };
+    *transfer = (struct transfer){ .url = xstrdup(request->url),
+                                   .secret = request->secret,
+                                   .from_operator = request->from_operator,
+                                   .done = done,
+                                   .arg = arg };
     transfer->parts = url_split(transfer->url);
     list_append(&transfers, &transfer->link);
     transfer_count++;

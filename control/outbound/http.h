@@ -23,6 +23,7 @@ struct http_request {
 
     bool repeatable;     /* a read: it may go again if a kept connection turns out to be dead */
     bool secret;         /* it holds a credential */
+    bool from_operator;  /* a setting named the URL, so the guard and the limit do not apply */
     uint64_t timeout_ms; /* 0 for HTTP_TIMEOUT_MS */
 };
 

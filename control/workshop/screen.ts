@@ -1,7 +1,13 @@
 // What every screen for a signed-in user does: load, draw, and say why it could not.
 
 import { explain, failureOf, kernel } from "../../ngx_cos_module/browser/common/api.ts";
-import { button, element, linkButton } from "../../ngx_cos_module/browser/common/dom.ts";
+import { wantsSignIn } from "../../ngx_cos_module/browser/common/batch.ts";
+import {
+  button,
+  element,
+  linkButton,
+  signInAgain,
+} from "../../ngx_cos_module/browser/common/dom.ts";
 import {
   applyBranding,
   base,
@@ -78,6 +84,10 @@ export class Screen<Data> {
     const { subject } = this.#content;
     const failure = failureOf(error);
     this.#drawn = "";
+    if (wantsSignIn(error)) {
+      showPanel(signInAgain());
+      return;
+    }
     if (failure === "signed-out") {
       this.#triedSignOut = false;
       showPanel({

@@ -1,6 +1,7 @@
 // The part of the kernel API (docs/api.md) that our pages use, over HTTP batches.
 
-import { newHttpBatchRpcSession, type RpcPromise, type RpcTarget } from "capnweb";
+import { type RpcPromise, RpcSession, type RpcTarget } from "capnweb";
+import { batchTransport, Refusal, wantsSignIn } from "./batch.ts";
 import type {
   Account,
   Action,
@@ -16,10 +17,6 @@ import type {
   UiBundle,
   Verification,
 } from "./records.ts";
-
-const TIMEOUT_MS = 30_000;
-/** A suspended user is refused before any call is read. */
-const REFUSED_WHOLE = /^RPC request failed: 403\b/;
 
 interface Paging {
   cursor?: string;
@@ -66,11 +63,7 @@ interface PublicApi extends RpcTarget {
 
 /** Starts a batch below the mount point `base`. Calls made before the next task are sent with it. */
 export function kernel(base: string): RpcPromise<AuthenticatedApi> {
-  const request = new Request(`${base}/api`, {
-    redirect: "manual",
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  return newHttpBatchRpcSession<PublicApi>(request).authenticate();
+  return new RpcSession<PublicApi>(batchTransport(`${base}/api`)).getRemoteMain().authenticate();
 }
 
 export type Failure = "signed-out" | "no-access" | "unverified" | "refused" | "unavailable";
@@ -78,9 +71,9 @@ export type Failure = "signed-out" | "no-access" | "unverified" | "refused" | "u
 /** Sorts an error of a kernel call by what the user can do about it. */
 export function failureOf(error: unknown): Failure {
   if (!(error instanceof Error)) return "unavailable";
-  // A sign-in proxy in front of us answers 401, or with a redirect, which shows as status 0.
-  if (/^RPC request failed: (401|0)\b/.test(error.message)) return "signed-out";
-  if (REFUSED_WHOLE.test(error.message)) return "no-access";
+  if (wantsSignIn(error)) return "signed-out";
+  // That is how a suspended user is refused.
+  if (error instanceof Refusal && error.status === 403) return "no-access";
   switch ("code" in error && error.code) {
     case "signed-out":
       return "signed-out";

@@ -31,6 +31,13 @@ export interface Panel {
   actions?: HTMLElement[];
 }
 
+/** Loading the page anew takes the user through the login proxy, and back here. */
+export const signInAgain = (): Panel => ({
+  title: "Signed out",
+  text: "Your sign-in has expired.",
+  actions: [button("Sign in again", () => location.reload())],
+});
+
 /** A message that takes the place of a page's content. */
 export function panel({ title, text, command, actions = [] }: Panel): HTMLElement {
   const node = element(

@@ -2,7 +2,8 @@
 // the rules.
 
 import { explain, failureOf, kernel } from "../common/api.ts";
-import { button, linkButton, type Panel } from "../common/dom.ts";
+import { wantsSignIn } from "../common/batch.ts";
+import { button, linkButton, type Panel, signInAgain } from "../common/dom.ts";
 import { Frame, type Trouble } from "../common/frame.ts";
 import type { UiBundle } from "../common/records.ts";
 import { LogSender } from "./logs.ts";
@@ -72,8 +73,9 @@ export class Shell {
     });
     for (;;) {
       const end = await this.#connectOnce();
-      if ("title" in end || end.code === CloseCode.signedOut) {
-        this.#shutOut("title" in end ? end : SIGNED_OUT);
+      // A close for being signed out is not final: a login proxy may have renewed the sign-in.
+      if ("title" in end) {
+        this.#shutOut(end);
         await this.#sleep();
         continue;
       }
@@ -203,7 +205,7 @@ export class Shell {
   #refusalFor(error: unknown): Panel | undefined {
     switch (failureOf(error)) {
       case "signed-out":
-        return SIGNED_OUT;
+        return wantsSignIn(error) ? signInAgain() : SIGNED_OUT;
       case "no-access":
         return {
           title: "Access removed",
