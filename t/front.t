@@ -87,7 +87,7 @@ for (
     my ($fields, $page) = exchange("GET $mount/g/1", \%forged,
         status => 200, page => 'shell', gadget => 1, title => 'T');
     is("@$fields{qw(origin base path)}", "$origin $base /g/1", "$mount is known as $origin$base");
-    like($page->{'content-security-policy'}, qr{frame-src \Q$origin$base\E/frame;}, 'in policies');
+    like($page->{'content-security-policy'}, qr{frame-src \Q$origin$base\E/frame[ ;]}, 'in policies');
     like($page->{body}, qr{src="\Q$base\E/assets/shell.js}, 'in pages');
     is($nginx->request("GET $mount?q=1")->{location}, "$origin$base/?q=1", 'and in the redirect');
 }

@@ -21,6 +21,7 @@ export async function startBrowser(options) {
     executablePath: findChromium(),
     userDataDir: tempFolder(),
     pipe: true,
+    acceptInsecureCerts: true,
     timeout: 120_000,
     // Chromium's process sandbox needs privileges that containers lack. It is not what is tested.
     args: ["--no-sandbox", "--disable-gpu", "--no-proxy-server"],
