@@ -243,7 +243,7 @@ static void answer(int status)
 {
     json_t *reply =
         json_pack("{sis{}so}", "status", status, "headers", "body", value_bytes(SPAN("")));
-    grant_settle(&grant, spent, HTTP_ANSWERED, NULL, reply);
+    grant_settle(&grant, spent, HTTP_ANSWERED, NULL, reply, ANSWER_RESULT);
     json_decref(reply);
 }
 

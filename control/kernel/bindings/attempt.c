@@ -192,7 +192,9 @@ static void send_answered(void *arg, enum http_outcome outcome, const struct fau
     send->reply = json_incref(reply);
     if (!reply)
         send->fault = *fault;
-    grant_settle(&attempt->grant, send->index, outcome, fault, reply);
+    enum call_kind kind = scope_call_kind(attempt->binding, send->request);
+    grant_settle(&attempt->grant, send->index, outcome, fault, reply,
+                 answer_read(kind, send->request, reply));
     change_run(NULL, attempt->gadget, queue_journal, journal_input(attempt), send_finish, send);
 }
 

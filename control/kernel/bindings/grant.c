@@ -167,21 +167,22 @@ enum grant_verdict grant_spend(struct grant *grant, const json_t *request, size_
     return GRANT_REFUSED;
 }
 
-static const char *state_after(enum http_outcome outcome, int64_t status)
+static const char *state_after(enum http_outcome outcome, int64_t status, enum answer answer)
 {
     /* A gateway that timed out does not know either. 307 and 308 ask for it to be sent elsewhere.
      */
     if (outcome == HTTP_UNKNOWN || status == 504)
         return "unknown";
-    return outcome == HTTP_NO_EFFECT || status >= 400 || status == 307 || status == 308 ? "failed"
-                                                                                        : "done";
+    if (outcome == HTTP_NO_EFFECT || status >= 400 || status == 307 || status == 308)
+        return "failed";
+    return answer == ANSWER_MISSING ? "unknown" : answer == ANSWER_ERROR ? "failed" : "done";
 }
 
 void grant_settle(struct grant *grant, size_t index, enum http_outcome outcome,
-                  const struct fault *fault, const json_t *reply)
+                  const struct fault *fault, const json_t *reply, enum answer answer)
 {
     json_t *entry = json_array_get(grant->journal, index);
-    const char *state = state_after(outcome, record_integer(reply, "status"));
+    const char *state = state_after(outcome, record_integer(reply, "status"), answer);
     if (strcmp(state, "done") == 0 || !json_object_get(entry, "doubt"))
         json_object_set_new(entry, "state", json_string(state));
     json_object_del(entry, "again");
@@ -190,10 +191,14 @@ void grant_settle(struct grant *grant, size_t index, enum http_outcome outcome,
         return;
     }
     struct span body = body_of(reply);
+    json_t *headers = json_copy(json_object_get(reply, "headers"));
+    if (body.len > JOURNAL_BODY_MAX) {
+        json_object_set_new(headers, "x-cos-body", json_string("omitted"));
+        body = SPAN("");
+    }
     json_object_set_new(entry, "reply",
-                        json_pack("{sOsOso}", "status", json_object_get(reply, "status"), "headers",
-                                  json_object_get(reply, "headers"), "body",
-                                  encode(body.len > JOURNAL_BODY_MAX ? SPAN("") : body)));
+                        json_pack("{sOsoso}", "status", json_object_get(reply, "status"), "headers",
+                                  headers, "body", encode(body)));
 }
 
 json_t *grant_reply(const struct grant *grant, size_t index)

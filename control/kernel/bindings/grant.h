@@ -9,6 +9,7 @@
 #ifndef COS_KERNEL_BINDINGS_GRANT_H
 #define COS_KERNEL_BINDINGS_GRANT_H
 
+#include "kernel/manifests/answer.h"
 #include "outbound/http.h"
 
 enum { PLAN_REQUESTS_MAX = 32, JOURNAL_BODY_MAX = 256 * 1024 };
@@ -42,7 +43,7 @@ enum grant_verdict grant_spend(struct grant *grant, const json_t *request, size_
 
 /* Journals what came of sending it. */
 void grant_settle(struct grant *grant, size_t index, enum http_outcome outcome,
-                  const struct fault *fault, const json_t *reply);
+                  const struct fault *fault, const json_t *reply, enum answer answer);
 
 /* A new reply from the journal. A body over JOURNAL_BODY_MAX was not kept, and is empty. */
 json_t *grant_reply(const struct grant *grant, size_t index);

@@ -145,6 +145,22 @@ static bool overrides_method(const char *url)
     return found;
 }
 
+static const json_t *find_rule(const struct gatekeeper *gatekeeper, const json_t *scope,
+                               enum access access, const json_t *request)
+{
+    const json_t *resource = json_object_get(scope, "resource"), *found = NULL;
+    const json_t *rules = rules_of(gatekeeper->manifest, resource, access == ACCESS_READ);
+    json_t *values = json_object();
+    json_object_update(values, json_object_get(resource, "params"));
+    json_object_update(values, json_object_get(scope, "service"));
+    for (size_t i = 0; !found && i < json_array_size(rules); i++)
+        if (rule_fits(json_array_get(rules, i), &(struct bounds){ resource, values, access },
+                      request))
+            found = json_array_get(rules, i);
+    json_decref(values);
+    return found;
+}
+
 static bool is_declared(const struct gatekeeper *gatekeeper, const json_t *scope,
                         enum access access, const json_t *request)
 {
@@ -155,18 +171,16 @@ static bool is_declared(const struct gatekeeper *gatekeeper, const json_t *scope
         return gatekeeper->store && json_is_object(resource) &&
                (reads ? strcmp(method, "GET") == 0
                       : strcmp(method, "PUT") == 0 || strcmp(method, "DELETE") == 0);
-    if (overrides_method(url))
-        return false;
-    const json_t *rules = rules_of(gatekeeper->manifest, resource, reads);
-    json_t *values = json_object();
-    json_object_update(values, json_object_get(resource, "params"));
-    json_object_update(values, json_object_get(scope, "service"));
-    bool fits = false;
-    for (size_t i = 0; !fits && i < json_array_size(rules); i++)
-        fits = rule_fits(json_array_get(rules, i), &(struct bounds){ resource, values, access },
-                         request);
-    json_decref(values);
-    return fits;
+    return !overrides_method(url) && find_rule(gatekeeper, scope, access, request);
+}
+
+enum call_kind scope_call_kind(const json_t *scope, const json_t *request)
+{
+    const struct gatekeeper *gatekeeper = gatekeeper_of(scope);
+    const json_t *rule = gatekeeper ? find_rule(gatekeeper, scope, ACCESS_WRITE, request) : NULL;
+    if (json_object_get(rule, "graphql"))
+        return CALL_GRAPHQL;
+    return json_object_get(rule, "jsonrpc") ? CALL_JSONRPC : CALL_NONE;
 }
 
 json_t *scope_check(const json_t *scope, enum access access, json_t *request, struct fault *fault)

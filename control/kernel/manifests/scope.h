@@ -18,6 +18,7 @@
 
 #include <stdbool.h>
 
+#include "kernel/manifests/answer.h"
 #include "store/fault.h"
 
 enum access {
@@ -38,5 +39,8 @@ json_t *scope_check(const json_t *scope, enum access access, json_t *request, st
  * scope_check() returned them. The caller compares methods and bodies.
  */
 bool scope_url_is_planned(const char *planned, const char *url);
+
+/* What the manifest takes a write for, once scope_check() has passed it. */
+enum call_kind scope_call_kind(const json_t *scope, const json_t *request);
 
 #endif
