@@ -22,7 +22,7 @@
 #define EXTENSION ".js"
 
 /* X(NAME) for each build/gen/gatekeepers/NAME.js, which rules.mk makes this file depend on. */
-#define BUILT_IN(X) X(github) X(http) X(kv)
+#define BUILT_IN(X) X(github) X(google) X(http) X(kv) X(linear) X(mcp)
 
 #define EMBED_GATEKEEPER(name) EMBED(gatekeeper_##name, "build/gen/gatekeepers/" #name EXTENSION);
 #define ADD_GATEKEEPER(name)                                                                       \

@@ -31,7 +31,13 @@ declare module "ngx_cos:gatekeeper" {
   /** `Data` and `Result` are JSON. */
   export interface Context<Data = unknown, Result = unknown> {
     /** Null if the actor serves an account. `params` has the names in the manifest's template. */
-    readonly resource: { kind: string; url: string; params: Record<string, string> } | null;
+    readonly resource: {
+      kind: string;
+      url: string;
+      params: Record<string, string>;
+      /** Those that were chosen, if the manifest has `tools`. */
+      tools?: Record<string, "read" | "action">;
+    } | null;
     /** The account's site and API, with no trailing slash. Null if the manifest has no service. */
     readonly service: { site: string; api: string } | null;
     /** One of the manifest's reads, with the credential added. Follows no redirect. */

@@ -418,6 +418,10 @@ test("a kind of resource is Cloudflare OS's own URL pattern, to the letter", asy
     ["github", "issue", "https://github.com/:owner/:repo/issues/:number"],
     ["github", "pull", "https://github.com/:owner/:repo/pull/:number"],
     ["github", "repo", "https://github.com/:owner/:repo", "https://github.com/SECRET/old-style"],
+    ["google", "document", "https://docs.google.com/document/d/:docId/*"],
+    ["linear", "team", "https://linear.app/:workspace/team/:teamKey{/:rest}*"],
+    ["linear", "issue", "https://linear.app/:workspace/issue/:issueId{/:rest}*"],
+    ["mcp", "server", "https://*"],
   ]) {
     const A = { type: "gatekeeper", gatekeeperName: gatekeeper, typeUrlPattern: given };
     const bytes = archiveOf({ files: client(), metadata: JSON.stringify({ bindings: { A } }) });

@@ -12,12 +12,12 @@ const SERVER = serverOf(
 );
 
 /** In the gadget, `all(cursor)` and `pages(cursor)` read a cursor to its end. */
-export async function scriptedGadget(cos, url, user = "alice") {
+export async function scriptedGadget(cos, url, user = "alice", ...options) {
   const id = await cos.push("scripted", { "server.js": SERVER }, user);
   const headers = user === "alice" ? cos.headers : await cos.bearer(user);
   const ctl = (command, ...args) => cos.ctl("--as", user, command, id, ...args.map(String));
   const actions = async () => JSON.parse(await ctl("actions", "--json"));
-  await ctl("bind", "B", url);
+  await ctl("bind", "B", url, ...options);
   return {
     id,
     /** A cosctl command about this gadget, as its owner. */

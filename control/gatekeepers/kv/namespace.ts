@@ -1,7 +1,7 @@
 // What a gadget sees: the store, with its own open writes laid over it.
 import { RpcTarget } from "cloudflare:workers";
 import type { Context } from "ngx_cos:gatekeeper";
-import { integer, optional, record } from "../shared/arguments.ts";
+import { integer, isJson, optional, record } from "../shared/arguments.ts";
 import { Gate } from "../shared/gate.ts";
 import { block, code, paragraphs, quoted } from "../shared/markdown.ts";
 import type { KvNamespace } from "./api.d.ts";
@@ -27,16 +27,6 @@ const listOptions = record({
   after: optional(keyStart),
   limit: optional(integer(1, PAGE_MAX)),
 });
-
-function isJson(value: unknown): boolean {
-  if (value === null || ["string", "boolean"].includes(typeof value)) return true;
-  if (typeof value !== "object") return Number.isFinite(value);
-  if (Array.isArray(value)) return value.every(isJson);
-  return (
-    Object.getPrototypeOf(value) === Object.prototype &&
-    Object.values(value).every((member) => member === undefined || isJson(member))
-  );
-}
 
 function toJson(value: unknown): string {
   if (!isJson(value)) {

@@ -72,3 +72,13 @@ export const record =
       checks.map(([key, check]) => [key, check(Reflect.get(given, key), `${name}.${key}`)]),
     ) as T;
   };
+
+export function isJson(value: unknown): boolean {
+  if (value === null || ["string", "boolean"].includes(typeof value)) return true;
+  if (typeof value !== "object") return Number.isFinite(value);
+  if (Array.isArray(value)) return value.every(isJson);
+  return (
+    Object.getPrototypeOf(value) === Object.prototype &&
+    Object.values(value).every((member) => member === undefined || isJson(member))
+  );
+}
