@@ -62,6 +62,8 @@ typedef struct {
     ngx_str_t           gadget;
     ngx_str_t           title;
     ngx_str_t           message;
+    ngx_str_t           link;
+    ngx_str_t           link_text;
     off_t               max_message;
     off_t               content_length; /* or -1 */
 } ngx_http_cos_reply_t;

@@ -57,7 +57,7 @@ static const char ngx_http_cos_error_page[] = NGX_HTTP_COS_HEAD
     "<small>Error %V</small>\n"
     "<h1>%V</h1>\n"
     "<p>%V</p>\n"
-    "<p><a href=\"%V/\">Go to the Workshop</a></p>\n"
+    "<p><a href=\"%V/%V\">%V</a></p>\n"
     "</main>\n"
     "</body>\n"
     "</html>\n";
@@ -125,7 +125,7 @@ ngx_http_cos_send_error(ngx_http_cos_ctx_t *ctx, ngx_uint_t status,
                         ngx_str_t *message)
 {
     u_char                   digits[NGX_INT_T_LEN];
-    ngx_str_t                code, escaped, page;
+    ngx_str_t                code, escaped, link, link_text, page;
     ngx_uint_t               unavailable;
     ngx_http_request_t      *r;
     ngx_http_cos_heading_t  *heading;
@@ -172,10 +172,22 @@ ngx_http_cos_send_error(ngx_http_cos_ctx_t *ctx, ngx_uint_t status,
 
     lcf = ngx_http_get_module_loc_conf(r, ngx_http_cos_module);
 
+    if (ngx_http_cos_escape(r->pool, &ctx->reply.link, &link) != NGX_OK
+        || ngx_http_cos_escape(r->pool, &ctx->reply.link_text, &link_text)
+               != NGX_OK)
+    {
+        return NGX_ERROR;
+    }
+
+    if (link.len == 0 || link_text.len == 0) {
+        link.len = 0;
+        ngx_str_set(&link_text, "Go to the Workshop");
+    }
+
     if (ngx_http_cos_escape(r->pool, message, &escaped) != NGX_OK
         || ngx_http_cos_format(r->pool, &page, ngx_http_cos_error_page,
                                &heading->text, &code, &heading->text, &escaped,
-                               &lcf->base)
+                               &lcf->base, &link, &link_text)
                != NGX_OK)
     {
         return NGX_ERROR;

@@ -96,6 +96,12 @@ ngx_http_cos_reply_field(ngx_http_cos_reply_t *reply, ngx_str_t *name,
     } else if (ngx_cos_str_is(name, "message")) {
         reply->message = *value;
 
+    } else if (ngx_cos_str_is(name, "link")) {
+        reply->link = *value;
+
+    } else if (ngx_cos_str_is(name, "link-text")) {
+        reply->link_text = *value;
+
     } else if (ngx_cos_str_is(name, "page")) {
 
         if (ngx_cos_str_is(value, "shell")) {

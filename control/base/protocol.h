@@ -69,6 +69,7 @@ enum close_code {
     CLOSE_RESTART = 1012,
     CLOSE_SIGNED_OUT = 4401,
     CLOSE_ACCESS_REMOVED = 4403,
+    CLOSE_VERIFY_AGAIN = 4428,
 };
 
 #endif

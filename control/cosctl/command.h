@@ -53,6 +53,8 @@ command_fn command_blueprint_list, command_blueprint_show, command_blueprint_pub
 /* sharing.c */
 command_fn command_share, command_unshare, command_shares, command_link;
 
+command_fn command_readers; /* readers.c */
+
 /* bindings.c */
 command_fn command_bind, command_unbind, command_bindings, command_rules;
 command_fn command_actions, command_approve, command_reject, command_retry, command_revert;

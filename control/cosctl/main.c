@@ -94,6 +94,8 @@ static const struct command {
     { "revert", "ID ACTION", "undo an applied action", command_revert, 2, 2, 0 },
     { "rules", "ID [NAME KIND on|off]", "list or set what is approved in advance", command_rules, 1,
       4, 0 },
+    { "readers", "URL [add|remove USER...]", "list or change who may see a kv namespace",
+      command_readers, 1, SIZE_MAX, 0 },
     { "share", "ID [--group] NAME use|build", "give a user or a group a role", command_share, 3, 3,
       TAKES(OPTION_GROUP) },
     { "unshare", "ID [--group|--link] NAME", "remove access; print who loses it; takes --preview",

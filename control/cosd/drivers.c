@@ -43,7 +43,8 @@ static void on_log(void *arg, struct span level, struct span text)
     struct buf line = { 0 };
     buf_printf(&line, "env.%s: ", record_string(driver->binding, "name"));
     buf_put_span(&line, text);
-    if (*gadget)
+    /* Any other actor may hold what the gadget's observers have not been verified against. */
+    if (json_object_get(driver->binding, "id"))
         log_append(gadget, LOG_SERVER, level, buf_span(&line));
     buf_free(&line);
 }
@@ -119,8 +120,9 @@ static struct driver *driver_start(json_t *binding, struct fault *fault)
     tsearch(driver, &by_id, id_compare);
     list_append(&drivers, &driver->link);
 
-    json_t *config = json_pack("{sO?sO?}", "resource", json_object_get(binding, "resource"),
-                               "service", json_object_get(binding, "service"));
+    json_t *config = json_pack("{sO?sO?sb}", "resource", json_object_get(binding, "resource"),
+                               "service", json_object_get(binding, "service"), "anonymous",
+                               !*record_string(binding, "account"));
     actor_add_file(driver->actor, "server.js", gatekeeper->code);
     actor_start_gatekeeper(driver->actor, config);
     json_decref(config);

@@ -13,7 +13,7 @@
 #include "cosd/runner.h"
 #include "cosd/settings.h"
 #include "kernel/formats.h"
-#include "kernel/gadgets.h"
+#include "kernel/observers/view.h"
 #include "kernel/remote.h"
 #include "rpc/json.h"
 #include "store/query.h"
@@ -203,5 +203,5 @@ static void download_got_record(void *request, const struct fault *fault, json_t
 
 void serve_export(struct request *request)
 {
-    gadget_open(request->who, span_of(request->gadget), download_got_record, request);
+    gadget_view(request->who, span_of(request->gadget), download_got_record, request);
 }

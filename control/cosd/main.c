@@ -20,6 +20,7 @@
 #include "kernel/bindings/applier.h"
 #include "kernel/kernel.h"
 #include "kernel/modes.h"
+#include "kernel/observers/aftermath.h"
 #include "kernel/sharing/reviews.h"
 #include "loop/report.h"
 #include "rpc/cap.h"
@@ -140,6 +141,8 @@ int main(int argc, char **argv)
                               .decoder_stop = actor_free,
                               .code_changed = code_changed,
                               .gadget_deleted = gadget_deleted,
+                              .access_lost = observers_evict,
+                              .verify_timeout_ms = settings.verify_timeout_ms,
                               .user_suspended = requests_suspend,
                               .bindings_changed = runner_set_bindings,
                               .driver_call = driver_call,

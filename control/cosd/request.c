@@ -11,6 +11,7 @@ enum { SMALL_BODY_WAIT_MS = 30 * 1000 };
 static const unsigned fault_statuses[] = {
     [FAULT_SIGNED_OUT] = 401, [FAULT_NOT_FOUND] = 404, [FAULT_DENIED] = 403,
     [FAULT_INVALID] = 400,    [FAULT_LIMIT] = 429,     [FAULT_UNAVAILABLE] = 503,
+    [FAULT_UNVERIFIED] = 403, [FAULT_RETRY] = 503,
 };
 
 static struct list open_requests = LIST_OF(open_requests);
@@ -312,6 +313,12 @@ void request_refuse(struct request *request, unsigned status, const char *messag
 
 void request_fail(struct request *request, const struct fault *fault)
 {
+    if (fault->code == FAULT_UNVERIFIED && *request->gadget) {
+        char *link = xasprintf("verify?gadget=%s", request->gadget);
+        request_set(request, "link", span_of(link));
+        request_set(request, "link-text", SPAN("Verify your access"));
+        free(link);
+    }
     request_refuse(request, fault_statuses[fault->code], fault->message);
 }
 

@@ -8,7 +8,7 @@
 #include "cosd/identify.h"
 #include "cosd/runner.h"
 #include "cosd/settings.h"
-#include "kernel/gadgets.h"
+#include "kernel/observers/view.h"
 #include "kernel/signin.h"
 #include "store/store.h"
 
@@ -95,7 +95,7 @@ static void shell_got_record(void *arg, const struct fault *fault, json_t *recor
 
 static void serve_shell(struct request *request)
 {
-    gadget_open(request->who, span_of(request->gadget), shell_got_record, request);
+    gadget_view(request->who, span_of(request->gadget), shell_got_record, request);
 }
 
 static void rpc_connected(void *arg, const struct fault *fault, struct end *session)
@@ -125,7 +125,7 @@ static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
 
 static void serve_rpc(struct request *request)
 {
-    gadget_open(request->who, span_of(request->gadget), rpc_got_record, request);
+    gadget_view(request->who, span_of(request->gadget), rpc_got_record, request);
 }
 
 enum verb { VERB_GET = 1, VERB_POST = 2, VERB_SOCKET = 4 };
@@ -155,6 +155,7 @@ static const struct route {
     { "/login", VERB_POST, FOR_ALL, serve_login },
     { "/share", VERB_GET, FOR_ALL, serve_index },
     { "/logout", VERB_POST, FOR_ALL, serve_logout },
+    { "/verify", VERB_GET, FOR_ALL, serve_index },
     { "/oauth/start", VERB_POST, FOR_SIGNED_IN, serve_oauth_start },
     { "/oauth/callback", VERB_GET, FOR_ALL, serve_nested_index },
     { "/oauth/finish", VERB_POST, FOR_SIGNED_IN, serve_oauth_finish },

@@ -19,6 +19,13 @@ declare module "ngx_cos:gatekeeper" {
     getTypeScriptTypes?(): string;
     /** What an account could bind. Called with no resource in the Context. */
     listResources?(options: { query?: string; cursor?: string }): Promise<ResourcePage>;
+    /**
+     * Throws unless that person can read all that has been read of the resource. It is called at
+     * each open, in an actor of its own. The manifest's `observers` must allow it.
+     */
+    addObserver?(id: string, verifier: Verifier): void | Promise<void>;
+    /** They have lost access, or were not let in. It may come twice or, after a crash, never. */
+    removeObserver?(id: string): void | Promise<void>;
     /** Sends an approved action's requests. A throw fails the action. */
     applyAction?(action: Action<Data, Result>, grant: Grant): Promise<Outcome<Result> | undefined>;
     /** Sends the `revertRequests` of an applied action. A throw leaves it applied. */
@@ -40,6 +47,8 @@ declare module "ngx_cos:gatekeeper" {
     } | null;
     /** The account's site and API, with no trailing slash. Null if the manifest has no service. */
     readonly service: { site: string; api: string } | null;
+    /** It uses no account, so whatever it can read, anyone can. */
+    readonly anonymous: boolean;
     /** One of the manifest's reads, with the credential added. Follows no redirect. */
     fetch: Fetch;
     /** Logs a read. Await it before the data goes to the gadget; it throws to forbid the read. */
@@ -50,6 +59,27 @@ declare module "ngx_cos:gatekeeper" {
     listOpenActions(): Promise<Action<Data, Result>[]>;
     /** Null unless it is this binding's. */
     getAction(id: number): Promise<Action<Data, Result> | null>;
+    /** Who may see what is read here, counting those who are being verified. */
+    listObservers(): Promise<Observer[]>;
+    /** All that observations of this resource have put in `track`, once each. */
+    listTracked(): Promise<string[]>;
+  }
+
+  /** Stands for an observer's own account with this vendor. It ends when they stop being one. */
+  export interface Verifier {
+    /**
+     * One of the resource's reads, of the `accountReads`, or the `identity` URL, with the
+     * observer's credential. What it gives must never reach the gadget.
+     */
+    fetch: Fetch;
+    /** Whether the resource's owner has named them as a reader. */
+    isNamed(): Promise<boolean>;
+  }
+
+  export interface Observer {
+    /** Random, and different in each gadget. */
+    id: string;
+    verifier: Verifier;
   }
 
   export type Fetch = (
@@ -71,11 +101,22 @@ declare module "ngx_cos:gatekeeper" {
     cursor?: string;
   }
 
-  export interface Observation {
+  export interface Wording {
     /** One line of plain text. */
     title: string;
     /** Markdown. */
     description?: string;
+  }
+
+  export interface Observation extends Wording {
+    /** Names for what was read, which addObserver() can get from listTracked(). */
+    track?: string[];
+    /** Ids of those who must not see it. It is blocked unless they have lost access. */
+    excludeObservers?: string[];
+    /** Ids of all who were considered. If one is missing, the error's `code` is "retry". */
+    checkedObservers?: string[];
+    /** Blocked if the gadget is shared. Otherwise it can never again be shared, or act. */
+    prohibitAllSharing?: boolean;
   }
 
   /** A request that an action may send, once. It must be one of the manifest's writes. */
@@ -89,7 +130,7 @@ declare module "ngx_cos:gatekeeper" {
     body?: string | Uint8Array;
   }
 
-  export interface Submission<Data> extends Observation {
+  export interface Submission<Data> extends Wording {
     /** All that applying and simulating will need: the actor keeps nothing. */
     data?: Data;
     /** At most 32. The approver sees them. */

@@ -7,6 +7,7 @@
 #include "kernel/blueprints/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
+#include "kernel/observers/readers.h"
 #include "kernel/sharing/api.h"
 #include "kernel/signin.h"
 #include "rpc/json.h"
@@ -104,6 +105,10 @@ static const struct method authenticated_methods[] = {
       { OPTIONAL("options", RECORD(OPTIONAL("blueprint", &type_text))) } },
     { "redeemShareLink", api_redeem_share_link, { REQUIRED("key", &type_text) } },
     { "leaveGadget", api_leave_gadget, { REQUIRED("id", &type_text) } },
+    { "setReaders",
+      api_set_readers,
+      { REQUIRED("url", &type_text), REQUIRED("names", &type_texts) } },
+    { "listReaders", api_list_readers, { REQUIRED("url", &type_text) } },
     { "listGatekeepers", api_list_gatekeepers, { { 0 } } },
     { "listAccounts", api_list_accounts, { { 0 } } },
     { "connectAccount",

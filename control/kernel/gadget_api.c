@@ -8,6 +8,8 @@
 #include "kernel/import.h"
 #include "kernel/kernel.h"
 #include "kernel/logs.h"
+#include "kernel/observers/api.h"
+#include "kernel/observers/view.h"
 #include "kernel/sharing/api.h"
 #include "kernel/sharing/passes.h"
 #include "kernel/sharing/roles.h"
@@ -154,6 +156,10 @@ static const struct method methods[] = {
     { "previewUnshare", api_preview_unshare, { REQUIRED("target", &type_share_target) } },
     { "createShareLink", api_create_share_link, { REQUIRED("link", &type_share_link) } },
     { "listShares", api_list_shares, { { 0 } } },
+    { "getVerification", api_get_verification, { { 0 } } },
+    { "chooseAccount",
+      api_choose_account,
+      { REQUIRED("source", &type_text), REQUIRED("account", &type_text) } },
     { "delete", delete_gadget, { { 0 } } },
     { 0 },
 };
@@ -161,7 +167,8 @@ static const struct method methods[] = {
 /* An object's data. It begins with the gadget's id, which is all that the handlers see of it. */
 struct stub {
     struct pass pass;
-    char *ended; /* why, once the pass has */
+    char *ended;         /* why, once the pass has */
+    struct pass viewing; /* held during a call that needed gadget_view() */
 };
 
 _Static_assert(offsetof(struct stub, pass.gadget) == 0, "a stub is read as its gadget's id");
@@ -179,6 +186,23 @@ static void stub_dispose(void *self)
     free(stub);
 }
 
+/* It is enough that the pass is no longer held. */
+static void viewing_ended(struct pass *pass, uint16_t code, const char *reason)
+{
+}
+
+/* The gadget may have read more since they were let in, and the answer may show it. */
+static const struct fault *viewing_leave(struct call *call)
+{
+    static const struct fault withheld = { FAULT_UNAVAILABLE,
+                                           "Your access changed during the call, so its answer is "
+                                           "withheld. It may have been carried out." };
+    struct stub *stub = call->self;
+    bool held = stub->viewing.who != NULL;
+    pass_release(&stub->viewing);
+    return held ? NULL : &withheld;
+}
+
 struct admission {
     struct call *call;
     value_cb *done;
@@ -189,7 +213,7 @@ static void admit_got_record(void *arg, const struct fault *fault, json_t *recor
 {
     struct admission admission = *(struct admission *)arg;
     free(arg);
-    const struct stub *stub = admission.call->self;
+    struct stub *stub = admission.call->self;
     const char *method = admission.call->method;
     enum role role = role_of(record) < stub->pass.role ? role_of(record) : stub->pass.role;
     struct fault denied;
@@ -198,6 +222,10 @@ static void admit_got_record(void *arg, const struct fault *fault, json_t *recor
     else if (!fault && !role_may_call(role, method))
         fault = fault_set(&denied, FAULT_DENIED, "The role \"%s\" does not allow %s().",
                           role_name(role), method);
+    if (!fault && view_is_needed(method)) {
+        pass_hold(&stub->viewing, admission.call->who, record, viewing_ended);
+        admission.call->leave = viewing_leave;
+    }
     admission.done(admission.arg, fault, fault ? NULL : record);
 }
 
@@ -205,7 +233,10 @@ static void admit(struct call *call, value_cb *done, void *arg)
 {
     struct admission *admission = xmalloc(sizeof *admission);
     *admission = (struct admission){ call, done, arg };
-    gadget_open(call->who, span_of(call->self), admit_got_record, admission);
+    const struct stub *stub = call->self;
+    bool views = view_is_needed(call->method) && role_may_call(stub->pass.role, call->method);
+    (views ? gadget_view : gadget_open)(call->who, span_of(call->self), admit_got_record,
+                                        admission);
 }
 
 void gadget_api_return(struct call *call, const json_t *record)
@@ -213,5 +244,6 @@ void gadget_api_return(struct call *call, const json_t *record)
     static const struct interface gadget_api = { "GadgetApi", methods, admit, stub_dispose };
     struct stub *stub = xcalloc(1, sizeof *stub);
     pass_hold(&stub->pass, call->who, record, stub_ended);
+    stub->pass.blind = true;
     call_return_object(call, &gadget_api, stub);
 }

@@ -6,6 +6,7 @@
 #include "kernel/blueprints/blueprints.h"
 #include "kernel/gadgets.h"
 #include "kernel/kernel.h"
+#include "kernel/observers/view.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
 
@@ -132,7 +133,7 @@ static void finish_answered(void *arg, struct cap *answer)
     } else if (*import->target) {
         /* An upload can be slow, and access may have ended since it began. */
         import->decoded = json_incref(draft);
-        gadget_open(call->who, span_of(import->target), finish_opened, import);
+        gadget_view(call->who, span_of(import->target), finish_opened, import);
     } else {
         gadget_create_from(call->who, draft, call_finish, call);
     }

@@ -7,6 +7,7 @@
 #ifndef COS_KERNEL_KERNEL_H
 #define COS_KERNEL_KERNEL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "store/fault.h"
@@ -17,7 +18,8 @@ struct cap;
 struct kernel {
     const char *public_url; /* with no trailing slash */
     const char *admins;     /* names, separated by commas */
-    uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms, idle_timeout_ms;
+    uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms, idle_timeout_ms,
+        verify_timeout_ms;
     uint64_t blueprint_quota; /* bytes, for each user */
 
     /* Each is called once the change is durable, and before its caller hears of it. */
@@ -27,10 +29,11 @@ struct kernel {
 
     /*
      * These `users`, {ID: name}, had a role and now have none, and their passes have ended. An
-     * owner is among them after a transfer, but not on being suspended. A crash can lose the call,
+     * owner is among them after a transfer, but not on being suspended. They were `removed` if the
+     * graph was edited, and not by a suspension or a change of groups. A crash can lose the call,
      * so nothing may rest on it but tidying up: sharing_roster() is the truth. May be NULL.
      */
-    void (*access_lost)(const char *gadget, json_t *users);
+    void (*access_lost)(const char *gadget, json_t *users, bool removed);
 
     /* An actor that reads or writes an archive, and a reference to its main interface; or NULL and
      * a fault.

@@ -12,6 +12,7 @@ static const char *const fault_names[] = {
     [FAULT_SIGNED_OUT] = "signed-out", [FAULT_NOT_FOUND] = "not-found",
     [FAULT_DENIED] = "denied",         [FAULT_INVALID] = "invalid",
     [FAULT_LIMIT] = "limit",           [FAULT_UNAVAILABLE] = "unavailable",
+    [FAULT_UNVERIFIED] = "unverified", [FAULT_RETRY] = "retry",
 };
 
 /* One session. Each of its objects holds a reference. */
@@ -100,6 +101,12 @@ static void call_settle(struct call *call, struct payload *payload, bool failed)
 {
     struct invocation *invocation = CONTAINER_OF(call, struct invocation, call);
     struct caller *caller = invocation->object->caller;
+    const struct fault *withheld = call->leave ? call->leave(call) : NULL;
+    if (withheld) {
+        payload_unref(payload);
+        payload = fault_payload(withheld);
+        failed = true;
+    }
     struct payload *excess = payload_charge(payload, invocation->payload);
     if (excess)
         cap_reject(invocation->result, excess);

@@ -20,6 +20,9 @@ struct call {
     void *self;            /* the object's own data */
     const char *method;
     json_t *subject; /* what the interface's `admit` gave */
+
+    /* `admit` may set it. It is called as the call ends; a fault from it replaces the answer. */
+    const struct fault *(*leave)(struct call *call);
 };
 
 struct method {

@@ -13,6 +13,8 @@ enum fault_code {
     FAULT_INVALID,
     FAULT_LIMIT,
     FAULT_UNAVAILABLE,
+    FAULT_UNVERIFIED,
+    FAULT_RETRY, /* only a gatekeeper gets it */
 };
 
 struct fault {

@@ -30,6 +30,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_USER_ACCOUNTS "%P{u:%s}:accounts"
 #define KEY_USER_BLUEPRINTS "%P{u:%s}:blueprints"
 #define KEY_USER_FLOWS "%P{u:%s}:flows"
+#define KEY_USER_READERS "%P{u:%s}:readers"
 #define KEY_USER_INBOX "%P{u:%s}:inbox"
 #define KEY_USER_STORE_USED "%P{u:%s}:store-used"
 
@@ -52,6 +53,9 @@ enum { STORE_FORMAT = 1 };
 #define KEY_OPEN_ACTIONS "%P{g:%s}:open-actions"
 #define KEY_ACTIONS "%P{g:%s}:actions"
 #define KEY_HISTORY "%P{g:%s}:history"
+
+/* By a gadget's id and a table of store/book.h. */
+#define KEY_BOOK "%P{g:%s}:%s"
 
 /* By a gadget's id and its lease's epoch. */
 #define KEY_STATE "%P{g:%s}:%s:state"

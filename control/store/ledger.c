@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "loop/loop.h"
+#include "store/book.h"
 #include "store/keys.h"
 #include "store/ledger_write.h"
 #include "store/transaction.h"
@@ -53,7 +54,8 @@ static void change_reset(struct change *change)
     struct ledger *ledger = &change->ledger;
     json_t *all[] = { ledger->record,  ledger->bindings,  ledger->open,  ledger->closed,
                       ledger->history, ledger->changed,   ledger->parts, ledger->rebound,
-                      ledger->events,  ledger->audiences, change->state, change->result };
+                      ledger->events,  ledger->audiences, change->state, change->result,
+                      ledger->book,    ledger->rows };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         json_decref(all[i]);
     *ledger = (struct ledger){ .gadget = change->line->gadget };
@@ -79,6 +81,7 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
     change_reset(change);
     list_remove(&change->link);
     json_decref(change->request.ids);
+    json_decref(change->request.wanted);
     free(change->audience);
     free(change->hint);
     free(change);
@@ -117,7 +120,7 @@ static void change_decide(struct transaction *transaction, struct change *change
         return;
     } else if (json_array_size(ledger->changed) || json_array_size(ledger->parts) ||
                json_array_size(ledger->rebound) || json_array_size(ledger->events) ||
-               hint_is_stale(change)) {
+               json_array_size(ledger->rows) || hint_is_stale(change)) {
         /* A hint may look stale because its transaction is yet to commit. Writing aborts that. */
         ledger_add_writes(&query, &change->afterwards, ledger, change->state);
     }
@@ -221,11 +224,13 @@ static void change_got_state(struct transaction *transaction, void *arg, redisRe
     change->ledger = (struct ledger){ .gadget = line->gadget,
                                       .record = reply_record(replies[1]),
                                       .bindings = to_bindings(replies[3]),
+                                      .book = book_from(replies + 4, change->request.wanted),
                                       .last_id = record_integer(state, "lastId"),
                                       .last_serial = record_integer(state, "lastSerial"),
                                       .changed = json_array(),
                                       .parts = json_array(),
                                       .rebound = json_array(),
+                                      .rows = json_array(),
                                       .events = json_array() };
     /* The rules change it in place, so it is only put back if what they decided is committed. */
     if (line->open && strcmp(line->revision, record_string(state, "revision")) == 0)
@@ -252,6 +257,7 @@ static void change_watch(struct transaction *transaction, void *arg, redisReply 
     query_add(&query, "GET " KEY_META, gadget);
     query_add(&query, "GET " KEY_LEDGER, gadget);
     query_add(&query, "HVALS " KEY_BINDINGS, gadget);
+    book_add_read(&query, gadget, change->request.wanted);
     transaction_send(transaction, &query, change_got_state);
 }
 
@@ -279,6 +285,7 @@ void ledger_change(const struct ledger_request *request, value_cb *done, void *a
     struct change *change = xmalloc(sizeof *change);
     *change = (struct change){ .line = line, .request = *request, .done = done, .arg = arg };
     json_incref(request->ids);
+    json_incref(request->wanted);
     if (request->hint) {
         change->audience = xstrdup(request->audience);
         change->hint = xstrdup(request->hint);

@@ -29,13 +29,16 @@ struct ledger {
     json_t *open;     /* heads in order of id: what is undecided, unfinished or being reverted */
     json_t *closed;   /* the other heads that the change named, and those that it has closed */
     json_t *history;  /* if asked for: [{id, size}] of closed actions, in order */
+    json_t *book;     /* what was asked for of store/book.h */
     int64_t last_id, last_serial; /* counters, which a change may raise */
 
     /* What to write. If all are empty, nothing is. */
     json_t *changed; /* heads, each also in `open` or `closed` */
     json_t *parts;   /* [id, part, value]; a null value removes it */
     json_t *rebound; /* names in `bindings`, or that have left it */
+    json_t *rows;    /* [table, key] in `book`, or that have left it */
     json_t *events;  /* audit entries */
+    bool record_changed;
 
     /* If set, the names of this object are the audiences that must now have a hint. */
     json_t *audiences;
@@ -43,7 +46,8 @@ struct ledger {
 
 struct ledger_request {
     const char *gadget;
-    json_t *ids; /* of actions that `decide` needs even if they are closed; may be NULL */
+    json_t *ids;    /* of actions that `decide` needs even if they are closed; may be NULL */
+    json_t *wanted; /* of the book; may be NULL */
     size_t history_count;
     int64_t history_after;
 

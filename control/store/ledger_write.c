@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/audit.h"
+#include "store/book.h"
 #include "store/keys.h"
 
 enum { HISTORY_ACTIONS_MAX = 10000, HISTORY_BYTES_MAX = 32 * 1024 * 1024 };
@@ -17,6 +18,7 @@ void ledger_add_removal(struct query *query, const char *gadget)
     query_add(query, "UNLINK " KEY_LEDGER " " KEY_BINDINGS " " KEY_OPEN_ACTIONS, gadget, gadget,
               gadget);
     query_extend(query, KEY_ACTIONS " " KEY_HISTORY, gadget, gadget);
+    book_add_removal(query, gadget);
 }
 
 void ledger_add_hint(struct query *query, const char *command, const char *audience,
@@ -136,6 +138,11 @@ void ledger_add_writes(struct query *query, struct query *afterwards, const stru
         add_part(query, ledger->gadget, item);
     json_array_foreach (ledger->rebound, i, item)
         add_binding(query, ledger, json_string_value(item));
+    book_add_writes(query, ledger->gadget, ledger->book, ledger->rows);
+    if (ledger->record_changed) {
+        query_add(query, "SET " KEY_META, ledger->gadget);
+        extend_with_record(query, ledger->record);
+    }
     add_state(query, ledger, state);
 }
 

@@ -7,6 +7,17 @@
 
 enum { SERIALS_KEPT_SECONDS = 30 * 24 * 3600 };
 
+struct resource resource_of(const json_t *scope)
+{
+    struct resource resource;
+    char *name = xasprintf("%s %s", record_string(scope, "gatekeeper"),
+                           record_string(json_object_get(scope, "resource"), "url"));
+    id_copy(resource.user, record_string(scope, "user"));
+    id_hash(resource.hash, span_of(name));
+    free(name);
+    return resource;
+}
+
 static json_t *to_value(redisReply **replies)
 {
     const redisReply *reply = replies[0];

@@ -14,6 +14,9 @@ struct resource {
     char hash[HASH_SIZE]; /* of the gatekeeper's name and the resource's URL */
 };
 
+/* Of a scope (kernel/manifests/scope.h). */
+struct resource resource_of(const json_t *scope);
+
 /*
  * Names a write, so that making it again, however late, changes nothing. Each `index` of a binding
  * has serials that only grow.

@@ -28,6 +28,8 @@ const METHODS = {
   getUiBundle: ["use"],
   getExportFormats: ["use"],
   appendLogs: ["use", []],
+  getVerification: ["use"],
+  chooseAccount: ["use", "X", "X"],
   getFiles: ["build"],
   setFiles: ["build", { "client.js": "" }],
   beginImport: ["build"],
@@ -77,6 +79,24 @@ test("each role has exactly its methods", async () => {
       assert.equal(error?.code === "denied", rank < ranks.indexOf(least), what);
       assert.doesNotMatch(error?.message ?? "", /must be|has no method/, what);
     }
+  }
+});
+
+test("only the methods that show nothing are left to someone who cannot be verified", async () => {
+  const blind = [
+    ...["getMetadata", "appendLogs", "getVerification", "chooseAccount", "countPendingActions"],
+    ...["unbind", "rejectActions", "share", "previewUnshare", "unshare", "createShareLink"],
+    ...["listShares", "delete"],
+  ];
+  const { id, gadget } = await alice.create();
+  await gadget.share({ user: "bob", role: "build" });
+  await bob.api.openGadget(id).bind("HIS", "kv://his");
+  for (const [method, [, ...args]] of Object.entries(METHODS)) {
+    const error = await gadget[method](...args).then(
+      () => null,
+      (thrown) => thrown,
+    );
+    assert.equal(error?.code === "unverified", !blind.includes(method), `${method}: ${error}`);
   }
 });
 

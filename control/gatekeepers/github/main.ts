@@ -1,4 +1,11 @@
-import type { Description, Driver, Grant, Outcome, ResourcePage } from "ngx_cos:gatekeeper";
+import type {
+  Description,
+  Driver,
+  Grant,
+  Outcome,
+  ResourcePage,
+  Verifier,
+} from "ngx_cos:gatekeeper";
 import types from "api-text";
 import { resourceOf } from "../shared/context.ts";
 import { Attempt } from "./apply.ts";
@@ -69,6 +76,18 @@ export class Gatekeeper implements Driver<Data, Result> {
         return { resources, cursor: String(page + 1) };
       }
     }
+  }
+
+  /** A token can be limited to a repository's metadata, or to its issues, so each kind is tried. */
+  async addObserver(_id: string, verifier: Verifier): Promise<void> {
+    const { kind, params } = resourceOf(this.#ctx);
+    const remote = new Remote({ ...this.#ctx, fetch: verifier.fetch });
+    if (kind !== "repo") {
+      await remote.item({ id: params.number, pull: kind === "pull" });
+      return;
+    }
+    await remote.metadata();
+    await Promise.all(["issues", "pulls"].map((path) => remote.list(path, { per_page: 1 })()));
   }
 
   applyAction(action: Action, grant: Grant): Promise<Outcome<Result>> {

@@ -1,7 +1,8 @@
-import type { Action, Context, Description, Driver, Grant } from "ngx_cos:gatekeeper";
+import type { Action, Context, Description, Driver, Grant, Verifier } from "ngx_cos:gatekeeper";
 import types from "api-text";
 import { resourceOf } from "../shared/context.ts";
 import { quoted } from "../shared/markdown.ts";
+import { compareTracked } from "./observed.ts";
 import { bodyOf, toBase64, type Write } from "./request.ts";
 import { Session } from "./session.ts";
 
@@ -26,6 +27,10 @@ export class Gatekeeper implements Driver<Write> {
 
   startSession(): Session {
     return new Session(this.#ctx, resourceOf(this.#ctx).params.prefix);
+  }
+
+  addObserver(_id: string, verifier: Verifier): Promise<void> {
+    return compareTracked(this.#ctx, verifier);
   }
 
   async applyAction({ data }: Action<Write>, grant: Grant): Promise<undefined> {

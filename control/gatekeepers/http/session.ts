@@ -3,6 +3,7 @@ import { RpcTarget } from "cloudflare:workers";
 import type { Action, Context } from "ngx_cos:gatekeeper";
 import { Gate } from "../shared/gate.ts";
 import type { HttpPrefix } from "./api.d.ts";
+import { authorizeForAll, observedFetch } from "./observed.ts";
 import { resolve } from "./prefix.ts";
 import * as request from "./request.ts";
 
@@ -51,15 +52,16 @@ export class Session extends RpcTarget implements HttpPrefix {
     throw new TypeError(`${first.url} redirects more than ${REDIRECTS_MAX} times.`);
   }
 
-  #read(call: request.Call): Promise<Response> {
-    const { method, url, headers } = call;
-    const observation = { title: `${method} ${url}`, description: request.describeHead(call) };
-    return this.#gate.read(observation, async () => {
-      const latest = (await this.#ctx.listOpenActions()).findLast(
-        ({ data }) => data.url === url && ["PUT", "DELETE"].includes(data.method),
-      );
-      return latest ? simulate(latest, method) : this.#ctx.fetch(url, { method, headers });
-    });
+  async #read(call: request.Call): Promise<Response> {
+    const { method, url } = call;
+    const wording = { title: `${method} ${url}`, description: request.describeHead(call) };
+    await this.#gate.settled();
+    const latest = (await this.#ctx.listOpenActions()).findLast(
+      ({ data }) => data.url === url && ["PUT", "DELETE"].includes(data.method),
+    );
+    if (!latest) return observedFetch(this.#ctx, wording, call);
+    await authorizeForAll(this.#ctx, wording);
+    return simulate(latest, method);
   }
 
   async #queue(call: request.Call): Promise<Response> {

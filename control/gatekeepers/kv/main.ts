@@ -1,4 +1,12 @@
-import type { Action, Context, Description, Driver, Grant, Outcome } from "ngx_cos:gatekeeper";
+import type {
+  Action,
+  Context,
+  Description,
+  Driver,
+  Grant,
+  Outcome,
+  Verifier,
+} from "ngx_cos:gatekeeper";
 import types from "api-text";
 import { resourceOf } from "../shared/context.ts";
 import { Namespace } from "./namespace.ts";
@@ -26,6 +34,10 @@ export class Gatekeeper implements Driver<Write, Write> {
 
   startSession(): Namespace {
     return new Namespace(this.#ctx, this.#name);
+  }
+
+  async addObserver(_id: string, verifier: Verifier): Promise<void> {
+    if (!(await verifier.isNamed())) throw new Error("They are not among its readers.");
   }
 
   async applyAction({ data }: Action<Write>, grant: Grant): Promise<Outcome<Write>> {

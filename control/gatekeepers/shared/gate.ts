@@ -12,6 +12,11 @@ export class Gate<Data> {
     this.#ctx = ctx;
   }
 
+  /** For a read that authorizes itself, since that depends on what it finds. */
+  async settled(): Promise<void> {
+    await this.#writes;
+  }
+
   async read<T>(observation: Observation, read: () => Promise<T>): Promise<T> {
     await this.#writes;
     await this.#ctx.authorizeObservation(observation);

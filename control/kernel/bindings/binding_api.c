@@ -107,10 +107,22 @@ void api_bind(struct call *call, json_t *const argv[])
         binding_create(call->who, call->self, argv[0], argv[1], argv[2], binding_changed, call);
 }
 
+/* It needs no verification, so it tells nothing of somebody else's resource. */
+static void binding_removed(void *arg, const struct fault *fault, json_t *binding)
+{
+    struct call *call = arg;
+    if (fault || strcmp(record_string(binding, "user"), call->who->user) == 0)
+        binding_changed(call, fault, binding);
+    else
+        call_return(call, json_pack("{ssssss}", "name", record_string(binding, "name"),
+                                    "gatekeeper", record_string(binding, "gatekeeper"), "user",
+                                    record_string(binding, "userName")));
+}
+
 void api_unbind(struct call *call, json_t *const argv[])
 {
     if (is_name(call, argv[0]))
-        binding_remove(call->who, call->self, argv[0], binding_changed, call);
+        binding_remove(call->who, call->self, argv[0], binding_removed, call);
 }
 
 static void types_answered(void *call, const struct fault *fault, json_t *text)

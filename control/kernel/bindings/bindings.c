@@ -4,10 +4,12 @@
 #include <stdlib.h>
 
 #include "kernel/accounts/resolve.h"
-#include "kernel/bindings/change.h"
 #include "kernel/bindings/shapes.h"
+#include "kernel/gadgets.h"
 #include "kernel/kernel.h"
 #include "kernel/manifests/tools.h"
+#include "kernel/observers/aftermath.h"
+#include "kernel/observers/sources.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
 
@@ -83,6 +85,19 @@ static void changed(void *arg, const struct fault *fault, json_t *result)
     operation_finish(op, fault, NULL);
 }
 
+/* Describing can be slow, and access may have ended meanwhile. */
+static void create_reopened(void *arg, const struct fault *fault, json_t *record)
+{
+    static const struct fault lowered = { FAULT_DENIED, "You can no longer change this gadget." };
+    struct operation *op = arg;
+    if (fault || role_of(record) < ROLE_BUILD)
+        operation_finish(op, fault ? fault : &lowered, NULL);
+    else
+        aftermath_run(op->who, op->gadget, sources_bind,
+                      json_pack("{sOso}", "binding", op->binding, "wanted", sources_wanted(NULL)),
+                      changed, op);
+}
+
 static void create_described(void *arg, const struct fault *fault, json_t *description)
 {
     static const char *const members[] = { "title", "snippet", "tsType" };
@@ -101,7 +116,9 @@ static void create_described(void *arg, const struct fault *fault, json_t *descr
     for (size_t i = 0; i < COUNT_OF(members); i++)
         json_object_set_new(binding, members[i],
                             shape_line(json_object_get(description, members[i])));
-    change_run(op->who, op->gadget, queue_bind, json_pack("{so}", "binding", binding), changed, op);
+    json_decref(op->binding);
+    op->binding = binding;
+    gadget_open(op->who, span_of(op->gadget), create_reopened, op);
 }
 
 static void create_resolved(void *arg, const struct fault *fault, json_t *scope)
@@ -127,21 +144,24 @@ void binding_create(struct principal *who, const char *gadget, json_t *name, jso
                   value_span(json_object_get(options, "account")), create_resolved, op);
 }
 
+void binding_stop(const json_t *binding)
+{
+    char *reason = xasprintf("The binding %s has been removed.", record_string(binding, "name"));
+    kernel.drivers_stop("id", record_string(binding, "id"), reason);
+    free(reason);
+}
+
 static void removed(void *arg, const struct fault *fault, json_t *result)
 {
-    const json_t *binding = json_object_get(result, "binding");
-    if (binding) {
-        char *reason =
-            xasprintf("The binding %s has been removed.", record_string(binding, "name"));
-        kernel.drivers_stop("id", record_string(binding, "id"), reason);
-        free(reason);
-    }
+    if (!fault)
+        binding_stop(json_object_get(result, "binding"));
     changed(arg, fault, result);
 }
 
 void binding_remove(struct principal *who, const char *gadget, json_t *name, value_cb *done,
                     void *arg)
 {
-    change_run(who, gadget, queue_unbind, json_pack("{sO}", "name", name), removed,
-               operation_new(who, gadget, done, arg));
+    aftermath_run(who, gadget, sources_unbind,
+                  json_pack("{sOs{sb}}", "name", name, "wanted", "sources", true), removed,
+                  operation_new(who, gadget, done, arg));
 }

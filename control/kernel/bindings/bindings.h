@@ -3,6 +3,7 @@
  *
  *   id                  random; a name that is bound again gets a new one
  *   gadget, name
+ *   source              the id of its source (store/book.h)
  *   gatekeeper
  *   user, userName      whose account it uses: the one person who decides its actions
  *   account             that account's id, if there is one
@@ -11,7 +12,8 @@
  *   rules               {tag: true} for each kind of action that the user approves in advance
  *
  * A gatekeeper that serves an account, and no gadget, is called through kernel.driver_call() with
- * just {gatekeeper, user, userName, account, service}.
+ * just {gatekeeper, user, userName, account, service}. One that answers for an observer has a
+ * source_scope() (kernel/observers/aftermath.h).
  */
 #ifndef COS_KERNEL_BINDINGS_BINDINGS_H
 #define COS_KERNEL_BINDINGS_BINDINGS_H
@@ -35,5 +37,8 @@ void binding_create(struct principal *who, const char *gadget, json_t *name, jso
                     json_t *options, value_cb *done, void *arg);
 void binding_remove(struct principal *who, const char *gadget, json_t *name, value_cb *done,
                     void *arg);
+
+/* Breaks every stub from a binding that has been removed. */
+void binding_stop(const json_t *binding);
 
 #endif

@@ -48,6 +48,7 @@ void change_run_with(struct principal *who, struct ledger_request request, rule_
     if (who && who->kind != PRINCIPAL_AGENT)
         json_object_set_new(change->input, "user", json_string(who->user));
     request.ids = json_object_get(input, "ids");
+    request.wanted = json_object_get(input, "wanted");
     request.decide = change_decide;
     ledger_change(&request, change_finish, change);
 }

@@ -7,13 +7,14 @@
 
 /*
  * Takes `input`, which may be NULL; the actions in its `ids` are read even if they are closed.
+ * Its `wanted` says what to read of the book (store/book.h).
  * `who` is NULL unless a person is asking. `done` gets the rule's result once the change, its hints
  * and its audit entries are durable, and never before this has returned.
  */
 void change_run(struct principal *who, const char *gadget, rule_fn *rule, json_t *input,
                 value_cb *done, void *arg);
 
-/* The same, with more said about what to read. Its `ids` and `decide` are filled in here. */
+/* The same, with more said about what to read. This fills in `ids`, `wanted` and `decide`. */
 void change_run_with(struct principal *who, struct ledger_request request, rule_fn *rule,
                      json_t *input, value_cb *done, void *arg);
 

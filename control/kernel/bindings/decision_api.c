@@ -8,6 +8,7 @@
 #include "kernel/bindings/change.h"
 #include "kernel/bindings/head.h"
 #include "kernel/bindings/shapes.h"
+#include "kernel/observers/view.h"
 #include "rpc/json.h"
 
 const struct type type_action_ids = { .kind = TYPE_LIST, .element = &type_integer };
@@ -57,7 +58,9 @@ static json_t *read_states(struct ledger *ledger, json_t *input, struct fault *f
     size_t i;
     json_array_foreach (json_object_get(input, "ids"), i, id) {
         const json_t *head = queue_find(ledger, json_integer_value(id));
-        if (head)
+        if (head && json_is_true(json_object_get(input, "hidden")))
+            json_array_append_new(states, shape_hidden(head));
+        else if (head)
             json_array_append_new(states, shape_for_person(head, !head_has(head, "approved")));
     }
     return states;
@@ -66,9 +69,12 @@ static json_t *read_states(struct ledger *ledger, json_t *input, struct fault *f
 static void decision_carried_out(void *arg, const struct fault *fault, json_t *value)
 {
     struct decision *decision = arg;
+    const struct call *call = decision->call;
+    bool hidden = !view_is_needed(call->method) && !view_is_free(call->who, call->subject);
     if (decision_may_go_on(decision, fault))
-        change_run(NULL, decision->call->self, read_states, json_pack("{sO}", "ids", decision->ids),
-                   decision_finish, decision);
+        change_run(NULL, call->self, read_states,
+                   json_pack("{sOsb}", "ids", decision->ids, "hidden", hidden), decision_finish,
+                   decision);
 }
 
 static void decision_committed(void *arg, const struct fault *fault, json_t *result)

@@ -2,37 +2,30 @@
 
 #include <stdlib.h>
 
-#include "base/utf8.h"
+#include "kernel/accounts/accounts.h"
 #include "kernel/accounts/resolve.h"
-#include "kernel/audit.h"
 #include "kernel/bindings/api.h"
 #include "kernel/bindings/applier.h"
 #include "kernel/bindings/attempt.h"
-#include "kernel/bindings/bindings.h"
 #include "kernel/bindings/change.h"
 #include "kernel/bindings/grant.h"
 #include "kernel/bindings/head.h"
 #include "kernel/bindings/shapes.h"
-#include "kernel/bindings/transport.h"
 #include "kernel/manifests/registry.h"
-#include "kernel/manifests/scope.h"
-#include "kernel/method.h"
+#include "kernel/observers/aftermath.h"
+#include "kernel/observers/gate.h"
+#include "kernel/observers/reads.h"
+#include "kernel/observers/sources.h"
 #include "rpc/json.h"
 
 enum {
     CALLS_AT_ONCE = 8,
     DEPENDENCIES_MAX = 64,
-    OBSERVATION_TEXT_MAX = 2048,
     BACKLOG_MAX = 16,
     HEAD_BYTES = 1024, /* what an action costs besides its parts */
 };
 
-struct host {
-    json_t *binding;
-    int64_t held; /* the action whose submitAction() waits for the backlog; or 0 */
-};
-
-static json_t *binding_of(const struct call *call)
+json_t *host_binding(const struct call *call)
 {
     const struct host *host = call->self;
     return host->binding;
@@ -40,55 +33,17 @@ static json_t *binding_of(const struct call *call)
 
 static const char *gadget_of(const struct call *call)
 {
-    return record_string(binding_of(call), "gadget");
+    return record_string(host_binding(call), "gadget");
 }
 
 static const char *id_of(const struct call *call)
 {
-    return record_string(binding_of(call), "id");
-}
-
-static void fetch_answered(void *call, enum http_outcome outcome, const struct fault *fault,
-                           json_t *reply)
-{
-    call_finish(call, fault, reply);
-}
-
-static void fetch(struct call *call, json_t *const argv[])
-{
-    struct fault fault;
-    json_t *request = scope_check(binding_of(call), ACCESS_READ, argv[0], &fault);
-    if (request)
-        transport_send(binding_of(call), request, NULL, fetch_answered, call);
-    else
-        call_finish(call, &fault, NULL);
-    json_decref(request);
+    return record_string(host_binding(call), "id");
 }
 
 static void send_granted(struct call *call, json_t *const argv[])
 {
-    attempt_send(binding_of(call), value_span(argv[0]), argv[1], call_finish, call);
-}
-
-static void authorize_observation(struct call *call, json_t *const argv[])
-{
-    const json_t *binding = binding_of(call);
-    json_t *title = shape_line(json_object_get(argv[0], "title"));
-    if (!title) {
-        call_finish(call, FAULT(FAULT_INVALID, "An observation needs a title."), NULL);
-        return;
-    }
-    struct span description = value_span(json_object_get(argv[0], "description"));
-    json_t *entry = audit_entry(NULL, AUDIT_OBSERVATION, *gadget_of(call) ? gadget_of(call) : NULL);
-    json_object_set(entry, "binding", json_object_get(binding, "name"));
-    json_object_set(entry, "gatekeeper", json_object_get(binding, "gatekeeper"));
-    json_object_set(entry, "url", json_object_get(json_object_get(binding, "resource"), "url"));
-    json_object_set(entry, "accountOf", json_object_get(binding, "userName"));
-    json_object_set_new(entry, "title", title);
-    json_object_set_new(entry, "description",
-                        value_text(utf8_prefix(description, OBSERVATION_TEXT_MAX)));
-    audit_append(entry, call_finish, call);
-    json_decref(entry);
+    attempt_send(host_binding(call), value_span(argv[0]), argv[1], call_finish, call);
 }
 
 /* ---- Actions ---- */
@@ -172,9 +127,11 @@ static json_t *submission_new(json_t *binding, const json_t *given, struct fault
 static void submit_action(struct call *call, json_t *const argv[])
 {
     struct fault fault;
-    json_t *input = submission_new(binding_of(call), argv[0], &fault);
+    json_t *input = submission_new(host_binding(call), argv[0], &fault);
+    if (input && !gate_is_marked(call->subject, host_binding(call)))
+        json_object_set_new(input, "wanted", sources_wanted(NULL));
     if (input)
-        change_run(NULL, gadget_of(call), queue_submit, input, submit_stored, call);
+        aftermath_run(NULL, gadget_of(call), sources_submit, input, submit_stored, call);
     else
         call_finish(call, &fault, NULL);
 }
@@ -241,23 +198,22 @@ static void get_action(struct call *call, json_t *const argv[])
     json_decref(ids);
 }
 
-static void list_none(struct call *call, json_t *const argv[])
-{
-    call_return(call, json_array());
-}
-
 static const struct method methods[] = {
-    { "fetch", fetch, { REQUIRED("request", &type_any) } },
+    { "fetch", host_fetch, { REQUIRED("request", &type_any) } },
+    { "fetchAs",
+      host_fetch_as,
+      { REQUIRED("verifier", &type_text), REQUIRED("request", &type_any) } },
+    { "isNamed", host_is_named, { REQUIRED("verifier", &type_text) } },
     { "send", send_granted, { REQUIRED("grant", &type_text), REQUIRED("request", &type_any) } },
     { "authorizeObservation",
-      authorize_observation,
+      host_authorize_observation,
       { REQUIRED("observation",
                  RECORD(REQUIRED("title", &type_text), OPTIONAL("description", &type_text),
                         OPTIONAL("track", &type_texts), OPTIONAL("checkedObservers", &type_texts),
                         OPTIONAL("excludeObservers", &type_texts),
                         OPTIONAL("prohibitAllSharing", &type_boolean))) } },
-    { "listObservers", list_none, { { 0 } } },
-    { "listTracked", list_none, { { 0 } } },
+    { "listObservers", host_list_observers, { { 0 } } },
+    { "listTracked", host_list_tracked, { { 0 } } },
     { "submitAction",
       submit_action,
       { REQUIRED("action",
@@ -273,18 +229,24 @@ static const struct method methods[] = {
 /* Asking each time is what ends a binding that was removed through another node. */
 static void admit(struct call *call, value_cb *done, void *arg)
 {
-    json_t *binding = binding_of(call);
+    json_t *binding = host_binding(call);
+    struct fault fault;
     if (*id_of(call))
-        binding_open(gadget_of(call), span_of(record_string(binding, "name")), id_of(call), done,
-                     arg);
-    else
+        gate_pass(binding, done, arg);
+    else if (!head_has(binding, "source"))
         scope_verify(binding, done, arg);
+    else /* an observer can be verified even if the source's own account has gone */
+        done(arg,
+             gatekeeper_offered(span_of(record_string(binding, "gatekeeper")), &fault) ? NULL
+                                                                                       : &fault,
+             NULL);
 }
 
 static void dispose(void *self)
 {
     struct host *host = self;
     json_decref(host->binding);
+    json_decref(host->verifiers);
     free(host);
 }
 
@@ -292,6 +254,7 @@ struct cap *host_serve(json_t *binding)
 {
     static const struct interface interface = { "The host", methods, admit, dispose };
     struct host *host = xmalloc(sizeof *host);
-    *host = (struct host){ .binding = json_incref(binding) };
+    *host = (struct host){ .binding = json_incref(binding), .verifiers = json_object() };
+    json_object_update(host->verifiers, json_object_get(binding, "verifiers"));
     return interface_serve_actor(&interface, host, CALLS_AT_ONCE);
 }

@@ -5,6 +5,7 @@
 #include "kernel/bindings/change.h"
 #include "kernel/bindings/head.h"
 #include "kernel/bindings/shapes.h"
+#include "kernel/observers/view.h"
 #include "rpc/json.h"
 
 enum { PAGE_ACTIONS_MAX = 100, PAGE_GADGETS_MAX = 50 };
@@ -21,6 +22,7 @@ struct listing {
 
     json_t *hints; /* only in the inbox */
     size_t index;
+    bool hidden; /* they cannot be verified for `gadget` */
 };
 
 static void inbox_next(struct listing *listing);
@@ -82,7 +84,9 @@ static void listing_loaded(void *arg, const struct fault *fault, json_t *actions
     json_t *action;
     json_array_foreach (actions, i, action) {
         bool waiting = ids_include(json_object_get(found, "waiting"), head_id(action));
-        json_t *shape = shape_for_person(action, waiting && !head_has(action, "approved"));
+        json_t *shape = listing->hidden
+                            ? shape_hidden(action)
+                            : shape_for_person(action, waiting && !head_has(action, "approved"));
         if (listing->hints) {
             json_object_set_new(shape, "gadget", json_string(listing->gadget));
             json_object_set(shape, "gadgetTitle", json_object_get(found, "title"));
@@ -101,6 +105,25 @@ static void listing_loaded(void *arg, const struct fault *fault, json_t *actions
         listing_finish(listing, NULL, NULL);
 }
 
+static void listing_load(struct listing *listing)
+{
+    ledger_load(listing->gadget, json_object_get(listing->found, "ids"),
+                1U << PART_PLAN | 1U << PART_OUTCOME, listing_loaded, listing);
+}
+
+/* The actions were chosen before this check, so it covers whatever they can hold. */
+static void inbox_viewed(void *arg, const struct fault *fault, json_t *record)
+{
+    struct listing *listing = arg;
+    listing->hidden = fault != NULL;
+    if (fault == &fault_no_gadget)
+        inbox_next(listing);
+    else if (fault && fault->code != FAULT_UNVERIFIED)
+        listing_finish(listing, fault, NULL);
+    else
+        listing_load(listing);
+}
+
 static void listing_chosen(void *arg, const struct fault *fault, json_t *found)
 {
     struct listing *listing = arg;
@@ -110,9 +133,10 @@ static void listing_chosen(void *arg, const struct fault *fault, json_t *found)
         inbox_next(listing);
     else if (fault)
         listing_finish(listing, fault, NULL);
+    else if (listing->hints && json_array_size(json_object_get(found, "ids")))
+        gadget_view(listing->call->who, span_of(listing->gadget), inbox_viewed, listing);
     else
-        ledger_load(listing->gadget, json_object_get(found, "ids"),
-                    1U << PART_PLAN | 1U << PART_OUTCOME, listing_loaded, listing);
+        listing_load(listing);
 }
 
 static void listing_choose(struct listing *listing, struct ledger_request request)

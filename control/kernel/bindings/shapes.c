@@ -87,6 +87,17 @@ json_t *shape_for_person(const json_t *action, bool waiting)
     return shape;
 }
 
+json_t *shape_hidden(const json_t *action)
+{
+    json_t *shape =
+        pick(action, (const char *const[]){ "id", "state", "binding", "gatekeeper", NULL });
+    json_object_set(shape, "user", json_object_get(action, "userName"));
+    json_object_update_new(shape, json_pack("{sssss[]s[]sb}", "title",
+                                            "Hidden until your access is verified", "description",
+                                            "", "requests", "revertRequests", "hidden", true));
+    return shape;
+}
+
 json_t *shape_binding(const json_t *binding)
 {
     json_t *shape = pick(binding, (const char *const[]){ "name", "gatekeeper", "account", "title",

@@ -21,6 +21,9 @@ json_t *shape_line(const json_t *text);
 json_t *shape_for_gatekeeper(const json_t *action);
 json_t *shape_for_person(const json_t *action, bool waiting);
 
+/* For the action's person, while they cannot be verified: enough to reject it. */
+json_t *shape_hidden(const json_t *action);
+
 json_t *shape_binding(const json_t *binding);
 
 #endif

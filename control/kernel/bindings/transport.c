@@ -102,13 +102,7 @@ void transport_send(json_t *binding, json_t *request, const struct write_id *wri
         account_send(binding, write ? ACCESS_WRITE : ACCESS_READ, request, done, arg);
         return;
     }
-    struct resource resource;
-    char *name = xasprintf("%s %s", record_string(binding, "gatekeeper"),
-                           record_string(json_object_get(binding, "resource"), "url"));
-    id_copy(resource.user, record_string(binding, "user"));
-    id_hash(resource.hash, span_of(name));
-    free(name);
-
+    struct resource resource = resource_of(binding);
     struct exchange *exchange = xmalloc(sizeof *exchange);
     *exchange = (struct exchange){ done, arg };
     struct span rest = span_of(record_string(request, "url"));

@@ -20,6 +20,7 @@ struct pass {
     char gadget[ID_SIZE];
     enum role role;
     struct principal *who; /* NULL unless it is held */
+    bool blind;            /* it shows nothing by itself, so its holder needs no verifying */
 
     struct list link;
     struct timer expiry;

@@ -3,7 +3,8 @@
 #include <string.h>
 
 static const char *const use_methods[] = {
-    "getMetadata", "getUiBundle", "getExportFormats", "appendLogs", NULL,
+    "getMetadata",   "getUiBundle", "getExportFormats", "appendLogs", "getVerification",
+    "chooseAccount", NULL,
 };
 
 /* Besides those above. Who may decide an action, or set a rule, is up to its binding. */

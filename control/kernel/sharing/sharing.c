@@ -166,7 +166,7 @@ static void change_finish(void *arg, const struct fault *fault, json_t *graph)
     if (!fault && change->reach) {
         passes_judge(change->gadget, change->reach, graph_expiry(graph));
         if (json_object_size(change->lost) && kernel.access_lost)
-            kernel.access_lost(change->gadget, change->lost);
+            kernel.access_lost(change->gadget, change->lost, change->edit != NULL);
     } else if (fault && (change->narrowed || !change->edit)) {
         /* Nobody knows what the graph now says. Those who still have access will reconnect. */
         passes_end(change->gadget, change->edit == edit_transfer ? is_anyone : is_collaborator,

@@ -11,6 +11,7 @@ import { connect, setEntries } from "native:rpc";
 interface Config {
   resource: object | null;
   service: object | null;
+  anonymous: boolean;
 }
 
 interface Init {
@@ -93,10 +94,11 @@ function verifierFor(verifier: string): object {
   };
 }
 
-function contextFor({ resource, service }: Config): object {
+function contextFor({ resource, service, anonymous }: Config): object {
   return {
     resource,
     service,
+    anonymous,
     fetch: async (url: unknown, init?: Init) =>
       toResponse(await host.fetch(await toOutgoing(url, init))),
     authorizeObservation: async (description: object) =>

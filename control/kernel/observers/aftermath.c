@@ -1,0 +1,152 @@
+#include "kernel/observers/aftermath.h"
+
+#include <stdlib.h>
+
+#include "kernel/accounts/accounts.h"
+#include "kernel/bindings/bindings.h"
+#include "kernel/bindings/change.h"
+#include "kernel/kernel.h"
+#include "kernel/observers/rows.h"
+#include "kernel/observers/sources.h"
+#include "kernel/observers/view.h"
+#include "kernel/sharing/sharing.h"
+#include "loop/loop.h"
+
+enum { DISMISSALS_AT_ONCE = 2, DISMISSALS_WAITING_MAX = 10000 };
+
+json_t *source_scope(const char *gadget, const json_t *source)
+{
+    json_t *scope = json_deep_copy(source);
+    json_object_set(scope, "source", json_object_get(scope, "id"));
+    json_object_del(scope, "id");
+    json_object_set_new(scope, "gadget", json_string(gadget));
+    return scope;
+}
+
+/* ---- removeObserver(). Nothing rests on it, so one that fails or finds no room is let go. ---- */
+
+static json_t *dismissals; /* [[scope, observer's id]] */
+static unsigned dismissing;
+static struct task dismiss_task;
+
+static void dismiss_next(void *arg);
+
+static void dismissed(void *arg, const struct fault *fault, json_t *value)
+{
+    dismissing--;
+    task_defer(&dismiss_task, dismiss_next, NULL);
+}
+
+static void dismiss_next(void *arg)
+{
+    while (dismissing < DISMISSALS_AT_ONCE && json_array_size(dismissals)) {
+        const json_t *next = json_array_get(dismissals, 0);
+        json_t *scope = json_array_get(next, 0);
+        if (gatekeeper_offered(span_of(record_string(scope, "gatekeeper")), &(struct fault){ 0 })) {
+            dismissing++;
+            kernel.driver_call(scope, "removeObserver", json_pack("[O]", json_array_get(next, 1)),
+                               kernel.verify_timeout_ms, dismissed, NULL);
+        }
+        json_array_remove(dismissals, 0);
+    }
+}
+
+static void dismiss(const char *gadget, const json_t *dismissal)
+{
+    if (!dismissals)
+        dismissals = json_array();
+    if (json_array_size(dismissals) < DISMISSALS_WAITING_MAX)
+        json_array_append_new(dismissals,
+                              json_pack("[oO]",
+                                        source_scope(gadget, json_object_get(dismissal, "source")),
+                                        json_object_get(dismissal, "observer")));
+    task_defer(&dismiss_task, dismiss_next, NULL);
+}
+
+/* ---- Changes ---- */
+
+struct errand {
+    char gadget[ID_SIZE];
+    bool ends_views; /* if it commits */
+    value_cb *done;
+    void *arg;
+};
+
+static struct errand *errand_new(const char *gadget, value_cb *done, void *arg)
+{
+    struct errand *errand = xmalloc(sizeof *errand);
+    *errand = (struct errand){ .done = done, .arg = arg };
+    id_copy(errand->gadget, gadget);
+    return errand;
+}
+
+static bool is_among(const struct principal *who, const void *users)
+{
+    return head_has(users, who->user);
+}
+
+static bool is_not_among(const struct principal *who, const void *users)
+{
+    return !is_among(who, users);
+}
+
+static void errand_finish(void *arg, const struct fault *fault, json_t *result)
+{
+    struct errand *errand = arg;
+    const char *gadget = errand->gadget;
+    const json_t *spared = json_object_get(result, "spared"), *each;
+    /* With no answer from Redis, nobody knows whether it has committed. */
+    if (spared || (errand->ends_views && fault && fault->code == FAULT_UNAVAILABLE))
+        views_end(gadget, is_not_among, spared);
+    if (json_object_size(json_object_get(result, "evicted")))
+        views_end(gadget, is_among, json_object_get(result, "evicted"));
+    size_t i;
+    json_array_foreach (json_object_get(result, "unbound"), i, each)
+        binding_stop(each);
+    if (json_array_size(json_object_get(result, "unbound")))
+        kernel.bindings_changed(gadget, json_object_get(result, "names"));
+    json_array_foreach (json_object_get(result, "dismissed"), i, each)
+        dismiss(gadget, each);
+    if (errand->done)
+        errand->done(errand->arg, fault, result);
+    free(errand);
+}
+
+void aftermath_run(struct principal *who, const char *gadget, rule_fn *rule, json_t *input,
+                   value_cb *done, void *arg)
+{
+    struct errand *errand = errand_new(gadget, done, arg);
+    errand->ends_views = rule == sources_bind || rule == sources_evict || rule == sources_lapse;
+    change_run(who, gadget, rule, input, errand_finish, errand);
+}
+
+/* Takes `input`. */
+static void evict(const char *gadget, json_t *input, value_cb *done, void *arg)
+{
+    json_object_set_new(input, "wanted", sources_wanted(NULL));
+    aftermath_run(NULL, gadget, sources_evict, input, done, arg);
+}
+
+void observers_evict(const char *gadget, json_t *users, bool removed)
+{
+    evict(gadget, json_pack("{sOsb}", "lost", users, "unbind", removed), NULL, NULL);
+}
+
+static void tidy_got_roster(void *arg, const struct fault *fault, json_t *roster)
+{
+    struct errand *errand = arg;
+    if (fault) {
+        errand_finish(errand, fault, NULL);
+        return;
+    }
+    /* An owner who is suspended is not on it, and has lost nothing for good. */
+    json_t *users = json_object_get(roster, "users");
+    json_object_set(users, record_string(json_object_get(roster, "record"), "owner"), json_true());
+    evict(errand->gadget, json_pack("{sO}", "kept", users), errand->done, errand->arg);
+    free(errand);
+}
+
+void observers_tidy(const char *gadget, value_cb *done, void *arg)
+{
+    sharing_roster(gadget, tidy_got_roster, errand_new(gadget, done, arg));
+}

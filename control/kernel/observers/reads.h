@@ -1,0 +1,20 @@
+/*
+ * The host's calls (kernel/bindings/host.h) that read, with the binding's account or with an
+ * observer's, and that account for what was read. Their `subject` is what gate_pass() gave, or NULL
+ * for an actor that serves no gadget.
+ *
+ * A verifier is an entry's ticket (store/book.h). It works in an actor that it was handed to, which
+ * is one of that source's, for as long as the entry lasts.
+ */
+#ifndef COS_KERNEL_OBSERVERS_READS_H
+#define COS_KERNEL_OBSERVERS_READS_H
+
+#include "kernel/bindings/api.h"
+
+/* reads.c */
+handler_fn host_fetch, host_fetch_as, host_is_named, host_list_observers, host_list_tracked;
+
+/* observation.c */
+handler_fn host_authorize_observation;
+
+#endif

@@ -1,0 +1,17 @@
+/* Asking each source's gatekeeper whether one person may see what the gadget has read. */
+#ifndef COS_KERNEL_OBSERVERS_VERIFY_H
+#define COS_KERNEL_OBSERVERS_VERIFY_H
+
+#include "kernel/principal.h"
+
+/*
+ * For a user whom gadget_open() has allowed. Gives the plan (admission.h) with every check's state,
+ * whether or not they passed. Never calls back before it has returned.
+ *
+ * A person has one verification of a gadget under way. Those who ask meanwhile share the next.
+ */
+void verify_run(struct principal *who, const char *gadget, value_cb *done, void *arg);
+
+extern const struct fault fault_restless;
+
+#endif

@@ -1,0 +1,27 @@
+/* The check for whatever shows a gadget's data, or anything that its code could have written. */
+#ifndef COS_KERNEL_OBSERVERS_VIEW_H
+#define COS_KERNEL_OBSERVERS_VIEW_H
+
+#include "kernel/principal.h"
+
+/*
+ * gadget_open(), for someone who has also just been verified against every source that is not on
+ * their own account; otherwise a FAULT_UNVERIFIED. If there is none, it costs nothing more. As
+ * there, whatever outlasts the callback takes a pass within it.
+ */
+void gadget_view(struct principal *who, struct span id, value_cb *done, void *arg);
+
+/* Whether the gadget's record is enough to tell that they need no verifying. */
+bool view_is_free(const struct principal *who, const json_t *record);
+
+/* Whether a method of GadgetApi needs gadget_view(). A new one does, until it is listed. */
+bool view_is_needed(const char *method);
+
+/*
+ * These people's verifications no longer count: their passes end with CLOSE_VERIFY_AGAIN, and their
+ * checks under way start again. The operator is never offered.
+ */
+void views_end(const char *gadget, bool (*chosen)(const struct principal *who, const void *arg),
+               const void *arg);
+
+#endif
