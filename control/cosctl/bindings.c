@@ -202,22 +202,38 @@ static void report_outcome(const struct invocation *invocation, json_t *actions,
     json_decref(actions);
 }
 
-/* --all means those that are open now, and not one that is submitted meanwhile. */
+static bool is_to_decide(const json_t *action, bool rejects)
+{
+    return state_is(action, "pending") ||
+           (rejects && (state_is(action, "failed") || state_is(action, "unknown")) &&
+            !json_object_get(action, "reverting"));
+}
+
+/* --all means the caller's own that are open now, and not one that is submitted meanwhile. */
 static void decide(const struct invocation *invocation, const char *method, const char *state)
 {
     bool all = invocation->options[OPTION_ALL], rejects = !strcmp(state, "rejected");
     if (all == (invocation->count > 1))
         fail(EXIT_USAGE, "give either the numbers of the actions or --all");
     json_t *ids = parse_ids(invocation), *action;
-    struct cap *gadget = open_gadget(invocation);
+    struct cap *api = client_open_api(invocation->options[OPTION_AS]);
+    struct cap *gadget =
+        client_send(api, "openGadget", json_pack("[o]", text_or_null(invocation->args[0])));
+    json_t *me = all ? client_call(api, "whoami", json_array()) : NULL;
     json_t *open =
         all ? client_list(gadget, "listActions", json_pack("{sb}", "open", true), "actions") : NULL;
-    size_t i;
-    json_array_foreach (open, i, action)
-        if (state_is(action, "pending") ||
-            (rejects && (state_is(action, "failed") || state_is(action, "unknown")) &&
-             !json_object_get(action, "reverting")))
+    size_t i, others = 0;
+    json_array_foreach (open, i, action) {
+        if (!is_to_decide(action, rejects))
+            continue;
+        if (json_equal(json_object_get(action, "user"), json_object_get(me, "name")))
             json_array_append_new(ids, json_integer(id_of(action)));
+        else
+            others++;
+    }
+    if (others && !json_array_size(ids))
+        fail(EXIT_REFUSED, "the open actions are all on other people's accounts; see --as");
+    json_decref(me);
     json_decref(open);
     report_outcome(invocation, client_call(gadget, method, json_pack("[o]", ids)), state);
 }
