@@ -18,13 +18,16 @@ function tokenField(): [HTMLInputElement, HTMLElement] {
 function askToConnect(
   { name, title, signIn, site, selfHosted }: Gatekeeper,
   refresh: Refresh,
+  wanted = "",
 ): void {
   const [token, tokenLabel] = tokenField();
   const url = input("url", { type: "url", placeholder: site ?? "https://example.com" });
   url.required = !site;
-  const help = site
-    ? "Leave this empty unless you have a server of your own."
-    : "The token is sent only to this site.";
+  if (wanted !== site) url.value = wanted;
+  const help =
+    site && !url.value
+      ? "Leave this empty unless you have a server of your own."
+      : "The token is sent only to this site.";
   const content = !site || selfHosted ? [field("Site", url, help), tokenLabel] : [tokenLabel];
   ask({
     title: `Connect ${title}`,
@@ -62,13 +65,17 @@ function askToReconnect({ title }: Gatekeeper, account: Account, refresh: Refres
   });
 }
 
-/** Each way that there is to connect a new account. There may be none. */
-export function connectButtons(gatekeeper: Gatekeeper, refresh: Refresh): HTMLElement[] {
+/** Each way that there is to connect a new account, perhaps at `site`. There may be none. */
+export function connectButtons(
+  gatekeeper: Gatekeeper,
+  refresh: Refresh,
+  site?: string,
+): HTMLElement[] {
   const { name, title, signIn, oauth, token } = gatekeeper;
   const buttons = oauth ? [buttonFor(title, "Connect", () => void startOAuth(name))] : [];
   if (token || signIn === "none") {
     const label = oauth ? "Use a token" : "Connect";
-    buttons.push(buttonFor(title, label, () => askToConnect(gatekeeper, refresh)));
+    buttons.push(buttonFor(title, label, () => askToConnect(gatekeeper, refresh, site)));
   }
   return buttons;
 }

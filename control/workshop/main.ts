@@ -8,6 +8,7 @@ import { signIn } from "./login.ts";
 import { finishOAuth } from "./oauth.ts";
 import { route } from "./page.ts";
 import { openShareLink } from "./share.ts";
+import { verify } from "./verify.ts";
 
 /** A second link opened in the same tab changes only the fragment. */
 function forEachLink(open: () => Promise<void>): void {
@@ -22,6 +23,7 @@ const pages: Record<string, (() => void) | undefined> = {
   "/login": () => forEachLink(signIn),
   "/oauth/callback": () => void finishOAuth(),
   "/share": () => forEachLink(openShareLink),
+  "/verify": () => verify.start(),
 };
 
 (pages[route] ?? (() => home.start()))();

@@ -93,3 +93,11 @@ export async function historyOf(page) {
   const { entries } = await (await page.createCDPSession()).send("Page.getNavigationHistory");
   return entries.map(({ url }) => url);
 }
+
+/** Types into the open dialog's fields, and submits it from the keyboard. */
+export async function submit(page, fields) {
+  for (const [name, text] of Object.entries(fields)) {
+    await page.locator(`dialog [name=${name}]`).fill(text);
+  }
+  await page.keyboard.press("Enter");
+}

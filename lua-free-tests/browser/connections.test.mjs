@@ -1,7 +1,8 @@
 // The pages for accounts, connections and approvals, below a sub-path.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { freePort } from "../support/cos.mjs";
+import { freePort, root } from "../support/cos.mjs";
 import { boundGadget, NOTES_GADGET, startNotes } from "../support/notes.mjs";
 import {
   gadgetFrame,
@@ -14,6 +15,7 @@ import {
   press,
   pressNamed,
   startBrowser,
+  submit,
   textsOf,
 } from "./browser.mjs";
 import { HOSTILE, startLibrary } from "./library.mjs";
@@ -55,6 +57,9 @@ const home = `http://127.0.0.1:${port}${base}`;
 const notes = await startNotes();
 const library = await startLibrary(notes.env, home, (site) => ({
   nosy: nosyPicker(site),
+  documented: /## A picker.*?```js(.*?)```/s.exec(
+    readFileSync(`${root}/docs/gatekeepers.md`, "utf8"),
+  )[1],
   broken: "throw new Error('no picker today')",
 }));
 const site = library.service.url;
@@ -75,18 +80,10 @@ const tick = (page, name) => page.locator(`::-p-aria([name="${name}"][role="chec
 const noMarkup = async (page) =>
   assert.equal(await page.$("main img, main b, dialog img, dialog b"), null);
 
-/** Types into the open dialog's fields, and submits it from the keyboard. */
-async function submit(page, fields) {
-  for (const [name, text] of Object.entries(fields)) {
-    await page.locator(`dialog [name=${name}]`).fill(text);
-  }
-  await page.keyboard.press("Enter");
-}
-
-/** The connections page of a new gadget, whose owner has an account with `gatekeeper`. */
-async function openConnections(user, gatekeeper) {
+/** The connections page of a new gadget, whose owner has accounts with `gatekeepers`. */
+async function openConnections(user, ...gatekeepers) {
   const api = await apiOf(user);
-  await api.connectAccount({ gatekeeper, token: "good" });
+  for (const gatekeeper of gatekeepers) await api.connectAccount({ gatekeeper, token: "good" });
   const gadget = api.openGadget(await api.createGadget({ title: HOSTILE, files: NOTES_GADGET }));
   const page = await openTab(await profile(user), `${home}/`);
   await press(page, "Connections");
@@ -188,7 +185,7 @@ test("a picker can only list and propose, and the user confirms outside its fram
   const { page, bound } = await openConnections("frank", "nosy");
   await press(page, "Choose from nosy");
   assert.deepEqual(await inGadget(page, () => globalThis.worked), []);
-  await gadgetFrame(page).$eval("#dune", (button) => button.click());
+  await gadgetFrame(page).$eval("#dune", (button) => void setTimeout(() => button.click()));
   await pageShows(page, "dialog .choice", `${site}/books/dune`);
   assert.equal(await page.$("iframe"), null);
   await page.keyboard.type("STRAY\n");
@@ -201,13 +198,21 @@ test("a picker can only list and propose, and the user confirms outside its fram
 
   await press(page, "Choose from nosy");
   await inGadget(page, () => globalThis.worked);
-  await gadgetFrame(page).evaluate(() => void gadget.listResources({ query: "x".repeat(20_000) }));
+  await gadgetFrame(page).evaluate(
+    () => void setTimeout(() => gadget.listResources({ query: "x".repeat(20_000) })),
+  );
   await pageShows(page, "dialog", "picker failed");
   assert.equal(await page.$("iframe"), null);
 });
 
-test("a picker that fails gives way to the list", async () => {
-  const { page } = await openConnections("grace", "broken");
+test("the manual's picker works, and one that fails gives way to the list", async () => {
+  const { page } = await openConnections("grace", "documented", "broken");
+  await press(page, "Choose from documented");
+  await gadgetShows(page, "button", "dune");
+  await gadgetFrame(page).$eval("button", (button) => void setTimeout(() => button.click()));
+  await pageShows(page, "dialog .choice", `${site}/books/dune`);
+  await page.keyboard.press("Escape");
+
   await press(page, "Choose from broken");
   await pageShows(page, "dialog .results", "dune");
   await pageShows(page, "dialog", "picker failed");

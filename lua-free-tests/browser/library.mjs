@@ -17,6 +17,10 @@ export class Gatekeeper {
     const url = this.ctx.service.api + "/shelves/all?" + new URLSearchParams({ query, cursor });
     return (await this.ctx.fetch(url)).json();
   }
+  async addObserver(id, verifier) {
+    const reply = await verifier.fetch(this.ctx.resource.url);
+    if (!reply.ok) throw new Error("That book is not theirs.");
+  }
   startSession() { return new RpcTarget(); }
 }`;
 
@@ -67,9 +71,9 @@ async function startProvider(callback) {
 /**
  * Adds gatekeepers to the COS_GATEKEEPERS of `env`: "books", with OAuth, and one for each
  * [name, code] that `pickers(service's URL)` gives. Tokens start with "good" or are the provider's,
- * and work until they are in `revoked`.
+ * and work until they are in `revoked`. "good-stranger" may read no book.
  */
-export async function startLibrary(env, publicUrl, pickers) {
+export async function startLibrary(env, publicUrl, pickers = () => ({})) {
   const { provider, stop } = await startProvider(`${publicUrl}/oauth/callback`);
   const revoked = new Set();
   const service = await startService(async (request, response) => {
@@ -78,6 +82,8 @@ export async function startLibrary(env, publicUrl, pickers) {
       ? HOSTILE
       : (await provider.AccessToken.find(token))?.accountId;
     if (!sub || revoked.has(token)) response.statusCode = 401;
+    else if (token === "good-stranger" && request.url.startsWith("/books/"))
+      response.statusCode = 403;
     const { query = "", cursor } = Object.fromEntries(
       new URL(request.url, service.url).searchParams,
     );
@@ -91,6 +97,7 @@ export async function startLibrary(env, publicUrl, pickers) {
   function add(name, members, code = "") {
     const manifest = {
       api: 1,
+      observers: "account",
       title: name,
       description: HOSTILE,
       ...booksManifest(service.url),

@@ -106,6 +106,16 @@ export interface Verification {
   source: string;
   gatekeeper: string;
   title: string;
-  state: string;
+  state:
+    | "verified"
+    | "waiting"
+    | "needs-account"
+    | "choose-account"
+    | "refused"
+    | "timed-out"
+    | "unreachable";
+  /** The user's accounts that fit, if the check can use one; the one in use; and their site. */
   accounts?: Account[];
+  account?: string;
+  site?: string | null;
 }
