@@ -24,7 +24,10 @@ export async function startGitHub(apiPath = "") {
     service: "github",
     hostname: "127.0.0.1",
     port: await freePort(),
-    seed: { tokens: { [TOKEN]: { login: "alice" } }, github: { users: [{ login: "alice" }] } },
+    seed: {
+      tokens: { [TOKEN]: { login: "alice" }, "token-of-bob": { login: "bob" } },
+      github: { users: [{ login: "alice" }, { login: "bob" }] },
+    },
   });
   const direct = (method, path, body, authorization) =>
     fetch(`http://127.0.0.1:${new URL(emulator.url).port}${path}`, {
@@ -63,7 +66,7 @@ export async function startGitHub(apiPath = "") {
       const call = async (method, path, body) => {
         const reply = await direct(method, path, JSON.stringify(body), `Bearer ${TOKEN}`);
         assert.ok(reply.ok, `${method} ${path}: ${reply.status}`);
-        return reply.json();
+        return reply.status === 204 ? undefined : reply.json();
       };
       await call("POST", "/user/repos", { name, private: true, auto_init: true });
       const url = `${proxy.url}/alice/${name}`;
