@@ -135,6 +135,8 @@ char *ngx_http_cos_public_url(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
 char *ngx_http_cos_allow_origin(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
 char *ngx_http_cos_identity_expires(ngx_conf_t *cf, ngx_command_t *cmd,
                                     void *conf);
+char *ngx_http_cos_believed_value(ngx_conf_t *cf, ngx_command_t *cmd,
+                                  void *conf);
 char *ngx_http_cos_value_or_off(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
 
 /* Merges those, the mount point, and the sources of identity. */

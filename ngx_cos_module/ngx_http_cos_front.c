@@ -177,6 +177,27 @@ ngx_http_cos_value_or_off(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 
 
 char *
+ngx_http_cos_believed_value(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+{
+    ngx_str_t *value;
+
+    value = cf->args->elts;
+
+    if (ngx_strcasestrn(value[1].data, "$http_", 6 - 1)
+        || ngx_strcasestrn(value[1].data, "${http_", 7 - 1))
+    {
+        ngx_conf_log_error(NGX_LOG_WARN, cf, 0,
+                           "\"%V\" believes a request header, which a client "
+                           "can forge unless a proxy always replaces it; "
+                           "\"cos_jwt\" and \"auth_request\" are safer",
+                           &cmd->name);
+    }
+
+    return ngx_http_cos_value_or_off(cf, cmd, conf);
+}
+
+
+char *
 ngx_http_cos_identity_expires(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
     ngx_str_t *value;

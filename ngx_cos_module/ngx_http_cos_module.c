@@ -42,14 +42,14 @@ static ngx_command_t  ngx_http_cos_commands[] = {
 
     { ngx_string("cos_identity"),
       NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
-      ngx_http_cos_value_or_off,
+      ngx_http_cos_believed_value,
       NGX_HTTP_LOC_CONF_OFFSET,
       offsetof(ngx_http_cos_loc_conf_t, identity),
       NULL },
 
     { ngx_string("cos_groups"),
       NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
-      ngx_http_cos_value_or_off,
+      ngx_http_cos_believed_value,
       NGX_HTTP_LOC_CONF_OFFSET,
       offsetof(ngx_http_cos_loc_conf_t, groups),
       NULL },

@@ -40,12 +40,12 @@ my $nginx = Cos::Nginx->new(<<"SERVER", <<"HTTP")->start;
     ssl_client_certificate $dir/ca;
     ssl_verify_client optional_no_ca;
     location /basic/ {
-        auth_basic \$cos_realm;
+        auth_basic \$realm;
         auth_basic_user_file $dir/users;
         cos_identity \$remote_user;
         $pass
     }
-    location /cert/ { cos_identity \$cos_certified; $pass }
+    location /cert/ { cos_identity \$certified_name; $pass }
     location /rate/ { limit_req zone=rate burst=1 nodelay; limit_req_status 429; $pass }
     location /count/ { limit_conn count 2; limit_conn_status 429; $pass }
     location /brief/ { cos_identity alice; cos_identity_expires \$arg_t; $pass }

@@ -54,7 +54,8 @@ my ($spare, $other) = map {
         COS_REDIS => $cosd->{env}{COS_REDIS})->start
 } [ $second, 'crlf' ], [ $stranger, 'other' ];
 
-my $nginx = Cos::Nginx->new(<<"END", "cos_link_key $dir/key; cos_identity alice;")->start;
+my $http = "cos_link_key $dir/key; cos_identity alice;";
+my $nginx = Cos::Nginx->new(<<"END", "$http cos_link_timeout 1h;")->start;
     location / { cos_pass $first; }
     location /two/ { cos_pass $first $second; }
     location /stranger/ { cos_pass $stranger; }
@@ -65,6 +66,33 @@ my $id = $cosd->push_gadget;
 my $socket = $nginx->websocket("/two/g/$id/rpc");
 my $large = '"' . 'x' x (3 << 20) . '"';
 ok($socket->call(echo => $large) eq $large, 'a large message goes both ways');
+
+# Whether bytes are stuck in the socket that /proc/net/tcp lists as $from and $to.
+sub stuck {
+    my ($from, $to) = @_;
+    return grep { hex > 1 << 16 } read_file('/proc/net/tcp') =~ /:$from \w+:$to 01 (\w+):/g;
+}
+
+my $port = sprintf '%04X', $first =~ /:(\d+)/;
+my @crowd = map { $nginx->websocket("/g/$id/rpc") } 1 .. 48;
+my $text = 'y' x 200_000;
+
+my ($worker) = $nginx->workers;
+$cosd->signal('STOP');
+$_->send('["push",["pipeline",0,["repeat"],["y",200000]]]')->send('["pull",1]') for @crowd;
+$nginx->request('GET /frame');
+kill STOP => $worker;
+$cosd->signal('CONT');
+wait_for('a full link', sub { stuck($port, '\w+') });
+kill CONT => $worker;
+is(scalar(grep { $_->message eq qq{["resolve",1,"$text"]} } @crowd), 48, 'a full link loses nothing');
+
+$cosd->signal('STOP');
+$_->send(qq{["push",["pipeline",0,["echo"],["$text"]]]})->send('["pull",2]') for @crowd;
+wait_for('a full link', sub { stuck('\w+', $port) });
+$cosd->signal('CONT');
+is(scalar(grep { $_->message eq qq{["resolve",2,"$text"]} } @crowd), 48, 'in either direction');
+$_->close for @crowd;
 
 is($nginx->request('GET /stranger/healthz')->{status}, 503, 'another key makes no link');
 like($nginx->log, qr/\Q$stranger\E failed the TLS handshake/, 'nginx says so');
@@ -89,6 +117,10 @@ ok(!IO::Socket::SSL->start_SSL(scalar $impostor->accept, SSL_server => 1,
     SSL_cert_file => "$certificate/cert", SSL_key_file => "$certificate/key"),
     'nor does a certificate stand in for the key');
 is($client->response->{status}, 503, 'so that request fails too');
+
+my $hasty = Cos::Nginx->new("location / { cos_pass $false; }", "$http cos_link_timeout 200ms;");
+is($hasty->start->request('GET /healthz')->{status}, 503, 'a handshake that stalls is given up');
+$hasty->stop;
 
 $cosd->stop;
 is($socket->close_code, 1001, 'sockets close when their daemon stops');

@@ -10,6 +10,9 @@ async function call(path: string, body: string): Promise<{ url?: string } | stri
   const response = await post(path, body);
   if (!response) return "The server is not answering. It may be restarting.";
   if (response.ok) return (await response.json()) as { url?: string };
+  if (response.status === 401 || response.type === "opaqueredirect") {
+    return "Your sign-in has expired. Reload this page to sign in again.";
+  }
   // Anything else is a page from a proxy in front of us.
   const ours = response.headers.get("content-type")?.startsWith("text/plain");
   return ours ? (await response.text()).trim() : `The server refused (HTTP ${response.status}).`;

@@ -94,5 +94,7 @@ export function moveTo(path: string): void {
 /** Resolves to undefined if no answer came. */
 export function post(path: string, body = ""): Promise<Response | undefined> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  return fetch(base + path, { method: "POST", body, signal }).catch(() => undefined);
+  return fetch(base + path, { method: "POST", body, signal, redirect: "manual" }).catch(
+    () => undefined,
+  );
 }

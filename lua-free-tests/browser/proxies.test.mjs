@@ -11,7 +11,15 @@ import Provider from "oidc-provider";
 import WebSocket from "ws";
 import { freePort, tempFolder, until, writeFolder } from "../support/cos.mjs";
 import { nginxRecipe, recipe, withServers } from "../support/recipes.mjs";
-import { gadgetFrame, gadgetShows, inGadget, pageShows, press, startBrowser } from "./browser.mjs";
+import {
+  gadgetFrame,
+  gadgetShows,
+  inGadget,
+  openTab,
+  pageShows,
+  press,
+  startBrowser,
+} from "./browser.mjs";
 
 const folder = tempFolder();
 const [key, cert, both] = ["key", "cert", "both"].map((name) => join(folder, `${name}.pem`));
@@ -83,7 +91,7 @@ async function startProvider() {
         sub: accountId,
         email: accountId,
         email_verified: true,
-        groups: ["design"],
+        groups: ["sales", "design"],
       }),
     }),
   });
@@ -210,7 +218,7 @@ describe("behind other servers", { concurrency: true }, () => {
   });
 
   test("a redirect or a form in place of our answer means signing in again", async () => {
-    const context = await profile();
+    const [context, other] = [await profile(), await profile()];
     for (const value of ["redirect", "form"]) {
       const id = await cos.push("gated", FILES);
       const { page, sockets } = await openWatched(context, `${gate}/g/${id}`);
@@ -218,7 +226,16 @@ describe("behind other servers", { concurrency: true }, () => {
       await context.setCookie({ name: "gate", value, domain: "127.0.0.1" });
       await cos.ctl("push", writeFolder("gated", { ...FILES, "more.js": "" }), "--to", id);
       await pageShows(page, "main", "Your sign-in has expired");
-      assert.equal(sockets.opened, 2);
+
+      const workshop = await openTab(other, `${gate}/`);
+      await pageShows(workshop, "main", "gated");
+      await other.setCookie({ name: "gate", value, domain: "127.0.0.1" });
+      await press(workshop, "Sign out");
+      await pageShows(workshop, "main", "Your sign-in has expired");
+      await other.deleteCookie(...(await other.cookies()));
+      await workshop.close();
+
+      assert.equal(sockets.opened, 2, "the shell has not gone on trying");
       await context.deleteCookie(...(await context.cookies()));
       await press(page, "Sign in again");
       await gadgetShows(page, "body", "running");

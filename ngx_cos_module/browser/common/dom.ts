@@ -34,7 +34,7 @@ export interface Panel {
 /** Loading the page anew takes the user through the login proxy, and back here. */
 export const signInAgain = (): Panel => ({
   title: "Signed out",
-  text: "Your sign-in has expired.",
+  text: "Your sign-in has expired, or is missing.",
   actions: [button("Sign in again", () => location.reload())],
 });
 
