@@ -86,7 +86,7 @@ test("whatever replaces the whole content, the Doc ends up as it was simulated",
   );
   const STARTS = ["\n", "\n", "\n# ", "\n### ", "- ", "- ", "  - ", "1. ", "   1. ", "\n> "];
   const line = () => pick(STARTS) + some(() => pick(WORDS), " ");
-  const { doc, gadget } = await open();
+  const { doc, gadget } = await open(`x ${google.IMAGE} y\nz\n${google.TABLE}\n`);
   for (let round = 0, lines = []; round < 21; round++) {
     lines = [...lines.flatMap((old) => pick([old, old, [], [], line(), [line(), old]])), line()];
     const simulated = await gadget.run(async (doc, next) => {
@@ -100,7 +100,7 @@ test("whatever replaces the whole content, the Doc ends up as it was simulated",
   assert.equal(Object.keys(doc.namedRanges).length, 20);
   await gadget.run(async (doc) => doc.replaceText(await doc.getContent(), " "));
   await gadget.ctl("approve", "--all");
-  assert.equal(doc.text().trim(), "");
+  assert.equal(doc.text().replace(/\s/g, ""), google.IMAGE + google.TABLE);
 });
 
 test("typing before the approval is kept; typing during it fails the edit until a retry", async () => {

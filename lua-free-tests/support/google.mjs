@@ -51,7 +51,8 @@ const REQUESTS = {
     const at = checkIndex(units, location.index);
     assert.ok(text && at < units.length && units[at].char !== TABLE, "not in a paragraph");
     const { start, shape } = paragraphsOf(units).find(({ end }) => end > at);
-    units.splice(at, 0, ...unitsOf(text, units[at > start ? at - 1 : at].style, shape));
+    const { suggested, ...style } = units[at > start ? at - 1 : at].style;
+    units.splice(at, 0, ...unitsOf(text, style, shape));
   },
   deleteContentRange({ units }, { range }) {
     const [from, to] = span(units, range);

@@ -80,13 +80,21 @@ function renderBlock(block: Block, indent: string): string {
   return lines(DOUBTFUL.find(works) ?? SURE, indent);
 }
 
+/** The blocks of the latest render(), by key. Finding a spelling is slow, and most blocks recur. */
+let recent = new Map<string, string>();
+
 export function render(blocks: Block[]): string {
+  const known = recent;
+  recent = new Map();
   const indents = [""];
   const parts = blocks.map((block, at) => {
     const indent = indents[block.depth];
     indents[block.depth + 1] = indent + " ".repeat(prefixOf(block).length);
     const tight = at === 0 || (block.list && blocks[at - 1].list);
-    return `${tight ? "" : "\n"}${renderBlock(block, indent)}\n`;
+    const key = indent + keyOf(block);
+    const text = known.get(key) ?? renderBlock(block, indent);
+    recent.set(key, text);
+    return `${tight ? "" : "\n"}${text}\n`;
   });
   return parts.join("");
 }
