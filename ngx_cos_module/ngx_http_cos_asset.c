@@ -23,6 +23,7 @@ static ngx_http_cos_asset_t *ngx_http_cos_find_asset(ngx_str_t *path);
 /* the assembler looks for these in the include path that "config" gives */
 
 EMBED(ngx_http_cos_frame_html, "build/gen/browser/frame.html");
+EMBED(ngx_http_cos_strict_html, "build/gen/browser/strict/frame.html");
 EMBED(ngx_http_cos_shell_js, "build/gen/browser/shell.js");
 EMBED(ngx_http_cos_shell_css, "build/gen/browser/shell.css");
 
@@ -31,6 +32,9 @@ static ngx_http_cos_asset_t ngx_http_cos_assets[] = {
 
     { "/frame", "text/html", ngx_http_cos_frame_html,
       ngx_http_cos_frame_html_end, NGX_HTTP_COS_FRAME, "" },
+
+    { "/frame/strict", "text/html", ngx_http_cos_strict_html,
+      ngx_http_cos_strict_html_end, NGX_HTTP_COS_STRICT_FRAME, "" },
 
     { "/assets/shell.js", "text/javascript", ngx_http_cos_shell_js,
       ngx_http_cos_shell_js_end, NGX_HTTP_COS_DATA, "" },

@@ -76,6 +76,7 @@ for ([ shell => $shell ], [ frame => $frame ], [ Workshop => $workshop ]) {
 
 for (
     [ '/frame', 'frame.html', 'text/html' ],
+    [ '/frame/strict', 'strict/frame.html', 'text/html' ],
     [ '/assets/shell.js', 'shell.js', 'text/javascript' ],
     [ '/assets/shell.css', 'shell.css', 'text/css' ],
 ) {

@@ -67,6 +67,25 @@ json_t *code_manifest(const json_t *files)
     return file ? parse_manifest(value_span(file), NULL) : NULL;
 }
 
+static const char *ui_level(const json_t *manifest)
+{
+    static const char *const levels[] = { "loose", "sealed", "strict" };
+    const json_t *ui = json_object_get(manifest, "ui");
+    for (size_t i = 0; json_is_string(ui) && i < sizeof levels / sizeof *levels; i++) {
+        if (span_is(value_span(ui), levels[i]))
+            return levels[i];
+    }
+    return NULL;
+}
+
+const char *code_ui(const json_t *files)
+{
+    json_t *manifest = code_manifest(files);
+    const char *level = ui_level(manifest);
+    json_decref(manifest);
+    return level;
+}
+
 static bool check_manifest(struct span text, json_t **title, struct fault *fault)
 {
     if (text.len > MANIFEST_MAX) {
@@ -84,6 +103,9 @@ static bool check_manifest(struct span text, json_t **title, struct fault *fault
         fault_set(fault, FAULT_INVALID, "gadget.json must hold an object.");
     else if (stated && !json_is_string(stated))
         fault_set(fault, FAULT_INVALID, "The title in gadget.json must be a string.");
+    else if (json_object_get(manifest, "ui") && !ui_level(manifest))
+        fault_set(fault, FAULT_INVALID,
+                  "The ui in gadget.json must be \"loose\", \"sealed\" or \"strict\".");
     else
         ok = draft_check_layer(manifest, "gadget.json", fault);
     if (ok && stated) {

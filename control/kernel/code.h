@@ -16,6 +16,9 @@ bool code_check(json_t *files, json_t **title, struct fault *fault);
 /* A new reference to the gadget.json of files that have passed that check; or NULL. */
 json_t *code_manifest(const json_t *files);
 
+/* The sandbox level that the gadget.json of `files` asks for, as a constant; or NULL. */
+const char *code_ui(const json_t *files);
+
 /* A new reference to the title as it is stored; or NULL, having filled in `fault`. */
 json_t *code_title(struct span title, const char *what, struct fault *fault);
 

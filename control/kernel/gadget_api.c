@@ -4,6 +4,7 @@
 #include "kernel/api.h"
 #include "kernel/bindings/api.h"
 #include "kernel/blueprints/api.h"
+#include "kernel/code.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
 #include "kernel/kernel.h"
@@ -45,9 +46,9 @@ static void bundle_got_client(void *call, const struct fault *fault, json_t *cli
         return;
     }
     call_return(call,
-                json_pack("{sIsssO}", "version", (json_int_t)record_integer(client, "version"),
+                json_pack("{sIsssOss?}", "version", (json_int_t)record_integer(client, "version"),
                           "title", record_string(client, "title"), "code",
-                          json_object_get(client, "code")));
+                          json_object_get(client, "code"), "ui", code_ui(client)));
 }
 
 static void get_ui_bundle(struct call *call, json_t *const argv[])

@@ -184,6 +184,10 @@ static json_t *to_client(redisReply **replies)
         json_object_set_new(record, "code", json_stringn_nocheck(code->str, code->len));
     else if (record)
         json_object_set_new(record, "code", json_null());
+    const redisReply *manifest = replies[2];
+    if (record && manifest->type == REDIS_REPLY_STRING)
+        json_object_set_new(record, "gadget.json",
+                            json_stringn_nocheck(manifest->str, manifest->len));
     return record;
 }
 
@@ -193,6 +197,7 @@ void store_get_client(const char *id, value_cb *done, void *arg)
     query_begin_transaction(&query);
     query_add(&query, "GET " KEY_META, id);
     query_add(&query, "HGET " KEY_CODE " client.js", id);
+    query_add(&query, "HGET " KEY_CODE " gadget.json", id);
     store_ask(&query, to_client, done, arg);
 }
 

@@ -23,7 +23,8 @@ void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *ar
 /* Gives the record, or NULL. */
 void store_get_gadget(const char *id, value_cb *done, void *arg);
 
-/* Gives the record with `code`, that version's client.js or null; or NULL. */
+/* Gives the record with `code`, that version's client.js or null, and any `gadget.json`; or NULL.
+ */
 void store_get_client(const char *id, value_cb *done, void *arg);
 
 void store_get_files(const char *id, value_cb *done, void *arg);

@@ -90,7 +90,7 @@ export class Picker {
     });
     const { port1, port2 } = new MessageChannel();
     this.#port = port1;
-    this.#frame = new Frame(`${base}/frame`, title, code, {
+    this.#frame = new Frame(base, "sealed", title, code, {
       // They are in the browser's console already, and a picker has no log.
       onLog() {},
       onBlank: broken,

@@ -5,14 +5,18 @@ import { after } from "node:test";
 import puppeteer from "puppeteer-core";
 import { startCos, tempFolder, until } from "../support/cos.mjs";
 
-function findChromium() {
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+/** The program that the environment's `variable` names, or else the first of `names` on PATH. */
+export function findBrowser(variable, names) {
+  const candidates = names.flatMap((name) =>
     process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
   );
-  const path = process.env.CHROMIUM ?? candidates.find(existsSync);
-  if (!path) throw new Error("no chromium on PATH: install it, or set CHROMIUM to its path");
+  const path = process.env[variable] || candidates.find(existsSync);
+  if (!path) throw new Error(`no ${names[0]} on PATH: install it, or set ${variable} to its path`);
   return path;
 }
+
+export const findChromium = () =>
+  findBrowser("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]);
 
 /** A stack, started with startCos's `options`, and a browser. Both stop after the file's tests. */
 export async function startBrowser(options) {

@@ -69,7 +69,7 @@ test("the gadget has no origin, no storage, no WebRTC and no hold on other windo
     };
     return [
       () => origin,
-      () => open("about:blank"),
+      () => document.open("about:blank", "_blank", ""),
       () => typeof RTCPeerConnection + typeof webkitRTCPeerConnection,
       () => document.cookie,
       () => localStorage,
@@ -187,7 +187,7 @@ test("the shell bounds and checks what a gadget sends on its stolen port", async
 
 test("forms submit, and clicked links do not take the gadget away", async () => {
   const id = await open(`
-    document.body.innerHTML = '<form><button>Go</button></form><a id=away href="${cos.origin}/healthz">a</a> <a id=here href="#end">b</a>';
+    document.body.innerHTML = '<form><button>Go</button></form><a id=away href="healthz">a</a> <a id=here href="#end">b</a>';
     document.forms[0].onsubmit = () => document.body.append("submitted");`);
   await gadgetShows(page, "body", "Go");
   for (const selector of ["#away", "#here", "button"]) await gadgetFrame(page).click(selector);
@@ -199,7 +199,7 @@ test("forms submit, and clicked links do not take the gadget away", async () => 
     return !document.querySelector("dialog").open;
   });
   assert.ok(closed, "a dialog's form still closes it");
-  await logShows(id, /cannot open links: .*healthz/);
+  await logShows(id, /A link was not opened, as only whole .*: healthz/);
 });
 
 test("console output and errors reach cosctl logs with their line", async () => {

@@ -34,7 +34,7 @@ test("a gadget is made, read, changed and deleted, in the order of the calls", a
     gadget.getUiBundle(),
     gadget.getFiles(),
   ]);
-  assert.deepEqual([bundle, stored], [{ version: 2, title: "Named", code: null }, next]);
+  assert.deepEqual([bundle, stored], [{ version: 2, title: "Named", code: null, ui: null }, next]);
 
   await gadget.delete();
   for (const method of ["getMetadata", "getUiBundle", "getFiles", "getLogs", "delete"])

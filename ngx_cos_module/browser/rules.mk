@@ -5,7 +5,7 @@ BROWSER_OUT := build/gen/browser
 BROWSER_COMMON := $(wildcard $(BROWSER)/common/*) $(BROWSER)/rules.mk package-lock.json
 BROWSER_BUNDLE = $(ESBUILD) --bundle --minify --target=es2022 --outfile=$@ $<
 
-all: $(addprefix $(BROWSER_OUT)/,shell.js shell.css frame.html)
+all: $(addprefix $(BROWSER_OUT)/,shell.js shell.css frame.html strict/frame.html)
 
 $(BROWSER_OUT)/shell.js: $(BROWSER)/shell/main.ts $(wildcard $(BROWSER)/shell/*.ts) $(BROWSER_COMMON)
 	$(BROWSER_BUNDLE) --format=esm
@@ -13,14 +13,36 @@ $(BROWSER_OUT)/shell.js: $(BROWSER)/shell/main.ts $(wildcard $(BROWSER)/shell/*.
 $(BROWSER_OUT)/shell.css: $(BROWSER)/shell/shell.css $(BROWSER_COMMON)
 	$(BROWSER_BUNDLE)
 
-# The name keeps this script's lines apart from the gadget's in stack traces.
-$(BROWSER_OUT)/sandbox.js: $(BROWSER)/sandbox/main.ts $(wildcard $(BROWSER)/sandbox/*.ts) $(BROWSER_COMMON)
-	$(BROWSER_BUNDLE) --footer:js='//# sourceURL=cos-sandbox.js'
+# The name keeps these scripts' lines apart from the gadget's in stack traces.
+BROWSER_RUNTIME = $(BROWSER_BUNDLE) --footer:js='//\# sourceURL=cos-sandbox.js'
+BROWSER_SANDBOX := $(wildcard $(BROWSER)/sandbox/*.ts) $(BROWSER_COMMON)
+BROWSER_STRICT := $(wildcard $(BROWSER)/strict/*.ts $(BROWSER)/strict/*/*.ts) $(BROWSER_SANDBOX)
 
-$(BROWSER_OUT)/frame.js: $(BROWSER)/frame/main.ts $(BROWSER_OUT)/sandbox.html $(BROWSER_COMMON)
-	$(BROWSER_BUNDLE) --loader:.html=text --alias:cos:sandbox=./$(BROWSER_OUT)/sandbox.html
+$(BROWSER_OUT)/sandbox.js: $(BROWSER)/sandbox/main.ts $(BROWSER_SANDBOX)
+	$(BROWSER_RUNTIME)
+
+$(BROWSER_OUT)/strict/worker.txt: $(BROWSER)/strict/worker/main.ts $(BROWSER_STRICT)
+	$(BROWSER_RUNTIME)
+
+# The worker is a string in this script, and has "<!--" in it.
+$(BROWSER_OUT)/strict/sandbox.js: $(BROWSER)/strict/host/main.ts $(BROWSER_OUT)/strict/worker.txt
+	$(BROWSER_RUNTIME) --alias:cos:worker=./$(word 2,$^)
+	sed -i 's/<!--/\\x3c!--/g' $@
+
+# Each of these is made twice: once for `loose` and `sealed`, and once in strict/.
+BROWSER_FRAMES := $(BROWSER_OUT) $(BROWSER_OUT)/strict
+
+$(BROWSER_FRAMES:=/frame.js): %/frame.js: $(BROWSER)/frame/main.ts %/sandbox.html $(BROWSER_COMMON)
+	$(BROWSER_BUNDLE) --loader:.html=text --alias:cos:sandbox=./$(word 2,$^)
 
 # Puts a script inside its page's <script> element, unless HTML would read part of it as markup.
-$(BROWSER_OUT)/%.html: $(BROWSER)/%/page.html $(BROWSER_OUT)/%.js
-	@! grep -qiE '<!--|</script' $(word 2,$^) || { echo "$(word 2,$^) cannot be inlined" >&2; exit 1; }
-	sed '/^<script>$$/r $(word 2,$^)' $< > $@
+define BROWSER_INLINE
+@! grep -qiE '<!--|</script' $(word 2,$^) || { echo "$(word 2,$^) cannot be inlined" >&2; exit 1; }
+sed '/^<script>$$/r $(word 2,$^)' $< > $@
+endef
+
+$(BROWSER_FRAMES:=/sandbox.html): %.html: $(BROWSER)/sandbox/page.html %.js
+	$(BROWSER_INLINE)
+
+$(BROWSER_FRAMES:=/frame.html): %.html: $(BROWSER)/frame/page.html %.js
+	$(BROWSER_INLINE)

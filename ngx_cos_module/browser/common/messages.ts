@@ -8,8 +8,15 @@ export type LogLevel = (typeof LOG_LEVELS)[number];
 /** The longest log entry, in UTF-16 code units. */
 export const MAX_LOG_TEXT = 2000;
 
+/** The sandbox levels, weakest first. */
+export const LEVELS = ["loose", "sealed", "strict"] as const;
+export type Level = (typeof LEVELS)[number];
+
+/** The iframe `allow` of a gadget. An opaque origin can be named only by `*`. */
+export const GADGET_FEATURES = "fullscreen *; clipboard-write *";
+
 export type ToSandbox =
-  | { type: "start"; code: string }
+  | { type: "start"; code: string; level: Level }
   /** Comes with the port of a new connection. */
   | { type: "connected" };
 
@@ -21,6 +28,8 @@ export type FromSandbox =
   | { type: "blank" }
   /** It drew something after all. */
   | { type: "drawn" }
+  /** The user followed a link to the outside. */
+  | { type: "link"; url: string }
   /** The page no longer follows the server, and only a reload can mend it. */
   | { type: "stale" }
   /** The gadget reloaded its document or navigated away from it. */

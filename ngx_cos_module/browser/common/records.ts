@@ -16,6 +16,8 @@ export interface UiBundle {
   version: number;
   title: string;
   code: string | null;
+  /** The sandbox level that gadget.json asks for. */
+  ui: string | null;
 }
 
 export interface LogEntry {

@@ -2,5 +2,5 @@
 
 import { Shell } from "./shell.ts";
 
-const { base = "", gadget = "" } = document.body.dataset;
-void new Shell(base, gadget).run();
+const { base = "", gadget = "", ui = "" } = document.body.dataset;
+void new Shell(base, gadget, ui).run();

@@ -5,7 +5,11 @@ import { explain, failureOf, kernel } from "../common/api.ts";
 import { wantsSignIn } from "../common/batch.ts";
 import { button, linkButton, type Panel, signInAgain } from "../common/dom.ts";
 import { Frame, type Trouble } from "../common/frame.ts";
+import { GADGET_FEATURES } from "../common/messages.ts";
 import type { UiBundle } from "../common/records.ts";
+import { markFullScreen } from "./fullscreen.ts";
+import { chooseLevel } from "./level.ts";
+import { LinkPrompt } from "./links.ts";
 import { LogSender } from "./logs.ts";
 import { ReloadPace, retryDelay } from "./pace.ts";
 import { CloseCode, type Closure, Socket } from "./socket.ts";
@@ -35,9 +39,11 @@ const SIGNED_OUT: Panel = {
 export class Shell {
   readonly #base: string;
   readonly #id: string;
+  readonly #weakestLevel: string;
   readonly #view = new View();
   readonly #pace = new ReloadPace();
   readonly #logs = new LogSender((entries) => this.#api().appendLogs(entries));
+  readonly #links = new LinkPrompt((text) => this.#logs.add("warn", text));
   readonly #waiting = new WaitingActions(
     () => this.#api().countPendingActions(),
     (count) => this.#view.showWaiting(count, `${this.#base}/approvals#g-${this.#id}`),
@@ -59,9 +65,11 @@ export class Shell {
   #trouble: Trouble | undefined;
   #blank = false;
 
-  constructor(base: string, id: string) {
+  constructor(base: string, id: string, weakestLevel: string) {
     this.#base = base;
     this.#id = id;
+    this.#weakestLevel = weakestLevel;
+    markFullScreen();
   }
 
   async run(): Promise<never> {
@@ -131,7 +139,7 @@ export class Shell {
     this.#load(await this.#api().getUiBundle());
   }
 
-  #load({ version, title, code }: UiBundle): void {
+  #load({ version, title, code, ui }: UiBundle): void {
     this.#unload();
     this.#version = version;
     this.#loadedAt = performance.now();
@@ -145,7 +153,9 @@ export class Shell {
       });
       return;
     }
-    this.#frame = new Frame(`${this.#base}/frame`, title, code, {
+    const level = chooseLevel(ui, this.#weakestLevel, (text) => this.#logs.add("warn", text));
+    this.#frame = new Frame(this.#base, level, title, code, {
+      onLink: (url) => void this.#links.offer(url),
       onLog: (level, text) => this.#logs.add(level, text),
       onBlank: (blank) => {
         this.#blank = blank;
@@ -153,6 +163,7 @@ export class Shell {
       },
       onTrouble: (trouble) => this.#planReload(trouble),
     });
+    this.#frame.element.allow = GADGET_FEATURES;
     this.#view.showFrame(this.#frame.element);
   }
 

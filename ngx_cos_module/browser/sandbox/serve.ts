@@ -1,0 +1,44 @@
+// What client.js gets at every level, in a window or in a worker: its globals, and a log.
+
+import { RpcStub, RpcTarget } from "capnweb";
+import type { FromSandbox, Level, ToSandbox } from "../common/messages.ts";
+import { GadgetStub } from "./gadget.ts";
+import { captureConsole, captureErrors } from "./report.ts";
+
+function hasDrawn(): boolean {
+  return Boolean(document.body?.firstElementChild ?? document.body?.textContent.trim());
+}
+
+/** `run` starts the gadget's code. The result takes each message from the shell. */
+export function serve(
+  tell: (message: FromSandbox) => void,
+  run: (code: string, globals: object, level: Level) => void,
+): (message: ToSandbox, port: MessagePort | undefined) => void {
+  const gadget = new GadgetStub(() => tell({ type: "stale" }));
+
+  captureConsole((level, text) => tell({ type: "log", level, text }));
+  captureErrors((error, text) => {
+    tell({ type: "log", level: "error", text });
+    if (gadget.noteUncaught(error) || hasDrawn()) return;
+    tell({ type: "blank" });
+    new MutationObserver((_changes, observer) => {
+      if (!hasDrawn()) return;
+      observer.disconnect();
+      tell({ type: "drawn" });
+    }).observe(document, { childList: true, subtree: true });
+  });
+
+  function open(url?: unknown): null {
+    tell({ type: "link", url: String(url ?? "") });
+    return null;
+  }
+
+  return (message, port) => {
+    if (message.type === "start") {
+      run(message.code, { gadget: gadget.stub, RpcTarget, RpcStub, open }, message.level);
+      tell({ type: "started" });
+    } else if (port) {
+      gadget.connect(port);
+    }
+  };
+}
