@@ -211,7 +211,8 @@ ngx_cos_ws_check_length(ngx_cos_ws_parser_t *p, size_t size,
 
         if (len > p->max_message - p->message_size) {
             return ngx_cos_ws_error(ev, CLOSE_TOO_BIG,
-                                    "message is larger than COS_MAX_MESSAGE");
+                                    "message is larger than COS_MAX_MESSAGE "
+                                    "or cos_max_message_size");
         }
 
         p->message_size += len;

@@ -41,6 +41,7 @@ typedef struct {
 
     ngx_msec_t read_timeout;
     ngx_msec_t ping_interval;
+    size_t     max_message_size;
 } ngx_http_cos_loc_conf_t;
 
 
@@ -59,6 +60,7 @@ typedef struct {
     ngx_uint_t          status;
     ngx_http_cos_page_e page;
     ngx_str_t           fields; /* as they came, for the headers */
+    ngx_str_t           user;
     ngx_str_t           gadget;
     ngx_str_t           title;
     ngx_str_t           message;
@@ -228,6 +230,11 @@ ngx_int_t ngx_http_cos_format(ngx_pool_t *pool, ngx_str_t *result,
 /* ngx_http_cos_asset.c: NGX_DECLINED if the path is not an embedded file's */
 
 ngx_int_t ngx_http_cos_send_asset(ngx_http_cos_ctx_t *ctx);
+
+
+/* ngx_http_cos_variables.c */
+
+ngx_int_t ngx_http_cos_add_variables(ngx_conf_t *cf);
 
 
 /* ngx_http_cos_handshake.c */

@@ -114,6 +114,7 @@ ngx_http_cos_describe(ngx_http_cos_ctx_t *ctx)
 
     if (ctx->websocket_key) {
         ngx_cos_field_put(out, "upgrade", &empty);
+        ngx_http_cos_websocket_describe(ctx);
     }
 
     if (ctx->body) {

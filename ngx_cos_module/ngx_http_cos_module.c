@@ -23,10 +23,12 @@ static ngx_cos_link_t *ngx_http_cos_add_link(ngx_conf_t *cf, ngx_addr_t *addr);
 static char           *ngx_http_cos_link_key(ngx_conf_t *cf, ngx_command_t *cmd,
                                              void *conf);
 static char *ngx_http_cos_check_time(ngx_conf_t *cf, void *post, void *data);
+static char *ngx_http_cos_check_size(ngx_conf_t *cf, void *post, void *data);
 static void  ngx_http_cos_exit_process(ngx_cycle_t *cycle);
 
 
 static ngx_conf_post_t ngx_http_cos_time_post = { ngx_http_cos_check_time };
+static ngx_conf_post_t ngx_http_cos_size_post = { ngx_http_cos_check_size };
 
 
 /* clang-format off */
@@ -103,6 +105,13 @@ static ngx_command_t  ngx_http_cos_commands[] = {
       offsetof(ngx_http_cos_loc_conf_t, read_timeout),
       &ngx_http_cos_time_post },
 
+    { ngx_string("cos_max_message_size"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_conf_set_size_slot,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      offsetof(ngx_http_cos_loc_conf_t, max_message_size),
+      &ngx_http_cos_size_post },
+
     { ngx_string("cos_ping_interval"),
       NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
       ngx_conf_set_msec_slot,
@@ -122,7 +131,7 @@ static ngx_command_t  ngx_http_cos_commands[] = {
 
 
 static ngx_http_module_t  ngx_http_cos_module_ctx = {
-    NULL,                                  /* preconfiguration */
+    ngx_http_cos_add_variables,            /* preconfiguration */
     NULL,                                  /* postconfiguration */
 
     ngx_http_cos_create_main_conf,         /* create main configuration */
@@ -237,6 +246,7 @@ ngx_http_cos_create_loc_conf(ngx_conf_t *cf)
     conf->identity_expires = NGX_CONF_UNSET_PTR;
     conf->read_timeout = NGX_CONF_UNSET_MSEC;
     conf->ping_interval = NGX_CONF_UNSET_MSEC;
+    conf->max_message_size = NGX_CONF_UNSET_SIZE;
 
     return conf;
 }
@@ -253,6 +263,8 @@ ngx_http_cos_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
     ngx_conf_merge_uint_value(conf->ui, prev->ui, NGX_HTTP_COS_UI_SEALED);
     ngx_conf_merge_msec_value(conf->read_timeout, prev->read_timeout, 60000);
     ngx_conf_merge_msec_value(conf->ping_interval, prev->ping_interval, 25000);
+    ngx_conf_merge_size_value(conf->max_message_size, prev->max_message_size,
+                              0);
 
     if (ngx_http_cos_merge_front(cf, prev, conf) != NGX_CONF_OK) {
         return NGX_CONF_ERROR;
@@ -476,6 +488,15 @@ ngx_http_cos_check_time(ngx_conf_t *cf, void *post, void *data)
     ngx_msec_t *time = data;
 
     return (*time < 100) ? "must be at least 100ms" : NGX_CONF_OK;
+}
+
+
+static char *
+ngx_http_cos_check_size(ngx_conf_t *cf, void *post, void *data)
+{
+    size_t *size = data;
+
+    return (*size && *size < 1024) ? "must be 0, or at least 1k" : NGX_CONF_OK;
 }
 
 

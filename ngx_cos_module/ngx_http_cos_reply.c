@@ -87,6 +87,9 @@ ngx_http_cos_reply_field(ngx_http_cos_reply_t *reply, ngx_str_t *name,
     } else if (ngx_cos_str_is(name, "max-message")) {
         reply->max_message = ngx_atoof(value->data, value->len);
 
+    } else if (ngx_cos_str_is(name, "user")) {
+        reply->user = *value;
+
     } else if (ngx_cos_str_is(name, "gadget")) {
         reply->gadget = *value;
 

@@ -19,6 +19,26 @@ static const ngx_cos_channel_handlers_t ngx_http_cos_ws_handlers = {
 };
 
 
+/* cosd applies the limit, since only it sees a resumable session's messages */
+
+void
+ngx_http_cos_websocket_describe(ngx_http_cos_ctx_t *ctx)
+{
+    u_char                   digits[NGX_SIZE_T_LEN];
+    ngx_str_t                size;
+    ngx_http_cos_loc_conf_t *lcf;
+
+    lcf = ngx_http_get_module_loc_conf(ctx->request, ngx_http_cos_module);
+
+    if (lcf->max_message_size) {
+        size.data = digits;
+        size.len = ngx_sprintf(digits, "%uz", lcf->max_message_size) - digits;
+
+        ngx_cos_field_put(&ctx->fields, "max-message", &size);
+    }
+}
+
+
 ngx_int_t
 ngx_http_cos_websocket_start(ngx_http_cos_ctx_t *ctx)
 {
@@ -120,6 +140,9 @@ ngx_http_cos_ws_read_handler(ngx_http_request_t *r)
     if (ngx_exiting && !ws->exiting) {
         ws->exiting = 1;
 
+        /* on the link, 1001 is a client that left, and will not resume */
+
+        ngx_cos_channel_close(ws->channel, CLOSE_LOST);
         ngx_http_cos_ws_close(ws, CLOSE_GOING_AWAY, leaving.data, leaving.len);
 
         rev->timedout = 0;
@@ -208,6 +231,13 @@ ngx_http_cos_ws_close(ngx_http_cos_websocket_t *ws, ngx_uint_t code,
                          code ? 2 + len : 0);
 
     ws->closing = 1;
+    ws->close_code = code ? code : NGX_HTTP_COS_NO_CODE;
+    ws->close_reason.data = ngx_pnalloc(ws->request->pool, len);
+
+    if (ws->close_reason.data) {
+        ws->close_reason.len = len;
+        ngx_memcpy(ws->close_reason.data, payload + 2, len);
+    }
 
     rev = ws->request->connection->read;
 
@@ -251,6 +281,10 @@ ngx_http_cos_ws_cleanup(void *data)
     ngx_connection_t *c;
 
     c = ws->request->connection;
+
+    if (!ws->closing) {
+        ws->close_code = CLOSE_LOST;
+    }
 
     ngx_cos_channel_close(ws->channel, CLOSE_LOST);
     ngx_cos_buffer_free(&ws->in);

@@ -20,6 +20,9 @@
 /* for the client to answer our Close, and for an exiting worker to send it */
 #define NGX_HTTP_COS_CLOSE_TIMEOUT 2000
 
+/* stands for a Close that has no code: RFC 6455, section 7.4.1 */
+#define NGX_HTTP_COS_NO_CODE 1005
+
 
 struct ngx_http_cos_websocket_s {
     ngx_http_request_t *request;
@@ -28,6 +31,12 @@ struct ngx_http_cos_websocket_s {
     ngx_cos_ws_parser_t parser;
     ngx_cos_buffer_t    in;
     ngx_cos_buffer_t    out;
+
+    /* for the log */
+    uint64_t   received;
+    uint64_t   sent;
+    ngx_uint_t close_code; /* of the first Close either way */
+    ngx_str_t  close_reason;
 
     unsigned continuing:1;  /* a message to the client is unfinished */
     unsigned unanswered:1;  /* no sign of life since our ping */
@@ -38,6 +47,10 @@ struct ngx_http_cos_websocket_s {
     unsigned exiting:1;     /* the worker's deadline is set */
 };
 
+
+/* Adds to the fields of OPEN. */
+
+void ngx_http_cos_websocket_describe(ngx_http_cos_ctx_t *ctx);
 
 /*
  * After the 101, takes over the connection and the channel.  If it returns

@@ -86,6 +86,8 @@ ngx_http_cos_ws_parse(ngx_http_cos_websocket_t *ws, u_char *pos, u_char *last)
         case NGX_COS_WS_PART:
         case NGX_COS_WS_MESSAGE:
             if (!ws->closing) {
+                ws->received += (rc == NGX_COS_WS_MESSAGE);
+
                 ngx_cos_channel_send(ws->channel, ev.data, ev.len,
                                      rc == NGX_COS_WS_MESSAGE);
             }

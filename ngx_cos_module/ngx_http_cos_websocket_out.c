@@ -16,6 +16,7 @@ ngx_http_cos_ws_on_piece(ngx_cos_channel_t *ch, ngx_str_t *piece,
 
     opcode = ws->continuing ? NGX_COS_WS_OP_CONTINUATION : NGX_COS_WS_OP_TEXT;
     ws->continuing = !last;
+    ws->sent += (last != 0);
 
     ngx_http_cos_ws_send(ws, last ? NGX_COS_WS_FIN | opcode : opcode,
                          piece->data, piece->len);

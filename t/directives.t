@@ -31,6 +31,9 @@ for (
     [ 'groups of nobody', "cos_groups a; location / { $pass }", qr/needs "cos_identity"/ ],
     [ 'an unknown variable', 'cos_identity $nobody;', qr/unknown "nobody" variable/ ],
     [ 'no interval', 'cos_ping_interval 0;', qr/"cos_ping_interval" .* at least 100ms/ ],
+    [ 'a bad size', 'cos_max_message_size big;', qr/"cos_max_message_size" .* invalid value/ ],
+    [ 'a tiny size', 'cos_max_message_size 32;', qr/"cos_max_message_size" .* at least 1k/ ],
+    [ 'two sizes', 'cos_max_message_size 1m; cos_max_message_size 0;', qr/size" .* duplicate/ ],
     [ 'a bad time', 'cos_read_timeout soon;', qr/"cos_read_timeout" directive invalid value/ ],
     [ 'no cosd yet', "location ^~ /a/ { $pass }", qr/test is successful/ ],
 ) {

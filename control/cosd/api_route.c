@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cosd/port_end.h"
+#include "cosd/resume_route.h"
 #include "cosd/routes.h"
 #include "cosd/settings.h"
 #include "kernel/api.h"
@@ -60,6 +61,8 @@ static struct rpc_limits user_limits(void)
 
 void serve_api(struct request *request)
 {
+    if (resume_serve(request))
+        return;
     struct tally *tally = tally_of(request->who ? request->who->user : "");
     if (tally->sessions == SESSIONS_PER_USER) {
         request_fail(request, FAULT(FAULT_LIMIT, "A user is limited to %d open API sessions.",
@@ -78,6 +81,6 @@ void serve_api(struct request *request)
                                       .batch = !request->upgrade,
                                       .closed = session_closed,
                                       .arg = tally };
-    request_join(request, port_end_new(&config, NULL), limits.message);
+    resume_join(request, port_end_new(&config, NULL), limits.message);
     cap_unref(config.main);
 }

@@ -18,7 +18,7 @@ static struct list open_requests = LIST_OF(open_requests);
 
 static void request_free_if_done(struct request *request)
 {
-    if (request->held || request->channels)
+    if (request->held || request->channels || request->parked)
         return;
     buf_free(&request->fields);
     buf_free(&request->reply);
@@ -34,17 +34,36 @@ static void request_let_go(struct request *request)
     request_free_if_done(request);
 }
 
-/* The link is done with the channel, one way or another. */
+static void request_leave_link(struct request *request)
+{
+    if (request->channels)
+        idmap_remove(&request->channels->requests, request->id);
+    request->channels = NULL;
+}
+
+/* The request is over, one way or another. */
 static void request_detach(struct request *request, uint16_t code, struct span reason)
 {
-    idmap_remove(&request->channels->requests, request->id);
-    request->channels = NULL;
+    request_leave_link(request);
+    request->parked = false;
     list_remove(&request->link);
     timer_stop(&request->deadline);
     pass_release(&request->pass);
     buf_free(&request->early);
     end_send_close(&request->end, code, reason);
     request_free_if_done(request);
+}
+
+/* The other side has ended the channel. */
+static void request_lose(struct request *request, uint16_t code, struct span reason)
+{
+    if (!request->lost || (code != CLOSE_LOST && code != CLOSE_WILL_RESUME)) {
+        request_detach(request, code, reason);
+        return;
+    }
+    request_leave_link(request);
+    request->parked = true;
+    request->lost(request->end.peer);
 }
 
 static struct buf *request_output(struct request *request)
@@ -81,14 +100,16 @@ static void request_close(struct request *request, uint16_t code, struct span re
         request_reply_error(request, status, reason);
         whole = true;
     }
-    frame_put_close(request_output(request), request->id, whole ? CLOSE_NORMAL : code,
-                    whole ? SPAN("") : reason);
+    if (!request->parked)
+        frame_put_close(request_output(request), request->id, whole ? CLOSE_NORMAL : code,
+                        whole ? SPAN("") : reason);
     request_detach(request, code, reason);
 }
 
 static void request_abort(struct request *request, uint16_t code, const char *reason)
 {
-    if (request->upgrade && request->replied && !request->border.out.mid_message) {
+    if (request->upgrade && request->replied && !request->lost &&
+        !request->border.out.mid_message) {
         struct buf *out = request_output(request);
         size_t begun = frame_begin(out, FRAME_MESSAGE, request->id);
         abort_message_put(out, reason);
@@ -99,8 +120,7 @@ static void request_abort(struct request *request, uint16_t code, const char *re
 
 static void request_abort_too_big(struct request *request)
 {
-    char *reason =
-        xasprintf("The message is over the size limit of %zu bytes.", request->border.max_message);
+    char *reason = xasprintf(MESSAGE_TOO_BIG, request->border.max_message);
     request_abort(request, CLOSE_TOO_BIG, reason);
     free(reason);
 }
@@ -185,7 +205,7 @@ bool request_input(struct request *request, const struct frame *frame)
     case FRAME_CLOSE:
         if (!span_take_u16(&reason, &code))
             return false;
-        request_detach(request, code, reason);
+        request_lose(request, code, reason);
         return true;
     default:
         return request_input_data(request, frame);
@@ -207,7 +227,7 @@ static void requests_visit(void (*visit)(struct request *request, const void *ar
 static void drop_if_on(struct request *request, const void *channels)
 {
     if (request->channels == channels)
-        request_detach(request, CLOSE_LOST, SPAN("The connection was lost."));
+        request_lose(request, CLOSE_LOST, SPAN("The connection was lost."));
 }
 
 void requests_drop(struct channels *channels)
@@ -271,6 +291,18 @@ struct span request_field(const struct request *request, const char *name)
     struct span value = { 0 };
     field_find(buf_span(&request->fields), name, &value);
     return value;
+}
+
+bool request_is_open(const struct request *request)
+{
+    return request->channels != NULL;
+}
+
+size_t request_max_message(const struct request *request, size_t max)
+{
+    uint64_t limit;
+    bool limited = field_find_number(buf_span(&request->fields), "max-message", &limit) && limit;
+    return limited && limit < max ? limit : max;
 }
 
 void request_set(struct request *request, const char *name, struct span value)
@@ -339,23 +371,48 @@ static bool request_limit(struct request *request, size_t max_message)
     return request->channels != NULL;
 }
 
-void request_join(struct request *request, struct end *end, size_t max_message)
+static void request_accept(struct request *request, size_t max_message)
+{
+    field_put_number(&request->reply, "max-message", max_message);
+    request_reply(request, 101);
+}
+
+static void request_connect(struct request *request, struct end *end, size_t max_message)
 {
     if (!request_limit(request, max_message)) {
         end_discard(end);
         request_let_go(request);
         return;
     }
-    if (request->upgrade) {
-        field_put_number(&request->reply, "max-message", max_message);
-        request_reply(request, 101);
-    }
+    if (request->upgrade)
+        request_accept(request, max_message);
     end_join(&request->end, end);
     struct buf early = request->early;
     request->early = (struct buf){ 0 };
     for (struct frame frame; frame_take(&early, LINK_FRAME_MAX, &frame) == FRAME_OK;)
         end_send(&request->end, &frame);
     buf_free(&early);
+    request_let_go(request);
+}
+
+void request_join(struct request *request, struct end *end, size_t max_message)
+{
+    request_connect(request, end, request_max_message(request, max_message));
+}
+
+void request_join_pieces(struct request *request, struct end *end, size_t max_piece,
+                         void (*lost)(struct end *end))
+{
+    request->lost = lost;
+    request_connect(request, end, max_piece);
+}
+
+void request_turn_away(struct request *request, uint16_t code, const char *reason)
+{
+    if (request->channels) {
+        request_accept(request, CHANNEL_PIECE_MAX);
+        request_close(request, code, span_of(reason));
+    }
     request_let_go(request);
 }
 

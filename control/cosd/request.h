@@ -13,6 +13,8 @@
 #include "kernel/sharing/passes.h"
 #include "loop/conn.h"
 
+#define MESSAGE_TOO_BIG "The message is over the size limit of %zu bytes."
+
 /* What the requests of one link share. */
 struct channels {
     struct conn conn;
@@ -29,12 +31,13 @@ struct request {
     /* The rest is request.c's. */
     struct end end;
     struct list link;
-    struct channels *channels; /* NULL once it has closed */
+    struct channels *channels; /* NULL once it has closed, or is parked */
     uint32_t id;
     struct border border;
     struct buf early; /* frames that came before there was anywhere to send them */
     struct buf reply; /* fields */
-    bool held, replied;
+    bool held, replied, parked;
+    void (*lost)(struct end *end);
     struct timer deadline;
     struct pass pass;
     void (*body_read)(struct request *request, struct span body);
@@ -47,6 +50,12 @@ void requests_drop(struct channels *channels);
 
 /* A field of the OPEN. Its `data` is NULL if there is none. */
 struct span request_field(const struct request *request, const char *name);
+
+/* False once its client has gone, or it has been ended. */
+bool request_is_open(const struct request *request);
+
+/* `max`, or nginx's limit on this WebSocket's messages if that is less. */
+size_t request_max_message(const struct request *request, size_t max);
 
 /* Adds a field to the REPLY. */
 void request_set(struct request *request, const char *name, struct span value);
@@ -70,6 +79,17 @@ void request_fail(struct request *request, const struct fault *fault);
 /* Accepts the WebSocket; or sends `end` the body, and answers 200 with the message that it sends.
  */
 void request_join(struct request *request, struct end *end, size_t max_message);
+
+/*
+ * Accepts the WebSocket for an end that has a framing of its own, and can do without a socket. If
+ * this one is lost, `lost` is called and the request is parked: it takes nothing but a CLOSE, and
+ * still ends when its sign-in or its pass does.
+ */
+void request_join_pieces(struct request *request, struct end *end, size_t max_piece,
+                         void (*lost)(struct end *end));
+
+/* Accepts the WebSocket, only to close it. */
+void request_turn_away(struct request *request, uint16_t code, const char *reason);
 
 /* Gives the request back to `done` with its body, of at most `max` bytes, unless that never comes.
  */

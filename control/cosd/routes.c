@@ -6,6 +6,7 @@
 #include "cosd/credentials.h"
 #include "cosd/export.h"
 #include "cosd/identify.h"
+#include "cosd/resume_route.h"
 #include "cosd/runner.h"
 #include "cosd/settings.h"
 #include "kernel/observers/view.h"
@@ -107,7 +108,7 @@ static void rpc_connected(void *arg, const struct fault *fault, struct end *sess
     }
     if (!request->upgrade)
         request_set(request, "header:content-type", SPAN(BATCH_CONTENT_TYPE));
-    request_join(request, session, settings.max_message);
+    resume_join(request, session, settings.max_message);
 }
 
 static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
@@ -119,6 +120,8 @@ static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
     }
     request_set(request, "gadget", span_of(request->gadget));
     request_hold_pass(request, record);
+    if (resume_serve(request))
+        return;
     runner_connect(request->gadget, request->upgrade ? SESSION_SOCKET : SESSION_BATCH,
                    rpc_connected, request);
 }

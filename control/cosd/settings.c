@@ -41,6 +41,8 @@ static const struct quantity {
     { "COS_MAX_DEPTH", &settings.max_depth, &count, "256", "8", "1000" },
     { "COS_MAX_EXPORTS", &settings.max_exports, &count, "100000", "8", "10000000" },
     { "COS_MAX_CALLS", &settings.max_calls, &count, "10000", "4", "10000000" },
+    { "COS_RESUME_TIMEOUT", &settings.resume_timeout_ms, &duration, "60s", "1ms", "1d" },
+    { "COS_RESUME_MEMORY", &settings.resume_memory, &size, "256m", "1k", "64g" },
     { "COS_AUDIT_RETENTION", &settings.audit_retention_ms, &duration, "90d", "1s", "36500d" },
     { "COS_AUDIT_ENTRIES", &settings.audit_entries, &count, "1000000", "10", "1000000000" },
     { "COS_JWT_REFRESH", &settings.jwt_refresh_ms, &duration, "10m", "100ms", "1d" },

@@ -11,6 +11,7 @@ struct settings {
     struct redis_address redis;
     uint64_t actor_memory, actor_cpu_ms, storage_quota, idle_timeout_ms;
     uint64_t max_message, max_depth, max_exports, max_calls;
+    uint64_t resume_timeout_ms, resume_memory;
     uint64_t audit_retention_ms, audit_entries;
     uint64_t blueprint_quota, jwt_refresh_ms;
     uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms;

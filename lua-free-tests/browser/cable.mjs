@@ -2,12 +2,14 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 
-export async function startCable(port) {
+/** With `lifetime`, each connection breaks once it has carried that many bytes. */
+export async function startCable(port, lifetime = Infinity) {
   const sockets = new Set();
   let plugged = true;
   const server = createServer((near) => {
     if (!plugged) return near.destroy();
     const far = connect(port, "127.0.0.1");
+    let carried = 0;
     for (const [from, to] of [
       [near, far],
       [far, near],
@@ -15,6 +17,10 @@ export async function startCable(port) {
       sockets.add(from);
       from.on("error", () => to.destroy()).on("close", () => sockets.delete(from));
       from.pipe(to);
+      from.on("data", ({ length }) => {
+        carried += length;
+        if (carried > lifetime) for (const socket of [near, far]) socket.destroy();
+      });
     }
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
@@ -26,7 +32,7 @@ export async function startCable(port) {
     },
     /** Stops passing data on the connections that exist, without closing them. */
     stall() {
-      for (const socket of sockets) socket.unpipe();
+      for (const socket of sockets) socket.unpipe().pause();
     },
     plug() {
       plugged = true;

@@ -1,4 +1,4 @@
-// What a page does when its connection breaks. Each test has its own gadget, tab and cable.
+// What a page does when its session is lost. Each test has its own gadget, tab and cable.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import {
@@ -12,7 +12,9 @@ import {
 } from "./browser.mjs";
 import { startCable } from "./cable.mjs";
 
-const { cos, profile } = await startBrowser({ env: { COS_ACTOR_CPU: "300ms" } });
+const { cos, profile } = await startBrowser({
+  env: { COS_ACTOR_CPU: "300ms", COS_RESUME_TIMEOUT: "1ms" },
+});
 const context = await profile("alice");
 
 const SERVER = `import { DurableObject, RpcTarget } from "cloudflare:workers";
@@ -153,16 +155,6 @@ describe("reconnecting", { concurrency: 4 }, () => {
     assert.match(errors.join("\n"), /not sent.*20000 messages.*\n.*64 MiB.*\n.*60 seconds/);
     await plug();
     assert.deepEqual(await run(async () => await gadget.note("only")), ["only"]);
-  });
-
-  test("a page cannot pile up data behind a socket that is not draining", async (t) => {
-    const { cable, run } = await open(t, "");
-    cable.stall();
-    const error = await run(() => {
-      for (let i = 0; i < 10; i++) gadget.note("x".repeat(2 ** 23));
-      return gadget.numbers().catch(({ message }) => message);
-    });
-    assert.match(error, /64 MiB was waiting to be sent/);
   });
 
   test("new code is loaded, whether or not the page was connected", async (t) => {

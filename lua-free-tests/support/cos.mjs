@@ -182,6 +182,12 @@ export async function startCos(options = {}) {
       await until(() => ![pid, undefined].includes(cos.pids()[name]), `a new ${name}`);
       await until(healthy, "/healthz");
     },
+    /** `nginx -s reload`. Resolves once the old workers have exited. */
+    async reload() {
+      const { nginx, workers } = cos.pids();
+      process.kill(nginx, "SIGHUP");
+      await until(() => !workers.some(isRunning), "the old workers to exit");
+    },
     /** kill -9 of everything at one instant. */
     async crash() {
       if (running()) {

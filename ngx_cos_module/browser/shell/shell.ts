@@ -22,6 +22,8 @@ const STABLE_MS = 5000;
 const RECOVERED_MS = 60_000;
 /** A gap shorter than this is not worth moving the page for. */
 const QUIET_MS = 400;
+/** The same while the session may yet be resumed, and so nothing is lost. */
+const RESUMING_QUIET_MS = 1000;
 const REPEATED_CRASHES = 3;
 const CRASH_CODES: number[] = [CloseCode.protocol, CloseCode.tooLarge, CloseCode.actorDied];
 
@@ -100,9 +102,13 @@ export class Shell {
 
   /** Lasts as long as one socket does. Gives a panel if the user is not let in. */
   async #connectOnce(): Promise<Closure | Panel> {
-    const socket = (this.#socket = new Socket(`${this.#base}/g/${this.#id}/rpc`, () =>
-      this.#waiting.mayHaveChanged(),
-    ));
+    const path = `${this.#base}/g/${this.#id}/rpc`;
+    const socket: Socket = new Socket(path, () => this.#waiting.mayHaveChanged(), {
+      onGap: () => this.#goOfflineIn(RESUMING_QUIET_MS),
+      onFailedAttempt: () => void this.#closeIfRefused(socket),
+      onResumed: () => this.#setOffline(false),
+    });
+    this.#socket = socket;
     await socket.ready;
     // Asked only now, the version cannot change unnoticed: a later change closes the socket. And
     // where the socket was refused, this tells why, which a browser does not.
@@ -124,6 +130,15 @@ export class Shell {
       clearTimeout(stable);
       clearTimeout(recovered);
     });
+  }
+
+  /** To a browser, a refused socket looks like a network that is down. The kernel can tell. */
+  async #closeIfRefused(socket: Socket): Promise<void> {
+    try {
+      await this.#api().getUiBundle().version;
+    } catch (error) {
+      if (this.#refusalFor(error)) socket.close("", CloseCode.lost);
+    }
   }
 
   async #loadIfChanged(admitted: boolean): Promise<void> {
@@ -196,8 +211,12 @@ export class Shell {
     } else if (code !== CloseCode.local) {
       this.#forgetCrashes();
     }
-    this.#quietTimer ??= setTimeout(() => this.#setOffline(true), QUIET_MS);
+    this.#goOfflineIn(QUIET_MS);
     this.#render();
+  }
+
+  #goOfflineIn(ms: number): void {
+    this.#quietTimer ??= setTimeout(() => this.#setOffline(true), ms);
   }
 
   #forgetCrashes(): void {

@@ -1,6 +1,7 @@
-// One WebSocket to the gadget's server, relayed to the frame as text that the shell never parses.
+// One session with the gadget's server, relayed to the frame as text that the shell never parses.
 
 import type { OnConnection } from "../common/messages.ts";
+import { ResumableSocket, type ResumeHooks } from "../common/resumable.ts";
 
 const OPEN_TIMEOUT_MS = 15_000;
 const LINGER_MS = 1000;
@@ -27,26 +28,29 @@ export class Socket {
   readonly ready: Promise<void>;
   readonly closed: Promise<Closure>;
 
-  readonly #socket: WebSocket;
+  readonly #socket: ResumableSocket;
   #port: MessagePort | undefined;
   #end!: (closure: Closure) => void;
 
-  constructor(path: string, onMessage: () => void) {
+  constructor(path: string, onMessage: () => void, hooks: ResumeHooks) {
     const url = new URL(path, location.href);
     url.protocol = url.protocol.replace("http", "ws");
-    this.#socket = new WebSocket(url);
+    this.#socket = new ResumableSocket(url, hooks);
     this.closed = new Promise((resolve) => (this.#end = resolve));
 
     const deadline = setTimeout(() => this.close("", CloseCode.lost), OPEN_TIMEOUT_MS);
     this.ready = new Promise<void>((resolve) => {
-      this.#socket.onopen = () => resolve();
+      this.#socket.addEventListener("open", () => resolve());
       void this.closed.then(() => resolve());
     }).then(() => clearTimeout(deadline));
-    this.#socket.onmessage = ({ data }) => {
-      this.#port?.postMessage(data);
+    this.#socket.addEventListener("message", (event) => {
+      this.#port?.postMessage((event as MessageEvent<string>).data);
       onMessage();
-    };
-    this.#socket.onclose = ({ code, reason }) => this.close(reason, code);
+    });
+    this.#socket.addEventListener("close", (event) => {
+      const { code, reason } = event as CloseEvent;
+      this.close(reason, code);
+    });
   }
 
   get isOpen(): boolean {
