@@ -39,6 +39,10 @@ typedef struct {
     ngx_http_complex_value_t *jwt;
     ngx_http_complex_value_t *identity_expires;
 
+    ngx_str_t  ancestors; /* as a policy lists them; empty for "none" */
+    ngx_str_t  app;       /* a blueprint's id, or empty */
+    ngx_uint_t app_is_mount;
+
     ngx_msec_t read_timeout;
     ngx_msec_t ping_interval;
     size_t     max_message_size;
@@ -80,6 +84,7 @@ typedef struct {
     ngx_str_t  path;          /* below the mount point */
     ngx_str_t  origin;        /* ours, as the client addressed it */
     ngx_str_t *websocket_key; /* of a valid handshake */
+    ngx_str_t *app;           /* the blueprint, if its gadget is asked for */
 
     ngx_cos_channel_t channel;
     ngx_uint_t        next_link;
@@ -189,6 +194,10 @@ ngx_uint_t ngx_http_cos_find_header(ngx_http_request_t *r, const char *name,
 ngx_uint_t ngx_http_cos_header_has(ngx_http_request_t *r, const char *name,
                                    const char *token);
 
+/* Whether the list, which ends with NULL, has the text in any letter case. */
+
+ngx_uint_t ngx_http_cos_is_one_of(ngx_str_t *text, const char **list);
+
 /* Neither copies its arguments. */
 
 ngx_table_elt_t *ngx_http_cos_push_header(ngx_http_request_t *r,
@@ -201,6 +210,32 @@ ngx_table_elt_t *ngx_http_cos_add_header(ngx_http_request_t *r,
 
 ngx_int_t ngx_http_cos_add_policy(ngx_http_cos_ctx_t *ctx,
                                   ngx_http_cos_page_e page);
+
+extern const char ngx_http_cos_permissions[];
+
+
+/* ngx_http_cos_ancestors.c */
+
+char *ngx_http_cos_frame_ancestors(ngx_conf_t *cf, ngx_command_t *cmd,
+                                   void *conf);
+
+/* Adds them to a policy whose last directive is "frame-ancestors". */
+
+ngx_int_t ngx_http_cos_allow_ancestors(ngx_http_request_t *r, ngx_str_t *csp);
+
+
+/* ngx_http_cos_app.c */
+
+char *ngx_http_cos_app(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
+
+/* Must come before the rest of the merge. */
+
+char *ngx_http_cos_merge_app(ngx_conf_t *cf, ngx_http_cos_loc_conf_t *prev,
+                             ngx_http_cos_loc_conf_t *conf);
+
+/* If the request is for the app, sets ctx->app and replaces ctx->path. */
+
+void ngx_http_cos_route_app(ngx_http_cos_ctx_t *ctx);
 
 
 /* ngx_http_cos_page.c */

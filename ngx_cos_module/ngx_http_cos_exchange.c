@@ -117,6 +117,10 @@ ngx_http_cos_describe(ngx_http_cos_ctx_t *ctx)
         ngx_http_cos_websocket_describe(ctx);
     }
 
+    if (ctx->app) {
+        ngx_cos_field_put(out, "app", ctx->app);
+    }
+
     if (ctx->body) {
         ngx_cos_field_put(out, "body", &empty);
     }

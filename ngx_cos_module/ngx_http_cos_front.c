@@ -219,6 +219,7 @@ char *
 ngx_http_cos_merge_front(ngx_conf_t *cf, ngx_http_cos_loc_conf_t *prev,
                          ngx_http_cos_loc_conf_t *conf)
 {
+    ngx_str_t                 below;
     ngx_http_cos_url_t       *url;
     ngx_http_core_loc_conf_t *clcf;
 
@@ -241,12 +242,19 @@ ngx_http_cos_merge_front(ngx_conf_t *cf, ngx_http_cos_loc_conf_t *prev,
 
     /* this is where nginx itself sends a request that lacks the last slash */
 
-    if (url && url->origin.len && conf->links && clcf->auto_redirect
-        && ngx_http_cos_format(cf->pool, &clcf->escaped_name, "%V%V/",
-                               &url->origin, &conf->base)
-               != NGX_OK)
-    {
-        return NGX_CONF_ERROR;
+    if (url && url->origin.len && conf->links && clcf->auto_redirect) {
+
+        /* just that slash, but for a nested location with "cos_app" */
+
+        below.data = clcf->name.data + conf->mount.len;
+        below.len = clcf->name.len - conf->mount.len;
+
+        if (ngx_http_cos_format(cf->pool, &clcf->escaped_name, "%V%V%V",
+                                &url->origin, &conf->base, &below)
+            != NGX_OK)
+        {
+            return NGX_CONF_ERROR;
+        }
     }
 
     return ngx_http_cos_merge_identity(cf, prev, conf);

@@ -96,6 +96,21 @@ ngx_http_cos_next_header(ngx_http_cos_cursor_t *cursor, const char *name)
 }
 
 
+ngx_uint_t
+ngx_http_cos_is_one_of(ngx_str_t *text, const char **list)
+{
+    for (/* void */; *list; list++) {
+        if (text->len == ngx_strlen(*list)
+            && ngx_strncasecmp(text->data, (u_char *) *list, text->len) == 0)
+        {
+            return 1;
+        }
+    }
+
+    return 0;
+}
+
+
 ngx_table_elt_t *
 ngx_http_cos_push_header(ngx_http_request_t *r, ngx_str_t *name,
                          ngx_str_t *value)

@@ -42,6 +42,20 @@ static ngx_command_t  ngx_http_cos_commands[] = {
       0,
       NULL },
 
+    { ngx_string("cos_app"),
+      NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
+      ngx_http_cos_app,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      0,
+      NULL },
+
+    { ngx_string("cos_frame_ancestors"),
+      NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_1MORE,
+      ngx_http_cos_frame_ancestors,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      0,
+      NULL },
+
     { ngx_string("cos_identity"),
       NGX_HTTP_MAIN_CONF|NGX_HTTP_SRV_CONF|NGX_HTTP_LOC_CONF|NGX_CONF_TAKE1,
       ngx_http_cos_believed_value,
@@ -259,6 +273,12 @@ ngx_http_cos_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
     ngx_http_cos_loc_conf_t *conf = child;
 
     ngx_http_core_loc_conf_t *clcf;
+
+    if (ngx_http_cos_merge_app(cf, prev, conf) != NGX_CONF_OK) {
+        return NGX_CONF_ERROR;
+    }
+
+    ngx_conf_merge_str_value(conf->ancestors, prev->ancestors, "");
 
     ngx_conf_merge_uint_value(conf->ui, prev->ui, NGX_HTTP_COS_UI_SEALED);
     ngx_conf_merge_msec_value(conf->read_timeout, prev->read_timeout, 60000);

@@ -85,7 +85,7 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
 /* clang-format on */
 
 
-static const char ngx_http_cos_permissions[] =
+const char ngx_http_cos_permissions[] =
     "accelerometer=(), camera=(), clipboard-read=(), display-capture=(), "
     "encrypted-media=(), gamepad=(), geolocation=(), gyroscope=(), hid=(), "
     "idle-detection=(), local-fonts=(), magnetometer=(), microphone=(), "
@@ -106,8 +106,19 @@ ngx_http_cos_add_policy(ngx_http_cos_ctx_t *ctx, ngx_http_cos_page_e page)
     r = ctx->request;
     policy = &ngx_http_cos_policies[page];
 
-    if (ngx_http_cos_build_csp(ctx, policy, &csp) != NGX_OK
-        || !ngx_http_cos_push_header(r, &csp_name, &csp)
+    if (ngx_http_cos_build_csp(ctx, policy, &csp) != NGX_OK) {
+        return NGX_ERROR;
+    }
+
+    /* a page around the Workshop could trick the user into approving */
+
+    if (page != NGX_HTTP_COS_WORKSHOP && page != NGX_HTTP_COS_DATA
+        && ngx_http_cos_allow_ancestors(r, &csp) != NGX_OK)
+    {
+        return NGX_ERROR;
+    }
+
+    if (!ngx_http_cos_push_header(r, &csp_name, &csp)
         || !ngx_http_cos_add_header(r, "X-Content-Type-Options", "nosniff")
         || !ngx_http_cos_add_header(r, "Referrer-Policy", "no-referrer"))
     {

@@ -157,7 +157,6 @@ ngx_http_cos_add_reply_headers(ngx_http_cos_ctx_t *ctx)
 {
     ngx_str_t           rest, name, value;
     ngx_uint_t          cache_control;
-    const char        **own;
     ngx_table_elt_t    *h;
     ngx_http_request_t *r;
 
@@ -171,13 +170,7 @@ ngx_http_cos_add_reply_headers(ngx_http_cos_ctx_t *ctx)
             continue;
         }
 
-        for (own = ngx_http_cos_own_headers;
-             *own && !ngx_http_cos_header_is(&name, *own); own++)
-        {
-            /* void */
-        }
-
-        if (*own) {
+        if (ngx_http_cos_is_one_of(&name, ngx_http_cos_own_headers)) {
             continue;
         }
 

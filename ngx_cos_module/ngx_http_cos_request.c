@@ -51,6 +51,8 @@ ngx_http_cos_handler(ngx_http_request_t *r)
         return ngx_http_cos_redirect_to_mount(r);
     }
 
+    ngx_http_cos_route_app(ctx);
+
     rc = ngx_http_cos_set_origin(ctx);
 
     if (rc == NGX_DECLINED) {

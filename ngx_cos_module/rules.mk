@@ -55,7 +55,7 @@ build/asan/module/ngx_http_cos_asset.o: $(MODULE_ASSETS)
 # It stays loaded, so that a leak report at exit can name its functions.
 build/asan/ngx_http_cos_module.so: $(MODULE_ASAN_OBJECTS)
 	$(CC) $(MODULE_CPPFLAGS) $(SANITIZE) -fPIC -shared -Wl,-z,nodelete -o $@ $^ \
-		build/nginx/objs/ngx_http_cos_module_modules.c
+		build/nginx/objs/ngx_http_cos_module_modules.c -lz
 
 build/lint/ngx_cos_module/%.ok: TIDY_FLAGS = $(MODULE_CPPFLAGS)
 $(MODULE_SOURCES:%=build/lint/%.ok): $(MODULE_CONFIGURED)

@@ -9,6 +9,7 @@
 #include "cosd/resume_route.h"
 #include "cosd/runner.h"
 #include "cosd/settings.h"
+#include "kernel/blueprints/app.h"
 #include "kernel/observers/view.h"
 #include "kernel/signin.h"
 #include "store/store.h"
@@ -99,6 +100,29 @@ static void serve_shell(struct request *request)
     gadget_view(request->who, span_of(request->gadget), shell_got_record, request);
 }
 
+static void app_got_record(void *arg, const struct fault *fault, json_t *record)
+{
+    struct request *request = arg;
+    if (!fault) {
+        id_copy(request->gadget, record_string(record, "id"));
+        serve_shell(request);
+    } else if (fault->code == FAULT_INVALID) {
+        request_refuse(request, 409, fault->message);
+    } else {
+        request_fail(request, fault);
+    }
+}
+
+/* Only `cos_app` names a blueprint. */
+static void serve_app(struct request *request)
+{
+    struct span blueprint = request_field(request, "app");
+    if (blueprint.len)
+        app_open(request->who, blueprint, app_got_record, request);
+    else
+        request_refuse(request, 404, "There is no such page.");
+}
+
 static void rpc_connected(void *arg, const struct fault *fault, struct end *session)
 {
     struct request *request = arg;
@@ -149,6 +173,7 @@ static const struct route {
     { "/g/*/rpc", VERB_SOCKET | VERB_POST, FOR_SIGNED_IN, serve_rpc },
     { "/g/*/export/+", VERB_GET, FOR_SIGNED_IN, serve_export },
     { "/g/*", VERB_GET, FOR_SIGNED_IN, serve_shell },
+    { "/app", VERB_GET, FOR_SIGNED_IN, serve_app },
     { "/api", VERB_SOCKET | VERB_POST, FOR_STRANGERS, serve_api },
     { "/", VERB_GET, FOR_ALL, serve_index },
     { "/accounts", VERB_GET, FOR_ALL, serve_index },

@@ -122,23 +122,34 @@ static void create_stored(void *arg, const struct fault *fault, json_t *value)
     json_decref(id);
 }
 
-void gadget_create_from(struct principal *who, json_t *draft, value_cb *done, void *arg)
+void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
+                        void *arg)
 {
     if (who->kind == PRINCIPAL_AGENT) {
         done(arg, FAULT(FAULT_DENIED, "An agent cannot create gadgets."), NULL);
         return;
     }
-    struct operation *op = operation_new(who, "", done, arg);
-    id_generate(op->id, sizeof op->id);
+    struct operation *op = operation_new(who, id, done, arg);
+    if (!*id)
+        id_generate(op->id, sizeof op->id);
     json_int_t now = clock_now();
     json_t *record = json_pack("{sssOsssssisIsI}", "id", op->id, "title",
                                json_object_get(draft, "title"), "owner", who->user, "ownerName",
                                who->name, "version", 1, "created", now, "updated", now);
     json_object_set_new(record, "origin", draft_origin(draft));
     json_t *entry = audit_entry(who, "gadget.create", op->id);
-    store_create_gadget(record, json_object_get(draft, "files"), entry, create_stored, op);
+    json_t *files = json_object_get(draft, "files");
+    if (*id)
+        store_ensure_gadget(record, files, entry, create_stored, op);
+    else
+        store_create_gadget(record, files, entry, create_stored, op);
     json_decref(entry);
     json_decref(record);
+}
+
+void gadget_create_from(struct principal *who, json_t *draft, value_cb *done, void *arg)
+{
+    gadget_ensure_from(who, "", draft, done, arg);
 }
 
 void gadget_create(struct principal *who, struct span title, json_t *files, value_cb *done,

@@ -23,6 +23,10 @@ void gadget_create(struct principal *who, struct span title, json_t *files, valu
 /* The same from a draft (blueprints/draft.h), with its title; the gadget keeps its `origin`. */
 void gadget_create_from(struct principal *who, json_t *draft, value_cb *done, void *arg);
 
+/* The same under `id`, unless that is empty. If there is such a gadget, it is left as it is. */
+void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
+                        void *arg);
+
 /* For a gadget that gadget_open() has just allowed. */
 void gadget_replace_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
                          void *arg);

@@ -32,11 +32,17 @@ static void add_list_command(struct query *query, const char *command, const cha
     query_add(query, tag ? "%s " KEY_GADGET_LIST : "%s " KEY_ALL_GADGETS, command, tag);
 }
 
+static const char *hint_of(char hint[HINT_SIZE], const json_t *record)
+{
+    (void)snprintf(hint, HINT_SIZE, "%015" PRId64 ":%s", record_integer(record, "created"),
+                   record_string(record, "id"));
+    return hint;
+}
+
 void list_add_hint(struct query *query, const char *command, const char *tag, const json_t *record)
 {
     char hint[HINT_SIZE];
-    (void)snprintf(hint, sizeof hint, "%015" PRId64 ":%s", record_integer(record, "created"),
-                   record_string(record, "id"));
+    hint_of(hint, record);
     add_list_command(query, command, tag);
     query_extend(query, strcmp(command, "ZADD") == 0 ? "0 %s" : "%s", hint);
 }
@@ -61,8 +67,7 @@ static void begin_change(struct query *query, const json_t *record, json_t *entr
     audit_begin_transaction(query, "g", record_string(record, "id"), entry);
 }
 
-void store_create_gadget(const json_t *record, json_t *files, json_t *entry, value_cb *done,
-                         void *arg)
+static struct query creation_of(const json_t *record, json_t *files, json_t *entry)
 {
     const char *id = record_string(record, "id");
     struct query query = { 0 };
@@ -74,10 +79,17 @@ void store_create_gadget(const json_t *record, json_t *files, json_t *entry, val
     /* The log exists exactly as long as the gadget does, which lets appends use RPUSHX. */
     query_add(&query, "RPUSH " KEY_LOGS " %s", id, "");
     lease_add_creation(&query, id);
+    return query;
+}
+
+void store_create_gadget(const json_t *record, json_t *files, json_t *entry, value_cb *done,
+                         void *arg)
+{
+    struct query query = creation_of(record, files, entry);
     store_ask(&query, NULL, done, arg);
 }
 
-/* An update or, with no files, a deletion. */
+/* A creation, an update or, with no files, a deletion. */
 struct change {
     char id[ID_SIZE];
     json_t *files, *members, *entry, *record, *shares;
@@ -164,6 +176,38 @@ void store_update_gadget(const char *id, json_t *files, json_t *members, json_t 
     transaction_run(change_read, change_finish, change);
 }
 
+static void ensure_write(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct change *change = arg;
+    if (replies[1]->integer) {
+        transaction_finish(transaction, NULL, NULL);
+        return;
+    }
+    struct query query = creation_of(change->record, change->files, change->entry);
+    transaction_send(transaction, &query, change_written);
+}
+
+static void ensure_read(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct change *change = arg;
+    struct query query = { 0 };
+    query_add(&query, "WATCH " KEY_META, change->id);
+    query_add(&query, "EXISTS " KEY_META, change->id);
+    transaction_send(transaction, &query, ensure_write);
+}
+
+void store_ensure_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg)
+{
+    struct change *change = xmalloc(sizeof *change);
+    *change = (struct change){ .record = json_incref(record),
+                               .files = json_incref(files),
+                               .entry = json_incref(entry),
+                               .done = done,
+                               .arg = arg };
+    id_copy(change->id, record_string(record, "id"));
+    transaction_run(ensure_read, change_finish, change);
+}
+
 void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg)
 {
     store_update_gadget(id, NULL, NULL, entry, done, arg);
@@ -214,8 +258,8 @@ void store_get_files(const char *id, value_cb *done, void *arg)
 }
 
 struct listing {
-    size_t lists, count;
-    json_t *cursor;
+    size_t lists;
+    json_t *cursor, *hints;
     value_cb *done;
     void *arg;
 };
@@ -232,15 +276,30 @@ static json_t *to_records(redisReply **replies, size_t count)
     return records;
 }
 
+/* An app's id can also be under the time of a creation that lost a race, or has been deleted. */
+static json_t *to_hinted(redisReply **replies, const json_t *hints)
+{
+    json_t *records = json_array();
+    for (size_t i = 0; replies && i < json_array_size(hints); i++) {
+        char hint[HINT_SIZE];
+        json_t *record = reply_record(replies[i]);
+        if (record && !strcmp(hint_of(hint, record), json_string_value(json_array_get(hints, i))))
+            json_array_append(records, record);
+        json_decref(record);
+    }
+    return records;
+}
+
 static void listing_got_records(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct listing *listing = arg;
     json_t *page = fault ? NULL
-                         : json_pack("{sosO?}", "gadgets", to_records(replies, listing->count),
+                         : json_pack("{sosO?}", "gadgets", to_hinted(replies, listing->hints),
                                      "cursor", listing->cursor);
     listing->done(listing->arg, fault, page);
     json_decref(page);
     json_decref(listing->cursor);
+    json_decref(listing->hints);
     free(listing);
 }
 
@@ -268,17 +327,17 @@ static void listing_got_hints(void *arg, const struct fault *fault, redisReply *
     size_t *places = xcalloc(listing->lists, sizeof *places);
     for (const char *last = NULL, *hint;
          !fault && (hint = next_hint(replies, listing->lists, places, last)); last = hint) {
-        if (listing->count == GADGETS_PER_PAGE) {
+        if (json_array_size(listing->hints) == GADGETS_PER_PAGE) {
             listing->cursor = json_string(last);
             break;
         }
         struct span id = span_of(hint), time;
         span_take(&id, HINT_TIME_LEN, &time);
         query_add(&query, "GET " KEY_META, id.data);
-        listing->count++;
+        json_array_append_new(listing->hints, json_string(hint));
     }
     free(places);
-    if (listing->count)
+    if (json_array_size(listing->hints))
         store_send(&query, listing_got_records, listing);
     else
         listing_got_records(listing, fault, NULL);
@@ -302,7 +361,9 @@ void store_list_gadgets(const char *user, json_t *groups, struct span cursor, va
     json_object_foreach (groups, group, each)
         add_list_read(&query, list_tag_of_group(tag, group), cursor);
     struct listing *listing = xmalloc(sizeof *listing);
-    *listing = (struct listing){ .lists = query.commands, .done = done, .arg = arg };
+    *listing = (struct listing){
+        .lists = query.commands, .hints = json_array(), .done = done, .arg = arg
+    };
     store_send(&query, listing_got_hints, listing);
 }
 

@@ -14,6 +14,9 @@ enum { GADGETS_PER_PAGE = 100, LOG_ENTRIES_KEPT = 1000 };
 void store_create_gadget(const json_t *record, json_t *files, json_t *entry, value_cb *done,
                          void *arg);
 
+/* The same for an id that may be in use, in which case nothing changes and there is no fault. */
+void store_ensure_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg);
+
 /* Replaces the files, and those `members` of the record, as the next version. */
 void store_update_gadget(const char *id, json_t *files, json_t *members, json_t *entry,
                          value_cb *done, void *arg);

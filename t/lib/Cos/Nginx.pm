@@ -1,6 +1,7 @@
 package Cos::Nginx;
 
-# A real nginx with the sanitized module. COS_TEST_NGINX and COS_TEST_MODULE name another pair.
+# A real nginx with the sanitized module. COS_TEST_NGINX and COS_TEST_MODULE name another pair;
+# the second is empty for an nginx that has the module built in.
 
 use strict;
 use warnings;
@@ -15,7 +16,7 @@ my $program = $ENV{COS_TEST_NGINX} // 'nginx';
 my $module = $ENV{COS_TEST_MODULE} // ROOT . '/build/asan/ngx_http_cos_module.so';
 
 # nginx itself is not sanitized, so the runtime has to be loaded ahead of it.
-my ($runtime) = output({}, 'ldd', $module) =~ /libasan\S* => (\S+)/;
+my ($runtime) = output({}, 'ldd', $module || $program) =~ /libasan\S* => (\S+)/;
 my @command = (
     'env',
     $runtime ? "LD_PRELOAD=$runtime" : (),
@@ -55,10 +56,11 @@ sub certificate {
 sub arguments {
     my ($self) = @_;
     my $dir = certificate();
+    my $load = $module ? qq{load_module "$module";} : '';
     my $user = $> ? '' : 'user root;';
     my $http2 = $minor < 25 ? ' http2;' : '; http2 on;';
     write_file("$self->{dir}/nginx.conf", <<"END");
-load_module "$module";
+$load
 $user
 daemon off;
 pid nginx.pid;
