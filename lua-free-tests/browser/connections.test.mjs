@@ -76,7 +76,11 @@ after(() => {
 
 const apiOf = async (user) => cos.api(await cos.bearer(user)).authenticate();
 const outcome = (page, text) => pageShows(page, "#outcome", text);
-const tick = (page, name) => page.locator(`::-p-aria([name="${name}"][role="checkbox"])`).click();
+/** From the keyboard, since a click on a box that is behind the sticky bar lands on the bar. */
+async function tick(page, name) {
+  const box = await page.locator(`::-p-aria([name="${name}"][role="checkbox"])`).waitHandle();
+  await box.press("Space");
+}
 const noMarkup = async (page) =>
   assert.equal(await page.$("main img, main b, dialog img, dialog b"), null);
 
