@@ -238,6 +238,33 @@ test("a binding, a read or a removal during a verification is taken into account
   await until(async () => !(await records(removed.id)).length);
 });
 
+test("an answer is withheld if a source is added during its call", async () => {
+  const { id, gadget, room } = await sharedWithBob("build");
+  await open(bob, id).bind("B", room.url, VAULT);
+  await (await bob.join(id)).stub.call("B", "write", "x");
+  let release;
+  room.before = () =>
+    room.writes.length && !release ? new Promise((go) => (release = go)) : undefined;
+  const approval = refused(open(bob, id).approveActions([1]), /its answer is withheld/);
+  await until(() => release);
+  await gadget.bind("C", vault.newRoom("alice").url, VAULT);
+  release();
+  await approval;
+});
+
+test("a source tracks 200 names, and a deleted gadget leaves no record", async () => {
+  const { id, gadget, call } = await sharedWithBob();
+  await bob.status(id);
+  const track = (...names) => call("A", "observe", { track: names });
+  await track(...Array.from({ length: 200 }, (_, n) => String(n)));
+  await track("0");
+  await assert.rejects(track("one more"), /at most 200 different things/);
+  const keys = () => cos.redis("keys", `*${id}*`);
+  assert.equal((await keys()).match(/sources|observers|tracked/g).length, 3);
+  await gadget.delete();
+  assert.doesNotMatch(await keys(), /sources|observers|tracked/);
+});
+
 test("the owner is verified for a builder's binding, and neither's binding is a way round", async () => {
   const { id, gadget, call } = await sharedWithBob("build");
   const his = vault.newRoom("bob");
@@ -272,7 +299,7 @@ test("approve --all and reject --all cover the caller's own actions", async () =
   await assert.rejects(cos.ctl("approve", id, "--all"), /on other people's accounts/);
   await cos.ctl("--as", "bob", "approve", id, "--all");
   await stub.call("B", "write", "later");
-  await cos.ctl("--as", "alice", "reject", id, "--all");
+  assert.match(await cos.ctl("--as", "alice", "reject", id, "--all"), /Write A/);
   const { actions } = await open(alice, id).listActions();
   assert.deepEqual(
     actions.map(({ state }) => state),

@@ -66,15 +66,25 @@ static json_t *read_states(struct ledger *ledger, json_t *input, struct fault *f
     return states;
 }
 
+/* With a fault, they could not be verified. The decision stands all the same. */
+static void decision_viewed(void *arg, const struct fault *fault, json_t *record)
+{
+    struct decision *decision = arg;
+    change_run(NULL, decision->call->self, read_states,
+               json_pack("{sOsb}", "ids", decision->ids, "hidden", fault != NULL), decision_finish,
+               decision);
+}
+
 static void decision_carried_out(void *arg, const struct fault *fault, json_t *value)
 {
     struct decision *decision = arg;
     const struct call *call = decision->call;
-    bool hidden = !view_is_needed(call->method) && !view_is_free(call->who, call->subject);
-    if (decision_may_go_on(decision, fault))
-        change_run(NULL, call->self, read_states,
-                   json_pack("{sOsb}", "ids", decision->ids, "hidden", hidden), decision_finish,
-                   decision);
+    if (!decision_may_go_on(decision, fault))
+        return;
+    if (view_is_needed(call->method))
+        decision_viewed(decision, NULL, NULL);
+    else
+        gadget_view(call->who, span_of(call->self), decision_viewed, decision);
 }
 
 static void decision_committed(void *arg, const struct fault *fault, json_t *result)
