@@ -21,7 +21,8 @@ declare module "ngx_cos:gatekeeper" {
     listResources?(options: { query?: string; cursor?: string }): Promise<ResourcePage>;
     /**
      * Throws unless that person can read all that has been read of the resource. It is called at
-     * each open, in an actor of its own. The manifest's `observers` must allow it.
+     * each open, in an actor of its own. The manifest's `observers` must allow it. An error with
+     * a `retryAt` says that the service could not tell, rather than that it refused.
      */
     addObserver?(id: string, verifier: Verifier): void | Promise<void>;
     /** They have lost access, or were not let in. It may come twice or, after a crash, never. */

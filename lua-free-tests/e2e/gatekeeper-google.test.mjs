@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import { startCos } from "../support/cos.mjs";
 import { googleError, startGoogle } from "../support/google.mjs";
 import { scriptedGadget } from "../support/scripted.mjs";
-import { assertStops } from "../support/vendor.mjs";
+import { assertStops, verdictOn } from "../support/vendor.mjs";
 
 const google = await startGoogle();
 const cos = await startCos({ env: { COS_FETCH_ALLOW: google.pair } });
@@ -180,4 +180,22 @@ test("a binding is one document that the account can read, however its URL is wr
   assert.ok(google.requests.slice(before).every(({ url }) => url.split("?")[0].endsWith(doc.id)));
   other.access = {};
   await assert.rejects(gadget.ctl("bind", "C", other.url), /403/);
+});
+
+test("a collaborator's own account must be able to view the document", async () => {
+  const { doc, gadget } = await open("Private\n");
+  await gadget.run(content);
+  await gadget.ctl("share", "bob", "use");
+  const verdict = () => verdictOn(cos, gadget, "bob");
+  assert.equal(await verdict(), "needs-account");
+  await google.connect(cos, "bob");
+  assert.equal(await verdict(), "refused");
+  doc.access.bob = "view";
+  assert.equal(await verdict(), "verified");
+  for (const trouble of [googleError(403, "RESOURCE_EXHAUSTED"), googleError(503, "UNAVAILABLE")]) {
+    google.once(/documents/, () => trouble);
+    assert.equal(await verdict(), "unreachable");
+  }
+  delete doc.access.bob;
+  assert.equal(await verdict(), "refused");
 });

@@ -4,7 +4,7 @@ import { after, beforeEach, test } from "node:test";
 import { startCos } from "../support/cos.mjs";
 import { linearError, startLinear } from "../support/linear.mjs";
 import { scriptedGadget } from "../support/scripted.mjs";
-import { assertStops } from "../support/vendor.mjs";
+import { assertStops, verdictOn } from "../support/vendor.mjs";
 
 const linear = await startLinear();
 const cos = await startCos({ env: { COS_FETCH_ALLOW: linear.pair } });
@@ -283,4 +283,24 @@ test("a binding of one issue reaches that one, and what it creates under it", as
     gadget.run((issue) => issue.getDetails()),
     /bind its new URL/,
   );
+});
+
+test("a collaborator's own account must read the team, even for one issue", async () => {
+  const { team, gadget } = await open("Private");
+  const [issue] = team.all();
+  const gadgets = [gadget, await scriptedGadget(cos, issue.url)];
+  await gadget.run(titles);
+  await gadgets[1].run((issue) => issue.getDetails());
+  await linear.connect(cos, "bob");
+  for (const { ctl } of gadgets) await ctl("share", "bob", "use");
+  const verdicts = () => Promise.all(gadgets.map((one) => verdictOn(cos, one, "bob")));
+  assert.deepEqual(await verdicts(), ["refused", "refused"]);
+  issue.sharedWith = "bob";
+  assert.deepEqual(await verdicts(), ["refused", "refused"]);
+  team.readers.push("bob");
+  assert.deepEqual(await verdicts(), ["verified", "verified"]);
+  for (const trouble of [linearError(400, "RATELIMITED"), linearError(200, "INTERNAL_ERROR")]) {
+    linear.once(/query/, () => trouble);
+    assert.equal(await verdictOn(cos, gadget, "bob"), "unreachable");
+  }
 });

@@ -4,7 +4,7 @@ import { after, beforeEach, test } from "node:test";
 import { startCos } from "../support/cos.mjs";
 import { startMcp } from "../support/mcp.mjs";
 import { scriptedGadget } from "../support/scripted.mjs";
-import { assertStops } from "../support/vendor.mjs";
+import { assertStops, verdictOn } from "../support/vendor.mjs";
 
 const mcp = await startMcp();
 const cos = await startCos({ env: { COS_FETCH_ALLOW: mcp.pair } });
@@ -119,4 +119,17 @@ test("a server that wants a token says so, and gets the account's", async () => 
   await assert.rejects(open("/private"), /401.*Connect an mcp account/);
   await mcp.connect(cos);
   assert.equal((await (await open("/private")).run(call, "find_notes")).status, "ok");
+});
+
+test("it is for the gadget's owner alone, even if another has a token for the server", async () => {
+  const gadget = await open("/json");
+  await gadget.run(call, "find_notes");
+  await mcp.connect(cos, "bob");
+  await gadget.ctl("share", "bob", "build");
+  assert.equal(await verdictOn(cos, gadget, "bob"), "refused");
+
+  const shared = await cos.push("shared", { "client.js": "" }, "alice");
+  await cos.ctl("--as", "alice", "share", shared, "bob", "build");
+  const bind = cos.ctl("--as", "bob", "bind", shared, "B", `${mcp.url}/json`, ...CHOICE);
+  await assert.rejects(bind, /owner/);
 });

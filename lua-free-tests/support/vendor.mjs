@@ -43,6 +43,13 @@ export async function startVendor(name, serve) {
   });
 }
 
+/** What `user` is told when verified: "verified", "refused", "unreachable" and so on. */
+export async function verdictOn(cos, gadget, user) {
+  const api = cos.api(await cos.bearer(user)).authenticate();
+  const [{ state }] = await api.openGadget(gadget.id).getVerification();
+  return state;
+}
+
 /** Approves all, or retries one, and expects that to leave the first open action in `state`. */
 export async function assertStops(gadget, state, error, ...command) {
   await gadget.ctl(...(command.length ? command : ["approve", "--all"])).catch(() => {});

@@ -7,12 +7,12 @@ import type {
   Verifier,
 } from "ngx_cos:gatekeeper";
 import types from "api-text";
-import { resourceOf } from "../shared/context.ts";
+import { resourceOf, serviceOf } from "../shared/context.ts";
 import { Attempt } from "./apply.ts";
 import { Binding } from "./binding.ts";
 import type { Action, Context, Data, Result } from "./changes.ts";
 import { Issue, PullRequest } from "./items.ts";
-import { Remote, serviceOf } from "./remote.ts";
+import { Remote } from "./remote.ts";
 import { Repo } from "./repo.ts";
 import { Rest } from "./rest.ts";
 import type * as Wire from "./wire.ts";

@@ -1,15 +1,10 @@
 // One repository as GitHub has it, with nothing simulated.
-import { resourceOf } from "../shared/context.ts";
+import { resourceOf, serviceOf } from "../shared/context.ts";
 import type { Source } from "../shared/cursor.ts";
 import type * as Api from "./api.d.ts";
 import type { Context, Subject } from "./changes.ts";
 import { GitHubError, ifMissing, type Query, Rest } from "./rest.ts";
 import * as Wire from "./wire.ts";
-
-export function serviceOf({ service }: Context): NonNullable<Context["service"]> {
-  if (!service) throw new Error("Connect an account with GitHub first.");
-  return service;
-}
 
 export const nounOf = ({ pull }: Pick<Subject, "pull">): string =>
   pull ? "pull request" : "issue";

@@ -8,15 +8,6 @@ interface WireError {
   error?: { message?: string; status?: string; errors?: { reason?: string }[] };
 }
 
-export class DocsError extends Error {
-  readonly status: number;
-
-  constructor(status: number, explanation = "") {
-    super(`Google answered ${status}${explanation && `: ${explanation.slice(0, 500)}`}`);
-    this.status = status;
-  }
-}
-
 export class Docs {
   readonly updateUrl: string;
   readonly #url: string;
@@ -40,7 +31,8 @@ export class Docs {
         Date.now() + Number(response.headers.get("retry-after") ?? NaN) * 1000,
       );
     }
-    throw new DocsError(response.status, error?.message);
+    const explanation = error?.message ? `: ${error.message.slice(0, 500)}` : "";
+    throw new Error(`Google answered ${response.status}${explanation}`);
   }
 
   async get(): Promise<WireDocument> {

@@ -1,4 +1,4 @@
-import type { Action, Context, Description, Driver, Grant } from "ngx_cos:gatekeeper";
+import type { Action, Context, Description, Driver, Grant, Verifier } from "ngx_cos:gatekeeper";
 import types from "api-text";
 import { Docs } from "./docs.ts";
 import { type Edit, isApplied, requestsFor } from "./edits.ts";
@@ -28,6 +28,10 @@ export class Gatekeeper implements Driver<Edit> {
 
   startSession(): Session {
     return new Session(this.#ctx, this.#docs);
+  }
+
+  async addObserver(_id: string, verifier: Verifier): Promise<void> {
+    await new Docs(this.#ctx, verifier.fetch).title();
   }
 
   /**

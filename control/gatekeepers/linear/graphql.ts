@@ -15,23 +15,25 @@ export interface Page<T> {
   pageInfo: { hasNextPage: boolean; endCursor?: string };
 }
 
-/** `status` is as another API would have given it: Linear answers 200 or 400 for nearly all. */
 export class LinearError extends Error {
-  readonly status: number;
+  /** The account lacks access. Linear's statuses do not tell that from its own faults. */
+  readonly denied: boolean;
 
-  constructor(message: string, status: number) {
+  constructor(message: string, denied: boolean) {
     super(message);
-    this.status = status;
+    this.denied = denied;
   }
 }
 
 function errorOf({ status }: Response, { message, extensions }: Problem = {}): LinearError {
   const explanation = extensions?.userPresentableMessage ?? message;
-  const refuses = /forbidden|not found/i.test(`${extensions?.code} ${extensions?.type} ${message}`);
+  const denied = /authentication|forbidden|not found/i.test(
+    `${extensions?.code} ${extensions?.type} ${message}`,
+  );
   const text = explanation
     ? `Linear refused: ${explanation.slice(0, 500)}`
     : `Linear answered ${status}.`;
-  return new LinearError(text, refuses ? 404 : status);
+  return new LinearError(text, denied);
 }
 
 /** When the last of the limits that are used up ends. NaN if that is not said. */

@@ -1,10 +1,18 @@
-import type { Description, Driver, Grant, Outcome, ResourcePage } from "ngx_cos:gatekeeper";
+import type {
+  Description,
+  Driver,
+  Grant,
+  Outcome,
+  ResourcePage,
+  Verifier,
+} from "ngx_cos:gatekeeper";
 import types from "api-text";
 import { serviceOf } from "../shared/context.ts";
+import { collect } from "../shared/cursor.ts";
 import { Attempt } from "./apply.ts";
 import type { Action, Change, Context, Result } from "./changes.ts";
 import { ACCOUNT_TEAMS } from "./documents.ts";
-import { Endpoint, type Page } from "./graphql.ts";
+import { Endpoint, LinearError, type Page } from "./graphql.ts";
 import { Remote } from "./remote.ts";
 import { Binding, IssueSession, TeamSession } from "./session.ts";
 import { View } from "./view.ts";
@@ -75,6 +83,22 @@ export class Gatekeeper implements Driver<Change, Result> {
       snippet: description ?? undefined,
     }));
     return { resources, cursor: page.pageInfo.hasNextPage ? page.pageInfo.endCursor : undefined };
+  }
+
+  /** `teams` are those whose issues the account can read. One issue shared with it is not enough. */
+  async addObserver(_id: string, verifier: Verifier): Promise<void> {
+    const remote = new Remote(this.#ctx, verifier.fetch);
+    try {
+      const { team, issue } = await remote.readRoot();
+      if (issue && !(await collect(remote.list("teams", { id: team.id }))).length) {
+        throw new LinearError("This Linear account cannot read the issue's team.", true);
+      }
+    } catch (error) {
+      if (error instanceof LinearError && !error.denied) {
+        throw Object.assign(error, { retryAt: new Date() });
+      }
+      throw error;
+    }
   }
 
   applyAction(action: Action, grant: Grant): Promise<Outcome<Result>> {

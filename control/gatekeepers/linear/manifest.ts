@@ -30,6 +30,7 @@ const manifest = {
     { tag: "comment", label: "Post comments" },
     { tag: "label", label: "Add and remove labels" },
   ],
+  observers: "account",
 };
 
 console.log(JSON.stringify(manifest, null, 2));

@@ -85,7 +85,7 @@ export class Remote {
     );
     const { urlKey } = answer.organization;
     const wire = answer.issue?.team ?? answer.teams?.nodes[0];
-    const refuse = (message: string): LinearError => new LinearError(message, 404);
+    const refuse = (message: string): LinearError => new LinearError(message, true);
     if (!sameName(urlKey, this.#workspace)) {
       throw refuse(`This Linear account is not in the workspace ${this.#workspace}.`);
     }

@@ -97,6 +97,8 @@ static void question_answered(void *arg, const struct fault *fault, json_t *valu
         state = CHECK_TIMED_OUT;
     else if (fault)
         state = trouble == CHECK_OPEN ? CHECK_REFUSED : trouble;
+    else if (json_is_string(value))
+        state = CHECK_UNREACHABLE; /* such as by a rate limit that does not look like one */
     check_set_state(question->check, state);
     if (fault)
         json_object_set_new(question->check, "reason",

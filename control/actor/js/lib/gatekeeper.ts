@@ -152,8 +152,15 @@ class Control extends RpcTarget {
   getPicker(): unknown {
     return this.#picker ?? null;
   }
-  async addObserver(id: string, verifier: string): Promise<void> {
-    await this.#require("addObserver", id, verifierFor(verifier));
+  /** Resolves to a string if the service could not say, and to null if they are admitted. */
+  async addObserver(id: string, verifier: string): Promise<string | null> {
+    try {
+      await this.#require("addObserver", id, verifierFor(verifier));
+      return null;
+    } catch (error) {
+      if (error instanceof Error && "retryAt" in error) return String(error.message);
+      throw error;
+    }
   }
   async removeObserver(id: string): Promise<void> {
     await this.#driver.removeObserver?.(id);
