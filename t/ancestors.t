@@ -46,7 +46,8 @@ sub ancestors {
 my @shell = (page => 'shell', gadget => 'a');
 
 is(ancestors('/a/g/a', @shell), 'https://wiki.test', 'the shell inherits it');
-is(ancestors('/a/frame'), "'self' https://wiki.test", 'the frame needs every ancestor');
+is(ancestors($_), "'self' https://wiki.test", "$_ needs every ancestor")
+    for '/a/frame', '/a/frame/strict';
 is(ancestors('/a/', page => 'workshop'), "'none'", 'the Workshop is never framed');
 is(ancestors('/a/assets/shell.js'), "'none'", 'nor is data');
 is(ancestors('/closed/g/a', @shell), "'none'", '"none" overrides');

@@ -99,9 +99,13 @@ const files = {
 };
 const site = writeFolder("site", files);
 
+/** The files that a request with the session cookie asked the app for. */
+const withCookie = new Set();
+
 /** A proxied app that sends what it should not. */
 const app = await listen((request, response) => {
   const name = request.url.slice(1) || "index.html";
+  if (request.headers.cookie) withCookie.add(name);
   const types = { html: "text/html", js: "text/javascript", css: "text/css", svg: "image/svg+xml" };
   response.writeHead(name in files ? 200 : 404, {
     "Content-Type": types[name.split(".").at(-1)] ?? "text/plain",
@@ -171,6 +175,10 @@ for (const folder of FOLDERS) {
     await inPage(frame, () => scrollY > 0 && document.querySelector("#end"));
   });
 }
+
+test("a page's own requests carry no cookie", () => {
+  assert.deepEqual([...withCookie], ["index.html"]);
+});
 
 test("with neither directive, every probe gets out", async () => {
   await alice.setCookie({ name: "theme", value: "dark", domain: "127.0.0.1", path: "/" });

@@ -89,11 +89,16 @@ END
 # What `nginx -t` says.
 sub check {
     my ($self) = @_;
-    return scalar output({}, @command, $self->arguments, '-t');
+    my $text = output({}, @command, $self->arguments, '-t');
+    die $text if $text =~ /\[alert\]|runtime error|ERROR: AddressSanitizer/;
+    return $text;
 }
+
+my $running = 0;
 
 sub start {
     my ($self) = @_;
+    $running++;
     $self->{pid} = spawn("$self->{dir}/error.log", {}, @command, $self->arguments);
     eval { wait_for('a worker', sub { $self->workers }) } or die $@, $self->log;
     return $self;
@@ -149,11 +154,17 @@ sub curl {
 sub stop {
     my ($self) = @_;
     local $Test::Builder::Level = $Test::Builder::Level + 1;
+    $running--;
     kill QUIT => $self->{pid};
     my $status = reap(delete $self->{pid});
     ok(!$status && $self->log !~ $trouble, 'nginx ends with no alert, crash or leak') or diag $self->log;
 }
 
 sub DESTROY { diag $_[0]->log if $_[0]{pid} }
+
+END {
+    diag 'an nginx was not stopped, so its log was not checked' if $running;
+    $? ||= 1 if $running;
+}
 
 1;
