@@ -1,6 +1,6 @@
 // Runs every test, a few programs at a time, and counts the results. `make test` builds them first.
 //
-// usage: node lua-free-tests/run.mjs [lint|unit|t|conformance|e2e|browser ...]
+// usage: node lua-free-tests/run.mjs [lint|unit|t|conformance|e2e|browser|egress ...]
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
@@ -32,6 +32,7 @@ const SUITES = {
       command: ["make", "-s", "-k", `-j${CORES}`, `lint-${linter}`],
       single: true,
     })),
+  egress: () => [{ name: "egress", command: ["lua-free-tests/egress/run"] }],
   conformance: () => [
     { name: "conformance", command: ["node", "lua-free-tests/conformance/run.mjs"] },
   ],
@@ -67,6 +68,7 @@ async function run({ name, command: [program, ...args], single }) {
 
   const counts = tally(single && status === 0 ? "ok" : stdout, status === 0);
   if (counts.failed) console.log(`\n${stdout}${stderr}`);
+  else for (const [line] of stdout.matchAll(/^1\.\.0 # skip .*/gim)) console.log(line);
   const summary = Object.entries(counts)
     .filter(([, count]) => count)
     .map(([what, count]) => `${count} ${what}`);
