@@ -5,6 +5,9 @@ import { after } from "node:test";
 import puppeteer from "puppeteer-core";
 import { startCos, tempFolder, until } from "../support/cos.mjs";
 
+// Pages that Chromium loads ahead of need, for each window. They would double the tests' time.
+const UNSEEN = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess";
+
 /** The program that the environment's `variable` names, or else the first of `names` on PATH. */
 export function findBrowser(variable, names) {
   const candidates = names.flatMap((name) =>
@@ -28,7 +31,7 @@ export async function startBrowser(options) {
     acceptInsecureCerts: true,
     timeout: 120_000,
     // Chromium's process sandbox needs privileges that containers lack. It is not what is tested.
-    args: ["--no-sandbox", "--disable-gpu", "--no-proxy-server"],
+    args: ["--no-sandbox", "--disable-gpu", "--no-proxy-server", `--disable-features=${UNSEEN}`],
   });
   after(async () => {
     await browser.close();
