@@ -91,14 +91,13 @@ static void question_answered(void *arg, const struct fault *fault, json_t *valu
     struct question *question = arg;
     struct run *run = question->run;
     enum check_state state = CHECK_VERIFIED, trouble = check_state_of(question->scope);
-    if (fault && run->starting)
+    /* A string is the gatekeeper's word that the service could not tell, as in a rate limit. */
+    if (fault ? run->starting : json_is_string(value))
         state = CHECK_UNREACHABLE;
     else if (fault && fault->code == FAULT_UNAVAILABLE)
         state = CHECK_TIMED_OUT;
     else if (fault)
         state = trouble == CHECK_OPEN ? CHECK_REFUSED : trouble;
-    else if (json_is_string(value))
-        state = CHECK_UNREACHABLE; /* such as by a rate limit that does not look like one */
     check_set_state(question->check, state);
     if (fault)
         json_object_set_new(question->check, "reason",
