@@ -41,6 +41,7 @@ const FILES = {
       }
       holding() { return [...this.#held.keys()]; }
       tell(name, size) { this.#held.get(name).hear("x".repeat(size)); }
+      read() { return this.env.PLANS.get("key"); }
       echo(value) { return [++this.#calls, value]; }
     }`,
 };
@@ -233,6 +234,21 @@ test("a parked session ends with its access, for good", async () => {
   }
 });
 
+test("a parked session ends when its user has to be verified again", async () => {
+  const { id, park, watcher, resume } = await newGadget();
+  const as = (...args) => cos.ctl("--as", "alice", ...args);
+  await as("bind", id, "PLANS", "kv://plans");
+  await watcher.read();
+  await as("share", id, "bob", "use");
+  await as("readers", "kv://plans", "add", "bob");
+  const bob = await cos.bearer("bob");
+  const session = await park("bob", bob);
+  await as("readers", "kv://plans", "remove", "bob");
+  assert.deepEqual(await resume(session, bob), { status: 403 });
+  await as("readers", "kv://plans", "add", "bob");
+  assert.deepEqual(await resume(session, bob), GONE);
+});
+
 test("a parked session ends when its sign-in expires", async () => {
   const { park, loses, resume } = await newGadget();
   const headers = await signIn("alice");
@@ -245,13 +261,25 @@ test("a parked session ends when its sign-in expires", async () => {
   assert.deepEqual(await resume(session), GONE);
 });
 
-test("a resumed session answers to its new credential", async () => {
-  const { park, resume } = await newGadget();
+test("a resumed session ends with its new credential, and its queued calls with it", async () => {
+  const id = await cos.push("large", { "client.js": "x".repeat(2_000_000) });
   const headers = await signIn("alice");
-  const { closed, messages } = await resume(await park("a"), headers);
+  const first = await openRaw(API, cos.headers);
+  const { send, next, closed, messages } = await openRaw(API, headers, `${first.id}.1.0`);
+  const call = (on, method, ...args) =>
+    `m${JSON.stringify(["push", ["pipeline", on, [method], args]])}`;
+  send(call(0, "authenticate"), call(1, "openGadget", id), call(2, "getFiles"), 'm["pull",3]');
+  await next();
+  // This call waits, since the reply before it is not being acknowledged.
+  send(call(2, "delete"), "?");
+  await until(() => messages.includes("a5"));
   await fetch(`${cos.origin}/logout`, { method: "POST", headers });
   assert.deepEqual(await closed, { code: 4401, reason: "You have been signed out." });
-  assert.deepEqual(messages, [], "no bare Cap'n Web message is sent");
+  assert.ok(
+    messages.every((message) => /^[pa]/.test(message)),
+    "no bare Cap'n Web is sent",
+  );
+  assert.equal((await cos.api().authenticate().openGadget(id).getMetadata()).title, "large");
 });
 
 test("a client that says goodbye is not waited for; one that vanishes is", async () => {
