@@ -75,17 +75,19 @@ my $bob = output({}, 'redis-cli', -s => "$cosd->{dir}/redis.sock", GET => $name)
 is($id, substr(sha256_hex("app:$bob:notes"), 0, 32), 'the id is derived as storage.md says');
 
 # cosd finds all of the requests waiting, so each sees no gadget before any has made it.
-$cosd->ctl(token => 'dave');
-$cosd->signal('STOP');
-my @clients = map { $nginx->connect->request('GET /cos/published/?user=dave') } 1 .. 12;
-$nginx->request('GET /cos/frame');
-$cosd->signal('CONT');
-my %ids = map { gadget_of($_->response) => 1 } @clients;
-is_deeply(gadgets('dave'), [ keys %ids ], 'first opens at once make one gadget');
-my ($first) = keys %ids;
-is($cosd->ctl(call => $first, echo => 7), 7, 'which works');
-is(wait_for('the audit log', sub { scalar(() = $cosd->ctl('audit') =~ /gadget\.create.*$first/g) }), 1,
-    'and was made once');
+for my $user (qw(dave grace)) {
+    $cosd->ctl(token => $user);
+    $cosd->signal('STOP');
+    my @clients = map { $nginx->connect->request("GET /cos/published/?user=$user") } 1 .. 12;
+    $nginx->request('GET /cos/frame');
+    $cosd->signal('CONT');
+    my %ids = map { gadget_of($_->response) => 1 } @clients;
+    is_deeply(gadgets($user), [ keys %ids ], 'first opens at once give one gadget');
+    my ($made) = keys %ids;
+    my @states = output({}, 'redis-cli', -s => "$cosd->{dir}/redis.sock", KEYS => "cos:{g:$made}:*:state")
+        =~ /state/g;
+    is(scalar @states, 1, 'whose storage was made once');
+}
 
 $cosd->ctl('--as' => 'alice', push => site('client.js' => '', 'server.js' => <<'END'), '--to' => $source);
 import { DurableObject } from "cloudflare:workers";
@@ -114,6 +116,9 @@ is($nginx->request("GET /cos/g/$second?user=bob")->{status}, 404, 'and shared wi
 # What a crash between the deletion and the tidying of the lists leaves.
 output({}, 'redis-cli', -s => "$cosd->{dir}/redis.sock", ZADD => "cos:{u:$bob}:gadgets", 0, '0' x 15 . ":$id");
 is_deeply(gadgets('bob'), [$id], 'an earlier gadget of the same id is not listed');
+
+$cosd->ctl(admin => transfer => 'bob', 'carol');
+like(open_app('/cos/notes', 'bob'), qr/^none: 404/, 'a transferred one is neither opened nor replaced');
 
 $cosd->ctl('--as' => 'alice', blueprint => remove => $published);
 is(open_app('/cos/published/', 'erin'), $second, 'a gadget outlives the blueprint');
