@@ -14,6 +14,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_AUDIT_OUTBOX "%P{%s}:audit:%b"
 #define KEY_WORK "%Pwork"
 #define KEY_NODE "%Pnode:{%s}"
+#define CHANNEL_BUS "%Pbus:%s" /* by the database, since Redis's channels span them all */
 #define KEY_BLUEPRINT_OWNER "%Pblueprint:{%b}"
 
 /* By the hash of a name; by a kind of credential and the hash of its secret. */

@@ -30,6 +30,7 @@ struct pending {
 struct redis {
     struct redis_address *address;
     void (*lost)(void);
+    void (*heard)(struct span message);
     enum { REDIS_DOWN, REDIS_CONNECTING, REDIS_READY } state;
     struct conn conn;
     redisReader *reader;
@@ -128,6 +129,11 @@ static void redis_take_reply(struct redis *redis, redisReply *reply)
         pending_finish(pending, conflict ? &redis_conflict : NULL);
 }
 
+static bool is_message(const redisReply *reply)
+{
+    return reply->elements == 3 && span_is(reply_span(reply->element[0]), "message");
+}
+
 static void redis_input(void *arg)
 {
     struct redis *redis = arg;
@@ -140,6 +146,9 @@ static void redis_input(void *arg)
             redis_fail(redis, redis->reader->errstr);
         } else if (!reply) {
             break;
+        } else if (redis->heard && is_message(reply)) {
+            redis->heard(reply_span(((redisReply *)reply)->element[2]));
+            freeReplyObject(reply);
         } else if (list_empty(&redis->pending)) {
             freeReplyObject(reply);
             redis_fail(redis, "it sent a reply that was not asked for");
@@ -312,6 +321,11 @@ struct redis *redis_new(struct redis_address *address, void (*lost)(void))
     list_init(&redis->pending);
     redis_tick(redis);
     return redis;
+}
+
+void redis_on_message(struct redis *redis, void (*heard)(struct span message))
+{
+    redis->heard = heard;
 }
 
 void redis_send(struct redis *redis, struct query *query, query_cb *done, void *arg)

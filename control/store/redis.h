@@ -31,6 +31,9 @@ extern const struct fault redis_conflict;
 /* `address` is kept. `lost`, if any, is called when a working connection ends. */
 struct redis *redis_new(struct redis_address *address, void (*lost)(void));
 
+/* For a connection that will SUBSCRIBE: `heard` gets each message, which is not a reply. */
+void redis_on_message(struct redis *redis, void (*heard)(struct span message));
+
 /* Calls `done`, if any, once, in order, and never before it has returned. */
 void redis_send(struct redis *redis, struct query *query, query_cb *done, void *arg);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "loop/loop.h"
+#include "store/bus.h"
 #include "store/keys.h"
 #include "store/transaction.h"
 
@@ -47,6 +48,7 @@ void store_open(const struct store_config *config)
     shared = redis_new(config->address, connection_lost);
     transactions_open(config->address);
     heartbeat_send(NULL);
+    bus_open(config->address);
 }
 
 void store_close(value_cb *done, void *arg)
