@@ -38,7 +38,8 @@ static json_t *changes_for(char **args, size_t count)
         return json_pack("[{s{ss}}]", "gatekeepers", args[1], args[2]);
     if (count != 3 || strcmp(args[0], "set") != 0)
         fail(EXIT_USAGE, "usage: cosctl admin [mode GATEKEEPER MODE | set SETTING TEXT | "
-                         "suspend USER | restore USER | transfer FROM TO]");
+                         "suspend USER | restore USER | transfer FROM TO | "
+                         "feature BLUEPRINT | unfeature BLUEPRINT]");
     if (strcmp(args[1], "agentInstructions") == 0)
         return json_pack("[{ss}]", args[1], args[2]);
     return json_pack("[{s{ss}}]", "branding", args[1], args[2]);
@@ -60,17 +61,31 @@ static void transfer(const struct invocation *invocation)
     json_decref(result);
 }
 
-/* False if the arguments are not one of the verbs that act on a user. */
-static bool act_on_user(const struct invocation *invocation)
+/* The verbs that take one argument and print nothing. */
+static const struct order {
+    const char *verb, *method;
+    json_t *(*last)(void); /* a further argument */
+} orders[] = {
+    { "suspend", "suspendUser", NULL },
+    { "restore", "restoreUser", NULL },
+    { "feature", "setFeatured", json_true },
+    { "unfeature", "setFeatured", json_false },
+};
+
+/* False if the arguments are about the configuration. */
+static bool run_verb(const struct invocation *invocation)
 {
     const char *verb = invocation->count ? invocation->args[0] : "";
-    bool suspends = strcmp(verb, "suspend") == 0;
+    for (size_t i = 0; invocation->count == 2 && i < COUNT_OF(orders); i++) {
+        if (strcmp(verb, orders[i].verb) != 0)
+            continue;
+        json_decref(client_call(open_admin_api(invocation), orders[i].method,
+                                json_pack("[oo*]", value_text(span_of(invocation->args[1])),
+                                          orders[i].last ? orders[i].last() : NULL)));
+        return true;
+    }
     if (invocation->count == 3 && strcmp(verb, "transfer") == 0)
         transfer(invocation);
-    else if (invocation->count == 2 && (suspends || strcmp(verb, "restore") == 0))
-        json_decref(client_call(open_admin_api(invocation),
-                                suspends ? "suspendUser" : "restoreUser",
-                                json_pack("[o]", value_text(span_of(invocation->args[1])))));
     else
         return false;
     return true;
@@ -78,7 +93,7 @@ static bool act_on_user(const struct invocation *invocation)
 
 void command_admin(const struct invocation *invocation)
 {
-    if (act_on_user(invocation))
+    if (run_verb(invocation))
         return;
     json_t *args =
         invocation->count ? changes_for(invocation->args, invocation->count) : json_array();

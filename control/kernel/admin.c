@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/audit.h"
+#include "kernel/blueprints/api.h"
 #include "kernel/modes.h"
 #include "kernel/sharing/api.h"
 #include "kernel/text.h"
@@ -200,6 +201,9 @@ static const struct method methods[] = {
                  RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("newestFirst", &type_boolean),
                         OPTIONAL("gadget", &type_text), OPTIONAL("user", &type_text),
                         OPTIONAL("event", &type_text))) } },
+    { "setFeatured",
+      api_set_featured,
+      { REQUIRED("blueprint", &type_text), REQUIRED("featured", &type_boolean) } },
     { "suspendUser", api_suspend_user, { REQUIRED("name", &type_text) } },
     { "restoreUser", api_restore_user, { REQUIRED("name", &type_text) } },
     { "transferGadgets",

@@ -9,6 +9,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_ALARMS "%Palarms"
 #define KEY_REVIEWS "%Previews"
 #define KEY_SUSPENDED "%P{c:admin}:suspended"
+#define KEY_FEATURED "%P{c:admin}:featured"
 #define KEY_CONFIG "%P{c:admin}:config"
 #define KEY_AUDIT "%P{audit}:%s"
 #define KEY_AUDIT_OUTBOX "%P{%s}:audit:%b"

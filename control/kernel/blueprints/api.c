@@ -3,11 +3,13 @@
 
 #include <stdlib.h>
 
+#include "kernel/audit.h"
 #include "kernel/blueprints/archive.h"
 #include "kernel/blueprints/blueprints.h"
 #include "kernel/blueprints/create.h"
 #include "kernel/import.h"
 #include "rpc/json.h"
+#include "store/featured.h"
 #include "store/query.h"
 
 static json_t *shape_metadata(const json_t *record, const json_t *version)
@@ -154,8 +156,11 @@ static void list_got_records(void *call, const struct fault *fault, json_t *reco
     json_t *shapes = json_array();
     size_t i;
     const json_t *record;
-    json_array_foreach (records, i, record)
-        json_array_append_new(shapes, shape_metadata(record, record));
+    json_array_foreach (records, i, record) {
+        json_t *shape = shape_metadata(record, record);
+        json_object_set(shape, "featured", json_object_get(record, "featured"));
+        json_array_append_new(shapes, shape);
+    }
     json_t *page = json_pack("{sosn}", "blueprints", shapes, "cursor");
     call_finish(call, fault, page);
     json_decref(page);
@@ -183,4 +188,34 @@ void api_begin_blueprint_import(struct call *call, json_t *const argv[])
         blueprint_open(call->who, value_span(id), import_got_record, call);
     else
         import_begin_blueprint(call, NULL);
+}
+
+static void set_featured(struct call *call, const json_t *record, bool featured)
+{
+    json_t *entry =
+        audit_entry(call->who, featured ? "blueprint.feature" : "blueprint.unfeature", NULL);
+    json_object_set(entry, "blueprint", json_object_get(record, "id"));
+    json_object_set(entry, "title", json_object_get(record, "title"));
+    store_set_featured(record, featured, entry, call_finish, call);
+    json_decref(entry);
+}
+
+static void feature_got_record(void *call, const struct fault *fault, json_t *record)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    else
+        set_featured(call, record, true);
+}
+
+/* One that is no longer installed can still be taken off the list. */
+void api_set_featured(struct call *call, json_t *const argv[])
+{
+    if (json_is_true(argv[1])) {
+        blueprint_open(call->who, value_span(argv[0]), feature_got_record, call);
+        return;
+    }
+    json_t *record = json_pack("{sO}", "id", argv[0]);
+    set_featured(call, record, false);
+    json_decref(record);
 }

@@ -8,6 +8,7 @@
 #include "kernel/kernel.h"
 #include "loop/loop.h"
 #include "store/blueprints.h"
+#include "store/featured.h"
 
 enum { SLUG_MAX = 64, INSTALLED_MAX = 256, INSTALLED_BYTES_MAX = 256 * 1024 * 1024 };
 
@@ -104,21 +105,57 @@ void blueprint_open(const struct principal *who, struct span id, value_cb *done,
         lookup_finish(lookup, NULL, json_object_getn(installed, id.data, id.len));
 }
 
-static void list_got_own(void *lookup, const struct fault *fault, json_t *records)
+struct listing {
+    const struct principal *who;
+    json_t *by_id; /* in the order of the list */
+    value_cb *done;
+    void *arg;
+};
+
+static void listing_finish(void *arg, const struct fault *fault, json_t *own)
 {
+    struct listing *listing = arg;
+    json_t *records = json_array(), *record;
+    size_t i;
+    json_array_foreach (own, i, record)
+        if (!json_object_get(listing->by_id, record_string(record, "id")))
+            json_object_set(listing->by_id, record_string(record, "id"), record);
+    json_object_update_missing(listing->by_id, installed);
     const char *id;
-    json_t *record;
-    json_object_foreach (installed, id, record)
+    json_object_foreach (listing->by_id, id, record)
         json_array_append(records, record);
-    lookup_finish(lookup, fault, records);
+    listing->done(listing->arg, fault, records);
+    json_decref(records);
+    json_decref(listing->by_id);
+    free(listing);
+}
+
+static void listing_got_featured(void *arg, const struct fault *fault, json_t *featured)
+{
+    struct listing *listing = arg;
+    size_t i;
+    json_t *item;
+    json_array_foreach (featured, i, item) {
+        const char *id = record_string(item, "id");
+        json_t *record = json_copy(id_valid(span_of(id)) ? item : json_object_get(installed, id));
+        json_object_set_new(record, "featured", json_true());
+        json_object_set_new(listing->by_id, id, record);
+    }
+    if (fault)
+        listing_finish(listing, fault, NULL);
+    else
+        store_list_blueprints(listing->who->user, listing_finish, listing);
 }
 
 void blueprint_list(const struct principal *who, value_cb *done, void *arg)
 {
-    if (who->kind == PRINCIPAL_AGENT)
+    if (who->kind == PRINCIPAL_AGENT) {
         done(arg, &no_agents, NULL);
-    else
-        store_list_blueprints(who->user, list_got_own, lookup_new(&fault_no_blueprint, done, arg));
+        return;
+    }
+    struct listing *listing = xmalloc(sizeof *listing);
+    *listing = (struct listing){ who, json_object(), done, arg };
+    store_list_featured(listing_got_featured, listing);
 }
 
 void blueprint_get_version(const json_t *record, const json_t *number, value_cb *done, void *arg)

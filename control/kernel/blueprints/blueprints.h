@@ -14,7 +14,7 @@ bool blueprint_install(struct span name, json_t *draft, struct fault *fault);
 /* Gives the record. */
 void blueprint_open(const struct principal *who, struct span id, value_cb *done, void *arg);
 
-/* Gives the records of the caller's own, and then of the installed ones. */
+/* Gives records: the `featured` ones, the caller's own, the installed. `who` must last. */
 void blueprint_list(const struct principal *who, value_cb *done, void *arg);
 
 /* Gives a version, which must not be changed: the latest, if `number` is NULL. */
