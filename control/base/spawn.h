@@ -13,6 +13,14 @@ struct spawn_status {
     char detail[248];    /* NUL-terminated: the step that failed, in either case */
 };
 
+/*
+ * Sent by each actor before it is confined. The kernel adds its process id as cosd's namespace
+ * knows it, which the actor cannot learn.
+ */
+struct spawn_birth {
+    uint32_t id;
+};
+
 enum spawn_verb {
     SPAWN_FORK, /* carries the main and the answer socket; a failed fork closes both */
     SPAWN_KILL, /* harmless if that actor has already ended */

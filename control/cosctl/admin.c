@@ -37,9 +37,10 @@ static json_t *changes_for(char **args, size_t count)
     if (count == 3 && strcmp(args[0], "mode") == 0)
         return json_pack("[{s{ss}}]", "gatekeepers", args[1], args[2]);
     if (count != 3 || strcmp(args[0], "set") != 0)
-        fail(EXIT_USAGE, "usage: cosctl admin [mode GATEKEEPER MODE | set SETTING TEXT | "
-                         "suspend USER | restore USER | transfer FROM TO | "
-                         "feature BLUEPRINT | unfeature BLUEPRINT]");
+        fail(EXIT_USAGE,
+             "usage: cosctl admin [mode GATEKEEPER MODE | set SETTING TEXT | "
+             "users [TEXT] | running | stop ID | suspend USER | restore USER | transfer FROM TO | "
+             "feature BLUEPRINT | unfeature BLUEPRINT]");
     if (strcmp(args[1], "agentInstructions") == 0)
         return json_pack("[{ss}]", args[1], args[2]);
     return json_pack("[{s{ss}}]", "branding", args[1], args[2]);
@@ -61,6 +62,42 @@ static void transfer(const struct invocation *invocation)
     json_decref(result);
 }
 
+static void list_users(const struct invocation *invocation)
+{
+    static const struct layout layout = { { "standing", "name" }, '\t', put_harmless };
+    json_t *options = json_pack(
+        "{so*}", "query", invocation->count > 1 ? value_text(span_of(invocation->args[1])) : NULL);
+    json_t *rows = client_list(open_admin_api(invocation), "listUsers", options, "users"), *row;
+    for (size_t i = 0; !invocation->options[OPTION_JSON] && (row = json_array_get(rows, i)); i++) {
+        const char *standing = json_is_true(json_object_get(row, "admin")) ? "admin" : "user";
+        bool suspended = json_is_true(json_object_get(row, "suspended"));
+        json_object_set_new(row, "standing", json_string(suspended ? "suspended" : standing));
+    }
+    print_rows(rows, &layout, invocation->options[OPTION_JSON]);
+    json_decref(rows);
+}
+
+static void list_running(const struct invocation *invocation)
+{
+    static const struct layout layout = { { "id", "memory", "cpu", "storage", "title" },
+                                          '\t',
+                                          put_harmless };
+    json_t *rows =
+        client_list(open_admin_api(invocation), "listRunningGadgets", json_object(), "gadgets");
+    json_t *row;
+    for (size_t i = 0; !invocation->options[OPTION_JSON] && (row = json_array_get(rows, i)); i++) {
+        for (size_t column = 1; column <= 3; column++) {
+            const json_t *number = json_object_get(row, layout.columns[column]);
+            json_object_set_new(row, layout.columns[column],
+                                json_is_null(number)
+                                    ? json_string("-")
+                                    : json_sprintf("%.0f", json_number_value(number)));
+        }
+    }
+    print_rows(rows, &layout, invocation->options[OPTION_JSON]);
+    json_decref(rows);
+}
+
 /* The verbs that take one argument and print nothing. */
 static const struct order {
     const char *verb, *method;
@@ -68,6 +105,7 @@ static const struct order {
 } orders[] = {
     { "suspend", "suspendUser", NULL },
     { "restore", "restoreUser", NULL },
+    { "stop", "stopGadget", NULL },
     { "feature", "setFeatured", json_true },
     { "unfeature", "setFeatured", json_false },
 };
@@ -86,6 +124,10 @@ static bool run_verb(const struct invocation *invocation)
     }
     if (invocation->count == 3 && strcmp(verb, "transfer") == 0)
         transfer(invocation);
+    else if (invocation->count <= 2 && strcmp(verb, "users") == 0)
+        list_users(invocation);
+    else if (invocation->count == 1 && strcmp(verb, "running") == 0)
+        list_running(invocation);
     else
         return false;
     return true;

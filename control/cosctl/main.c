@@ -103,7 +103,7 @@ static const struct command {
     { "shares", "ID", "list grants, links, and who has access", command_shares, 1, 1, 0 },
     { "link", "ID use|build", "print a share link; takes --expires TIME, --uses N", command_link, 2,
       2, TAKES(OPTION_EXPIRES) | TAKES(OPTION_USES) },
-    { "admin", "[VERB ...]", "show the configuration; or mode, set, feature, suspend and more",
+    { "admin", "[VERB ...]", "show the configuration; or mode, set, users, running and more",
       command_admin, 0, 3, 0 },
     { "audit", "[ID]", "print the audit log, or one gadget's part, as JSON lines", command_audit, 0,
       1, 0 },

@@ -267,6 +267,12 @@ struct end *actor_open_session(struct actor *actor, enum session_kind kind)
     return sessions_open(&actor->sessions, kind);
 }
 
+json_t *actor_describe(const struct actor *actor)
+{
+    return json_pack("{sIsI}", "pid", (json_int_t)spawner_pid(actor->id), "sessions",
+                     (json_int_t)(actor->sessions.by_id.count - actor->sessions.outgoing));
+}
+
 void actor_alarm(struct actor *actor)
 {
     frame_put(conn_output(&actor->main), FRAME_ALARM, 0, SPAN(""));

@@ -41,6 +41,9 @@ void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64
 /* The end is to be joined or discarded at once. NULL if the actor has too many. */
 struct end *actor_open_session(struct actor *actor, enum session_kind kind);
 
+/* A new object: {pid, sessions}. The pid is 0 until the process exists. */
+json_t *actor_describe(const struct actor *actor);
+
 /* Sends an ALARM. */
 void actor_alarm(struct actor *actor);
 

@@ -16,6 +16,7 @@
 #include "cosd/runner.h"
 #include "cosd/settings.h"
 #include "cosd/spawner.h"
+#include "cosd/usage.h"
 #include "cosd/waker.h"
 #include "kernel/bindings/applier.h"
 #include "kernel/kernel.h"
@@ -59,6 +60,7 @@ static void start_listening(void)
         listener_open_tcp(&link_listener, settings.listen_tcp, link_tls_accept);
     listener_open(&operator_listener, operator_path, 0600, link_accept_operator);
     free(operator_path);
+    usage_open();
     waker_start();
     reviews_wake();
     appliers_start();

@@ -37,6 +37,7 @@ struct runner {
     struct actor *actor;
     struct storage *storage; /* NULL while starting */
     json_t *bindings;        /* their names, if they changed while it was starting */
+    int64_t started;
     bool stopped;
     bool has_sessions;
     struct timer idle;
@@ -242,6 +243,7 @@ static void runner_start(struct runner *runner)
                                                 on_idle,    on_stopped, on_connect };
     struct fault fault;
     runner->stopped = false;
+    runner->started = clock_now();
     runner->actor = actor_spawn(&events, runner, &fault);
     if (runner->actor)
         lease_take(&runner->lease, runner_got_lease, runner);
@@ -310,6 +312,22 @@ void runners_stop(uint16_t code, const char *reason)
 {
     for (struct list *link = runners.next; link != &runners; link = link->next)
         actor_stop(CONTAINER_OF(link, struct runner, link)->actor, code, reason);
+}
+
+json_t *runners_list(void)
+{
+    json_t *rows = json_array();
+    for (struct list *link = runners.next; link != &runners; link = link->next) {
+        const struct runner *runner = CONTAINER_OF(link, struct runner, link);
+        if (runner->stopped || !runner->storage)
+            continue;
+        json_t *row = json_pack("{sssIsI}", "id", runner->lease.gadget, "started",
+                                (json_int_t)runner->started, "storage",
+                                (json_int_t)storage_used(runner->storage));
+        json_object_update_new(row, actor_describe(runner->actor));
+        json_array_append_new(rows, row);
+    }
+    return rows;
 }
 
 void runners_verify(void)

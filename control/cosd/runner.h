@@ -24,6 +24,9 @@ void runner_set_bindings(const char *gadget, json_t *names);
 void runner_stop(const char *gadget, uint16_t code, const char *reason);
 void runners_stop(uint16_t code, const char *reason);
 
+/* A new array of those that are running: {id, started, storage, pid, sessions}. */
+json_t *runners_list(void);
+
 /* Stops the gadgets whose leases have been taken. */
 void runners_verify(void);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/idmap.h"
 #include "base/spawn.h"
 #include "cosd/settings.h"
 #include "loop/loop.h"
@@ -33,6 +34,7 @@ static struct {
     struct list orders; /* forks are bounded here, and each is killed at most once */
     size_t forks_waiting;
     uint32_t last_id;
+    struct idmap pids; /* of those not yet killed, which are not reaped; 0 until it is known */
 } spawner = { .orders = LIST_OF(spawner.orders) };
 
 static void spawner_launch(void *arg);
@@ -118,12 +120,40 @@ static void spawner_got_status(struct spawn_status *status)
         first_ready();
 }
 
+/* Gives the sender's process id too, or 0. */
+static ssize_t spawner_receive(void *data, size_t size, pid_t *sender)
+{
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof(struct ucred))];
+    } control = { .room = { 0 } };
+    struct iovec part = { data, size };
+    struct msghdr message = {
+        .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control
+    };
+    ssize_t got = recvmsg(spawner.fd, &message, MSG_DONTWAIT);
+    struct ucred credentials = { 0 };
+    if (got > 0 && control.header.cmsg_type == SCM_CREDENTIALS)
+        memcpy(&credentials, CMSG_DATA(&control.header), sizeof credentials);
+    *sender = credentials.pid;
+    return got;
+}
+
 static void spawner_readable(uv_poll_t *poll, int error, int events)
 {
-    struct spawn_status status;
-    ssize_t got = recv(spawner.fd, &status, sizeof status, MSG_DONTWAIT);
-    if (got == sizeof status && !spawner.ready && (!error || !status.ready))
-        spawner_got_status(&status);
+    union {
+        struct spawn_status status;
+        struct spawn_birth birth;
+    } message;
+    pid_t sender;
+    ssize_t got;
+    while ((got = spawner_receive(&message, sizeof message, &sender)) == sizeof message.birth) {
+        pid_t *pid = idmap_get(&spawner.pids, message.birth.id);
+        if (pid)
+            *pid = sender;
+    }
+    if (got == sizeof message.status && !spawner.ready && (!error || !message.status.ready))
+        spawner_got_status(&message.status);
     else if (error || got >= 0 || errno != EAGAIN)
         spawner_lost("has stopped");
 }
@@ -191,6 +221,7 @@ static void spawner_launch(void *arg)
         return;
     }
     spawner.fd = pair[0];
+    setsockopt(spawner.fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int));
     spawner.poll = xmalloc(sizeof *spawner.poll);
     uv_poll_init(uv_default_loop(), spawner.poll, spawner.fd);
     uv_poll_start(spawner.poll, UV_READABLE, spawner_readable);
@@ -220,10 +251,18 @@ static void spawner_order(enum spawn_verb verb, uint32_t id, int main_fd, int an
 uint32_t spawner_fork(int main_fd, int answer_fd)
 {
     spawner_order(SPAWN_FORK, ++spawner.last_id, main_fd, answer_fd);
+    idmap_put(&spawner.pids, spawner.last_id, xcalloc(1, sizeof(pid_t)));
     return spawner.last_id;
 }
 
 void spawner_kill(uint32_t id)
 {
+    free(idmap_remove(&spawner.pids, id));
     spawner_order(SPAWN_KILL, id, -1, -1);
+}
+
+pid_t spawner_pid(uint32_t id)
+{
+    const pid_t *pid = idmap_get(&spawner.pids, id);
+    return pid ? *pid : 0;
 }

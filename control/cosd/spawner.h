@@ -3,6 +3,7 @@
 #define COS_COSD_SPAWNER_H
 
 #include <stdint.h>
+#include <sys/types.h>
 
 /* Calls `ready` once. If actors cannot be confined on this host, the program ends instead. */
 void spawner_start(void (*ready)(void));
@@ -13,5 +14,8 @@ void spawner_start(void (*ready)(void));
  */
 uint32_t spawner_fork(int main_fd, int answer_fd);
 void spawner_kill(uint32_t id);
+
+/* As this process sees it; 0 before the fork, and after spawner_kill(). */
+pid_t spawner_pid(uint32_t id);
 
 #endif

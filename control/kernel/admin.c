@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "kernel/audit.h"
+#include "kernel/audit_search.h"
 #include "kernel/blueprints/api.h"
 #include "kernel/modes.h"
+#include "kernel/running.h"
 #include "kernel/sharing/api.h"
 #include "kernel/text.h"
 #include "rpc/json.h"
@@ -143,47 +145,6 @@ static void update_config(struct call *call, json_t *const argv[])
     json_decref(changes);
 }
 
-/* ---- The audit log ---- */
-
-struct search {
-    struct call *call;
-    json_t *options;
-};
-
-static bool is_wanted(const json_t *entry, const json_t *options)
-{
-    static const char *const filters[] = { "gadget", "user", "event" };
-    for (size_t i = 0; i < COUNT_OF(filters); i++) {
-        const json_t *wanted = json_object_get(options, filters[i]);
-        if (wanted && !text_equal_folded(text_trim(value_span(wanted)),
-                                         value_span(json_object_get(entry, filters[i]))))
-            return false;
-    }
-    return true;
-}
-
-static void audit_got_page(void *arg, const struct fault *fault, json_t *page)
-{
-    struct search *op = arg;
-    json_t *entries = json_object_get(page, "entries");
-    for (size_t i = json_array_size(entries); i--;) {
-        json_t *entry = json_array_get(entries, i);
-        json_object_set_new(entry, "time", value_date(record_integer(entry, "time")));
-        if (!is_wanted(entry, op->options))
-            json_array_remove(entries, i);
-    }
-    call_finish(op->call, fault, page);
-    free(op);
-}
-
-static void list_audit(struct call *call, json_t *const argv[])
-{
-    struct search *op = xmalloc(sizeof *op);
-    *op = (struct search){ call, argv[0] };
-    audit_list(value_span(json_object_get(argv[0], "cursor")),
-               json_is_true(json_object_get(argv[0], "newestFirst")), audit_got_page, op);
-}
-
 static const struct type type_modes = { .kind = TYPE_MAP, .element = &type_text };
 
 static const struct method methods[] = {
@@ -195,12 +156,16 @@ static const struct method methods[] = {
                                                                OPTIONAL("logo", &type_text))),
                                    OPTIONAL("agentInstructions", &type_text),
                                    OPTIONAL("gatekeepers", &type_modes))) } },
-    { "listAudit",
-      list_audit,
+    { "listAudit", api_list_audit, { OPTIONAL("options", &type_audit_options) } },
+    { "listRunningGadgets",
+      api_list_running_gadgets,
       { OPTIONAL("options",
-                 RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("newestFirst", &type_boolean),
-                        OPTIONAL("gadget", &type_text), OPTIONAL("user", &type_text),
-                        OPTIONAL("event", &type_text))) } },
+                 RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("orderBy", &type_text))) } },
+    { "stopGadget", api_stop_gadget, { REQUIRED("id", &type_text) } },
+    { "listUsers",
+      api_list_users,
+      { OPTIONAL("options",
+                 RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("query", &type_text))) } },
     { "setFeatured",
       api_set_featured,
       { REQUIRED("blueprint", &type_text), REQUIRED("featured", &type_boolean) } },

@@ -10,6 +10,8 @@
 enum {
     ENTRY_ID_SIZE = 48,
     PAGE_ENTRIES = 200,
+    STEP_ENTRIES = 1000,
+    STEPS_PER_PAGE = 25,
     HINTS_PER_STEP = 200,
     COPY_SOON_MS = 50,
     COPY_EVERY_MS = 10 * 1000,
@@ -241,59 +243,126 @@ void audit_append(const json_t *entry, value_cb *done, void *arg)
 /* ---- Reading ---- */
 
 struct listing {
-    char *cursor;
-    bool newest_first;
+    struct audit_search search;
+    char *low, *high; /* the range that is left, as ZRANGEBYLEX takes it */
+    size_t steps, limit;
+    json_t *entries;
     value_cb *done;
     void *arg;
 };
 
-/* Merges the two logs' pages. */
-static json_t *to_page(redisReply **logs, bool newest_first)
+static void listing_step(struct listing *op);
+
+static void listing_finish(struct listing *op, const struct fault *fault, struct span cursor)
 {
-    json_t *entries = json_array(), *last = NULL;
-    size_t at[2] = { 0, 0 };
-    while (at[0] + at[1] < PAGE_ENTRIES && at[0] + at[1] < logs[0]->elements + logs[1]->elements) {
-        size_t from = at[0] == logs[0]->elements;
-        if (!from && at[1] < logs[1]->elements)
-            from = newest_first == (span_compare(reply_span(logs[0]->element[at[0]]),
-                                                 reply_span(logs[1]->element[at[1]])) < 0);
-        last = from_stored(reply_span(logs[from]->element[at[from]++]));
-        json_array_append_new(entries, last);
-    }
-    return json_pack("{sosO?}", "entries", entries, "cursor",
-                     at[0] + at[1] == PAGE_ENTRIES ? json_object_get(last, "id") : NULL);
+    json_t *page = json_pack("{soso?}", "entries", op->entries, "cursor",
+                             cursor.len ? json_stringn(cursor.data, cursor.len) : NULL);
+    op->done(op->arg, fault, fault ? NULL : page);
+    json_decref(page);
+    free(op->low);
+    free(op->high);
+    free(op);
 }
 
-static void listing_finish(void *arg, const struct fault *fault, redisReply **replies)
+/* An entry is its id and a space, so it sorts after the id, and before the id and a "!". */
+static void listing_pass(struct listing *op, struct span id)
 {
+    bool backwards = op->search.newest_first;
+    char **bound = backwards ? &op->high : &op->low;
+    char *next = xasprintf(backwards ? "(%.*s" : "(%.*s!", SPAN_ARGS(id));
+    bool narrows = backwards == (strcmp(next, *bound) < 0);
+    free(narrows ? *bound : next);
+    if (narrows)
+        *bound = next;
+}
+
+/* The next of the two logs' entries. Empty at the end of a part that has more behind it. */
+static struct span take_next(const struct listing *op, const redisReply *logs[2], size_t at[2])
+{
+    struct span heads[2];
+    for (size_t i = 0; i < 2; i++) {
+        if (at[i] == op->limit)
+            return SPAN("");
+        heads[i] = at[i] < logs[i]->elements ? reply_span(logs[i]->element[at[i]]) : SPAN("");
+    }
+    size_t from = !heads[0].len || (heads[1].len && op->search.newest_first ==
+                                                        (span_compare(heads[0], heads[1]) < 0));
+    at[from] += heads[from].len > 0;
+    return heads[from];
+}
+
+static void listing_stepped(void *arg, const struct fault *fault, redisReply **replies)
+{
+    static const redisReply nothing;
     struct listing *op = arg;
-    json_t *page = fault ? NULL : to_page(replies, op->newest_first);
-    op->done(op->arg, fault, page);
-    json_decref(page);
-    free(op->cursor);
-    free(op);
+    if (fault) {
+        listing_finish(op, fault, SPAN(""));
+        return;
+    }
+    const redisReply *logs[2] = { op->search.changes ? *replies++ : &nothing, &nothing };
+    if (op->search.reads)
+        logs[1] = *replies;
+    size_t at[2] = { 0, 0 };
+    struct span stored, last = SPAN("");
+    while (json_array_size(op->entries) < PAGE_ENTRIES && (stored = take_next(op, logs, at)).len) {
+        last = (struct span){ stored.data, strcspn(stored.data, " ") };
+        json_t *entry = op->search.may_want(op->arg, stored.data) ? from_stored(stored) : NULL;
+        if (entry && op->search.wants(op->arg, entry))
+            json_array_append(op->entries, entry);
+        json_decref(entry);
+    }
+    bool more = false;
+    for (size_t i = 0; i < 2; i++)
+        more |= at[i] < logs[i]->elements || at[i] == op->limit;
+    if (!more || json_array_size(op->entries) == PAGE_ENTRIES || op->steps == STEPS_PER_PAGE) {
+        listing_finish(op, NULL, more ? last : SPAN(""));
+        return;
+    }
+    listing_pass(op, last);
+    listing_step(op);
+}
+
+/* The first step is short, since without a filter it is the only one. */
+static void listing_step(struct listing *op)
+{
+    bool backwards = op->search.newest_first;
+    op->limit = op->steps++ ? STEP_ENTRIES : PAGE_ENTRIES;
+    struct query query = { 0 };
+    for (size_t i = 0; i < 2; i++)
+        if (i ? op->search.reads : op->search.changes)
+            query_add(&query, "%s " KEY_AUDIT " %s %s LIMIT 0 %d",
+                      backwards ? "ZREVRANGEBYLEX" : "ZRANGEBYLEX", i ? "reads" : "changes",
+                      backwards ? op->high : op->low, backwards ? op->low : op->high,
+                      (int64_t)op->limit);
+    if (query.commands)
+        store_send(&query, listing_stepped, op);
+    else
+        listing_finish(op, NULL, SPAN(""));
 }
 
 /* A full Redis cannot copy, and that is when the log is wanted most, so a fault is passed over. */
 static void listing_copied(void *arg, const struct fault *fault, json_t *value)
 {
-    struct listing *op = arg;
-    /* An entry is its id and a space, so it sorts after the id, and before the id and a "!". */
-    const char *format = !op->newest_first ? "ZRANGEBYLEX " KEY_AUDIT " (%s! +"
-                         : *op->cursor     ? "ZREVRANGEBYLEX " KEY_AUDIT " (%s -"
-                                           : "ZREVRANGEBYLEX " KEY_AUDIT " + -";
     trim();
-    struct query query = { 0 };
-    for (size_t i = 0; i < 2; i++) {
-        query_add(&query, format, i ? "reads" : "changes", op->cursor);
-        query_extend(&query, "LIMIT 0 %d", (int64_t)PAGE_ENTRIES);
-    }
-    store_send(&query, listing_finish, op);
+    listing_step(arg);
 }
 
-void audit_list(struct span cursor, bool newest_first, value_cb *done, void *arg)
+static char *bound_at(int64_t time)
+{
+    const int64_t latest = 999999999999999; /* that 15 digits hold */
+    return xasprintf("(%015" PRId64, time < 0 ? 0 : time > latest ? latest : time);
+}
+
+void audit_list(const struct audit_search *search, value_cb *done, void *arg)
 {
     struct listing *op = xmalloc(sizeof *op);
-    *op = (struct listing){ span_dup(cursor), newest_first, done, arg };
+    *op = (struct listing){ .search = *search,
+                            .low = bound_at(search->since),
+                            .high = bound_at(search->before),
+                            .entries = json_array(),
+                            .done = done,
+                            .arg = arg };
+    if (search->cursor.len)
+        listing_pass(op, search->cursor);
     copy_all(listing_copied, op);
 }

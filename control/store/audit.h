@@ -25,7 +25,22 @@ void audit_begin_transaction(struct query *query, const char *kind, const char *
 /* For an entry that no write goes with. Gives nothing, once it is durable. */
 void audit_append(const json_t *entry, value_cb *done, void *arg);
 
-/* Gives {entries, cursor}: one page of all that has committed. An empty `cursor` is the first. */
-void audit_list(struct span cursor, bool newest_first, value_cb *done, void *arg);
+struct audit_search {
+    struct span cursor; /* empty for the first page */
+    bool newest_first;
+    bool changes, reads;   /* which of the two logs */
+    int64_t since, before; /* times */
+
+    /* Each gets audit_list()'s `arg`. The first sees an entry as it is stored, and may be wrong
+     * only by saying yes. */
+    bool (*may_want)(void *arg, const char *stored);
+    bool (*wants)(void *arg, json_t *entry);
+};
+
+/*
+ * Gives {entries, cursor}: one page of all that has committed. It looks at a bounded number of
+ * entries, a few at a time, so a page may be short.
+ */
+void audit_list(const struct audit_search *search, value_cb *done, void *arg);
 
 #endif

@@ -220,6 +220,35 @@ void store_get_gadget(const char *id, value_cb *done, void *arg)
     store_ask(&query, replies_record, done, arg);
 }
 
+struct batch {
+    size_t count;
+    value_cb *done;
+    void *arg;
+};
+
+static void batch_finish(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct batch *batch = arg;
+    json_t *records = json_array();
+    for (size_t i = 0; !fault && i < batch->count; i++) {
+        json_t *record = reply_record(replies[i]);
+        json_array_append_new(records, record ? record : json_null());
+    }
+    batch->done(batch->arg, fault, records);
+    json_decref(records);
+    free(batch);
+}
+
+void store_get_gadgets(const json_t *rows, value_cb *done, void *arg)
+{
+    struct batch *batch = xmalloc(sizeof *batch);
+    *batch = (struct batch){ json_array_size(rows), done, arg };
+    struct query query = { 0 };
+    for (size_t i = 0; i < batch->count; i++)
+        query_add(&query, "GET " KEY_META, record_string(json_array_get(rows, i), "id"));
+    store_send(&query, batch_finish, batch);
+}
+
 static json_t *to_client(redisReply **replies)
 {
     json_t *record = reply_record(replies[0]);

@@ -26,6 +26,9 @@ void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *ar
 /* Gives the record, or NULL. */
 void store_get_gadget(const char *id, value_cb *done, void *arg);
 
+/* For each of `rows`, which have an `id` and are at least one, gives the record or null. */
+void store_get_gadgets(const json_t *rows, value_cb *done, void *arg);
+
 /* Gives the record with `code`, that version's client.js or null, and any `gadget.json`; or NULL.
  */
 void store_get_client(const char *id, value_cb *done, void *arg);

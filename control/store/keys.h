@@ -15,6 +15,9 @@ enum { STORE_FORMAT = 1 };
 #define KEY_AUDIT_OUTBOX "%P{%s}:audit:%b"
 #define KEY_WORK "%Pwork"
 #define KEY_NODE "%Pnode:{%s}"
+#define KEY_NODES "%Pnodes"
+#define KEY_CENSUS "%Pcensus:{%s}"
+#define KEY_USERS "%Pusers"
 #define CHANNEL_BUS "%Pbus:%s" /* by the database, since Redis's channels span them all */
 #define KEY_BLUEPRINT_OWNER "%Pblueprint:{%b}"
 
@@ -34,6 +37,8 @@ enum { STORE_FORMAT = 1 };
 #define KEY_USER_FLOWS "%P{u:%s}:flows"
 #define KEY_USER_READERS "%P{u:%s}:readers"
 #define KEY_USER_INBOX "%P{u:%s}:inbox"
+#define KEY_USER_DECIDED "%P{u:%s}:decided"
+#define KEY_USER_RULED "%P{u:%s}:ruled"
 #define KEY_USER_STORE_USED "%P{u:%s}:store-used"
 
 /* By a user's id, and the hash of a gatekeeper's name and resource; or a binding's id. */

@@ -347,8 +347,7 @@ void ledger_list_hints(const char *audience, const char *from, size_t limit, val
                        void *arg)
 {
     struct query query = { 0 };
-    bool work = strcmp(audience, AUDIENCE_WORK) == 0;
-    query_add(&query, work ? "ZRANGEBYLEX " KEY_WORK : "ZRANGEBYLEX " KEY_USER_INBOX, audience);
+    ledger_add_for_hints(&query, "ZRANGEBYLEX", audience);
     query_extend(&query, "[%s + LIMIT 0 %d", from, (int64_t)limit);
     store_ask(&query, replies_strings, done, arg);
 }

@@ -19,8 +19,12 @@ enum action_part {
     PART_COUNT,
 };
 
-/* The audience of the hints that say where approved work is waiting. Any other is a user's id. */
+/*
+ * The audience of the hints that say where approved work is waiting; and, before a user's id, of
+ * those that say where that user has rules. Any other is a user's id.
+ */
 #define AUDIENCE_WORK "work"
+#define AUDIENCE_RULES "rules:"
 
 struct ledger {
     const char *gadget;

@@ -4,6 +4,7 @@
 
 #include "store/audit.h"
 #include "store/book.h"
+#include "store/decided.h"
 #include "store/keys.h"
 
 enum { HISTORY_ACTIONS_MAX = 10000, HISTORY_BYTES_MAX = 32 * 1024 * 1024 };
@@ -21,11 +22,19 @@ void ledger_add_removal(struct query *query, const char *gadget)
     book_add_removal(query, gadget);
 }
 
+void ledger_add_for_hints(struct query *query, const char *command, const char *audience)
+{
+    struct span user = span_of(audience);
+    const char *format = span_is(user, AUDIENCE_WORK)              ? "%s " KEY_WORK
+                         : span_take_prefix(&user, AUDIENCE_RULES) ? "%s " KEY_USER_RULED
+                                                                   : "%s " KEY_USER_INBOX;
+    query_add(query, format, command, user.data);
+}
+
 void ledger_add_hint(struct query *query, const char *command, const char *audience,
                      const char *hint)
 {
-    query_add(query, strcmp(audience, AUDIENCE_WORK) == 0 ? "%s " KEY_WORK : "%s " KEY_USER_INBOX,
-              command, audience);
+    ledger_add_for_hints(query, command, audience);
     query_extend(query, strcmp(command, "ZADD") == 0 ? "0 %s" : "%s", hint);
 }
 
@@ -129,9 +138,12 @@ void ledger_add_writes(struct query *query, struct query *afterwards, const stru
 {
     if (ledger->audiences)
         add_hints(query, afterwards, ledger, state);
-    audit_begin_transaction(query, "g", ledger->gadget, ledger->events);
     size_t i;
     json_t *item;
+    json_array_foreach (ledger->changed, i, item)
+        if (!is_open(ledger, record_integer(item, "id")))
+            decided_add_hint(query, ledger->gadget, item);
+    audit_begin_transaction(query, "g", ledger->gadget, ledger->events);
     json_array_foreach (ledger->changed, i, item)
         add_head(query, ledger, item, state);
     json_array_foreach (ledger->parts, i, item)

@@ -7,6 +7,9 @@
 /* What follows an action's id in the name of a part's field. */
 extern const char *const ledger_part_names[PART_COUNT];
 
+/* Begins a command whose key holds the hints of `audience`. */
+void ledger_add_for_hints(struct query *query, const char *command, const char *audience);
+
 /* `command` is "ZADD" or "ZREM". */
 void ledger_add_hint(struct query *query, const char *command, const char *audience,
                      const char *hint);

@@ -344,6 +344,11 @@ const char *storage_request(struct storage *storage, const struct frame *frame)
     }
 }
 
+uint64_t storage_used(const struct storage *storage)
+{
+    return storage->lease.used;
+}
+
 bool storage_is_busy(const struct storage *storage)
 {
     return storage->read_type || (storage->flying_commits && storage->committed_len > WAITING_MAX);

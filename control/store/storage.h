@@ -31,6 +31,9 @@ const char *storage_request(struct storage *storage, const struct frame *frame);
 /* No request may be made until the next event: a read is out, or too much is waiting. */
 bool storage_is_busy(const struct storage *storage);
 
+/* Bytes of quota, as Redis has confirmed them. */
+uint64_t storage_used(const struct storage *storage);
+
 /* Fails the storage if its lease has been taken. */
 void storage_verify(struct storage *storage);
 

@@ -31,6 +31,7 @@ static void heartbeat_send(void *arg)
     struct query query = { 0 };
     query_add(&query, "EXISTS " KEY_NODE, settings.node);
     query_add(&query, "SET " KEY_NODE " %s PX %d", settings.node, run, (int64_t)NODE_LIFETIME_MS);
+    query_add(&query, "SADD " KEY_NODES " %s", settings.node);
     store_send(&query, heartbeat_answered, NULL);
 }
 

@@ -21,10 +21,11 @@ struct user_search {
 static void user_found(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct user_search *search = arg;
-    const char *id = fault ? "" : reply_span(replies[*search->proposed ? 2 : 0]).data;
+    const char *id = fault ? "" : reply_span(replies[*search->proposed ? 3 : 0]).data;
     struct query query = { 0 };
     if (!fault && !*id && !*search->proposed) {
         id_generate(search->proposed, sizeof search->proposed);
+        query_add(&query, "ZADD " KEY_USERS " 0 %s", search->name);
         query_add(&query, "HSET " KEY_USER " name %s", search->proposed, search->name);
         query_add(&query, "SETNX " KEY_NAME " %s", search->hash, search->proposed);
         query_add(&query, "GET " KEY_NAME, search->hash);

@@ -85,6 +85,8 @@ static const char *try_filter(void)
 /* Descriptors first, so that a failure can be reported; seccomp last, as it forbids the rest. */
 static void enter_sandbox(const struct spawn_request *request, const int sockets[2])
 {
+    struct spawn_birth birth = { request->id };
+    send(SPAWN_FD, &birth, sizeof birth, MSG_NOSIGNAL);
     if (dup2(sockets[0], HOST_MAIN_FD) < 0 || dup2(sockets[1], HOST_ANSWER_FD) < 0)
         _exit(1);
     closefrom(HOST_ANSWER_FD + 1);

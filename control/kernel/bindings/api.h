@@ -18,4 +18,7 @@ handler_fn api_approve_actions, api_reject_actions, api_retry_action, api_revert
 /* listing_api.c */
 handler_fn api_list_actions, api_list_pending_actions, api_count_pending_actions;
 
+/* history_api.c; rules_api.c */
+handler_fn api_list_decided_actions, api_list_active_rules;
+
 #endif

@@ -1,4 +1,6 @@
 /* Whose turn it is, and the changes that gatekeepers and attempts make. */
+#include <stdio.h>
+
 #include "kernel/bindings/head.h"
 
 json_t *queue_waiting(const struct ledger *ledger)
@@ -55,6 +57,14 @@ json_t *queue_audiences(const struct ledger *ledger)
     size_t i;
     json_array_foreach (waiting, i, head)
         json_object_set_new(audiences, record_string(head, "user"), json_true());
+    const char *name;
+    json_t *binding;
+    json_object_foreach (ledger->bindings, name, binding) {
+        char audience[sizeof AUDIENCE_RULES + ID_SIZE];
+        snprintf(audience, sizeof audience, AUDIENCE_RULES "%s", record_string(binding, "user"));
+        if (json_object_size(json_object_get(binding, "rules")))
+            json_object_set_new(audiences, audience, json_true());
+    }
     json_decref(runnable);
     json_decref(waiting);
     return audiences;

@@ -1,13 +1,53 @@
-/* Suspending a user, and transferring their gadgets. */
+/* Listing users, suspending one, and transferring their gadgets. */
 #include <stdlib.h>
 
 #include "kernel/sharing/api.h"
 #include "kernel/sharing/sharing.h"
 #include "kernel/sharing/standing.h"
 #include "kernel/sharing/walk.h"
+#include "kernel/text.h"
 #include "kernel/users.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/directory.h"
+#include "store/standings.h"
+
+static void list_got_users(void *call, const struct fault *fault, json_t *page)
+{
+    json_t *user;
+    size_t i;
+    json_array_foreach (json_object_get(page, "users"), i, user) {
+        json_object_set_new(user, "admin",
+                            json_boolean(user_is_admin(record_string(user, "name"))));
+        json_object_set_new(user, "suspended",
+                            json_boolean(suspensions_include(record_string(user, "user"))));
+        json_object_del(user, "user");
+    }
+    call_finish(call, fault, page);
+}
+
+struct listing {
+    struct call *call;
+    json_t *options;
+};
+
+static void list_got_suspensions(void *arg, const struct fault *fault, json_t *value)
+{
+    struct listing *listing = arg;
+    if (fault)
+        call_finish(listing->call, fault, NULL);
+    else
+        store_list_users(text_trim(value_span(json_object_get(listing->options, "query"))),
+                         value_span(json_object_get(listing->options, "cursor")), list_got_users,
+                         listing->call);
+    free(listing);
+}
+
+void api_list_users(struct call *call, json_t *const argv[])
+{
+    struct listing *listing = xmalloc(sizeof *listing);
+    *listing = (struct listing){ call, argv[0] };
+    suspensions_refresh(list_got_suspensions, listing);
+}
 
 static void set_suspended(struct call *call, const struct fault *fault, json_t *user, bool on)
 {

@@ -15,6 +15,6 @@ sharing_method api_share, api_unshare, api_preview_unshare, api_create_share_lin
 sharing_method api_redeem_share_link, api_leave_gadget;
 
 /* AdminApi */
-sharing_method api_suspend_user, api_restore_user, api_transfer_gadgets;
+sharing_method api_list_users, api_suspend_user, api_restore_user, api_transfer_gadgets;
 
 #endif
