@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/accounts/api.h"
 #include "kernel/audit.h"
 #include "kernel/audit_search.h"
 #include "kernel/blueprints/api.h"
@@ -156,6 +157,7 @@ static const struct method methods[] = {
                                                                OPTIONAL("logo", &type_text))),
                                    OPTIONAL("agentInstructions", &type_text),
                                    OPTIONAL("gatekeepers", &type_modes))) } },
+    { "listGatekeepers", api_list_all_gatekeepers, { { 0 } } },
     { "listAudit", api_list_audit, { OPTIONAL("options", &type_audit_options) } },
     { "listRunningGadgets",
       api_list_running_gadgets,

@@ -102,6 +102,8 @@ test("a disabled gatekeeper is offered to no one, and its bindings stop at once"
   await rejects(gadget.read(), /disabled the gatekeeper open/);
   await rejects(cos.ctl("--as", "alice", "bind", id, "MORE", "open://two"), /disabled/);
   assert.equal(await mode(), undefined);
+  const { gatekeepers } = await admin.listGatekeepers();
+  assert.equal(gatekeepers.find((g) => g.name === "open").mode, "disabled");
 
   await cos.ctl("admin", "mode", "open", "enabled");
   assert.deepEqual([await mode(), await gadget.read()], ["enabled", 1]);

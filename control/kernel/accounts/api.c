@@ -179,14 +179,23 @@ static json_t *describe_gatekeeper(const struct gatekeeper *gatekeeper)
                      resources, "actionKinds", kinds);
 }
 
-void api_list_gatekeepers(struct call *call, json_t *const argv[])
+static void return_gatekeepers(struct call *call, bool all)
 {
-    if (refused(call))
-        return;
-    json_t *offered = json_array();
+    json_t *listed = json_array();
     const struct gatekeeper *gatekeeper;
     for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
-        if (gatekeeper_offered(span_of(gatekeeper->name), &(struct fault){ 0 }))
-            json_array_append_new(offered, describe_gatekeeper(gatekeeper));
-    call_return(call, json_pack("{sosn}", "gatekeepers", offered, "cursor"));
+        if (all || gatekeeper_offered(span_of(gatekeeper->name), &(struct fault){ 0 }))
+            json_array_append_new(listed, describe_gatekeeper(gatekeeper));
+    call_return(call, json_pack("{sosn}", "gatekeepers", listed, "cursor"));
+}
+
+void api_list_gatekeepers(struct call *call, json_t *const argv[])
+{
+    if (!refused(call))
+        return_gatekeepers(call, false);
+}
+
+void api_list_all_gatekeepers(struct call *call, json_t *const argv[])
+{
+    return_gatekeepers(call, true);
 }

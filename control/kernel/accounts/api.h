@@ -9,4 +9,7 @@ void api_list_accounts(struct call *call, json_t *const argv[]);
 void api_connect_account(struct call *call, json_t *const argv[]);
 void api_open_account(struct call *call, json_t *const argv[]);
 
+/* Of AdminApi. */
+void api_list_all_gatekeepers(struct call *call, json_t *const argv[]);
+
 #endif
