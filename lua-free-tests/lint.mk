@@ -5,12 +5,12 @@ LINTED = $(wildcard $(shell git ls-files --cached --others --exclude-standard --
 	find $(or $(FILES),.ci config control deploy lua-free-tests ngx_cos_module t) -type f))
 LINTED := $(if $(filter lint-% format,$(MAKECMDGOALS)),$(LINTED))
 LINTED_C := $(filter %.c %.h,$(LINTED))
-LINTED_JS := $(filter %.ts %.js %.mjs,$(LINTED))
+LINTED_JS := $(filter %.ts %.tsx %.js %.mjs,$(LINTED))
 LINTED_SH = $(shell grep -lE '^.(!.*[/ ](ba)?sh$$| shellcheck shell=)' /dev/null $(LINTED))
 
 # A TypeScript project is checked whole if any of its files is named.
 TS_PROJECTS = $(foreach config,$(shell find control ngx_cos_module -name tsconfig.json), \
-	$(if $(filter $(dir $(config))%.ts,$(LINTED)),$(config)))
+	$(if $(filter $(dir $(config))%.ts $(dir $(config))%.tsx,$(LINTED)),$(config)))
 
 BIOME := node_modules/.bin/biome
 HEADERS := $(if $(LINTED_C),$(shell find control ngx_cos_module lua-free-tests -name '*.h'))

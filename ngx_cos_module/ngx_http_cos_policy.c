@@ -3,10 +3,17 @@
 #include "ngx_http_cos.h"
 
 
+#define NGX_HTTP_COS_SOURCES 9
+
+#define NGX_HTTP_COS_WORKSHOP_SCRIPTS                                          \
+    "/assets/workshop.js", "/assets/workshop-editor.js",                       \
+        "/assets/workshop-markdown.js"
+
+
 typedef struct {
     /* each "%V" is the URL of one of the sources */
     const char *csp;
-    const char *sources[4];
+    const char *sources[NGX_HTTP_COS_SOURCES];
 
     const char *header;
     const char *value;
@@ -74,10 +81,10 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
     },
 
     [NGX_HTTP_COS_WORKSHOP] = {
-        "default-src 'none'; script-src %V; style-src %V; img-src data:; "
-        "connect-src 'self'; frame-src %V; form-action 'none'; "
+        "default-src 'none'; script-src %V %V %V; style-src %V; "
+        "img-src data:; connect-src 'self'; frame-src %V; form-action 'none'; "
         "base-uri 'none'; frame-ancestors 'none'",
-        { "/assets/workshop.js", "/assets/workshop.css", "/frame" },
+        { NGX_HTTP_COS_WORKSHOP_SCRIPTS, "/assets/workshop.css", "/frame" },
         NULL, NULL
     }
 };
@@ -150,7 +157,7 @@ static ngx_int_t
 ngx_http_cos_build_csp(ngx_http_cos_ctx_t          *ctx,
                        const ngx_http_cos_policy_t *policy, ngx_str_t *csp)
 {
-    ngx_str_t                path, urls[4];
+    ngx_str_t                path, urls[NGX_HTTP_COS_SOURCES];
     ngx_uint_t               i;
     ngx_pool_t              *pool;
     ngx_http_cos_loc_conf_t *lcf;
@@ -158,7 +165,7 @@ ngx_http_cos_build_csp(ngx_http_cos_ctx_t          *ctx,
     pool = ctx->request->pool;
     lcf = ngx_http_get_module_loc_conf(ctx->request, ngx_http_cos_module);
 
-    for (i = 0; i < 4 && policy->sources[i]; i++) {
+    for (i = 0; i < NGX_HTTP_COS_SOURCES && policy->sources[i]; i++) {
 
         /* a policy cannot name an IPv6 address, or a host with "_" in it */
 
@@ -179,5 +186,6 @@ ngx_http_cos_build_csp(ngx_http_cos_ctx_t          *ctx,
     }
 
     return ngx_http_cos_format(pool, csp, policy->csp, &urls[0], &urls[1],
-                               &urls[2], &urls[3]);
+                               &urls[2], &urls[3], &urls[4], &urls[5], &urls[6],
+                               &urls[7], &urls[8]);
 }

@@ -27,6 +27,8 @@ sub policy { +{ map { split / /, $_, 2 } split /; /, $_[0]{'content-security-pol
 
 my %closed = map { ($_ => "'none'") } qw(default-src form-action base-uri frame-ancestors);
 
+my $scripts = join " ", map { "$base/assets/workshop$_.js" } "", "-editor", "-markdown";
+
 my $shell = get("/g/$id", %alice);
 is($shell->{'content-type'}, 'text/html; charset=utf-8', 'the shell is HTML');
 is($shell->{'cache-control'}, 'no-store', 'that is not kept');
@@ -60,7 +62,7 @@ my $workshop = get('/');
 is_deeply(
     policy($workshop),
     {
-        %closed, 'script-src' => "$base/assets/workshop.js", 'img-src' => 'data:',
+        %closed, 'script-src' => $scripts, 'img-src' => 'data:',
         'style-src' => "$base/assets/workshop.css", 'connect-src' => "'self'",
         'frame-src' => "$base/frame"
     },

@@ -176,7 +176,7 @@ static const struct route {
     { "/app", VERB_GET, FOR_SIGNED_IN, serve_app },
     { "/api", VERB_SOCKET | VERB_POST, FOR_STRANGERS, serve_api },
     { "/", VERB_GET, FOR_ALL, serve_index },
-    { "/accounts", VERB_GET, FOR_ALL, serve_index },
+    { "/connectors", VERB_GET, FOR_ALL, serve_index },
     { "/approvals", VERB_GET, FOR_ALL, serve_index },
     { "/connections", VERB_GET, FOR_ALL, serve_index },
     { "/login", VERB_GET, FOR_ALL, serve_index },
@@ -187,8 +187,7 @@ static const struct route {
     { "/oauth/start", VERB_POST, FOR_SIGNED_IN, serve_oauth_start },
     { "/oauth/callback", VERB_GET, FOR_ALL, serve_nested_index },
     { "/oauth/finish", VERB_POST, FOR_SIGNED_IN, serve_oauth_finish },
-    { "/assets/workshop.js", VERB_GET, FOR_ALL, serve_script },
-    { "/assets/workshop.css", VERB_GET, FOR_ALL, serve_style },
+    { "/assets/+", VERB_GET, FOR_ALL, serve_asset },
     { "/healthz", VERB_GET, FOR_ALL, serve_health },
 };
 

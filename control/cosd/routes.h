@@ -12,8 +12,7 @@ void route_request(struct request *request);
 /* The handlers that have files of their own. Each answers the request. */
 void serve_index(struct request *request);
 void serve_nested_index(struct request *request); /* for a path one level down */
-void serve_script(struct request *request);
-void serve_style(struct request *request);
+void serve_asset(struct request *request);
 void serve_api(struct request *request);
 void serve_oauth_start(struct request *request);
 void serve_oauth_finish(struct request *request);

@@ -2,6 +2,3 @@ COSD_SOURCES := $(call sources,$(addprefix control/,base rpc folder loop outboun
 
 $(eval $(call program,cosd,$(COSD_SOURCES),-luv -lhiredis -ljansson -lssl -lcrypto -lm))
 all: build/bin/cosd
-
-$(addsuffix /control/cosd/workshop.o,build/obj build/asan/obj): \
-	$(addprefix build/gen/workshop/,index.html nested.html workshop.js workshop.css)

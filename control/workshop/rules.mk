@@ -1,16 +1,29 @@
-# What cosd embeds: the Workshop's page, script and style.
+# What cosd embeds: the Workshop's page, scripts and style. The module's policies name each script,
+# so those that are loaded on demand are whole bundles with fixed names.
 
 WORKSHOP_OUT := build/gen/workshop
-WORKSHOP_SOURCES := $(wildcard control/workshop/* ngx_cos_module/browser/common/*) package-lock.json
+WORKSHOP_SOURCES := $(shell find control/workshop ngx_cos_module/browser/common -type f) \
+	package-lock.json
 WORKSHOP_BUNDLE = $(ESBUILD) --bundle --minify --target=es2022 --outfile=$@ $<
 
-all: $(addprefix $(WORKSHOP_OUT)/,index.html nested.html workshop.js workshop.css)
+WORKSHOP_ASSETS := $(addprefix $(WORKSHOP_OUT)/, \
+	workshop.js workshop.css workshop-editor.js workshop-markdown.js)
+WORKSHOP_FILES := $(WORKSHOP_OUT)/index.html $(WORKSHOP_OUT)/nested.html \
+	$(WORKSHOP_ASSETS) $(WORKSHOP_ASSETS:=.gz)
 
-$(WORKSHOP_OUT)/workshop.js: control/workshop/main.ts $(WORKSHOP_SOURCES)
+$(addsuffix /control/cosd/workshop.o,build/obj build/asan/obj): $(WORKSHOP_FILES)
+
+$(WORKSHOP_OUT)/workshop.js: control/workshop/main.tsx $(WORKSHOP_SOURCES)
+	$(WORKSHOP_BUNDLE) --format=esm
+
+$(WORKSHOP_OUT)/workshop-%.js: control/workshop/lazy/%.ts package-lock.json
 	$(WORKSHOP_BUNDLE) --format=esm
 
 $(WORKSHOP_OUT)/workshop.css: control/workshop/workshop.css $(WORKSHOP_SOURCES)
 	$(WORKSHOP_BUNDLE)
+
+$(WORKSHOP_OUT)/%.gz: $(WORKSHOP_OUT)/%
+	gzip -9 --no-name <$< >$@
 
 $(WORKSHOP_OUT)/index.html: control/workshop/index.html
 	@mkdir -p $(@D)

@@ -88,9 +88,9 @@ const noMarkup = async (page) =>
 async function openConnections(user, ...gatekeepers) {
   const api = await apiOf(user);
   for (const gatekeeper of gatekeepers) await api.connectAccount({ gatekeeper, token: "good" });
-  const gadget = api.openGadget(await api.createGadget({ title: HOSTILE, files: NOTES_GADGET }));
-  const page = await openTab(await profile(user), `${home}/`);
-  await press(page, "Connections");
+  const id = await api.createGadget({ title: HOSTILE, files: NOTES_GADGET });
+  const gadget = api.openGadget(id);
+  const page = await openTab(await profile(user), `${home}/connections?gadget=${id}`);
   await pageShows(page, "main", "no connections yet");
   const bound = async () =>
     (await gadget.listBindings()).bindings.map(({ name, url }) => `${name} ${url}`);
@@ -107,7 +107,7 @@ async function expire(user) {
 }
 
 test("OAuth connects, reconnects the same account, and leaves no code in the history", async () => {
-  const page = await openTab(await profile("carol"), `${home}/accounts`);
+  const page = await openTab(await profile("carol"), `${home}/connectors`);
   await pressNamed(page, "Connect: books");
   await page.locator("#deny").click();
   await pageShows(page, "main", "books did not grant access (access_denied)");
@@ -131,7 +131,7 @@ test("OAuth connects, reconnects the same account, and leaves no code in the his
 });
 
 test("a token connects and reconnects an account, and it can be disconnected", async () => {
-  const page = await openTab(await profile("dave"), `${home}/accounts`);
+  const page = await openTab(await profile("dave"), `${home}/connectors`);
   await pressNamed(page, "Use a token: books");
   await submit(page, { token: "bad" });
   await pageShows(page, "dialog [role=alert]", "refused the token");
@@ -147,10 +147,10 @@ test("a token connects and reconnects an account, and it can be disconnected", a
   await press(page, "Reconnect");
   await submit(page, { token: "good-2" });
   await outcome(page, "connected again");
-  assert.deepEqual(await textsOf(page, ".badge"), []);
+  await inPage(page, () => !document.querySelector(".badge"));
 
   await press(page, "Disconnect");
-  await page.locator("dialog .primary").click();
+  await page.locator("dialog .danger").click();
   await pageShows(page, "#accounts", "no accounts");
   assert.deepEqual((await (await apiOf("dave")).listAccounts()).accounts, []);
 });
@@ -164,15 +164,18 @@ test("a resource is introduced by its address or from the list, and removed", as
   await outcome(page, "PASTED was added");
 
   await press(page, "Choose from books");
-  await press(page, "Show more");
+  await press(page, "Next");
   await pageShows(page, "dialog", "ulysses");
-  assert.deepEqual(await textsOf(page, ".option .title"), ["dune", "emma", "ulysses"]);
+  await press(page, "Previous");
+  await pageShows(page, "dialog", "dune");
+  assert.deepEqual(await textsOf(page, ".option .title"), ["dune", "emma"]);
   await noMarkup(page);
   await submit(page, { query: "uly" });
-  await inPage(page, () => document.querySelectorAll(".option").length === 1);
+  await pageShows(page, "dialog", "ulysses");
   await page.click(".option");
   await submit(page, { name: "LISTED" });
   await outcome(page, "LISTED was added");
+  await pageShows(page, "#bindings", "LISTED");
   assert.deepEqual(await textsOf(page, "#bindings .title bdi"), [
     `ulysses${HOSTILE}`,
     `emma${HOSTILE}`,
@@ -180,7 +183,7 @@ test("a resource is introduced by its address or from the list, and removed", as
   await noMarkup(page);
 
   await pressNamed(page, "Remove: PASTED");
-  await page.locator("dialog .primary").click();
+  await page.locator("dialog .danger").click();
   await outcome(page, "PASTED was removed");
   assert.deepEqual(await bound(), [`LISTED ${site}/books/ulysses`]);
 });
@@ -222,7 +225,7 @@ test("the manual's picker works, and one that fails gives way to the list", asyn
   await pageShows(page, "dialog", "picker failed");
 });
 
-test("the inbox decides the ticked actions, and never one that came after it was drawn", async () => {
+test("the inbox decides the ticked actions, and never one that came after they were ticked", async () => {
   const [one, two] = [await boundGadget(cos, notes), await boundGadget(cos, notes)];
   await one.gadget.board("add", "reply", { parent: await one.gadget.board("add", HOSTILE) });
   const requests = [
@@ -234,18 +237,18 @@ test("the inbox decides the ticked actions, and never one that came after it was
 
   const page = await openTab(await profile("alice"), `${home}/approvals`);
   await pageShows(page, `#g-${one.id}`, "Builds on #1");
-  assert.deepEqual(await textsOf(page, `#g-${one.id} .exact`), [
+  assert.deepEqual(await textsOf(page, `#g-${one.id} .request .exact`), [
     `POST ${one.board.api}`,
     HOSTILE,
     `POST ${one.board.api}/{}/replies`,
     "reply",
   ]);
-  assert.deepEqual(await textsOf(page, `#g-${two.id} pre`), [
+  assert.deepEqual(await textsOf(page, `#g-${two.id} .request pre`), [
     "pay U+202E001U+200B",
     "ff 00",
     "kept",
   ]);
-  await pageShows(page, `#g-${two.id} .prose`, HOSTILE);
+  await pageShows(page, `#g-${two.id} .markdown`, "<img src=x");
   await noMarkup(page);
 
   await tick(page, "Add kept");
@@ -256,13 +259,13 @@ test("the inbox decides the ticked actions, and never one that came after it was
   await press(page, "Reject 1");
   await outcome(page, "1 rejected");
 
-  await one.gadget.board("add", "unseen");
   await tick(page, "All 3");
+  await one.gadget.board("add", "unseen");
   await press(page, "Approve 3");
   await outcome(page, "3 applied");
   assert.deepEqual(one.board.writes, [`POST /notes ${HOSTILE}`, "POST /notes/101/replies reply"]);
   assert.deepEqual(await two.states(), ["rejected", "applied"]);
-  assert.deepEqual(await textsOf(page, ".action .title"), ["Add unseen"]);
+  assert.deepEqual(await textsOf(page, ".action .tick .title"), ["Add unseen"]);
   assert.equal(await page.$(":checked"), null);
   await one.api.delete();
 });
@@ -288,7 +291,7 @@ test("the shell links to waiting actions, which can be retried or discarded", as
   await pressNamed(page, "Retry: Add a");
   await pageShows(page, ".action", "it may happen twice");
   await pressNamed(page, "Discard: Add b");
-  await pageShows(page, "h1", "Nothing to approve");
+  await pageShows(page, "main", "Nothing to approve");
   assert.deepEqual(await states(), ["applied", "rejected"]);
 
   await shell.bringToFront();
@@ -296,10 +299,9 @@ test("the shell links to waiting actions, which can be retried or discarded", as
 });
 
 test("the pages wear the admins' branding", async () => {
-  const page = await openTab(await profile("bob"), `${home}/accounts`);
-  const accent = () =>
-    page.$eval("nav [aria-current=page]", (tab) => getComputedStyle(tab).boxShadow);
-  await pageShows(page, "h1", "Accounts");
+  const page = await openTab(await profile("bob"), `${home}/connectors`);
+  const accent = () => page.$eval("nav [aria-current=page]", (tab) => getComputedStyle(tab).color);
+  await pageShows(page, "h1", "Connectors");
   const plain = await accent();
   const picture = await page.screenshot({
     encoding: "base64",
@@ -314,6 +316,6 @@ test("the pages wear the admins' branding", async () => {
   await page.reload();
   await inPage(page, () => document.querySelector(".brand img")?.naturalWidth === 8);
   assert.deepEqual(await textsOf(page, ".brand"), [HOSTILE]);
-  assert.equal(await page.title(), `Accounts · ${HOSTILE}`);
+  assert.equal(await page.title(), `Connectors · ${HOSTILE}`);
   assert.notEqual(await accent(), plain);
 });

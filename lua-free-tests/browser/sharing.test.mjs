@@ -68,10 +68,10 @@ test("shared gadgets are listed with their role, and the shell follows a change 
   await used.api.share({ user: "dave", role: "use" });
   await built.api.share({ user: "dave", role: "build" });
   const page = await openTab(await profile("dave"), `${home}/`);
-  await pageShows(page, "h1", "Your gadgets");
-  const [first, second] = (await textsOf(page, ".card")).sort();
-  assert.match(first, /^BuiltCan build Owned by alice.*Connections$/);
-  assert.match(second, /^UsedCan use Owned by alice(?!.*Connections)/);
+  await pageShows(page, "#gadgets", "Updated");
+  const [first, second] = (await textsOf(page, "#gadgets .card")).sort();
+  assert.match(first, /^Built Can buildOwned by alice/);
+  assert.match(second, /^Used Can useOwned by alice/);
 
   await page.goto(`${home}/g/${built.id}`);
   await gadgetShows(page, "body", "private");

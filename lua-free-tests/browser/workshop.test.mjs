@@ -25,7 +25,7 @@ const frameCount = (page) => page.$$eval("iframe", (frames) => frames.length);
 test("a link signs in once, and leaves no secret in the history", async () => {
   const link = await cos.ctl("login", "carol");
   const page = await openTab(await profile(), link);
-  await pageShows(page, "h1", "No gadgets yet");
+  await pageShows(page, "main", "No gadgets yet");
   await pageShows(page, "#account", "carol");
   assert.equal(page.url(), home);
 
@@ -61,12 +61,13 @@ test("the list has only my gadgets, and a hostile title stays text", async () =>
   await cos.push("hostile", { ...SECRET_PAGE, "gadget.json": JSON.stringify({ title }) }, "dave");
   await cos.push("someone else's", SECRET_PAGE, "bob");
   const page = await openTab(await profile("dave"), home);
-  await pageShows(page, "h1", "Your gadgets");
-  assert.deepEqual(await page.$$eval("li bdi", (all) => all.map((node) => node.textContent)), [
-    title,
-  ]);
+  await pageShows(page, "#gadgets", "Updated");
+  assert.deepEqual(
+    await page.$$eval("#gadgets li bdi", (all) => all.map((node) => node.textContent)),
+    [title],
+  );
 
-  await page.click("li a");
+  await page.click("#gadgets li a");
   await gadgetShows(page, "body", "private");
   assert.equal(await page.title(), title);
   assert.equal(await page.$eval("iframe", (frame) => frame.title), title);
@@ -92,7 +93,7 @@ test("signing out empties open gadgets, whether or not they were connected", asy
   }
 
   await list.goto(await cos.ctl("login", "alice"));
-  await pageShows(list, "h1", "Your gadgets");
+  await pageShows(list, "h1", "Home");
   await online.evaluate(() => document.querySelector("button")?.click());
   await gadgetShows(online, "body", "private");
 });

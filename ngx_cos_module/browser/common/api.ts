@@ -6,35 +6,87 @@ import type {
   Account,
   Action,
   Binding,
+  BindOptions,
+  Blueprint,
   Branding,
+  ChangeOptions,
+  CodeChange,
+  ExportFormat,
+  Files,
   GadgetInfo,
+  GadgetTopic,
   Gatekeeper,
   InboxAction,
   LogEntry,
+  LoggedEntry,
   ResourcePage,
   ResourceQuery,
-  Through,
+  ShareChange,
+  SharedRole,
+  Shares,
+  ShareTarget,
   UiBundle,
+  User,
+  UserTopic,
   Verification,
+  Version,
 } from "./records.ts";
 
 interface Paging {
   cursor?: string;
 }
 
-interface GadgetApi extends RpcTarget {
+export interface ArchiveImport extends RpcTarget {
+  write(bytes: Uint8Array): void;
+  finish(): string;
+}
+
+export interface GadgetApi extends RpcTarget {
   getMetadata(): GadgetInfo;
+  setTitle(title: string): void;
+  watch(listener: (changed: GadgetTopic[]) => void): RpcTarget;
+  listPresent(): { users: string[] };
+  delete(): void;
+
   getUiBundle(): UiBundle;
+  getFiles(options: { version?: number }): Files;
+  changeFiles(files: Record<string, string | null>, options: ChangeOptions): CodeChange;
+  rollBack(version: number, options: ChangeOptions): CodeChange;
+  listVersions(options: Paging): { versions: Version[]; cursor: string | null };
+  getLogs(): LoggedEntry[];
   appendLogs(entries: LogEntry[]): void;
+
+  getExportFormats(): ExportFormat[];
+  exportArchive(): Uint8Array;
+  publishBlueprint(options: { blueprint?: string; title?: string; description?: string }): {
+    id: string;
+    version: number;
+  };
+
+  share(grant: ShareTarget & { role: SharedRole }): ShareChange;
+  unshare(target: ShareTarget): ShareChange;
+  previewUnshare(target: ShareTarget): ShareChange;
+  createShareLink(link: { role: SharedRole; expires?: Date; uses?: number }): { url: string };
+  listShares(): Shares;
+  getVerification(): Verification[];
+  chooseAccount(source: string, account: string): void;
+
   listBindings(): { bindings: Binding[] };
-  bind(name: string, url: string, through: Through): Binding;
+  bind(name: string, url: string, options: BindOptions): Binding;
   unbind(name: string): void;
+  getBindingTypes(name: string): string;
+
   countPendingActions(): number;
   approveActions(ids: number[]): Action[];
   rejectActions(ids: number[]): Action[];
   retryAction(id: number): Action;
-  getVerification(): Verification[];
-  chooseAccount(source: string, account: string): void;
+}
+
+interface BlueprintApi extends RpcTarget {
+  getMetadata(): Blueprint;
+  createGadget(options: { bindings?: Record<string, string> }): string;
+  exportArchive(): Uint8Array;
+  delete(): void;
 }
 
 interface AccountApi extends RpcTarget {
@@ -44,12 +96,24 @@ interface AccountApi extends RpcTarget {
   disconnect(): void;
 }
 
-interface AuthenticatedApi extends RpcTarget {
-  whoami(): { name: string };
+export interface AuthenticatedApi extends RpcTarget {
+  whoami(): User;
   getBranding(): Branding;
-  listGadgets(options: Paging): { gadgets: GadgetInfo[]; cursor: string | null };
+  watch(listener: (changed: UserTopic[]) => void): RpcTarget;
+
+  listGadgets(options: Paging & { query?: string; filter?: "mine" | "shared" }): {
+    gadgets: GadgetInfo[];
+    cursor: string | null;
+  };
+  createGadget(gadget: { title: string; files: Files }): string;
+  beginImport(): ArchiveImport;
   openGadget(id: string): GadgetApi;
+  leaveGadget(id: string): ShareChange;
   redeemShareLink(key: string): string;
+
+  listBlueprints(): { blueprints: Blueprint[] };
+  openBlueprint(id: string): BlueprintApi;
+
   listGatekeepers(): { gatekeepers: Gatekeeper[] };
   listAccounts(): { accounts: Account[] };
   connectAccount(account: { gatekeeper: string; url?: string; token?: string }): Account;
@@ -57,7 +121,7 @@ interface AuthenticatedApi extends RpcTarget {
   listPendingActions(options: Paging): { actions: InboxAction[]; cursor: string | null };
 }
 
-interface PublicApi extends RpcTarget {
+export interface PublicApi extends RpcTarget {
   authenticate(): AuthenticatedApi;
 }
 
@@ -84,11 +148,17 @@ export function failureOf(error: unknown): Failure {
       return "unverified";
     case "invalid":
     case "limit":
+    case "conflict":
+    case "load-failed":
       return "refused";
     default:
       return "unavailable";
   }
 }
+
+/** An error of the page's own, with a message that is written for people. */
+export const complaint = (message: string): Error =>
+  Object.assign(new Error(message), { code: "invalid" });
 
 /** What to tell the user about an error of a kernel call. The kernel's own are written for people. */
 export function explain(error: unknown): string {

@@ -3,11 +3,23 @@
 
 import type { LogLevel } from "./messages.ts";
 
+export interface User {
+  name: string;
+  admin: boolean;
+}
+
+export type UserTopic = "gadgets" | "blueprints" | "actions" | "accounts" | "agents" | "requests";
+export type GadgetTopic =
+  "metadata" | "code" | "presence" | "logs" | "bindings" | "actions" | "shares" | "ended";
+
+export type SharedRole = "use" | "build";
+export type Role = SharedRole | "owner";
+
 export interface GadgetInfo {
   id: string;
   title: string;
   owner: string;
-  role: "owner" | "build" | "use";
+  role: Role;
   version: number;
   updated: Date;
 }
@@ -23,6 +35,81 @@ export interface UiBundle {
 export interface LogEntry {
   level: LogLevel;
   text: string;
+}
+
+export interface LoggedEntry extends LogEntry {
+  time: Date;
+  source: "server" | "client";
+}
+
+export type Files = Record<string, string>;
+
+export interface ChangeOptions {
+  expectedVersion?: number;
+  force?: boolean;
+}
+
+export interface CodeChange {
+  version: number;
+  problems: { file: string; line: number | null; message: string }[];
+}
+
+export interface Version {
+  version: number;
+  created: Date;
+  author: { user: string; agent?: string };
+  changed: string[];
+  restored?: number;
+}
+
+export interface ExportFormat {
+  id: string;
+  label: string;
+  mode: string;
+  contentType: string;
+  fileExtension: string;
+}
+
+export interface Blueprint {
+  id: string;
+  title: string;
+  description: string;
+  installed: boolean;
+  featured?: boolean;
+  owner: string | null;
+  bindings: Record<string, { gatekeeper: string; kind?: string; description?: string }>;
+}
+
+/** Exactly one of the three. */
+export interface ShareTarget {
+  user?: string;
+  group?: string;
+  link?: string;
+}
+
+export interface ShareChange {
+  affected: { user: string; from: Role; to: Role | null }[];
+  role: Role | null;
+  changed: boolean;
+}
+
+interface Grant {
+  by: string;
+  role: Role;
+  active: boolean;
+}
+
+export interface Shares {
+  grants: (Grant & ShareTarget)[];
+  links: (Grant & {
+    id: string;
+    created: Date;
+    expires: Date | null;
+    uses: number | null;
+    used: number;
+  })[];
+  people: { user: string; role: Role; path: (ShareTarget & { by: string })[] }[];
+  prohibited: boolean;
 }
 
 export interface Branding {
@@ -41,6 +128,8 @@ export interface Gatekeeper {
   token: boolean;
   oauth: boolean;
   picker: boolean;
+  resources: { kind: string; url: string }[];
+  actionKinds: { tag: string; label: string }[];
 }
 
 export interface Account {
@@ -63,9 +152,11 @@ export interface ResourcePage {
 }
 
 /** What a new binding is to use. The kernel chooses whatever is left out. */
-export interface Through {
+export interface BindOptions {
   gatekeeper?: string;
   account?: string;
+  tools?: string[];
+  readOnly?: string[];
 }
 
 export interface Binding {
@@ -76,6 +167,8 @@ export interface Binding {
   url: string;
   title: string;
   snippet?: string;
+  kind: string;
+  tools?: Record<string, "read" | "action">;
 }
 
 export interface DeclaredRequest {
