@@ -63,6 +63,8 @@ static void start(struct span fields, size_t memory)
     struct span value;
     if (field_find(fields, "gatekeeper", &value))
         tell("lib:gatekeeper", "start", value);
+    else if (field_find(fields, "trial", &value))
+        tell("lib:trial", "start", value);
     else if (field_find(fields, "gadget", &value))
         tell("lib:gadget", "start", value);
 }

@@ -26,6 +26,7 @@ enum option {
     OPTION_PREVIEW,
     OPTION_EXPIRES,
     OPTION_USES,
+    OPTION_FORCE,
     OPTION_COUNT
 };
 
@@ -49,6 +50,8 @@ command_fn command_admin, command_audit;                          /* admin.c */
 command_fn command_blueprint_list, command_blueprint_show, command_blueprint_publish,
     command_blueprint_create, command_blueprint_import, command_blueprint_export,
     command_blueprint_remove;
+
+command_fn command_versions, command_diff, command_rollback, command_rename; /* versions.c */
 
 /* sharing.c */
 command_fn command_share, command_unshare, command_shares, command_link;

@@ -32,6 +32,7 @@ static const struct {
     [OPTION_PREVIEW] = { "--preview", false },
     [OPTION_EXPIRES] = { "--expires", true },
     [OPTION_USES] = { "--uses", true },
+    [OPTION_FORCE] = { "--force", false },
 };
 
 static const struct command {
@@ -45,7 +46,14 @@ static const struct command {
     { "token", "USER [--agent NAME]", "print a bearer token", command_token, 1, 1,
       TAKES(OPTION_AGENT) },
     { "push", "DIR|FILE.gadget [--to ID]", "create a gadget, or replace its code; print its id",
-      command_push, 1, 1, TAKES(OPTION_TO) },
+      command_push, 1, 1, TAKES(OPTION_TO) | TAKES(OPTION_FORCE) },
+    { "versions", "ID", "list the versions of its code: number, time, author, files",
+      command_versions, 1, 1, 0 },
+    { "diff", "ID [FROM [TO]]", "compare two versions; by default the last two", command_diff, 1, 3,
+      0 },
+    { "rollback", "ID VERSION", "make that version's code the next; takes --force",
+      command_rollback, 2, 2, TAKES(OPTION_FORCE) },
+    { "rename", "ID TITLE", "change a gadget's title", command_rename, 2, 2, 0 },
     { "call", "ID METHOD [JSON ...]", "call a gadget's method; print the result as JSON",
       command_call, 2, SIZE_MAX, 0 },
     { "logs", "ID", "print a gadget's recent log entries", command_logs, 1, 1, 0 },

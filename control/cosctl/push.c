@@ -17,9 +17,28 @@ static void warn_of_file(const char *path, const char *message)
     warn("%s", message);
 }
 
-/* `target` is the user's API, or that of the gadget to update. Returns the gadget's id. */
-static json_t *push_folder(const char *path, struct cap *target, const char *id)
+json_t *push_change(struct cap *gadget, const char *method, json_t *first,
+                    const struct invocation *invocation)
 {
+    json_t *args = json_pack("[o{sb}]", first, "force", invocation->options[OPTION_FORCE] != NULL);
+    json_t *change = client_call(gadget, method, args), *problem;
+    size_t i;
+    json_array_foreach (json_object_get(change, "problems"), i, problem) {
+        struct buf place = { 0 };
+        buf_put_span(&place, value_span(json_object_get(problem, "file")));
+        if (json_is_number(json_object_get(problem, "line")))
+            buf_printf(&place, ":%.0f", json_number_value(json_object_get(problem, "line")));
+        warn("it still does not load: %s: %s", buf_cstring(&place),
+             json_string_value(json_object_get(problem, "message")));
+        buf_free(&place);
+    }
+    return change;
+}
+
+/* `target` is the user's API, or that of the gadget to update. Returns the gadget's id. */
+static json_t *push_folder(const struct invocation *invocation, struct cap *target)
+{
+    const char *path = invocation->args[0], *id = invocation->options[OPTION_TO];
     char *folder = realpath(path, NULL);
     if (!folder)
         fail(EXIT_REFUSED, "cannot read %s: %s", path, strerror(errno));
@@ -34,7 +53,7 @@ static json_t *push_folder(const char *path, struct cap *target, const char *id)
         return client_call(target, "createGadget",
                            json_pack("[{soso}]", "title", title, "files", files));
     json_decref(title);
-    json_decref(client_call(target, "setFiles", json_pack("[o]", files)));
+    json_decref(push_change(target, "setFiles", files, invocation));
     return json_string(id);
 }
 
@@ -64,11 +83,13 @@ void command_push(const struct invocation *invocation)
     struct stat info;
     if (stat(path, &info) != 0)
         fail(EXIT_REFUSED, "cannot read %s: %s", path, strerror(errno));
+    if (invocation->options[OPTION_FORCE] && !(to && S_ISDIR(info.st_mode)))
+        fail(EXIT_USAGE, "--force is for a folder with --to");
     struct cap *target = client_open_api(invocation->options[OPTION_AS]);
     if (to)
         target = client_send(target, "openGadget", json_pack("[s]", to));
     json_t *id = S_ISDIR(info.st_mode)
-                     ? push_folder(path, target, to)
+                     ? push_folder(invocation, target)
                      : push_archive(path, client_send(target, "beginImport", json_array()));
     print_named("id", id, invocation->options[OPTION_JSON]);
     json_decref(id);

@@ -253,6 +253,11 @@ void actor_start_gatekeeper(struct actor *actor, const json_t *config)
     free(text);
 }
 
+void actor_start_trial(struct actor *actor)
+{
+    send_start(actor, "trial", "", 0, 0);
+}
+
 void actor_set_bindings(struct actor *actor, const json_t *names)
 {
     if (actor->stopped)

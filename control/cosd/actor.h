@@ -50,6 +50,9 @@ void actor_alarm(struct actor *actor);
 /* Instead of actor_start(). `config` is as control/actor/js/lib/gatekeeper.ts describes it. */
 void actor_start_gatekeeper(struct actor *actor, const json_t *config);
 
+/* Instead of actor_start(). Its main interface is that of control/actor/js/lib/trial.ts. */
+void actor_start_trial(struct actor *actor);
+
 /* Sets what is in `env`, before actor_start() or at any time after. `names` is an array. */
 void actor_set_bindings(struct actor *actor, const json_t *names);
 

@@ -16,6 +16,7 @@
 #include "cosd/runner.h"
 #include "cosd/settings.h"
 #include "cosd/spawner.h"
+#include "cosd/trial.h"
 #include "cosd/usage.h"
 #include "cosd/waker.h"
 #include "kernel/bindings/applier.h"
@@ -141,6 +142,7 @@ int main(int argc, char **argv)
                               .blueprint_quota = settings.blueprint_quota,
                               .decoder_start = decoder_start,
                               .decoder_stop = actor_free,
+                              .code_try = trial_run,
                               .code_changed = code_changed,
                               .gadget_deleted = gadget_deleted,
                               .access_lost = observers_evict,

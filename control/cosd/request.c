@@ -3,15 +3,17 @@
 #include <stdlib.h>
 
 #include "kernel/sharing/standing.h"
+#include "store/presence.h"
 
 enum { SMALL_BODY_WAIT_MS = 30 * 1000 };
 
 #define SIGNED_OUT "You have been signed out."
 
 static const unsigned fault_statuses[] = {
-    [FAULT_SIGNED_OUT] = 401, [FAULT_NOT_FOUND] = 404, [FAULT_DENIED] = 403,
-    [FAULT_INVALID] = 400,    [FAULT_LIMIT] = 429,     [FAULT_UNAVAILABLE] = 503,
-    [FAULT_UNVERIFIED] = 403, [FAULT_RETRY] = 503,
+    [FAULT_SIGNED_OUT] = 401,  [FAULT_NOT_FOUND] = 404, [FAULT_DENIED] = 403,
+    [FAULT_INVALID] = 400,     [FAULT_LIMIT] = 429,     [FAULT_UNAVAILABLE] = 503,
+    [FAULT_UNVERIFIED] = 403,  [FAULT_RETRY] = 503,     [FAULT_CONFLICT] = 409,
+    [FAULT_LOAD_FAILED] = 400,
 };
 
 static struct list open_requests = LIST_OF(open_requests);
@@ -49,6 +51,9 @@ static void request_detach(struct request *request, uint16_t code, struct span r
     list_remove(&request->link);
     timer_stop(&request->deadline);
     pass_release(&request->pass);
+    if (request->present)
+        presence_leave(request->gadget, request->who->name);
+    request->present = false;
     buf_free(&request->early);
     end_send_close(&request->end, code, reason);
     request_free_if_done(request);
@@ -278,6 +283,15 @@ void request_hold_pass(struct request *request, const json_t *record)
 {
     if (request->channels)
         pass_hold(&request->pass, request->who, record, request_pass_ended);
+}
+
+void request_show_presence(struct request *request)
+{
+    const struct principal *who = request->who;
+    request->present =
+        request->channels && request->upgrade && who->kind == PRINCIPAL_USER && !who->by_operator;
+    if (request->present)
+        presence_enter(request->gadget, who->name);
 }
 
 void requests_abort(uint16_t code, const char *reason)

@@ -36,7 +36,7 @@ struct request {
     struct border border;
     struct buf early; /* frames that came before there was anywhere to send them */
     struct buf reply; /* fields */
-    bool held, replied, parked;
+    bool held, replied, parked, present;
     void (*lost)(struct end *end);
     struct timer deadline;
     struct pass pass;
@@ -65,6 +65,9 @@ void request_set_principal(struct request *request, struct principal *who);
 
 /* From now on it also ends with its access to a gadget. `record` is what gadget_open() gave. */
 void request_hold_pass(struct request *request, const json_t *record);
+
+/* From now on, if it is a person's WebSocket, it counts them as present in its gadget. */
+void request_show_presence(struct request *request);
 
 /* Ends the request as signed out after `ms`. */
 void request_expire(struct request *request, uint64_t ms);

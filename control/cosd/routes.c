@@ -144,6 +144,7 @@ static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
     }
     request_set(request, "gadget", span_of(request->gadget));
     request_hold_pass(request, record);
+    request_show_presence(request);
     if (resume_serve(request))
         return;
     runner_connect(request->gadget, request->upgrade ? SESSION_SOCKET : SESSION_BATCH,

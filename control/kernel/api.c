@@ -7,6 +7,7 @@
 #include "kernel/blueprints/api.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
+#include "kernel/live/watch.h"
 #include "kernel/observers/readers.h"
 #include "kernel/sharing/api.h"
 #include "kernel/signin.h"
@@ -53,7 +54,7 @@ static void list_got_page(void *call, const struct fault *fault, json_t *page)
 
 static void list_gadgets(struct call *call, json_t *const argv[])
 {
-    gadget_list(call->who, value_span(json_object_get(argv[0], "cursor")), list_got_page, call);
+    gadget_list(call->who, argv[0], list_got_page, call);
 }
 
 static void create_gadget(struct call *call, json_t *const argv[])
@@ -84,7 +85,9 @@ static const struct method authenticated_methods[] = {
     { "whoami", whoami, { { 0 } } },
     { "listGadgets",
       list_gadgets,
-      { OPTIONAL("options", RECORD(OPTIONAL("cursor", &type_text))) } },
+      { OPTIONAL("options", RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("query", &type_text),
+                                   OPTIONAL("filter", &type_text))) } },
+    { "watch", api_watch_user, { REQUIRED("listener", &type_function) } },
     { "createGadget",
       create_gadget,
       { REQUIRED("gadget",

@@ -8,7 +8,6 @@ enum {
     FILE_NAME_MAX = 255,
     TITLE_MAX = 512,
     MANIFEST_MAX = 64 * 1024,
-    MODULE_MAX = 4 * 1000 * 1000, /* with its name, it fits in one frame */
 };
 
 bool code_is_server_module(const char *name)
@@ -41,9 +40,9 @@ static bool check_file(const char *name, size_t size, struct fault *fault)
                   "The file name \"%s\" must be a relative path, with no backslash and no empty, "
                   "\".\" or \"..\" part.",
                   name);
-    else if (code_is_server_module(name) && size > MODULE_MAX)
+    else if (code_is_server_module(name) && size > CODE_MODULE_MAX)
         fault_set(fault, FAULT_LIMIT, "%s is over the limit of %d bytes for a server's module.",
-                  name, MODULE_MAX);
+                  name, CODE_MODULE_MAX);
     else
         return true;
     return false;

@@ -5,7 +5,11 @@
 #include "base/span.h"
 #include "store/fault.h"
 
-enum { CODE_FILES_MAX = 1000, CODE_MAX = 16 * 1024 * 1024 };
+enum {
+    CODE_FILES_MAX = 1000,
+    CODE_MAX = 16 * 1024 * 1024,
+    CODE_MODULE_MAX = 4 * 1000 * 1000, /* with its name, it fits in one frame */
+};
 
 /*
  * Checks `files`, an object of strings. Sets `title` to a new reference to gadget.json's, or NULL.

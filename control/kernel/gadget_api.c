@@ -8,12 +8,14 @@
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
 #include "kernel/kernel.h"
+#include "kernel/live/watch.h"
 #include "kernel/logs.h"
 #include "kernel/observers/api.h"
 #include "kernel/observers/view.h"
 #include "kernel/sharing/api.h"
 #include "kernel/sharing/passes.h"
 #include "kernel/sharing/roles.h"
+#include "kernel/versions/api.h"
 #include "rpc/json.h"
 #include "store/gadgets.h"
 
@@ -56,14 +58,9 @@ static void get_ui_bundle(struct call *call, json_t *const argv[])
     store_get_client(call->self, bundle_got_client, call);
 }
 
-static void get_files(struct call *call, json_t *const argv[])
+static void set_title(struct call *call, json_t *const argv[])
 {
-    store_get_files(call->self, call_finish, call);
-}
-
-static void set_files(struct call *call, json_t *const argv[])
-{
-    gadget_set_files(call->who, call->self, argv[0], call_finish, call);
+    gadget_rename(call->who, call->self, value_span(argv[0]), call_finish, call);
 }
 
 static void begin_import(struct call *call, json_t *const argv[])
@@ -121,8 +118,25 @@ static void delete_gadget(struct call *call, json_t *const argv[])
 static const struct method methods[] = {
     { "getMetadata", get_metadata, { { 0 } } },
     { "getUiBundle", get_ui_bundle, { { 0 } } },
-    { "getFiles", get_files, { { 0 } } },
-    { "setFiles", set_files, { REQUIRED("files", &type_files) } },
+    { "setTitle", set_title, { REQUIRED("title", &type_text) } },
+    { "watch", api_watch_gadget, { REQUIRED("listener", &type_function) } },
+    { "listPresent", api_list_present, { { 0 } } },
+    { "getFiles",
+      api_get_files,
+      { OPTIONAL("options", RECORD(OPTIONAL("version", &type_integer))) } },
+    { "setFiles",
+      api_set_files,
+      { REQUIRED("files", &type_files), OPTIONAL("options", &type_change_options) } },
+    { "changeFiles",
+      api_change_files,
+      { REQUIRED("files", &type_file_changes), OPTIONAL("options", &type_change_options) } },
+    { "rollBack",
+      api_roll_back,
+      { REQUIRED("version", &type_integer), OPTIONAL("options", &type_change_options) } },
+    { "listVersions",
+      api_list_versions,
+      { OPTIONAL("options", RECORD(OPTIONAL("cursor", &type_text))) } },
+    { "checkCode", api_check_code, { { 0 } } },
     { "beginImport", begin_import, { { 0 } } },
     { "getLogs", get_logs, { { 0 } } },
     { "appendLogs", append_logs, { REQUIRED("entries", &type_log_entries) } },

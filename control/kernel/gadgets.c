@@ -6,6 +6,7 @@
 #include "kernel/blueprints/draft.h"
 #include "kernel/code.h"
 #include "kernel/kernel.h"
+#include "kernel/search.h"
 #include "kernel/sharing/access.h"
 #include "kernel/text.h"
 #include "loop/loop.h"
@@ -47,9 +48,14 @@ void gadget_open(struct principal *who, struct span id, value_cb *done, void *ar
     access_open(who, gadget, done, arg);
 }
 
+/* A search reads this many pages at most before it answers with what it has. */
+enum { PAGES_PER_CALL = 100 };
+
 struct listing {
     struct operation *op;
-    char *cursor;
+    struct search search;
+    json_t *groups;
+    unsigned pages_read;
     json_t *page;
     size_t unchecked; /* the records from here on have their roles */
 };
@@ -77,38 +83,67 @@ static void list_next(struct listing *listing, const struct fault *fault)
     }
     operation_finish(listing->op, fault, listing->page);
     json_decref(listing->page);
-    free(listing->cursor);
+    json_decref(listing->groups);
+    search_free(&listing->search);
     free(listing);
 }
+
+static void list_read(struct listing *listing);
 
 static void list_got_page(void *arg, const struct fault *fault, json_t *page)
 {
     struct listing *listing = arg;
-    listing->page = json_incref(page);
-    listing->unchecked = json_array_size(json_object_get(page, "gadgets"));
-    list_next(listing, fault);
+    json_t *found = json_object_get(listing->page, "gadgets"), *record;
+    json_object_set(listing->page, "cursor", json_object_get(page, "cursor"));
+    size_t i;
+    json_array_foreach (json_object_get(page, "gadgets"), i, record) {
+        if (!search_matches(&listing->search, listing->op->who->user, record))
+            continue;
+        if (json_array_size(found) == GADGETS_PER_PAGE) {
+            json_object_set_new(listing->page, "cursor",
+                                list_cursor_after(json_array_get(found, GADGETS_PER_PAGE - 1)));
+            break;
+        }
+        json_array_append(found, record);
+    }
+    listing->unchecked = json_array_size(found);
+    if (!fault && listing->unchecked < GADGETS_PER_PAGE &&
+        *record_string(listing->page, "cursor") && ++listing->pages_read < PAGES_PER_CALL)
+        list_read(listing);
+    else
+        list_next(listing, fault);
+}
+
+static void list_read(struct listing *listing)
+{
+    const struct principal *who = listing->op->who;
+    /* An agent gets the list of nobody, since even a cursor names a gadget. */
+    const char *user = who->kind == PRINCIPAL_USER ? who->user : "";
+    store_list_gadgets(who->kind == PRINCIPAL_OPERATOR ? NULL : user, listing->groups,
+                       value_span(json_object_get(listing->page, "cursor")), list_got_page,
+                       listing);
 }
 
 static void list_got_groups(void *arg, const struct fault *fault, json_t *groups)
 {
     struct listing *listing = arg;
-    const struct principal *who = listing->op->who;
-    /* An agent gets the list of nobody, since even a cursor names a gadget. */
-    const char *user = who->kind == PRINCIPAL_USER ? who->user : "";
+    listing->groups = json_incref(json_object_get(groups, "groups"));
     if (fault)
         list_next(listing, fault);
     else
-        store_list_gadgets(who->kind == PRINCIPAL_OPERATOR ? NULL : user,
-                           json_object_get(groups, "groups"), span_of(listing->cursor),
-                           list_got_page, listing);
+        list_read(listing);
 }
 
-void gadget_list(struct principal *who, struct span cursor, value_cb *done, void *arg)
+void gadget_list(struct principal *who, const json_t *options, value_cb *done, void *arg)
 {
     struct listing *listing = xmalloc(sizeof *listing);
-    *listing =
-        (struct listing){ .op = operation_new(who, "", done, arg), .cursor = span_dup(cursor) };
-    if (who->kind == PRINCIPAL_USER)
+    *listing = (struct listing){ .op = operation_new(who, "", done, arg),
+                                 .page = json_pack("{s[]sO?}", "gadgets", "cursor",
+                                                   json_object_get(options, "cursor")) };
+    struct fault fault;
+    if (!search_init(&listing->search, options, &fault))
+        list_next(listing, &fault);
+    else if (who->kind == PRINCIPAL_USER)
         store_get_groups(who->name, list_got_groups, listing);
     else
         list_got_groups(listing, NULL, NULL);
@@ -167,54 +202,28 @@ void gadget_create(struct principal *who, struct span title, json_t *files, valu
     json_decref(under);
 }
 
-/* After a fault the change may still have been made, and no session may go on as if it had not. */
-static void files_stored(void *arg, const struct fault *fault, json_t *value)
-{
-    struct operation *op = arg;
-    kernel.code_changed(op->id);
-    operation_finish(op, fault, NULL);
-}
-
-/* Takes `origin`, which may be NULL. */
-static void replace_files(struct principal *who, const char *id, json_t *files, json_t *origin,
-                          value_cb *done, void *arg)
+void gadget_rename(struct principal *who, const char *id, struct span title, value_cb *done,
+                   void *arg)
 {
     struct fault fault;
-    json_t *title;
-    if (!code_check(files, &title, &fault)) {
-        json_decref(origin);
+    json_t *checked = code_title(title, "A title", &fault);
+    if (!checked) {
         done(arg, &fault, NULL);
         return;
     }
-    json_t *entry = audit_entry(who, "gadget.update", id);
-    json_t *members = json_pack("{so*so*}", "title", title, "origin", origin);
-    store_update_gadget(id, files, members, entry, files_stored,
-                        operation_new(NULL, id, done, arg));
-    json_decref(entry);
-    json_decref(members);
+    struct gadget_update update = { .members = json_pack("{so}", "title", checked),
+                                    .entry = audit_entry(who, "gadget.rename", id) };
+    store_update_gadget(id, &update, done, arg);
+    json_decref(update.members);
+    json_decref(update.entry);
 }
 
-void gadget_set_files(struct principal *who, const char *id, json_t *files, value_cb *done,
-                      void *arg)
-{
-    replace_files(who, id, files, NULL, done, arg);
-}
-
-void gadget_replace_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
-                         void *arg)
-{
-    replace_files(who, id, json_object_get(draft, "files"), draft_origin(draft), done, arg);
-}
-
+/* After a fault it may still have been deleted, and no session may go on as if it had not. */
 static void deleted(void *arg, const struct fault *fault, json_t *value)
 {
     struct operation *op = arg;
-    if (fault) {
-        files_stored(op, fault, NULL);
-        return;
-    }
-    kernel.gadget_deleted(op->id);
-    operation_finish(op, NULL, NULL);
+    (fault ? kernel.code_changed : kernel.gadget_deleted)(op->id);
+    operation_finish(op, fault, NULL);
 }
 
 void gadget_delete(struct principal *who, const char *id, value_cb *done, void *arg)

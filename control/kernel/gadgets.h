@@ -13,8 +13,9 @@
  */
 void gadget_open(struct principal *who, struct span id, value_cb *done, void *arg);
 
-/* Gives {gadgets: [record], cursor}, each with its `role`. */
-void gadget_list(struct principal *who, struct span cursor, value_cb *done, void *arg);
+/* Gives {gadgets: [record], cursor}, each with its `role`. `options` are listGadgets()'s, or NULL.
+ */
+void gadget_list(struct principal *who, const json_t *options, value_cb *done, void *arg);
 
 /* Gives the id. `files` is an object of strings; gadget.json's title comes before `title`. */
 void gadget_create(struct principal *who, struct span title, json_t *files, value_cb *done,
@@ -28,10 +29,8 @@ void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, va
                         void *arg);
 
 /* For a gadget that gadget_open() has just allowed. */
-void gadget_replace_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
-                         void *arg);
-void gadget_set_files(struct principal *who, const char *id, json_t *files, value_cb *done,
-                      void *arg);
+void gadget_rename(struct principal *who, const char *id, struct span title, value_cb *done,
+                   void *arg);
 void gadget_delete(struct principal *who, const char *id, value_cb *done, void *arg);
 
 #endif

@@ -4,9 +4,10 @@
 
 #include "kernel/blueprints/archive.h"
 #include "kernel/blueprints/blueprints.h"
+#include "kernel/blueprints/draft.h"
 #include "kernel/gadgets.h"
 #include "kernel/kernel.h"
-#include "kernel/observers/view.h"
+#include "kernel/versions/revise.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
 
@@ -23,7 +24,6 @@ struct import {
     struct fault ended; /* the answer to every call once the decoder has gone */
     struct timer deadline;
     struct call *call;
-    json_t *decoded;
 };
 
 static struct list under_way = LIST_OF(under_way);
@@ -97,19 +97,12 @@ static void finish_replaced(void *arg, const struct fault *fault, json_t *value)
     json_decref(id);
 }
 
-static void finish_opened(void *arg, const struct fault *fault, json_t *record)
+static void replace_code(struct import *import, json_t *draft)
 {
-    struct import *import = arg;
-    json_t *draft = import->decoded;
-    import->decoded = NULL;
-    if (fault)
-        call_finish(import->call, fault, NULL);
-    else if (role_of(record) < ROLE_BUILD)
-        call_finish(import->call, FAULT(FAULT_DENIED, "You can no longer change this gadget."),
-                    NULL);
-    else
-        gadget_replace_from(import->call->who, import->target, draft, finish_replaced, import);
-    json_decref(draft);
+    struct revision revision = { .files = json_object_get(draft, "files"),
+                                 .origin = draft_origin(draft) };
+    gadget_revise(import->call->who, import->target, &revision, finish_replaced, import);
+    json_decref(revision.origin);
 }
 
 static void finish_published(void *call, const struct fault *fault, json_t *record)
@@ -131,9 +124,7 @@ static void finish_answered(void *arg, struct cap *answer)
     } else if (import->publishes) {
         blueprint_publish(call->who, import->target, draft, NULL, finish_published, call);
     } else if (*import->target) {
-        /* An upload can be slow, and access may have ended since it began. */
-        import->decoded = json_incref(draft);
-        gadget_view(call->who, span_of(import->target), finish_opened, import);
+        replace_code(import, draft);
     } else {
         gadget_create_from(call->who, draft, call_finish, call);
     }

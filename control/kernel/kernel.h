@@ -41,6 +41,12 @@ struct kernel {
     struct actor *(*decoder_start)(struct cap **main, struct fault *fault);
     void (*decoder_stop)(struct actor *decoder);
 
+    /*
+     * Tries to load `files`, which have passed code_check(). Gives {server?, client?}: for each
+     * half that does not load, a {file, line, message}.
+     */
+    void (*code_try)(json_t *files, value_cb *done, void *arg);
+
     /* Starts the gadget if need be, and gives its formats (kernel/formats.h). */
     void (*export_formats)(const char *gadget, value_cb *done, void *arg);
 

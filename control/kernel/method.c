@@ -13,6 +13,7 @@ static const char *const fault_names[] = {
     [FAULT_DENIED] = "denied",         [FAULT_INVALID] = "invalid",
     [FAULT_LIMIT] = "limit",           [FAULT_UNAVAILABLE] = "unavailable",
     [FAULT_UNVERIFIED] = "unverified", [FAULT_RETRY] = "retry",
+    [FAULT_CONFLICT] = "conflict",     [FAULT_LOAD_FAILED] = "load-failed",
 };
 
 /* One session. Each of its objects holds a reference. */
@@ -130,6 +131,13 @@ void call_finish(void *call, const struct fault *fault, json_t *value)
         call_settle(call, value_to_payload(value), false);
     else
         call_settle(call, payload_from_text(SPAN("[\"undefined\"]")), false);
+}
+
+struct cap *call_function(struct call *call)
+{
+    const struct payload *args = CONTAINER_OF(call, struct invocation, call)->payload;
+    /* A peer can write what reads as a stub and has no slot. */
+    return args->slot_count ? args->slots[0].cap : NULL;
 }
 
 void call_return(struct call *call, json_t *value)

@@ -46,6 +46,9 @@ struct cap *interface_serve(const struct interface *interface, struct principal 
 /* The same for an actor. It takes `self`. Calls start in order, and `width` of them may overlap. */
 struct cap *interface_serve_actor(const struct interface *interface, void *self, unsigned width);
 
+/* For a method whose only parameter is a function: that stub, borrowed; or NULL. */
+struct cap *call_function(struct call *call);
+
 /* A value_cb. A NULL value is `undefined`. */
 void call_finish(void *call, const struct fault *fault, json_t *value);
 

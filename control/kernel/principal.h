@@ -18,6 +18,7 @@ struct principal {
     char *name;
     char session[HASH_SIZE]; /* the hash of the cookie that decided; or empty */
     int64_t expires;         /* when the sign-in ends; or 0 */
+    unsigned watches;        /* that its session has (kernel/live/watch.h) */
     bool by_operator;        /* through cosctl, with --as or without */
     bool revoked;            /* calls that are still queued must not run */
 };

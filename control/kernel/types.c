@@ -5,6 +5,7 @@
 const struct type type_text = { .kind = TYPE_TEXT }, type_bytes = { .kind = TYPE_BYTES },
                   type_boolean = { .kind = TYPE_BOOLEAN }, type_integer = { .kind = TYPE_INTEGER },
                   type_any = { .kind = TYPE_ANY };
+const struct type type_function = { .kind = TYPE_FUNCTION };
 const struct type type_texts = { .kind = TYPE_LIST, .element = &type_text };
 
 static const char *const kind_names[] = {
@@ -12,6 +13,7 @@ static const char *const kind_names[] = {
     [TYPE_LIST] = "an array",          [TYPE_MAP] = "an object",
     [TYPE_RECORD] = "an object",       [TYPE_BOOLEAN] = "true or false",
     [TYPE_INTEGER] = "a whole number", [TYPE_ANY] = "given",
+    [TYPE_FUNCTION] = "a function",
 };
 
 /* Each of these appends to `path`, and on failure leaves it as the whole complaint. */
@@ -29,6 +31,8 @@ static bool has_kind(enum type_kind kind, const json_t *value)
         return json_is_boolean(value);
     case TYPE_INTEGER:
         return json_is_integer(value);
+    case TYPE_FUNCTION:
+        return value_is_stub(value);
     case TYPE_ANY:
         return value != NULL;
     case TYPE_LIST:

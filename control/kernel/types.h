@@ -11,10 +11,11 @@ enum type_kind {
     TYPE_BYTES,
     TYPE_BOOLEAN,
     TYPE_INTEGER,
-    TYPE_ANY,    /* the handler checks it */
-    TYPE_LIST,   /* an array of `element` */
-    TYPE_MAP,    /* an object whose members, whatever their names, are each an `element` */
-    TYPE_RECORD, /* an object with `members` and no others */
+    TYPE_FUNCTION, /* see call_function() */
+    TYPE_ANY,      /* the handler checks it */
+    TYPE_LIST,     /* an array of `element` */
+    TYPE_MAP,      /* an object whose members, whatever their names, are each an `element` */
+    TYPE_RECORD,   /* an object with `members` and no others */
 };
 
 /* A list of them ends with one that has no name. An optional one may also be null. */
@@ -31,6 +32,7 @@ struct type {
 };
 
 extern const struct type type_text, type_bytes, type_boolean, type_integer, type_any;
+extern const struct type type_function;
 extern const struct type type_texts; /* a list */
 
 #define RECORD(...)                                                                                \

@@ -73,6 +73,11 @@ bool value_get_bytes(const json_t *value, struct span *bytes)
     return json_is_string(raw);
 }
 
+bool value_is_stub(const json_t *value)
+{
+    return special_parts(value, "stub") != NULL;
+}
+
 bool value_is_record(const json_t *value)
 {
     return json_is_object(value) && !special_parts(value, NULL);

@@ -34,6 +34,8 @@ struct span value_span(const json_t *value);
 bool value_get_date(const json_t *value, int64_t *ms);
 bool value_get_bytes(const json_t *value, struct span *bytes);
 
+bool value_is_stub(const json_t *value);
+
 /* An object that is not a special value. */
 bool value_is_record(const json_t *value);
 

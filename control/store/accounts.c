@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/audit.h"
+#include "store/changes.h"
 #include "store/keys.h"
 #include "store/transaction.h"
 
@@ -51,6 +52,8 @@ static void editing_finish(void *arg, const struct fault *fault, json_t *value)
 
 static void editing_written(struct transaction *transaction, void *arg, redisReply **replies)
 {
+    const struct editing *editing = arg;
+    changes_tell_user(editing->user, CHANGED_ACCOUNTS);
     transaction_finish(transaction, NULL, NULL);
 }
 

@@ -5,6 +5,7 @@
 
 #include "loop/loop.h"
 #include "store/audit.h"
+#include "store/changes.h"
 #include "store/keys.h"
 #include "store/transaction.h"
 
@@ -50,6 +51,8 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
 
 static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
 {
+    const struct change *change = arg;
+    changes_tell_user(change->owner, CHANGED_BLUEPRINTS);
     transaction_finish(transaction, NULL, NULL);
 }
 

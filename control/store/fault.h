@@ -14,6 +14,8 @@ enum fault_code {
     FAULT_LIMIT,
     FAULT_UNAVAILABLE,
     FAULT_UNVERIFIED,
+    FAULT_CONFLICT,
+    FAULT_LOAD_FAILED,
     FAULT_RETRY, /* only a gatekeeper gets it */
 };
 

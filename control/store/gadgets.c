@@ -6,11 +6,13 @@
 
 #include "loop/loop.h"
 #include "store/audit.h"
+#include "store/changes.h"
 #include "store/keys.h"
 #include "store/lease.h"
 #include "store/ledger.h"
 #include "store/shares.h"
 #include "store/transaction.h"
+#include "store/versions.h"
 
 /* A member of a list of gadgets: the time of creation, so that they sort by age, then the id. */
 enum { HINT_TIME_LEN = 16, HINT_SIZE = HINT_TIME_LEN + ID_SIZE };
@@ -39,6 +41,12 @@ static const char *hint_of(char hint[HINT_SIZE], const json_t *record)
     return hint;
 }
 
+json_t *list_cursor_after(const json_t *record)
+{
+    char hint[HINT_SIZE];
+    return json_string(hint_of(hint, record));
+}
+
 void list_add_hint(struct query *query, const char *command, const char *tag, const json_t *record)
 {
     char hint[HINT_SIZE];
@@ -47,12 +55,16 @@ void list_add_hint(struct query *query, const char *command, const char *tag, co
     query_extend(query, strcmp(command, "ZADD") == 0 ? "0 %s" : "%s", hint);
 }
 
-static void add_version(struct query *query, const json_t *record, json_t *files)
+static void add_record(struct query *query, const json_t *record)
 {
-    const char *id = record_string(record, "id"), *name;
     char *text = record_text(record);
-    query_add(query, "SET " KEY_META " %s", id, text);
+    query_add(query, "SET " KEY_META " %s", record_string(record, "id"), text);
     free(text);
+}
+
+static void add_files(struct query *query, const char *id, json_t *files)
+{
+    const char *name;
     query_add(query, "HSET " KEY_CODE, id);
     const json_t *file;
     json_object_foreach (files, name, file)
@@ -75,41 +87,65 @@ static struct query creation_of(const json_t *record, json_t *files, json_t *ent
     list_add_hint(&query, "ZADD", list_tag_of_user(tag, record_string(record, "owner")), record);
     list_add_hint(&query, "ZADD", NULL, record);
     begin_change(&query, record, entry);
-    add_version(&query, record, files);
+    add_record(&query, record);
+    add_files(&query, id, files);
+    versions_add_next(&query, record, entry, NULL, files, NULL);
     /* The log exists exactly as long as the gadget does, which lets appends use RPUSHX. */
     query_add(&query, "RPUSH " KEY_LOGS " %s", id, "");
     lease_add_creation(&query, id);
     return query;
 }
 
-void store_create_gadget(const json_t *record, json_t *files, json_t *entry, value_cb *done,
-                         void *arg)
-{
-    struct query query = creation_of(record, files, entry);
-    store_ask(&query, NULL, done, arg);
-}
-
-/* A creation, an update or, with no files, a deletion. */
+/* A creation, which has its `record` from the start; an update; or, with no members, a deletion. */
 struct change {
     char id[ID_SIZE];
-    json_t *files, *members, *entry, *record, *shares;
+    struct gadget_update update;
+    json_t *record, *shares;
+    bool creates;
     value_cb *done;
     void *arg;
 };
 
+static struct change *change_new(const char *id, const struct gadget_update *update, value_cb *done,
+                                 void *arg)
+{
+    struct change *change = xmalloc(sizeof *change);
+    *change = (struct change){ .update = *update, .done = done, .arg = arg };
+    id_copy(change->id, id);
+    json_incref(update->members);
+    json_incref(update->entry);
+    json_incref(update->files);
+    json_incref(update->base_files);
+    return change;
+}
+
+static void change_announce(const struct change *change)
+{
+    /* An inbox shows titles, and loses the actions of a gadget that is deleted. */
+    bool in_inbox = !change->update.files || json_object_get(change->update.members, "title");
+    shares_tell_lists(change->record, change->shares,
+                      CHANGED_GADGETS | (in_inbox ? CHANGED_ACTIONS : 0));
+    if (!change->creates)
+        changes_tell_gadget(change->id,
+                            CHANGED_METADATA | (change->update.files ? CHANGED_CODE : 0));
+}
+
 static void change_finish(void *arg, const struct fault *fault, json_t *value)
 {
     struct change *change = arg;
-    if (!fault && !change->files) {
+    if (!fault && !change->creates && !change->update.members) {
         struct query query = { 0 };
         list_add_hint(&query, "ZREM", NULL, change->record);
         store_send(&query, NULL, NULL);
         shares_remove_hints(change->record, change->shares);
     }
+    if (!fault)
+        change_announce(change);
     change->done(change->arg, fault, NULL);
-    json_decref(change->files);
-    json_decref(change->members);
-    json_decref(change->entry);
+    json_decref(change->update.members);
+    json_decref(change->update.entry);
+    json_decref(change->update.files);
+    json_decref(change->update.base_files);
     json_decref(change->record);
     json_decref(change->shares);
     free(change);
@@ -120,34 +156,54 @@ static void change_written(struct transaction *transaction, void *arg, redisRepl
     transaction_finish(transaction, NULL, NULL);
 }
 
+static void add_update(struct query *query, const struct change *change, const redisReply *heads)
+{
+    const struct gadget_update *update = &change->update;
+    json_t *record = change->record;
+    if (update->files)
+        json_object_set_new(record, "version", json_integer(update->base_version + 1));
+    json_object_set_new(record, "updated", json_integer(clock_now()));
+    json_object_update(record, update->members);
+    begin_change(query, record, update->entry);
+    add_record(query, record);
+    if (!update->files)
+        return;
+    query_add(query, "UNLINK " KEY_CODE, change->id);
+    add_files(query, change->id, update->files);
+    versions_add_next(query, record, update->entry, update->base_files, update->files, heads);
+}
+
+static void add_deletion(struct query *query, const struct change *change, const char *epoch)
+{
+    const char *id = change->id;
+    begin_change(query, change->record, change->update.entry);
+    query_add(query, "UNLINK " KEY_CODE " " KEY_META " " KEY_LOGS, id, id, id);
+    query_extend(query, KEY_LEASE " " KEY_SHARES " " KEY_PRESENT, id, id, id);
+    lease_add_removal(query, id, epoch);
+    ledger_add_removal(query, id);
+    versions_add_removal(query, id);
+}
+
 static void change_write(struct transaction *transaction, void *arg, redisReply **replies)
 {
+    static const struct fault overtaken = { FAULT_CONFLICT,
+                                            "The code keeps being changed. Try again." };
     struct change *change = arg;
-    const char *id = change->id;
+    const struct gadget_update *update = &change->update;
     json_decref(change->record);
-    json_t *record = change->record = reply_record(replies[1]);
-    if (!record) {
-        transaction_finish(transaction, &fault_no_gadget, NULL);
+    json_decref(change->shares);
+    change->record = reply_record(replies[1]);
+    change->shares = reply_record(replies[2]);
+    if (!change->record ||
+        (update->files && record_integer(change->record, "version") != update->base_version)) {
+        transaction_finish(transaction, change->record ? &overtaken : &fault_no_gadget, NULL);
         return;
     }
-    if (change->files) {
-        json_object_set_new(record, "version", json_integer(record_integer(record, "version") + 1));
-        json_object_set_new(record, "updated", json_integer(clock_now()));
-        json_object_update(record, change->members);
-    }
     struct query query = { 0 };
-    begin_change(&query, record, change->entry);
-    query_add(&query, "UNLINK " KEY_CODE, id);
-    if (change->files) {
-        add_version(&query, record, change->files);
-    } else {
-        query_extend(&query, KEY_META " " KEY_LOGS " " KEY_LEASE, id, id, id);
-        query_extend(&query, KEY_SHARES, id);
-        json_decref(change->shares);
-        change->shares = reply_record(replies[3]);
-        lease_add_removal(&query, id, reply_span(replies[2]).data);
-        ledger_add_removal(&query, id);
-    }
+    if (update->members)
+        add_update(&query, change, update->files ? replies[4] : NULL);
+    else
+        add_deletion(&query, change, reply_span(replies[3]).data);
     transaction_send(transaction, &query, change_written);
 }
 
@@ -157,23 +213,38 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     struct query query = { 0 };
     query_add(&query, "WATCH " KEY_META " " KEY_LEASE, change->id, change->id);
     query_add(&query, "GET " KEY_META, change->id);
+    query_add(&query, "GET " KEY_SHARES, change->id);
     query_add(&query, "GET " KEY_LEASE, change->id);
-    if (!change->files)
-        query_add(&query, "GET " KEY_SHARES, change->id);
+    if (change->update.files)
+        versions_add_read(&query, change->id);
     transaction_send(transaction, &query, change_write);
 }
 
-void store_update_gadget(const char *id, json_t *files, json_t *members, json_t *entry,
-                         value_cb *done, void *arg)
+void store_update_gadget(const char *id, const struct gadget_update *update, value_cb *done,
+                         void *arg)
 {
-    struct change *change = xmalloc(sizeof *change);
-    *change = (struct change){ .files = json_incref(files),
-                               .members = json_incref(members),
-                               .entry = json_incref(entry),
-                               .done = done,
-                               .arg = arg };
-    id_copy(change->id, id);
-    transaction_run(change_read, change_finish, change);
+    transaction_run(change_read, change_finish, change_new(id, update, done, arg));
+}
+
+void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg)
+{
+    store_update_gadget(id, &(struct gadget_update){ .entry = entry }, done, arg);
+}
+
+static struct change *creation_new(json_t *record, json_t *files, json_t *entry, value_cb *done,
+                                   void *arg)
+{
+    struct gadget_update first = { .entry = entry, .files = files };
+    struct change *change = change_new(record_string(record, "id"), &first, done, arg);
+    change->record = json_incref(record);
+    change->creates = true;
+    return change;
+}
+
+void store_create_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg)
+{
+    struct query query = creation_of(record, files, entry);
+    store_ask(&query, NULL, change_finish, creation_new(record, files, entry, done, arg));
 }
 
 static void ensure_write(struct transaction *transaction, void *arg, redisReply **replies)
@@ -183,7 +254,7 @@ static void ensure_write(struct transaction *transaction, void *arg, redisReply 
         transaction_finish(transaction, NULL, NULL);
         return;
     }
-    struct query query = creation_of(change->record, change->files, change->entry);
+    struct query query = creation_of(change->record, change->update.files, change->update.entry);
     transaction_send(transaction, &query, change_written);
 }
 
@@ -198,19 +269,7 @@ static void ensure_read(struct transaction *transaction, void *arg, redisReply *
 
 void store_ensure_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg)
 {
-    struct change *change = xmalloc(sizeof *change);
-    *change = (struct change){ .record = json_incref(record),
-                               .files = json_incref(files),
-                               .entry = json_incref(entry),
-                               .done = done,
-                               .arg = arg };
-    id_copy(change->id, record_string(record, "id"));
-    transaction_run(ensure_read, change_finish, change);
-}
-
-void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg)
-{
-    store_update_gadget(id, NULL, NULL, entry, done, arg);
+    transaction_run(ensure_read, change_finish, creation_new(record, files, entry, done, arg));
 }
 
 void store_get_gadget(const char *id, value_cb *done, void *arg)
@@ -404,6 +463,7 @@ void store_append_log(const char *id, const json_t *entry)
     query_add(&query, "LTRIM " KEY_LOGS " %d -1", id, (int64_t)-LOG_ENTRIES_KEPT);
     store_send(&query, NULL, NULL);
     free(text);
+    changes_tell_gadget(id, CHANGED_LOGS);
 }
 
 static json_t *to_logs(redisReply **replies)

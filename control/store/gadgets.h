@@ -11,15 +11,22 @@
 enum { GADGETS_PER_PAGE = 100, LOG_ENTRIES_KEPT = 1000 };
 
 /* Each change commits with `entry`, its audit entry, or not at all. `files` is not empty. */
-void store_create_gadget(const json_t *record, json_t *files, json_t *entry, value_cb *done,
-                         void *arg);
+void store_create_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg);
 
 /* The same for an id that may be in use, in which case nothing changes and there is no fault. */
 void store_ensure_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg);
 
-/* Replaces the files, and those `members` of the record, as the next version. */
-void store_update_gadget(const char *id, json_t *files, json_t *members, json_t *entry,
-                         value_cb *done, void *arg);
+struct gadget_update {
+    json_t *members; /* replace those of the record */
+    json_t *entry;
+
+    /* Unless NULL, the next version. If the present one is not the base, it is a FAULT_CONFLICT. */
+    json_t *files, *base_files;
+    int64_t base_version;
+};
+
+void store_update_gadget(const char *id, const struct gadget_update *update, value_cb *done,
+                         void *arg);
 
 void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg);
 
@@ -42,6 +49,9 @@ void store_get_files(const char *id, value_cb *done, void *arg);
  */
 void store_list_gadgets(const char *user, json_t *groups, struct span cursor, value_cb *done,
                         void *arg);
+
+/* A new cursor, for the page that follows this record. */
+json_t *list_cursor_after(const json_t *record);
 
 /* A list is known by its hash tag. Each of these fills in `tag`, and returns it. */
 enum { LIST_TAG_SIZE = 2 + HASH_SIZE };

@@ -5,6 +5,7 @@
 
 #include "loop/loop.h"
 #include "store/book.h"
+#include "store/changes.h"
 #include "store/keys.h"
 #include "store/ledger_write.h"
 #include "store/transaction.h"
@@ -91,9 +92,21 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
         change_start(line);
 }
 
+static void announce(const struct ledger *ledger)
+{
+    size_t i;
+    const json_t *head;
+    json_array_foreach (ledger->changed, i, head)
+        changes_tell_user(record_string(head, "user"), CHANGED_ACTIONS);
+    changes_tell_gadget(ledger->gadget,
+                        (json_array_size(ledger->changed) ? CHANGED_ACTIONS : 0) |
+                            (json_array_size(ledger->rebound) ? CHANGED_BINDINGS : 0));
+}
+
 static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
 {
     const struct change *change = arg;
+    announce(&change->ledger);
     if (ledger_is_full(change->state))
         ledger_change(&(struct ledger_request){ .gadget = change->line->gadget,
                                                 .history_count = PRUNE_BATCH },

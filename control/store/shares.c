@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/audit.h"
+#include "store/changes.h"
 #include "store/gadgets.h"
 #include "store/keys.h"
 #include "store/standings.h"
@@ -150,6 +151,21 @@ void shares_remove_hints(const json_t *record, json_t *stored)
     json_decref(lists);
 }
 
+static void tell_lists(json_t *lists, unsigned what)
+{
+    const char *tag;
+    const json_t *each;
+    json_object_foreach (lists, tag, each)
+        changes_tell(tag, what);
+}
+
+void shares_tell_lists(const json_t *record, json_t *stored, unsigned what)
+{
+    json_t *lists = lists_of(record, stored);
+    tell_lists(lists, what);
+    json_decref(lists);
+}
+
 /* ---- Changing ---- */
 
 static void change_finish(void *arg, const struct fault *fault, json_t *value)
@@ -164,6 +180,9 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
         add_hints(&query, "ZADD", record, lists, job->lists);
         if (query.commands)
             store_send(&query, NULL, NULL);
+        json_object_update(lists, job->lists);
+        tell_lists(lists, CHANGED_GADGETS);
+        changes_tell_gadget(job->gadget, CHANGED_SHARES);
         json_decref(lists);
     }
     job_finish(job, fault);

@@ -33,4 +33,7 @@ void shares_change(const char *gadget, const json_t *visitor, shares_decide_fn *
 /* For a gadget that has been deleted; `stored` is what KEY_SHARES held, or NULL. */
 void shares_remove_hints(const json_t *record, json_t *stored);
 
+/* Tells all whose lists name the gadget of `what` (store/changes.h). `stored` is as above. */
+void shares_tell_lists(const json_t *record, json_t *stored, unsigned what);
+
 #endif

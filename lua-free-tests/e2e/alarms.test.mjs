@@ -149,7 +149,10 @@ describe("in one stack", { concurrency: true }, () => {
     const handle = cos.api().authenticate().openGadget(gadget.id);
     const files = await handle.getFiles();
     await gadget.setIn(HOUR);
-    await handle.setFiles({ "server.js": "throw new Error('broken at ' + Date.now());" });
+    await handle.setFiles(
+      { "server.js": "throw new Error('broken at ' + Date.now());" },
+      { force: true },
+    );
     await gadget.writeFields([["a", Buffer.from("0000000000000001 0000000000000001 0")]]);
     await cos.redis("ZADD", await cos.redis("KEYS", "*alarms"), "1", gadget.id);
     const failures = async () => (await gadget.log()).match(/(?<=broken at )\d+/g) ?? [];

@@ -28,7 +28,10 @@ test("a gadget is made, read, changed and deleted, in the order of the calls", a
   assert.deepEqual(await gadget.getFiles(), files);
   assert.equal((await gadget.getUiBundle()).code, files["client.js"]);
 
-  const next = { "server.js": "", "gadget.json": '\ufeff{"title": "Named", "later": 1}' };
+  const next = {
+    "server.js": "export class Gadget {}",
+    "gadget.json": '\ufeff{"title": "Named", "later": 1}',
+  };
   const [, bundle, stored] = await Promise.all([
     gadget.setFiles(next),
     gadget.getUiBundle(),

@@ -5,6 +5,7 @@
 #include "rpc/wire.h"
 
 #define WORKERS_MODULE "cloudflare:workers"
+#define CLIENT_MODULE "client.js"
 
 struct file {
     struct file *next;
@@ -63,6 +64,13 @@ static void join(struct buf *path, const char *importer, const char *name)
 
 static char *resolve(JSContext *context, const char *importer, const char *name, void *opaque)
 {
+    if (strcmp(importer, CLIENT_MODULE) == 0) {
+        js_throw("SyntaxError",
+                 "No such module \"%s\", imported from \"" CLIENT_MODULE "\". A client can import "
+                 "nothing: put all its code in that file.",
+                 name);
+        return NULL;
+    }
     if (strcmp(name, WORKERS_MODULE) == 0)
         return js_strdup(js, name);
     struct buf path = { 0 };
@@ -165,6 +173,29 @@ static JSValue import_server(JSContext *context, JSValueConst self, int argc, JS
     return find("server.js") ? JS_LoadModule(js, "", "server.js") : JS_UNDEFINED;
 }
 
+static JSValue sources(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+{
+    JSValue all = JS_NewObjectProto(js, JS_NULL);
+    for (const struct file *file = files; file; file = file->next)
+        JS_SetPropertyStr(js, all, file->name,
+                          js_new_string((struct span){ file->text, file->len }));
+    return all;
+}
+
+static JSValue parse_client(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+{
+    struct span text;
+    if (!js_get_text(argv[0], &text))
+        return JS_EXCEPTION;
+    JSValue code = JS_Eval(js, text.data, text.len, CLIENT_MODULE,
+                           JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
+    js_free_text(text);
+    if (JS_IsException(code))
+        return code;
+    JS_FreeValue(js, code);
+    return JS_UNDEFINED;
+}
+
 static void init(void)
 {
     JS_SetModuleLoaderFunc(JS_GetRuntime(js), resolve, load, NULL);
@@ -172,6 +203,8 @@ static void init(void)
 
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("importServer", 0, import_server),
+    JS_CFUNC_DEF("sources", 0, sources),
+    JS_CFUNC_DEF("parseClient", 1, parse_client),
 };
 
 const struct native modules_native = { "modules", functions, COUNT_OF(functions), init };

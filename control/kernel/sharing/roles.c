@@ -4,23 +4,40 @@
 
 static const char *const use_methods[] = {
     "getMetadata",   "getUiBundle", "getExportFormats", "appendLogs", "getVerification",
-    "chooseAccount", NULL,
+    "chooseAccount", "watch",       "listPresent",      NULL,
 };
 
 /* Besides those above. Who may decide an action, or set a rule, is up to its binding. */
 static const char *const build_methods[] = {
-    "getFiles",       "setFiles",
-    "beginImport",    "getLogs",
-    "listBindings",   "bind",
-    "unbind",         "getBindingTypes",
-    "listActions",    "countPendingActions",
-    "approveActions", "rejectActions",
-    "retryAction",    "revertAction",
-    "listRules",      "setRule",
-    "share",          "unshare",
-    "previewUnshare", "createShareLink",
-    "listShares",     "publishBlueprint",
-    "exportArchive",  NULL,
+    "getFiles",
+    "setFiles",
+    "beginImport",
+    "getLogs",
+    "listBindings",
+    "bind",
+    "unbind",
+    "getBindingTypes",
+    "listActions",
+    "countPendingActions",
+    "approveActions",
+    "rejectActions",
+    "retryAction",
+    "revertAction",
+    "listRules",
+    "setRule",
+    "share",
+    "unshare",
+    "previewUnshare",
+    "createShareLink",
+    "listShares",
+    "publishBlueprint",
+    "exportArchive",
+    "setTitle",
+    "changeFiles",
+    "rollBack",
+    "listVersions",
+    "checkCode",
+    NULL,
 };
 
 static bool is_listed(const char *const *list, const char *method)

@@ -77,11 +77,16 @@ class Control extends RpcTarget {
   }
 }
 
-function construct(module: Module, id: string): void {
+export function gadgetClassOf(module: Module): NewableFunction {
   const Gadget = module.Gadget;
   if (typeof Gadget !== "function") {
     throw new TypeError('server.js must have "export class Gadget extends DurableObject".');
   }
+  return Gadget;
+}
+
+function construct(module: Module, id: string): void {
+  const Gadget = gadgetClassOf(module);
   const state = new DurableObjectState(new DurableObjectId(id));
   const gadget = Reflect.construct(Gadget, [state, env]);
   setAlarmTarget(gadget);
