@@ -8,6 +8,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # deploy/setup puts the programs that it does not install system-wide here.
 export PATH := $(CURDIR)/build/tools/bin:$(PATH):/usr/sbin
 
+VERSION = $(shell sed -n '1s/.*(\(.*\)).*/\1/p' deploy/debian/changelog)
 QUICKJS ?= build/quickjs
 ESBUILD := node_modules/.bin/esbuild --log-level=warning
 

@@ -32,30 +32,47 @@ static struct {
     struct payload *held; /* its slots own the stubs and promises that we have handed out */
 } client = { .fd = -1 };
 
-/* `make run` keeps its data in build/data, and this program is build/bin/cosctl. */
-static char *data_folder(void)
+/* This program is PREFIX/bin/cosctl, and in a checkout PREFIX is build. Gives PREFIX/`name`. */
+static char *below_prefix(const char *name)
 {
-    const char *setting = getenv("COS_DATA");
-    if (setting && *setting)
-        return xstrdup(setting);
     char path[PATH_MAX];
     if (!realpath("/proc/self/exe", path))
-        fail(EXIT_UNREACHABLE, "set COS_DATA to cosd's data folder");
+        fail(EXIT_UNREACHABLE, "cannot find my own executable; is /proc mounted?");
     for (int i = 0; i < 2; i++) {
         char *slash = strrchr(path, '/');
         if (slash)
             *slash = '\0';
     }
-    return xasprintf("%s/data", path);
+    return xasprintf("%s/%s", path, name);
+}
+
+static bool is_installed(void)
+{
+    char *daemon = below_prefix("libexec/cos/cosd");
+    bool found = access(daemon, F_OK) == 0;
+    free(daemon);
+    return found;
+}
+
+/* The defaults are those of the systemd unit and of `make run`. */
+static char *data_folder(void)
+{
+    const char *setting = getenv("COS_DATA");
+    if (setting && *setting)
+        return xstrdup(setting);
+    return is_installed() ? xstrdup("/var/lib/cos") : below_prefix("data");
 }
 
 static _Noreturn void fail_to_connect(const char *folder)
 {
-    if (errno == ENOENT || errno == ECONNREFUSED)
+    int error = errno;
+    if (error == ENOENT || error == ECONNREFUSED)
         fail(EXIT_UNREACHABLE,
-             "no cosd is running in %s. Start it with `make run`, or set COS_DATA to its folder.",
-             folder);
-    fail(EXIT_UNREACHABLE, "cannot open %s/cosctl.sock: %s", folder, strerror(errno));
+             "no cosd is running in %s. Start it with %s, or set COS_DATA to its folder.", folder,
+             is_installed() ? "`systemctl start cosd` (`journalctl -u cosd` says why it stopped)"
+                            : "`make run`");
+    fail(EXIT_UNREACHABLE, "cannot open %s/cosctl.sock: %s%s", folder, strerror(error),
+         error == EACCES ? ". Run cosctl as root, or as the user that runs cosd." : "");
 }
 
 static void connect_to_cosd(void)

@@ -46,6 +46,8 @@ command_fn command_push;                                          /* push.c */
 command_fn command_connect, command_accounts, command_disconnect; /* accounts.c */
 command_fn command_admin, command_audit;                          /* admin.c */
 
+command_fn command_doctor, command_metrics; /* doctor.c */
+
 /* blueprints.c */
 command_fn command_blueprint_list, command_blueprint_show, command_blueprint_publish,
     command_blueprint_create, command_blueprint_import, command_blueprint_export,

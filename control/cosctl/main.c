@@ -113,6 +113,8 @@ static const struct command {
       2, TAKES(OPTION_EXPIRES) | TAKES(OPTION_USES) },
     { "admin", "[VERB ...]", "show the configuration; or mode, set, users, running and more",
       command_admin, 0, 3, 0 },
+    { "doctor", "", "check this node, and say what to fix", command_doctor, 0, 0, 0 },
+    { "metrics", "", "print this node's Prometheus metrics", command_metrics, 0, 0, 0 },
     { "audit", "[ID]", "print the audit log, or one gadget's part, as JSON lines", command_audit, 0,
       1, 0 },
 };
@@ -125,12 +127,13 @@ static void print_help(void)
         buf_printf(&help, "  %-18s%-29s%s\n", commands[i].name, commands[i].synopsis,
                    commands[i].summary);
     buf_put_text(
-        &help, "\n"
-               "  --as USER   act with that user's rights, not the operator's\n"
-               "  --json      print the result as JSON\n"
-               "\n"
-               "cosctl finds cosd through COS_DATA, which has the same default as in `make run`.\n"
-               "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 service unavailable.");
+        &help,
+        "\n"
+        "  --as USER   act with that user's rights, not the operator's\n"
+        "  --json      print the result as JSON\n"
+        "\n"
+        "cosctl finds cosd in COS_DATA: by default /var/lib/cos, or build/data in a checkout.\n"
+        "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 service unavailable.");
     print_line(&help);
 }
 

@@ -7,19 +7,13 @@
 
 #include <jansson.h>
 
-#include "base/buf.h"
+#include "base/harmless.h"
 
 enum exit_status { EXIT_REFUSED = 1, EXIT_USAGE = 2, EXIT_UNREACHABLE = 3 };
 
 /* These two write to standard error. */
 PRINTF_LIKE(2, 3) _Noreturn void fail(enum exit_status status, const char *format, ...);
 PRINTF_LIKE(1, 2) void warn(const char *format, ...);
-
-/* Appends `text` on one line. */
-void put_harmless(struct buf *out, struct span text);
-
-/* Appends `text` with later lines indented, so that none can pass for a record of its own. */
-void put_harmless_lines(struct buf *out, struct span text);
 
 /* Appends a value that value_plain() returned. Numbers get no needless digits. */
 void put_json(struct buf *out, const json_t *value, bool indented);

@@ -9,6 +9,7 @@
 #include "cosd/settings.h"
 #include "cosd/spawner.h"
 #include "kernel/logs.h"
+#include "loop/counters.h"
 
 enum {
     LAST_WORDS_MAX = 2048,
@@ -48,6 +49,7 @@ void actor_stop(struct actor *actor, uint16_t code, const char *reason)
     if (actor->stopped)
         return;
     actor->stopped = true;
+    counters.actors--;
     actor->stop_code = code;
     actor->stop_reason = xstrdup(reason);
     spawner_kill(actor->id);
@@ -209,6 +211,8 @@ struct actor *actor_spawn(const struct actor_events *events, void *arg, struct f
             close(main[i]);
         return NULL;
     }
+    counters.actors++;
+    counters.actor_starts++;
     struct actor *actor = xmalloc(sizeof *actor);
     *actor = (struct actor){ .events = events, .arg = arg, .id = spawner_fork(main[1], answer[1]) };
     conn_open(&actor->main, main[0], FRAME_HEADER_SIZE + ACTOR_FRAME_MAX, main_input, actor);

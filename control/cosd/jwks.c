@@ -99,8 +99,7 @@ void jwks_open(const char *source, uint64_t refresh_ms)
     if (!jwks.url)
         report_fatal("COS_JWT_KEYS is wrong: %s", fault.message);
     struct url_parts parts = url_split(jwks.url);
-    if (!parts.tls && !span_is(parts.host, "127.0.0.1") && !span_is(parts.host, "[::1]") &&
-        !span_is(parts.host, "localhost"))
+    if (!parts.tls && !url_is_loopback(&parts))
         report_fatal("COS_JWT_KEYS must use https, unless it is on this machine");
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cosd/routes.h"
+#include "loop/counters.h"
 #include "loop/report.h"
 
 enum {
@@ -20,8 +21,6 @@ struct link {
     struct timer hello;
 };
 
-static size_t link_count;
-
 static void link_close(struct link *link, const char *problem)
 {
     if (problem)
@@ -29,7 +28,7 @@ static void link_close(struct link *link, const char *problem)
     requests_drop(&link->channels);
     conn_close(&link->channels.conn);
     timer_stop(&link->hello);
-    link_count--;
+    counters.links--;
     loop_free_later(link);
 }
 
@@ -120,12 +119,12 @@ static void link_hello_late(void *arg)
 /* NULL if it is refused. */
 static struct link *link_new(int fd, bool operator_socket)
 {
-    if (link_count == LINKS_MAX) {
+    if (counters.links == LINKS_MAX) {
         report("refused a link: %d are open", LINKS_MAX);
         close(fd);
         return NULL;
     }
-    link_count++;
+    counters.links++;
     struct link *link = xcalloc(1, sizeof *link);
     link->channels.operator_socket = operator_socket;
     conn_open(&link->channels.conn, fd, FRAME_HEADER_SIZE + LINK_FRAME_MAX, link_input, link);

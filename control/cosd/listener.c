@@ -77,7 +77,7 @@ void listener_open(struct listener *listener, const char *path, mode_t mode,
     listener_watch(listener);
 }
 
-static bool parse_tcp_address(const char *text, struct sockaddr_storage *address)
+bool listener_parse_address(const char *text, struct sockaddr_storage *address)
 {
     const char *colon = strrchr(text, ':');
     uint64_t port;
@@ -95,7 +95,7 @@ static bool parse_tcp_address(const char *text, struct sockaddr_storage *address
 void listener_open_tcp(struct listener *listener, const char *text, void (*accepted)(int fd))
 {
     struct sockaddr_storage address = { 0 };
-    if (!parse_tcp_address(text, &address))
+    if (!listener_parse_address(text, &address))
         report_fatal("COS_LISTEN must be unix:PATH, IPV4:PORT or [IPV6]:PORT, not '%s'", text);
     int fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||

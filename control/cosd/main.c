@@ -14,10 +14,12 @@
 #include "cosd/outside.h"
 #include "cosd/request.h"
 #include "cosd/runner.h"
+#include "cosd/scrape.h"
 #include "cosd/settings.h"
 #include "cosd/spawner.h"
 #include "cosd/trial.h"
 #include "cosd/usage.h"
+#include "cosd/version.h"
 #include "cosd/waker.h"
 #include "kernel/bindings/applier.h"
 #include "kernel/kernel.h"
@@ -62,6 +64,7 @@ static void start_listening(void)
     listener_open(&operator_listener, operator_path, 0600, link_accept_operator);
     free(operator_path);
     usage_open();
+    report_event(LEVEL_INFO, "started", "version", cos_version, "node", store_node(), NULL);
     waker_start();
     reviews_wake();
     appliers_start();
@@ -97,6 +100,7 @@ static void shutdown_begin(uv_signal_t *handle, int number)
     static struct timer deadline;
     if (deadline.handle)
         return;
+    report_event(LEVEL_INFO, "stopping", NULL);
     timer_start(&deadline, SHUTDOWN_WAIT_MS, shutdown_finish, NULL);
     listener_close(&link_listener);
     listener_close(&operator_listener);
@@ -159,6 +163,7 @@ int main(int argc, char **argv)
                                        .lapsed = runners_verify });
     modes_watch();
     audit_open(settings.audit_retention_ms, settings.audit_entries);
+    scrape_listen();
     spawner_start(install_blueprints);
     loop_run(cap_run);
     return EXIT_SUCCESS;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/sharing/standing.h"
+#include "loop/counters.h"
 #include "store/presence.h"
 
 enum { SMALL_BODY_WAIT_MS = 30 * 1000 };
@@ -48,6 +49,7 @@ static void request_detach(struct request *request, uint16_t code, struct span r
 {
     request_leave_link(request);
     request->parked = false;
+    counters.websockets -= request->upgrade;
     list_remove(&request->link);
     timer_stop(&request->deadline);
     pass_release(&request->pass);
@@ -78,6 +80,7 @@ static struct buf *request_output(struct request *request)
 
 static void request_reply(struct request *request, unsigned status)
 {
+    counters.responses[status / 100 % COUNT_OF(counters.responses)] += !request->operator_socket;
     field_put_number(&request->reply, "status", status);
     frame_put(request_output(request), FRAME_REPLY, request->id, buf_span(&request->reply));
     buf_free(&request->reply);
@@ -161,6 +164,7 @@ struct request *request_open(struct channels *channels, const struct frame *open
     border_init(&request->border, SIZE_MAX);
     idmap_put(&channels->requests, request->id, request);
     list_append(&open_requests, &request->link);
+    counters.websockets += request->upgrade;
     if (!request->upgrade && !field_find(open->payload, "body", NULL))
         request_input(request, &(struct frame){ .type = FRAME_MESSAGE, .payload = SPAN("") });
     return request;
@@ -186,6 +190,7 @@ static bool request_input_data(struct request *request, const struct frame *fram
         request_abort_too_big(request);
     if (verdict != BORDER_PASS)
         return verdict != BORDER_BROKEN;
+    counters.received_bytes += frame->payload.len;
     if (request->end.peer)
         end_send(&request->end, frame);
     else

@@ -4,8 +4,10 @@
 
 #include "cosd/body_end.h"
 #include "cosd/credentials.h"
+#include "cosd/doctor.h"
 #include "cosd/export.h"
 #include "cosd/identify.h"
+#include "cosd/metrics.h"
 #include "cosd/resume_route.h"
 #include "cosd/runner.h"
 #include "cosd/settings.h"
@@ -162,6 +164,7 @@ enum audience {
     FOR_ALL,       /* credentials are not looked at */
     FOR_STRANGERS, /* too, though a bad credential is refused */
     FOR_SIGNED_IN,
+    FOR_OPERATOR, /* it is not there for nginx, and needs no Redis to decide that */
 };
 
 /* A `*` in a path stands for a gadget's id, and a `+` for all the rest. */
@@ -190,6 +193,8 @@ static const struct route {
     { "/oauth/finish", VERB_POST, FOR_SIGNED_IN, serve_oauth_finish },
     { "/assets/+", VERB_GET, FOR_ALL, serve_asset },
     { "/healthz", VERB_GET, FOR_ALL, serve_health },
+    { "/metrics", VERB_GET, FOR_OPERATOR, serve_metrics },
+    { "/doctor", VERB_GET, FOR_OPERATOR, serve_doctor },
 };
 
 static bool route_matches(const struct route *route, struct span path, struct span *id)
@@ -224,7 +229,8 @@ static const struct route *route_of(struct request *request, unsigned *verbs)
     *verbs = 0;
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
         struct span id = { 0 };
-        if (!route_matches(route, path, &id))
+        if (!route_matches(route, path, &id) ||
+            (route->audience == FOR_OPERATOR && !request->operator_socket))
             continue;
         if (id.data && id_valid(id))
             memcpy(request->gadget, id.data, id.len);
@@ -267,7 +273,9 @@ void route_request(struct request *request)
         refuse_verb(request, verbs);
     } else if (!route) {
         request_refuse(request, 404, "There is no such page.");
-    } else if (route->audience == FOR_ALL) {
+    } else if (route->audience == FOR_OPERATOR && request_field(request, "as").data) {
+        request_refuse(request, 403, "Only the operator may do that.");
+    } else if (route->audience == FOR_ALL || route->audience == FOR_OPERATOR) {
         route->serve(request);
     } else {
         identify(request, route_got_principal);

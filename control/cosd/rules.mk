@@ -2,3 +2,7 @@ COSD_SOURCES := $(call sources,$(addprefix control/,base rpc folder loop outboun
 
 $(eval $(call program,cosd,$(COSD_SOURCES),-luv -lhiredis -ljansson -lssl -lcrypto -lm))
 all: build/bin/cosd
+
+VERSION_OBJECTS := $(addsuffix /control/cosd/version.o,build/obj build/asan/obj)
+$(VERSION_OBJECTS): deploy/debian/changelog
+$(VERSION_OBJECTS) build/lint/control/cosd/version.c.ok: COS_CPPFLAGS += -DCOS_VERSION='"$(VERSION)"'

@@ -16,7 +16,9 @@
 #include "cosd/settings.h"
 #include "kernel/code.h"
 #include "kernel/logs.h"
+#include "loop/counters.h"
 #include "loop/loop.h"
+#include "loop/report.h"
 #include "rpc/json.h"
 #include "store/storage.h"
 
@@ -178,8 +180,12 @@ static void on_stopped(void *arg, uint16_t code, const char *reason)
     timer_stop(&runner->idle);
     if (runner->alarm)
         alarm_end(runner);
-    if (code == CLOSE_FAILED)
+    if (code == CLOSE_FAILED) {
         log_failure(runner->lease.gadget, reason);
+        /* The reason may quote the gadget's data, so it stays in the gadget's own log. */
+        report_event(LEVEL_INFO, "gadget.failed", "gadget", runner->lease.gadget, NULL);
+        counters.gadget_failures++;
+    }
     if (runner->storage)
         storage_close(runner->storage);
     else if (code == CLOSE_FAILED) /* starting again for these might never end */

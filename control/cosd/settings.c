@@ -7,6 +7,7 @@
 #include "loop/report.h"
 
 struct settings settings;
+static json_t *asked; /* the names of the settings that have been read */
 
 struct measure {
     const char *description;
@@ -55,9 +56,17 @@ static const struct quantity {
 const char *settings_text(const char *name, const char *fallback)
 {
     const char *text = getenv(name);
+    if (!asked)
+        asked = json_object();
+    json_object_set_new(asked, name, json_true());
     if ((!text || !*text) && !fallback)
         report_fatal("%s must be set; docs/settings.md describes it", name);
     return text && *text ? text : fallback;
+}
+
+bool settings_is_used(struct span name)
+{
+    return json_object_getn(asked, name.data, name.len) != NULL;
 }
 
 /* 0, which no setting allows, if `text` is wrong. */

@@ -26,4 +26,7 @@ void settings_load(void);
 /* An empty setting is an absent one. With no `fallback`, it is required. */
 const char *settings_text(const char *name, const char *fallback);
 
+/* Whether anything has read the setting. */
+bool settings_is_used(struct span name);
+
 #endif

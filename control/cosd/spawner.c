@@ -8,6 +8,7 @@
 #include "base/idmap.h"
 #include "base/spawn.h"
 #include "cosd/settings.h"
+#include "loop/counters.h"
 #include "loop/loop.h"
 #include "loop/report.h"
 
@@ -55,6 +56,7 @@ static void spawner_lost(const char *problem)
     if (spawner.first_ready)
         report_fatal("cannot run gadgets: cos-actor %s", problem);
     report("cos-actor %s; starting it again", problem);
+    counters.spawner_restarts++;
     if (spawner.process)
         uv_process_kill(spawner.process, SIGKILL);
     spawner.process = NULL;
@@ -110,6 +112,7 @@ static void spawner_got_status(struct spawn_status *status)
         return;
     }
     spawner.ready = true;
+    counters.namespaces = status->namespaces != 0;
     timer_stop(&spawner.timer);
     spawner_flush(NULL);
     void (*first_ready)(void) = spawner.first_ready;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "loop/counters.h"
 #include "loop/loop.h"
 #include "outbound/guard.h"
 #include "outbound/multi.h"
@@ -113,6 +114,7 @@ static void transfer_finish(struct transfer *transfer, json_t *reply)
     buf_free(&transfer->body);
     list_remove(&transfer->link);
     transfer_count--;
+    counters.outside_requests[!reply]++;
     transfer->done(transfer->arg, reply ? HTTP_ANSWERED : failure, reply ? NULL : &transfer->fault,
                    reply);
     json_decref(reply);

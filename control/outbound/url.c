@@ -279,6 +279,12 @@ struct url_parts url_split(const char *url)
     return parts;
 }
 
+bool url_is_loopback(const struct url_parts *parts)
+{
+    return span_is(parts->host, "127.0.0.1") || span_is(parts->host, "[::1]") ||
+           span_is(parts->host, "localhost");
+}
+
 bool url_is_within(struct span url, struct span prefix)
 {
     struct span front;

@@ -33,6 +33,9 @@ struct url_parts {
 
 struct url_parts url_split(const char *url);
 
+/* Whether the host is one of the three usual names for this machine. */
+bool url_is_loopback(const struct url_parts *parts);
+
 /* Whether `url` is `prefix`, or below it on a segment boundary. Neither has a query. */
 bool url_is_within(struct span url, struct span prefix);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "loop/counters.h"
 #include "loop/loop.h"
 #include "store/alarms.h"
 #include "store/commit.h"
@@ -108,6 +109,7 @@ static void commit_answered(void *arg, const struct fault *fault, redisReply **r
     bool honest = fault || commit_check(buf_span(&storage->flying), &rest, &storage->lease.used);
     buf_free(&storage->flying);
     storage->flying_commits = 0;
+    counters.commits[fault != NULL] += commits;
     if (!honest) {
         /* Releasing the lease comes after this, and clears it away if it made an orphan. */
         struct query query = { 0 };

@@ -12,6 +12,7 @@
 #include "kernel/kernel.h"
 #include "kernel/logs.h"
 #include "kernel/manifests/scope.h"
+#include "loop/counters.h"
 #include "rpc/json.h"
 
 enum { ATTEMPT_TIMEOUT_MS = 5 * 60 * 1000 };
@@ -66,8 +67,10 @@ static void attempt_end_if_quiet(struct attempt *attempt)
 {
     if (!attempt->ending || attempt->sending)
         return;
-    if (json_object_get(attempt->ending, "error"))
+    bool failed = json_object_get(attempt->ending, "error") != NULL;
+    if (failed)
         explain_failure(attempt->ending, &attempt->grant);
+    counters.actions[failed ? 1 + grant_has(&attempt->grant, "unknown") : 0]++;
     change_run(NULL, attempt->gadget, queue_finish, attempt->ending, attempt_finish, attempt);
 }
 

@@ -1,0 +1,3 @@
+#include "cosd/version.h"
+
+const char cos_version[] = COS_VERSION;

@@ -1,0 +1,3 @@
+#include "loop/counters.h"
+
+struct counters counters;

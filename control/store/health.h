@@ -1,0 +1,23 @@
+/* How Redis is doing, for the metrics and for `cosctl doctor`. It changes nothing. */
+#ifndef COS_STORE_HEALTH_H
+#define COS_STORE_HEALTH_H
+
+#include "store/store.h"
+
+struct health {
+    char *down;      /* why it does not answer, in which case the rest is unset; or NULL */
+    char *read_only; /* why it takes no writes; or NULL */
+    char *info;      /* what INFO gave, or NULL if it is not allowed */
+    char *fsync;     /* the value of appendfsync, likewise; only if asked for */
+    double round_trip_s;
+    int64_t asked_at, answered_at; /* by clock_now() */
+};
+
+/* Calls back within three seconds. `health` is borrowed. */
+void health_check(bool with_fsync, void (*done)(void *arg, const struct health *health), void *arg);
+
+/* A field of INFO. Its `data` is NULL if there is none. */
+struct span health_field(const struct health *health, const char *name);
+bool health_number(const struct health *health, const char *name, uint64_t *number);
+
+#endif
