@@ -65,6 +65,8 @@ static void start(struct span fields, size_t memory)
         tell("lib:gatekeeper", "start", value);
     else if (field_find(fields, "trial", &value))
         tell("lib:trial", "start", value);
+    else if (field_find(fields, "snippet", &value))
+        tell("lib:snippet", "start", value);
     else if (field_find(fields, "gadget", &value))
         tell("lib:gadget", "start", value);
 }

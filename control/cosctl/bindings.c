@@ -1,6 +1,7 @@
 /* The commands for bindings, and for the actions that come through them. */
 #include <stdlib.h>
 
+#include "cosctl/arguments.h"
 #include "cosctl/client.h"
 #include "cosctl/command.h"
 #include "cosctl/output.h"
@@ -9,11 +10,6 @@ static struct cap *open_gadget(const struct invocation *invocation)
 {
     return client_send(client_open_api(invocation->options[OPTION_AS]), "openGadget",
                        json_pack("[o]", value_text(span_of(invocation->args[0]))));
-}
-
-static json_t *text_or_null(const char *text)
-{
-    return text ? value_text(span_of(text)) : json_null();
 }
 
 static struct span text_of(const json_t *record, const char *name)
@@ -25,27 +21,11 @@ static const struct layout binding_layout = { { "name", "gatekeeper", "url", "ti
                                               '\t',
                                               put_harmless };
 
-/* From "a,b" or "a, b". */
-static json_t *names_in(const char *list)
-{
-    json_t *names = json_array();
-    while (list && list[strspn(list, ", ")]) {
-        list += strspn(list, ", ");
-        struct span name = { list, strcspn(list, ",") };
-        json_array_append_new(names, value_text(name));
-        list += name.len;
-    }
-    return names;
-}
-
 void command_bind(const struct invocation *invocation)
 {
     const char *const *options = invocation->options;
-    json_t *args = json_pack(
-        "[oo{sosososo}]", text_or_null(invocation->args[1]), text_or_null(invocation->args[2]),
-        "gatekeeper", text_or_null(options[OPTION_VENDOR]), "account",
-        text_or_null(options[OPTION_ACCOUNT]), "tools", names_in(options[OPTION_TOOLS]), "readOnly",
-        names_in(options[OPTION_READ_ONLY]));
+    json_t *args = json_pack("[ooo]", text_or_null(invocation->args[1]),
+                             text_or_null(invocation->args[2]), bind_options(invocation));
     json_t *rows = json_pack("[o]", client_call(open_gadget(invocation), "bind", args));
     if (options[OPTION_JSON])
         print_value(json_array_get(rows, 0), true);

@@ -10,6 +10,7 @@ enum option {
     OPTION_JSON,
     OPTION_OPEN,
     OPTION_AGENT,
+    OPTION_LABEL,
     OPTION_TO,
     OPTION_TITLE,
     OPTION_DESCRIPTION,
@@ -57,6 +58,11 @@ command_fn command_versions, command_diff, command_rollback, command_rename; /* 
 
 /* sharing.c */
 command_fn command_share, command_unshare, command_shares, command_link;
+
+/* agents.c, and for tokens users.c */
+command_fn command_agent_list, command_agent_show, command_agent_introduce, command_agent_withdraw,
+    command_agent_clear, command_agent_remove;
+command_fn command_requests, command_grant, command_deny, command_tokens, command_revoke;
 
 command_fn command_readers; /* readers.c */
 

@@ -1,7 +1,7 @@
 /* The commands for who has access to a gadget. */
 #include <strings.h>
-#include <time.h>
 
+#include "cosctl/arguments.h"
 #include "cosctl/client.h"
 #include "cosctl/command.h"
 #include "cosctl/output.h"
@@ -144,19 +144,6 @@ void command_shares(const struct invocation *invocation)
         print_rows(rows, &layout, false);
     json_decref(rows);
     json_decref(shares);
-}
-
-static json_t *expiry_after(const char *text)
-{
-    static const char units[] = "smhd";
-    static const int64_t seconds[] = { 1, 60, 3600, 86400 };
-    size_t digits = strlen(text) - 1;
-    const char *unit = strchr(units, text[digits]);
-    uint64_t number;
-    if (!unit || digits > 6 || !span_to_u64((struct span){ text, digits }, &number) || !number)
-        fail(EXIT_USAGE, "--expires needs a number with s, m, h or d, such as 7d");
-    /* Rounded up, so that the link lasts at least that long. */
-    return value_date((time(NULL) + 1 + (int64_t)number * seconds[unit - units]) * 1000);
 }
 
 void command_link(const struct invocation *invocation)

@@ -262,6 +262,11 @@ void actor_start_trial(struct actor *actor)
     send_start(actor, "trial", "", 0, 0);
 }
 
+void actor_start_snippet(struct actor *actor)
+{
+    send_start(actor, "snippet", "", 0, 0);
+}
+
 void actor_set_bindings(struct actor *actor, const json_t *names)
 {
     if (actor->stopped)

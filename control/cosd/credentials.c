@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "cosd/settings.h"
-#include "kernel/signin.h"
+#include "kernel/agents/tokens.h"
 #include "kernel/text.h"
 
 struct span bearer_of(struct span header)

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "cosd/actor.h"
+#include "cosd/control_call.h"
 #include "cosd/port_end.h"
 #include "cosd/settings.h"
 #include "kernel/bindings/bindings.h"
 #include "kernel/bindings/host.h"
 #include "kernel/logs.h"
 #include "kernel/manifests/registry.h"
-#include "kernel/remote.h"
 #include "store/query.h"
 
 struct driver {
@@ -24,17 +24,6 @@ struct driver {
 
 static void *by_id;
 static struct list drivers = LIST_OF(drivers);
-
-static struct rpc_limits session_limits(void)
-{
-    size_t message = settings.max_message;
-    return (struct rpc_limits){ .message = message,
-                                .depth = settings.max_depth,
-                                .exports = settings.max_exports,
-                                .calls = settings.max_calls,
-                                .memory = 4 * message,
-                                .map_work = message };
-}
 
 static void on_log(void *arg, struct span level, struct span text)
 {
@@ -89,7 +78,7 @@ static void on_connect(void *arg, struct span name, struct end *session)
         return;
     }
     driver->has_host = true;
-    struct rpc_limits limits = session_limits();
+    struct rpc_limits limits = control_limits();
     struct cap *host = host_serve(driver->binding);
     session_join(session,
                  port_end_new(&(struct port_end_config){ .main = host, .limits = &limits }, NULL));
@@ -157,27 +146,6 @@ void driver_connect(const char *gadget, struct span name, struct end *session)
 }
 
 /* Each call has a session of its own, so that a gatekeeper with no sessions is an idle one. */
-struct control {
-    struct end *port; /* NULL once it has closed */
-    value_cb *done;
-    void *arg;
-};
-
-static void control_closed(void *arg)
-{
-    struct control *control = arg;
-    control->port = NULL;
-}
-
-static void control_answered(void *arg, const struct fault *fault, json_t *value)
-{
-    struct control *control = arg;
-    if (control->port)
-        port_end_close(control->port);
-    control->done(control->arg, fault, value);
-    free(control);
-}
-
 void driver_call(json_t *binding, const char *method, json_t *args, uint64_t timeout_ms,
                  value_cb *done, void *arg)
 {
@@ -188,14 +156,7 @@ void driver_call(json_t *binding, const char *method, json_t *args, uint64_t tim
         done(arg, &fault, NULL);
         return;
     }
-    struct control *control = xmalloc(sizeof *control);
-    struct rpc_limits limits = session_limits();
-    struct port_end_config config = { .limits = &limits, .closed = control_closed, .arg = control };
-    struct cap *main;
-    *control = (struct control){ port_end_new(&config, &main), done, arg };
-    end_join(session, control->port);
-    remote_call(main, method, args, timeout_ms, control_answered, control);
-    cap_unref(main);
+    control_call(session, method, args, timeout_ms, done, arg);
 }
 
 void drivers_stop(const char *member, const char *value, const char *reason)

@@ -203,5 +203,5 @@ static void download_got_record(void *request, const struct fault *fault, json_t
 
 void serve_export(struct request *request)
 {
-    gadget_view(request->who, span_of(request->gadget), download_got_record, request);
+    gadget_visit(request->who, span_of(request->gadget), download_got_record, request);
 }

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "cosd/blueprints.h"
+#include "cosd/control_call.h"
 #include "cosd/decoder.h"
 #include "cosd/drivers.h"
 #include "cosd/export.h"
@@ -16,11 +17,13 @@
 #include "cosd/runner.h"
 #include "cosd/scrape.h"
 #include "cosd/settings.h"
+#include "cosd/snippets.h"
 #include "cosd/spawner.h"
 #include "cosd/trial.h"
 #include "cosd/usage.h"
 #include "cosd/version.h"
 #include "cosd/waker.h"
+#include "kernel/agents/revocation.h"
 #include "kernel/bindings/applier.h"
 #include "kernel/kernel.h"
 #include "kernel/modes.h"
@@ -45,6 +48,18 @@ static void gadget_deleted(const char *gadget)
     runner_stop(gadget, CLOSE_ACCESS_REMOVED, "The gadget has been deleted.");
     drivers_stop("gadget", gadget, "The gadget has been deleted.");
     alarms_remove(gadget);
+}
+
+static void user_suspended(const char *user)
+{
+    requests_suspend(user);
+    snippets_stop_revoked();
+}
+
+static void tokens_revoked(void)
+{
+    requests_end_revoked();
+    snippets_stop_revoked();
 }
 
 /* Redis may come back without its latest writes, which the actors' caches would still show. */
@@ -151,7 +166,12 @@ int main(int argc, char **argv)
                               .gadget_deleted = gadget_deleted,
                               .access_lost = observers_evict,
                               .verify_timeout_ms = settings.verify_timeout_ms,
-                              .user_suspended = requests_suspend,
+                              .user_suspended = user_suspended,
+                              .token_lifetime_ms = settings.token_lifetime_ms,
+                              .tokens_revoked = tokens_revoked,
+                              .snippet_run = snippet_run,
+                              .snippets_stop = snippets_stop,
+                              .gadget_call = control_call_gadget,
                               .bindings_changed = runner_set_bindings,
                               .driver_call = driver_call,
                               .drivers_stop = drivers_stop,
@@ -162,6 +182,7 @@ int main(int argc, char **argv)
                                        .lost = redis_lost,
                                        .lapsed = runners_verify });
     modes_watch();
+    revocations_watch();
     audit_open(settings.audit_retention_ms, settings.audit_entries);
     scrape_listen();
     spawner_start(install_blueprints);

@@ -266,6 +266,17 @@ void requests_sign_out(const char *session)
     requests_visit(sign_out_if_of, session);
 }
 
+static void sign_out_if_revoked(struct request *request, const void *arg)
+{
+    if (request->who && request->who->revoked)
+        request_sign_out(request);
+}
+
+void requests_end_revoked(void)
+{
+    requests_visit(sign_out_if_revoked, NULL);
+}
+
 static void suspend_if_of(struct request *request, const void *user)
 {
     if (!request->who || strcmp(request->who->user, user) != 0)

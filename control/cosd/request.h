@@ -102,6 +102,9 @@ void request_read_body(struct request *request, size_t max,
 /* Ends the requests that a cookie of this hash let in. */
 void requests_sign_out(const char *session);
 
+/* Ends the requests whose principal is `revoked`. */
+void requests_end_revoked(void);
+
 /* Ends the requests of a user, and of their agents. */
 void requests_suspend(const char *user);
 

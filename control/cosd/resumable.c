@@ -329,7 +329,7 @@ struct resumable *resumable_find(const struct request *request, const char *id)
         return NULL;
     const struct principal *was = (*found)->who, *is = request->who;
     bool same = strcmp(was->user, is->user) == 0 && was->kind == is->kind &&
-                was->by_operator == is->by_operator &&
+                strcmp(was->agent, is->agent) == 0 && was->by_operator == is->by_operator &&
                 strcmp((*found)->request->gadget, request->gadget) == 0;
     return same ? *found : NULL;
 }

@@ -99,7 +99,7 @@ static void shell_got_record(void *arg, const struct fault *fault, json_t *recor
 
 static void serve_shell(struct request *request)
 {
-    gadget_view(request->who, span_of(request->gadget), shell_got_record, request);
+    gadget_visit(request->who, span_of(request->gadget), shell_got_record, request);
 }
 
 static void app_got_record(void *arg, const struct fault *fault, json_t *record)
@@ -155,7 +155,7 @@ static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
 
 static void serve_rpc(struct request *request)
 {
-    gadget_view(request->who, span_of(request->gadget), rpc_got_record, request);
+    gadget_visit(request->who, span_of(request->gadget), rpc_got_record, request);
 }
 
 enum verb { VERB_GET = 1, VERB_POST = 2, VERB_SOCKET = 4 };
@@ -163,7 +163,8 @@ enum verb { VERB_GET = 1, VERB_POST = 2, VERB_SOCKET = 4 };
 enum audience {
     FOR_ALL,       /* credentials are not looked at */
     FOR_STRANGERS, /* too, though a bad credential is refused */
-    FOR_SIGNED_IN,
+    FOR_SIGNED_IN, /* but not for agents */
+    FOR_AGENTS_TOO,
     FOR_OPERATOR, /* it is not there for nginx, and needs no Redis to decide that */
 };
 
@@ -174,7 +175,7 @@ static const struct route {
     enum audience audience;
     void (*serve)(struct request *request);
 } routes[] = {
-    { "/g/*/rpc", VERB_SOCKET | VERB_POST, FOR_SIGNED_IN, serve_rpc },
+    { "/g/*/rpc", VERB_SOCKET | VERB_POST, FOR_AGENTS_TOO, serve_rpc },
     { "/g/*/export/+", VERB_GET, FOR_SIGNED_IN, serve_export },
     { "/g/*", VERB_GET, FOR_SIGNED_IN, serve_shell },
     { "/app", VERB_GET, FOR_SIGNED_IN, serve_app },
@@ -259,8 +260,10 @@ static void route_got_principal(void *arg, const struct fault *fault, struct pri
     const struct route *route = route_of(request, &verbs);
     if (who)
         request_set_principal(request, who);
-    if (fault || (!who && route->audience == FOR_SIGNED_IN))
+    if (fault || (!who && route->audience >= FOR_SIGNED_IN))
         request_fail(request, fault ? fault : &fault_signed_out);
+    else if (route->audience == FOR_SIGNED_IN && who->kind == PRINCIPAL_AGENT)
+        request_refuse(request, 403, "An agent cannot use this address.");
     else
         route->serve(request);
 }

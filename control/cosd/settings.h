@@ -16,6 +16,7 @@ struct settings {
     uint64_t blueprint_quota, jwt_refresh_ms;
     uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms;
     uint64_t verify_timeout_ms;
+    uint64_t token_lifetime_ms, execute_timeout_ms;
 };
 
 extern struct settings settings;

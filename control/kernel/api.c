@@ -3,6 +3,7 @@
 
 #include "kernel/accounts/api.h"
 #include "kernel/admin.h"
+#include "kernel/agents/api.h"
 #include "kernel/bindings/api.h"
 #include "kernel/blueprints/api.h"
 #include "kernel/gadgets.h"
@@ -19,20 +20,16 @@ static void create_login_link(struct call *call, json_t *const argv[])
     signin_create_link(value_span(argv[0]), json_object_get(argv[1], "gadget"), call_finish, call);
 }
 
-static void create_token(struct call *call, json_t *const argv[])
-{
-    signin_create_token(value_span(argv[0]), json_object_get(argv[1], "agent"), call_finish, call);
-}
-
 static const struct method operator_methods[] = {
     { "createLoginLink",
       create_login_link,
       { REQUIRED("user", &type_text),
         OPTIONAL("options", RECORD(OPTIONAL("gadget", &type_text))) } },
     { "createToken",
-      create_token,
+      api_create_token,
       { REQUIRED("user", &type_text),
-        OPTIONAL("options", RECORD(OPTIONAL("agent", &type_text))) } },
+        OPTIONAL("options", RECORD(OPTIONAL("agent", &type_text), OPTIONAL("label", &type_text),
+                                   OPTIONAL("expires", &type_any))) } },
     { 0 },
 };
 
@@ -40,11 +37,14 @@ static const struct interface operator_api = { .name = "OperatorApi", .methods =
 
 static void whoami(struct call *call, json_t *const argv[])
 {
-    call_return(
-        call, json_pack("{sssb}", "name", call->who->name, "admin", principal_is_admin(call->who)));
+    const struct principal *who = call->who;
+    json_t *agent =
+        *who->agent ? json_pack("{ssss}", "id", who->agent, "name", who->agent_name) : NULL;
+    call_return(call, json_pack("{sssbso*}", "name", who->name, "admin", principal_is_admin(who),
+                                "agent", agent));
 }
 
-static void list_got_page(void *call, const struct fault *fault, json_t *page)
+void api_finish_gadgets(void *call, const struct fault *fault, json_t *page)
 {
     json_t *gadgets = json_object_get(page, "gadgets");
     for (size_t i = 0; i < json_array_size(gadgets); i++)
@@ -54,7 +54,7 @@ static void list_got_page(void *call, const struct fault *fault, json_t *page)
 
 static void list_gadgets(struct call *call, json_t *const argv[])
 {
-    gadget_list(call->who, argv[0], list_got_page, call);
+    gadget_list(call->who, argv[0], api_finish_gadgets, call);
 }
 
 static void create_gadget(struct call *call, json_t *const argv[])
@@ -125,6 +125,13 @@ static const struct method authenticated_methods[] = {
       { REQUIRED("account", RECORD(REQUIRED("gatekeeper", &type_text), OPTIONAL("url", &type_text),
                                    OPTIONAL("token", &type_text))) } },
     { "openAccount", api_open_account, { REQUIRED("id", &type_text) } },
+    { "listAgents", api_list_agents, { { 0 } } },
+    { "createAgent", api_create_agent, { REQUIRED("name", &type_text) } },
+    { "openAgent", api_open_agent, { REQUIRED("id", &type_text) } },
+    { "listTokens", api_list_tokens, { { 0 } } },
+    { "revokeToken", api_revoke_token, { REQUIRED("id", &type_text) } },
+    { "listIntroductionRequests", api_list_introduction_requests, { { 0 } } },
+    { "getAgentContext", api_get_agent_context, { { 0 } } },
     { 0 },
 };
 

@@ -19,4 +19,7 @@ extern const struct type type_files;
 /* A gadget's record, as the API shows it. */
 json_t *api_metadata(const json_t *record);
 
+/* A value_cb that finishes a call with {gadgets: [record], cursor}, shown in that way. */
+void api_finish_gadgets(void *call, const struct fault *fault, json_t *page);
+
 #endif

@@ -6,8 +6,8 @@
 #include "store/audit.h"
 
 /*
- * A new entry, {event, user?, operator?, gadget?}, for the caller to add details to. `who` is NULL
- * for what a gadget or cosd did by itself; `gadget` may be NULL.
+ * A new entry, {event, user?, agent?, operator?, gadget?}, for the caller to add details to. `who`
+ * is NULL for what a gadget or cosd did by itself; `gadget` may be NULL.
  */
 json_t *audit_entry(const struct principal *who, const char *event, const char *gadget);
 

@@ -1,10 +1,13 @@
 /* GadgetApi: one gadget. The owner has every method; kernel/sharing/roles.c lists the others'. */
 #include <stdlib.h>
 
+#include "kernel/agents/agents.h"
+#include "kernel/agents/authority.h"
 #include "kernel/api.h"
 #include "kernel/bindings/api.h"
 #include "kernel/blueprints/api.h"
 #include "kernel/code.h"
+#include "kernel/declarations.h"
 #include "kernel/gadgets.h"
 #include "kernel/import.h"
 #include "kernel/kernel.h"
@@ -28,12 +31,12 @@ static const struct type type_log_entries = {
 
 json_t *api_metadata(const json_t *record)
 {
-    return json_pack("{sssssssIsososs*}", "id", record_string(record, "id"), "title",
+    return json_pack("{sssssssIsososs*sO*}", "id", record_string(record, "id"), "title",
                      record_string(record, "title"), "owner", record_string(record, "ownerName"),
                      "version", (json_int_t)record_integer(record, "version"), "created",
                      value_date(record_integer(record, "created")), "updated",
                      value_date(record_integer(record, "updated")), "role",
-                     role_name(role_of(record)));
+                     role_name(role_of(record)), "envName", json_object_get(record, "envName"));
 }
 
 static void get_metadata(struct call *call, json_t *const argv[])
@@ -140,6 +143,7 @@ static const struct method methods[] = {
     { "beginImport", begin_import, { { 0 } } },
     { "getLogs", get_logs, { { 0 } } },
     { "appendLogs", append_logs, { REQUIRED("entries", &type_log_entries) } },
+    { "getTypes", api_get_types, { { 0 } } },
     { "getExportFormats", get_export_formats, { { 0 } } },
     { "publishBlueprint", api_publish_blueprint, { OPTIONAL("options", &type_publication) } },
     { "exportArchive", api_export_archive, { { 0 } } },
@@ -234,6 +238,8 @@ static void admit_got_record(void *arg, const struct fault *fault, json_t *recor
     struct fault denied;
     if (!fault && stub->ended)
         fault = fault_set(&denied, FAULT_DENIED, "%s", stub->ended);
+    else if (!fault && record_is_agents(record) && !agent_record_has(method))
+        fault = fault_set(&denied, FAULT_DENIED, "That is an agent, which has no %s().", method);
     else if (!fault && !role_may_call(role, method))
         fault = fault_set(&denied, FAULT_DENIED, "The role \"%s\" does not allow %s().",
                           role_name(role), method);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/agents/introductions.h"
 #include "kernel/audit.h"
 #include "kernel/blueprints/draft.h"
 #include "kernel/code.h"
@@ -117,9 +118,7 @@ static void list_got_page(void *arg, const struct fault *fault, json_t *page)
 static void list_read(struct listing *listing)
 {
     const struct principal *who = listing->op->who;
-    /* An agent gets the list of nobody, since even a cursor names a gadget. */
-    const char *user = who->kind == PRINCIPAL_USER ? who->user : "";
-    store_list_gadgets(who->kind == PRINCIPAL_OPERATOR ? NULL : user, listing->groups,
+    store_list_gadgets(who->kind == PRINCIPAL_OPERATOR ? NULL : who->user, listing->groups,
                        value_span(json_object_get(listing->page, "cursor")), list_got_page,
                        listing);
 }
@@ -134,6 +133,19 @@ static void list_got_groups(void *arg, const struct fault *fault, json_t *groups
         list_read(listing);
 }
 
+/* An agent's gadgets are few enough for one page. */
+static void list_got_introduced(void *arg, const struct fault *fault, json_t *page)
+{
+    struct listing *listing = arg;
+    size_t i;
+    json_t *record;
+    json_array_foreach (json_object_get(page, "gadgets"), i, record)
+        if (search_matches(&listing->search, listing->op->who->user, record))
+            json_array_append(json_object_get(listing->page, "gadgets"), record);
+    json_object_set(listing->page, "cursor", json_null());
+    list_next(listing, fault);
+}
+
 void gadget_list(struct principal *who, const json_t *options, value_cb *done, void *arg)
 {
     struct listing *listing = xmalloc(sizeof *listing);
@@ -143,6 +155,8 @@ void gadget_list(struct principal *who, const json_t *options, value_cb *done, v
     struct fault fault;
     if (!search_init(&listing->search, options, &fault))
         list_next(listing, &fault);
+    else if (who->kind == PRINCIPAL_AGENT)
+        introductions_list(who, list_got_introduced, listing);
     else if (who->kind == PRINCIPAL_USER)
         store_get_groups(who->name, list_got_groups, listing);
     else
@@ -157,13 +171,9 @@ static void create_stored(void *arg, const struct fault *fault, json_t *value)
     json_decref(id);
 }
 
-void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
-                        void *arg)
+void gadget_create_with(struct principal *who, const char *id, json_t *draft, json_t *members,
+                        value_cb *done, void *arg)
 {
-    if (who->kind == PRINCIPAL_AGENT) {
-        done(arg, FAULT(FAULT_DENIED, "An agent cannot create gadgets."), NULL);
-        return;
-    }
     struct operation *op = operation_new(who, id, done, arg);
     if (!*id)
         id_generate(op->id, sizeof op->id);
@@ -172,6 +182,7 @@ void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, va
                                json_object_get(draft, "title"), "owner", who->user, "ownerName",
                                who->name, "version", 1, "created", now, "updated", now);
     json_object_set_new(record, "origin", draft_origin(draft));
+    json_object_update(record, members);
     json_t *entry = audit_entry(who, "gadget.create", op->id);
     json_t *files = json_object_get(draft, "files");
     if (*id)
@@ -180,6 +191,17 @@ void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, va
         store_create_gadget(record, files, entry, create_stored, op);
     json_decref(entry);
     json_decref(record);
+}
+
+void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
+                        void *arg)
+{
+    if (who->kind != PRINCIPAL_AGENT)
+        gadget_create_with(who, id, draft, NULL, done, arg);
+    else if (*id)
+        done(arg, FAULT(FAULT_DENIED, "An agent cannot open apps."), NULL);
+    else
+        introduction_create(who, draft, done, arg);
 }
 
 void gadget_create_from(struct principal *who, json_t *draft, value_cb *done, void *arg)

@@ -7,9 +7,9 @@
 
 /*
  * The one access check. Gives `fault_no_gadget`, or the record (store/gadgets.h) with the caller's
- * `role` (role_of() reads it); the operator's is "owner". The answer allows for every change that
- * this node has acted on by the time of the callback. Whatever outlasts that takes a pass
- * (kernel/sharing/passes.h). For the owner it is one read.
+ * `role` (role_of() reads it); the operator's is "owner", and an agent also gets `envName`. The
+ * answer allows for every change that this node has acted on by the time of the callback. Whatever
+ * outlasts that takes a pass (kernel/sharing/passes.h). For the owner it is one read.
  */
 void gadget_open(struct principal *who, struct span id, value_cb *done, void *arg);
 
@@ -27,6 +27,10 @@ void gadget_create_from(struct principal *who, json_t *draft, value_cb *done, vo
 /* The same under `id`, unless that is empty. If there is such a gadget, it is left as it is. */
 void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, value_cb *done,
                         void *arg);
+
+/* The same with more `members` for its record, and whoever is asking. */
+void gadget_create_with(struct principal *who, const char *id, json_t *draft, json_t *members,
+                        value_cb *done, void *arg);
 
 /* For a gadget that gadget_open() has just allowed. */
 void gadget_rename(struct principal *who, const char *id, struct span title, value_cb *done,

@@ -163,9 +163,7 @@ static void begin(struct call *call, bool publishes, const char *target)
     struct fault fault;
     struct actor *actor = NULL;
     struct cap *decoder = NULL;
-    if (call->who->kind == PRINCIPAL_AGENT)
-        fault_set(&fault, FAULT_DENIED, "An agent cannot import gadgets.");
-    else if (imports_of(call->who->user) == IMPORTS_PER_USER)
+    if (imports_of(call->who->user) == IMPORTS_PER_USER)
         fault_set(&fault, FAULT_LIMIT, "A user is limited to %d imports at a time.",
                   IMPORTS_PER_USER);
     else

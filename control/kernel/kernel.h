@@ -10,22 +10,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/span.h"
 #include "store/fault.h"
 
 struct actor;
 struct cap;
+struct principal;
 
 struct kernel {
     const char *public_url; /* with no trailing slash */
     const char *admins;     /* names, separated by commas */
     uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms, idle_timeout_ms,
-        verify_timeout_ms;
+        verify_timeout_ms, token_lifetime_ms;
     uint64_t blueprint_quota; /* bytes, for each user */
 
     /* Each is called once the change is durable, and before its caller hears of it. */
     void (*code_changed)(const char *gadget);
     void (*gadget_deleted)(const char *gadget);
     void (*user_suspended)(const char *user);
+    void (*tokens_revoked)(void); /* ends what each principal that is now `revoked` has open */
 
     /*
      * These `users`, {ID: name}, had a role and now have none, and their passes have ended. An
@@ -49,6 +52,18 @@ struct kernel {
 
     /* Starts the gadget if need be, and gives its formats (kernel/formats.h). */
     void (*export_formats)(const char *gadget, value_cb *done, void *arg);
+
+    /* The same, and calls a method of its control entry (actor/js/lib/gadget.ts), taking `args`. */
+    void (*gadget_call)(const char *gadget, const char *method, json_t *args, value_cb *done,
+                        void *arg);
+
+    /*
+     * Runs an agent's code, and gives the API's Execution. `env` has, for each name, a gadget's id
+     * or, for a binding of the agent's own, null.
+     */
+    void (*snippet_run)(struct principal *agent, struct span code, json_t *env, value_cb *done,
+                        void *arg);
+    void (*snippets_stop)(const char *agent, const char *reason);
 
     /* `names`, an array, is what the gadget's `env` now holds. */
     void (*bindings_changed)(const char *gadget, json_t *names);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/agents/authority.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
 #include "rpc/wire.h"
@@ -86,6 +87,12 @@ static void caller_start_next(void *arg)
     invocation->args = value_from_payload(invocation->payload, ARGUMENT_VALUES_MAX, &problem);
     if (caller->who && caller->who->revoked)
         call_finish(call, &fault_signed_out, NULL);
+    else if (caller->who && caller->who->kind == PRINCIPAL_AGENT &&
+             !agent_may_call(interface->name, method->name))
+        call_finish(call,
+                    fault_set(&fault, FAULT_DENIED, "An agent cannot call %s.%s().",
+                              interface->name, method->name),
+                    NULL);
     else if (!invocation->args)
         call_finish(call, fault_set(&fault, FAULT_INVALID, "%s(): %s.", method->name, problem),
                     NULL);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/agents/tokens.h"
 #include "kernel/sharing/standing.h"
 #include "kernel/text.h"
 #include "kernel/users.h"
@@ -11,7 +12,9 @@
 
 const struct fault fault_signed_out = { FAULT_SIGNED_OUT, "You are not signed in." };
 
-static const struct fault bad_token = { FAULT_SIGNED_OUT, "The bearer token is not valid." };
+static const struct fault bad_token = {
+    FAULT_SIGNED_OUT, "The bearer token is not valid, or has expired or been revoked."
+};
 static const struct fault reserved_name = { FAULT_DENIED,
                                             "The name \"" USER_OPERATOR "\" is reserved." };
 
@@ -29,6 +32,8 @@ struct search {
     void *arg;
 };
 
+static struct list by_token = LIST_OF(by_token);
+
 static struct principal *principal_new(const struct search *search, const json_t *record)
 {
     struct principal *principal = xmalloc(sizeof *principal);
@@ -41,7 +46,44 @@ static struct principal *principal_new(const struct search *search, const json_t
     };
     id_copy(principal->user, record_string(record, "user"));
     memcpy(principal->session, search->session, sizeof principal->session);
+    id_copy(principal->token, record_string(record, "token"));
+    id_copy(principal->agent, record_string(record, "agent"));
+    if (*principal->agent)
+        principal->agent_name = xstrdup(record_string(record, "agentName"));
+    list_init(&principal->link);
+    if (*principal->token)
+        list_append(&by_token, &principal->link);
     return principal;
+}
+
+static struct principal *principal_derive(const struct principal *from, enum principal_kind kind,
+                                          const char *agent, const char *name)
+{
+    struct principal *principal = xmalloc(sizeof *principal);
+    *principal = (struct principal){
+        .refs = 1, .kind = kind, .name = xstrdup(from->name), .agent_name = xstrdup(name)
+    };
+    id_copy(principal->user, from->user);
+    id_copy(principal->agent, agent);
+    list_init(&principal->link);
+    return principal;
+}
+
+struct principal *principal_for_agent(const struct principal *user, const char *agent,
+                                      const char *name)
+{
+    return principal_derive(user, PRINCIPAL_AGENT, agent, name);
+}
+
+struct principal *principal_for_user(const struct principal *agent)
+{
+    return principal_derive(agent, PRINCIPAL_USER, agent->agent, agent->agent_name);
+}
+
+void principals_visit(void (*visit)(struct principal *who, const void *arg), const void *arg)
+{
+    for (struct list *link = by_token.next; link != &by_token; link = link->next)
+        visit(CONTAINER_OF(link, struct principal, link), arg);
 }
 
 static void search_finish(void *arg, const struct fault *fault, json_t *record)
@@ -97,7 +139,7 @@ void principal_find(const struct credentials *credentials, principal_cb *done, v
         user_find(SPAN(USER_OPERATOR), search_finish, search);
     } else if (credentials->token.data) {
         search->if_unknown = &bad_token;
-        store_get_credential(CREDENTIAL_TOKEN, credentials->token, search_finish, search);
+        token_find(credentials->token, search_finish, search);
     } else if (credentials->identity.data) {
         search->expires = credentials->identity_expires;
         search_identity(search, text_trim(credentials->identity), credentials->groups);
@@ -118,7 +160,9 @@ void principal_unref(struct principal *principal)
 {
     if (!principal || --principal->refs)
         return;
+    list_remove(&principal->link);
     free(principal->name);
+    free(principal->agent_name);
     free(principal);
 }
 

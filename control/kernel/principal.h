@@ -2,6 +2,7 @@
 #ifndef COS_KERNEL_PRINCIPAL_H
 #define COS_KERNEL_PRINCIPAL_H
 
+#include "base/list.h"
 #include "store/fault.h"
 #include "store/id.h"
 
@@ -17,10 +18,14 @@ struct principal {
     char user[ID_SIZE];
     char *name;
     char session[HASH_SIZE]; /* the hash of the cookie that decided; or empty */
-    int64_t expires;         /* when the sign-in ends; or 0 */
-    unsigned watches;        /* that its session has (kernel/live/watch.h) */
-    bool by_operator;        /* through cosctl, with --as or without */
-    bool revoked;            /* calls that are still queued must not run */
+    char token[ID_SIZE];     /* the id of the token that decided; or empty */
+    char agent[ID_SIZE];     /* or empty, and then its name is NULL */
+    char *agent_name;
+    struct list link;
+    int64_t expires;  /* when the sign-in ends; or 0 */
+    unsigned watches; /* that its session has (kernel/live/watch.h) */
+    bool by_operator; /* through cosctl, with --as or without */
+    bool revoked;     /* calls that are still queued must not run */
 };
 
 /* What a request offers. A span whose `data` is NULL was not offered at all. */
@@ -41,6 +46,17 @@ extern const struct fault fault_signed_out;
  */
 typedef void principal_cb(void *arg, const struct fault *fault, struct principal *principal);
 void principal_find(const struct credentials *credentials, principal_cb *done, void *arg);
+
+/* A new one with the rights of one of the user's agents, for the user's own look at them. */
+struct principal *principal_for_agent(const struct principal *user, const char *agent,
+                                      const char *name);
+
+/* A new one for what cosd does in the name of an agent's user. It can bind none of their accounts.
+ */
+struct principal *principal_for_user(const struct principal *agent);
+
+/* Calls `visit` on each that a token has let in. It must not free one. */
+void principals_visit(void (*visit)(struct principal *who, const void *arg), const void *arg);
 
 /* NULL is fine for both. */
 struct principal *principal_ref(struct principal *principal);

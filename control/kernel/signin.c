@@ -4,7 +4,6 @@
 
 #include "kernel/kernel.h"
 #include "kernel/sharing/standing.h"
-#include "kernel/text.h"
 #include "kernel/users.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
@@ -15,7 +14,7 @@
 struct grant {
     enum credential_kind kind;
     uint64_t lifetime_ms;
-    char secret[sizeof TOKEN_PREFIX + SECRET_SIZE];
+    char secret[SECRET_SIZE];
     json_t *record, *result;
     json_t *offered; /* for a session, the link's secret */
     value_cb *done;
@@ -29,7 +28,7 @@ static struct grant *grant_new(enum credential_kind kind, uint64_t lifetime_ms, 
     *grant = (struct grant){
         .kind = kind, .lifetime_ms = lifetime_ms, .record = json_object(), .done = done, .arg = arg
     };
-    id_generate(stpcpy(grant->secret, kind == CREDENTIAL_TOKEN ? TOKEN_PREFIX : ""), SECRET_SIZE);
+    id_generate(grant->secret, SECRET_SIZE);
     return grant;
 }
 
@@ -71,20 +70,6 @@ void signin_create_link(struct span user, json_t *gadget, value_cb *done, void *
     if (gadget)
         json_object_set(grant->record, "gadget", gadget);
     grant->result = json_sprintf("%s/login#%s", kernel.public_url, grant->secret);
-    user_find(user, grant_got_user, grant);
-}
-
-void signin_create_token(struct span user, json_t *agent, value_cb *done, void *arg)
-{
-    struct fault fault;
-    if (agent && !text_check(value_span(agent), "An agent's name", USER_NAME_MAX, &fault)) {
-        done(arg, &fault, NULL);
-        return;
-    }
-    struct grant *grant = grant_new(CREDENTIAL_TOKEN, 0, done, arg);
-    if (agent)
-        json_object_set(grant->record, "agent", agent);
-    grant->result = json_string(grant->secret);
     user_find(user, grant_got_user, grant);
 }
 

@@ -56,3 +56,10 @@ bool text_check(struct span text, const char *what, size_t max, struct fault *fa
         return true;
     return false;
 }
+
+bool text_is_listed(const char *const *list, const char *text)
+{
+    while (*list && strcmp(*list, text) != 0)
+        list++;
+    return *list != NULL;
+}

@@ -11,6 +11,9 @@ struct span text_trim(struct span text);
 /* Takes the next part, trimmed, from a list such as "a, b". False at the end. */
 bool text_take_part(struct span *list, char separator, struct span *part);
 
+/* `list` ends with NULL. */
+bool text_is_listed(const char *const *list, const char *text);
+
 /* Compares, ignoring ASCII letter case. */
 bool text_equal_folded(struct span a, struct span b);
 

@@ -6,7 +6,9 @@
 
 static const struct {
     const char *name, *key; /* the member of a row that holds its key */
-} tables[] = { { "sources", "id" }, { "observers", "user" }, { "tracked", "source" } };
+} tables[] = {
+    { "sources", "id" }, { "observers", "user" }, { "tracked", "source" }, { "requests", "key" }
+};
 
 json_t *book_table(const json_t *book, const char *table)
 {

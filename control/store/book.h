@@ -1,11 +1,12 @@
 /*
  * Where a gadget's data has come from, and who has been found able to read it. It is a part of the
- * ledger (store/ledger.h), and changes only with it. A book has three tables:
+ * ledger (store/ledger.h), and changes only with it. A book has these tables:
  *
  *   sources     by id: {id, gatekeeper, user, userName, account, resource, service, read?,
  *               overflowed?}
  *   observers   by user: {user, name, id, entries: {SOURCE: entry}, choices: {SOURCE: account}}
  *   tracked     by source: {source, strings: []}
+ *   requests    only an agent's (kernel/agents/requests.h)
  *
  * An entry is {ticket, account?, admitted?, lapsed?}. Until it is admitted it is *pending*.
  *

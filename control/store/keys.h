@@ -31,7 +31,6 @@ enum { STORE_FORMAT = 1 };
 
 /* By a user's id. */
 #define KEY_USER "%P{u:%s}:meta"
-#define KEY_USER_TOKENS "%P{u:%s}:tokens"
 #define KEY_USER_ACCOUNTS "%P{u:%s}:accounts"
 #define KEY_USER_BLUEPRINTS "%P{u:%s}:blueprints"
 #define KEY_USER_FLOWS "%P{u:%s}:flows"
@@ -40,6 +39,9 @@ enum { STORE_FORMAT = 1 };
 #define KEY_USER_DECIDED "%P{u:%s}:decided"
 #define KEY_USER_RULED "%P{u:%s}:ruled"
 #define KEY_USER_STORE_USED "%P{u:%s}:store-used"
+
+/* By a user's id and a table of store/keyring.h. */
+#define KEY_USER_KEYRING "%P{u:%s}:%s"
 
 /* By a user's id, and the hash of a gatekeeper's name and resource; or a binding's id. */
 #define KEY_STORE_DATA "%P{u:%s}:store:%s:data"

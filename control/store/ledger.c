@@ -98,6 +98,10 @@ static void announce(const struct ledger *ledger)
     const json_t *head;
     json_array_foreach (ledger->changed, i, head)
         changes_tell_user(record_string(head, "user"), CHANGED_ACTIONS);
+    /* An agent's ledger also holds its requests, its sources and its list of gadgets. */
+    if (json_object_get(ledger->record, "agent"))
+        changes_tell_user(record_string(ledger->record, "owner"),
+                          CHANGED_AGENTS | CHANGED_REQUESTS);
     changes_tell_gadget(ledger->gadget,
                         (json_array_size(ledger->changed) ? CHANGED_ACTIONS : 0) |
                             (json_array_size(ledger->rebound) ? CHANGED_BINDINGS : 0));
@@ -133,7 +137,7 @@ static void change_decide(struct transaction *transaction, struct change *change
         return;
     } else if (json_array_size(ledger->changed) || json_array_size(ledger->parts) ||
                json_array_size(ledger->rebound) || json_array_size(ledger->events) ||
-               json_array_size(ledger->rows) || hint_is_stale(change)) {
+               json_array_size(ledger->rows) || ledger->record_changed || hint_is_stale(change)) {
         /* A hint may look stale because its transaction is yet to commit. Writing aborts that. */
         ledger_add_writes(&query, &change->afterwards, ledger, change->state);
     }

@@ -7,7 +7,6 @@
 static const char *const kind_names[] = {
     [CREDENTIAL_LOGIN] = "login",
     [CREDENTIAL_SESSION] = "session",
-    [CREDENTIAL_TOKEN] = "token",
 };
 
 struct user_search {
@@ -59,8 +58,6 @@ void store_put_credential(enum credential_kind kind, struct span secret, const j
     char hash[HASH_SIZE], *text = record_text(record);
     id_hash(hash, secret);
     struct query query = { 0 };
-    if (kind == CREDENTIAL_TOKEN)
-        query_add(&query, "SADD " KEY_USER_TOKENS " %s", record_string(record, "user"), hash);
     query_add(&query, "SET " KEY_CREDENTIAL " %s", kind_names[kind], hash, text);
     if (lifetime_ms)
         query_extend(&query, "PX %d", (int64_t)lifetime_ms);

@@ -4,7 +4,7 @@
 
 #include "store/store.h"
 
-enum credential_kind { CREDENTIAL_LOGIN, CREDENTIAL_SESSION, CREDENTIAL_TOKEN };
+enum credential_kind { CREDENTIAL_LOGIN, CREDENTIAL_SESSION };
 
 /* Gives {user: id, name}, creating the user at the first mention of this (normalised) name. */
 void store_find_user(const char *name, value_cb *done, void *arg);

@@ -153,7 +153,6 @@ test("an account lists resources, with only its own reads", async () => {
   const agent = cos.api({ Authorization: `Bearer ${bearer}` }).authenticate();
   const denied = { code: "denied" };
   await rejects(agent.listAccounts(), denied);
-  await rejects(agent.listGatekeepers(), denied);
   await rejects(agent.openAccount(id), denied);
   await rejects(agent.connectAccount({ gatekeeper: "books", token: "secret-seven-" }), denied);
 });

@@ -286,8 +286,8 @@ test("the id lets a user read; changing is the publisher's, and removing an admi
 
   const token = await cos.ctl("token", "alice", "--agent", "helper");
   const agent = cos.api({ Authorization: `Bearer ${token}` }).authenticate();
-  await refused(agent.listBlueprints(), "denied");
-  await refused(agent.openBlueprint(id), "denied");
+  assert.ok((await agent.listBlueprints()).blueprints.every(({ installed }) => installed));
+  await refused(agent.openBlueprint(id).delete(), "denied");
   await refused(agent.beginBlueprintImport(), "denied");
 
   await (await signIn("root")).openBlueprint(id).delete();

@@ -209,6 +209,8 @@ test("only the same user can resume, at the same address, with a good credential
   const api = await openRaw(API, cos.headers);
   const agent = { Authorization: `Bearer ${await cos.ctl("token", "alice", "--agent", "bot")}` };
   assert.deepEqual(await openRaw(API, agent, `${api.id}.1.0`), GONE);
+  const twin = { Authorization: `Bearer ${await cos.ctl("token", "alice", "--agent", "twin")}` };
+  assert.deepEqual(await openRaw(API, twin, `${(await openRaw(API, agent)).id}.1.0`), GONE);
   assert.deepEqual(await openRaw(API, {}), { status: 401 });
 });
 

@@ -32,6 +32,7 @@ const METHODS = {
   chooseAccount: ["use", "X", "X"],
   watch: ["use", () => {}],
   listPresent: ["use"],
+  getTypes: ["use"],
   setTitle: ["build", "X"],
   getFiles: ["build"],
   changeFiles: ["build", {}],

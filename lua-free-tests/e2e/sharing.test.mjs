@@ -167,7 +167,7 @@ test("a link is kept as a hash, and its guests go with it", async () => {
   await refused(cos.api(agent).authenticate().redeemShareLink(keyOf(link)), { code: "denied" });
   for (const user of [guest, barred]) assert.equal(await user.api.redeemShareLink(keyOf(link)), id);
   await refused(cos.api(agent).authenticate().openGadget(id), { code: "not-found" });
-  await refused(cos.api(agent).authenticate().leaveGadget(id), { code: "not-found" });
+  await refused(cos.api(agent).authenticate().leaveGadget(id), { code: "denied" });
 
   const shares = await gadget.listShares();
   assert.deepEqual(shares.people[1].path, [{ by: owner.name, link: link.id }]);

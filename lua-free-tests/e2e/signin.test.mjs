@@ -66,11 +66,9 @@ test("anything else posted to /login is refused", async () => {
 test("Redis holds no secret, and forgets links and sessions in time", async () => {
   const link = await secretFor("alice");
   const session = (await signIn("alice")).Cookie.split("=")[1];
-  const token = await cos.ctl("token", "alice");
   for (const [kind, secret, seconds] of [
     ["login", link, 3600],
     ["session", session, 30 * 86400],
-    ["token", token, -1],
   ]) {
     const key = await keyOf(kind, secret);
     const left = Number(await cos.redis("ttl", key));
@@ -168,8 +166,5 @@ test("an agent's token has none of its user's rights", async () => {
   const api = cos.api(headers).authenticate();
   assert.deepEqual(await api.listGadgets(), { gadgets: [], cursor: null });
   await assert.rejects(async () => api.openGadget(id), { code: "not-found" });
-  await assert.rejects(async () => api.createGadget({ files: { "client.js": "" } }), {
-    code: "denied",
-  });
   assert.equal((await handshake(cos.rpcUrl(id), headers)).status, 404);
 });

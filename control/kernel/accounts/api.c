@@ -191,8 +191,7 @@ static void return_gatekeepers(struct call *call, bool all)
 
 void api_list_gatekeepers(struct call *call, json_t *const argv[])
 {
-    if (!refused(call))
-        return_gatekeepers(call, false);
+    return_gatekeepers(call, false);
 }
 
 void api_list_all_gatekeepers(struct call *call, json_t *const argv[])

@@ -12,7 +12,8 @@
 struct search {
     char user[ID_SIZE], account[ID_SIZE];
     const struct gatekeeper *only; /* or NULL */
-    char *url;                     /* normalised */
+    bool anonymous;
+    char *url; /* normalised */
     json_t *accounts;
     json_t *found;                  /* an array of scopes */
     const struct gatekeeper *owner; /* of the site that the URL is on */
@@ -165,7 +166,7 @@ static void search_got_accounts(void *arg, const struct fault *fault, json_t *ac
 {
     struct search *search = arg;
     struct fault own;
-    search->accounts = accounts;
+    search->accounts = search->anonymous ? NULL : accounts;
     search->found = json_array();
     fault = fault ? fault : search_accounts(search, &own);
     search->done(search->arg, fault, fault ? NULL : json_array_get(search->found, 0));
@@ -194,7 +195,7 @@ void scope_resolve(const struct principal *who, struct span url, struct span gat
                    struct span account, value_cb *done, void *arg)
 {
     struct fault fault;
-    struct search start = { .done = done, .arg = arg };
+    struct search start = { .anonymous = *who->agent, .done = done, .arg = arg };
     if (accounts_admit(who) || (account.len && !id_valid(account))) {
         done(arg, accounts_admit(who) ? accounts_admit(who) : &fault_no_account, NULL);
         return;

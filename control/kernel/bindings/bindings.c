@@ -139,6 +139,7 @@ void binding_create(struct principal *who, const char *gadget, json_t *name, jso
 {
     struct operation *op = operation_new(who, gadget, done, arg);
     op->binding = json_pack("{sssOss}", "gadget", gadget, "name", name, "userName", who->name);
+    json_object_set(op->binding, "provided", json_object_get(options, "provided"));
     op->options = json_incref(options);
     scope_resolve(who, value_span(url), tools_gatekeeper(options),
                   value_span(json_object_get(options, "account")), create_resolved, op);

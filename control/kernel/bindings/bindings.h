@@ -9,6 +9,7 @@
  *   account             that account's id, if there is one
  *   resource, service   the gatekeeper's start config
  *   title, snippet?, tsType?, created
+ *   provided            an agent has it from an enabled gatekeeper (kernel/agents/provided.h)
  *   rules               {tag: true} for each kind of action that the user approves in advance
  *
  * A gatekeeper that serves an account, and no gadget, is called through kernel.driver_call() with

@@ -25,6 +25,8 @@ static json_t *change_decide(struct ledger *ledger, void *arg, struct fault *fau
     json_t *details;
     json_array_foreach (ledger->events, i, details) {
         json_t *entry = audit_entry(change->who, record_string(details, "event"), ledger->gadget);
+        if (json_object_get(ledger->record, "agent"))
+            json_object_set(entry, "agent", json_object_get(ledger->record, "title"));
         json_object_update(entry, details);
         json_array_set_new(ledger->events, i, entry);
     }

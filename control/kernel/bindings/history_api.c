@@ -121,9 +121,6 @@ static void history_got_hints(void *call, const struct fault *fault, json_t *hin
 
 void api_list_decided_actions(struct call *call, json_t *const argv[])
 {
-    if (call->who->kind == PRINCIPAL_AGENT)
-        call_finish(call, FAULT(FAULT_DENIED, "An agent cannot see or decide actions."), NULL);
-    else
-        decided_list(call->who->user, value_span(json_object_get(argv[0], "cursor")),
-                     PAGE_ACTIONS + 1, history_got_hints, call);
+    decided_list(call->who->user, value_span(json_object_get(argv[0], "cursor")), PAGE_ACTIONS + 1,
+                 history_got_hints, call);
 }

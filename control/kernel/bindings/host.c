@@ -12,10 +12,10 @@
 #include "kernel/bindings/head.h"
 #include "kernel/bindings/shapes.h"
 #include "kernel/manifests/registry.h"
-#include "kernel/observers/aftermath.h"
 #include "kernel/observers/gate.h"
 #include "kernel/observers/reads.h"
 #include "kernel/observers/sources.h"
+#include "kernel/observers/spread.h"
 #include "rpc/json.h"
 
 enum {
@@ -131,7 +131,7 @@ static void submit_action(struct call *call, json_t *const argv[])
     if (input && !gate_is_marked(call->subject, host_binding(call)))
         json_object_set_new(input, "wanted", sources_wanted(NULL));
     if (input)
-        aftermath_run(NULL, gadget_of(call), sources_submit, input, submit_stored, call);
+        spread_run(gadget_of(call), sources_submit, input, submit_stored, call);
     else
         call_finish(call, &fault, NULL);
 }

@@ -7,7 +7,8 @@
 /* The `self` of its calls. */
 struct host {
     json_t *binding;
-    json_t *verifiers; /* those that the actor has been handed, each with its user's id */
+    json_t *verifiers; /* those that the actor has been handed, each with its holder
+                          (observers/reads.h) */
     int64_t held;      /* the action whose submitAction() waits for the backlog; or 0 */
 };
 

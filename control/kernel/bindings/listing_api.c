@@ -210,10 +210,7 @@ static void inbox_got_hints(void *arg, const struct fault *fault, json_t *hints)
 void api_list_pending_actions(struct call *call, json_t *const argv[])
 {
     struct listing *listing = listing_new(call, argv[0]);
-    if (listing && call->who->kind == PRINCIPAL_AGENT)
-        listing_finish(listing, FAULT(FAULT_DENIED, "An agent cannot see or decide actions."),
-                       NULL);
-    else if (listing)
+    if (listing)
         ledger_list_hints(call->who->user, listing->gadget, PAGE_GADGETS_MAX + 1, inbox_got_hints,
                           listing);
 }

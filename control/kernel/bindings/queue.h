@@ -12,7 +12,7 @@
  *
  * A head is {id, state, title, created, size, binding (the name), bindingId, gatekeeper, user,
  * userName, dependsOn?, actionKind?, autoApprovable?, approved?, error?, message?, finished?,
- * revertible?, reverting?}, and for attempts:
+ * revertible?, reverting?, agent?, agentsPresent?}, and for attempts:
  *
  *     claim     {token, node, run}: the one attempt that may write the journal and the outcome.
  *               Any other gets a FAULT_DENIED.

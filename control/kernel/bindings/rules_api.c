@@ -106,10 +106,6 @@ static void listing_got_hints(void *arg, const struct fault *fault, json_t *hint
 
 void api_list_active_rules(struct call *call, json_t *const argv[])
 {
-    if (call->who->kind == PRINCIPAL_AGENT) {
-        call_finish(call, FAULT(FAULT_DENIED, "An agent cannot see or set rules."), NULL);
-        return;
-    }
     const char *cursor = json_string_value(json_object_get(argv[0], "cursor"));
     struct listing *listing = xmalloc(sizeof *listing);
     *listing = (struct listing){ .call = call,

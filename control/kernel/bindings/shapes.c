@@ -72,10 +72,11 @@ json_t *shape_for_gatekeeper(const json_t *action)
 
 json_t *shape_for_person(const json_t *action, bool waiting)
 {
-    json_t *shape = pick(
-        action, (const char *const[]){ "id", "title", "state", "binding", "gatekeeper",
-                                       "description", "dependsOn", "actionKind", "autoApprovable",
-                                       "error", "message", "revertible", "reverting", NULL });
+    json_t *shape =
+        pick(action,
+             (const char *const[]){ "id", "title", "state", "binding", "gatekeeper", "description",
+                                    "dependsOn", "actionKind", "autoApprovable", "error", "message",
+                                    "revertible", "reverting", "agent", "agentsPresent", NULL });
     json_object_set(shape, "user", json_object_get(action, "userName"));
     if (!waiting && strcmp(record_string(action, "state"), "pending") == 0)
         json_object_set_new(shape, "approved", json_true());
@@ -89,8 +90,8 @@ json_t *shape_for_person(const json_t *action, bool waiting)
 
 json_t *shape_hidden(const json_t *action)
 {
-    json_t *shape =
-        pick(action, (const char *const[]){ "id", "state", "binding", "gatekeeper", NULL });
+    json_t *shape = pick(
+        action, (const char *const[]){ "id", "state", "binding", "gatekeeper", "agent", NULL });
     json_object_set(shape, "user", json_object_get(action, "userName"));
     json_object_update_new(shape, json_pack("{sssss[]s[]sb}", "title",
                                             "Hidden until your access is verified", "description",

@@ -12,7 +12,6 @@
 
 enum { SLUG_MAX = 64, INSTALLED_MAX = 256, INSTALLED_BYTES_MAX = 256 * 1024 * 1024 };
 
-static const struct fault no_agents = { FAULT_DENIED, "An agent cannot use blueprints." };
 static const struct fault is_installed = {
     FAULT_DENIED, "An installed blueprint is changed or removed in the folder COS_BLUEPRINTS."
 };
@@ -94,10 +93,6 @@ static void lookup_finish(void *arg, const struct fault *fault, json_t *value)
 
 void blueprint_open(const struct principal *who, struct span id, value_cb *done, void *arg)
 {
-    if (who->kind == PRINCIPAL_AGENT) {
-        done(arg, &no_agents, NULL);
-        return;
-    }
     struct lookup *lookup = lookup_new(&fault_no_blueprint, done, arg);
     if (id_valid(id))
         store_get_blueprint(id, lookup_finish, lookup);
@@ -141,7 +136,7 @@ static void listing_got_featured(void *arg, const struct fault *fault, json_t *f
         json_object_set_new(record, "featured", json_true());
         json_object_set_new(listing->by_id, id, record);
     }
-    if (fault)
+    if (fault || listing->who->kind == PRINCIPAL_AGENT) /* which has none of its user's */
         listing_finish(listing, fault, NULL);
     else
         store_list_blueprints(listing->who->user, listing_finish, listing);
@@ -149,10 +144,6 @@ static void listing_got_featured(void *arg, const struct fault *fault, json_t *f
 
 void blueprint_list(const struct principal *who, value_cb *done, void *arg)
 {
-    if (who->kind == PRINCIPAL_AGENT) {
-        done(arg, &no_agents, NULL);
-        return;
-    }
     struct listing *listing = xmalloc(sizeof *listing);
     *listing = (struct listing){ who, json_object(), done, arg };
     store_list_featured(listing_got_featured, listing);

@@ -158,6 +158,14 @@ static bool read_options(struct creation *op, json_t *options)
     json_t *required = json_object_get(op->draft, "bindings"), *value;
     json_t *given = json_object_get(options, "bindings");
     const char *name;
+    /* An agent asks for each binding once it has the gadget. */
+    if (op->who->kind == PRINCIPAL_AGENT && json_object_size(given)) {
+        fault_set(&op->fault, FAULT_DENIED,
+                  "An agent cannot bind; it can request an introduction.");
+        return false;
+    }
+    if (op->who->kind == PRINCIPAL_AGENT)
+        required = NULL;
     json_object_foreach (given, name, value) {
         if (json_object_get(required, name))
             continue;

@@ -217,10 +217,7 @@ static void user_got_groups(void *arg, const struct fault *fault, json_t *standi
 
 void api_watch_user(struct call *call, json_t *const argv[])
 {
-    if (call->who->kind == PRINCIPAL_AGENT)
-        call_finish(call, FAULT(FAULT_DENIED, "An agent cannot watch its user."), NULL);
-    else
-        store_get_groups(call->who->name, user_got_groups, call);
+    store_get_groups(call->who->name, user_got_groups, call);
 }
 
 void api_watch_gadget(struct call *call, json_t *const argv[])

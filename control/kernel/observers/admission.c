@@ -171,10 +171,9 @@ static json_t *names_bound_to(const struct ledger *ledger, const char *source)
     return names;
 }
 
-static json_t *check_new(const struct ledger *ledger, json_t *source, const json_t *input)
+void admission_prepare(json_t *check, const json_t *observer, const json_t *input)
 {
-    json_t *check = json_pack("{sOso}", "source", source, "bindings",
-                              names_bound_to(ledger, record_string(source, "id")));
+    const json_t *source = json_object_get(check, "source");
     if (!gatekeeper_of(source) ||
         head_has(json_object_get(input, "disabled"), record_string(source, "gatekeeper")))
         check_set_state(check, CHECK_DISABLED);
@@ -183,7 +182,14 @@ static json_t *check_new(const struct ledger *ledger, json_t *source, const json
     else if (head_has(source, "overflowed"))
         check_set_state(check, CHECK_TOO_MUCH);
     else
-        pick_account(check, observer_find(ledger, input), input);
+        pick_account(check, observer, input);
+}
+
+static json_t *check_new(const struct ledger *ledger, json_t *source, const json_t *input)
+{
+    json_t *check = json_pack("{sOso}", "source", source, "bindings",
+                              names_bound_to(ledger, record_string(source, "id")));
+    admission_prepare(check, observer_find(ledger, input), input);
     return check;
 }
 
@@ -257,6 +263,17 @@ static void admit(struct ledger *ledger, json_t *observer, const json_t *check)
     json_object_set(entry, "admitted", json_true());
     json_object_del(entry, "lapsed");
     observer_record(ledger, "observer.add", observer, json_object_get(check, "source"));
+}
+
+void admission_grant(struct ledger *ledger, const json_t *person, json_t *source)
+{
+    json_t *observer = observer_obtain(ledger, person);
+    json_t *check =
+        json_pack("{sOsO*}", "source", source, "account", json_object_get(person, "account"));
+    enter(observer, check);
+    admit(ledger, observer, check);
+    observer_store(ledger, observer);
+    json_decref(check);
 }
 
 /* Whoever was admitted before stays an observer, since what they have seen follows the graph. */

@@ -53,6 +53,16 @@ rule_fn admission_settle;
 /* {name, accounts, source, account} */
 rule_fn admission_choose;
 
+/*
+ * For a new check outside a plan: gives it a state, or the account to ask with. `input` is as for
+ * admission_begin. `observer` may be NULL.
+ */
+void admission_prepare(json_t *check, const json_t *observer, const json_t *input);
+
+/* Admits `person`, {user, name, account?}, who has passed such a check on all that `source` read.
+ */
+void admission_grant(struct ledger *ledger, const json_t *person, json_t *source);
+
 /* NULL if every check has passed; otherwise `fault`, filled in. It tells nothing that was read. */
 const struct fault *admission_fault(const json_t *checks, struct fault *fault);
 

@@ -4,9 +4,9 @@
 
 #include "kernel/bindings/bindings.h"
 #include "kernel/observers/admission.h"
-#include "kernel/observers/aftermath.h"
 #include "kernel/observers/rows.h"
 #include "kernel/observers/sources.h"
+#include "kernel/observers/spread.h"
 #include "kernel/sharing/sharing.h"
 #include "kernel/users.h"
 #include "store/standings.h"
@@ -96,7 +96,7 @@ void gate_read(const json_t *book, json_t *binding, value_cb *done, void *arg)
     else if (!book || gate_is_marked(book, binding))
         done(arg, NULL, NULL);
     else
-        aftermath_run(NULL, record_string(binding, "gadget"), sources_mark,
-                      json_pack("{sOso}", "binding", binding, "wanted", sources_wanted(NULL)), done,
-                      arg);
+        spread_run(record_string(binding, "gadget"), sources_mark,
+                   json_pack("{sOso}", "binding", binding, "wanted", sources_wanted(NULL)), done,
+                   arg);
 }

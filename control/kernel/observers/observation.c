@@ -11,6 +11,7 @@
 #include "kernel/observers/reads.h"
 #include "kernel/observers/rows.h"
 #include "kernel/observers/sources.h"
+#include "kernel/observers/spread.h"
 #include "rpc/json.h"
 
 enum { DESCRIPTION_MAX = 2048 };
@@ -44,8 +45,14 @@ static void refusal_logged(void *arg, const struct fault *fault, json_t *value)
     observation_finish(op, &op->refusal, NULL);
 }
 
-/* The request may have gone out all the same, so it is audited too. Builders, who can list the
- * collaborators anyway, learn whom to remove. The gadget does not. */
+/* The request may have gone out all the same, so it is audited too. */
+static void observation_refuse(struct observation *op)
+{
+    json_object_set(op->entry, "blocked", json_true());
+    audit_append(op->entry, refusal_logged, op);
+}
+
+/* Builders, who can list the collaborators anyway, learn whom to remove. The gadget does not. */
 static void observation_block(struct observation *op, const json_t *result)
 {
     struct buf line = { 0 };
@@ -67,14 +74,16 @@ static void observation_block(struct observation *op, const json_t *result)
                   "The read was blocked: while a gadget has observers, it can read at most %d "
                   "different things (%d KiB of names) through one resource.",
                   TRACKED_MAX, TRACKED_BYTES_MAX >> 10);
-    json_object_set(op->entry, "blocked", json_true());
-    audit_append(op->entry, refusal_logged, op);
+    observation_refuse(op);
 }
 
 static void observation_decided(void *arg, const struct fault *fault, json_t *result)
 {
     struct observation *op = arg;
-    if (fault) {
+    if (fault && fault->code == FAULT_UNVERIFIED) {
+        op->refusal = *fault;
+        observation_refuse(op);
+    } else if (fault) {
         observation_finish(op, fault, NULL);
     } else if (!head_has(result, "blockers")) {
         audit_append(op->entry, observation_finish, op);
@@ -94,10 +103,10 @@ static void observation_decide(void *arg, const struct fault *fault, json_t *val
     if (fault)
         observation_finish(op, fault, NULL);
     else
-        aftermath_run(NULL, gadget_of(op), sources_observe,
-                      json_pack("{sOsOso}", "binding", binding, "observation", op->given, "wanted",
-                                sources_wanted(record_string(binding, "source"))),
-                      observation_decided, op);
+        spread_run(gadget_of(op), sources_observe,
+                   json_pack("{sOsOso}", "binding", binding, "observation", op->given, "wanted",
+                             sources_wanted(record_string(binding, "source"))),
+                   observation_decided, op);
 }
 
 /* Whether the rules could have anything to refuse or to write. */
@@ -125,6 +134,9 @@ void host_authorize_observation(struct call *call, json_t *const argv[])
     json_object_set(entry, "gatekeeper", json_object_get(binding, "gatekeeper"));
     json_object_set(entry, "url", json_object_get(json_object_get(binding, "resource"), "url"));
     json_object_set(entry, "accountOf", json_object_get(binding, "userName"));
+    const json_t *record = json_object_get(call->subject, "record");
+    if (head_has(record, "agent"))
+        json_object_set(entry, "agent", json_object_get(record, "title"));
     json_object_set_new(entry, "title", title);
     json_object_set_new(entry, "description",
                         value_text(utf8_prefix(description, DESCRIPTION_MAX)));

@@ -7,9 +7,12 @@
 #include "kernel/bindings/transport.h"
 #include "kernel/manifests/template.h"
 #include "kernel/observers/admission.h"
+#include "kernel/observers/circle.h"
 #include "kernel/observers/gate.h"
+#include "kernel/observers/links.h"
 #include "kernel/observers/readers.h"
 #include "kernel/observers/rows.h"
+#include "kernel/observers/sources.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
 
@@ -18,6 +21,7 @@ struct reading {
     struct call *call;
     json_t *request, *ticket; /* borrowed from the call; each may be NULL */
     json_t *scope;            /* whose account it uses */
+    json_t *holder;           /* of the ticket */
 };
 
 static struct reading *reading_new(struct call *call, json_t *ticket, json_t *request)
@@ -32,6 +36,7 @@ static void reading_finish(void *arg, const struct fault *fault, json_t *value)
     struct reading *reading = arg;
     call_finish(reading->call, fault, value);
     json_decref(reading->scope);
+    json_decref(reading->holder);
     free(reading);
 }
 
@@ -113,44 +118,55 @@ static void fetch_as(struct reading *reading)
     json_decref(request);
 }
 
-static const char *holder_of(const struct reading *reading)
+static void verifier_use(struct reading *reading, json_t *account, const char *name)
 {
-    struct span ticket = value_span(reading->ticket);
-    const struct host *host = reading->call->self;
-    return json_string_value(json_object_getn(host->verifiers, ticket.data, ticket.len));
+    json_object_set(reading->scope, "account", account);
+    if (reading->request)
+        fetch_as(reading);
+    else
+        readers_include(host_binding(reading->call), name, reading_finish, reading);
+}
+
+/* The `gadget` or the `source` of the ticket's entry. */
+static const char *entry_place(const struct reading *reading, const char *member)
+{
+    return record_string(
+        head_has(reading->holder, member) ? reading->holder : host_binding(reading->call), member);
 }
 
 static void verifier_got_book(void *arg, const struct fault *fault, json_t *book)
 {
     struct reading *reading = arg;
-    json_t *binding = host_binding(reading->call);
     const json_t *observer = book_row(book, "observers", record_string(reading->scope, "user"));
-    const json_t *entry = observer_entry(observer, record_string(binding, "source"));
-    if (!json_equal(json_object_get(entry, "ticket"), reading->ticket)) {
-        reading_finish(reading, fault ? fault : &no_verifier, NULL);
-        return;
-    }
-    json_object_set(reading->scope, "account", json_object_get(entry, "account"));
-    if (reading->request)
-        fetch_as(reading);
+    const json_t *entry = observer_entry(observer, entry_place(reading, "source"));
+    if (json_equal(json_object_get(entry, "ticket"), reading->ticket))
+        verifier_use(reading, json_object_get(entry, "account"), record_string(observer, "name"));
     else
-        readers_include(binding, record_string(observer, "name"), reading_finish, reading);
+        reading_finish(reading, fault ? fault : &no_verifier, NULL);
 }
 
 static void verifier_let_through(void *arg, const struct fault *fault, json_t *value)
 {
     struct reading *reading = arg;
-    const json_t *binding = host_binding(reading->call);
-    const char *user = holder_of(reading);
-    if (fault || !user) {
+    const struct host *host = reading->call->self;
+    const json_t *binding = host->binding;
+    struct span ticket = value_span(reading->ticket);
+    reading->holder = json_incref(json_object_getn(host->verifiers, ticket.data, ticket.len));
+    if (fault || !reading->holder) {
         reading_finish(reading, fault ? fault : &no_verifier, NULL);
         return;
     }
+    const char *user = record_string(reading->holder, "user");
     reading->scope = json_pack("{sOsssO?sO?}", "gatekeeper", json_object_get(binding, "gatekeeper"),
                                "user", user, "resource", json_object_get(binding, "resource"),
                                "service", json_object_get(binding, "service"));
+    if (head_has(reading->holder, "name")) {
+        verifier_use(reading, json_object_get(reading->holder, "account"),
+                     record_string(reading->holder, "name"));
+        return;
+    }
     json_t *wanted = json_pack("{ss}", "observers", user);
-    book_load(record_string(binding, "gadget"), wanted, verifier_got_book, reading);
+    book_load(entry_place(reading, "gadget"), wanted, verifier_got_book, reading);
     json_decref(wanted);
 }
 
@@ -175,26 +191,50 @@ static const char *source_id(const struct call *call)
     return record_string(host_binding(call), "source");
 }
 
+static void add_observers(json_t *list, struct host *host, const json_t *book, const char *source)
+{
+    const char *gadget = record_string(json_object_get(book, "record"), "id"), *user;
+    const json_t *observer;
+    json_object_foreach (book_table(book, "observers"), user, observer) {
+        const char *ticket = record_string(observer_entry(observer, source), "ticket");
+        if (!*ticket)
+            continue;
+        json_object_set_new(
+            host->verifiers, ticket,
+            json_pack("{ssssss}", "user", user, "gadget", gadget, "source", source));
+        json_array_append_new(
+            list, json_pack("{ssss}", "id", record_string(observer, "id"), "verifier", ticket));
+    }
+}
+
+/* What is read here reaches every member, so the observers of each have their say. */
+static void observers_got_circle(void *arg, const struct fault *fault, json_t *circle)
+{
+    struct call *call = arg;
+    struct host *host = call->self;
+    json_t *list = json_array(), *book;
+    const char *member;
+    json_object_clear(host->verifiers);
+    json_object_foreach (json_object_get(circle, "books"), member, book)
+        add_observers(list, host, book, record_string(sources_find(book, host->binding), "id"));
+    call_finish(call, fault, list);
+    json_decref(list);
+}
+
 static void observers_loaded(void *arg, const struct fault *fault, json_t *book)
 {
     struct call *call = arg;
     struct host *host = call->self;
     if (!book) {
         call_finish(call, fault ? fault : &fault_no_gadget, NULL);
-        return;
+    } else if (call->subject && !links_are_known(json_object_get(book, "record"), NULL)) {
+        circle_load(record_string(host->binding, "gadget"), observers_got_circle, call);
+    } else {
+        json_t *list = json_array();
+        json_object_clear(host->verifiers);
+        add_observers(list, host, book, source_id(call));
+        call_return(call, list);
     }
-    json_t *list = json_array(), *observer;
-    const char *user;
-    json_object_clear(host->verifiers);
-    json_object_foreach (book_table(book, "observers"), user, observer) {
-        const char *ticket = record_string(observer_entry(observer, source_id(call)), "ticket");
-        if (!*ticket)
-            continue;
-        json_object_set_new(host->verifiers, ticket, json_string(user));
-        json_array_append_new(
-            list, json_pack("{ssss}", "id", record_string(observer, "id"), "verifier", ticket));
-    }
-    call_return(call, list);
 }
 
 /* Takes `wanted`. An actor that is only describing a resource has no source yet. */
@@ -225,7 +265,11 @@ static void tracked_loaded(void *call, const struct fault *fault, json_t *book)
 
 void host_list_tracked(struct call *call, json_t *const argv[])
 {
-    list_from_book(call,
-                   json_pack("{ssss}", "sources", source_id(call), "tracked", source_id(call)),
-                   tracked_loaded);
+    json_t *on_trial = json_object_get(host_binding(call), "tracked");
+    if (on_trial)
+        call_finish(call, NULL, on_trial);
+    else
+        list_from_book(call,
+                       json_pack("{ssss}", "sources", source_id(call), "tracked", source_id(call)),
+                       tracked_loaded);
 }

@@ -4,7 +4,9 @@
  * for an actor that serves no gadget.
  *
  * A verifier is an entry's ticket (store/book.h). It works in an actor that it was handed to, which
- * is one of that source's, for as long as the entry lasts.
+ * is one of that source's, for as long as the entry lasts. The actor's host keeps its holder:
+ * {user, and the `gadget` and `source` of the entry if they are another member's of its circle}. In
+ * a trial (trial.h) there is no entry yet, and the holder is {user, name, account?}.
  */
 #ifndef COS_KERNEL_OBSERVERS_READS_H
 #define COS_KERNEL_OBSERVERS_READS_H

@@ -61,3 +61,11 @@ json_t *observer_record(struct ledger *ledger, const char *event, const json_t *
     json_array_append_new(ledger->events, entry);
     return entry;
 }
+
+json_t *record_table(struct ledger *ledger, const char *name)
+{
+    if (!head_has(ledger->record, name))
+        json_object_set_new(ledger->record, name, json_object());
+    ledger->record_changed = true;
+    return json_object_get(ledger->record, name);
+}

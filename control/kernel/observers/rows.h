@@ -37,4 +37,7 @@ void observer_store(struct ledger *ledger, json_t *observer);
 json_t *observer_record(struct ledger *ledger, const char *event, const json_t *observer,
                         const json_t *source);
 
+/* An object in the gadget's record, made if need be, which is about to change. */
+json_t *record_table(struct ledger *ledger, const char *name);
+
 #endif

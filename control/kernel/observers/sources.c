@@ -1,5 +1,7 @@
 #include "kernel/observers/sources.h"
 
+#include "kernel/agents/introductions.h"
+#include "kernel/observers/links.h"
 #include "kernel/observers/rows.h"
 #include "kernel/users.h"
 
@@ -36,8 +38,7 @@ static void sum_up(struct ledger *ledger)
     ledger->record_changed = true;
 }
 
-/* Those who need no verifying against it, or have had it. */
-static json_t *cleared_for(const struct ledger *ledger, const json_t *source)
+json_t *sources_cleared_for(const struct ledger *ledger, const json_t *source)
 {
     json_t *users = json_pack("{sb}", record_string(source, "user"), true), *observer;
     const char *user;
@@ -49,23 +50,25 @@ static json_t *cleared_for(const struct ledger *ledger, const json_t *source)
 
 /* ---- Binding and unbinding ---- */
 
-static json_t *find_source(const struct ledger *ledger, const json_t *binding)
+bool sources_are_same(const json_t *a, const json_t *b)
+{
+    for (size_t i = 0; i < COUNT_OF(scope_members); i++)
+        if (!json_equal(json_object_get(a, scope_members[i]), json_object_get(b, scope_members[i])))
+            return false;
+    return true;
+}
+
+json_t *sources_find(const json_t *book, const json_t *scope)
 {
     const char *id;
     json_t *source;
-    json_object_foreach (book_table(ledger->book, "sources"), id, source) {
-        size_t same = 0;
-        for (size_t i = 0; i < COUNT_OF(scope_members); i++)
-            same += json_equal(json_object_get(source, scope_members[i]),
-                               json_object_get(binding, scope_members[i]));
-        if (same == COUNT_OF(scope_members))
+    json_object_foreach (book_table(book, "sources"), id, source)
+        if (sources_are_same(source, scope))
             return source;
-    }
     return NULL;
 }
 
-/* It takes the id of the binding that first needs it. */
-static json_t *add_source(struct ledger *ledger, const json_t *binding, struct fault *fault)
+json_t *sources_add(struct ledger *ledger, const json_t *binding, struct fault *fault)
 {
     json_t *sources = book_table(ledger->book, "sources");
     if (json_object_size(sources) >= SOURCES_MAX)
@@ -91,16 +94,20 @@ json_t *sources_bind(struct ledger *ledger, json_t *input, struct fault *fault)
                       "Only the gadget's owner can bind %s, since nobody else may see what it "
                       "reads.",
                       source_vendor(binding));
+    if (introduction_named(ledger->record, record_string(binding, "name")))
+        return REFUSE(fault, FAULT_INVALID,
+                      "env.%s is one of the agent's gadgets. Choose another name.",
+                      record_string(binding, "name"));
     json_t *result = queue_bind(ledger, input, fault);
     if (json_object_get(result, "binding") != binding)
         return result;
-    const json_t *source = find_source(ledger, binding);
-    if (!source && !(source = add_source(ledger, binding, fault))) {
+    const json_t *source = sources_find(ledger->book, binding);
+    if (!source && !(source = sources_add(ledger, binding, fault))) {
         json_decref(result);
         return NULL;
     }
     json_object_set(binding, "source", json_object_get(source, "id"));
-    json_object_set_new(result, "spared", cleared_for(ledger, source));
+    json_object_set_new(result, "spared", sources_cleared_for(ledger, source));
     return result;
 }
 
@@ -134,8 +141,10 @@ static json_t *source_of(const struct ledger *ledger, const json_t *input, struc
 {
     const json_t *binding = json_object_get(input, "binding");
     const char *name = record_string(binding, "name");
-    json_t *source = book_row(ledger->book, "sources", record_string(binding, "source"));
-    if (source && rows_agree(json_object_get(ledger->bindings, name), binding, "id"))
+    bool carried = head_has(input, "carried");
+    json_t *source = carried ? sources_find(ledger->book, binding)
+                             : book_row(ledger->book, "sources", record_string(binding, "source"));
+    if (source && (carried || rows_agree(json_object_get(ledger->bindings, name), binding, "id")))
         return source;
     return REFUSE(fault, FAULT_NOT_FOUND, "The binding %s has been removed.", name);
 }
@@ -147,13 +156,21 @@ static json_t *mark(struct ledger *ledger, json_t *source)
         return json_object();
     json_object_set(source, "read", json_true());
     row_touch(ledger, "sources", record_string(source, "id"));
-    return json_pack("{so}", "spared", cleared_for(ledger, source));
+    return json_pack("{so}", "spared", sources_cleared_for(ledger, source));
+}
+
+static json_t *again_if_linked(const struct ledger *ledger, const json_t *input)
+{
+    return links_are_known(ledger->record, json_object_get(input, "links"))
+               ? NULL
+               : json_pack("{sb}", "again", true);
 }
 
 json_t *sources_mark(struct ledger *ledger, json_t *input, struct fault *fault)
 {
     json_t *source = source_of(ledger, input, fault);
-    return source ? mark(ledger, source) : NULL;
+    json_t *again = source && !head_has(source, "read") ? again_if_linked(ledger, input) : NULL;
+    return source && !again ? mark(ledger, source) : again;
 }
 
 json_t *sources_submit(struct ledger *ledger, json_t *input, struct fault *fault)
@@ -161,6 +178,13 @@ json_t *sources_submit(struct ledger *ledger, json_t *input, struct fault *fault
     if (head_has(ledger->record, "sharingProhibited"))
         return REFUSE(fault, FAULT_DENIED, LOCKED "submit actions.");
     json_t *result = head_has(input, "wanted") ? sources_mark(ledger, input, fault) : json_object();
+    if (head_has(result, "again"))
+        return result;
+    json_t *head = json_object_get(input, "head");
+    if (head_has(ledger->record, "agent"))
+        json_object_set(head, "agent", json_object_get(ledger->record, "title"));
+    else
+        json_object_set_new(head, "agentsPresent", links_agents(ledger->record));
     if (result && json_object_update_new(result, queue_submit(ledger, input, fault)) == 0)
         return result;
     json_decref(result);
@@ -178,8 +202,7 @@ static json_t *set_of(const json_t *list)
     return set;
 }
 
-/* The source's strings with those that the observation adds; NULL if they are past the cap. */
-static json_t *tracked_after(const json_t *old, const json_t *added)
+json_t *sources_join_tracked(const json_t *old, const json_t *added)
 {
     json_t *all = old ? json_deep_copy(old) : json_array(), *known = set_of(old), *text;
     size_t i, bytes = 0;
@@ -199,15 +222,30 @@ static json_t *tracked_after(const json_t *old, const json_t *added)
     return NULL;
 }
 
-/* Returns false if this observation takes the source past the cap. */
-static bool track(struct ledger *ledger, json_t *source, const json_t *added)
+json_t *sources_tracked(const json_t *book, const json_t *source)
+{
+    return json_object_get(book_row(book, "tracked", record_string(source, "id")), "strings");
+}
+
+bool sources_would_grow(const json_t *book, const json_t *source, const json_t *item)
+{
+    if (head_has(source, "overflowed") || head_has(item, "overflowed"))
+        return !head_has(source, "overflowed");
+    const json_t *old = sources_tracked(book, source);
+    json_t *all = sources_join_tracked(old, json_object_get(item, "strings"));
+    bool grows = !all || json_array_size(all) > json_array_size(old);
+    json_decref(all);
+    return grows;
+}
+
+bool sources_track(struct ledger *ledger, json_t *source, const json_t *added)
 {
     const char *id = record_string(source, "id");
     if (!json_array_size(added) || head_has(source, "overflowed"))
         return true;
     json_t *table = book_table(ledger->book, "tracked");
-    const json_t *old = json_object_get(json_object_get(table, id), "strings");
-    json_t *all = tracked_after(old, added);
+    const json_t *old = sources_tracked(ledger->book, source);
+    json_t *all = sources_join_tracked(old, added);
     if (json_array_size(all) != json_array_size(old) || !all)
         row_touch(ledger, "tracked", id);
     if (all) {
@@ -291,10 +329,10 @@ json_t *sources_observe(struct ledger *ledger, json_t *input, struct fault *faul
 {
     const json_t *observation = json_object_get(input, "observation");
     json_t *source = source_of(ledger, input, fault), *result = NULL;
-    if (!source)
-        return NULL;
+    if (!source || (result = again_if_linked(ledger, input)))
+        return result;
     const char *id = record_string(source, "id");
-    bool fits = track(ledger, source, json_object_get(observation, "track"));
+    bool fits = sources_track(ledger, source, json_object_get(observation, "track"));
     json_t *barred = json_object();
     bool complete = sort_observers(ledger, source, observation, fits, barred);
     json_t *blockers = blockers_among(barred, id);
@@ -336,6 +374,19 @@ static void evict_observer(struct ledger *ledger, json_t *observer, json_t *dism
     observer_store(ledger, observer);
 }
 
+/* So that sharing the gadget with their user again does not bring them back. */
+static void evict_agents(struct ledger *ledger, const json_t *input)
+{
+    json_t *agents = json_object_get(ledger->record, "agents"), *row;
+    const char *id;
+    void *next;
+    json_object_foreach_safe(agents, next, id, row)
+    {
+        if (has_left(input, row, "userName"))
+            json_object_del(record_table(ledger, "agents"), id);
+    }
+}
+
 json_t *sources_evict(struct ledger *ledger, json_t *input, struct fault *fault)
 {
     json_t *evicted = json_object(), *dismissed = json_array(), *unbound = json_array(), *row;
@@ -361,7 +412,35 @@ json_t *sources_evict(struct ledger *ledger, json_t *input, struct fault *fault)
     }
     json_decref(observers);
     json_decref(bindings);
+    if (json_is_true(json_object_get(input, "unbind")))
+        evict_agents(ledger, input);
     return result;
+}
+
+json_t *sources_clear(struct ledger *ledger, json_t *input, struct fault *fault)
+{
+    if (!links_are_known(ledger->record, NULL))
+        return REFUSE(fault, FAULT_UNAVAILABLE, "The agent still has a gadget open. Try again.");
+    json_t *sources = book_table(ledger->book, "sources"), *dismissed = json_array(), *row;
+    json_t *observers = json_copy(book_table(ledger->book, "observers"));
+    const char *key;
+    void *next;
+    json_object_foreach (observers, key, row)
+        evict_observer(ledger, row, dismissed);
+    json_decref(observers);
+    json_object_foreach_safe(sources, next, key, row)
+    {
+        row_touch(ledger, "sources", key);
+        row_touch(ledger, "tracked", key);
+        json_object_del(row, "read");
+        json_object_del(row, "overflowed");
+        if (!is_in_use(ledger, key))
+            json_object_del(sources, key);
+    }
+    json_object_del(ledger->record, "sharingProhibited");
+    sum_up(ledger);
+    json_array_append_new(ledger->events, json_pack("{ss}", "event", "agent.clear"));
+    return json_pack("{so}", "dismissed", dismissed);
 }
 
 static void lapse(struct ledger *ledger, json_t *observer, const char *source, json_t *result)

@@ -34,14 +34,16 @@ struct run {
     int64_t deadline;
     json_t *plan;
     size_t asked, out;
-    bool starting; /* a gatekeeper that cannot be started says so at once */
 };
 
 /* One call to addObserver(). */
 struct question {
-    struct run *run;
     json_t *check, *scope;
+    value_cb *done;
+    void *arg;
 };
+
+static bool starting; /* a gatekeeper that cannot be started says so at once */
 
 static struct list runs = LIST_OF(runs);
 
@@ -89,10 +91,9 @@ static void run_settled(void *arg, const struct fault *fault, json_t *result)
 static void question_answered(void *arg, const struct fault *fault, json_t *value)
 {
     struct question *question = arg;
-    struct run *run = question->run;
     enum check_state state = CHECK_VERIFIED, trouble = check_state_of(question->scope);
     /* A string is the gatekeeper's word that the service could not tell, as in a rate limit. */
-    if (fault ? run->starting : json_is_string(value))
+    if (fault ? starting : json_is_string(value))
         state = CHECK_UNREACHABLE;
     else if (fault && fault->code == FAULT_UNAVAILABLE)
         state = CHECK_TIMED_OUT;
@@ -103,25 +104,38 @@ static void question_answered(void *arg, const struct fault *fault, json_t *valu
         json_object_set_new(question->check, "reason",
                             value_text(utf8_prefix(span_of(fault->message), REASON_MAX)));
     json_decref(question->scope);
+    question->done(question->arg, NULL, NULL);
     free(question);
+}
+
+/* Each has an actor of its own, which the gadget cannot keep busy and which ends with the call. */
+void verify_ask(json_t *check, json_t *scope, const char *observer, uint64_t timeout_ms,
+                value_cb *done, void *arg)
+{
+    struct question *question = xmalloc(sizeof *question);
+    *question = (struct question){ check, scope, done, arg };
+    starting = true;
+    kernel.driver_call(scope, "addObserver",
+                       json_pack("[ss]", observer, record_string(check, "ticket")), timeout_ms,
+                       question_answered, question);
+    starting = false;
+}
+
+static void run_answered(void *arg, const struct fault *fault, json_t *value)
+{
+    struct run *run = arg;
     run->out--;
     task_defer(&run->step, run_ask, run);
 }
 
-/* Each has an actor of its own, which the gadget cannot keep busy and which ends with the call. */
 static void question_ask(struct run *run, json_t *check, uint64_t timeout_ms)
 {
-    const char *ticket = record_string(check, "ticket");
-    struct question *question = xmalloc(sizeof *question);
-    *question = (struct question){ run, check,
-                                   source_scope(run->gadget, json_object_get(check, "source")) };
-    json_object_set_new(question->scope, "verifiers", json_pack("{ss}", ticket, run->who->user));
+    json_t *scope = source_scope(run->gadget, json_object_get(check, "source"));
+    json_object_set_new(
+        scope, "verifiers",
+        json_pack("{s{ss}}", record_string(check, "ticket"), "user", run->who->user));
     run->out++;
-    run->starting = true;
-    kernel.driver_call(question->scope, "addObserver",
-                       json_pack("[ss]", record_string(run->plan, "observer"), ticket), timeout_ms,
-                       question_answered, question);
-    run->starting = false;
+    verify_ask(check, scope, record_string(run->plan, "observer"), timeout_ms, run_answered, run);
 }
 
 static void run_ask(void *arg)
@@ -154,6 +168,16 @@ static void run_begun(void *arg, const struct fault *fault, json_t *plan)
         run_ask(run);
 }
 
+json_t *verify_disabled(void)
+{
+    json_t *disabled = json_object();
+    const struct gatekeeper *gatekeeper;
+    for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
+        if (mode_of(gatekeeper) == MODE_DISABLED)
+            json_object_set(disabled, gatekeeper->name, json_true());
+    return disabled;
+}
+
 static void run_got_accounts(void *arg, const struct fault *fault, json_t *accounts)
 {
     struct run *run = arg;
@@ -161,13 +185,8 @@ static void run_got_accounts(void *arg, const struct fault *fault, json_t *accou
         run_finish(run, fault);
         return;
     }
-    json_t *disabled = json_object();
-    const struct gatekeeper *gatekeeper;
-    for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
-        if (mode_of(gatekeeper) == MODE_DISABLED)
-            json_object_set(disabled, gatekeeper->name, json_true());
     run_change(run, admission_begin,
-               json_pack("{sOso}", "accounts", accounts, "disabled", disabled), run_begun);
+               json_pack("{sOso}", "accounts", accounts, "disabled", verify_disabled()), run_begun);
 }
 
 static void run_attempt(struct run *run)
@@ -194,7 +213,7 @@ static struct run *run_obtain(struct principal *who, const char *gadget)
             return run;
     }
     struct run *run = xcalloc(1, sizeof *run);
-    run->who = principal_ref(who);
+    run->who = who->kind == PRINCIPAL_AGENT ? principal_for_user(who) : principal_ref(who);
     id_copy(run->gadget, gadget);
     list_init(&run->served);
     list_init(&run->waiting);

@@ -12,6 +12,16 @@
  */
 void verify_run(struct principal *who, const char *gadget, value_cb *done, void *arg);
 
+/*
+ * One call to addObserver(), with the `ticket` of `check`, whose state it sets. It takes `scope`, a
+ * source_scope() with `verifiers`. `done` gets nothing, and may be called at once.
+ */
+void verify_ask(json_t *check, json_t *scope, const char *observer, uint64_t timeout_ms,
+                value_cb *done, void *arg);
+
+/* A new {GATEKEEPER: true} of those that are disabled. */
+json_t *verify_disabled(void);
+
 extern const struct fault fault_restless;
 
 #endif

@@ -3,10 +3,13 @@
 #include <stdlib.h>
 
 #include "base/protocol.h"
+#include "kernel/agents/agents.h"
 #include "kernel/gadgets.h"
 #include "kernel/observers/admission.h"
 #include "kernel/observers/aftermath.h"
+#include "kernel/observers/links.h"
 #include "kernel/observers/sources.h"
+#include "kernel/observers/spread.h"
 #include "kernel/observers/verify.h"
 #include "kernel/sharing/passes.h"
 
@@ -38,8 +41,9 @@ struct view {
     struct principal *who;
     char gadget[ID_SIZE];
     unsigned rounds;
-    bool doubted;
+    bool doubted, visiting;
     int64_t verified; /* the `sourcesVersion` that they passed; or 0 */
+    char agent_link[ID_SIZE];
     value_cb *done;
     void *arg;
 };
@@ -52,6 +56,7 @@ static void view_finish(struct view *view, const struct fault *fault, json_t *re
 {
     list_remove(&view->link);
     view->done(view->arg, fault, fault ? NULL : record);
+    link_release(view->agent_link);
     principal_unref(view->who);
     free(view);
 }
@@ -73,19 +78,46 @@ static void view_verified(void *arg, const struct fault *fault, json_t *plan)
     view_read(view);
 }
 
+static void view_merged(void *view, const struct fault *fault, json_t *value)
+{
+    if (fault)
+        view_finish(view, fault, NULL);
+    else
+        view_read(view);
+}
+
+static void view_linked(void *arg, const struct fault *fault, json_t *value)
+{
+    struct view *view = arg;
+    if (fault)
+        view_finish(view, fault, NULL);
+    else
+        spread_merge(view->who->agent, view_merged, view);
+}
+
+static void view_allow(struct view *view, json_t *record)
+{
+    if (view->who->kind == PRINCIPAL_AGENT && !*view->agent_link) {
+        link_open(view->who, view->gadget, view->agent_link, view_linked, view);
+        return;
+    }
+    json_object_set_new(record, "agentLink", json_string(view->agent_link));
+    view_finish(view, NULL, record);
+}
+
 static void view_got_record(void *arg, const struct fault *fault, json_t *record)
 {
     struct view *view = arg;
     /* They may have been made an observer just after they were removed. */
     if (fault == &fault_no_gadget && view->verified)
         observers_tidy(view->gadget, NULL, NULL);
-    if (fault) {
-        view_finish(view, fault, NULL);
+    if (fault || (view->visiting && record_is_agents(record))) {
+        view_finish(view, fault ? fault : &fault_no_gadget, NULL);
         return;
     }
     bool is_free = view_is_free(view->who, record);
     if (!view->doubted && (is_free || view->verified == record_integer(record, "sourcesVersion"))) {
-        view_finish(view, NULL, record);
+        view_allow(view, record);
         return;
     }
     view->doubted = false;
@@ -98,14 +130,26 @@ static void view_got_record(void *arg, const struct fault *fault, json_t *record
         verify_run(view->who, view->gadget, view_verified, view);
 }
 
-void gadget_view(struct principal *who, struct span id, value_cb *done, void *arg)
+static void view_start(struct principal *who, struct span id, bool visiting, value_cb *done,
+                       void *arg)
 {
     struct view *view = xmalloc(sizeof *view);
-    *view = (struct view){ .who = principal_ref(who), .done = done, .arg = arg };
+    *view =
+        (struct view){ .who = principal_ref(who), .visiting = visiting, .done = done, .arg = arg };
     if (id_valid(id))
         memcpy(view->gadget, id.data, id.len);
     list_append(&views, &view->link);
     view_read(view);
+}
+
+void gadget_view(struct principal *who, struct span id, value_cb *done, void *arg)
+{
+    view_start(who, id, false, done, arg);
+}
+
+void gadget_visit(struct principal *who, struct span id, value_cb *done, void *arg)
+{
+    view_start(who, id, true, done, arg);
 }
 
 struct choice {

@@ -54,8 +54,19 @@ static void check_start(void *arg, const struct fault *fault, json_t *value)
         store_get_gadget(check->gadget, check_got_record, check);
 }
 
+static json_t *introduction_in(const json_t *record, const struct principal *agent)
+{
+    return json_object_get(json_object_get(record, "agents"), agent->agent);
+}
+
+/* `role` is the user's. */
 static void check_answer(struct check *check, json_t *record, enum role role)
 {
+    if (check->who->kind == PRINCIPAL_AGENT) {
+        const json_t *introduction = introduction_in(record, check->who);
+        role = role_of(introduction) < role ? role_of(introduction) : role;
+        json_object_set(record, "envName", json_object_get(introduction, "envName"));
+    }
     if (!role) {
         check_finish(check, &fault_no_gadget, NULL);
     } else if (suspensions_include(check->who->user)) {
@@ -93,7 +104,7 @@ static void check_got_record(void *arg, const struct fault *fault, json_t *recor
 {
     struct check *check = arg;
     const struct principal *who = check->who;
-    if (!record || who->kind == PRINCIPAL_AGENT) {
+    if (!record || (who->kind == PRINCIPAL_AGENT && !introduction_in(record, who))) {
         check_finish(check, fault ? fault : &fault_no_gadget, NULL);
     } else if (who->kind == PRINCIPAL_OPERATOR ||
                strcmp(record_string(record, "owner"), who->user) == 0) {

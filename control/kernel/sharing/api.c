@@ -149,10 +149,8 @@ static void redeemed(void *pending, const struct fault *fault, json_t *result)
 void api_redeem_share_link(struct call *call, json_t *const argv[])
 {
     struct span key = value_span(argv[0]), gadget;
-    if (call->who->kind == PRINCIPAL_AGENT) {
-        call_finish(call, FAULT(FAULT_DENIED, "An agent cannot use a share link."), NULL);
-    } else if (!span_take(&key, ID_SIZE - 1, &gadget) || !id_valid(gadget) ||
-               !span_take_prefix(&key, ".")) {
+    if (!span_take(&key, ID_SIZE - 1, &gadget) || !id_valid(gadget) ||
+        !span_take_prefix(&key, ".")) {
         call_finish(call, &fault_no_link, NULL);
     } else {
         char hash[HASH_SIZE];
@@ -166,7 +164,7 @@ void api_redeem_share_link(struct call *call, json_t *const argv[])
 void api_leave_gadget(struct call *call, json_t *const argv[])
 {
     const struct principal *who = call->who;
-    if (who->kind == PRINCIPAL_AGENT || !id_valid(value_span(argv[0])))
+    if (!id_valid(value_span(argv[0])))
         call_finish(call, &fault_no_gadget, NULL);
     else
         sharing_edit(call->who, json_string_value(argv[0]), edit_leave,

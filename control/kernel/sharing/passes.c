@@ -1,6 +1,7 @@
 #include "kernel/sharing/passes.h"
 
 #include "base/protocol.h"
+#include "kernel/observers/links.h"
 #include "kernel/sharing/sharing.h"
 #include "store/query.h"
 
@@ -25,6 +26,8 @@ void pass_hold(struct pass *pass, struct principal *who, const json_t *record, p
 {
     *pass = (struct pass){ .role = role_of(record), .who = principal_ref(who), .ended = ended };
     id_copy(pass->gadget, record_string(record, "id"));
+    id_copy(pass->agent_link, record_string(record, "agentLink"));
+    link_hold(pass->agent_link);
     list_append(&held, &pass->link);
     pass_time(pass, record_integer(record, "roleExpires"));
 }
@@ -35,6 +38,7 @@ void pass_release(struct pass *pass)
         return;
     list_remove(&pass->link);
     timer_stop(&pass->expiry);
+    link_release(pass->agent_link);
     principal_unref(pass->who);
     pass->who = NULL;
 }
@@ -47,7 +51,7 @@ void passes_end(const char *gadget, bool (*chosen)(const struct pass *pass, cons
     for (struct list *link = held.next, *next; link != &held; link = next) {
         const struct pass *pass = CONTAINER_OF(link, struct pass, link);
         next = link->next;
-        if (strcmp(pass->gadget, gadget) == 0 && chosen(pass, arg)) {
+        if ((!gadget || strcmp(pass->gadget, gadget) == 0) && chosen(pass, arg)) {
             list_remove(link);
             list_append(&doomed, link);
         }

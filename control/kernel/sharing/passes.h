@@ -19,8 +19,9 @@ typedef void pass_ended_fn(struct pass *pass, uint16_t code, const char *reason)
 struct pass {
     char gadget[ID_SIZE];
     enum role role;
-    struct principal *who; /* NULL unless it is held */
-    bool blind;            /* it shows nothing by itself, so its holder needs no verifying */
+    struct principal *who;    /* NULL unless it is held */
+    bool blind;               /* it shows nothing by itself, so its holder needs no verifying */
+    char agent_link[ID_SIZE]; /* an agent's (kernel/observers/links.h), which it holds; or empty */
 
     struct list link;
     struct timer expiry;
@@ -34,7 +35,8 @@ void pass_hold(struct pass *pass, struct principal *who, const json_t *record,
 /* Harmless on one that is not held. `gadget` and `role` stay. */
 void pass_release(struct pass *pass);
 
-/* Ends the passes to `gadget` for which `chosen` holds. The operator's are offered too. */
+/* Ends the passes to `gadget`, or with NULL to any, for which `chosen` holds, even the operator's.
+ */
 void passes_end(const char *gadget, bool (*chosen)(const struct pass *pass, const void *arg),
                 const void *arg, uint16_t code, const char *reason);
 

@@ -1,10 +1,10 @@
 #include "kernel/sharing/roles.h"
 
-#include <string.h>
+#include "kernel/text.h"
 
 static const char *const use_methods[] = {
     "getMetadata",   "getUiBundle", "getExportFormats", "appendLogs", "getVerification",
-    "chooseAccount", "watch",       "listPresent",      NULL,
+    "chooseAccount", "watch",       "listPresent",      "getTypes",   NULL,
 };
 
 /* Besides those above. Who may decide an action, or set a rule, is up to its binding. */
@@ -40,15 +40,8 @@ static const char *const build_methods[] = {
     NULL,
 };
 
-static bool is_listed(const char *const *list, const char *method)
-{
-    while (*list && strcmp(*list, method) != 0)
-        list++;
-    return *list != NULL;
-}
-
 bool role_may_call(enum role role, const char *method)
 {
-    return role == ROLE_OWNER || (role >= ROLE_USE && is_listed(use_methods, method)) ||
-           (role >= ROLE_BUILD && is_listed(build_methods, method));
+    return role == ROLE_OWNER || (role >= ROLE_USE && text_is_listed(use_methods, method)) ||
+           (role >= ROLE_BUILD && text_is_listed(build_methods, method));
 }

@@ -1,5 +1,6 @@
 // Starts the gadget: loads its code, builds its `ctx`, and constructs it behind the input gate.
 import { setAlarmTarget } from "lib:alarm";
+import type * as Declarations from "lib:declarations";
 import type * as Exports from "lib:exports";
 import { createStorage } from "lib:storage";
 import { env, RpcTarget, waitUntil } from "lib:workers";
@@ -61,13 +62,19 @@ class DurableObjectState extends ExecutionContext {
 /** The main interface of cosd's own sessions. */
 class Control extends RpcTarget {
   readonly #module: Module;
-  constructor(module: Module) {
+  readonly #gadget: object;
+  constructor(module: Module, gadget: object) {
     super();
+    this.#gadget = gadget;
     this.#module = module;
   }
   #handler(): Exports.Handler {
     const { Handler } = require("lib:exports") as typeof Exports;
     return new Handler(this.#module.ExportHandler, new ExecutionContext(), mainStub());
+  }
+  declarations(sources: string[] | null): string {
+    const { declarations } = require("lib:declarations") as typeof Declarations;
+    return declarations(this.#gadget, sources);
   }
   formats(): Promise<unknown> {
     return this.#handler().formats();
@@ -90,7 +97,7 @@ function construct(module: Module, id: string): void {
   const state = new DurableObjectState(new DurableObjectId(id));
   const gadget = Reflect.construct(Gadget, [state, env]);
   setAlarmTarget(gadget);
-  setEntries(gadget, new Control(module));
+  setEntries(gadget, new Control(module, gadget));
 }
 
 export function start(id: string): void {

@@ -1,0 +1,80 @@
+// Runs an agent's code once, and puts what came of it into words. Nothing here is a guard.
+import { env, RpcTarget } from "lib:workers";
+import { importServer } from "native:modules";
+import { setEntries } from "native:rpc";
+import { frames, inspect } from "./console/inspect.ts";
+
+const INSPECT_DEPTH = 16;
+
+interface Thrown {
+  name: string;
+  message: string;
+  stack: string;
+  line?: number;
+  column?: number;
+}
+
+function isPlain(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) {
+    return typeof value === "number"
+      ? Number.isFinite(value)
+      : !["bigint", "function", "symbol"].includes(typeof value);
+  }
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return [Object.prototype, Array.prototype, Date.prototype, null].includes(prototype as null);
+}
+
+/** JSON.stringify() alone would turn a Map or a stub into `{}` without a word. */
+function show(value: unknown): string {
+  try {
+    return JSON.stringify(value, function (this: Record<string, unknown>, key, member: unknown) {
+      if (!isPlain(this[key])) throw new TypeError("not JSON");
+      return member;
+    });
+  } catch {
+    return inspect(value, INSPECT_DEPTH);
+  }
+}
+
+function describeThrown(thrown: unknown): Thrown {
+  if (!(thrown instanceof Error)) {
+    return { name: "Error", message: `Threw ${inspect(thrown)}`, stack: "" };
+  }
+  const stack = frames(thrown.stack).slice(1);
+  const [, line, column] = /snippet\.js:(\d+)(?::(\d+))?/.exec(stack) ?? [];
+  return {
+    name: String(thrown.name),
+    message: String(thrown.message),
+    stack,
+    line: line ? Number(line) : undefined,
+    column: column ? Number(column) : undefined,
+  };
+}
+
+async function execute(self: object): Promise<unknown> {
+  const main = ((await importServer())?.snippet as { default?: unknown } | undefined)?.default;
+  if (typeof main !== "function") {
+    throw new TypeError('The code must have "export default async function (self, env, ctx)".');
+  }
+  const awaited: unknown[] = [];
+  const ctx = { props: {}, waitUntil: (promise: unknown) => void awaited.push(promise) };
+  const value: unknown = await main(Object.freeze(self), env, ctx);
+  while (awaited.length) await Promise.all(awaited.splice(0));
+  return value;
+}
+
+/** The main interface of cosd's session. */
+class Control extends RpcTarget {
+  async run(self: object): Promise<{ result?: string; error?: Thrown }> {
+    try {
+      const value = await execute(self);
+      return value === undefined ? {} : { result: show(value) };
+    } catch (thrown) {
+      return { error: describeThrown(thrown) };
+    }
+  }
+}
+
+export function start(): void {
+  setEntries(new RpcTarget(), new Control());
+}

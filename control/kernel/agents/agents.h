@@ -1,0 +1,32 @@
+/*
+ * An agent is a row of its user's keyring (store/keyring.h), and a record under the same id that is
+ * kept as a gadget's is. That gives it a ledger and a book of its own, so bindings, approvals and
+ * observers treat it as a gadget that its user owns. The record has `agent`, is on no list, and has
+ * no code, data or sharing. Its `title` is the agent's name.
+ */
+#ifndef COS_KERNEL_AGENTS_AGENTS_H
+#define COS_KERNEL_AGENTS_AGENTS_H
+
+#include "kernel/principal.h"
+
+extern const struct fault fault_no_agent;
+
+/* Gives the row of the user's agent of this name, creating it if need be. `who` may be NULL. */
+void agent_obtain(struct principal *who, const char *user, const char *user_name, struct span name,
+                  value_cb *done, void *arg);
+
+/* `agent` is a principal_for_agent() of `who`. */
+void agent_delete(struct principal *who, struct principal *agent, value_cb *done, void *arg);
+
+/* Forgets what it has read. */
+void agent_clear_sources(struct principal *who, const char *agent, value_cb *done, void *arg);
+
+/* Gives {sources, prohibited, cursor}, as the API shows them. */
+void agent_list_sources(const char *agent, value_cb *done, void *arg);
+
+/* A row, as the API shows it. */
+json_t *agent_shape(const json_t *row);
+
+bool record_is_agents(const json_t *record);
+
+#endif
