@@ -1,12 +1,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "actor/bridge/names.h"
 #include "actor/bridge/stub.h"
 #include "actor/bridge/target.h"
 #include "actor/bridge/types.h"
 #include "actor/bridge/values.h"
 #include "actor/engine/library.h"
 #include "base/base64.h"
+#include "rpc/decimal.h"
 #include "rpc/wire.h"
 
 size_t pack_depth_limit, pack_size_limit;
@@ -54,9 +56,7 @@ static bool put_double(struct payload *out, JSValueConst value)
         buf_put_text(&out->text, isnan(number) ? "[\"nan\"]"
                                  : number > 0  ? "[\"inf\"]"
                                                : "[\"-inf\"]");
-    else if (fabs(number) < 1e15 && number == trunc(number))
-        buf_put_decimal(&out->text, (int64_t)number);
-    else
+    else if (!decimal_put(&out->text, number))
         return put_converted(out, value, false);
     return true;
 }
@@ -109,9 +109,7 @@ static bool put_object(struct payload *out, JSValueConst object, size_t depth, b
         size_t len = out->text.len, slots = out->slot_count;
         if (len > first)
             buf_put_char(&out->text, ',');
-        JSValue name = JS_AtomToString(js, names[i].atom);
-        ok = put_string(out, name);
-        JS_FreeValue(js, name);
+        ok = name_put(&out->text, names[i].atom);
         buf_put_char(&out->text, ':');
         ok = ok && put_member(out, JS_GetProperty(js, object, names[i].atom), object, depth);
         if (lenient && (ok ? out->slot_count > slots : !past_limit || open_errors == 1)) {

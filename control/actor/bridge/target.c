@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "actor/bridge/names.h"
 #include "actor/bridge/stub.h"
 #include "actor/bridge/types.h"
 #include "actor/bridge/values.h"
@@ -167,7 +168,7 @@ static JSValue reach(JSValueConst object, struct span raw_name, bool entry)
     enum object_type type = entry                 ? TYPE_TARGET
                             : JS_IsObject(object) ? type_of(object)
                                                   : TYPE_OTHER;
-    JSAtom name = type_new_atom(raw_name);
+    JSAtom name = name_from_wire(raw_name);
     const char *text = JS_AtomToCString(js, name);
     bool open = !type_is_reserved(name) && !kept_from_rpc(span_of(text), entry);
     JSValue value = JS_UNDEFINED;

@@ -1,7 +1,6 @@
 #include "actor/bridge/types.h"
 
 #include "actor/bridge/stub.h"
-#include "rpc/wire.h"
 
 enum { CLASSES_MAX = 128 };
 
@@ -141,20 +140,4 @@ bool type_is_reserved(JSAtom name)
         if (name == reserved[i].atom)
             return true;
     return name == intrinsics.to_json;
-}
-
-JSAtom type_new_atom(struct span raw)
-{
-    size_t plain = 0;
-    while (plain < raw.len && raw.data[plain] != '\\' && (unsigned char)raw.data[plain] < 0x80)
-        plain++;
-    if (plain == raw.len)
-        return JS_NewAtomLen(js, raw.data, raw.len);
-    /* Some versions of JS_NewAtomLen() mistake UTF-8 for the Latin-1 name with the same bytes. */
-    struct buf scratch = { 0 };
-    JSValue text = js_new_string(wire_unescape(raw, &scratch));
-    JSAtom atom = JS_ValueToAtom(js, text);
-    JS_FreeValue(js, text);
-    buf_free(&scratch);
-    return atom;
 }

@@ -44,7 +44,4 @@ JSValue type_new_bytes(struct span name, struct span bytes);
 /* A name that a peer may neither call nor set, since the language gives it to every object. */
 bool type_is_reserved(JSAtom name);
 
-/* A string that wire_take_string() accepted, as a property name. */
-JSAtom type_new_atom(struct span raw);
-
 #endif

@@ -2,12 +2,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "actor/bridge/names.h"
 #include "actor/bridge/stub.h"
 #include "actor/bridge/target.h"
 #include "actor/bridge/types.h"
 #include "actor/bridge/values.h"
 #include "actor/engine/library.h"
 #include "base/base64.h"
+#include "rpc/decimal.h"
 #include "rpc/wire.h"
 
 struct unpacking {
@@ -38,11 +40,9 @@ static JSValue take_number(struct unpacking *op)
     struct span digits;
     if (!wire_take_number(&op->in, &digits))
         return malformed();
-    struct span unsigned_part = digits;
-    bool negative = span_take_prefix(&unsigned_part, "-");
-    uint64_t whole;
-    if (digits.len <= 15 && span_to_u64(unsigned_part, &whole))
-        return JS_NewFloat64(js, negative ? -(double)whole : (double)whole);
+    double number;
+    if (decimal_read(digits, &number))
+        return JS_NewFloat64(js, number);
     op->scratch.len = 0;
     buf_put_span(&op->scratch, digits);
     return JS_NewFloat64(js, strtod(buf_cstring(&op->scratch), NULL));
@@ -78,7 +78,7 @@ static JSValue take_object(struct unpacking *op, size_t depth, taker *take)
             JS_FreeValue(js, object);
             return member;
         }
-        JSAtom name = type_new_atom(key);
+        JSAtom name = name_from_wire(key);
         if (type_is_reserved(name))
             JS_FreeValue(js, member);
         else
