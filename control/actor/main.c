@@ -104,10 +104,16 @@ static _Noreturn void serve(size_t memory)
 {
     for (int timeout = -1;;) {
         struct frame frame;
+        bool started = false;
         if (!timeout)
             host_poll();
-        for (; host_receive(timeout, &frame); timeout = 0)
+        for (; host_receive(timeout, &frame); timeout = 0) {
             receive(&frame, memory);
+            if (frame.type == FRAME_START)
+                started = true;
+        }
+        if (started) /* the code arrived here, and is about to be compiled into the same pages */
+            host_trim();
         events_expire();
         bool busy = work();
         /* This order is the output gate: cosd holds back whatever follows a commit. */

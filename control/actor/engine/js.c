@@ -1,72 +1,19 @@
 #include "actor/engine/js.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "actor/engine/heap.h"
 #include "actor/process/host.h"
 #include "actor/process/limits.h"
 
-/* A collection writes to every object, and so copies every page that the fork left shared. */
-enum { FIRST_COLLECTION_AFTER = 2 * 1024 * 1024, UNHANDLED_MAX = 32 };
+enum { UNHANDLED_MAX = 32 };
 
 JSContext *js;
 
-static size_t heap_size, heap_limit = SIZE_MAX, collect_at = SIZE_MAX;
 static uint64_t random_state;
 static JSValue unhandled[UNHANDLED_MAX];
 static size_t unhandled_count;
-
-/*
- * QuickJS collects when the heap has grown by half, which near the limit would be too late. So it
- * also does each time the heap gets halfway from its lowest point to the limit.
- */
-static size_t next_collection(void)
-{
-    size_t step = (heap_limit - heap_size) / 2, least = heap_limit / 32;
-    return heap_size + (step > least ? step : least);
-}
-
-static void count_heap(JSMallocState *state, size_t added, size_t removed)
-{
-    heap_size = state->malloc_size += added - removed;
-    if (heap_size > heap_limit)
-        limits_out_of_memory();
-    if (heap_size > collect_at)
-        JS_SetGCThreshold(JS_GetRuntime(js), 0);
-    if (heap_size > collect_at || next_collection() < collect_at)
-        collect_at = next_collection();
-}
-
-static void *heap_malloc(JSMallocState *state, size_t size)
-{
-    void *memory = xmalloc(size);
-    count_heap(state, malloc_usable_size(memory), 0);
-    return memory;
-}
-
-static void heap_free(JSMallocState *state, void *memory)
-{
-    count_heap(state, 0, malloc_usable_size(memory));
-    free(memory);
-}
-
-static void *heap_realloc(JSMallocState *state, void *old, size_t size)
-{
-    if (!size) {
-        heap_free(state, old);
-        return NULL;
-    }
-    size_t before = malloc_usable_size(old);
-    void *memory = xrealloc(old, size);
-    count_heap(state, malloc_usable_size(memory), before);
-    return memory;
-}
-
-static size_t heap_usable_size(const void *memory)
-{
-    return malloc_usable_size((void *)memory);
-}
 
 /* QuickJS seeds its own generator once, before the fork, and offers no way to do it again. */
 static JSValue math_random(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
@@ -93,9 +40,7 @@ static void track_rejection(JSContext *context, JSValueConst promise, JSValueCon
 
 void js_init(void)
 {
-    static const JSMallocFunctions heap = { heap_malloc, heap_free, heap_realloc,
-                                            heap_usable_size };
-    JSRuntime *runtime = JS_NewRuntime2(&heap, NULL);
+    JSRuntime *runtime = heap_new_runtime();
     JS_SetMaxStackSize(runtime, limits_stack_size() / 4 * 3);
     JS_SetHostPromiseRejectionTracker(runtime, track_rejection, NULL);
     js = JS_NewContext(runtime);
@@ -109,8 +54,7 @@ void js_enter_child(size_t memory_limit)
 {
     if (getrandom(&random_state, sizeof random_state, 0) != sizeof random_state)
         host_fatal("The actor could not get random bytes.");
-    heap_limit = heap_size + memory_limit;
-    JS_SetGCThreshold(JS_GetRuntime(js), heap_size + FIRST_COLLECTION_AFTER);
+    heap_enter_child(memory_limit);
 }
 
 JSValue js_global(const char *name)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "actor/engine/compiler.h"
 #include "rpc/wire.h"
 
 #define WORKERS_MODULE "cloudflare:workers"
@@ -154,8 +155,7 @@ static JSModuleDef *load(JSContext *context, const char *name, void *opaque)
     }
     struct file *outer = compiling;
     compiling = file;
-    JSValue code =
-        JS_Eval(js, source.data, source.len, name, JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
+    JSValue code = compiler_compile(name, source);
     buf_free(&wrapped);
     compiling = outer;
     if (JS_IsException(code)) {
@@ -170,7 +170,9 @@ static JSModuleDef *load(JSContext *context, const char *name, void *opaque)
 
 static JSValue import_server(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
 {
-    return find("server.js") ? JS_LoadModule(js, "", "server.js") : JS_UNDEFINED;
+    JSValue loading = find("server.js") ? JS_LoadModule(js, "", "server.js") : JS_UNDEFINED;
+    compiler_release();
+    return loading;
 }
 
 static JSValue sources(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
@@ -199,6 +201,7 @@ static JSValue parse_client(JSContext *context, JSValueConst self, int argc, JSV
 static void init(void)
 {
     JS_SetModuleLoaderFunc(JS_GetRuntime(js), resolve, load, NULL);
+    compiler_init();
 }
 
 static const JSCFunctionListEntry functions[] = {

@@ -88,7 +88,8 @@ static const struct rule {
     /* Private memory, never executable. */
     ALLOW(brk, ALWAYS),
     ALLOW(mmap, BITS(2, PROT_EXEC, 0),
-          BITS(3, ~(uint32_t)(MAP_NORESERVE | MAP_FIXED), MAP_PRIVATE | MAP_ANONYMOUS)),
+          BITS(3, ~(uint32_t)(MAP_NORESERVE | MAP_FIXED | MAP_POPULATE),
+               MAP_PRIVATE | MAP_ANONYMOUS)),
     ALLOW(mremap, ALWAYS),
     ALLOW(munmap, ALWAYS),
     ALLOW(madvise, IS(2, MADV_DONTNEED)),

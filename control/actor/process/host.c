@@ -50,6 +50,12 @@ static void read_main(int timeout_ms)
         read_more(HOST_MAIN_FD, &main_in);
 }
 
+void host_trim(void)
+{
+    if (!main_in.len)
+        buf_free(&main_in);
+}
+
 void host_poll(void)
 {
     read_main(0);

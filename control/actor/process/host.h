@@ -19,6 +19,9 @@ bool host_receive(int timeout_ms, struct frame *frame);
 /* Reads what has arrived on the main socket, without waiting. */
 void host_poll(void);
 
+/* Gives back the buffers that are empty. */
+void host_trim(void);
+
 /* Flushes, then blocks for the ANSWER to the read just written. Valid until the next call. */
 struct span host_answer(void);
 

@@ -1,6 +1,7 @@
 #include "actor/process/spawner.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,9 @@
 #include "actor/process/host.h"
 #include "actor/process/limits.h"
 #include "base/idmap.h"
+
+/* glibc keeps the free blocks of each size up to this one apart. */
+enum { LARGEST_CACHED = 1032 };
 
 static struct spawn_status status;
 
@@ -128,6 +132,24 @@ static void end_child(uint32_t id)
     free(child);
 }
 
+/*
+ * Takes, for good, the gaps that warming left in the heap. A child that used one would pay for a
+ * copy of the whole page around it.
+ */
+static void fill_gaps(void)
+{
+#ifndef __SANITIZE_ADDRESS__ /* whose heap has no such order */
+    static void *taken;
+    uintptr_t end = (uintptr_t)sbrk(0) - mallinfo2().keepcost;
+    for (size_t size = LARGEST_CACHED; size <= LARGEST_CACHED; size -= 16) {
+        void **block;
+        for (; (uintptr_t)(block = xmalloc(size)) < end; taken = block)
+            *block = taken;
+        free(block);
+    }
+#endif
+}
+
 struct spawn_request spawner_run(const char *(*warm)(void))
 {
     prctl(PR_SET_NAME, "cos-spawner");
@@ -136,6 +158,7 @@ struct spawn_request spawner_run(const char *(*warm)(void))
     must(confine_prepare_filter());
     must(try_filter());
     must(warm());
+    fill_gaps();
     must(limits_measure());
     status.ready = 1;
     send_status();
@@ -147,7 +170,7 @@ struct spawn_request spawner_run(const char *(*warm)(void))
         end_child(request.id);
         if (sockets[0] < 0)
             continue;
-        pid_t child = fork();
+        pid_t child = _Fork(); /* with no threads, fork()'s work on locks would only copy pages */
         if (child == 0) {
             enter_sandbox(&request, sockets);
             return request;
