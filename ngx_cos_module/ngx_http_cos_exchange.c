@@ -17,19 +17,22 @@ static void      ngx_http_cos_write_handler(ngx_http_request_t *r);
 static void      ngx_http_cos_continue(ngx_http_cos_ctx_t *ctx);
 static ngx_int_t ngx_http_cos_step(ngx_http_cos_ctx_t *ctx);
 static ngx_int_t ngx_http_cos_choose_link(ngx_http_cos_ctx_t *ctx);
+static void      ngx_http_cos_rewind_body(ngx_http_cos_ctx_t *ctx);
 static ngx_int_t ngx_http_cos_send_body(ngx_http_cos_ctx_t *ctx);
 static void      ngx_http_cos_on_writable(ngx_cos_channel_t *ch);
 static void ngx_http_cos_on_reply(ngx_cos_channel_t *ch, ngx_str_t *fields);
-static void ngx_http_cos_on_piece(ngx_cos_channel_t *ch, ngx_str_t *piece,
-                                  ngx_uint_t last);
-static void ngx_http_cos_on_closed(ngx_cos_channel_t *ch, ngx_uint_t code,
-                                   ngx_str_t *reason);
-static void ngx_http_cos_upgrade(ngx_http_cos_ctx_t *ctx);
-static ngx_int_t ngx_http_cos_fail(ngx_http_cos_ctx_t *ctx, ngx_uint_t status,
-                                   const char *message);
-static void      ngx_http_cos_finalize(ngx_http_cos_ctx_t *ctx, ngx_int_t rc);
-static void      ngx_http_cos_stop_waiting(ngx_http_cos_ctx_t *ctx);
-static void      ngx_http_cos_cleanup(void *data);
+static ngx_uint_t ngx_http_cos_goes_on(ngx_http_cos_ctx_t *ctx,
+                                       ngx_str_t           fields);
+static void       ngx_http_cos_on_piece(ngx_cos_channel_t *ch, ngx_str_t *piece,
+                                        ngx_uint_t last);
+static void       ngx_http_cos_on_closed(ngx_cos_channel_t *ch, ngx_uint_t code,
+                                         ngx_str_t *reason);
+static void       ngx_http_cos_upgrade(ngx_http_cos_ctx_t *ctx);
+static ngx_int_t  ngx_http_cos_fail(ngx_http_cos_ctx_t *ctx, ngx_uint_t status,
+                                    const char *message);
+static void       ngx_http_cos_finalize(ngx_http_cos_ctx_t *ctx, ngx_int_t rc);
+static void       ngx_http_cos_stop_waiting(ngx_http_cos_ctx_t *ctx);
+static void       ngx_http_cos_cleanup(void *data);
 
 
 static const ngx_cos_channel_handlers_t ngx_http_cos_handlers = {
@@ -64,9 +67,7 @@ ngx_http_cos_exchange(ngx_http_request_t *r)
     ctx->event.data = ctx;
     ctx->event.log = r->connection->log;
 
-    if (r->request_body && r->headers_in.content_length_n > 0) {
-        ctx->body = r->request_body->bufs;
-    }
+    ngx_http_cos_rewind_body(ctx);
 
     if (ngx_http_cos_describe(ctx) != NGX_OK) {
         ngx_http_cos_finalize(ctx, NGX_HTTP_INTERNAL_SERVER_ERROR);
@@ -318,6 +319,20 @@ ngx_http_cos_choose_link(ngx_http_cos_ctx_t *ctx)
 }
 
 
+static void
+ngx_http_cos_rewind_body(ngx_http_cos_ctx_t *ctx)
+{
+    ngx_http_request_t *r;
+
+    r = ctx->request;
+
+    if (r->request_body && r->headers_in.content_length_n > 0) {
+        ctx->body = r->request_body->bufs;
+        ctx->body_offset = 0;
+    }
+}
+
+
 static ngx_int_t
 ngx_http_cos_send_body(ngx_http_cos_ctx_t *ctx)
 {
@@ -372,6 +387,17 @@ ngx_http_cos_on_reply(ngx_cos_channel_t *ch, ngx_str_t *fields)
 {
     ngx_http_cos_ctx_t *ctx = ch->data;
 
+    if (ngx_http_cos_goes_on(ctx, *fields)) {
+        ngx_cos_channel_close(ch, CLOSE_NORMAL);
+
+        ch->replied = 0;
+        ctx->opened = 0;
+        ngx_http_cos_rewind_body(ctx);
+
+        ngx_post_event(&ctx->event, &ngx_posted_events);
+        return;
+    }
+
     ngx_cos_buffer_free(&ctx->fields);
 
     if (ngx_http_cos_parse_reply(ctx, fields) != NGX_OK) {
@@ -384,6 +410,28 @@ ngx_http_cos_on_reply(ngx_cos_channel_t *ch, ngx_str_t *fields)
     }
 
     ngx_post_event(&ctx->event, &ngx_posted_events);
+}
+
+
+/* Whether cosd has declined the request, and there is another to ask. */
+
+static ngx_uint_t
+ngx_http_cos_goes_on(ngx_http_cos_ctx_t *ctx, ngx_str_t fields)
+{
+    ngx_str_t                name, value;
+    ngx_http_cos_loc_conf_t *lcf;
+
+    lcf = ngx_http_get_module_loc_conf(ctx->request, ngx_http_cos_module);
+
+    while (ctx->next_link < lcf->links->nelts
+           && ngx_cos_field_take(&fields, &name, &value) == NGX_OK)
+    {
+        if (ngx_cos_str_is(&name, "declined")) {
+            return 1;
+        }
+    }
+
+    return 0;
 }
 
 

@@ -216,6 +216,7 @@ struct actor *actor_spawn(const struct actor_events *events, void *arg, struct f
     struct actor *actor = xmalloc(sizeof *actor);
     *actor = (struct actor){ .events = events, .arg = arg, .id = spawner_fork(main[1], answer[1]) };
     conn_open(&actor->main, main[0], FRAME_HEADER_SIZE + ACTOR_FRAME_MAX, main_input, actor);
+    actor->main.pausable = true;
     conn_open(&actor->answer, answer[0], FRAME_HEADER_SIZE + ACTOR_FRAME_MAX, answer_input, actor);
     sessions_init(&actor->sessions, &actor->main, sessions_changed, actor);
     return actor;

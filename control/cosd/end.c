@@ -34,6 +34,13 @@ void end_send_credit(struct end *from, uint32_t bytes)
     end_send_payload(from, FRAME_CREDIT, &payload);
 }
 
+void end_send_abort(struct end *from, const char *reason)
+{
+    struct buf payload = { 0 };
+    abort_message_put(&payload, reason);
+    end_send_payload(from, FRAME_MESSAGE, &payload);
+}
+
 void end_send_close(struct end *from, uint16_t code, struct span reason)
 {
     struct buf payload = { 0 };

@@ -21,6 +21,7 @@ void end_join(struct end *a, struct end *b);
 /* Each does nothing if there is no peer. */
 void end_send(struct end *from, const struct frame *frame);
 void end_send_credit(struct end *from, uint32_t bytes);
+void end_send_abort(struct end *from, const char *reason); /* abort_message_put()'s message */
 void end_send_close(struct end *from, uint16_t code, struct span reason);
 
 /* Closes an end that was never joined. */

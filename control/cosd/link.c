@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cosd/forwarded.h"
 #include "cosd/routes.h"
 #include "loop/counters.h"
 #include "loop/report.h"
@@ -64,6 +65,8 @@ static const char *link_open(struct link *link, const struct frame *frame)
     struct request *request = request_open(&link->channels, frame);
     if (link->channels.requests.count > CHANNELS_MAX)
         request_refuse(request, 503, "Too many connections are open.");
+    else if (request_field(request, "forward").data)
+        serve_forwarded(request);
     else
         route_request(request);
     return NULL;
@@ -128,6 +131,7 @@ static struct link *link_new(int fd, bool operator_socket)
     struct link *link = xcalloc(1, sizeof *link);
     link->channels.operator_socket = operator_socket;
     conn_open(&link->channels.conn, fd, FRAME_HEADER_SIZE + LINK_FRAME_MAX, link_input, link);
+    link->channels.conn.pausable = !operator_socket;
     timer_start(&link->hello, HELLO_WAIT_MS, link_hello_late, link);
     return link;
 }

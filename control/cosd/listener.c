@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/span.h"
+#include "cosd/link_address.h"
 #include "loop/report.h"
 
 enum { PAUSE_MS = 500 };
@@ -77,26 +77,10 @@ void listener_open(struct listener *listener, const char *path, mode_t mode,
     listener_watch(listener);
 }
 
-bool listener_parse_address(const char *text, struct sockaddr_storage *address)
-{
-    const char *colon = strrchr(text, ':');
-    uint64_t port;
-    if (!colon || !span_to_u64(span_of(colon + 1), &port) || !port || port > UINT16_MAX)
-        return false;
-    size_t len = (size_t)(colon - text);
-    bool ipv6 = len > 2 && text[0] == '[' && text[len - 1] == ']';
-    char *host = span_dup(ipv6 ? (struct span){ text + 1, len - 2 } : (struct span){ text, len });
-    int error = ipv6 ? uv_ip6_addr(host, (int)port, (struct sockaddr_in6 *)address)
-                     : uv_ip4_addr(host, (int)port, (struct sockaddr_in *)address);
-    free(host);
-    return !error;
-}
-
 void listener_open_tcp(struct listener *listener, const char *text, void (*accepted)(int fd))
 {
     struct sockaddr_storage address = { 0 };
-    if (!listener_parse_address(text, &address))
-        report_fatal("COS_LISTEN must be unix:PATH, IPV4:PORT or [IPV6]:PORT, not '%s'", text);
+    link_address_parse(text, &address);
     int fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||
         bind(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||

@@ -18,10 +18,7 @@ struct listener {
 void listener_open(struct listener *listener, const char *path, mode_t mode,
                    void (*accepted)(int fd));
 
-/* IPV4:PORT or [IPV6]:PORT. */
-bool listener_parse_address(const char *text, struct sockaddr_storage *address);
-
-/* `text` is COS_LISTEN's IPV4:PORT or [IPV6]:PORT. Failure ends the program. */
+/* `text` is a valid IPV4:PORT or [IPV6]:PORT. Failure ends the program. */
 void listener_open_tcp(struct listener *listener, const char *text, void (*accepted)(int fd));
 
 /* Harmless on one that is all zeros. */

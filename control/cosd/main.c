@@ -4,6 +4,7 @@
 
 #include "cosd/blueprints.h"
 #include "cosd/control_call.h"
+#include "cosd/cutoff.h"
 #include "cosd/decoder.h"
 #include "cosd/drivers.h"
 #include "cosd/export.h"
@@ -23,7 +24,6 @@
 #include "cosd/usage.h"
 #include "cosd/version.h"
 #include "cosd/waker.h"
-#include "kernel/agents/revocation.h"
 #include "kernel/bindings/applier.h"
 #include "kernel/kernel.h"
 #include "kernel/modes.h"
@@ -36,7 +36,7 @@
 
 enum { SHUTDOWN_WAIT_MS = 5000 };
 
-static struct listener link_listener, operator_listener;
+static struct listener link_listener, node_listener, operator_listener;
 
 static void code_changed(const char *gadget)
 {
@@ -76,6 +76,8 @@ static void start_listening(void)
         listener_open(&link_listener, settings.listen_path, 0660, link_accept);
     else
         listener_open_tcp(&link_listener, settings.listen_tcp, link_tls_accept);
+    if (settings.node_listen)
+        listener_open_tcp(&node_listener, settings.node_listen, link_tls_accept);
     listener_open(&operator_listener, operator_path, 0600, link_accept_operator);
     free(operator_path);
     usage_open();
@@ -118,6 +120,7 @@ static void shutdown_begin(uv_signal_t *handle, int number)
     report_event(LEVEL_INFO, "stopping", NULL);
     timer_start(&deadline, SHUTDOWN_WAIT_MS, shutdown_finish, NULL);
     listener_close(&link_listener);
+    listener_close(&node_listener);
     listener_close(&operator_listener);
     waker_stop();
     appliers_stop(shutdown_stopped_part);
@@ -148,7 +151,7 @@ int main(int argc, char **argv)
     settings_load();
     outside_load();
     identify_load();
-    if (settings.listen_tcp)
+    if (*settings.link_key_file)
         link_tls_load(settings.link_key_file);
     const char *node = node_claim(settings.data);
     prepare_process();
@@ -176,13 +179,14 @@ int main(int argc, char **argv)
                               .driver_call = driver_call,
                               .drivers_stop = drivers_stop,
                               .export_formats = export_list };
+    cutoff_open();
     store_open(&(struct store_config){ .address = &settings.redis,
                                        .prefix = settings.redis_prefix,
                                        .node = node,
+                                       .link = node_address(),
                                        .lost = redis_lost,
                                        .lapsed = runners_verify });
     modes_watch();
-    revocations_watch();
     audit_open(settings.audit_retention_ms, settings.audit_entries);
     scrape_listen();
     spawner_start(install_blueprints);

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cosd/link_address.h"
+#include "cosd/settings.h"
 #include "loop/report.h"
 #include "store/id.h"
 
@@ -38,4 +41,27 @@ const char *node_claim(const char *folder)
     }
     free(path);
     return id;
+}
+
+/* Another process has another working folder. The socket itself may not exist yet. */
+static const char *absolute_socket_address(const char *path)
+{
+    char *for_folder = xstrdup(path), *for_name = xstrdup(path);
+    char *folder = realpath(dirname(for_folder), NULL);
+    const char *address = folder ? xasprintf("unix:%s/%s", folder, basename(for_name)) : "";
+    free(folder);
+    free(for_folder);
+    free(for_name);
+    return address;
+}
+
+const char *node_address(void)
+{
+    const char *tcp = settings.node_listen ? settings.node_listen : settings.listen_tcp;
+    struct sockaddr_storage address;
+    if (*settings.node_address)
+        return settings.node_address;
+    if (!tcp)
+        return absolute_socket_address(settings.listen_path);
+    return link_address_parse(tcp, &address) && !link_address_is_wildcard(&address) ? tcp : "";
 }

@@ -8,4 +8,7 @@
  */
 const char *node_claim(const char *folder);
 
+/* Where other nodes reach this one's link, for ever; empty if the settings do not tell. */
+const char *node_address(void);
+
 #endif

@@ -5,6 +5,7 @@
 #include "kernel/sharing/standing.h"
 #include "loop/counters.h"
 #include "store/presence.h"
+#include "store/standings.h"
 
 enum { SMALL_BODY_WAIT_MS = 30 * 1000 };
 
@@ -277,9 +278,21 @@ void requests_end_revoked(void)
     requests_visit(sign_out_if_revoked, NULL);
 }
 
+json_t *requests_list_sessions(void)
+{
+    json_t *hashes = json_object();
+    for (struct list *link = open_requests.next; link != &open_requests; link = link->next) {
+        const struct principal *who = CONTAINER_OF(link, struct request, link)->who;
+        if (who && *who->session)
+            json_object_set(hashes, who->session, json_true());
+    }
+    return hashes;
+}
+
 static void suspend_if_of(struct request *request, const void *user)
 {
-    if (!request->who || strcmp(request->who->user, user) != 0)
+    const struct principal *who = request->who;
+    if (!who || (user ? strcmp(who->user, user) != 0 : !suspensions_include(who->user)))
         return;
     request->who->revoked = true;
     request_abort(request, CLOSE_ACCESS_REMOVED, fault_suspended.message);
@@ -371,6 +384,12 @@ void request_refuse(struct request *request, unsigned status, const char *messag
         request_close(request, CLOSE_NORMAL, SPAN(""));
     }
     request_let_go(request);
+}
+
+void request_decline(struct request *request, const struct fault *fault)
+{
+    request_set(request, "declined", SPAN(""));
+    request_refuse(request, 503, fault->message);
 }
 
 void request_fail(struct request *request, const struct fault *fault)

@@ -79,6 +79,9 @@ void request_finish(struct request *request, unsigned status);
 void request_refuse(struct request *request, unsigned status, const char *message);
 void request_fail(struct request *request, const struct fault *fault);
 
+/* Nothing has been done, and the request may be given to another node. */
+void request_decline(struct request *request, const struct fault *fault);
+
 /* Accepts the WebSocket; or sends `end` the body, and answers 200 with the message that it sends.
  */
 void request_join(struct request *request, struct end *end, size_t max_message);
@@ -105,7 +108,10 @@ void requests_sign_out(const char *session);
 /* Ends the requests whose principal is `revoked`. */
 void requests_end_revoked(void);
 
-/* Ends the requests of a user, and of their agents. */
+/* A new {HASH: true} of the cookies that have let requests in. */
+json_t *requests_list_sessions(void);
+
+/* Ends the requests of a user, and of their agents; with NULL, of all who are suspended. */
 void requests_suspend(const char *user);
 
 /* Ends them all. */

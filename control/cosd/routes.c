@@ -4,6 +4,7 @@
 
 #include "cosd/body_end.h"
 #include "cosd/credentials.h"
+#include "cosd/cutoff.h"
 #include "cosd/doctor.h"
 #include "cosd/export.h"
 #include "cosd/identify.h"
@@ -14,6 +15,7 @@
 #include "kernel/blueprints/app.h"
 #include "kernel/observers/view.h"
 #include "kernel/signin.h"
+#include "store/recall.h"
 #include "store/store.h"
 
 enum { LOGIN_BODY_MAX = 1024 };
@@ -59,14 +61,8 @@ static void serve_login(struct request *request)
     request_read_body(request, LOGIN_BODY_MAX, login_got_body);
 }
 
-static void logout_ended(void *request, const struct fault *fault, json_t *value)
+static void logout_finish(void *request, const struct fault *fault, json_t *value)
 {
-    struct span cookie = credentials_of(request).cookie;
-    if (cookie.data) {
-        char hash[HASH_SIZE];
-        id_hash(hash, cookie);
-        requests_sign_out(hash);
-    }
     if (fault) {
         request_fail(request, fault);
         return;
@@ -75,13 +71,25 @@ static void logout_ended(void *request, const struct fault *fault, json_t *value
     request_finish(request, 204);
 }
 
+static void logout_ended(void *request, const struct fault *fault, json_t *session)
+{
+    char hash[HASH_SIZE];
+    id_hash(hash, credentials_of(request).cookie);
+    requests_sign_out(hash);
+    if (session || fault)
+        recall(RECALL_SESSION, json_pack("{ss}", "hash", hash), fault, NULL, logout_finish,
+               request);
+    else
+        logout_finish(request, NULL, NULL);
+}
+
 static void serve_logout(struct request *request)
 {
     struct span cookie = credentials_of(request).cookie;
     if (cookie.data)
         signin_end_session(cookie, logout_ended, request);
     else
-        logout_ended(request, NULL, NULL);
+        logout_finish(request, NULL, NULL);
 }
 
 static void shell_got_record(void *arg, const struct fault *fault, json_t *record)
@@ -129,7 +137,7 @@ static void rpc_connected(void *arg, const struct fault *fault, struct end *sess
 {
     struct request *request = arg;
     if (fault) {
-        request_fail(request, fault);
+        (fault == &fault_shutting_down ? request_decline : request_fail)(request, fault);
         return;
     }
     if (!request->upgrade)
@@ -268,14 +276,23 @@ static void route_got_principal(void *arg, const struct fault *fault, struct pri
         route->serve(request);
 }
 
+/* The Workshop's pages still load without it, and say what is wrong. */
+static bool needs_redis(const struct route *route)
+{
+    return route->audience != FOR_ALL || route->verbs != VERB_GET || route->serve == serve_health;
+}
+
 void route_request(struct request *request)
 {
+    const struct fault *unfit = runners_are_closing() ? &fault_shutting_down : cutoff_fault();
     unsigned verbs;
     const struct route *route = route_of(request, &verbs);
     if (!route && verbs) {
         refuse_verb(request, verbs);
     } else if (!route) {
         request_refuse(request, 404, "There is no such page.");
+    } else if (unfit && !request->operator_socket && needs_redis(route)) {
+        request_decline(request, unfit);
     } else if (route->audience == FOR_OPERATOR && request_field(request, "as").data) {
         request_refuse(request, 403, "Only the operator may do that.");
     } else if (route->audience == FOR_ALL || route->audience == FOR_OPERATOR) {

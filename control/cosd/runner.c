@@ -15,11 +15,13 @@
 #include "cosd/drivers.h"
 #include "cosd/settings.h"
 #include "kernel/code.h"
+#include "kernel/kernel.h"
 #include "kernel/logs.h"
 #include "loop/counters.h"
 #include "loop/loop.h"
 #include "loop/report.h"
 #include "rpc/json.h"
+#include "store/recall.h"
 #include "store/storage.h"
 
 enum { ALARM_MINUTES_MAX = 15 };
@@ -39,7 +41,8 @@ struct runner {
     struct actor *actor;
     struct storage *storage; /* NULL while starting */
     json_t *bindings;        /* their names, if they changed while it was starting */
-    int64_t started;
+    unsigned binding_changes;
+    int64_t started, version;
     bool stopped;
     bool has_sessions;
     struct timer idle;
@@ -47,7 +50,7 @@ struct runner {
     struct timer alarm_deadline;
 };
 
-static const struct fault shutting_down = { FAULT_UNAVAILABLE, "The server is shutting down." };
+const struct fault fault_shutting_down = { FAULT_UNAVAILABLE, "The server is shutting down." };
 
 static void *by_gadget;
 static struct list runners = LIST_OF(runners);
@@ -116,7 +119,7 @@ static void runner_finish(void *arg)
     json_decref(runner->bindings);
     runner->bindings = NULL;
     if (closing)
-        runner_refuse_waiters(runner, &shutting_down);
+        runner_refuse_waiters(runner, &fault_shutting_down);
     if (!list_empty(&runner->waiters)) {
         runner_start(runner);
         return;
@@ -231,6 +234,7 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken
         storage_close(runner->storage);
         return;
     }
+    runner->version = record_integer(json_object_get(taken, "record"), "version");
     const char *name;
     const json_t *file;
     json_object_foreach (json_object_get(taken, "files"), name, file)
@@ -266,7 +270,7 @@ static struct runner *runner_find(const char *gadget)
 static void runner_wait(const char *gadget, struct waiter wanted)
 {
     if (closing) {
-        wanted.done(wanted.arg, &shutting_down, NULL);
+        wanted.done(wanted.arg, &fault_shutting_down, NULL);
         return;
     }
     struct runner *runner = runner_find(gadget);
@@ -286,12 +290,17 @@ static void runner_wait(const char *gadget, struct waiter wanted)
         runner_admit_waiters(runner);
 }
 
-void runner_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg)
+bool runner_is_here(const char *gadget)
+{
+    return runner_find(gadget) != NULL;
+}
+
+void runner_connect_here(const char *gadget, enum session_kind kind, session_cb *done, void *arg)
 {
     runner_wait(gadget, (struct waiter){ .kind = kind, .done = done, .arg = arg });
 }
 
-void runner_wake(const char *gadget, session_cb *done, void *arg)
+void runner_wake_here(const char *gadget, session_cb *done, void *arg)
 {
     runner_wait(gadget, (struct waiter){ .wake = true, .done = done, .arg = arg });
 }
@@ -306,12 +315,63 @@ void runner_stop(const char *gadget, uint16_t code, const char *reason)
 void runner_set_bindings(const char *gadget, json_t *names)
 {
     struct runner *runner = runner_find(gadget);
+    if (runner)
+        runner->binding_changes++;
     if (runner && runner->storage) {
         actor_set_bindings(runner->actor, names);
     } else if (runner) {
         json_decref(runner->bindings);
         runner->bindings = json_incref(names);
     }
+}
+
+struct recheck {
+    struct lease lease; /* as it was when the question was asked */
+    unsigned binding_changes;
+};
+
+static void runner_recheck(const struct runner *runner);
+
+static void recheck_got_setup(void *arg, const struct fault *fault, json_t *setup)
+{
+    struct recheck *asked = arg;
+    const char *gadget = asked->lease.gadget;
+    const struct runner *runner = runner_find(gadget);
+    const json_t *record = json_object_get(setup, "record");
+    if (!fault && runner && strcmp(runner->lease.epoch, asked->lease.epoch) == 0) {
+        if (!record)
+            kernel.gadget_deleted(gadget);
+        else if (record_integer(record, "version") != runner->version)
+            kernel.code_changed(gadget);
+        else if (runner->binding_changes != asked->binding_changes)
+            runner_recheck(runner);
+        else
+            actor_set_bindings(runner->actor, json_object_get(setup, "bindings"));
+    }
+    free(asked);
+    recall_release(NULL, fault, NULL);
+}
+
+static void runner_recheck(const struct runner *runner)
+{
+    /* What its takeover has read may be old. Those who wait for it notice nothing. */
+    if (!runner->storage) {
+        actor_stop(runner->actor, CLOSE_RESTART, "The gadget has changed.");
+        return;
+    }
+    struct recheck *asked = xmalloc(sizeof *asked);
+    *asked = (struct recheck){ runner->lease, runner->binding_changes };
+    recall_hold();
+    lease_get_setup(runner->lease.gadget, recheck_got_setup, asked);
+}
+
+void runners_recheck(const json_t *subject)
+{
+    const struct runner *named = runner_find(record_string(subject, "gadget"));
+    if (named)
+        runner_recheck(named);
+    for (struct list *link = runners.next; !subject && link != &runners; link = link->next)
+        runner_recheck(CONTAINER_OF(link, struct runner, link));
 }
 
 void runners_stop(uint16_t code, const char *reason)
@@ -345,11 +405,16 @@ void runners_verify(void)
     }
 }
 
+bool runners_are_closing(void)
+{
+    return closing;
+}
+
 void runners_shut_down(void (*done)(void))
 {
     closing = true;
     closed = done;
-    runners_stop(CLOSE_GOING_AWAY, shutting_down.message);
+    runners_stop(CLOSE_GOING_AWAY, fault_shutting_down.message);
     if (list_empty(&runners))
         done();
 }

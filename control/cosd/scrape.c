@@ -1,5 +1,6 @@
 #include "cosd/scrape.h"
 
+#include "cosd/link_address.h"
 #include "cosd/listener.h"
 #include "cosd/metrics.h"
 #include "cosd/settings.h"
@@ -88,7 +89,7 @@ void scrape_listen(void)
     const char *address = settings_text("COS_METRICS_LISTEN", "");
     if (!*address)
         return;
-    if (!listener_parse_address(address, &(struct sockaddr_storage){ 0 }))
+    if (!link_address_is_tcp(address))
         report_fatal("COS_METRICS_LISTEN must be IPV4:PORT or [IPV6]:PORT, not '%s'", address);
     listener_open_tcp(&listener, address, scrape_accept);
 }

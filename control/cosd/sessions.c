@@ -47,13 +47,8 @@ static void session_receive(struct end *end, const struct frame *frame)
 static void session_abort(struct session *session, uint16_t code, const char *reason)
 {
     /* In the middle of a message there is no way to send another; CLOSE has the reason too. */
-    if (!session->border.in.mid_message) {
-        struct buf message = { 0 };
-        abort_message_put(&message, reason);
-        end_send(&session->end,
-                 &(struct frame){ .type = FRAME_MESSAGE, .payload = buf_span(&message) });
-        buf_free(&message);
-    }
+    if (!session->border.in.mid_message)
+        end_send_abort(&session->end, reason);
     /* The peer may have closed on seeing that. */
     if (!list_empty(&session->link))
         session_remove(session);

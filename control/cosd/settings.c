@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
+#include "cosd/link_address.h"
 #include "kernel/text.h"
 #include "loop/report.h"
 
@@ -103,12 +104,36 @@ static void read_listen_address(void)
         settings.listen_path = path.data;
     } else {
         settings.listen_tcp = text;
-        settings.link_key_file = settings_text("COS_LINK_KEY_FILE", "");
         if (!*settings.link_key_file)
             report_fatal("COS_LISTEN must be unix:PATH, or IP:PORT together with "
                          "COS_LINK_KEY_FILE, not '%s' alone",
                          text);
+        if (!link_address_is_tcp(text))
+            report_fatal("COS_LISTEN must be unix:PATH, IPV4:PORT or [IPV6]:PORT, not '%s'", text);
     }
+}
+
+/* NULL if it is not set. */
+static const char *read_node_setting(const char *name, bool wildcard_allowed)
+{
+    const char *text = settings_text(name, "");
+    struct sockaddr_storage address;
+    if (!*text)
+        return NULL;
+    if (!link_address_parse(text, &address) || address.ss_family == AF_UNIX ||
+        (!wildcard_allowed && link_address_is_wildcard(&address)))
+        report_fatal("%s must be IPV4:PORT or [IPV6]:PORT%s, not '%s'", name,
+                     wildcard_allowed ? "" : " that other nodes can connect to", text);
+    if (!*settings.link_key_file)
+        report_fatal("%s needs COS_LINK_KEY_FILE", name);
+    return text;
+}
+
+static void read_node_addresses(void)
+{
+    settings.node_listen = read_node_setting("COS_NODE_LISTEN", true);
+    const char *given = read_node_setting("COS_NODE_ADDRESS", false);
+    settings.node_address = given ? given : "";
 }
 
 static const char *read_public_url(void)
@@ -128,7 +153,9 @@ void settings_load(void)
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         read_quantity(&quantities[i]);
     settings.data = settings_text("COS_DATA", NULL);
+    settings.link_key_file = settings_text("COS_LINK_KEY_FILE", "");
     read_listen_address();
+    read_node_addresses();
     settings.public_url = read_public_url();
     settings.admins = settings_text("COS_ADMINS", "");
     settings.redis_prefix = settings_text("COS_REDIS_PREFIX", "cos:");

@@ -6,8 +6,9 @@
 
 struct settings {
     const char *data, *redis_prefix, *public_url, *admins;
-    const char *listen_path; /* or else these two: */
-    const char *listen_tcp, *link_key_file;
+    const char *listen_path, *listen_tcp;     /* one of them is NULL */
+    const char *node_listen;                  /* or NULL */
+    const char *node_address, *link_key_file; /* each may be empty */
     struct redis_address redis;
     uint64_t actor_memory, actor_cpu_ms, storage_quota, idle_timeout_ms;
     uint64_t max_message, max_depth, max_exports, max_calls;

@@ -6,6 +6,7 @@
 #include "cosd/runner.h"
 #include "loop/loop.h"
 #include "store/alarms.h"
+#include "store/lease.h"
 
 enum {
     POLL_MS = 1000, /* this node's own changes are seen at once */
@@ -65,6 +66,9 @@ static void wake_ended(void *arg, const struct fault *fault, struct end *session
     wake->rest_ms = wake->rest_ms ? 2 * wake->rest_ms : FIRST_REST_MS;
     if (wake->rest_ms > LONGEST_REST_MS)
         wake->rest_ms = LONGEST_REST_MS;
+    /* The alarm is for that node to run, but only for as long as it lives. */
+    if (fault == &fault_elsewhere)
+        wake->rest_ms = POLL_MS;
     wake->rest_until = clock_now() + wake->rest_ms;
     if (fault && fault->code == FAULT_NOT_FOUND)
         alarms_remove(wake->gadget);

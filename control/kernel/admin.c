@@ -12,6 +12,7 @@
 #include "kernel/text.h"
 #include "rpc/json.h"
 #include "store/config.h"
+#include "store/recall.h"
 
 enum { BRAND_NAME_MAX = 80, LOGO_MAX = 128 * 1024, INSTRUCTIONS_MAX = 32 * 1024 };
 
@@ -118,12 +119,17 @@ static const struct fault *add_modes(json_t *changes, json_t *modes, struct faul
     return NULL;
 }
 
+static void update_applied(void *call, const struct fault *fault, json_t *config)
+{
+    recall(RECALL_CONFIG, NULL, fault, config, config_got, call);
+}
+
 static void update_stored(void *call, const struct fault *fault, json_t *value)
 {
     if (fault)
         call_finish(call, fault, NULL);
     else
-        modes_refresh(config_got, call);
+        modes_refresh(update_applied, call);
 }
 
 static void update_config(struct call *call, json_t *const argv[])

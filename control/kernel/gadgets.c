@@ -13,6 +13,7 @@
 #include "loop/loop.h"
 #include "rpc/json.h"
 #include "store/gadgets.h"
+#include "store/recall.h"
 #include "store/standings.h"
 
 struct operation {
@@ -31,8 +32,9 @@ static struct operation *operation_new(struct principal *who, const char *id, va
     return op;
 }
 
-static void operation_finish(struct operation *op, const struct fault *fault, json_t *value)
+static void operation_finish(void *arg, const struct fault *fault, json_t *value)
 {
+    struct operation *op = arg;
     op->done(op->arg, fault, fault ? NULL : value);
     principal_unref(op->who);
     free(op);
@@ -245,7 +247,7 @@ static void deleted(void *arg, const struct fault *fault, json_t *value)
 {
     struct operation *op = arg;
     (fault ? kernel.code_changed : kernel.gadget_deleted)(op->id);
-    operation_finish(op, fault, NULL);
+    recall(RECALL_GADGET, json_pack("{ss}", "gadget", op->id), fault, NULL, operation_finish, op);
 }
 
 void gadget_delete(struct principal *who, const char *id, value_cb *done, void *arg)

@@ -27,7 +27,7 @@ struct kernel {
     /* Each is called once the change is durable, and before its caller hears of it. */
     void (*code_changed)(const char *gadget);
     void (*gadget_deleted)(const char *gadget);
-    void (*user_suspended)(const char *user);
+    void (*user_suspended)(const char *user); /* NULL for all who are suspended */
     void (*tokens_revoked)(void); /* ends what each principal that is now `revoked` has open */
 
     /*

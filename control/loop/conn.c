@@ -8,12 +8,16 @@
 
 enum { READ_MAX = 256 * 1024 };
 
+static uint64_t pause_time = UINT64_MAX;
+static struct list paused = LIST_OF(paused);
+
 static void conn_ready(uv_poll_t *poll, int status, int events);
 
 static void conn_watch(struct conn *conn)
 {
-    int events = (!conn->ended && conn->in.len < conn->in_max ? UV_READABLE : 0) |
-                 (conn->out.len && !conn->flush.run ? UV_WRITABLE : 0);
+    bool reading = !conn->ended && conn->in.len < conn->in_max && list_empty(&conn->paused);
+    int events =
+        (reading ? UV_READABLE : 0) | (conn->out.len && !conn->flush.run ? UV_WRITABLE : 0);
     if (events != conn->events)
         uv_poll_start(conn->poll, events, conn_ready);
     conn->events = events;
@@ -68,7 +72,11 @@ void conn_read(struct conn *conn)
 static void conn_deliver(void *arg)
 {
     struct conn *conn = arg;
-    conn->input(conn->arg);
+    list_remove(&conn->paused);
+    if (conn->pausable && clock_steady() >= pause_time)
+        list_append(&paused, &conn->paused);
+    else
+        conn->input(conn->arg);
     if (!conn_is_open(conn))
         return;
     buf_trim(&conn->in);
@@ -94,6 +102,7 @@ static void conn_ready(uv_poll_t *poll, int status, int events)
 void conn_open(struct conn *conn, int fd, size_t in_max, void (*input)(void *arg), void *arg)
 {
     *conn = (struct conn){ .fd = fd, .in_max = in_max, .input = input, .arg = arg };
+    list_init(&conn->paused);
     conn->poll = xmalloc(sizeof *conn->poll);
     int error = uv_poll_init(uv_default_loop(), conn->poll, fd);
     if (error)
@@ -109,6 +118,7 @@ void conn_close(struct conn *conn)
     conn_write(conn);
     task_cancel(&conn->flush);
     task_cancel(&conn->resume);
+    list_remove(&conn->paused);
     loop_free_handle(conn->poll);
     if (conn->layer.state)
         conn->layer.release(conn->layer.state);
@@ -135,6 +145,13 @@ void conn_resume(struct conn *conn)
 void conn_resume_after_write(struct conn *conn)
 {
     conn->awaiting_drain = true;
+}
+
+void conns_pause_at(uint64_t time)
+{
+    pause_time = time;
+    for (struct list *link; clock_steady() < time && (link = list_shift(&paused));)
+        conn_resume(CONTAINER_OF(link, struct conn, paused));
 }
 
 void conn_shutdown(struct conn *conn)

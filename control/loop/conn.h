@@ -21,11 +21,13 @@ struct conn {
     int error;      /* an errno value, if the end was not orderly */
 
     struct conn_layer layer; /* the owner may set it just after conn_open() */
+    bool pausable;           /* and this: see conns_pause_at() */
 
     int fd, events;
     uv_poll_t *poll;
     size_t in_max;
     bool awaiting_drain;
+    struct list paused; /* in no list unless it is */
     struct task flush, resume;
     void (*input)(void *arg);
     void *arg;
@@ -51,6 +53,13 @@ struct buf *conn_output(struct conn *conn);
 /* For an owner that left input unread: calls `input` again soon, or after the next write. */
 void conn_resume(struct conn *conn);
 void conn_resume_after_write(struct conn *conn);
+
+/*
+ * From that time by clock_steady(), until this is called with a later one, `input` is not called
+ * for those that are `pausable`. The clock is looked at after each read, so however long the
+ * process was stopped, nothing that arrived after that time gets through.
+ */
+void conns_pause_at(uint64_t time);
 
 /* Reads now, without calling `input`. */
 void conn_read(struct conn *conn);

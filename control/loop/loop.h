@@ -45,4 +45,7 @@ void loop_stop(void);
 /* Milliseconds since 1970. */
 int64_t clock_now(void);
 
+/* Milliseconds that never go back, and go on while the process or the machine is suspended. */
+uint64_t clock_steady(void);
+
 #endif

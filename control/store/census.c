@@ -5,6 +5,7 @@
 #include "loop/loop.h"
 #include "store/bus.h"
 #include "store/keys.h"
+#include "store/nodes.h"
 
 #define TOPIC "census"
 
@@ -51,7 +52,7 @@ void census_open(census_fn *answer)
 
 struct census {
     char id[ID_SIZE];
-    json_t *answers, *members, *awaited;
+    json_t *answers, *awaited;
     struct bus_listener listener;
     struct timer deadline;
     value_cb *done;
@@ -66,7 +67,6 @@ static void census_finish(void *arg, const struct fault *fault, redisReply **rep
                             reply_record(replies[0]->element[i + 1]));
     census->done(census->arg, fault, fault ? NULL : census->answers);
     json_decref(census->answers);
-    json_decref(census->members);
     json_decref(census->awaited);
     free(census);
 }
@@ -90,20 +90,10 @@ static void census_heard(void *arg, const json_t *notice)
         census_collect(census);
 }
 
-/* A node that is removed by mistake adds itself again with its next heartbeat. */
-static void census_got_alive(void *arg, const struct fault *fault, redisReply **replies)
+static void census_got_nodes(void *arg, const struct fault *fault, json_t *others)
 {
     struct census *census = arg;
-    struct query dead = { 0 };
-    for (size_t i = 0; !fault && i < json_array_size(census->members); i++) {
-        const char *node = json_string_value(json_array_get(census->members, i));
-        if (!replies[i]->integer)
-            query_add(&dead, "SREM " KEY_NODES " %s", node);
-        else if (strcmp(node, store_node()) != 0)
-            json_object_set_new(census->awaited, node, json_null());
-    }
-    if (dead.commands)
-        store_send(&dead, NULL, NULL);
+    json_object_update(census->awaited, others);
     if (!json_object_size(census->awaited)) {
         census_finish(census, fault, NULL);
         return;
@@ -116,26 +106,11 @@ static void census_got_alive(void *arg, const struct fault *fault, redisReply **
     bus_publish(TOPIC, json_pack("{ssss}", "id", census->id, "node", store_node()));
 }
 
-static void census_got_members(void *arg, const struct fault *fault, json_t *members)
-{
-    struct census *census = arg;
-    census->members = json_incref(members);
-    struct query query = { 0 };
-    for (size_t i = 0; i < json_array_size(members); i++)
-        query_add(&query, "EXISTS " KEY_NODE, json_string_value(json_array_get(members, i)));
-    if (query.commands)
-        store_send(&query, census_got_alive, census);
-    else
-        census_finish(census, fault, NULL);
-}
-
 static void census_got_own(void *arg, const struct fault *fault, json_t *answer)
 {
     struct census *census = arg;
     json_object_set(census->answers, store_node(), answer);
-    struct query query = { 0 };
-    query_add(&query, "SMEMBERS " KEY_NODES);
-    store_ask(&query, replies_strings, census_got_members, census);
+    nodes_list(census_got_nodes, census);
 }
 
 void census_take(value_cb *done, void *arg)

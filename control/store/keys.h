@@ -16,6 +16,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_WORK "%Pwork"
 #define KEY_NODE "%Pnode:{%s}"
 #define KEY_NODES "%Pnodes"
+#define KEY_RECALLS "%Precalls"
 #define KEY_CENSUS "%Pcensus:{%s}"
 #define KEY_USERS "%Pusers"
 #define CHANNEL_BUS "%Pbus:%s" /* by the database, since Redis's channels span them all */

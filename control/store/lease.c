@@ -5,6 +5,9 @@
 #include "store/keys.h"
 #include "store/transaction.h"
 
+const struct fault fault_elsewhere = { FAULT_UNAVAILABLE,
+                                       "The gadget is running on another node." };
+
 void lease_add_creation(struct query *query, const char *gadget)
 {
     char epoch[EPOCH_SIZE];
@@ -29,6 +32,25 @@ const struct fault *lease_check(const redisReply *reply)
     static const struct fault lost = { FAULT_UNAVAILABLE,
                                        "The gadget has moved to another node, or was deleted." };
     return reply->integer == 1 ? NULL : &lost;
+}
+
+static void setup_add_read(struct query *query, const char *gadget)
+{
+    query_add(query, "GET " KEY_META, gadget);
+    query_add(query, "HKEYS " KEY_BINDINGS, gadget);
+}
+
+static json_t *setup_from(redisReply **replies)
+{
+    return json_pack("{so*so}", "record", reply_record(replies[0]), "bindings",
+                     reply_strings(replies[1]));
+}
+
+void lease_get_setup(const char *gadget, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    setup_add_read(&query, gadget);
+    store_ask(&query, setup_from, done, arg);
 }
 
 struct takeover {
@@ -58,12 +80,13 @@ static void take_renamed(struct transaction *transaction, void *arg, redisReply 
     const struct takeover *takeover = arg;
     redisReply **state = replies[1]->element;
     takeover->lease->misstated = reply_span(state[1]).len != 0;
-    if (span_to_u64(reply_span(state[0]), &takeover->lease->used))
-        transaction_finish(transaction, NULL,
-                           json_pack("{soso}", "files", reply_hash(replies[0]), "bindings",
-                                     reply_strings(replies[2])));
-    else
+    if (!span_to_u64(reply_span(state[0]), &takeover->lease->used)) {
         transaction_finish(transaction, FAULT(FAULT_UNAVAILABLE, "The storage is damaged."), NULL);
+        return;
+    }
+    json_t *setup = setup_from(replies + 2);
+    json_object_set_new(setup, "files", reply_hash(replies[0]));
+    transaction_finish(transaction, NULL, setup);
 }
 
 static void take_rename(struct transaction *transaction, struct takeover *takeover)
@@ -76,10 +99,11 @@ static void take_rename(struct transaction *transaction, struct takeover *takeov
     query_begin_transaction(&query);
     query_add(&query, "HGETALL " KEY_CODE, id);
     query_add(&query, "HMGET " KEY_STATE " used misstated", id, old);
-    query_add(&query, "HKEYS " KEY_BINDINGS, id);
+    setup_add_read(&query, id);
     query_add(&query, "SET " KEY_LEASE " %s", id, new);
     query_add(&query, "RENAME " KEY_STATE " " KEY_STATE, id, old, id, new);
-    query_add(&query, "HSET " KEY_STATE " node %s run %s", id, new, store_node(), store_run());
+    query_add(&query, "HSET " KEY_STATE " node %s run %s link %s", id, new, store_node(),
+              store_run(), store_link());
     /* Redis has no empty keys, and renaming a missing one is an error. */
     query_add(&query, "HSET " KEY_DATA " - -", id, old);
     query_add(&query, "RENAME " KEY_DATA " " KEY_DATA, id, old, id, new);
@@ -94,8 +118,7 @@ static void take_got_run(struct transaction *transaction, void *arg, redisReply 
 {
     struct takeover *takeover = arg;
     if (span_is(reply_span(replies[0]), takeover->holder_run))
-        transaction_finish(
-            transaction, FAULT(FAULT_UNAVAILABLE, "The gadget is running on another node."), NULL);
+        transaction_finish(transaction, &fault_elsewhere, NULL);
     else
         take_rename(transaction, takeover);
 }
@@ -152,6 +175,55 @@ void lease_take(struct lease *lease, value_cb *done, void *arg)
     transaction_run(take_watch, takeover_finish, takeover);
 }
 
+struct search {
+    char gadget[ID_SIZE];
+    json_t *holder;
+    value_cb *done;
+    void *arg;
+};
+
+static void search_finish(void *arg, const struct fault *fault, json_t *run)
+{
+    struct search *search = arg;
+    bool alive = json_equal(run, json_object_get(search->holder, "run"));
+    search->done(search->arg, fault, alive ? search->holder : NULL);
+    json_decref(search->holder);
+    free(search);
+}
+
+static void search_got_state(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct search *search = arg;
+    search->holder = fault ? NULL : reply_hash(replies[0]);
+    const char *node = record_string(search->holder, "node");
+    if (*node && strcmp(node, store_node()) != 0)
+        store_get_run(node, search_finish, search);
+    else
+        search_finish(search, fault, NULL);
+}
+
+static void search_got_epoch(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct search *search = arg;
+    if (fault) {
+        search_finish(search, fault, NULL);
+        return;
+    }
+    struct query query = { 0 };
+    query_add(&query, "HGETALL " KEY_STATE, search->gadget, reply_span(replies[0]).data);
+    store_send(&query, search_got_state, search);
+}
+
+void lease_find_holder(const char *gadget, value_cb *done, void *arg)
+{
+    struct search *search = xmalloc(sizeof *search);
+    *search = (struct search){ .done = done, .arg = arg };
+    id_copy(search->gadget, gadget);
+    struct query query = { 0 };
+    query_add(&query, "GET " KEY_LEASE, gadget);
+    store_send(&query, search_got_epoch, search);
+}
+
 struct release {
     struct lease lease;
     value_cb *done;
@@ -176,7 +248,7 @@ void lease_release(const struct lease *lease, value_cb *done, void *arg)
     struct release *release = xmalloc(sizeof *release);
     *release = (struct release){ *lease, done, arg };
     struct query query = { 0 };
-    query_add(&query, "HDEL " KEY_STATE " node run", lease->gadget, lease->epoch);
+    query_add(&query, "HDEL " KEY_STATE " node run link", lease->gadget, lease->epoch);
     lease_add_check(&query, lease);
     store_send(&query, release_answered, release);
 }

@@ -17,10 +17,17 @@ struct lease {
 
 /*
  * Fills in `lease`, whose `gadget` the caller has set and which must last until `done`. Gives
- * {files, bindings: [name]} as they were at that moment. Fails if another live node runs the
- * gadget.
+ * {record, files, bindings: [name]} as they were at that moment. The fault is `fault_elsewhere`
+ * itself if another live node runs the gadget.
  */
 void lease_take(struct lease *lease, value_cb *done, void *arg);
+extern const struct fault fault_elsewhere;
+
+/* Gives the same as it is now, less the files; and with no `record` if the gadget is gone. */
+void lease_get_setup(const char *gadget, value_cb *done, void *arg);
+
+/* Gives {node, run, link} if another live node has the lease, and otherwise NULL. It is a hint. */
+void lease_find_holder(const char *gadget, value_cb *done, void *arg);
 
 /* Lets other nodes take it, and removes anything that was written to orphans. */
 void lease_release(const struct lease *lease, value_cb *done, void *arg);

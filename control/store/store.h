@@ -13,6 +13,7 @@ struct store_config {
     struct redis_address *address;
     const char *prefix;
     const char *node; /* this node's id, which outlives the process */
+    const char *link; /* where other nodes reach it; may be empty */
 
     /* The connection ended. Redis may have lost writes, and this node's leases no longer count. */
     void (*lost)(void);
@@ -27,6 +28,7 @@ void store_open(const struct store_config *config);
 void store_close(value_cb *done, void *arg);
 
 const char *store_node(void);
+const char *store_link(void);
 
 /* Names this node's present connection. A lease counts only during the run that took it. */
 const char *store_run(void);

@@ -84,3 +84,10 @@ void store_take_credential(enum credential_kind kind, struct span secret, value_
     query_add(&query, "DEL " KEY_CREDENTIAL, kind_names[kind], hash);
     store_ask(&query, replies_record, done, arg);
 }
+
+void store_get_session(const char *hash, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "GET " KEY_CREDENTIAL, kind_names[CREDENTIAL_SESSION], hash);
+    store_ask(&query, replies_record, done, arg);
+}

@@ -18,4 +18,7 @@ void store_get_credential(enum credential_kind kind, struct span secret, value_c
 void store_take_credential(enum credential_kind kind, struct span secret, value_cb *done,
                            void *arg);
 
+/* The same for a session, by the hash of its cookie. */
+void store_get_session(const char *hash, value_cb *done, void *arg);
+
 #endif

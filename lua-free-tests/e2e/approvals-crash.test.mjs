@@ -220,5 +220,5 @@ test("two nodes send one write, even if one is paused and wakes up", async (t) =
 
   // A binding that another node removes stops working here too.
   await second.ctl("--as", "alice", "unbind", id, "BOARD");
-  await assert.rejects(call(id, "list"), /binding/);
+  assert.equal(await alice("call", id, "names"), "[]");
 });

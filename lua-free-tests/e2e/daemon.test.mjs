@@ -98,7 +98,7 @@ test("SIGTERM ends sessions with 1001, and gives up sockets and leases", async (
   const id = await node.push({ "client.js": "" });
   const link = await Link.connect(node.linkPath);
   const channels = [await link.open(`/g/${id}/rpc`, ALICE), await link.open("/api", ALICE)];
-  await assert.rejects(cosd.ctl("call", id, "read", '"k"'), /running on another node/);
+  await cosd.ctl("call", id, "read", '"k"');
   await node.stop();
   for (const { channel } of channels) {
     assert.match(await link.text(channel), /^\["abort".*shutting down/);

@@ -1,9 +1,10 @@
 // No acknowledged write is lost, whatever is killed; and a paused node cannot overwrite its successor.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startCos, until } from "../support/cos.mjs";
-import { handshake } from "../support/http.mjs";
 import { signal } from "../support/processes.mjs";
 
 const cos = await startCos();
@@ -103,9 +104,7 @@ test("a paused cosd cannot overwrite its successor", async (t) => {
   const id = await cos.push("shared", LEDGER);
   const first = cos.connect(id);
   await first.get();
-  const refusal = await handshake(other.rpcUrl(id), cos.headers);
-  assert.equal(refusal.status, 503);
-  assert.match(refusal.text, /running on another node/);
+  const node = readFileSync(join(cos.data, "node"), "utf8").trim();
 
   // The actor goes on, so its commit is the first thing that the paused cosd finds on waking. It
   // writes a new key, so that only the sentinel can tell that the write went astray.
@@ -117,7 +116,8 @@ test("a paused cosd cannot overwrite its successor", async (t) => {
   const paused = cos.pids().cosd;
   process.kill(paused, "SIGSTOP");
   try {
-    await until(async () => (await handshake(other.rpcUrl(id), cos.headers)).status === 101);
+    // As if its clock were slow: it wakes with no reason to doubt its lease.
+    await cos.redis("del", `cos:node:{${node}}`);
     await other.connect(id).set("successor");
   } finally {
     process.kill(paused, "SIGCONT");

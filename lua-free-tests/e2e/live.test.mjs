@@ -64,12 +64,16 @@ test("a builder hears everything of a gadget, and a user only what they may know
   await owner.hears(["logs"], () => log(gadget));
   await owner.hears(["shares"], () => gadget.share({ user: "carol", role: "use" }));
   await user.hears(["code", "metadata"], () => gadget.changeFiles({ "client.js": "" }));
-  await owner.hears(["bindings"], () => gadget.bind("BOARD", notes.newBoard().url));
-  await owner.hears(["actions", "presence"], () =>
-    alice.socket(`/g/${id}/rpc`).stub.board("add", "a"),
-  );
+  const { stub } = alice.socket(`/g/${id}/rpc`);
+  await until(() => user.calls.flat().includes("presence"), "news of presence");
   await user.hears(["metadata"], () => gadget.share({ user: "bob", role: "build" }));
-  assert.deepEqual([...new Set(user.calls.flat())].sort(), ["code", "metadata", "presence"]);
+  // He has not been verified against the new source.
+  await user.hears(["ended"], () =>
+    owner.hears(["bindings"], () => gadget.bind("BOARD", notes.newBoard().url)),
+  );
+  await owner.hears(["actions"], () => stub.board("add", "a"));
+  const told = [...new Set(user.calls.flat())].sort();
+  assert.deepEqual(told, ["code", "ended", "metadata", "presence"]);
 });
 
 test("a watch ends with access, on this node or another", async () => {

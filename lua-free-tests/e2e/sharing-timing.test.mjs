@@ -77,9 +77,11 @@ test("a removal that lands while an open's answer is on its way is not missed", 
   const answering = hold("answer", /HMGET\r\n\S+\r\n\S+suspended/);
   const opened = upgrade(bob, id);
   const answer = await answering;
+  sent.length = 0;
   commit.uncork();
-  await removed;
+  await until(() => sent.some((text) => text.includes("XADD")), "cosd to act on the removal");
   answer.uncork();
+  await removed;
   assert.equal((await opened).status, 404);
 });
 

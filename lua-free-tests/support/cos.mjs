@@ -14,7 +14,7 @@ import { freePort, root, tempFolder, until, writeFolder } from "./util.mjs";
 
 export { freePort, openSession, processTree, root, tempFolder, until, writeFolder };
 
-const TROUBLE = /Sanitizer|runtime error:|\[(alert|emerg)\]|Assertion .* failed/;
+export const TROUBLE = /Sanitizer|runtime error:|\[(alert|emerg)\]|Assertion .* failed/;
 
 /** Our environment without the developer's own settings, which would change the results. */
 export const cleanEnv = Object.fromEntries(

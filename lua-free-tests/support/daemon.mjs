@@ -12,7 +12,7 @@ const run = promisify(execFile);
 const BIN = join(root, "build/asan/bin");
 
 /** The child ends with this process, whatever happens to a test. */
-function launch(program, args, env) {
+export function launch(program, args, env) {
   const child = spawn("setpriv", ["--pdeathsig", "KILL", program, ...args], { env });
   let log = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log += text));

@@ -132,8 +132,7 @@ static json_t *edit_delete(json_t *keyring, json_t *input, json_t *entries, stru
 static void delete_removed_row(void *arg, const struct fault *fault, json_t *value)
 {
     struct operation *op = arg;
-    revocation_enforce(op->who->user, NULL, op->agent->agent);
-    operation_finish(op, fault, NULL);
+    revocation_enforce(op->who->user, NULL, op->agent->agent, fault, operation_finish, op);
 }
 
 static void delete_removed_record(void *arg, const struct fault *fault, json_t *value)
@@ -177,11 +176,22 @@ void agent_delete(struct principal *who, struct principal *agent, value_cb *done
 
 /* ---- Sources ---- */
 
+static void clear_interrupted(void *arg, const struct fault *fault, json_t *value)
+{
+    struct operation *op = arg;
+    if (fault)
+        operation_finish(op, fault, NULL);
+    else
+        aftermath_run(op->who, record_string(op->record, "id"), sources_clear,
+                      json_pack("{so}", "wanted", sources_wanted(NULL)), operation_finish, op);
+}
+
 void agent_clear_sources(struct principal *who, const char *agent, value_cb *done, void *arg)
 {
-    revocation_interrupt(agent, NULL);
-    aftermath_run(who, agent, sources_clear, json_pack("{so}", "wanted", sources_wanted(NULL)),
-                  operation_finish, operation_new(done, arg));
+    struct operation *op = operation_new(done, arg);
+    op->who = principal_ref(who);
+    op->record = json_pack("{ss}", "id", agent);
+    revocation_interrupt(agent, NULL, NULL, clear_interrupted, op);
 }
 
 static json_t *read_sources(struct ledger *ledger, json_t *input, struct fault *fault)

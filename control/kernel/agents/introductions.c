@@ -211,12 +211,9 @@ static json_t *entry_new(const struct operation *op, json_t *name)
                      role_name(op->role), "envName", name);
 }
 
-static void entry_stored(void *arg, const struct fault *fault, json_t *result)
+static void entry_enforced(void *arg, const struct fault *fault, json_t *value)
 {
     struct operation *op = arg;
-    if (json_is_true(json_object_get(result, "narrowed")) ||
-        (fault && fault->code == FAULT_UNAVAILABLE))
-        revocation_interrupt(op->agent->agent, op->gadget);
     if (!op->role && (!fault || fault == &fault_no_gadget)) {
         forget_gadget(op, clock_now());
         operation_finish(op, NULL, NULL);
@@ -225,6 +222,16 @@ static void entry_stored(void *arg, const struct fault *fault, json_t *result)
     } else {
         gadget_open(op->agent, span_of(op->gadget), operation_finish, op);
     }
+}
+
+static void entry_stored(void *arg, const struct fault *fault, json_t *result)
+{
+    struct operation *op = arg;
+    if (json_is_true(json_object_get(result, "narrowed")) ||
+        (fault && fault->code == FAULT_UNAVAILABLE))
+        revocation_interrupt(op->agent->agent, op->gadget, fault, entry_enforced, op);
+    else
+        entry_enforced(op, fault, NULL);
 }
 
 /* Takes `entry`. */

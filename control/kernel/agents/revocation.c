@@ -4,11 +4,8 @@
 #include "kernel/kernel.h"
 #include "kernel/sharing/access.h"
 #include "kernel/sharing/passes.h"
-#include "store/bus.h"
 #include "store/keyring.h"
-
-#define TOPIC_TOKENS "tokens"
-#define TOPIC_INTERRUPT "agent-interrupt"
+#include "store/recall.h"
 
 static uint64_t count;
 
@@ -28,17 +25,13 @@ static void revoke_if_lost(struct principal *who, const void *arg)
         loss->token ? strcmp(who->token, loss->token) == 0 : strcmp(who->agent, loss->agent) == 0;
 }
 
-void revocation_enforce(const char *user, const char *token, const char *agent)
+void revocation_enforce(const char *user, const char *token, const char *agent,
+                        const struct fault *fault, value_cb *done, void *arg)
 {
     count++;
     principals_visit(revoke_if_lost, &(struct loss){ token, agent });
     kernel.tokens_revoked();
-    revocation_announce(user);
-}
-
-void revocation_announce(const char *user)
-{
-    bus_publish(TOPIC_TOKENS, json_pack("{ss}", "user", user));
+    recall(RECALL_TOKENS, json_pack("{ss}", "user", user), fault, NULL, done, arg);
 }
 
 static void recheck_got_row(void *arg, const struct fault *fault, json_t *row)
@@ -49,23 +42,26 @@ static void recheck_got_row(void *arg, const struct fault *fault, json_t *row)
         kernel.tokens_revoked();
     }
     principal_unref(who);
+    recall_release(NULL, fault, NULL);
 }
 
-static void recheck(struct principal *who, const void *notice)
+static void recheck(struct principal *who, const void *subject)
 {
-    if (!who->revoked && (!notice || strcmp(record_string(notice, "user"), who->user) == 0))
-        keyring_get_token(who->user, who->token, recheck_got_row, principal_ref(who));
+    if (who->revoked || (subject && strcmp(record_string(subject, "user"), who->user) != 0))
+        return;
+    recall_hold();
+    keyring_get_token(who->user, who->token, recheck_got_row, principal_ref(who));
 }
 
-static void heard_tokens(void *arg, const json_t *notice)
+void revocations_recheck_tokens(const json_t *subject)
 {
     count++;
-    principals_visit(recheck, notice);
+    principals_visit(recheck, subject);
 }
 
 static bool is_agents(const struct pass *pass, const void *agent)
 {
-    return pass->who->kind == PRINCIPAL_AGENT && strcmp(pass->who->agent, agent) == 0;
+    return pass->who->kind == PRINCIPAL_AGENT && (!agent || strcmp(pass->who->agent, agent) == 0);
 }
 
 static void interrupt(const char *agent, const char *gadget)
@@ -81,24 +77,20 @@ static void interrupt(const char *agent, const char *gadget)
     passes_end(NULL, is_agents, agent, CLOSE_RESTART, cleared);
 }
 
-/* If it is missed, a link that has lost its ground ends when it is next renewed. */
-static void heard_interrupt(void *arg, const json_t *notice)
+void revocations_recheck_agent(const json_t *subject)
 {
-    if (notice && strcmp(record_string(notice, "node"), store_node()) != 0)
-        interrupt(record_string(notice, "agent"),
-                  json_string_value(json_object_get(notice, "gadget")));
+    if (subject)
+        interrupt(record_string(subject, "agent"),
+                  json_string_value(json_object_get(subject, "gadget")));
+    else
+        passes_end(NULL, is_agents, NULL, CLOSE_RESTART,
+                   "The agent's access has to be checked again.");
 }
 
-void revocation_interrupt(const char *agent, const char *gadget)
+void revocation_interrupt(const char *agent, const char *gadget, const struct fault *fault,
+                          value_cb *done, void *arg)
 {
     interrupt(agent, gadget);
-    bus_publish(TOPIC_INTERRUPT,
-                json_pack("{ssssss*}", "node", store_node(), "agent", agent, "gadget", gadget));
-}
-
-void revocations_watch(void)
-{
-    static struct bus_listener tokens, interrupts;
-    bus_listen(&tokens, TOPIC_TOKENS, heard_tokens, NULL);
-    bus_listen(&interrupts, TOPIC_INTERRUPT, heard_interrupt, NULL);
+    recall(RECALL_AGENT, json_pack("{ssss*}", "agent", agent, "gadget", gadget), fault, NULL, done,
+           arg);
 }

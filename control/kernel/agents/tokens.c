@@ -11,6 +11,7 @@
 #include "loop/loop.h"
 #include "rpc/json.h"
 #include "store/keyring.h"
+#include "store/recall.h"
 
 /* Within TOKEN_PREFIX, so that one offered as a bearer token is refused and not ignored. */
 #define REFRESH_PREFIX TOKEN_PREFIX "r"
@@ -236,16 +237,21 @@ static json_t *edit_rotate(json_t *keyring, json_t *input, json_t *entries, stru
     return mint(row, record_string(input, "user"));
 }
 
+static void row_revoked(void *arg, const struct fault *fault, json_t *value)
+{
+    struct operation *op = arg;
+    operation_finish(op, head_has(op->input, "client") ? &bad_refresh : fault, NULL);
+}
+
 static void row_changed(void *arg, const struct fault *fault, json_t *result)
 {
     struct operation *op = arg;
-    bool revoked = head_has(result, "revoked");
-    if (revoked)
-        revocation_enforce(op->user, op->id, NULL);
-    else if (fault && fault->code == FAULT_UNAVAILABLE) /* it may have committed */
-        revocation_announce(op->user);
-    if (revoked && head_has(op->input, "client"))
-        fault = &bad_refresh;
+    if (head_has(result, "revoked")) {
+        revocation_enforce(op->user, op->id, NULL, fault, row_revoked, op);
+        return;
+    }
+    if (fault && fault->code == FAULT_UNAVAILABLE) /* it may have committed */
+        recall_everything();
     operation_finish(op, fault, head_has(result, "token") ? result : NULL);
 }
 

@@ -12,6 +12,7 @@
 #include "kernel/observers/sources.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
+#include "store/recall.h"
 
 enum { BINDING_NAME_MAX = 64, DESCRIBE_TIMEOUT_MS = 60 * 1000 };
 
@@ -82,7 +83,11 @@ static void changed(void *arg, const struct fault *fault, json_t *result)
         op->binding = json_incref(json_object_get(result, "binding"));
         kernel.bindings_changed(op->gadget, json_object_get(result, "names"));
     }
-    operation_finish(op, fault, NULL);
+    if (!fault || fault->code == FAULT_UNAVAILABLE)
+        recall(RECALL_GADGET, json_pack("{ss}", "gadget", op->gadget), fault, NULL,
+               operation_finish, op);
+    else
+        operation_finish(op, fault, NULL);
 }
 
 /* Describing can be slow, and access may have ended meanwhile. */

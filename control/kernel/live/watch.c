@@ -111,7 +111,7 @@ static bool watch_note_record(struct watch *watch, const json_t *record)
     return differs;
 }
 
-/* The pass covers only what happens on this node, and not deletion. */
+/* The pass does not cover deletion. */
 static void watch_got_record(void *arg, const struct fault *fault, json_t *record)
 {
     struct watch *watch = arg;

@@ -9,8 +9,11 @@
 #include "kernel/observers/rows.h"
 #include "kernel/observers/sources.h"
 #include "kernel/observers/view.h"
+#include "kernel/sharing/passes.h"
 #include "kernel/sharing/sharing.h"
 #include "loop/loop.h"
+#include "store/gadgets.h"
+#include "store/recall.h"
 
 enum { DISMISSALS_AT_ONCE = 2, DISMISSALS_WAITING_MAX = 10000 };
 
@@ -90,26 +93,70 @@ static bool is_not_among(const struct principal *who, const void *users)
     return !is_among(who, users);
 }
 
+/* `choice` has the users who are `spared`, or else those who are `evicted`. */
+static void end_views(const char *gadget, const json_t *choice)
+{
+    if (head_has(choice, "spared"))
+        views_end(gadget, is_not_among, json_object_get(choice, "spared"));
+    if (head_has(choice, "evicted"))
+        views_end(gadget, is_among, json_object_get(choice, "evicted"));
+}
+
 static void errand_finish(void *arg, const struct fault *fault, json_t *result)
 {
     struct errand *errand = arg;
     const char *gadget = errand->gadget;
-    const json_t *spared = json_object_get(result, "spared"), *each;
+    json_t *spared = json_object_get(result, "spared"),
+           *evicted = json_object_get(result, "evicted"), *each;
+    json_t *choice = json_pack("{sO*sO*}", "spared", spared, "evicted",
+                               json_object_size(evicted) ? evicted : NULL);
     /* With no answer from Redis, nobody knows whether it has committed. */
-    if (spared || (errand->ends_views && fault && fault->code == FAULT_UNAVAILABLE))
-        views_end(gadget, is_not_among, spared);
-    if (json_object_size(json_object_get(result, "evicted")))
-        views_end(gadget, is_among, json_object_get(result, "evicted"));
+    if (errand->ends_views && fault && fault->code == FAULT_UNAVAILABLE)
+        json_object_set_new(choice, "spared", json_object());
+    end_views(gadget, choice);
     size_t i;
     json_array_foreach (json_object_get(result, "unbound"), i, each)
         binding_stop(each);
-    if (json_array_size(json_object_get(result, "unbound")))
+    if (json_array_size(json_object_get(result, "unbound"))) {
         kernel.bindings_changed(gadget, json_object_get(result, "names"));
+        recall(RECALL_GADGET, json_pack("{ss}", "gadget", gadget), NULL, NULL, NULL, NULL);
+    }
     json_array_foreach (json_object_get(result, "dismissed"), i, each)
         dismiss(gadget, each);
-    if (errand->done)
+    if (json_object_size(choice))
+        recall(RECALL_VIEWS, json_pack("{sssO}", "gadget", gadget, "choice", choice), fault, result,
+               errand->done, errand->arg);
+    else if (errand->done)
         errand->done(errand->arg, fault, result);
+    json_decref(choice);
     free(errand);
+}
+
+static bool needs_verifying(const struct principal *who, const void *record)
+{
+    return !view_is_free(who, record);
+}
+
+static void recheck_got_record(void *arg, const struct fault *fault, json_t *record)
+{
+    if (json_object_size(json_object_get(record, "sourceUsers")))
+        views_end(record_string(record, "id"), needs_verifying, record);
+    recall_release(NULL, fault, NULL);
+}
+
+void aftermath_recheck(const json_t *subject)
+{
+    if (subject) {
+        end_views(record_string(subject, "gadget"), json_object_get(subject, "choice"));
+        return;
+    }
+    json_t *gadgets = passes_list(NULL, true), *each;
+    const char *gadget;
+    json_object_foreach (gadgets, gadget, each) {
+        recall_hold();
+        store_get_gadget(gadget, recheck_got_record, NULL);
+    }
+    json_decref(gadgets);
 }
 
 void aftermath_run(struct principal *who, const char *gadget, rule_fn *rule, json_t *input,

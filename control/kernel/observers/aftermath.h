@@ -12,6 +12,9 @@
 void aftermath_run(struct principal *who, const char *gadget, rule_fn *rule, json_t *input,
                    value_cb *done, void *arg);
 
+/* Acts on a RECALL_VIEWS (store/recall.h). */
+void aftermath_recheck(const json_t *subject);
+
 /*
  * For kernel.access_lost. Those who were not `removed` may well be back, so their bindings stay,
  * and gate_pass() refuses them meanwhile.

@@ -92,14 +92,21 @@ void passes_judge(const char *gadget, const json_t *reach, int64_t expiry)
     }
 }
 
-void passes_doubt(void)
+json_t *passes_list(const char *gadget, bool owners_too)
 {
-    json_t *gadgets = json_object(), *each;
+    json_t *gadgets = json_object();
     for (struct list *link = held.next; link != &held; link = link->next) {
         const struct pass *pass = CONTAINER_OF(link, struct pass, link);
-        if (pass->role != ROLE_OWNER)
+        if ((owners_too || pass->role != ROLE_OWNER) &&
+            (!gadget || strcmp(pass->gadget, gadget) == 0))
             json_object_set(gadgets, pass->gadget, json_true());
     }
+    return gadgets;
+}
+
+void passes_doubt(void)
+{
+    json_t *gadgets = passes_list(NULL, false), *each;
     const char *gadget;
     json_object_foreach (gadgets, gadget, each)
         sharing_review(gadget, NULL, NULL);

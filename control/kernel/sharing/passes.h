@@ -1,7 +1,7 @@
 /*
  * A pass is held by whatever goes on after the access check: a socket, a batch, a download, a stub.
  * It ends when its holder's role falls. Take it within gadget_open()'s callback, before anything
- * else is waited for, and no removal can be missed. Only changes made on this node end passes.
+ * else is waited for, and no removal can be missed. Other nodes' changes come as recalls.
  */
 #ifndef COS_KERNEL_SHARING_PASSES_H
 #define COS_KERNEL_SHARING_PASSES_H
@@ -42,6 +42,9 @@ void passes_end(const char *gadget, bool (*chosen)(const struct pass *pass, cons
 
 /* Ends those that have more than `reach` (graph_reach()) gives, and times the rest to `expiry`. */
 void passes_judge(const char *gadget, const json_t *reach, int64_t expiry);
+
+/* A new {GADGET: true} of those to which passes are held: of all gadgets, or just of this one. */
+json_t *passes_list(const char *gadget, bool owners_too);
 
 /* Somebody's standing has fallen: has every collaborator's pass judged again. */
 void passes_doubt(void);

@@ -7,7 +7,10 @@
 #include "kernel/kernel.h"
 #include "kernel/sharing/access.h"
 #include "kernel/sharing/passes.h"
+#include "store/recall.h"
 #include "store/shares.h"
+
+#define CHECK_AGAIN "Your access to this gadget has to be checked again."
 
 struct roster {
     value_cb *done;
@@ -170,12 +173,18 @@ static void change_finish(void *arg, const struct fault *fault, json_t *graph)
     } else if (fault && (change->narrowed || !change->edit)) {
         /* Nobody knows what the graph now says. Those who still have access will reconnect. */
         passes_end(change->gadget, change->edit == edit_transfer ? is_anyone : is_collaborator,
-                   NULL, CLOSE_RESTART, "Your access to this gadget has to be checked again.");
+                   NULL, CLOSE_RESTART, CHECK_AGAIN);
     }
     list_remove(&change->link);
     change_start_next(change->gadget);
-    if (change->done)
-        change->done(change->arg, fault, fault ? NULL : change->result);
+    json_t *result = fault ? NULL : change->result;
+    /* A removal that finds nothing may be the retry of one whose recall was not waited for. */
+    bool removes = change->edit == edit_remove && change->mode == EDIT_COMMIT && !fault;
+    if (removes || (change->edit && change->narrowed))
+        recall(RECALL_SHARING, json_pack("{ss}", "gadget", change->gadget), fault, result,
+               change->done, change->arg);
+    else if (change->done)
+        change->done(change->arg, fault, result);
     change_forget_attempt(change);
     principal_unref(change->who);
     json_decref(change->input);
@@ -217,4 +226,25 @@ void sharing_review(const char *gadget, value_cb *done, void *arg)
 {
     if (done || !change_find(gadget, true))
         sharing_edit(NULL, gadget, NULL, NULL, EDIT_COMMIT, done, arg);
+}
+
+/* A review that fails has ended the collaborators' passes, but the owner may have changed too. */
+static void recheck_reviewed(void *gadget, const struct fault *fault, json_t *value)
+{
+    if (fault && fault->code != FAULT_NOT_FOUND)
+        passes_end(gadget, is_anyone, NULL, CLOSE_RESTART, CHECK_AGAIN);
+    free(gadget);
+    recall_release(NULL, NULL, NULL);
+}
+
+void sharing_recheck(const json_t *subject)
+{
+    const char *gadget = json_string_value(json_object_get(subject, "gadget"));
+    access_doubt(gadget);
+    json_t *gadgets = passes_list(gadget, true), *each;
+    json_object_foreach (gadgets, gadget, each) {
+        recall_hold();
+        sharing_review(gadget, recheck_reviewed, xstrdup(gadget));
+    }
+    json_decref(gadgets);
 }

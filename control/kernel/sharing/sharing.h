@@ -2,7 +2,7 @@
  * Reading and changing who has access to a gadget. docs/sharing.md has the rules.
  *
  * After a change is durable, and before its caller hears of it, the passes that it affects end
- * (passes.h), and then kernel.access_lost() is called.
+ * (passes.h) on every node, and then kernel.access_lost() is called.
  */
 #ifndef COS_KERNEL_SHARING_SHARING_H
 #define COS_KERNEL_SHARING_SHARING_H
@@ -31,5 +31,8 @@ void sharing_edit(struct principal *who, const char *gadget, edit_fn *edit, json
 
 /* Acts on the standings that have changed since the graph last did. `done` may be NULL. */
 void sharing_review(const char *gadget, value_cb *done, void *arg);
+
+/* Acts on a RECALL_SHARING (store/recall.h). */
+void sharing_recheck(const json_t *subject);
 
 #endif

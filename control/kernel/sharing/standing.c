@@ -9,6 +9,7 @@
 #include "kernel/sharing/reviews.h"
 #include "kernel/text.h"
 #include "kernel/users.h"
+#include "store/recall.h"
 #include "store/standings.h"
 
 /* Unchanged groups are written again once this part of their lifetime has gone: a tenth. */
@@ -56,8 +57,10 @@ static void sighting_stored(void *arg, const struct fault *fault, json_t *old)
     const json_t *each;
     json_object_foreach (json_object_get(old, "groups"), name, each)
         fell |= !json_object_get(sighting->groups, name);
-    if (fell)
+    if (fell) {
         standing_fell();
+        recall(RECALL_STANDING, NULL, NULL, NULL, NULL, NULL);
+    }
     reviews_wake();
     sighting_finish(sighting, fault);
 }
@@ -145,7 +148,7 @@ static void suspension_stored(void *arg, const struct fault *fault, json_t *valu
     kernel.user_suspended(suspension->user);
     standing_fell();
     reviews_wake();
-    suspension->done(suspension->arg, fault, NULL);
+    recall(RECALL_STANDING, NULL, fault, NULL, suspension->done, suspension->arg);
     free(suspension);
 }
 
@@ -169,4 +172,19 @@ void standing_suspend(struct principal *who, json_t *user, bool suspended, value
         store_set_suspended(id, false, entry, done, arg);
     }
     json_decref(entry);
+}
+
+static void recheck_refreshed(void *arg, const struct fault *fault, json_t *value)
+{
+    if (!fault) {
+        kernel.user_suspended(NULL);
+        standing_fell();
+    }
+    recall_release(NULL, fault, NULL);
+}
+
+void standing_recheck(const json_t *subject)
+{
+    recall_hold();
+    suspensions_refresh(recheck_refreshed, NULL);
 }

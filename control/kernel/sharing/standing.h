@@ -21,4 +21,7 @@ void standing_find_user(struct span name, struct span groups, value_cb *done, vo
 void standing_suspend(struct principal *who, json_t *user, bool suspended, value_cb *done,
                       void *arg);
 
+/* Acts on a RECALL_STANDING (store/recall.h). */
+void standing_recheck(const json_t *subject);
+
 #endif

@@ -11,6 +11,7 @@
 #include "loop/loop.h"
 #include "store/blueprints.h"
 #include "store/gadgets.h"
+#include "store/recall.h"
 
 enum { RUNNING_PER_USER = 4, ATTEMPTS_MAX = 8 };
 
@@ -104,6 +105,15 @@ static json_t *problem_list(const json_t *problems)
     return list;
 }
 
+static void job_recalled(void *arg, const struct fault *fault, json_t *value)
+{
+    struct job *job = arg;
+    job_finish(job, fault,
+               fault ? NULL
+                     : json_pack("{sIso}", "version", (json_int_t)base_version(job) + 1, "problems",
+                                 problem_list(job->problems)));
+}
+
 static void job_stored(void *arg, const struct fault *fault, json_t *value)
 {
     struct job *job = arg;
@@ -113,12 +123,12 @@ static void job_stored(void *arg, const struct fault *fault, json_t *value)
         return;
     }
     /* After a fault it may still have been made, and no session may go on as if it had not. */
-    if (!conflict)
-        kernel.code_changed(job->gadget);
-    job_finish(job, fault,
-               fault ? NULL
-                     : json_pack("{sIso}", "version", (json_int_t)base_version(job) + 1, "problems",
-                                 problem_list(job->problems)));
+    if (conflict) {
+        job_finish(job, fault, NULL);
+        return;
+    }
+    kernel.code_changed(job->gadget);
+    recall(RECALL_GADGET, json_pack("{ss}", "gadget", job->gadget), fault, NULL, job_recalled, job);
 }
 
 /* A title that gadget.json only repeats does not undo a renaming. */
