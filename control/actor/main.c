@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "actor/bridge/sessions.h"
+#include "actor/bridge/stub.h"
 #include "actor/engine/events.h"
 #include "actor/engine/modules.h"
 #include "actor/process/host.h"
@@ -61,6 +62,8 @@ static void start(struct span fields, size_t memory)
     store_start(number(fields, "quota"), number(fields, "used"));
 
     struct span value;
+    if (field_find(fields, "snippet", &value))
+        stub_keep_call_sites();
     if (field_find(fields, "gatekeeper", &value))
         tell("lib:gatekeeper", "start", value);
     else if (field_find(fields, "trial", &value))

@@ -340,6 +340,7 @@ test("code gives its result, its console and the line of its error", async () =>
   await agent.api.createGadget({ title: "A", files: { "server.js": serverOf("f() { g(); }") } });
   const remote = (await agent.execute("\nawait env.A.f();")).error;
   assert.match(remote.message, /g'? is not defined/);
+  assert.equal(remote.line, 3);
 });
 
 test("code is fresh each time, has no way out, and is bounded", async () => {

@@ -13,10 +13,12 @@ struct stub {
     struct cap *cap; /* NULL once disposed of */
     struct buf path; /* the names so far, with commas between and no brackets */
     bool promise;
+    JSValue site; /* the stack at the call that it is the promise of, if that is kept */
 };
 
 static JSClassID stub_class;
 static JSValue prototypes[2];
+static bool keeps_sites;
 
 static struct stub *stub_of(JSValueConst value)
 {
@@ -36,7 +38,7 @@ JSValue stub_prototype(bool promise)
 static JSValue wrap(struct cap *cap, bool promise)
 {
     struct stub *stub = xmalloc(sizeof *stub);
-    *stub = (struct stub){ .cap = cap, .promise = promise };
+    *stub = (struct stub){ .cap = cap, .promise = promise, .site = JS_UNDEFINED };
     JSValue object = JS_NewObjectProtoClass(js, prototypes[promise], stub_class);
     JS_SetOpaque(object, stub);
     return object;
@@ -52,6 +54,7 @@ static void finalize(JSRuntime *runtime, JSValue object)
     struct stub *stub = stub_of(object);
     cap_unref(stub->cap);
     buf_free(&stub->path);
+    JS_FreeValueRT(runtime, stub->site);
     free(stub);
 }
 
@@ -82,6 +85,22 @@ struct cap *stub_cap(JSValueConst value)
     return stub->path.len ? stub_call(value, SPAN("[]"), NULL) : cap_ref(stub->cap);
 }
 
+void stub_keep_call_sites(void)
+{
+    keeps_sites = true;
+}
+
+static JSValue current_stack(void)
+{
+    js_throw("Error", "here");
+    JSValue error = JS_GetException(js), stack = JS_GetPropertyStr(js, error, "stack");
+    JS_FreeValue(js, error);
+    if (JS_IsString(stack))
+        return stack;
+    JS_FreeValue(js, JS_IsException(stack) ? JS_GetException(js) : stack);
+    return JS_UNDEFINED;
+}
+
 static JSValue call(JSContext *context, JSValueConst callee, JSValueConst self, int argc,
                     JSValueConst *argv, int flags)
 {
@@ -90,6 +109,8 @@ static JSValue call(JSContext *context, JSValueConst callee, JSValueConst self, 
         return JS_EXCEPTION;
     JSValue result = stub_new(stub_call(callee, SPAN("[]"), args));
     payload_unref(args);
+    if (keeps_sites && stub_of(result))
+        stub_of(result)->site = current_stack();
     return result;
 }
 
@@ -150,6 +171,7 @@ struct wait {
     struct cap *cap;
     JSValue callbacks[2]; /* for a value, and for an error */
     JSValue stub;         /* kept from the collector, which would otherwise release it */
+    JSValue site;
 };
 
 static void wait_free(struct wait *wait)
@@ -158,6 +180,7 @@ static void wait_free(struct wait *wait)
     JS_FreeValue(js, wait->callbacks[0]);
     JS_FreeValue(js, wait->callbacks[1]);
     JS_FreeValue(js, wait->stub);
+    JS_FreeValue(js, wait->site);
     free(wait);
 }
 
@@ -179,6 +202,9 @@ static void wait_run(struct event *event)
         JS_DefinePropertyValue(js, value, intrinsics.dispose,
                                JS_NewCFunctionData(js, dispose_result, 0, 0, 1, &stubs),
                                JS_PROP_CONFIGURABLE | JS_PROP_WRITABLE);
+    if (failed && JS_IsString(wait->site) && JS_IsError(js, value))
+        JS_DefinePropertyValueStr(js, value, "stack", JS_DupValue(js, wait->site),
+                                  JS_PROP_CONFIGURABLE | JS_PROP_WRITABLE);
     js_call_logged(wait->callbacks[failed], JS_UNDEFINED, 1, &value);
     JS_FreeValue(js, value);
     JS_FreeValue(js, stubs);
@@ -188,8 +214,9 @@ static void wait_run(struct event *event)
 static struct wait *wait_new(JSValueConst stub)
 {
     struct wait *wait = xmalloc(sizeof *wait);
-    *wait =
-        (struct wait){ .callbacks = { JS_UNDEFINED, JS_UNDEFINED }, .stub = JS_DupValue(js, stub) };
+    *wait = (struct wait){ .callbacks = { JS_UNDEFINED, JS_UNDEFINED },
+                           .stub = JS_DupValue(js, stub),
+                           .site = JS_UNDEFINED };
     event_init(&wait->event, wait_run);
     return wait;
 }
@@ -208,6 +235,7 @@ static JSValue then(JSContext *context, JSValueConst self, int argc, JSValueCons
     if (!cap)
         return JS_EXCEPTION;
     struct wait *wait = wait_new(JS_UNDEFINED);
+    wait->site = JS_DupValue(js, stub_of(self)->site);
     JSValue promise = JS_NewPromiseCapability(js, wait->callbacks);
     cap = cap_new_resolved(payload_from_cap(cap));
     cap_await(cap, settled, wait);

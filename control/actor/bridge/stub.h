@@ -24,4 +24,7 @@ struct cap *stub_call(JSValueConst value, struct span path, struct payload *args
 /* `stubs` is what unpack() gave, or undefined. */
 void stub_dispose_all(JSValueConst stubs);
 
+/* From now on a call's error has the stack of the place that made the call. It slows each call. */
+void stub_keep_call_sites(void);
+
 #endif
