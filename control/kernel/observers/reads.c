@@ -265,9 +265,9 @@ static void tracked_loaded(void *call, const struct fault *fault, json_t *book)
 
 void host_list_tracked(struct call *call, json_t *const argv[])
 {
-    json_t *on_trial = json_object_get(host_binding(call), "tracked");
-    if (on_trial)
-        call_finish(call, NULL, on_trial);
+    json_t *given = json_object_get(host_binding(call), "tracked");
+    if (given)
+        call_finish(call, NULL, given);
     else
         list_from_book(call,
                        json_pack("{ssss}", "sources", source_id(call), "tracked", source_id(call)),

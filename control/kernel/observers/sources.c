@@ -263,7 +263,9 @@ static bool prohibit(struct ledger *ledger, const json_t *source, struct fault *
     if (head_has(ledger->record, "shared") || !is_owners(ledger, source))
         return REFUSE(fault, FAULT_DENIED,
                       "The read was blocked: its data must not be shared, and the gadget is.");
-    if (!head_has(ledger->record, "sharingProhibited")) {
+    /* A gadget that an agent has just made has the mark already, but not yet for good. */
+    if (json_object_del(ledger->record, "unmerged") == 0 ||
+        !head_has(ledger->record, "sharingProhibited")) {
         json_object_set(ledger->record, "sharingProhibited", json_true());
         ledger->record_changed = true;
         json_array_append_new(ledger->events,
@@ -347,6 +349,17 @@ json_t *sources_observe(struct ledger *ledger, json_t *input, struct fault *faul
         json_object_set_new(result, "dismissed", drop_pending(ledger, barred, id));
     }
     json_decref(barred);
+    return result;
+}
+
+json_t *sources_rehearse(struct ledger *ledger, json_t *input, struct fault *fault)
+{
+    json_t *result = sources_observe(ledger, input, fault);
+    json_array_clear(ledger->rows);
+    json_array_clear(ledger->events);
+    ledger->record_changed = false;
+    json_object_del(result, "spared");
+    json_object_del(result, "dismissed");
     return result;
 }
 

@@ -41,6 +41,9 @@ rule_fn sources_mark;
  */
 rule_fn sources_observe;
 
+/* The same, but it writes nothing. The result is empty if the read would go through. */
+rule_fn sources_rehearse;
+
 /*
  * {lost: {ID: anything}} or {kept: the same}: removes the records of those who have left and, with
  * `unbind`, their bindings and their agents.

@@ -1,4 +1,7 @@
-/* The steps: load the circle; try each member's people; then carry, observe, and run the rule. */
+/*
+ * The steps: load the circle; vet each member's people; carry the sources in; for an observation,
+ * rehearse it on every member and then record it in the others; and run the origin's rule.
+ */
 #include "kernel/observers/spread.h"
 
 #include <stdlib.h>
@@ -18,7 +21,7 @@ struct spread {
     rule_fn *rule; /* NULL for a merge, and so is `input` */
     json_t *input;
     unsigned attempts;
-    bool tidied;
+    bool tidied, rehearsing;
 
     json_t *circle;
     json_t *stops; /* [{book, items, prohibited}]: the members that this is to reach */
@@ -157,6 +160,7 @@ static void run_rule(struct spread *op)
 /* ---- The other members ---- */
 
 static void carry_next(struct spread *op);
+static void observe_next(struct spread *op);
 
 static void observed(void *arg, const struct fault *fault, json_t *result)
 {
@@ -166,7 +170,7 @@ static void observed(void *arg, const struct fault *fault, json_t *result)
     json_t *blockers = json_object_get(result, "blockers");
     if (!blockers) {
         op->at++;
-        carry_next(op);
+        observe_next(op);
     } else if (!op->tidied) {
         /* The graph decides, and a record may have outlived its person's access. */
         op->tidied = true;
@@ -188,18 +192,46 @@ static void run_at_stop(struct spread *op, rule_fn *rule, json_t *input, value_c
     aftermath_run(NULL, record_string(record_at(op), "id"), rule, input, done, op);
 }
 
+static void observe_next(struct spread *op)
+{
+    if (!stop_of(op) && op->rehearsing) {
+        op->rehearsing = false;
+        op->at = 0;
+    }
+    if (!stop_of(op)) {
+        run_rule(op);
+        return;
+    }
+    json_t *input = json_copy(op->input);
+    json_object_set(input, "carried", json_true());
+    run_at_stop(op, op->rehearsing ? sources_rehearse : sources_observe, input, observed);
+}
+
+static void origin_rehearsed(void *arg, const struct fault *fault, json_t *result)
+{
+    struct spread *op = arg;
+    op->at = 0;
+    op->rehearsing = true;
+    if (fault || json_object_size(result))
+        rule_ran(op, fault, result);
+    else
+        observe_next(op);
+}
+
+/* A read that one member blocks must not be left tracked, or prohibiting, in another. */
+static void rehearse(struct spread *op)
+{
+    json_object_set(op->input, "links", json_object_get(op->circle, "links"));
+    aftermath_run(NULL, op->origin, sources_rehearse, json_incref(op->input), origin_rehearsed, op);
+}
+
 static void carried(void *arg, const struct fault *fault, json_t *result)
 {
     struct spread *op = arg;
     if (!spread_goes_on(op, fault, result))
         return;
-    if (op->rule != sources_observe) {
-        observed(op, NULL, NULL);
-        return;
-    }
-    json_t *input = json_copy(op->input);
-    json_object_set(input, "carried", json_true());
-    run_at_stop(op, sources_observe, input, observed);
+    op->at++;
+    carry_next(op);
 }
 
 /* Even a member that lacks nothing has to show that it has no new link. */
@@ -207,7 +239,7 @@ static void carry_next(struct spread *op)
 {
     json_t *stop = stop_of(op);
     if (!stop) {
-        run_rule(op);
+        (op->rule == sources_observe ? rehearse : run_rule)(op);
         return;
     }
     run_at_stop(op, carry_in,
