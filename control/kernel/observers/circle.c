@@ -6,11 +6,12 @@
 #include "kernel/observers/rows.h"
 #include "kernel/observers/sources.h"
 
-enum { MEMBERS_MAX = 256 };
+/* The last two are totals over the members, and bound the work of comparing their books. */
+enum { MEMBERS_MAX = 256, ROWS_MAX = 2048, STRING_BYTES_MAX = 4 * 1024 * 1024 };
 
 struct walk {
     json_t *circle, *seen;
-    size_t awaited;
+    size_t awaited, rows, string_bytes;
     struct fault fault; /* if it has a message */
     value_cb *done;
     void *arg;
@@ -20,7 +21,7 @@ static value_cb walk_got_book;
 
 static void walk_visit(struct walk *walk, const char *member)
 {
-    if (head_has(walk->seen, member))
+    if (head_has(walk->seen, member) || *walk->fault.message)
         return;
     if (json_object_size(walk->seen) == MEMBERS_MAX) {
         fault_set(&walk->fault, FAULT_LIMIT,
@@ -34,6 +35,23 @@ static void walk_visit(struct walk *walk, const char *member)
     json_decref(wanted);
 }
 
+static void walk_weigh(struct walk *walk, const json_t *book)
+{
+    const char *id;
+    const json_t *row, *text;
+    size_t i;
+    walk->rows += json_object_size(book_table(book, "sources"));
+    json_object_foreach (book_table(book, "tracked"), id, row)
+        json_array_foreach (json_object_get(row, "strings"), i, text)
+            walk->string_bytes += json_string_length(text);
+    if (json_object_size(walk->seen) > 1 &&
+        (walk->rows > ROWS_MAX || walk->string_bytes > STRING_BYTES_MAX))
+        fault_set(&walk->fault, FAULT_LIMIT,
+                  "Gadgets and agents that are joined by open sessions can have at most %d sources "
+                  "in all, which track %d MiB. Have fewer gadgets open at once.",
+                  ROWS_MAX, STRING_BYTES_MAX >> 20);
+}
+
 /* One that has been deleted has no book, and is no longer a member. */
 static void walk_got_book(void *arg, const struct fault *fault, json_t *book)
 {
@@ -42,6 +60,7 @@ static void walk_got_book(void *arg, const struct fault *fault, json_t *book)
     json_t *links = links_of(record);
     if (fault)
         walk->fault = *fault;
+    walk_weigh(walk, book);
     json_object_set(json_object_get(walk->circle, "books"), record_string(record, "id"), book);
     json_object_update(json_object_get(walk->circle, "links"), links);
     const char *id;

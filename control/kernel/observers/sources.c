@@ -7,8 +7,8 @@
 
 #define LOCKED "This gadget has read data that must not be shared, so it can no longer "
 
-static const char *const scope_members[] = { "gatekeeper", "user",    "userName",
-                                             "account",    "service", "resource" };
+static const char *const scope_members[] = { "resource", "gatekeeper", "user",
+                                             "userName", "account",    "service" };
 
 json_t *sources_wanted(const char *source)
 {

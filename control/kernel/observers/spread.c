@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "base/list.h"
 #include "kernel/observers/admission.h"
 #include "kernel/observers/aftermath.h"
 #include "kernel/observers/carry.h"
@@ -234,7 +235,7 @@ static void carried(void *arg, const struct fault *fault, json_t *result)
     carry_next(op);
 }
 
-/* Even a member that lacks nothing has to show that it has no new link. */
+/* Before a read, even a member that lacks nothing has to show that it has no new link. */
 static void carry_next(struct spread *op)
 {
     json_t *stop = stop_of(op);
@@ -285,6 +286,18 @@ static void try_next(struct spread *op)
     carry_next(op);
 }
 
+/* Takes `items`. A merge passes over a member that it would not change: a new link there merges
+ * anew. */
+static void add_stop(struct spread *op, json_t *book, json_t *items, bool prohibited)
+{
+    const json_t *record = json_object_get(book, "record");
+    if (op->rule || json_array_size(items) || head_has(record, "unmerged") ||
+        (prohibited && !head_has(record, "sharingProhibited")))
+        json_array_append_new(op->stops, json_pack("{sOsOsb}", "book", book, "items", items,
+                                                   "prohibited", prohibited));
+    json_decref(items);
+}
+
 static void spread_got_circle(void *arg, const struct fault *fault, json_t *circle)
 {
     struct spread *op = arg;
@@ -299,14 +312,21 @@ static void spread_got_circle(void *arg, const struct fault *fault, json_t *circ
     op->at = 0;
     json_t *cargo = circle_cargo(circle, json_object_get(op->input, "binding")), *book;
     bool prohibited = !op->rule && circle_is_prohibited(circle);
+    bool fits = json_array_size(cargo) <= SOURCES_MAX;
     const char *member;
     json_object_foreach (json_object_get(circle, "books"), member, book)
-        if (!op->rule || strcmp(member, op->origin) != 0)
-            json_array_append_new(op->stops,
-                                  json_pack("{sOsosb}", "book", book, "items",
-                                            carry_lacking(book, cargo), "prohibited", prohibited));
+        if (fits && (!op->rule || strcmp(member, op->origin) != 0))
+            add_stop(op, book, carry_lacking(book, cargo), prohibited);
     json_decref(cargo);
-    try_next(op);
+    if (fits)
+        try_next(op);
+    else
+        spread_finish(op,
+                      FAULT(FAULT_LIMIT,
+                            "An agent and the gadgets that it has open can have read at most %d "
+                            "resources between them.",
+                            SOURCES_MAX),
+                      NULL);
 }
 
 static struct spread *spread_new(const char *origin, value_cb *done, void *arg)
@@ -317,9 +337,57 @@ static struct spread *spread_new(const char *origin, value_cb *done, void *arg)
     return op;
 }
 
+/* One agent's merges. All that ask while one is running share the next, which sees their links. */
+struct merges {
+    struct list link;
+    char agent[ID_SIZE];
+    struct list served, waiting;
+};
+
+struct asker {
+    struct list link;
+    value_cb *done;
+    void *arg;
+};
+
+static struct list all_merges = LIST_OF(all_merges);
+
+static void merges_next(void *arg, const struct fault *fault, json_t *value)
+{
+    struct merges *merges = arg;
+    for (struct list *link; (link = list_shift(&merges->served));) {
+        struct asker *asker = CONTAINER_OF(link, struct asker, link);
+        asker->done(asker->arg, fault, NULL);
+        free(asker);
+    }
+    for (struct list *link; (link = list_shift(&merges->waiting));)
+        list_append(&merges->served, link);
+    if (list_empty(&merges->served)) {
+        list_remove(&merges->link);
+        free(merges);
+    } else {
+        spread_start(spread_new(merges->agent, merges_next, merges), NULL, NULL);
+    }
+}
+
 void spread_merge(const char *agent, value_cb *done, void *arg)
 {
-    spread_start(spread_new(agent, done, arg), NULL, NULL);
+    struct asker *asker = xmalloc(sizeof *asker);
+    *asker = (struct asker){ .done = done, .arg = arg };
+    for (struct list *link = all_merges.next; link != &all_merges; link = link->next) {
+        struct merges *merges = CONTAINER_OF(link, struct merges, link);
+        if (strcmp(merges->agent, agent) == 0) {
+            list_append(&merges->waiting, &asker->link);
+            return;
+        }
+    }
+    struct merges *merges = xmalloc(sizeof *merges);
+    id_copy(merges->agent, agent);
+    list_init(&merges->served);
+    list_init(&merges->waiting);
+    list_append(&merges->waiting, &asker->link);
+    list_append(&all_merges, &merges->link);
+    merges_next(merges, NULL, NULL);
 }
 
 void spread_run(const char *gadget, rule_fn *rule, json_t *input, value_cb *done, void *arg)
