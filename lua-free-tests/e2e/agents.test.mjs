@@ -371,12 +371,20 @@ test("code is fresh each time, has no way out, and is bounded", async () => {
   assert.match(stopped[0].value.error.message, /cleared its sources/);
 });
 
-test("code is stopped at its limits of time and CPU", async (t) => {
-  const own = await startCos({ env: { COS_EXECUTE_TIMEOUT: "2s", COS_ACTOR_CPU: "200ms" } });
-  t.after(() => own.stop());
-  const agent = await agentOf(own, { api: own.api().authenticate() });
-  assert.match(await agent.failure(FOR_EVER), /time limit of 2 s/);
+test("another node applies its own limits to code, and hears of a revocation", async (t) => {
+  const limits = { COS_EXECUTE_TIMEOUT: "1s", COS_ACTOR_CPU: "100ms" };
+  const other = await startCos({ env: { ...limits, COS_REDIS: `unix:${cos.redisSocket}` } });
+  t.after(() => other.stop());
+  const agent = await agentOf(other, alice);
+  assert.match(await agent.failure(FOR_EVER), /time limit of 1 s/);
   assert.match(await agent.failure("for (;;);"), /CPU|time limit/);
+
+  const id = await agent.api.createGadget({ files: COUNTER });
+  const joined = await agent.join(id);
+  await agent.control.withdrawGadget(id);
+  assert.equal((await joined.closed).code, 4403);
+  await alice.api.revokeToken(agent.token.id);
+  assert.equal((await agent.session.closed).code, 4401);
 });
 
 test("writes are queued and simulated, and wait for the user", async () => {
