@@ -10,7 +10,7 @@
 
 struct file {
     struct file *next;
-    char *name, *text;
+    char *name, *text; /* the text goes once it is loaded */
     size_t len;
     struct importer *importers; /* by an import declaration */
     JSValue failure;            /* why it, or something that it imports, could not be loaded */
@@ -144,6 +144,10 @@ static JSModuleDef *load(JSContext *context, const char *name, void *opaque)
         JSModuleDef *module = JS_NewCModule(js, name, evaluate_workers);
         return module && export_workers(module, true) == 0 ? module : NULL;
     }
+    if (!file->text) {
+        js_throw("Error", "The module \"%s\" cannot be loaded a second time.", name);
+        return NULL;
+    }
     struct span source = { file->text, file->len };
     struct buf wrapped = { 0 };
     const char *extension = strrchr(name, '.');
@@ -164,6 +168,8 @@ static JSModuleDef *load(JSContext *context, const char *name, void *opaque)
         JS_Throw(js, error);
         return NULL;
     }
+    free(file->text);
+    file->text = NULL;
     JS_FreeValue(js, code); /* the context keeps it */
     return JS_VALUE_GET_PTR(code);
 }
@@ -179,8 +185,9 @@ static JSValue sources(JSContext *context, JSValueConst self, int argc, JSValueC
 {
     JSValue all = JS_NewObjectProto(js, JS_NULL);
     for (const struct file *file = files; file; file = file->next)
-        JS_SetPropertyStr(js, all, file->name,
-                          js_new_string((struct span){ file->text, file->len }));
+        if (file->text)
+            JS_SetPropertyStr(js, all, file->name,
+                              js_new_string((struct span){ file->text, file->len }));
     return all;
 }
 

@@ -70,12 +70,12 @@ class Trial extends RpcTarget {
   }
 
   async server(): Promise<Problem | null> {
+    const { "/client.js": _, ...modules } = sources();
     try {
       const module = await importServer();
       if (module) gadgetClassOf(module);
       return null;
     } catch (error) {
-      const { "/client.js": _, ...modules } = sources();
       return problemOf(modules, error);
     }
   }
