@@ -69,5 +69,5 @@ export async function connect(server, url) {
       send(`["push",["pipeline",0,["${method}"],[${args}]]]`);
       send(`["pull",${lastCall}]`);
     });
-  return Object.assign(call, { callbacks: () => callbacks });
+  return Object.assign(call, { callbacks: () => callbacks, socket });
 }

@@ -1,11 +1,10 @@
 // What the benchmark measures. Every reply is checked.
-import { readFileSync } from "node:fs";
-import { processInfo, processTree } from "../support/processes.mjs";
+import { cpuOf, memoryOf } from "../support/processes.mjs";
 import { connect } from "./client.mjs";
 
 const SECONDS = Number(process.env.SECONDS_EACH ?? 2);
 
-const SERVER = `import { DurableObject } from "cloudflare:workers";
+export const SERVER = `import { DurableObject } from "cloudflare:workers";
 export class Gadget extends DurableObject {
   listeners = [];
   echo(value) { return value; }
@@ -30,7 +29,7 @@ const bulk = (seed) =>
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const range = (n) => Array.from({ length: n }, (_, i) => i);
 
-function check(actual, expected) {
+export function check(actual, expected) {
   if (actual !== expected) throw new Error(`expected ${expected}, got ${actual}`);
 }
 
@@ -59,35 +58,19 @@ async function rate(calls, step) {
   return run(SECONDS);
 }
 
-/** Proportional set size plus page tables of the server's whole process tree, in KiB. */
-function memory(server) {
-  const field = (path, name) =>
-    Number(readFileSync(path, "utf8").match(`${name}:\\s+(\\d+)`)?.[1] ?? 0);
-  return processTree(server.pid).reduce(
-    (sum, pid) =>
-      sum + field(`/proc/${pid}/smaps_rollup`, "Pss") + field(`/proc/${pid}/status`, "VmPTE"),
-    0,
-  );
-}
-
-/** CPU time that the server's whole process tree has used, in µs. */
-function cpu(server) {
-  return processTree(server.pid).reduce((sum, pid) => sum + processInfo(pid).ticks * 10_000, 0);
-}
-
 /** Installs gadgets that have never run, then opens each: per-gadget time and memory. */
 async function openMany(server, count) {
   const urls = [];
   for (const i of range(count))
     urls.push(await server.install(`g${i}`, { "server.js": `${SERVER}\n${bulk(i)}` }));
-  const before = memory(server),
+  const before = memoryOf(server.pid),
     times = [];
   for (const url of urls) {
     const start = performance.now();
     check(await (await connect(server, url))("echo", "1"), "1");
     times.push(performance.now() - start);
   }
-  return { ms: median(times), kib: (memory(server) - before) / count };
+  return { ms: median(times), kib: (memoryOf(server.pid) - before) / count };
 }
 
 const echo = async (call) => check(await call("echo", '"hello"'), '"hello"');
@@ -114,13 +97,13 @@ export const WORKLOADS = {
     async run(server) {
       const calls = await clients(server, 16, 4);
       await rate(calls, echo);
-      const before = cpu(server);
+      const before = cpuOf(server.pid);
       let done = 0;
       await rate(calls, (call) => {
         done++;
         return echo(call);
       });
-      return (cpu(server) - before) / done;
+      return (cpuOf(server.pid) - before) / done;
     },
   },
   rows: {

@@ -28,6 +28,33 @@ export function processTree(root) {
   return below(root);
 }
 
+function kibibytes(pid, file, name) {
+  try {
+    return Number(
+      readFileSync(`/proc/${pid}/${file}`, "utf8").match(`${name}:\\s+(\\d+)`)?.[1] ?? 0,
+    );
+  } catch {
+    return 0;
+  }
+}
+
+/**
+ * Proportional set size plus page tables of `root` and all below it, in KiB. With "Pss_Anon", files
+ * are left out, whose share depends on what else is running.
+ */
+export const memoryOf = (root, kind = "Pss") =>
+  processTree(root).reduce(
+    (sum, pid) => sum + kibibytes(pid, "smaps_rollup", kind) + kibibytes(pid, "status", "VmPTE"),
+    0,
+  );
+
+/** What a process has written to and not given back, in KiB. Other programs do not affect it. */
+export const ownMemoryOf = (pid) => kibibytes(pid, "status", "RssAnon");
+
+/** CPU time that `root` and all below it have used, in µs. */
+export const cpuOf = (root) =>
+  processTree(root).reduce((sum, pid) => sum + (processInfo(pid)?.ticks ?? 0) * 10_000, 0);
+
 /** Signals each process that still exists. */
 export function signal(pids, name) {
   for (const pid of pids) {
