@@ -24,3 +24,4 @@ build/puppet: build/obj/lua-free-tests/support/puppet.o
 test-programs: all $(PROGRAMS:%=build/asan/bin/%) $(UNIT_TESTS) build/puppet
 
 include lua-free-tests/lint.mk
+include lua-free-tests/fuzz/rules.mk

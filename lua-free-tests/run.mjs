@@ -1,6 +1,6 @@
 // Runs every test, a few programs at a time, and counts the results. `make test` builds them first.
 //
-// usage: node lua-free-tests/run.mjs [lint|unit|t|conformance|e2e|browser|egress ...]
+// usage: node lua-free-tests/run.mjs [lint|unit|t|conformance|e2e|browser|egress|fuzz|scale ...]
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
@@ -36,6 +36,8 @@ const SUITES = {
   conformance: () => [
     { name: "conformance", command: ["node", "lua-free-tests/conformance/run.mjs"] },
   ],
+  fuzz: () => [{ name: "fuzz", command: ["node", "lua-free-tests/fuzz/run.mjs"] }],
+  scale: () => nodeTests("scale"),
   browser: () => nodeTests("browser"),
   e2e: () => nodeTests("e2e"),
   t: () => filesIn("t", ".t").map((file) => ({ name: file, command: ["prove", "-v", file] })),
