@@ -42,10 +42,10 @@ build/asan/obj/%.o: %.c
 	$(CC) $(COS_CPPFLAGS) $(COS_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 # Each rules.mk adds what it builds to `all`.
-.PHONY: all run test bench clean
+.PHONY: all run test bench install deb clean
 all:
 
-# These three read the parts' rules in a second make, once set-up has installed what they need.
+# These read the parts' rules in a second make, once set-up has installed what they need.
 BUILD = $(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # setpriv has the servers stop even if make itself is killed.
@@ -64,11 +64,20 @@ bench:
 	@$(BUILD) all
 	@node lua-free-tests/bench/run.mjs $(ARGS)
 
+# After a build it needs no set-up, which under sudo would have another PATH.
+install:
+	@test -e build/bin/cosd || deploy/setup run
+	@$(BUILD) install-daemon install-module
+
+deb:
+	@deploy/setup deb
+	@$(BUILD) packages
+
 # The gadgets in build/data stay, and so does what set-up installed.
 clean:
 	rm -rf $(filter-out build/data build/quickjs build/tools,$(wildcard build/*))
 
-ifneq ($(filter-out run test bench clean,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out run test bench install deb clean,$(or $(MAKECMDGOALS),all)),)
 include $(wildcard control/*/rules.mk ngx_cos_module/rules.mk deploy/rules.mk lua-free-tests/rules.mk)
 -include $(shell find build/obj build/asan/obj -name '*.d' 2>/dev/null)
 endif

@@ -20,6 +20,7 @@
 #include "cosd/settings.h"
 #include "cosd/snippets.h"
 #include "cosd/spawner.h"
+#include "cosd/supervisor.h"
 #include "cosd/trial.h"
 #include "cosd/usage.h"
 #include "cosd/version.h"
@@ -82,6 +83,7 @@ static void start_listening(void)
     free(operator_path);
     usage_open();
     report_event(LEVEL_INFO, "started", "version", cos_version, "node", store_node(), NULL);
+    supervisor_notify_ready();
     waker_start();
     reviews_wake();
     appliers_start();

@@ -2,12 +2,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, readFileSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { freePort, root, startCos, until, writeFolder } from "../support/cos.mjs";
-import { launchCosd, startCosd, startRedis } from "../support/daemon.mjs";
+import { binWithActor, launchCosd, startCosd, startRedis } from "../support/daemon.mjs";
 
 const SECRET_KEY = "a-key-that-must-never-be-printed-anywhere";
 const port = await freePort();
@@ -186,16 +186,22 @@ test("doctor names what is wrong with Redis and with the socket", async () => {
 
 test("doctor names wrong settings, and works without Redis", async () => {
   const closed = `127.0.0.1:${await freePort()}`;
-  const cosd = launchCosd({
-    COS_REDIS: `redis://:hunter2@${closed}`,
-    COS_PUBLIC_URL: `http://${closed}`,
-    COS_ADMIN: "ann",
-  });
+  const bin = binWithActor(join(cos.bin, "cos-actor"));
+  const cosd = launchCosd(
+    {
+      COS_REDIS: `redis://:hunter2@${closed}`,
+      COS_PUBLIC_URL: `http://${closed}`,
+      COS_ADMIN: "ann",
+    },
+    bin,
+  );
   await until(() => cosd.ctl("metrics").catch(() => false));
+  rmSync(join(bin, "cosd"));
   const found = await doctor(cosd);
   assert.match(await cosd.ctl("metrics"), /^cos_redis_up 0$/m);
   await cosd.stop();
   assert.equal(found.status, 1);
+  assert.match(found.version.fix, /Restart/);
   assert.match(found.settings.message, /: COS_ADMIN\.$/);
   const levels = ["redis", "nginx", "admins", "secret-key"].map((check) => found[check].level);
   assert.deepEqual(levels, ["problem", "problem", "warning", "warning"]);

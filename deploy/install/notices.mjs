@@ -1,0 +1,29 @@
+// Prints the licences of what is built into the programs. The bundles have their own stripped.
+//
+// usage: node deploy/install/notices.mjs PATH/TO/quickjs.h
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+
+const read = (...path) => readFileSync(join(...path), "utf8");
+const section = (title, text) => `\n${"=".repeat(78)}\n${title}\n\n${text.trim()}\n`;
+
+function quickjs(header) {
+  const [, notice] = /^\/\*\n(.*?Permission is hereby granted.*?) \*\//s.exec(read(header));
+  return section("QuickJS", notice.replace(/^ \* ?/gm, ""));
+}
+
+function npmPackage([folder, { version }]) {
+  const files = readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isFile() && /^(licen[cs]e|copying|notice)/i.test(entry.name))
+    .map(({ name }) => read(folder, name));
+  if (!files.length) throw new Error(`${folder} has no licence file`);
+  return section(`${folder.split("node_modules/").at(-1)} ${version}`, files.join("\n\n"));
+}
+
+// The optional ones are esbuild's programs, one for each platform.
+const packages = Object.entries(JSON.parse(read("package-lock.json")).packages).filter(
+  ([folder, { dev, optional, devOptional }]) => folder && !dev && !optional && !devOptional,
+);
+
+console.log("ngx_cos is built with this software, and includes parts of it.");
+console.log([quickjs(process.argv[2]), ...packages.map(npmPackage)].join(""));
