@@ -11,6 +11,7 @@
 #include "base/protocol.h"
 #include "cosd/link.h"
 #include "loop/report.h"
+#include "loop/tls.h"
 
 enum {
     HANDSHAKES_MAX = 256,
@@ -79,48 +80,7 @@ void link_tls_load(const char *key_file)
         !SSL_CTX_set_ciphersuites(context, LINK_TLS_SUITE) || !SSL_CTX_set_num_tickets(context, 0))
         report_fatal("cannot set up TLS 1.3 for the link");
     SSL_CTX_set_psk_server_callback(context, find_key);
-    /* Frames tell where things end, so a plain close cuts nothing short unnoticed. */
-    SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);
-    SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
-}
-
-/* What recv() or send() would give, after `done` bytes and then a call that failed. */
-static ssize_t tls_stopped(SSL *ssl, size_t done)
-{
-    int error = SSL_get_error(ssl, 0);
-    bool blocked = error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE;
-    ERR_clear_error();
-    /* This makes the socket readable, so that the end is seen after the bytes before it. */
-    if (!blocked)
-        shutdown(SSL_get_fd(ssl), SHUT_RDWR);
-    errno = blocked ? EAGAIN : EPROTO;
-    return done ? (ssize_t)done : -1;
-}
-
-/* Each read has room for a whole record, so no byte stays where the loop cannot see it. */
-static ssize_t tls_read(void *ssl, char *bytes, size_t len)
-{
-    size_t done = 0;
-    ERR_clear_error();
-    for (size_t got; len - done >= SSL3_RT_MAX_PLAIN_LENGTH; done += got)
-        if (!SSL_read_ex(ssl, bytes + done, len - done, &got))
-            return tls_stopped(ssl, done);
-    return (ssize_t)done;
-}
-
-static ssize_t tls_write(void *ssl, const char *bytes, size_t len)
-{
-    size_t done = 0;
-    ERR_clear_error();
-    for (size_t sent; done < len; done += sent)
-        if (!SSL_write_ex(ssl, bytes + done, len - done, &sent))
-            return tls_stopped(ssl, done);
-    return (ssize_t)done;
-}
-
-static void tls_free(void *ssl)
-{
-    SSL_free(ssl);
+    tls_prepare(context);
 }
 
 static void handshake_free(struct handshake *handshake)
@@ -165,9 +125,9 @@ static void handshake_step(uv_poll_t *poll, int status, int events)
     int error = SSL_get_error(handshake->ssl, result);
     if (result == 1) {
         int fd = handshake->fd;
-        struct conn_layer layer = { handshake->ssl, tls_read, tls_write, tls_free };
         secured_cb *done = handshake->done;
         void *arg = handshake->arg;
+        struct conn_layer layer = tls_layer(handshake->ssl);
         handshake_free(handshake);
         if (done)
             done(arg, fd, &layer, NULL);

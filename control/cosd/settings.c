@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "cosd/link_address.h"
+#include "cosd/redis_settings.h"
 #include "kernel/text.h"
 #include "loop/report.h"
 
@@ -45,6 +46,9 @@ static const struct quantity {
     { "COS_MAX_CALLS", &settings.max_calls, &count, "10000", "4", "10000000" },
     { "COS_RESUME_TIMEOUT", &settings.resume_timeout_ms, &duration, "60s", "1ms", "1d" },
     { "COS_RESUME_MEMORY", &settings.resume_memory, &size, "256m", "1k", "64g" },
+    { "COS_REDIS_REPLICAS", &settings.redis_replicas, &count, "0", "0", "16" },
+    { "COS_REDIS_REPLICA_TIMEOUT", &settings.redis_replica_timeout_ms, &duration, "2s", "10ms",
+      "8s" },
     { "COS_AUDIT_RETENTION", &settings.audit_retention_ms, &duration, "90d", "1s", "36500d" },
     { "COS_AUDIT_ENTRIES", &settings.audit_entries, &count, "1000000", "10", "1000000000" },
     { "COS_JWT_REFRESH", &settings.jwt_refresh_ms, &duration, "10m", "100ms", "1d" },
@@ -72,15 +76,16 @@ bool settings_is_used(struct span name)
     return json_object_getn(asked, name.data, name.len) != NULL;
 }
 
-/* 0, which no setting allows, if `text` is wrong. */
+/* UINT64_MAX, which no setting allows, if `text` is wrong. */
 static uint64_t measure_parse(const struct measure *measure, const char *text)
 {
     struct span digits = { text, strspn(text, "0123456789") };
     uint64_t number, product;
     for (size_t i = 0; measure->units[i].suffix && span_to_u64(digits, &number); i++)
         if (text_equal_folded(span_of(text + digits.len), span_of(measure->units[i].suffix)))
-            return __builtin_mul_overflow(number, measure->units[i].factor, &product) ? 0 : product;
-    return 0;
+            return __builtin_mul_overflow(number, measure->units[i].factor, &product) ? UINT64_MAX
+                                                                                      : product;
+    return UINT64_MAX;
 }
 
 static void read_quantity(const struct quantity *quantity)
@@ -161,8 +166,5 @@ void settings_load(void)
     settings.redis_prefix = settings_text("COS_REDIS_PREFIX", "cos:");
     if (strpbrk(settings.redis_prefix, "{}"))
         report_fatal("COS_REDIS_PREFIX cannot hold braces, which Redis reads as a hash tag");
-    /* The value is left out of the message, since it may hold a password. */
-    if (!redis_parse_address(settings_text("COS_REDIS", NULL), &settings.redis))
-        report_fatal("COS_REDIS must be unix:PATH, of at most 107 bytes, or "
-                     "redis://[[USER]:PASSWORD@]HOST[:PORT][/DB]");
+    redis_settings_load(&settings.redis);
 }

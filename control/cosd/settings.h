@@ -10,6 +10,7 @@ struct settings {
     const char *node_listen;                  /* or NULL */
     const char *node_address, *link_key_file; /* each may be empty */
     struct redis_address redis;
+    uint64_t redis_replicas, redis_replica_timeout_ms;
     uint64_t actor_memory, actor_cpu_ms, storage_quota, idle_timeout_ms;
     uint64_t max_message, max_depth, max_exports, max_calls;
     uint64_t resume_timeout_ms, resume_memory;

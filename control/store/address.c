@@ -1,8 +1,8 @@
+#include "store/address.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <sys/un.h>
-
-#include "store/redis.h"
 
 /* Takes what follows the last `separator` from the back of `in`. */
 static bool take_tail(struct span *in, char separator, struct span *tail)
@@ -32,43 +32,87 @@ static char *percent_decode(struct span text)
     return decoded;
 }
 
-static bool parse_server(struct span server, struct redis_address *address)
+/* Takes what precedes the first `separator`, and that too; or else everything. */
+static struct span take_head(struct span *in, char separator)
 {
-    struct span database = SPAN(""), port = SPAN("6379");
+    const char *at = memchr(in->data, separator, in->len);
+    struct span head = { in->data, at ? (size_t)(at - in->data) : in->len };
+    span_take(in, head.len + (at != NULL), &(struct span){ 0 });
+    return head;
+}
+
+static bool parse_server(struct span server, struct span port, struct dial_target *target)
+{
     uint64_t number;
-    if (take_tail(&server, '/', &database) && database.len && !span_to_u64(database, &number))
-        return false;
     if (server.len && server.data[server.len - 1] != ']')
         take_tail(&server, ':', &port);
     if (span_take_prefix(&server, "[") && server.len && server.data[--server.len] != ']')
         return false;
-    if (!server.len || !span_to_u64(port, &number) || number == 0 || number > UINT16_MAX)
+    if (!server.len || memchr(server.data, ',', server.len) || !span_to_u64(port, &number) ||
+        number == 0 || number > UINT16_MAX)
         return false;
-    address->host = span_dup(server);
-    address->port = span_dup(port);
-    address->database = percent_decode(database);
+    target->host = span_dup(server);
+    target->port = span_dup(port);
     return true;
+}
+
+static bool parse_sentinels(struct span servers, struct redis_address *address)
+{
+    address->sentinels = xcalloc(SENTINELS_MAX, sizeof *address->sentinels);
+    while (servers.len && address->sentinel_count < SENTINELS_MAX) {
+        struct redis_address *sentinel = &address->sentinels[address->sentinel_count++];
+        sentinel->is_sentinel = true;
+        if (!parse_server(take_head(&servers, ','), SPAN("26379"), &sentinel->target))
+            return false;
+    }
+    return address->sentinel_count && !servers.len;
+}
+
+static bool parse_path(struct span path, struct redis_address *address)
+{
+    address->target.path = span_dup(path);
+    return path.len && path.len < sizeof((struct sockaddr_un){ 0 }.sun_path);
+}
+
+bool redis_parse_credentials(struct span text, struct redis_address *address)
+{
+    if (!memchr(text.data, ':', text.len))
+        return false;
+    address->user = percent_decode(take_head(&text, ':'));
+    address->password = percent_decode(text);
+    return true;
+}
+
+static bool parse_unix(struct span rest, struct redis_address *address)
+{
+    struct span url = rest;
+    if (!span_take_prefix(&url, "//") || *url.data == '/')
+        return parse_path(rest, address);
+    return redis_parse_credentials(take_head(&url, '@'), address) && parse_path(url, address);
 }
 
 bool redis_parse_address(const char *text, struct redis_address *address)
 {
-    struct span rest = span_of(text), server;
+    struct span rest = span_of(text), place;
     *address = (struct redis_address){ 0 };
-    if (span_take_prefix(&rest, "unix:")) {
-        if (!rest.len || rest.len >= sizeof((struct sockaddr_un){ 0 }.sun_path))
-            return false;
-        address->path = span_dup(rest);
-        return true;
-    }
-    if (!span_take_prefix(&rest, "redis://"))
+    if (span_take_prefix(&rest, "unix:"))
+        return parse_unix(rest, address);
+    if (!span_take_prefix(&rest, "redis"))
         return false;
-    if (!take_tail(&rest, '@', &server))
-        return parse_server(rest, address);
-    const char *colon = memchr(rest.data, ':', rest.len);
-    if (!colon || !parse_server(server, address))
+    address->wants_tls = span_take_prefix(&rest, "s");
+    bool watched = span_take_prefix(&rest, "+sentinel");
+    if (!span_take_prefix(&rest, "://"))
         return false;
-    size_t user_len = (size_t)(colon - rest.data);
-    address->user = percent_decode((struct span){ rest.data, user_len });
-    address->password = percent_decode((struct span){ colon + 1, rest.len - user_len - 1 });
-    return true;
+    if (!take_tail(&rest, '@', &place))
+        place = rest;
+    else if (!redis_parse_credentials(rest, address))
+        return false;
+    struct span servers = take_head(&place, '/');
+    if (watched && !(address->primary_name = percent_decode(take_head(&place, '/'))))
+        return false;
+    if (place.len && !span_to_u64(place, &(uint64_t){ 0 }))
+        return false;
+    address->database = percent_decode(place);
+    return watched ? parse_sentinels(servers, address)
+                   : parse_server(servers, SPAN("6379"), &address->target);
 }

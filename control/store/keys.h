@@ -20,6 +20,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_CENSUS "%Pcensus:{%s}"
 #define KEY_USERS "%Pusers"
 #define CHANNEL_BUS "%Pbus:%s" /* by the database, since Redis's channels span them all */
+#define CHANNEL_BARRIER "%Pbarrier"
 #define KEY_BLUEPRINT_OWNER "%Pblueprint:{%b}"
 
 /* By the hash of a name; by a kind of credential and the hash of its secret. */

@@ -64,10 +64,26 @@ static void put_words(struct query *query, const char *format, va_list *args)
     buf_free(&number);
 }
 
+/* One that is missing here only makes its query wait for the replicas without need. */
+static bool is_read(const char *format)
+{
+    static const char reads[] = " GET HEXISTS HMGET HSTRLEN HGET HGETALL HKEYS HVALS HLEN MGET"
+                                " EXISTS LRANGE LLEN LINDEX SMEMBERS SISMEMBER SCARD ZRANGE ZCARD"
+                                " ZSCORE ZRANGEBYLEX ZREVRANGEBYLEX ZRANGEBYSCORE ZREVRANGE SCAN"
+                                " HSCAN SSCAN ZSCAN TYPE PTTL MULTI EXEC WATCH UNWATCH PING INFO"
+                                " PUBLISH SUBSCRIBE ";
+    size_t len = strcspn(format, " ");
+    for (const char *at = reads + 1; *at; at = strchr(at, ' ') + 1)
+        if (strncmp(at, format, len) == 0 && at[len] == ' ')
+            return true;
+    return false;
+}
+
 void query_add(struct query *query, const char *format, ...)
 {
     end_command(query);
     query->commands++;
+    query->writes = query->writes || !is_read(format);
     va_list args;
     va_start(args, format);
     put_words(query, format, &args);

@@ -12,6 +12,7 @@ struct query {
     struct buf text;
     size_t commands;
     bool transaction;
+    bool writes;         /* it has a command that is not known to be a read */
     size_t before_multi; /* commands */
     struct buf words;    /* of the last command, which may still grow */
     size_t word_count;

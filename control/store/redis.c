@@ -1,17 +1,14 @@
 #include "store/redis.h"
 
-#include <errno.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
-#include <sys/un.h>
-#include <unistd.h>
 
-#include "loop/conn.h"
 #include "loop/report.h"
+#include "loop/tls.h"
+#include "store/fitness.h"
 #include "store/keys.h"
 
 /* Silence is counted in ticks rather than by the clock, so that our own pause is not Redis's. */
-enum { TICK_MS = 1000, SILENT_TICKS_MAX = 10, PENDING_MAX = 200000 };
+enum { TICK_MS = 1000, SILENT_TICKS_MAX = 10, RECHECK_TICKS = 3, PENDING_MAX = 200000 };
 
 const struct fault redis_conflict = { FAULT_UNAVAILABLE,
                                       "Too many changes were made at once. Try again." };
@@ -20,7 +17,8 @@ struct pending {
     struct list link;
     size_t expected, received;
     size_t plain; /* how many replies come before a transaction's, if `transaction` */
-    bool transaction;
+    bool transaction, conflict;
+    enum { READ, WRITE, BARRIER } kind;
     struct buf replies; /* an array of pointers */
     char *error;        /* the first one */
     query_cb *done;
@@ -29,22 +27,22 @@ struct pending {
 
 struct redis {
     struct redis_address *address;
+    struct redis *next; /* to the same address */
     void (*lost)(void);
     void (*heard)(struct span message);
-    enum { REDIS_DOWN, REDIS_CONNECTING, REDIS_READY } state;
+    enum { REDIS_DOWN, REDIS_SEEKING, REDIS_CONNECTING, REDIS_READY } state;
+    struct dial dial;
     struct conn conn;
     redisReader *reader;
-    uv_getaddrinfo_t *lookup;
-    struct buf unsent;   /* until it is ready */
-    struct list pending; /* sent or not, in order */
-    size_t pending_count;
-    struct task connect;
+    struct buf unsent;    /* until it is ready */
+    struct list pending;  /* sent or not, in order */
+    struct list held;     /* answered, and waiting for the replicas */
+    size_t pending_count; /* of both */
+    bool barrier_needed, barrier_flying;
+    struct task connect, barrier;
     struct timer tick;
-    unsigned silent_ticks;
+    unsigned silent_ticks, ticks;
 };
-
-/* Shared by all connections, so that an outage is reported once. */
-static char *last_problem;
 
 static redisReply **pending_replies(const struct pending *pending)
 {
@@ -74,19 +72,30 @@ static void pending_finish(struct pending *pending, const struct fault *fault)
     free(pending);
 }
 
+static char *address_name(const struct redis_address *address)
+{
+    return address->is_sentinel
+               ? xasprintf("Sentinel %s:%s", address->target.host, address->target.port)
+               : xstrdup("Redis");
+}
+
 static void redis_fail(struct redis *redis, const char *problem)
 {
+    struct redis_address *address = redis->address;
     struct fault fault;
-    fault_set(&fault, FAULT_UNAVAILABLE, "Redis is unavailable: %s", problem);
-    if (!last_problem || strcmp(last_problem, fault.message) != 0) {
+    char *name = address_name(address);
+    fault_set(&fault, FAULT_UNAVAILABLE, "%s is unavailable: %s", name, problem);
+    free(name);
+    if (!address->last_problem || strcmp(address->last_problem, fault.message) != 0) {
         report("%s", fault.message);
-        free(last_problem);
-        last_problem = xstrdup(fault.message);
+        free(address->last_problem);
+        address->last_problem = xstrdup(fault.message);
     }
     bool was_ready = redis->state == REDIS_READY;
-    redis->address->failures += !was_ready;
+    address->target.failures += !was_ready;
     redis->state = REDIS_DOWN;
-    redis->lookup = NULL;
+    redis->barrier_needed = redis->barrier_flying = false;
+    dial_cancel(&redis->dial);
     buf_free(&redis->conn.out);
     conn_close(&redis->conn);
     buf_free(&redis->unsent);
@@ -99,16 +108,33 @@ static void redis_fail(struct redis *redis, const char *problem)
     if (was_ready && redis->lost)
         redis->lost();
     for (; doomed; doomed--) {
+        struct list *link = list_shift(list_empty(&redis->held) ? &redis->pending : &redis->held);
         redis->pending_count--;
-        pending_finish(CONTAINER_OF(list_shift(&redis->pending), struct pending, link), &fault);
+        pending_finish(CONTAINER_OF(link, struct pending, link), &fault);
     }
+}
+
+static void redis_fail_all(struct redis_address *address, const char *problem)
+{
+    for (struct redis *redis = address->connections; redis; redis = redis->next)
+        if (redis->state != REDIS_DOWN)
+            redis_fail(redis, problem);
+}
+
+static void redis_deliver(struct redis *redis, struct pending *pending)
+{
+    redis->pending_count--;
+    if (pending->error)
+        pending_finish(pending, fitness_explain(pending->error, &(struct fault){ 0 }));
+    else
+        pending_finish(pending, pending->conflict ? &redis_conflict : NULL);
 }
 
 static void redis_take_reply(struct redis *redis, redisReply *reply)
 {
     struct pending *pending = CONTAINER_OF(redis->pending.next, struct pending, link);
     bool last = ++pending->received == pending->expected;
-    bool conflict = last && pending->transaction && reply->type == REDIS_REPLY_NIL;
+    pending->conflict = last && pending->transaction && reply->type == REDIS_REPLY_NIL;
     if (!pending->transaction || pending->received <= pending->plain ||
         reply->type == REDIS_REPLY_ERROR) {
         pending_keep(pending, reply);
@@ -121,12 +147,24 @@ static void redis_take_reply(struct redis *redis, redisReply *reply)
     }
     if (!last)
         return;
+    /* It may be about to take another server's data, without writes that it has answered. */
+    if (pending->error && strncmp(pending->error, "READONLY", strlen("READONLY")) == 0) {
+        redis_fail_all(redis->address, fitness_read_only);
+        return;
+    }
     list_shift(&redis->pending);
-    redis->pending_count--;
-    if (pending->error)
-        pending_finish(pending, FAULT(FAULT_UNAVAILABLE, "Redis refused: %s", pending->error));
+    if (pending->kind == WRITE || (pending->kind == READ && !list_empty(&redis->held)))
+        list_append(&redis->held, &pending->link);
     else
-        pending_finish(pending, conflict ? &redis_conflict : NULL);
+        redis_deliver(redis, pending);
+}
+
+static const char *end_reason(const struct conn *conn)
+{
+    const char *reason = conn->error ? strerror(conn->error) : NULL;
+    if (conn->layer.state)
+        reason = tls_end_reason(&conn->layer);
+    return reason ? reason : "it closed the connection";
 }
 
 static bool is_message(const redisReply *reply)
@@ -157,13 +195,12 @@ static void redis_input(void *arg)
         }
     }
     if (redis->conn.ended)
-        redis_fail(redis,
-                   redis->conn.error ? strerror(redis->conn.error) : "it closed the connection");
+        redis_fail(redis, end_reason(&redis->conn));
 }
 
 /* Puts the query's text in `out`, and its record before `place`. */
-static void redis_queue(struct redis *redis, struct query *query, struct buf *out,
-                        struct list *place, query_cb *done, void *arg)
+static struct pending *redis_queue(struct redis *redis, struct query *query, struct buf *out,
+                                   struct list *place, query_cb *done, void *arg)
 {
     query_seal(query);
     struct pending *pending = xmalloc(sizeof *pending);
@@ -177,6 +214,7 @@ static void redis_queue(struct redis *redis, struct query *query, struct buf *ou
     buf_put_span(out, buf_span(&query->text));
     buf_free(&query->text);
     *query = (struct query){ 0 };
+    return pending;
 }
 
 static void redis_greet(struct redis *redis, struct query *query, query_cb *done)
@@ -184,48 +222,125 @@ static void redis_greet(struct redis *redis, struct query *query, query_cb *done
     redis_queue(redis, query, conn_output(&redis->conn), redis->pending.next, done, redis);
 }
 
-static void redis_got_format(void *arg, const struct fault *fault, redisReply **replies)
+/* False, and the connection has ended, if there is a fault. */
+static bool redis_survived(struct redis *redis, const struct fault *fault)
+{
+    if (fault && conn_is_open(&redis->conn))
+        redis_fail(redis, fault->message);
+    return !fault;
+}
+
+/*
+ * WAIT covers only what precedes this connection's last change. PUBLISH always counts as one, so
+ * the barrier also covers a write that changed nothing because another had just done the same.
+ */
+static void barrier_add(const struct redis_address *address, struct query *query)
+{
+    query_add(query, "PUBLISH " CHANNEL_BARRIER " -");
+    query_add(query, "WAIT %d %d", (int64_t)address->replicas,
+              (int64_t)address->replica_timeout_ms);
+}
+
+static bool barrier_passed(struct redis *redis, const struct fault *fault, redisReply **replies)
+{
+    const struct redis_address *address = redis->address;
+    if (!fault && replies[1]->integer < (long long)address->replicas)
+        return redis_survived(
+            redis,
+            FAULT(FAULT_UNAVAILABLE,
+                  "%lld replicas acknowledged within %d ms, and COS_REDIS_REPLICAS is %d",
+                  replies[1]->integer, (int)address->replica_timeout_ms, (int)address->replicas));
+    return redis_survived(redis, fault);
+}
+
+static void barrier_send(void *arg);
+
+static void barrier_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct redis *redis = arg;
-    if (fault) {
-        if (conn_is_open(&redis->conn))
-            redis_fail(redis, fault->message);
+    if (!barrier_passed(redis, fault, replies))
         return;
-    }
-    const redisReply *reply = replies[0];
-    uint64_t format;
-    if (reply->type == REDIS_REPLY_INTEGER || reply->type == REDIS_REPLY_NIL) {
-        /* There is none yet, or it has just been written. */
-        struct query query = { 0 };
-        if (reply->type == REDIS_REPLY_NIL)
-            query_add(&query, "SETNX " KEY_FORMAT " %d", (int64_t)STORE_FORMAT);
-        else
-            query_add(&query, "GET " KEY_FORMAT);
-        redis_greet(redis, &query, redis_got_format);
+    redis->barrier_flying = false;
+    task_defer_write(&redis->barrier, barrier_send, redis);
+    for (struct list *link; (link = list_shift(&redis->held));)
+        redis_deliver(redis, CONTAINER_OF(link, struct pending, link));
+}
+
+/* WAIT blocks the connection, so there is one at a time, for all the writes since the last. */
+static void barrier_send(void *arg)
+{
+    struct redis *redis = arg;
+    if (redis->state != REDIS_READY || !redis->barrier_needed || redis->barrier_flying)
         return;
-    }
-    if (!span_to_u64(reply_span(reply), &format) || format != STORE_FORMAT)
-        report_fatal("the data in Redis has format %.20s, and this version knows only format %d. "
-                     "Upgrade cosd, or choose another COS_REDIS_PREFIX",
-                     reply_span(reply).data, STORE_FORMAT);
-    if (last_problem)
-        report("Redis is available");
-    free(last_problem);
-    last_problem = NULL;
+    redis->barrier_needed = false;
+    redis->barrier_flying = true;
+    struct query query = { 0 };
+    barrier_add(redis->address, &query);
+    redis_queue(redis, &query, conn_output(&redis->conn), &redis->pending, barrier_answered, redis)
+        ->kind = BARRIER;
+}
+
+static void redis_ready(struct redis *redis)
+{
+    struct redis_address *address = redis->address;
+    char *name = address_name(address);
+    if (address->last_problem)
+        report("%s is available", name);
+    free(name);
+    free(address->last_problem);
+    address->last_problem = NULL;
     redis->state = REDIS_READY;
     buf_put_span(conn_output(&redis->conn), buf_span(&redis->unsent));
     buf_free(&redis->unsent);
+    barrier_send(redis);
 }
 
-static void redis_signed_in(void *arg, const struct fault *fault, redisReply **replies)
+static void redis_found_replicas(void *arg, const struct fault *fault, redisReply **replies)
 {
-    if (fault) {
-        redis_got_format(arg, fault, NULL);
+    if (barrier_passed(arg, fault, replies))
+        redis_ready(arg);
+}
+
+static bool redis_is_fit(struct redis *redis, const struct fault *fault, redisReply **replies)
+{
+    if (!redis_survived(redis, fault))
+        return false;
+    const char *problem = fitness_judge(replies);
+    if (problem)
+        redis_fail_all(redis->address, problem);
+    return !problem;
+}
+
+static query_cb redis_examine;
+
+static void redis_examined(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct redis *redis = arg;
+    struct query query = { 0 };
+    if (!redis_is_fit(redis, fault, replies))
+        return;
+    if (fitness_add_format(&query, replies)) {
+        redis_greet(redis, &query, redis_examine);
+    } else if (redis->address->replicas) {
+        barrier_add(redis->address, &query);
+        redis_greet(redis, &query, redis_found_replicas);
+    } else {
+        redis_ready(redis);
+    }
+}
+
+static void redis_examine(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct redis *redis = arg;
+    struct query query = { 0 };
+    if (!redis_survived(redis, fault))
+        return;
+    if (redis->address->is_sentinel) {
+        redis_ready(redis);
         return;
     }
-    struct query query = { 0 };
-    query_add(&query, "GET " KEY_FORMAT);
-    redis_greet(arg, &query, redis_got_format);
+    fitness_ask(&query);
+    redis_greet(redis, &query, redis_examined);
 }
 
 static void redis_sign_in(struct redis *redis)
@@ -238,68 +353,77 @@ static void redis_sign_in(struct redis *redis)
         query_add(&query, "AUTH %s", address->password);
     if (address->database)
         query_add(&query, "SELECT %s", address->database);
+    /* So that one which is down is not called available before it has answered. */
+    if (address->is_sentinel)
+        query_add(&query, "PING");
     if (query.commands)
-        redis_greet(redis, &query, redis_signed_in);
+        redis_greet(redis, &query, redis_examine);
     else
-        redis_signed_in(redis, NULL, NULL);
+        redis_examine(redis, NULL, NULL);
 }
 
-static void redis_dial(struct redis *redis, const struct sockaddr *to, socklen_t len)
+static void redis_dialled(void *arg, const char *problem, int fd, const struct conn_layer *layer)
 {
-    int fd = socket(to->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || (connect(fd, to, len) != 0 && errno != EINPROGRESS)) {
-        int error = errno;
-        if (fd >= 0)
-            close(fd);
-        redis_fail(redis, strerror(error));
+    struct redis *redis = arg;
+    if (problem) {
+        redis_fail(redis, problem);
         return;
     }
-    if (to->sa_family != AF_UNIX)
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
     conn_open(&redis->conn, fd, SIZE_MAX, redis_input, redis);
+    redis->conn.layer = *layer;
     redis->reader = redisReaderCreate();
     if (!redis->reader)
         abort();
     redis_sign_in(redis);
 }
 
-static void redis_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *found)
-{
-    struct redis *redis = lookup->data;
-    if (redis->lookup == lookup && status != 0) {
-        redis_fail(redis, uv_strerror(status));
-    } else if (redis->lookup == lookup) {
-        redis->lookup = NULL;
-        unsigned count = 1;
-        for (const struct addrinfo *at = found->ai_next; at; at = at->ai_next)
-            count++;
-        const struct addrinfo *chosen = found;
-        for (unsigned skip = redis->address->failures % count; skip && chosen->ai_next; skip--)
-            chosen = chosen->ai_next;
-        redis_dial(redis, chosen->ai_addr, chosen->ai_addrlen);
-    }
-    uv_freeaddrinfo(found);
-    free(lookup);
-}
-
 static void redis_connect(void *arg)
 {
     struct redis *redis = arg;
     const struct redis_address *address = redis->address;
-    redis->state = REDIS_CONNECTING;
+    bool located = address->target.host || address->target.path;
+    redis->state = located ? REDIS_CONNECTING : REDIS_SEEKING;
     redis->silent_ticks = 0;
-    if (address->path) {
-        struct sockaddr_un to = { .sun_family = AF_UNIX };
-        memcpy(to.sun_path, address->path, strlen(address->path));
-        redis_dial(redis, (const struct sockaddr *)&to, sizeof to);
+    if (located)
+        dial_start(&redis->dial, &address->target, redis_dialled, redis);
+    else if (address->no_primary)
+        redis_fail(redis, address->no_primary);
+}
+
+void redis_move(struct redis_address *address, const char *host, const char *port)
+{
+    bool first = !address->target.host;
+    free(address->target.host);
+    free(address->target.port);
+    address->target.host = xstrdup(host);
+    address->target.port = xstrdup(port);
+    if (!first)
+        redis_fail_all(address, "the Sentinels have named another primary");
+    for (struct redis *redis = address->connections; redis; redis = redis->next)
+        if (redis->state == REDIS_SEEKING)
+            redis_connect(redis);
+}
+
+void redis_lack_primary(struct redis_address *address, const char *problem)
+{
+    if (!address->no_primary)
+        address->no_primary = xstrdup(problem);
+    redis_fail_all(address, address->no_primary);
+}
+
+static void redis_rechecked(void *arg, const struct fault *fault, redisReply **replies)
+{
+    redis_is_fit(arg, fault, replies);
+}
+
+/* A server's configuration can change while it runs. The oldest connection keeps an eye on it. */
+static void redis_recheck(struct redis *redis)
+{
+    if (redis->state != REDIS_READY || redis->next || redis->address->is_sentinel)
         return;
-    }
-    redis->lookup = xmalloc(sizeof *redis->lookup);
-    redis->lookup->data = redis;
-    int status = uv_getaddrinfo(uv_default_loop(), redis->lookup, redis_resolved, address->host,
-                                address->port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM });
-    if (status != 0)
-        redis_resolved(redis->lookup, status, NULL);
+    struct query query = { 0 };
+    fitness_ask(&query);
+    redis_send(redis, &query, redis_rechecked, redis);
 }
 
 static void redis_tick(void *arg)
@@ -311,13 +435,17 @@ static void redis_tick(void *arg)
         redis_fail(redis, "it has not answered for 10 s");
     else if (redis->pending_count > PENDING_MAX)
         redis_fail(redis, "it has fallen too far behind");
+    if (++redis->ticks % RECHECK_TICKS == 0)
+        redis_recheck(redis);
     timer_start(&redis->tick, TICK_MS, redis_tick, redis);
 }
 
 struct redis *redis_new(struct redis_address *address, void (*lost)(void))
 {
     struct redis *redis = xmalloc(sizeof *redis);
-    *redis = (struct redis){ .address = address, .lost = lost };
+    *redis = (struct redis){ .address = address, .next = address->connections, .lost = lost };
+    address->connections = redis;
+    list_init(&redis->held);
     list_init(&redis->pending);
     redis_tick(redis);
     return redis;
@@ -330,8 +458,13 @@ void redis_on_message(struct redis *redis, void (*heard)(struct span message))
 
 void redis_send(struct redis *redis, struct query *query, query_cb *done, void *arg)
 {
+    bool confirmed = query->writes && redis->address->replicas;
+    if (confirmed) {
+        redis->barrier_needed = true;
+        task_defer_write(&redis->barrier, barrier_send, redis);
+    }
     struct buf *out = redis->state == REDIS_READY ? conn_output(&redis->conn) : &redis->unsent;
-    redis_queue(redis, query, out, &redis->pending, done, arg);
+    redis_queue(redis, query, out, &redis->pending, done, arg)->kind = confirmed ? WRITE : READ;
     if (redis->state == REDIS_DOWN)
         task_defer(&redis->connect, redis_connect, redis);
 }

@@ -1,7 +1,10 @@
 /*
  * One connection to Redis, made when it is first needed and again after it is lost. No query is
- * sent before the server's format version has been checked, and none is ever sent twice: a lost
- * connection fails every query that was waiting, whether or not Redis ran it.
+ * sent before the server has been found fit, and none is ever sent twice: a lost connection fails
+ * every query that was waiting, whether or not Redis ran it.
+ *
+ * Where replicas must acknowledge, the answer to a query that writes, and all answers behind it,
+ * are held until they have. If they do not, the connection is lost in the same way.
  *
  * hiredis parses the replies. Its own I/O is not used, since it reads 16 KiB at a time and its
  * libuv adapter misses errors.
@@ -9,17 +12,8 @@
 #ifndef COS_STORE_REDIS_H
 #define COS_STORE_REDIS_H
 
+#include "store/address.h"
 #include "store/query.h"
-
-struct redis_address {
-    char *path; /* of a Unix socket; or else: */
-    char *host, *port;
-    char *user, *password, *database; /* each may be NULL */
-    unsigned failures;                /* picks the next of a host's addresses */
-};
-
-/* `unix:PATH` or `redis://[[user]:password@]host[:port][/db]`. */
-bool redis_parse_address(const char *text, struct redis_address *address);
 
 /*
  * `replies` has one borrowed reply per command, none of them an error; or is NULL if there is a
@@ -36,5 +30,9 @@ void redis_on_message(struct redis *redis, void (*heard)(struct span message));
 
 /* Calls `done`, if any, once, in order, and never before it has returned. */
 void redis_send(struct redis *redis, struct query *query, query_cb *done, void *arg);
+
+/* For sentinel.c: ends the connections to the former primary; or says why there is none. */
+void redis_move(struct redis_address *address, const char *host, const char *port);
+void redis_lack_primary(struct redis_address *address, const char *problem);
 
 #endif

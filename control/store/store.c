@@ -7,6 +7,7 @@
 #include "store/keys.h"
 #include "store/nodes.h"
 #include "store/recall.h"
+#include "store/sentinel.h"
 #include "store/transaction.h"
 
 enum { HEARTBEAT_MS = 1000, RETRY_MS = 200 };
@@ -69,6 +70,7 @@ void store_open(const struct store_config *config)
     settings = *config;
     query_prefix = config->prefix;
     id_generate(run, sizeof run);
+    sentinels_follow(config->address);
     shared = redis_new(config->address, connection_lost);
     transactions_open(config->address);
     heartbeat_send(NULL);

@@ -15,12 +15,15 @@ struct transaction {
     struct list link;
     struct lane *lane;
     unsigned attempts;
+    bool wrote; /* in its last query */
+    json_t *value;
     step_cb *first, *next;
     value_cb *done;
     void *arg;
 };
 
 static struct lane lanes[CONNECTIONS];
+static bool replicated;
 
 /* Bounded by the callers: a client's API calls run one at a time, and a gadget starts once. */
 static struct list waiting = LIST_OF(waiting);
@@ -46,13 +49,35 @@ static void start_waiting(void)
     }
 }
 
-void transaction_finish(struct transaction *transaction, const struct fault *fault, json_t *value)
+static void transaction_end(struct transaction *transaction, const struct fault *fault,
+                            json_t *value)
 {
     transaction->done(transaction->arg, fault, value);
     transaction->lane->busy = false;
     json_decref(value);
     free(transaction);
     start_waiting();
+}
+
+static void transaction_confirmed(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct transaction *transaction = arg;
+    json_t *value = transaction->value;
+    transaction_end(transaction, fault, fault ? NULL : json_incref(value));
+    json_decref(value);
+}
+
+/* One that found its work done may have seen a write that no replica has yet. */
+void transaction_finish(struct transaction *transaction, const struct fault *fault, json_t *value)
+{
+    if (fault || transaction->wrote || !replicated) {
+        transaction_end(transaction, fault, value);
+        return;
+    }
+    struct query query = { .writes = true };
+    query_add(&query, "UNWATCH");
+    transaction->value = value;
+    redis_send(transaction->lane->redis, &query, transaction_confirmed, transaction);
 }
 
 void transaction_retry(struct transaction *transaction)
@@ -77,6 +102,7 @@ static void transaction_answered(void *arg, const struct fault *fault, redisRepl
 void transaction_send(struct transaction *transaction, struct query *query, step_cb *next)
 {
     transaction->next = next;
+    transaction->wrote = query->writes;
     redis_send(transaction->lane->redis, query, transaction_answered, transaction);
 }
 
@@ -90,6 +116,7 @@ void transaction_run(step_cb *first, value_cb *done, void *arg)
 
 void transactions_open(struct redis_address *address)
 {
+    replicated = address->replicas != 0;
     for (size_t i = 0; i < CONNECTIONS; i++)
         lanes[i].redis = redis_new(address, NULL);
 }

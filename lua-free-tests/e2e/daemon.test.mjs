@@ -4,7 +4,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { binWithActor, launchCosd, startCosd, startRedis } from "../support/daemon.mjs";
+import { binWithActor, health, launchCosd, startCosd, startRedis } from "../support/daemon.mjs";
 import { fields, fieldsOf, frame, Link, u16, u32 } from "../support/frames.mjs";
 import { freePort, tempFolder, until } from "../support/util.mjs";
 
@@ -18,14 +18,6 @@ async function refusesToStart(settings, message, bin) {
   assert.equal(await exited, 1, log());
   assert.match(log(), message);
   return log();
-}
-
-async function health({ linkPath }) {
-  await until(() => existsSync(linkPath), "the link's socket");
-  const link = await until(() => Link.connect(linkPath).catch(() => false), "the link");
-  const { status, message = "" } = await link.open("/healthz");
-  link.socket.destroy();
-  return `${status} ${message}`.trim();
 }
 
 test("a bad setting stops it with a message that names the setting", async () => {

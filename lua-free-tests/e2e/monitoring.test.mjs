@@ -167,15 +167,12 @@ test("doctor names what is wrong with Redis and with the socket", async () => {
   const configure = (...pair) => cos.redis("config", "set", ...pair);
   chmodSync(link, 0o666);
   await configure("appendfsync", "everysec");
-  await configure("maxmemory-policy", "allkeys-lru");
   const loose = await doctor();
   chmodSync(link, 0o660);
   await configure("appendfsync", "always");
-  await configure("maxmemory-policy", "noeviction");
   assert.equal(loose.status, 1);
   assert.match(loose.permissions.message, /link\.sock/);
   assert.match(loose["redis-persistence"].message, /everysec/);
-  assert.match(loose["redis-memory"].fix, /noeviction/);
 
   await configure("maxmemory", "1");
   const [full, { cos_redis_up, cos_redis_writable }] = [await doctor(), await metrics()];

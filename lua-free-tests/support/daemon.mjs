@@ -2,10 +2,11 @@
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync } from "node:fs";
+import { copyFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { cleanEnv } from "./cos.mjs";
+import { Link } from "./frames.mjs";
 import { root, tempFolder, until, writeFolder } from "./util.mjs";
 
 const run = promisify(execFile);
@@ -57,6 +58,15 @@ export function launchCosd(settings, bin = BIN) {
       assert.equal(status, 0, log());
     },
   };
+}
+
+/** What /healthz answers on cosd's link: the status, and the message if there is one. */
+export async function health({ linkPath }) {
+  await until(() => existsSync(linkPath), "the link's socket");
+  const link = await until(() => Link.connect(linkPath).catch(() => false), "the link");
+  const { status, message = "" } = await link.open("/healthz");
+  link.socket.destroy();
+  return `${status} ${message}`.trim();
 }
 
 /** Resolves once cosd answers and has reached Redis. */
