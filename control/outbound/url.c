@@ -196,6 +196,8 @@ static bool put_origin(struct buf *out, bool tls, struct span authority, struct 
     CURLUcode code = curl.url_set(parsed, CURLUPART_URL, text, 0);
     code = code ? code : curl.url_get(parsed, CURLUPART_HOST, &host, 0);
     code = code ? code : curl.url_get(parsed, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT);
+    if (!code && strcmp(port, "0") == 0)
+        code = CURLUE_BAD_PORT_NUMBER;
     if (code) {
         fault_set(fault, FAULT_INVALID, "The URL is malformed: %s.", curl.url_strerror(code));
     } else {

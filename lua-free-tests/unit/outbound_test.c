@@ -49,6 +49,8 @@ static void assert_refused(struct span text, const char *why)
 static void ambiguous_urls_are_refused(void **state)
 {
     static const char *const cases[][2] = {
+        { "https://a.test:0/", "malformed" },
+        { "https://a.test:00/", "malformed" },
         { "https://a.test/b/../c", "segment" },
         { "https://a.test/b/.", "segment" },
         { "https://a.test/b/%2e%2E/c", "segment" },
