@@ -356,7 +356,7 @@ test("Cloudflare OS's description and requirements survive, as a blueprint or a 
         { ...shape, title: name, description: `For ${name}`, ...extra },
       ]),
     );
-  const files = { ...client("\ufeffé😀\r\n\0"), "lib/empty.js": "" };
+  const files = { ...client("\ufeff/*é😀\r\n\0*/"), "lib/empty.js": "" };
   const bytes = archiveOf({
     files,
     metadata: JSON.stringify({
