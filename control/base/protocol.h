@@ -52,6 +52,7 @@ enum frame_type {
     FRAME_FATAL,
     FRAME_ALARM,
     FRAME_BINDINGS,
+    FRAME_QUOTA,
 };
 
 #define STORE_ALARM_FIELD "a"

@@ -23,6 +23,7 @@ struct actor {
     const struct actor_events *events;
     void *arg;
     uint32_t id;
+    struct seat seat;
     struct conn main, answer;
     struct sessions sessions;
 
@@ -53,6 +54,7 @@ void actor_stop(struct actor *actor, uint16_t code, const char *reason)
     actor->stop_code = code;
     actor->stop_reason = xstrdup(reason);
     spawner_kill(actor->id);
+    seat_leave(&actor->seat);
     conn_close(&actor->main);
     conn_close(&actor->answer);
     /* The owner hears first, so that the log has the reason before any client asks for it. */
@@ -202,6 +204,8 @@ static void sessions_changed(void *arg)
 
 struct actor *actor_spawn(const struct actor_events *events, void *arg, struct fault *fault)
 {
+    if (!seat_find(fault))
+        return NULL;
     /* The actor's ends block. Ours stop doing so when the loop takes them. */
     int main[2] = { -1, -1 }, answer[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, main) != 0 ||
@@ -219,7 +223,13 @@ struct actor *actor_spawn(const struct actor_events *events, void *arg, struct f
     actor->main.pausable = true;
     conn_open(&actor->answer, answer[0], FRAME_HEADER_SIZE + ACTOR_FRAME_MAX, answer_input, actor);
     sessions_init(&actor->sessions, &actor->main, sessions_changed, actor);
+    seat_take(&actor->seat, actor);
     return actor;
+}
+
+struct seat *actor_seat(struct actor *actor)
+{
+    return &actor->seat;
 }
 
 void actor_add_file(struct actor *actor, const char *name, struct span text)
@@ -279,6 +289,7 @@ void actor_set_bindings(struct actor *actor, const json_t *names)
 
 struct end *actor_open_session(struct actor *actor, enum session_kind kind)
 {
+    seat_set_idle(&actor->seat, false);
     return sessions_open(&actor->sessions, kind);
 }
 
@@ -290,6 +301,7 @@ json_t *actor_describe(const struct actor *actor)
 
 void actor_alarm(struct actor *actor)
 {
+    seat_set_idle(&actor->seat, false);
     frame_put(conn_output(&actor->main), FRAME_ALARM, 0, SPAN(""));
 }
 

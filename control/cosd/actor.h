@@ -13,6 +13,7 @@
 #ifndef COS_COSD_ACTOR_H
 #define COS_COSD_ACTOR_H
 
+#include "cosd/seats.h"
 #include "cosd/sessions.h"
 #include "store/fault.h"
 
@@ -32,8 +33,11 @@ struct actor_events {
     void (*connect)(void *arg, struct span name, struct end *session);
 };
 
-/* Starts the fork. Returns NULL, having filled in `fault`, if there are no descriptors for it. */
+/* Starts the fork. Returns NULL, having filled in `fault`, with no seat or descriptors for it. */
 struct actor *actor_spawn(const struct actor_events *events, void *arg, struct fault *fault);
+
+/* Its owner says whose it is, and when it is idle. A session or an alarm makes it busy again. */
+struct seat *actor_seat(struct actor *actor);
 
 /* These three are for an actor that has not stopped, in this order. */
 void actor_add_file(struct actor *actor, const char *name, struct span text);

@@ -48,6 +48,7 @@ static void on_idle(void *arg)
 {
     struct driver *driver = arg;
     bool kept = json_object_get(driver->binding, "id");
+    seat_set_idle(actor_seat(driver->actor), true);
     timer_start(&driver->idle, kept ? settings.idle_timeout_ms : 0, idle_too_long, driver);
 }
 
@@ -98,7 +99,10 @@ static struct driver *driver_start(json_t *binding, struct fault *fault)
         driver->actor = actor_spawn(&events, driver, fault);
     else
         fault_set(fault, FAULT_UNAVAILABLE, "The gatekeeper %s is not installed.", name);
-    if (!driver->actor) {
+    if (!driver->actor ||
+        !seat_assign(actor_seat(driver->actor), record_string(binding, "user"), fault)) {
+        if (driver->actor)
+            actor_free(driver->actor);
         free(driver);
         return NULL;
     }

@@ -15,6 +15,7 @@
 #include "cosd/node.h"
 #include "cosd/outside.h"
 #include "cosd/request.h"
+#include "cosd/room.h"
 #include "cosd/runner.h"
 #include "cosd/scrape.h"
 #include "cosd/settings.h"
@@ -49,6 +50,7 @@ static void gadget_deleted(const char *gadget)
     runner_stop(gadget, CLOSE_ACCESS_REMOVED, "The gadget has been deleted.");
     drivers_stop("gadget", gadget, "The gadget has been deleted.");
     alarms_remove(gadget);
+    room_forget(gadget);
 }
 
 static void user_suspended(const char *user)
@@ -164,6 +166,7 @@ int main(int argc, char **argv)
                               .group_lifetime_ms = settings.group_lifetime_ms,
                               .idle_timeout_ms = settings.idle_timeout_ms,
                               .blueprint_quota = settings.blueprint_quota,
+                              .user_gadgets = settings.user_gadgets,
                               .decoder_start = decoder_start,
                               .decoder_stop = actor_free,
                               .code_try = trial_run,

@@ -13,6 +13,7 @@
 
 #include "cosd/actor.h"
 #include "cosd/drivers.h"
+#include "cosd/room.h"
 #include "cosd/settings.h"
 #include "kernel/code.h"
 #include "kernel/kernel.h"
@@ -39,6 +40,7 @@ struct runner {
     struct list link;
     struct list waiters; /* each is a request that a link holds, or held */
     struct actor *actor;
+    struct room room;
     struct storage *storage; /* NULL while starting */
     json_t *bindings;        /* their names, if they changed while it was starting */
     unsigned binding_changes;
@@ -114,6 +116,7 @@ static void runner_finish(void *arg)
     struct runner *runner = arg;
     if (runner->actor)
         actor_free(runner->actor);
+    room_leave(&runner->room);
     runner->actor = NULL;
     runner->storage = NULL;
     json_decref(runner->bindings);
@@ -136,6 +139,13 @@ static const char *on_request(void *arg, const struct frame *frame)
     struct runner *runner = arg;
     if (!runner->storage)
         return "The gadget's process spoke before it was started.";
+    if (frame->type == FRAME_QUOTA) {
+        struct buf items = { 0 };
+        room_answer(&runner->room, &items);
+        actor_answer(runner->actor, buf_span(&items));
+        buf_free(&items);
+        return NULL;
+    }
     if (frame->type == FRAME_ALARM) {
         if (!runner->alarm)
             return "The gadget's process answered an alarm that it was not given.";
@@ -171,6 +181,7 @@ static void on_idle(void *arg)
 {
     struct runner *runner = arg;
     runner->has_sessions = false;
+    seat_set_idle(actor_seat(runner->actor), !runner->alarm);
     if (!runner->alarm)
         timer_start(&runner->idle, settings.idle_timeout_ms, idle_too_long, runner);
 }
@@ -219,17 +230,27 @@ static void on_storage_failed(void *arg, const char *reason)
     actor_gate_fail(runner->actor, reason);
 }
 
+static const char *on_resize(void *arg, uint64_t used)
+{
+    struct runner *runner = arg;
+    return room_resize(&runner->room, used);
+}
+
 static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken)
 {
     static const struct storage_events events = { on_durable, on_answer, on_storage_failed,
-                                                  runner_finish };
+                                                  runner_finish, on_resize };
     struct runner *runner = arg;
     if (fault) {
         runner_refuse_waiters(runner, fault);
         runner_finish(runner);
         return;
     }
-    runner->storage = storage_open(&runner->lease, settings.storage_quota, &events, runner);
+    room_set_used(&runner->room, runner->lease.used);
+    uint64_t quota = room_quota(&runner->room);
+    /* on_resize() believes the actor, so one that has lied gets only the present room. */
+    runner->storage = storage_open(
+        &runner->lease, runner->lease.misstated ? quota : settings.storage_quota, &events, runner);
     if (runner->stopped) {
         storage_close(runner->storage);
         return;
@@ -243,8 +264,18 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken
     json_t *names = runner->bindings ? runner->bindings : json_object_get(taken, "bindings");
     if (json_array_size(names))
         actor_set_bindings(runner->actor, names);
-    actor_start(runner->actor, runner->lease.gadget, settings.storage_quota, runner->lease.used);
+    actor_start(runner->actor, runner->lease.gadget, quota, runner->lease.used);
     runner_admit_waiters(runner);
+}
+
+static void runner_got_owner(void *arg, const struct fault *fault, json_t *owner)
+{
+    struct runner *runner = arg;
+    struct fault full;
+    if (!fault && seat_assign(actor_seat(runner->actor), json_string_value(owner), &full))
+        lease_take(&runner->lease, runner_got_lease, runner);
+    else
+        runner_got_lease(runner, fault ? fault : &full, NULL);
 }
 
 static void runner_start(struct runner *runner)
@@ -256,7 +287,7 @@ static void runner_start(struct runner *runner)
     runner->started = clock_now();
     runner->actor = actor_spawn(&events, runner, &fault);
     if (runner->actor)
-        lease_take(&runner->lease, runner_got_lease, runner);
+        room_enter(&runner->room, runner->lease.gadget, runner_got_owner, runner);
     else
         runner_got_lease(runner, &fault, NULL);
 }

@@ -7,6 +7,7 @@
 #include "kernel/blueprints/draft.h"
 #include "kernel/code.h"
 #include "kernel/kernel.h"
+#include "kernel/permit.h"
 #include "kernel/search.h"
 #include "kernel/sharing/access.h"
 #include "kernel/text.h"
@@ -165,12 +166,32 @@ void gadget_list(struct principal *who, const json_t *options, value_cb *done, v
         list_got_groups(listing, NULL, NULL);
 }
 
+struct creation {
+    struct operation *op;
+    struct permit *permit;
+    json_t *record, *files, *entry;
+    bool may_exist;
+};
+
 static void create_stored(void *arg, const struct fault *fault, json_t *value)
 {
-    struct operation *op = arg;
-    json_t *id = json_string(op->id);
-    operation_finish(op, fault, id);
-    json_decref(id);
+    struct creation *creation = arg;
+    permit_free(creation->permit);
+    operation_finish(creation->op, fault, json_object_get(creation->record, "id"));
+    json_decref(creation->record);
+    json_decref(creation->files);
+    json_decref(creation->entry);
+    free(creation);
+}
+
+static void create_permitted(void *arg, const struct fault *fault, json_t *value)
+{
+    struct creation *creation = arg;
+    if (fault)
+        create_stored(creation, fault, NULL);
+    else
+        (creation->may_exist ? store_ensure_gadget : store_create_gadget)(
+            creation->record, creation->files, creation->entry, create_stored, creation);
 }
 
 void gadget_create_with(struct principal *who, const char *id, json_t *draft, json_t *members,
@@ -185,14 +206,14 @@ void gadget_create_with(struct principal *who, const char *id, json_t *draft, js
                                who->name, "version", 1, "created", now, "updated", now);
     json_object_set_new(record, "origin", draft_origin(draft));
     json_object_update(record, members);
-    json_t *entry = audit_entry(who, "gadget.create", op->id);
-    json_t *files = json_object_get(draft, "files");
-    if (*id)
-        store_ensure_gadget(record, files, entry, create_stored, op);
-    else
-        store_create_gadget(record, files, entry, create_stored, op);
-    json_decref(entry);
-    json_decref(record);
+    struct creation *creation = xmalloc(sizeof *creation);
+    *creation = (struct creation){ .op = op,
+                                   .record = record,
+                                   .files = json_incref(json_object_get(draft, "files")),
+                                   .entry = audit_entry(who, "gadget.create", op->id),
+                                   .may_exist = *id != '\0' };
+    creation->permit =
+        permit_ask(record_string(record, "owner"), op->id, create_permitted, creation);
 }
 
 void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, value_cb *done,

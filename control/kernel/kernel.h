@@ -23,6 +23,7 @@ struct kernel {
     uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms, idle_timeout_ms,
         verify_timeout_ms, token_lifetime_ms;
     uint64_t blueprint_quota; /* bytes, for each user */
+    uint64_t user_gadgets;
 
     /* Each is called once the change is durable, and before its caller hears of it. */
     void (*code_changed)(const char *gadget);

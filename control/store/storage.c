@@ -319,6 +319,11 @@ static const char *request_commit(struct storage *storage)
     /* One that is over a quota which has been lowered must still be able to shrink. */
     if (storage->used_open > storage->quota && storage->used_open > storage->used)
         return OVER_QUOTA;
+    const char *refusal = storage->used_open == storage->used
+                              ? NULL
+                              : storage->events->resize(storage->arg, storage->used_open);
+    if (refusal)
+        return refusal;
     storage->used = storage->used_open;
     storage->committed_len = storage->writes.len;
     storage->open_cost = 0;

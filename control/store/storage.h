@@ -20,6 +20,8 @@ struct storage_events {
     void (*failed)(void *arg, const char *reason);
     /* After storage_close(): the lease has been released and the storage freed. */
     void (*closed)(void *arg);
+    /* The next commit changes the bytes of quota in use. Returns NULL, or why it is refused. */
+    const char *(*resize)(void *arg, uint64_t used);
 };
 
 struct storage *storage_open(const struct lease *lease, uint64_t quota,

@@ -33,6 +33,8 @@ struct level {
 };
 
 static int64_t quota, used, used_when_staged, used_at_commit;
+static bool quota_is_fresh; /* cosd has been asked since the last commit */
+static char *quota_refusal; /* cosd's wording, if it is not the gadget's own quota that binds */
 static int64_t commit_size; /* of the staged writes and the dirty entries */
 static int64_t staged_size;
 static struct list dirty = LIST_OF(dirty), staged = LIST_OF(staged);
@@ -177,6 +179,8 @@ static int64_t quota_cost(struct span name, size_t size)
 static const char *quota_message(void)
 {
     static char message[128];
+    if (quota_refusal)
+        return quota_refusal;
     snprintf(message, sizeof message,
              "The gadget's storage quota of %" PRId64 " bytes (COS_STORAGE_QUOTA) is used up.",
              quota);
@@ -188,10 +192,26 @@ bool store_near_quota(void)
     return used_at_commit + STORE_COMMIT_MAX > quota;
 }
 
+/* It moves with what the owner's other gadgets store. An actor with none has nobody to ask. */
+static void refresh_quota(void)
+{
+    if (quota_is_fresh || !quota)
+        return;
+    quota_is_fresh = true;
+    frame_put(&host_out, FRAME_QUOTA, 0, SPAN(""));
+    struct span fields = host_answer(), value;
+    uint64_t bytes;
+    if (field_find(fields, "quota", &value) && span_to_u64(value, &bytes))
+        quota = (int64_t)bytes;
+    free(quota_refusal);
+    quota_refusal = field_find(fields, "message", &value) ? span_dup(value) : NULL;
+}
+
 const char *store_check_quota(int64_t extra)
 {
     if (!store_near_quota())
         return NULL;
+    refresh_quota();
     return used + extra + (follower ? follower->growth() : 0) > quota ? quota_message() : NULL;
 }
 
@@ -292,6 +312,8 @@ static void stage(void)
     if (follower)
         follower->flush();
     if (used > quota && used > used_at_commit)
+        refresh_quota();
+    if (used > quota && used > used_at_commit)
         host_fatal("%s", quota_message());
     used_when_staged = used;
     staged_size = commit_size;
@@ -319,6 +341,7 @@ void store_commit(void)
 {
     if (!levels.len)
         stage();
+    quota_is_fresh = false;
     if (must_commit) {
         frame_put(&host_out, FRAME_COMMIT, 0, SPAN(""));
         must_commit = false;
