@@ -201,7 +201,9 @@ test("new code ends sessions with 1012 and keeps the data; deletion leaves nothi
   const load = Promise.allSettled(Array.from({ length: 500 }, async () => second.stub.bump()));
   await alice.openGadget(id).delete();
   await load;
-  assert.equal((await second.closed).code, 4403);
+  // A commit in flight can find the gadget gone before the deletion itself is answered.
+  const { code: ending, reason } = await second.closed;
+  assert.match(`${ending} ${reason}`, /^(4403|1011) .*deleted/);
   await until(async () => (await cos.redis("keys", `*${id}*`)) === "", "its keys to go");
   assert.doesNotMatch(await cos.redis("zrange", "cos:gadgets", "0", "-1"), new RegExp(id));
 });
