@@ -15,6 +15,33 @@ export interface GitHubRepo {
   /** GitHub's list has no comment counts, so `commentCount` counts only queued comments here. */
   listPullRequests(options?: GitHubPullRequestFilter): Promise<Cursor<GitHubPullRequestSummary>>;
   searchPullRequests(query: GitHubPullRequestSearch): Promise<Cursor<GitHubPullRequestSummary>>;
+  /** The writes through this binding that are neither applied nor rejected, oldest first. */
+  listOpenChanges(): Promise<GitHubOpenChange[]>;
+}
+
+export interface GitHubOpenChange {
+  /** The action's number. */
+  id: number;
+  /** A pending one may have been approved, and be on its way. */
+  state: "pending" | "failed" | "unknown";
+  kind:
+    | "createIssue"
+    | "createPull"
+    | "title"
+    | "body"
+    | "addLabels"
+    | "removeLabels"
+    | "state"
+    | "comment"
+    | "reply"
+    | "review"
+    | "merge";
+  /** Of the issue or pull request. */
+  itemId: string;
+  /** As the approver sees it. */
+  title: string;
+  labels?: string[];
+  createdAt: Date;
 }
 
 export interface GitHubIssue {

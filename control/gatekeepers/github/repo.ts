@@ -58,6 +58,20 @@ export class Repo extends RpcTarget implements Api.GitHubRepo {
     return this.#binding.read(`Read about ${this.#ref.fullName}`, (view) => view.remote.metadata());
   }
 
+  listOpenChanges(): Promise<Api.GitHubOpenChange[]> {
+    return this.#binding.read(`List the open changes to ${this.#ref.fullName}`, async (view) =>
+      view.queued.map(({ action, subject, change }) => ({
+        id: action.id,
+        state: action.state as Api.GitHubOpenChange["state"],
+        kind: change.kind,
+        itemId: subject.id,
+        title: action.title,
+        labels: "labels" in change ? change.labels : undefined,
+        createdAt: action.created,
+      })),
+    );
+  }
+
   async createIssue(options: unknown): Promise<Issue> {
     const { bodyMarkdown, ...fields } = check.newIssue(options, "options");
     const id = await this.#create({ kind: "createIssue", ...fields, ...postOf(bodyMarkdown) });
