@@ -271,7 +271,7 @@ test("strict errors reach the log with their line", async () => {
 });
 
 test("the strict example works, and follows its server through a restart", async () => {
-  const id = await cos.ctl("--as", "alice", "push", `${root}/deploy/examples/expenses`);
+  const id = await cos.ctl("--as", "alice", "push", `${root}/docs/strict-example`);
   await page.goto(`${cos.origin}/g/${id}`);
   await gadgetShows(page, "#expenses", "Nothing yet");
   for (const [name, text] of Object.entries({ who: "<alice>", what: "Lunch", amount: "30\n" })) {

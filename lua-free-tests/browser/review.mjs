@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../support/cos.mjs";
-import { inPage } from "./browser.mjs";
+import { gadgetFrame, inPage } from "./browser.mjs";
 
 const AXE = readFileSync(join(root, "node_modules/axe-core/axe.min.js"), "utf8");
 const FOLDER = process.env.COS_SCREENSHOTS;
@@ -36,9 +36,9 @@ function tooWide() {
  * COS_SCREENSHOTS=FOLDER it looks at the other two as well, and saves a picture of each. `prepare`
  * is called in each view, for what does not outlast a change of size, such as a menu.
  */
-export async function review(page, name, prepare) {
+export async function review(page, name, prepare, frame = page) {
   await page.bringToFront();
-  if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(AXE);
+  if (!(await frame.evaluate(() => "axe" in globalThis))) await frame.evaluate(AXE);
   for (const [size, viewport, value] of FOLDER ? VIEWS : [VIEWS[0], VIEWS.at(-1)]) {
     const view = `${name}-${size}-${value}`;
     await page.setViewport(viewport);
@@ -50,7 +50,17 @@ export async function review(page, name, prepare) {
       mkdirSync(FOLDER, { recursive: true });
       await page.screenshot({ path: join(FOLDER, `${view}.png`) });
     }
-    assert.deepEqual(await page.evaluate(audit), [], `axe, on ${view}`);
-    assert.deepEqual(await page.evaluate(tooWide), [], `too wide, on ${view}`);
+    assert.deepEqual(await frame.evaluate(audit), [], `axe, on ${view}`);
+    assert.deepEqual(await frame.evaluate(tooWide), [], `too wide, on ${view}`);
   }
+}
+
+/** The same for the gadget that `page` shows. */
+export function reviewGadget(page, name) {
+  const frame = gadgetFrame(page);
+  const resized = () =>
+    frame.evaluate(
+      () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+    );
+  return review(page, name, resized, frame);
 }

@@ -41,6 +41,7 @@ class Subscriber extends RpcTarget {
 // Waits for a call, shows its error if it has one, and tells whether it worked.
 async function attempt(call) {
   problem.textContent = "";
+  undo.replaceChildren();
   try {
     await call;
     return true;
@@ -48,6 +49,25 @@ async function attempt(call) {
     problem.textContent = error.message;
     return false;
   }
+}
+
+// The card that is `step` places below this one in its column.
+function cardBelow(card, step) {
+  const own = cards.filter(({ column }) => column === card.column);
+  return own[own.findIndex(({ id }) => id === card.id) + step];
+}
+
+let undoTimer;
+
+async function removeCard(card) {
+  const below = cardBelow(card, 1);
+  if (!(await attempt(gadget.removeCard(card.id)))) return;
+  const onclick = () => attempt(gadget.addCard(card.column, card.text, below?.id));
+  const button = h("button", { onclick }, "Undo");
+  undo.replaceChildren("The card was deleted.", button);
+  button.focus({ preventScroll: true });
+  clearTimeout(undoTimer);
+  undoTimer = setTimeout(() => undo.replaceChildren(), 15_000);
 }
 
 function setEditing(cardId) {
@@ -76,8 +96,11 @@ function drawPeople() {
 
 // A card keeps its element from one drawing to the next, so others' changes don't disturb typing.
 const cardViews = new Map();
+// Moving an element takes the focus from it, which is not the end of an edit.
+let drawing = false;
 
 function drawCards() {
+  drawing = true;
   for (const [id, view] of cardViews) {
     if (cards.some((card) => card.id === id)) continue;
     cardViews.delete(id);
@@ -95,10 +118,17 @@ function drawCards() {
     });
   }
   if (focused !== document.activeElement) focused?.focus();
+  drawing = false;
 }
 
 function cardView(card) {
-  const text = h("div", { className: "text", role: "textbox", ariaLabel: "Card", tabIndex: 0 });
+  const text = h("div", {
+    className: "text",
+    dir: "auto",
+    role: "textbox",
+    ariaLabel: "Card",
+    tabIndex: 0,
+  });
   // The text as it was when editing began, or null while the card is not being edited.
   let original = null;
   function setEditable(editable) {
@@ -112,7 +142,26 @@ function cardView(card) {
     setEditable(true);
     getSelection().collapse(text, text.childNodes.length);
   };
+  // Arrows go from card to card, and with Shift they take the card along.
+  function onArrow({ key, shiftKey }) {
+    const across = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    const column = across && neighbour(across)?.id;
+    const next = across
+      ? cards.find((other) => other.column === column)
+      : cardBelow(card, key === "ArrowUp" ? -1 : 1);
+    if (!shiftKey) cardViews.get(next?.id)?.text.focus();
+    else if (column) attempt(gadget.moveCard(card.id, column));
+    else if (next) {
+      const before = key === "ArrowUp" ? next : cardBelow(card, 2);
+      attempt(gadget.moveCard(card.id, card.column, before?.id));
+    }
+  }
   text.onkeydown = (event) => {
+    if (original === null && event.key === "Delete") removeCard(card);
+    if (original === null && event.key.startsWith("Arrow")) {
+      event.preventDefault();
+      onArrow(event);
+    }
     if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
     event.preventDefault();
     if (original === null) {
@@ -121,23 +170,33 @@ function cardView(card) {
     }
     if (event.key === "Escape") text.textContent = original;
     text.blur();
+    text.focus();
   };
+  // Text that is refused stays in the card, to be put right.
+  async function save(typed) {
+    if (await attempt(gadget.editCard(card.id, typed))) return;
+    text.textContent = card.text;
+    setEditable(true);
+    text.textContent = typed;
+  }
   text.onblur = () => {
-    if (original === null) return;
-    if (text.textContent !== original) attempt(gadget.editCard(card.id, text.textContent));
+    if (original === null || drawing) return;
+    const [typed, before] = [text.textContent, original];
     setEditable(false);
+    if (typed !== before) save(typed);
   };
 
   const neighbour = (step) => COLUMNS[COLUMNS.findIndex(({ id }) => id === card.column) + step];
-  const tool = (sign, title, call) =>
-    h("button", { title, ariaLabel: title, onclick: () => attempt(call()) }, sign);
-  const back = tool("←", "Move back", () => gadget.moveCard(card.id, neighbour(-1).id));
-  const forward = tool("→", "Move forward", () => gadget.moveCard(card.id, neighbour(1).id));
-  const remove = tool("×", "Delete", () => gadget.removeCard(card.id));
+  const tool = (sign, title, onclick) => h("button", { title, ariaLabel: title, onclick }, sign);
+  const shift = (key) => () => onArrow({ key, shiftKey: true });
+  const up = tool("↑", "Move up", shift("ArrowUp"));
+  const back = tool("←", "Move back", shift("ArrowLeft"));
+  const forward = tool("→", "Move forward", shift("ArrowRight"));
+  const remove = tool("×", "Delete", () => removeCard(card));
   const editor = h("span", { className: "editor" });
 
   const node = h("li", { className: "card", id: card.id, draggable: true }, text);
-  node.append(h("footer", {}, editor, back, forward, remove));
+  node.append(h("footer", {}, editor, up, back, forward, remove));
   node.ondragstart = (event) => {
     dragged = card.id;
     event.dataTransfer.setData("application/x-card", card.id);
@@ -147,6 +206,7 @@ function cardView(card) {
   function update(latest) {
     card = latest;
     if (original === null) text.textContent = card.text;
+    up.hidden = !cardBelow(card, -1);
     back.hidden = !neighbour(-1);
     forward.hidden = !neighbour(1);
     const other = people.find(({ id, editing }) => editing === card.id && id !== me.id);
@@ -154,7 +214,7 @@ function cardView(card) {
     node.classList.toggle("busy", Boolean(other));
     node.style.setProperty("--hue", other?.hue ?? 0);
   }
-  return { node, update };
+  return { node, text, update };
 }
 
 function columnView({ id, title }) {
@@ -213,13 +273,20 @@ const STYLE = `
   .avatar {
     display: grid; place-items: center; width: 2.25rem; height: 2.25rem; margin-left: -0.375rem;
     border: 2px solid var(--page); border-radius: 50%;
-    background: hsl(var(--hue) 60% 34%); color: white; font-size: 0.75rem; font-weight: 600;
+    background: hsl(var(--hue) 60% 28%); color: white; font-size: 0.75rem; font-weight: 600;
   }
-  #problem { margin: 0; }
-  #problem:not(:empty) {
+  #problem, #undo { margin: 0; }
+  #problem:not(:empty), #undo:not(:empty) {
     position: fixed; inset: auto 1rem 1rem; width: fit-content; margin: auto;
     padding: 0.625rem 1rem; border-radius: 0.5rem; background: #9f2a1f; color: white;
   }
+  #undo:not(:empty) { background: var(--text); color: var(--page); }
+  #undo button {
+    width: auto; margin-left: 0.75rem; padding: 0 0.75rem; border: 1px solid;
+    background: none; color: inherit;
+  }
+  #keys { color: var(--muted); font-size: 0.875rem; }
+  @media (max-width: 44rem), print { #keys { display: none; } }
 
   main { display: grid; gap: 1rem; align-items: start; margin-top: 1.25rem; }
   @media (min-width: 44rem) { main { grid-template-columns: repeat(3, minmax(0, 1fr)); } }
@@ -249,27 +316,32 @@ const STYLE = `
   .card:has(.text:focus) { box-shadow: 0 0 0 2px var(--accent); }
   .text { outline: none; overflow-wrap: anywhere; white-space: pre-wrap; }
   footer { display: flex; align-items: center; margin-right: -0.5rem; }
-  .editor { flex: 1; color: hsl(var(--hue) 60% 34%); font-size: 0.8125rem; font-weight: 500; }
+  .editor { flex: 1; color: hsl(var(--hue) 60% 28%); font-size: 0.8125rem; font-weight: 500; }
   @media (prefers-color-scheme: dark) { .editor { color: hsl(var(--hue) 70% 72%); } }
   button {
     width: 2rem; height: 2rem; padding: 0; border: 0; border-radius: 0.375rem;
     background: none; color: var(--muted); font: inherit; cursor: pointer;
   }
   button:hover { background: var(--column); color: var(--text); }
+  @media print { button, form, #presence { display: none; } }
 `;
 
 // ---- Start
 
 const presence = h("div", { id: "presence" });
 const problem = h("p", { id: "problem", role: "alert" });
+const undo = h("p", { id: "undo", role: "status" });
 const columnViews = COLUMNS.map(columnView);
 
+document.title = "Team board";
 document.documentElement.lang = "en";
 document.head.append(h("style", {}, STYLE));
 document.body.append(
   h("header", {}, h("h1", {}, "Team board"), presence),
   h("main", {}, ...columnViews.map(({ node }) => node)),
+  h("p", { id: "keys" }, "Arrows: select · Shift+arrows: move · Enter: edit · Delete: delete"),
   problem,
+  undo,
 );
 
 gadget.subscribe(new Subscriber(), me);

@@ -1,17 +1,19 @@
 // The board's server. The page can call every public method of `Gadget`, and no #private one.
 
-import { DurableObject } from "cloudflare:workers";
+import { DurableObject, WorkerEntrypoint } from "cloudflare:workers";
+import { CSV, csvLines } from "./csv.js";
 
-const COLUMNS = ["todo", "doing", "done"];
+const TITLES = { todo: "To do", doing: "Doing", done: "Done" };
+const COLUMNS = Object.keys(TITLES);
 const MAX_CARDS = 300;
 const MAX_TEXT = 500;
 
 const FIRST_CARDS = [
   ["todo", "Open this page in a second tab, and watch both change together"],
   ["todo", "Drag a card to another column, or use its arrows"],
-  ["todo", "Copy deploy/examples/board and make it your own"],
+  ["todo", "With a card selected, Shift and an arrow key move it"],
   ["doing", "Click a card to edit it. Everyone sees who is typing."],
-  ["doing", "Restart the server: the cards stay, and this page catches up"],
+  ["doing", "Share the board, and plan something together"],
   ["done", "Run a first gadget"],
 ];
 
@@ -49,13 +51,14 @@ export class Gadget extends DurableObject {
     return cards.sort((a, b) => a.rank - b.rank);
   }
 
-  addCard(column, text) {
+  addCard(column, text, beforeId) {
     const cards = this.listCards();
     if (cards.length >= MAX_CARDS) throw new Error(`A board holds at most ${MAX_CARDS} cards.`);
     const id = crypto.randomUUID();
     const rank = (cards.at(-1)?.rank ?? 0) + 1;
     this.#kv.put(`card:${id}`, { id, text: checkText(text), column: checkColumn(column), rank });
-    this.#sendCards();
+    if (beforeId) this.moveCard(id, column, beforeId);
+    else this.#sendCards();
     return id;
   }
 
@@ -121,5 +124,19 @@ export class Gadget extends DurableObject {
   // Nothing is awaited, so a slow page delays nobody. onRpcBroken deals with a page that is gone.
   #broadcast(method, value) {
     for (const page of this.#pages.keys()) page[method](value).catch(() => {});
+  }
+}
+
+export class ExportHandler extends WorkerEntrypoint {
+  getExportFormats() {
+    return [CSV];
+  }
+
+  async export(gadget) {
+    const cards = await gadget.listCards();
+    const rows = COLUMNS.flatMap((id) =>
+      cards.filter(({ column }) => column === id).map(({ text }) => [TITLES[id], text]),
+    );
+    return new Blob([csvLines([["Column", "Card"], ...rows])]).stream();
   }
 }
