@@ -13,6 +13,7 @@
 #include "outbound/libcurl.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
+#include "store/fitness.h"
 #include "store/health.h"
 #include "store/seal.h"
 
@@ -74,10 +75,10 @@ static void check_process(struct visit *visit)
          "cosd may open %ju descriptors; each actor takes two.", (uintmax_t)files.rlim_cur);
 }
 
-static bool is_open_to_all(const char *path)
+static bool has_mode(const char *path, mode_t bit)
 {
     struct stat status;
-    return stat(path, &status) == 0 && (status.st_mode & S_IWOTH);
+    return stat(path, &status) == 0 && (status.st_mode & bit);
 }
 
 static void check_permissions(struct visit *visit)
@@ -85,12 +86,16 @@ static void check_permissions(struct visit *visit)
     char *operator_path = xasprintf("%s/cosctl.sock", settings.data);
     const char *paths[] = { settings.data, operator_path, settings.listen_path };
     size_t i = 0;
-    while (i < COUNT_OF(paths) && !(paths[i] && is_open_to_all(paths[i])))
+    while (i < COUNT_OF(paths) && !(paths[i] && has_mode(paths[i], S_IWOTH)))
         i++;
     if (i < COUNT_OF(paths))
         find(visit, "permissions",
              PROBLEM("Run `chmod o-rwx` on it, and put nginx's user in cosd's group instead."),
              "Anyone on this machine may write to %s, and so pass for any user.", paths[i]);
+    else if (has_mode(settings.link_key_file, S_IROTH))
+        find(visit, "permissions", PROBLEM("Run `chmod 640` on it, and give it cosd's group."),
+             "Anyone on this machine may read %s, and so pass for any user.",
+             settings.link_key_file);
     else
         find(visit, "permissions", OK, "cosd's folder and sockets are closed to other users.");
     free(operator_path);
@@ -130,7 +135,7 @@ static void check_settings(struct visit *visit)
 static void check_persistence(struct visit *visit, const struct health *health)
 {
     static const char fix[] = "Set `appendonly yes` and `appendfsync always` in Redis.";
-    if (!span_is(health_field(health, "aof_enabled"), "1"))
+    if (!fitness_persists(health->info))
         find(visit, "redis-persistence", PROBLEM(fix),
              "Redis has no append-only file, so a crash loses all since its last snapshot.");
     else if (health->fsync && strcmp(health->fsync, "always") != 0)
@@ -146,10 +151,9 @@ static void check_memory(struct visit *visit, const struct health *health)
     uint64_t used = 0, limit = 0;
     health_number(health, "used_memory", &used);
     health_number(health, "maxmemory", &limit);
-    struct span policy = health_field(health, "maxmemory_policy");
-    if (policy.len && !span_is(policy, "noeviction"))
+    if (fitness_may_evict(health->info))
         find(visit, "redis-memory", PROBLEM("Set `maxmemory-policy noeviction` in Redis."),
-             "Redis may evict data: its policy is %.*s.", SPAN_ARGS(policy));
+             "Redis may evict keys, which would lose data.");
     else if (limit && used > limit / 10 * 9)
         find(visit, "redis-memory", WARNING("Raise Redis's maxmemory, or delete gadgets."),
              "Redis uses %ju%% of its maxmemory.", (uintmax_t)(used * 100 / limit));
@@ -176,8 +180,8 @@ static void check_redis(struct visit *visit, const struct health *health)
 {
     if (health->down)
         find(visit, "redis",
-             PROBLEM("Start Redis, or correct COS_REDIS. For a socket, cosd's user must be in "
-                     "the socket's group."),
+             PROBLEM("Unless that names another cause, start Redis or correct COS_REDIS. For a "
+                     "socket, cosd's user must be in the socket's group."),
              "%s", health->down);
     else if (health->read_only)
         find(visit, "redis",
@@ -190,10 +194,13 @@ static void check_redis(struct visit *visit, const struct health *health)
         check_persistence(visit, health);
         check_memory(visit, health);
         check_clock(visit, health);
-    } else if (!health->down) {
-        find(visit, "redis-persistence", WARNING("Allow cosd's user in Redis to run INFO."),
-             "Redis does not say whether it keeps its data.");
     }
+    if (settings.redis.target.path || settings.redis.password ||
+        *settings_text("COS_REDIS_CERT", ""))
+        find(visit, "redis-access", OK, "Redis is reached by a socket, or with a credential.");
+    else
+        find(visit, "redis-access", WARNING("Give Redis a password, or only a Unix socket."),
+             "Redis has a port and no password, so whoever can connect to it can be any user.");
 }
 
 static void visit_finish(struct visit *visit)
@@ -323,5 +330,6 @@ void serve_doctor(struct request *request)
     check_process(visit);
     check_permissions(visit);
     check_settings(visit);
-    health_check(true, visit_got_health, visit);
+    /* A user with the least rights may not ask, and its refusal would be logged as a fault. */
+    health_check(!settings.redis.user, visit_got_health, visit);
 }

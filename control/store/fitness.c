@@ -23,6 +23,16 @@ static bool info_has(redisReply **replies, const char *line)
     return strstr(reply_span(replies[INFO]).data, line) != NULL;
 }
 
+bool fitness_may_evict(const char *info)
+{
+    return !strstr(info, "\nmaxmemory_policy:noeviction\r");
+}
+
+bool fitness_persists(const char *info)
+{
+    return strstr(info, "\naof_enabled:1\r") != NULL;
+}
+
 static void check_format(const redisReply *reply)
 {
     uint64_t format;
@@ -39,13 +49,13 @@ const char *fitness_judge(redisReply **replies)
     if (info_has(replies, "\nrole:slave\r") || info_has(replies, "\nrole:replica\r"))
         return fitness_read_only;
     check_format(replies[FORMAT]);
-    if (!info_has(replies, "\nmaxmemory_policy:noeviction\r")) {
+    if (fitness_may_evict(reply_span(replies[INFO]).data)) {
         if (!accepted_before)
             report_fatal("refusing this Redis: " EVICTS);
         return EVICTS;
     }
     accepted_before = true;
-    bool forgetful = !info_has(replies, "\naof_enabled:1\r");
+    bool forgetful = !fitness_persists(reply_span(replies[INFO]).data);
     if (forgetful && !warned)
         report("Redis does not persist each write, so its restart would lose data; set "
                "appendonly yes and appendfsync always");

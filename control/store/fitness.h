@@ -6,6 +6,10 @@
 
 extern const char fitness_read_only[];
 
+/* These read what INFO gave. */
+bool fitness_may_evict(const char *info);
+bool fitness_persists(const char *info);
+
 /* Adds questions that write nothing. */
 void fitness_ask(struct query *query);
 

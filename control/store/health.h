@@ -7,8 +7,8 @@
 struct health {
     char *down;      /* why it does not answer, in which case the rest is unset; or NULL */
     char *read_only; /* why it takes no writes; or NULL */
-    char *info;      /* what INFO gave, or NULL if it is not allowed */
-    char *fsync;     /* the value of appendfsync, likewise; only if asked for */
+    char *info;      /* what INFO gave, or NULL */
+    char *fsync;     /* the value of appendfsync, if it was asked for and told; or NULL */
     double round_trip_s;
     int64_t asked_at, answered_at; /* by clock_now() */
 };

@@ -285,7 +285,7 @@ static void redis_ready(struct redis *redis)
     struct redis_address *address = redis->address;
     char *name = address_name(address);
     if (address->last_problem)
-        report("%s is available", name);
+        report_event(LEVEL_INFO, "redis.available", "server", name, NULL);
     free(name);
     free(address->last_problem);
     address->last_problem = NULL;

@@ -205,6 +205,26 @@ test("doctor names wrong settings, and works without Redis", async () => {
   assert.doesNotMatch(JSON.stringify(found) + cosd.log(), /hunter2/);
 });
 
+test("doctor finds a careless Redis, and a key that all can read", async () => {
+  const redisPort = String(await freePort());
+  const redis = await startRedis("--bind", "127.0.0.1", "--port", redisPort);
+  const key = join(writeFolder("keys", { "link.key": "k".repeat(64) }), "link.key");
+  chmodSync(key, 0o644);
+  const cosd = await startCosd({
+    COS_REDIS: `redis://127.0.0.1:${redisPort}`,
+    COS_LINK_KEY_FILE: key,
+  });
+  const found = await doctor(cosd);
+  await redis.cli("config", "set", "maxmemory-policy", "allkeys-lru");
+  const evicting = Object.values(await doctor(cosd)).filter(({ level }) => level === "problem");
+  await cosd.stop().finally(redis.stop);
+  assert.match(found["redis-access"].message, /no password/);
+  assert.match(found["redis-persistence"].message, /no append-only file/);
+  assert.match(found.permissions.message, /link\.key/);
+  assert.match(found["public-url"].message, /not set/);
+  assert.match(JSON.stringify(evicting), /noeviction/);
+});
+
 test("doctor sees that nginx and cosd disagree on the public address", async (t) => {
   const nginx = (text) => text.replace("cos_pass", "cos_public_url https://apps.test; cos_pass");
   const other = await startCos({ nginx });

@@ -113,9 +113,7 @@ const hasCard = async () =>
   assert.match(JSON.stringify(await board((stub) => stub.listCards())), /Outlive the upgrade/);
 
 async function doctorPasses() {
-  await until(() => machine.sh("cosctl doctor").catch(() => false), "nginx", 10_000).catch(
-    () => {},
-  );
+  await until(() => machine.sh("cosctl doctor").catch(() => false), "nginx").catch(() => {});
   const findings = await machine.sh(commandsOf("5."));
   assert.doesNotMatch(findings, /^(warning|problem)/m);
   assert.match(findings, /^https:\/\/apps\.example\.com\/login#/m);
@@ -189,12 +187,16 @@ test("a purge stops cosd; then make install's files run the same gadget", { skip
   await assert.rejects(machine.sh("systemctl is-active cosd"), /inactive/);
   assert.equal(await machine.sh("ls -d /etc/cos /var/lib/cos 2>/dev/null || true"), "");
 
+  const joinGroup = "usermod -aG cos www-data";
   const steps = commandsOf("Without packages", "3.", "4.");
   await deploy(`
     gpasswd --delete www-data cos
     cp -R /mnt/staged/usr/local /usr
     mv /tmp/test.conf /etc/nginx/conf.d
-    ${steps.replace(/(\/usr(?=\/share))|(?=\/etc\/cos)/g, "/usr/local")}`);
+    ${steps.replace(joinGroup, "").replace(/\/usr(?=\/share)|(?=\/etc\/cos)/g, "/usr/local")}`);
+  const findings = () => machine.sh("cosctl doctor || true");
+  await until(async () => /nginx's user is in cosd's group/.test(await findings()));
+  await machine.sh(`${joinGroup}; systemctl reload nginx`);
   await doctorPasses();
   await hasCard();
 });
