@@ -68,7 +68,7 @@ json_t *sources_find(const json_t *book, const json_t *scope)
     return NULL;
 }
 
-json_t *sources_add(struct ledger *ledger, const json_t *binding, struct fault *fault)
+json_t *sources_add(struct ledger *ledger, const json_t *scope, struct fault *fault)
 {
     json_t *sources = book_table(ledger->book, "sources");
     if (json_object_size(sources) >= SOURCES_MAX)
@@ -76,10 +76,10 @@ json_t *sources_add(struct ledger *ledger, const json_t *binding, struct fault *
                       "A gadget can have at most %d resources, counting those that it has read "
                       "through bindings since removed.",
                       SOURCES_MAX);
-    const char *id = record_string(binding, "id");
+    const char *id = record_string(scope, "id");
     json_t *source = json_pack("{ss}", "id", id);
     for (size_t i = 0; i < COUNT_OF(scope_members); i++)
-        json_object_set(source, scope_members[i], json_object_get(binding, scope_members[i]));
+        json_object_set(source, scope_members[i], json_object_get(scope, scope_members[i]));
     json_object_set_new(sources, id, source);
     row_touch(ledger, "sources", id);
     sum_up(ledger);
