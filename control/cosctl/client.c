@@ -263,7 +263,7 @@ static void await(struct cap *promise)
     }
 }
 
-json_t *client_call(struct cap *target, const char *method, json_t *args)
+static json_t *call_for_value(struct cap *target, const char *method, json_t *args)
 {
     struct cap *promise = client_send(target, method, args);
     await(promise);
@@ -276,6 +276,22 @@ json_t *client_call(struct cap *target, const char *method, json_t *args)
     json_t *value = value_from_payload(promise->value, RESULT_VALUES_MAX, &problem);
     if (!value)
         fail(EXIT_REFUSED, "cannot read the result: %s", problem);
+    return value;
+}
+
+json_t *client_exchange(struct cap *target, const char *method, json_t *args)
+{
+    struct payload *held = client.held;
+    client.held = payload_new();
+    json_t *value = call_for_value(target, method, args);
+    payload_unref(client.held);
+    client.held = held;
+    return value;
+}
+
+json_t *client_call(struct cap *target, const char *method, json_t *args)
+{
+    json_t *value = call_for_value(target, method, args);
     json_t *plain = value_plain(value);
     json_decref(value);
     return plain;

@@ -31,6 +31,9 @@ struct cap *client_send(struct cap *target, const char *method, json_t *args);
 /* The same, but waits. Returns the result as value_plain() does. */
 json_t *client_call(struct cap *target, const char *method, json_t *args);
 
+/* The same, for long runs of calls: it keeps nothing, and bytes stay bytes. */
+json_t *client_exchange(struct cap *target, const char *method, json_t *args);
+
 /* Calls a paged method with `options`, which it takes, and joins the pages' arrays called `name`.
  */
 json_t *client_list(struct cap *target, const char *method, json_t *options, const char *name);

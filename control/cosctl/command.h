@@ -47,6 +47,8 @@ command_fn command_push;                                          /* push.c */
 command_fn command_connect, command_accounts, command_disconnect; /* accounts.c */
 command_fn command_admin, command_audit;                          /* admin.c */
 
+command_fn command_backup, command_restore, command_rotate_key; /* backup.c */
+
 command_fn command_doctor, command_metrics; /* doctor.c */
 
 /* blueprints.c */

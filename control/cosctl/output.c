@@ -119,12 +119,16 @@ void warn(const char *format, ...)
     va_end(args);
 }
 
+void (*before_failing)(void);
+
 void fail(enum exit_status status, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     complain(format, args);
     va_end(args);
+    if (before_failing)
+        before_failing();
     /* Nothing is buffered, and what the callers hold is not a leak. */
     _exit((int)status);
 }

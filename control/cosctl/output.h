@@ -11,6 +11,9 @@
 
 enum exit_status { EXIT_REFUSED = 1, EXIT_USAGE = 2, EXIT_UNREACHABLE = 3 };
 
+/* If set, fail() calls it last of all. */
+extern void (*before_failing)(void);
+
 /* These two write to standard error. */
 PRINTF_LIKE(2, 3) _Noreturn void fail(enum exit_status status, const char *format, ...);
 PRINTF_LIKE(1, 2) void warn(const char *format, ...);

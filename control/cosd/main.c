@@ -12,6 +12,7 @@
 #include "cosd/link.h"
 #include "cosd/link_tls.h"
 #include "cosd/listener.h"
+#include "cosd/maintenance.h"
 #include "cosd/node.h"
 #include "cosd/outside.h"
 #include "cosd/request.h"
@@ -191,6 +192,7 @@ int main(int argc, char **argv)
                                        .link = node_address(),
                                        .lost = redis_lost,
                                        .lapsed = runners_verify });
+    maintenance_open();
     modes_watch();
     audit_open(settings.audit_retention_ms, settings.audit_entries);
     scrape_listen();

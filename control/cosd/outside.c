@@ -147,14 +147,18 @@ static void load_network(void)
     http_trust(*trusted ? trusted : NULL);
 }
 
+static struct span read_secret(const char *name)
+{
+    struct span secret = text_trim(span_of(settings_text(name, "")));
+    if (secret.len && secret.len < SEAL_SECRET_MIN)
+        report_fatal("%s must be at least %d random characters; `openssl rand -hex 32` makes one",
+                     name, SEAL_SECRET_MIN);
+    return secret;
+}
+
 void outside_load(void)
 {
-    struct span key = text_trim(span_of(settings_text("COS_SECRET_KEY", "")));
-    if (key.len && key.len < SEAL_SECRET_MIN)
-        report_fatal("COS_SECRET_KEY must be at least %d random characters; `openssl rand -hex 32` "
-                     "makes one",
-                     SEAL_SECRET_MIN);
-    seal_set_key(key);
+    seal_set_keys(read_secret("COS_SECRET_KEY"), read_secret("COS_SECRET_KEY_FALLBACK"));
     load_network();
 
     BUILT_IN(ADD_GATEKEEPER)

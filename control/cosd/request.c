@@ -323,10 +323,21 @@ void request_show_presence(struct request *request)
         presence_enter(request->gadget, who->name);
 }
 
+struct ending {
+    uint16_t code;
+    const char *reason;
+};
+
+static void abort_unless_spared(struct request *request, const void *arg)
+{
+    const struct ending *ending = arg;
+    if (!request->maintains || ending->code == CLOSE_GOING_AWAY)
+        request_abort(request, ending->code, ending->reason);
+}
+
 void requests_abort(uint16_t code, const char *reason)
 {
-    while (!list_empty(&open_requests))
-        request_abort(CONTAINER_OF(open_requests.next, struct request, link), code, reason);
+    requests_visit(abort_unless_spared, &(struct ending){ code, reason });
 }
 
 struct span request_field(const struct request *request, const char *name)

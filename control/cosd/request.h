@@ -25,6 +25,7 @@ struct channels {
 struct request {
     struct buf fields; /* of the OPEN; kept until the request is answered */
     bool upgrade, operator_socket;
+    bool maintains;        /* a route sets it for one that must outlast the loss of Redis */
     struct principal *who; /* or NULL */
     char gadget[ID_SIZE];  /* as the path names it; or empty */
 
@@ -114,7 +115,7 @@ json_t *requests_list_sessions(void);
 /* Ends the requests of a user, and of their agents; with NULL, of all who are suspended. */
 void requests_suspend(const char *user);
 
-/* Ends them all. */
+/* Ends them all; those that maintain, only for CLOSE_GOING_AWAY. */
 void requests_abort(uint16_t code, const char *reason);
 
 #endif

@@ -8,6 +8,7 @@
 #include "cosd/doctor.h"
 #include "cosd/export.h"
 #include "cosd/identify.h"
+#include "cosd/maintenance.h"
 #include "cosd/metrics.h"
 #include "cosd/resume_route.h"
 #include "cosd/runner.h"
@@ -203,6 +204,7 @@ static const struct route {
     { "/assets/+", VERB_GET, FOR_ALL, serve_asset },
     { "/healthz", VERB_GET, FOR_ALL, serve_health },
     { "/metrics", VERB_GET, FOR_OPERATOR, serve_metrics },
+    { "/maintenance", VERB_SOCKET, FOR_OPERATOR, serve_maintenance },
     { "/doctor", VERB_GET, FOR_OPERATOR, serve_doctor },
 };
 

@@ -372,7 +372,8 @@ static void recheck_got_setup(void *arg, const struct fault *fault, json_t *setu
     if (!fault && runner && strcmp(runner->lease.epoch, asked->lease.epoch) == 0) {
         if (!record)
             kernel.gadget_deleted(gadget);
-        else if (record_integer(record, "version") != runner->version)
+        else if (record_integer(record, "version") != runner->version ||
+                 strcmp(record_string(setup, "epoch"), runner->lease.epoch) != 0)
             kernel.code_changed(gadget);
         else if (runner->binding_changes != asked->binding_changes)
             runner_recheck(runner);

@@ -6,16 +6,19 @@
 
 #define EVICTS "it may evict keys, which would lose data; set its maxmemory-policy to noeviction"
 
-enum { INFO, FORMAT };
+enum { INFO, FORMAT, RESTORING };
 enum { REMINDER_MS = 60 * 1000 };
 
 const char fitness_read_only[] = "it is a read-only replica";
+const char fitness_restoring[] =
+    "a backup is being restored; if `cosctl restore` was cut short, run it again";
 
 /* INFO rather than CONFIG, which hosted services withhold and which would show passwords. */
 void fitness_ask(struct query *query)
 {
     query_add(query, "INFO");
     query_add(query, "GET " KEY_FORMAT);
+    query_add(query, "EXISTS " KEY_RESTORING);
 }
 
 static bool info_has(redisReply **replies, const char *line)
@@ -60,7 +63,7 @@ const char *fitness_judge(redisReply **replies)
         report("Redis does not persist each write, so its restart would lose data; set "
                "appendonly yes and appendfsync always");
     warned = forgetful;
-    return NULL;
+    return replies[RESTORING]->integer ? fitness_restoring : NULL;
 }
 
 bool fitness_add_format(struct query *query, redisReply **replies)

@@ -4,7 +4,7 @@
 
 #include "store/query.h"
 
-extern const char fitness_read_only[];
+extern const char fitness_read_only[], fitness_restoring[];
 
 /* These read what INFO gave. */
 bool fitness_may_evict(const char *info);

@@ -5,6 +5,7 @@
 enum { STORE_FORMAT = 1 };
 
 #define KEY_FORMAT "%Pformat"
+#define KEY_RESTORING "%Prestoring"
 #define KEY_ALL_GADGETS "%Pgadgets"
 #define KEY_ALARMS "%Palarms"
 #define KEY_REVIEWS "%Previews"

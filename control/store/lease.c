@@ -46,11 +46,19 @@ static json_t *setup_from(redisReply **replies)
                      reply_strings(replies[1]));
 }
 
+static json_t *setup_with_epoch(redisReply **replies)
+{
+    json_t *setup = setup_from(replies);
+    json_object_set_new(setup, "epoch", json_string(reply_span(replies[2]).data));
+    return setup;
+}
+
 void lease_get_setup(const char *gadget, value_cb *done, void *arg)
 {
     struct query query = { 0 };
     setup_add_read(&query, gadget);
-    store_ask(&query, setup_from, done, arg);
+    query_add(&query, "GET " KEY_LEASE, gadget);
+    store_ask(&query, setup_with_epoch, done, arg);
 }
 
 struct takeover {

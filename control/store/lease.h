@@ -23,7 +23,7 @@ struct lease {
 void lease_take(struct lease *lease, value_cb *done, void *arg);
 extern const struct fault fault_elsewhere;
 
-/* Gives the same as it is now, less the files; and with no `record` if the gadget is gone. */
+/* Gives the same as it is now, with the `epoch` and no files; no `record` if the gadget is gone. */
 void lease_get_setup(const char *gadget, value_cb *done, void *arg);
 
 /* Gives {node, run, link} if another live node has the lease, and otherwise NULL. It is a hint. */

@@ -63,7 +63,7 @@ static void add_state(struct query *query, const struct ledger *ledger, json_t *
 }
 
 /* No hint is ever used twice, so a late removal cannot take away one that is needed. */
-static void add_hints(struct query *query, struct query *afterwards, const struct ledger *ledger,
+void ledger_add_hints(struct query *query, struct query *afterwards, const struct ledger *ledger,
                       json_t *state)
 {
     json_t *old = json_object_get(state, "hints"), *hints = json_object(), *value;
@@ -137,7 +137,7 @@ void ledger_add_writes(struct query *query, struct query *afterwards, const stru
                        json_t *state)
 {
     if (ledger->audiences)
-        add_hints(query, afterwards, ledger, state);
+        ledger_add_hints(query, afterwards, ledger, state);
     size_t i;
     json_t *item;
     json_array_foreach (ledger->changed, i, item)

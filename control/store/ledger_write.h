@@ -27,4 +27,8 @@ bool ledger_is_full(const json_t *state);
 /* The same as ledger_add_writes(), for forgetting the oldest of `ledger->history`. */
 void ledger_add_pruning(struct query *query, const struct ledger *ledger, json_t *state);
 
+/* The part of ledger_add_writes() that gives each audience a hint, and records it in `state`. */
+void ledger_add_hints(struct query *query, struct query *afterwards, const struct ledger *ledger,
+                      json_t *state);
+
 #endif

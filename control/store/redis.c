@@ -38,7 +38,7 @@ struct redis {
     struct list pending;  /* sent or not, in order */
     struct list held;     /* answered, and waiting for the replicas */
     size_t pending_count; /* of both */
-    bool barrier_needed, barrier_flying;
+    bool barrier_needed, barrier_flying, restores;
     struct task connect, barrier;
     struct timer tick;
     unsigned silent_ticks, ticks;
@@ -114,10 +114,10 @@ static void redis_fail(struct redis *redis, const char *problem)
     }
 }
 
-static void redis_fail_all(struct redis_address *address, const char *problem)
+void redis_fail_all(struct redis_address *address, const char *problem)
 {
     for (struct redis *redis = address->connections; redis; redis = redis->next)
-        if (redis->state != REDIS_DOWN)
+        if (redis->state != REDIS_DOWN && !(redis->restores && problem == fitness_restoring))
             redis_fail(redis, problem);
 }
 
@@ -283,12 +283,13 @@ static void barrier_send(void *arg)
 static void redis_ready(struct redis *redis)
 {
     struct redis_address *address = redis->address;
-    char *name = address_name(address);
-    if (address->last_problem)
+    if (address->last_problem && !redis->restores) {
+        char *name = address_name(address);
         report_event(LEVEL_INFO, "redis.available", "server", name, NULL);
-    free(name);
-    free(address->last_problem);
-    address->last_problem = NULL;
+        free(name);
+        free(address->last_problem);
+        address->last_problem = NULL;
+    }
     redis->state = REDIS_READY;
     buf_put_span(conn_output(&redis->conn), buf_span(&redis->unsent));
     buf_free(&redis->unsent);
@@ -308,7 +309,7 @@ static bool redis_is_fit(struct redis *redis, const struct fault *fault, redisRe
     const char *problem = fitness_judge(replies);
     if (problem)
         redis_fail_all(redis->address, problem);
-    return !problem;
+    return !problem || (redis->restores && problem == fitness_restoring);
 }
 
 static query_cb redis_examine;
@@ -449,6 +450,11 @@ struct redis *redis_new(struct redis_address *address, void (*lost)(void))
     list_init(&redis->pending);
     redis_tick(redis);
     return redis;
+}
+
+void redis_ignore_restore(struct redis *redis)
+{
+    redis->restores = true;
 }
 
 void redis_on_message(struct redis *redis, void (*heard)(struct span message))

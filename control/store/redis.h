@@ -31,6 +31,12 @@ void redis_on_message(struct redis *redis, void (*heard)(struct span message));
 /* Calls `done`, if any, once, in order, and never before it has returned. */
 void redis_send(struct redis *redis, struct query *query, query_cb *done, void *arg);
 
+/* For the connection that restores a backup: `fitness_restoring` does not end it. */
+void redis_ignore_restore(struct redis *redis);
+
+/* Ends the connections to an address. */
+void redis_fail_all(struct redis_address *address, const char *problem);
+
 /* For sentinel.c: ends the connections to the former primary; or says why there is none. */
 void redis_move(struct redis_address *address, const char *host, const char *port);
 void redis_lack_primary(struct redis_address *address, const char *problem);

@@ -142,6 +142,13 @@ static void add_hints(struct query *query, const char *command, const json_t *re
             list_add_hint(query, command, tag, record);
 }
 
+void shares_add_hints(struct query *query, const json_t *record, json_t *stored)
+{
+    json_t *lists = lists_of(record, stored);
+    add_hints(query, "ZADD", record, lists, NULL);
+    json_decref(lists);
+}
+
 void shares_remove_hints(const json_t *record, json_t *stored)
 {
     struct query query = { 0 };

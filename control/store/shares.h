@@ -36,4 +36,7 @@ void shares_remove_hints(const json_t *record, json_t *stored);
 /* Tells all whose lists name the gadget of `what` (store/changes.h). `stored` is as above. */
 void shares_tell_lists(const json_t *record, json_t *stored, unsigned what);
 
+/* Adds commands that put the gadget in the lists of all whom its `stored` graph names. */
+void shares_add_hints(struct query *query, const json_t *record, json_t *stored);
+
 #endif

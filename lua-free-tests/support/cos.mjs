@@ -6,7 +6,7 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { isRunning, processInfo, processTree, signal } from "./processes.mjs";
 import { openSession } from "./rpc.mjs";
@@ -14,7 +14,12 @@ import { freePort, root, tempFolder, until, writeFolder } from "./util.mjs";
 
 export { freePort, openSession, processTree, root, tempFolder, until, writeFolder };
 
-export const TROUBLE = /Sanitizer|runtime error:|\[(alert|emerg)\]|Assertion .* failed/;
+export const TROUBLE = /Sanitizer|runtime error:|\[(alert|emerg)\]|Assertion .* failed|CROSSSLOT/;
+
+/** What cosd logs when a Cluster refuses a transaction. */
+export const CROSSED = "CROSSSLOT";
+/** The program that stands in for redis-server, if any. */
+export const TEST_REDIS = process.env.COS_TEST_REDIS && resolve(process.env.COS_TEST_REDIS);
 
 /** Our environment without the developer's own settings, which would change the results. */
 export const cleanEnv = Object.fromEntries(
@@ -46,6 +51,7 @@ export async function startCos(options = {}) {
     COS_PORT: port,
   };
   const command = ["--pdeathsig", "TERM", join(root, "deploy/run"), "--build", build];
+  if (TEST_REDIS) command.push("--redis", TEST_REDIS);
   if (sanitized) command.push("--nginx", join(root, "lua-free-tests/support/nginx-sanitized"));
   if (nginx) {
     const template = join(tempFolder(), "nginx.conf.in");

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { copyFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { cleanEnv } from "./cos.mjs";
+import { CROSSED, cleanEnv, TEST_REDIS } from "./cos.mjs";
 import { Link } from "./frames.mjs";
 import { root, tempFolder, until, writeFolder } from "./util.mjs";
 
@@ -20,13 +20,17 @@ export function launch(program, args, env) {
   return { child, log: () => log, exited: once(child, "close").then(([status]) => status) };
 }
 
-export async function startRedis(...options) {
+/** Resolves once it answers. One on a TCP port is always a plain redis-server. */
+export const startRedis = (...options) =>
+  startRedisAs((!options.includes("--port") && TEST_REDIS) || "redis-server", ...options);
+
+export async function startRedisAs(program, ...options) {
   const folder = tempFolder();
   const socket = join(folder, "redis.sock");
   const defaults = ["--port", "0", "--save", "", "--dir", folder, "--unixsocket", socket];
-  const { child, exited } = launch("redis-server", [...defaults, ...options], cleanEnv);
+  const { child, exited } = launch(program, [...defaults, ...options], cleanEnv);
   const cli = async (...args) => (await run("redis-cli", ["-s", socket, ...args])).stdout.trim();
-  await until(() => cli("ping").catch(() => false), "Redis");
+  await until(async () => (await cli("exists", "-").catch(() => "")) === "0", "Redis");
   return { url: `unix:${socket}`, pid: child.pid, cli, stop: () => child.kill(9) && exited };
 }
 
@@ -54,8 +58,9 @@ export function launchCosd(settings, bin = BIN) {
     async stop() {
       child.kill("SIGTERM");
       const status = await exited;
-      if (status !== 0) process.exitCode = 1; // some versions of node:test overlook a hook that throws
+      if (status !== 0 || log().includes(CROSSED)) process.exitCode = 1; // some versions of node:test overlook a hook that throws
       assert.equal(status, 0, log());
+      assert.ok(!log().includes(CROSSED), log());
     },
   };
 }

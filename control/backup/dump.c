@@ -1,0 +1,193 @@
+/*
+ * Gadgets are read first, and the keys are then surveyed again. So every user and account that a
+ * gadget names is in the backup, and a gadget that has gained a new kind of key is read once more.
+ */
+#include "backup/dump.h"
+
+#include <stdlib.h>
+
+#include "backup/job.h"
+#include "backup/names.h"
+#include "backup/unit.h"
+#include "kernel/audit.h"
+#include "loop/loop.h"
+#include "rpc/json.h"
+#include "store/fitness.h"
+#include "store/keys.h"
+
+enum { PART_BYTES = 1024 * 1024, PART_STEPS = 500 };
+
+static struct {
+    char gadget[ID_SIZE]; /* or empty */
+    char *pattern;
+    struct record_writer writer;
+    json_t *units; /* by tag, the names to read */
+    void *place;   /* in `units` */
+    json_t *first; /* in the second round, the first one's `units` */
+    json_t *done;  /* by tag, the gadgets that are in the backup */
+    size_t total;
+    void (*next)(void); /* NULL once all has been written */
+    unsigned steps;
+} dump;
+
+void dump_cleanup(void)
+{
+    unit_cancel();
+    writer_free(&dump.writer);
+    free(dump.pattern);
+    json_decref(dump.units);
+    json_decref(dump.first);
+    json_decref(dump.done);
+    memset(&dump, 0, sizeof dump);
+}
+
+static void dump_go_on(void (*next)(void))
+{
+    struct buf *out = &dump.writer.out;
+    dump.next = next;
+    if (next && out->len < PART_BYTES && ++dump.steps < PART_STEPS) {
+        next();
+        return;
+    }
+    struct span part = { out->data, out->len < PART_BYTES ? out->len : PART_BYTES };
+    json_t *bytes = value_bytes(part);
+    buf_consume(out, part.len);
+    job_answer(json_pack("{sosIsIsb}", "bytes", bytes, "gadgets",
+                         (json_int_t)json_object_size(dump.done), "total", (json_int_t)dump.total,
+                         "finished", !next && !out->len));
+}
+
+static bool is_undisturbed(redisReply **replies)
+{
+    if (replies[0]->integer)
+        job_fail(FAULT(FAULT_UNAVAILABLE, "Redis is unavailable: %s", fitness_restoring));
+    return !replies[0]->integer;
+}
+
+static void ask_if_restoring(job_step *step)
+{
+    struct query query = { 0 };
+    query_add(&query, "EXISTS " KEY_RESTORING);
+    job_send(&query, step);
+}
+
+/* A full Redis can still be backed up. */
+static void dump_audited(void *arg, const struct fault *fault, json_t *value)
+{
+    writer_end(&dump.writer);
+    dump_go_on(NULL);
+}
+
+static void dump_finish(redisReply **replies)
+{
+    if (!is_undisturbed(replies))
+        return;
+    if (*dump.gadget && !json_object_size(dump.done)) {
+        job_fail(&fault_no_gadget);
+        return;
+    }
+    json_t *entry = audit_entry(NULL, "backup.create", *dump.gadget ? dump.gadget : NULL);
+    json_object_set_new(entry, "operator", json_true());
+    audit_append(entry, dump_audited, NULL);
+    json_decref(entry);
+}
+
+static void next_unit(void);
+
+static void unit_done(bool found)
+{
+    const char *tag = json_object_iter_key(dump.place);
+    if (found && tag_gadget(tag))
+        json_object_set_new(dump.done, tag, json_true());
+    dump.place = json_object_iter_next(dump.units, dump.place);
+    dump_go_on(next_unit);
+}
+
+static void plan(json_t *tags);
+
+static void next_unit(void)
+{
+    if (dump.place) {
+        const char *tag = json_object_iter_key(dump.place);
+        unit_read(&(struct unit_reading){ .tag = tag,
+                                          .names = json_object_iter_value(dump.place),
+                                          .loose = !*tag || strcmp(tag, TAG_AUDIT) == 0,
+                                          .writer = &dump.writer,
+                                          .pause = dump_go_on,
+                                          .done = unit_done });
+    } else if (dump.first) {
+        ask_if_restoring(dump_finish);
+    } else {
+        dump.first = dump.units;
+        dump.units = NULL;
+        job_survey(dump.pattern, plan);
+    }
+}
+
+/* Entries on their way to the audit log come and go all the time, and are no reason. */
+static bool has_new_kind(json_t *names, const json_t *read)
+{
+    const char *name;
+    const json_t *each;
+    json_object_foreach (names, name, each)
+        if (!json_object_get(read, name) && !name_outlasts_restore(name))
+            return true;
+    return false;
+}
+
+static json_t *names_to_read(const char *tag, json_t *found)
+{
+    const char *gadget = tag_gadget(tag), *name;
+    json_t *names = gadget ? names_of_gadget(gadget, found) : json_object(), *each;
+    if (gadget && !has_new_kind(names, json_object_get(dump.first, tag)))
+        json_object_clear(names);
+    json_object_foreach (!gadget && dump.first ? found : NULL, name, each)
+        if (!name_is_transient(span_of(name)))
+            json_object_set_nocheck(names, name, each);
+    return names;
+}
+
+static void plan(json_t *tags)
+{
+    const char *tag;
+    json_t *found;
+    dump.units = json_object();
+    json_object_foreach (tags, tag, found) {
+        json_t *names = names_to_read(tag, found);
+        if (json_object_size(names))
+            json_object_set_nocheck(dump.units, tag, names);
+        dump.total += tag_gadget(tag) && !json_object_get(dump.first, tag);
+        json_decref(names);
+    }
+    json_decref(tags);
+    dump.place = json_object_iter(dump.units);
+    dump_go_on(next_unit);
+}
+
+static void dump_survey(void)
+{
+    job_survey(dump.pattern, plan);
+}
+
+static void dump_checked(redisReply **replies)
+{
+    if (is_undisturbed(replies))
+        job_answer(NULL);
+}
+
+void dump_start(const char *gadget)
+{
+    id_copy(dump.gadget, gadget ? gadget : "");
+    dump.pattern = gadget ? xasprintf("{g:%s}:*", gadget) : xstrdup("*");
+    dump.done = json_object();
+    dump.next = dump_survey;
+    writer_begin(&dump.writer,
+                 json_pack("{sIss*}", "created", (json_int_t)clock_now(), "gadget", gadget));
+    ask_if_restoring(dump_checked);
+}
+
+void dump_read(void)
+{
+    dump.steps = 0;
+    dump_go_on(dump.next);
+}

@@ -1,0 +1,114 @@
+#include "backup/rotation.h"
+
+#include "backup/job.h"
+#include "kernel/accounts/credential.h"
+#include "kernel/audit.h"
+#include "loop/loop.h"
+#include "store/accounts.h"
+#include "store/seal.h"
+
+static struct {
+    json_t *users; /* by tag, those who are yet to be done */
+    json_t *sums;
+    json_t *left; /* what the last edit saw, if it had nothing to do */
+} rotation;
+
+void rotation_cleanup(void)
+{
+    json_decref(rotation.users);
+    json_decref(rotation.sums);
+    json_decref(rotation.left);
+    memset(&rotation, 0, sizeof rotation);
+}
+
+static void count(json_t *sums, const char *name, int64_t more)
+{
+    json_object_set_new(sums, name, json_integer(record_integer(sums, name) + more));
+}
+
+static void reseal_one(void *arg, json_t *accounts, struct account_change *change)
+{
+    size_t i;
+    json_t *account;
+    json_object_clear(rotation.left);
+    json_array_foreach (accounts, i, account) {
+        const json_t *secret = json_object_get(account, "secret");
+        if (!secret)
+            continue;
+        json_t *credential = credential_unseal(account);
+        /* A refresh would take the new secret for a reconnection, and drop the token it got. */
+        bool busy = record_integer(json_object_get(account, "claim"), "until") > clock_now();
+        if (!credential || seal_is_current(secret) || busy) {
+            count(rotation.left,
+                  !credential               ? "unreadable"
+                  : seal_is_current(secret) ? "current"
+                                            : "busy",
+                  1);
+        } else if (!change->record) {
+            credential_seal(account, credential);
+            change->record = account;
+        }
+        json_decref(credential);
+    }
+}
+
+static void next_edit(void);
+
+static void edited(void *arg, const struct fault *fault, json_t *record)
+{
+    if (fault) {
+        job_fail(fault);
+        return;
+    }
+    if (record) {
+        count(rotation.sums, "resealed", 1);
+        count(rotation.sums, "current", -1);
+    } else {
+        const char *name;
+        const json_t *number;
+        json_object_foreach (rotation.left, name, number)
+            count(rotation.sums, name, json_integer_value(number));
+        json_object_del(rotation.users, json_object_iter_key(json_object_iter(rotation.users)));
+    }
+    next_edit();
+}
+
+static void audited(void *arg, const struct fault *fault, json_t *value)
+{
+    if (fault)
+        job_fail(fault);
+    else
+        job_answer(json_incref(rotation.sums));
+}
+
+static void next_edit(void)
+{
+    const char *tag = json_object_iter_key(json_object_iter(rotation.users));
+    if (tag) {
+        store_edit_accounts(tag + strlen("u:"), reseal_one, edited, NULL);
+        return;
+    }
+    json_t *entry = audit_entry(NULL, "key.rotate", NULL);
+    json_object_set_new(entry, "operator", json_true());
+    json_object_update(entry, rotation.sums);
+    audit_append(entry, audited, NULL);
+    json_decref(entry);
+}
+
+static void found_users(json_t *tags)
+{
+    rotation.users = tags;
+    next_edit();
+}
+
+void rotation_run(void)
+{
+    if (!seal_has_key()) {
+        job_fail(&fault_no_key);
+        return;
+    }
+    rotation.sums =
+        json_pack("{sisisisi}", "resealed", 0, "current", 0, "busy", 0, "unreadable", 0);
+    rotation.left = json_object();
+    job_survey("{u:*}:accounts", found_users);
+}
