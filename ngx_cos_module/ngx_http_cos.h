@@ -56,6 +56,7 @@ typedef enum {
     NGX_HTTP_COS_STRICT_SHELL,
     NGX_HTTP_COS_STRICT_FRAME,
     NGX_HTTP_COS_FRAME,
+    NGX_HTTP_COS_EXPORT_FRAME,
     NGX_HTTP_COS_WORKSHOP
 } ngx_http_cos_page_e;
 

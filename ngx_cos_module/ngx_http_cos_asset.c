@@ -24,6 +24,7 @@ static ngx_http_cos_asset_t *ngx_http_cos_find_asset(ngx_str_t *path);
 
 EMBED(ngx_http_cos_frame_html, "build/gen/browser/frame.html");
 EMBED(ngx_http_cos_strict_html, "build/gen/browser/strict/frame.html");
+EMBED(ngx_http_cos_export_html, "build/gen/browser/export.html");
 EMBED(ngx_http_cos_shell_js, "build/gen/browser/shell.js");
 EMBED(ngx_http_cos_shell_css, "build/gen/browser/shell.css");
 
@@ -35,6 +36,9 @@ static ngx_http_cos_asset_t ngx_http_cos_assets[] = {
 
     { "/frame/strict", "text/html", ngx_http_cos_strict_html,
       ngx_http_cos_strict_html_end, NGX_HTTP_COS_STRICT_FRAME, "" },
+
+    { "/frame/export", "text/html", ngx_http_cos_export_html,
+      ngx_http_cos_export_html_end, NGX_HTTP_COS_EXPORT_FRAME, "" },
 
     { "/assets/shell.js", "text/javascript", ngx_http_cos_shell_js,
       ngx_http_cos_shell_js_end, NGX_HTTP_COS_DATA, "" },

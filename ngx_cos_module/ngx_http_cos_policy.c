@@ -9,6 +9,13 @@
     "/assets/workshop.js", "/assets/workshop-editor.js",                       \
         "/assets/workshop-markdown.js"
 
+/* three scripts and two styles: the shell's own, and those of its controls */
+
+#define NGX_HTTP_COS_SHELL_FILES                                               \
+    "/assets/shell.js", "/assets/workshop-gadget.js",                          \
+        "/assets/workshop-editor.js", "/assets/shell.css",                     \
+        "/assets/workshop.css"
+
 
 typedef struct {
     /* each "%V" is the URL of one of the sources */
@@ -44,18 +51,19 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
     },
 
     [NGX_HTTP_COS_SHELL] = {
-        "default-src 'none'; script-src %V; style-src %V; connect-src 'self'; "
-        "frame-src %V %V; form-action 'none'; base-uri 'none'; "
-        "frame-ancestors 'none'",
-        { "/assets/shell.js", "/assets/shell.css", "/frame", "/frame/strict" },
+        "default-src 'none'; script-src %V %V %V; style-src %V %V; "
+        "connect-src 'self'; frame-src %V %V %V; form-action 'none'; "
+        "base-uri 'none'; frame-ancestors 'none'",
+        { NGX_HTTP_COS_SHELL_FILES, "/frame", "/frame/strict",
+          "/frame/export" },
         NULL, NULL
     },
 
     [NGX_HTTP_COS_STRICT_SHELL] = {
-        "default-src 'none'; script-src %V; style-src %V; connect-src 'self'; "
-        "frame-src %V; form-action 'none'; base-uri 'none'; "
-        "frame-ancestors 'none'",
-        { "/assets/shell.js", "/assets/shell.css", "/frame/strict" },
+        "default-src 'none'; script-src %V %V %V; style-src %V %V; "
+        "connect-src 'self'; frame-src %V %V; form-action 'none'; "
+        "base-uri 'none'; frame-ancestors 'none'",
+        { NGX_HTTP_COS_SHELL_FILES, "/frame/strict", "/frame/export" },
         NULL, NULL
     },
 
@@ -76,6 +84,15 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
         "media-src data: blob:; font-src data:; connect-src 'none'; "
         "frame-src 'none'; form-action 'none'; base-uri 'none'; "
         "webrtc 'block'; frame-ancestors 'self'",
+        { NULL },
+        "Connection-Allowlist", "()"
+    },
+
+    [NGX_HTTP_COS_EXPORT_FRAME] = {
+        "sandbox allow-scripts allow-modals; default-src 'none'; "
+        "script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+        "img-src data:; font-src data:; form-action 'none'; base-uri 'none'; "
+        "frame-ancestors 'self'",
         { NULL },
         "Connection-Allowlist", "()"
     },

@@ -7,7 +7,8 @@ include ngx_cos_module/browser/rules.mk
 
 MODULE_SOURCES := $(sort $(wildcard ngx_cos_module/*.c))
 MODULE_HEADERS := $(sort $(wildcard ngx_cos_module/*.h)) control/base/embed.h control/base/protocol.h
-MODULE_ASSETS := $(addprefix $(BROWSER_OUT)/,frame.html strict/frame.html shell.css shell.js)
+MODULE_ASSETS := $(addprefix $(BROWSER_OUT)/,\
+	frame.html strict/frame.html export.html shell.css shell.js)
 MODULE_FILES := $(MODULE_SOURCES) $(MODULE_HEADERS)
 MODULE_CPPFLAGS := -I. -Icontrol $(addprefix -isystem build/nginx/, \
 	objs src/core src/event src/event/modules src/event/quic src/os/unix \

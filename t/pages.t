@@ -38,8 +38,10 @@ like($shell->{body}, qr{<body data-base="/cos" data-gadget="$id"[ >]}, 'and name
 is_deeply(
     policy($shell),
     {
-        %closed, 'script-src' => "$base/assets/shell.js", 'style-src' => "$base/assets/shell.css",
-        'frame-src' => "$base/frame $base/frame/strict", 'connect-src' => "'self'"
+        %closed, 'connect-src' => "'self'",
+        'script-src' => join(' ', map { "$base/assets/$_.js" } qw(shell workshop-gadget workshop-editor)),
+        'style-src' => "$base/assets/shell.css $base/assets/workshop.css",
+        'frame-src' => "$base/frame $base/frame/strict $base/frame/export"
     },
     "the shell's policy"
 );
@@ -57,6 +59,18 @@ is_deeply(
     "the frame's policy"
 );
 is($frame->{'connection-allowlist'}, '()', 'the frame may connect to nothing');
+
+my $export = get('/frame/export');
+is_deeply(
+    policy($export),
+    {
+        %closed, sandbox => 'allow-scripts allow-modals', 'frame-ancestors' => "'self'",
+        (map { ($_ => "'unsafe-inline'") } qw(script-src style-src)),
+        (map { ($_ => 'data:') } qw(img-src font-src))
+    },
+    "the export frame's policy"
+);
+is($export->{'connection-allowlist'}, '()', 'which may connect to nothing either');
 
 my $workshop = get('/');
 is_deeply(
@@ -79,6 +93,7 @@ for ([ shell => $shell ], [ frame => $frame ], [ Workshop => $workshop ]) {
 for (
     [ '/frame', 'frame.html', 'text/html' ],
     [ '/frame/strict', 'strict/frame.html', 'text/html' ],
+    [ '/frame/export', 'export.html', 'text/html' ],
     [ '/assets/shell.js', 'shell.js', 'text/javascript' ],
     [ '/assets/shell.css', 'shell.css', 'text/css' ],
 ) {
@@ -115,7 +130,8 @@ for (
     [ '[::1]:8080', "'self'" ],
     [ 'my_host', "'self'" ],
 ) {
-    is(policy(get("/g/$id", %alice, Host => $_->[0]))->{'script-src'}, $_->[1], "Host: $_->[0]");
+    my ($first) = split / /, policy(get("/g/$id", %alice, Host => $_->[0]))->{'script-src'};
+    is($first, $_->[1], "Host: $_->[0]");
 }
 
 for ('a;sandbox', 'a,b', '*', '*.example.com', 'a:1;b', 'a:*', "a'b", '[a;b]', '[::1];a', 'a:99999') {

@@ -37,7 +37,8 @@ is(level('/outer/same'), 'strict', 'inherited from a location');
 is(level('/outer/own'), 'loose', 'a location has the last word');
 
 my $base = $nginx->origin . '/outer/same';
-like(shell('/outer/same')->{'content-security-policy'}, qr{; frame-src \Q$base\E/frame/strict;},
+like(shell('/outer/same')->{'content-security-policy'},
+    qr{; frame-src \Q$base\E/frame/strict \Q$base\E/frame/export;},
     'a strict shell can hold no weaker frame');
 
 my $frame = $nginx->request('GET /plain/frame/strict');

@@ -192,7 +192,6 @@ static const struct route {
     { "/", VERB_GET, FOR_ALL, serve_index },
     { "/connectors", VERB_GET, FOR_ALL, serve_index },
     { "/approvals", VERB_GET, FOR_ALL, serve_index },
-    { "/connections", VERB_GET, FOR_ALL, serve_index },
     { "/login", VERB_GET, FOR_ALL, serve_index },
     { "/login", VERB_POST, FOR_ALL, serve_login },
     { "/share", VERB_GET, FOR_ALL, serve_index },

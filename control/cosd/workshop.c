@@ -16,6 +16,7 @@ EMBED(workshop_nested, "build/gen/workshop/nested.html");
     EMBED(name##_gzip, "build/gen/workshop/" file ".gz")
 
 EMBED_ASSET(workshop_script, "workshop.js");
+EMBED_ASSET(workshop_gadget, "workshop-gadget.js");
 EMBED_ASSET(workshop_editor, "workshop-editor.js");
 EMBED_ASSET(workshop_markdown, "workshop-markdown.js");
 EMBED_ASSET(workshop_style, "workshop.css");
@@ -35,6 +36,7 @@ static struct asset {
     } plain, gzip;
 } assets[] = {
     { "/assets/workshop.js", SCRIPT, FORMS(workshop_script) },
+    { "/assets/workshop-gadget.js", SCRIPT, FORMS(workshop_gadget) },
     { "/assets/workshop-editor.js", SCRIPT, FORMS(workshop_editor) },
     { "/assets/workshop-markdown.js", SCRIPT, FORMS(workshop_markdown) },
     { "/assets/workshop.css", "text/css; charset=utf-8", FORMS(workshop_style) },

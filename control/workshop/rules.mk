@@ -7,13 +7,16 @@ WORKSHOP_SOURCES := $(shell find control/workshop ngx_cos_module/browser/common 
 WORKSHOP_BUNDLE = $(ESBUILD) --bundle --minify --target=es2022 --outfile=$@ $<
 
 WORKSHOP_ASSETS := $(addprefix $(WORKSHOP_OUT)/, \
-	workshop.js workshop.css workshop-editor.js workshop-markdown.js)
+	workshop.js workshop.css workshop-gadget.js workshop-editor.js workshop-markdown.js)
 WORKSHOP_FILES := $(WORKSHOP_OUT)/index.html $(WORKSHOP_OUT)/nested.html \
 	$(WORKSHOP_ASSETS) $(WORKSHOP_ASSETS:=.gz)
 
 $(addsuffix /control/cosd/workshop.o,build/obj build/asan/obj): $(WORKSHOP_FILES)
 
 $(WORKSHOP_OUT)/workshop.js: control/workshop/main.tsx $(WORKSHOP_SOURCES)
+	$(WORKSHOP_BUNDLE) --format=esm
+
+$(WORKSHOP_OUT)/workshop-gadget.js: control/workshop/gadget/main.tsx $(WORKSHOP_SOURCES)
 	$(WORKSHOP_BUNDLE) --format=esm
 
 $(WORKSHOP_OUT)/workshop-%.js: control/workshop/lazy/%.ts package-lock.json

@@ -6,8 +6,10 @@ import { connect, createServer } from "node:net";
 export async function startCable(port, lifetime = Infinity) {
   const sockets = new Set();
   let plugged = true;
-  const server = createServer((near) => {
-    if (!plugged) return near.destroy();
+  const server = createServer(async (near) => {
+    // A browser opens connections ahead of need, and an old nginx worker would wait for those.
+    if (plugged) await once(near, "readable").catch(() => {});
+    if (!plugged || near.readableLength === 0) return near.destroy();
     const far = connect(port, "127.0.0.1");
     let carried = 0;
     for (const [from, to] of [

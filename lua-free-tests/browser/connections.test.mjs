@@ -82,7 +82,7 @@ async function tick(page, name) {
   await box.press("Space");
 }
 const noMarkup = async (page) =>
-  assert.equal(await page.$("main img, main b, dialog img, dialog b"), null);
+  assert.equal(await page.$(":is(main, aside, dialog) :is(img, b)"), null);
 
 /** The connections page of a new gadget, whose owner has accounts with `gatekeepers`. */
 async function openConnections(user, ...gatekeepers) {
@@ -90,8 +90,8 @@ async function openConnections(user, ...gatekeepers) {
   for (const gatekeeper of gatekeepers) await api.connectAccount({ gatekeeper, token: "good" });
   const id = await api.createGadget({ title: HOSTILE, files: NOTES_GADGET });
   const gadget = api.openGadget(id);
-  const page = await openTab(await profile(user), `${home}/connections?gadget=${id}`);
-  await pageShows(page, "main", "no connections yet");
+  const page = await openTab(await profile(user), `${home}/g/${id}#connections`);
+  await pageShows(page, "#bindings", "no connections yet");
   const bound = async () =>
     (await gadget.listBindings()).bindings.map(({ name, url }) => `${name} ${url}`);
   return { page, bound };

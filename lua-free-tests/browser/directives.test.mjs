@@ -257,6 +257,11 @@ test("cos_frame_ancestors lets only those origins frame a gadget or a page", asy
   };
   const shell = await embed(wiki, "/tally");
   await gadgetShows({ mainFrame: () => shell }, "button", "count");
+  // The page around it could trick the user into sharing, so there is no bar.
+  const id = await shell.$eval("body", (body) => body.dataset.gadget);
+  const framed = await embed(wiki, `/g/${id}`);
+  await gadgetShows({ mainFrame: () => framed }, "button", "count");
+  assert.equal(await framed.$eval("#bar", (bar) => bar.hidden), true);
   await pageShows((await embed(wiki, "/frame-static/")).childFrames()[0], "h1", "Café");
   for (const [site, path] of [
     [stranger, "/tally"],

@@ -60,6 +60,9 @@ test("after kill -9 of everything, the tabs carry on, and a new one finds the ca
   await pageShows(first, "[role=status]", "Reconnecting");
   await first.keyboard.type(" card\n");
   await cos.start();
+  // A call made while the session might yet be resumed is lost with it. The board keeps the text.
+  await gadgetShows(first, "#problem", "was lost");
+  await first.keyboard.press("Enter");
   await gadgetShows(second, "#todo", "Half typed card");
 
   const third = await openTab(context, first.url());

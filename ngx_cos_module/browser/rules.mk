@@ -1,11 +1,12 @@
-# What the module embeds: the shell's script and style, and /frame with the srcdoc page inside it.
+# What the module embeds: the shell's script and style, /frame with the srcdoc page inside it, and
+# /frame/export.
 
 BROWSER := ngx_cos_module/browser
 BROWSER_OUT := build/gen/browser
 BROWSER_COMMON := $(wildcard $(BROWSER)/common/*) $(BROWSER)/rules.mk package-lock.json
 BROWSER_BUNDLE = $(ESBUILD) --bundle --minify --target=es2022 --outfile=$@ $<
 
-all: $(addprefix $(BROWSER_OUT)/,shell.js shell.css frame.html strict/frame.html)
+all: $(addprefix $(BROWSER_OUT)/,shell.js shell.css frame.html strict/frame.html export.html)
 
 $(BROWSER_OUT)/shell.js: $(BROWSER)/shell/main.ts $(wildcard $(BROWSER)/shell/*.ts) $(BROWSER_COMMON)
 	$(BROWSER_BUNDLE) --format=esm
@@ -29,6 +30,10 @@ $(BROWSER_OUT)/strict/sandbox.js: $(BROWSER)/strict/host/main.ts $(BROWSER_OUT)/
 	$(BROWSER_RUNTIME) --alias:cos:worker=./$(word 2,$^)
 	sed -i 's/<!--/\\x3c!--/g' $@
 
+$(BROWSER_OUT)/export.js: $(BROWSER)/export/main.ts $(wildcard $(BROWSER)/export/*.ts) $(BROWSER_SANDBOX)
+	$(BROWSER_BUNDLE)
+	sed -i 's/<!--/\\x3c!--/g' $@
+
 # Each of these is made twice: once for `loose` and `sealed`, and once in strict/.
 BROWSER_FRAMES := $(BROWSER_OUT) $(BROWSER_OUT)/strict
 
@@ -45,4 +50,7 @@ $(BROWSER_FRAMES:=/sandbox.html): %.html: $(BROWSER)/sandbox/page.html %.js
 	$(BROWSER_INLINE)
 
 $(BROWSER_FRAMES:=/frame.html): %.html: $(BROWSER)/frame/page.html %.js
+	$(BROWSER_INLINE)
+
+$(BROWSER_OUT)/export.html: $(BROWSER)/export/page.html $(BROWSER_OUT)/export.js
 	$(BROWSER_INLINE)

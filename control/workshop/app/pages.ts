@@ -1,7 +1,6 @@
 // The Workshop's pages. Each path is also a row of the route table in cosd/routes.c.
 
 import type { FunctionComponent } from "preact";
-import { ConnectionsPage } from "../gadget/connections.tsx";
 import { Approvals } from "../pages/approvals.tsx";
 import { Connectors } from "../pages/connectors.tsx";
 import { Home } from "../pages/home.tsx";
@@ -24,7 +23,6 @@ export const PAGES: PageEntry[] = [
   { path: "/", view: Home, tab: { label: "Home", icon: "home" } },
   { path: "/approvals", view: Approvals, tab: { label: "Approvals", icon: "inbox" } },
   { path: "/connectors", view: Connectors, tab: { label: "Connectors", icon: "plug" } },
-  { path: "/connections", view: ConnectionsPage },
   { path: "/verify", view: Verify },
   { path: "/login", view: SignIn, audience: "anyone" },
   { path: "/share", view: ShareLink, audience: "anyone" },

@@ -1,10 +1,17 @@
 // The resources that a gadget has been introduced to.
 
 import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
 import { useData } from "../app/data.ts";
 import { ofGadget, resync } from "../app/live.ts";
-import { href, useRoute } from "../app/router.ts";
-import { type Account, api, type Binding, type BindOptions } from "../app/server.ts";
+import { href } from "../app/router.ts";
+import {
+  type Account,
+  api,
+  type Binding,
+  type BindOptions,
+  type GadgetInfo,
+} from "../app/server.ts";
 import { useUser } from "../app/session.ts";
 import {
   accountName,
@@ -16,21 +23,29 @@ import {
 import { Button, Controls, LinkButton } from "../ui/button.tsx";
 import { ask, openDialog } from "../ui/dialog.tsx";
 import { Input, Select } from "../ui/field.tsx";
-import { Card, Cards } from "../ui/list.tsx";
-import { Page, Section } from "../ui/page.tsx";
+import { Cards } from "../ui/list.tsx";
+import { Section } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Badge, Exact, Hint, Words } from "../ui/text.tsx";
+import { Badge, Exact, Hint, Note, Words } from "../ui/text.tsx";
 import { Chooser } from "./chooser.tsx";
+import { Grant } from "./grant.tsx";
+import { loadWishes } from "./wishes.ts";
 
 type Resource = (field: (name: string) => string) => [url: string, options: BindOptions];
 
-function askToAdd(id: string, about: ComponentChildren, resource: Resource): void {
+function askToAdd(id: string, about: ComponentChildren, resource: Resource, name = ""): void {
   ask({
     title: "Add a connection",
     content: (
       <>
         {about}
-        <Input label="Name" name="name" required help="The gadget’s code reaches it as env.NAME." />
+        <Input
+          label="Name"
+          name="name"
+          required
+          defaultValue={name}
+          help="The gadget’s code reaches it as env.NAME."
+        />
         <Hint>The gadget can then read this resource. What it writes needs your approval.</Hint>
       </>
     ),
@@ -45,29 +60,76 @@ function askToAdd(id: string, about: ComponentChildren, resource: Resource): voi
   });
 }
 
-function askForAddress(id: string, services: Services): void {
-  const ways: [string, BindOptions][] = [
-    ["Whichever service has this address", {}],
-    ...services.accounts
-      .filter((account) => account.method !== "none" && gatekeeperOf(services, account))
-      .map((each): [string, BindOptions] => [accountName(services, each), { account: each.id }]),
-    ...services.gatekeepers
-      .filter(({ signIn }) => signIn !== "required")
-      .map(({ name, title }): [string, BindOptions] => [title, { gatekeeper: name }]),
-  ];
-  askToAdd(
-    id,
+interface Way {
+  label: string;
+  options: BindOptions;
+  gatekeeper?: string;
+}
+
+function WayFields({ ways }: { ways: Way[] }): VNode {
+  const [chosen, setChosen] = useState(0);
+  return (
     <>
-      <Input label="Address" name="url" required autofocus inputMode="url" placeholder="https://" />
-      <Select label="Through" name="through">
-        {ways.map(([label], index) => (
+      <Select
+        label="Through"
+        name="through"
+        onChange={(event) => setChosen(event.currentTarget.selectedIndex)}
+      >
+        {ways.map(({ label }, index) => (
           <option key={label} value={index}>
             {label}
           </option>
         ))}
       </Select>
+      {ways[chosen]?.gatekeeper === "mcp" && (
+        <>
+          <Input
+            label="Tools that need approval"
+            name="tools"
+            help="Their names, with commas between. Add with none, to be told which there are."
+          />
+          <Input label="Tools that only read, and run without asking" name="readOnly" />
+        </>
+      )}
+    </>
+  );
+}
+
+const listIn = (text: string): string[] | undefined => text.match(/[^\s,]+/g) ?? undefined;
+
+function askForAddress(id: string, services: Services, name?: string): void {
+  const ways: Way[] = [
+    { label: "Whichever service has this address", options: {} },
+    ...services.accounts
+      .filter((account) => account.method !== "none" && gatekeeperOf(services, account))
+      .map((each) => ({
+        label: accountName(services, each),
+        options: { account: each.id },
+        gatekeeper: each.gatekeeper,
+      })),
+    ...services.gatekeepers
+      .filter(({ signIn }) => signIn !== "required")
+      .map(({ name: gatekeeper, title }) => ({
+        label: title,
+        options: { gatekeeper },
+        gatekeeper,
+      })),
+  ];
+  askToAdd(
+    id,
+    <>
+      <Input label="Address" name="url" required autofocus inputMode="url" placeholder="https://" />
+      <WayFields ways={ways} />
     </>,
-    (field) => [field("url"), ways[Number(field("through"))]?.[1] ?? {}],
+    (field) => [
+      field("url").trim(),
+      {
+        ...ways[Number(field("through"))]?.options,
+        tools: listIn(field("tools")),
+        readOnly: listIn(field("readOnly")),
+      },
+    ],
+    name,
   );
 }
 
@@ -109,71 +171,118 @@ function askToRemove(id: string, { name }: Binding): void {
   });
 }
 
-function BindingCard(props: { id: string; services: Services; binding: Binding }): VNode {
-  const { id, services, binding } = props;
+interface CardProps {
+  id: string;
+  services: Services;
+  binding: Binding;
+  automatic: string[];
+}
+
+function BindingCard({ id, services, binding, automatic }: CardProps): VNode {
   const mine = binding.user === useUser().name;
   const account = services.accounts.find((each) => each.id === binding.account);
   let trouble = "";
   if (!gatekeeperOf(services, binding)) trouble = "Service turned off";
   else if (account?.state === "expired") trouble = "Account expired";
   else if (binding.account && !account && mine) trouble = "Account disconnected";
-  const remove = (
-    <Button subject={binding.name} onClick={() => askToRemove(id, binding)}>
-      Remove
-    </Button>
-  );
+  const whose = mine ? "your" : `${binding.user}’s`;
+  const through =
+    (account ? accountName(services, account) : serviceName(services, binding)) +
+    (binding.account ? `, on ${whose} account` : ", with no account");
+  const approver = mine ? "you approve" : `${binding.user} approves`;
   return (
-    <Card actions={remove}>
-      <p class="title">
-        <Words text={binding.title} /> {trouble && <Badge kind="problem">{trouble}</Badge>}
-      </p>
-      <Hint>
-        <Exact text={binding.url} />
-      </Hint>
-      <Hint>
-        <code>env.{binding.name}</code> ·{" "}
-        <Words text={account ? accountName(services, account) : serviceName(services, binding)} />
-        {!mine && <Words text={` · added by ${binding.user}`} />}
-      </Hint>
-    </Card>
+    <li class="binding">
+      <div class="toolbar">
+        <div class="about">
+          <p class="title">
+            <Words text={binding.title === binding.url ? binding.name : binding.title} />{" "}
+            {trouble && <Badge kind="problem">{trouble}</Badge>}
+          </p>
+          <Hint>
+            <Exact text={binding.url} />
+          </Hint>
+        </div>
+        <Button subject={binding.name} onClick={() => askToRemove(id, binding)}>
+          Remove
+        </Button>
+      </div>
+      <Grant {...{ id, binding, through, approver, automatic }} />
+    </li>
   );
 }
 
-export function ConnectionsPage(): VNode {
-  const id = useRoute().query.get("gadget") ?? "";
-  const offered = useServices();
-  const data = useData(() => api().openGadget(id).listBindings(), [id], ofGadget(id, "bindings"));
+function Unmet(props: { id: string; services: Services; bindings: Binding[] }): VNode {
+  const { id, services, bindings } = props;
+  const wishes = useData(() => loadWishes(id), [], ofGadget(id, "code")).value ?? [];
+  const unmet = wishes.filter((wish) => !bindings.some(({ name }) => name === wish.name));
   return (
-    <Page title="Connections" intro="The gadget can reach these, and nothing else outside.">
-      <Loaded data={offered} subject="your accounts">
-        {(services) => (
-          <Loaded data={data} subject="the gadget’s connections">
-            {({ bindings }) => (
-              <>
-                <div id="bindings">
-                  {bindings.length === 0 && <Empty icon="plug" title="It has no connections yet" />}
-                  <Cards>
-                    {bindings.map((binding) => (
-                      <BindingCard key={binding.name} {...{ id, services, binding }} />
-                    ))}
-                  </Cards>
-                </div>
-                <Section title="Add one">
-                  <Controls>
-                    <Button kind="primary" onClick={() => askForAddress(id, services)}>
-                      Paste an address
-                    </Button>
-                    {services.accounts.map((account) => (
-                      <ChooseButton key={account.id} {...{ id, services, account }} />
-                    ))}
-                    <LinkButton href={href("/connectors")}>Connect an account</LinkButton>
-                  </Controls>
-                </Section>
-              </>
-            )}
-          </Loaded>
-        )}
-      </Loaded>
-    </Page>
+    <>
+      {unmet.map((wish) => (
+        <Note key={wish.name} kind="problem">
+          The gadget asks for <Words text={`${wish.name}, from ${serviceName(services, wish)}`} />.{" "}
+          <Words text={wish.description} />
+          <Controls>
+            <Button subject={wish.name} onClick={() => askForAddress(id, services, wish.name)}>
+              Give its address
+            </Button>
+          </Controls>
+        </Note>
+      ))}
+    </>
+  );
+}
+
+function loadBindings(id: string) {
+  const gadget = api().openGadget(id);
+  return Promise.all([gadget.listBindings(), gadget.listRules()]);
+}
+
+export function Connections({ gadget: { id } }: { gadget: GadgetInfo }): VNode {
+  const offered = useServices();
+  const data = useData(() => loadBindings(id), [], ofGadget(id, "bindings"));
+  const text = "It can reach nothing outside until you connect something.";
+  return (
+    <Loaded data={offered} subject="your accounts">
+      {(services) => (
+        <Loaded data={data} subject="the gadget’s connections">
+          {([{ bindings }, { rules }]) => (
+            <>
+              <Unmet {...{ id, services, bindings }} />
+              <div id="bindings" class="stack">
+                {bindings.length === 0 ? (
+                  <Empty icon="plug" title="It has no connections yet" text={text} />
+                ) : (
+                  <Hint>The gadget can reach these, and nothing else outside.</Hint>
+                )}
+                <Cards>
+                  {bindings.map((binding) => (
+                    <BindingCard
+                      key={binding.name}
+                      {...{ id, services, binding }}
+                      automatic={rules
+                        .filter((rule) => rule.on && rule.binding === binding.name)
+                        .map(({ label }) => label)}
+                    />
+                  ))}
+                </Cards>
+              </div>
+              <Section title="Add one">
+                <Controls>
+                  <Button kind="primary" onClick={() => askForAddress(id, services)}>
+                    Paste an address
+                  </Button>
+                  {services.accounts.map((account) => (
+                    <ChooseButton key={account.id} {...{ id, services, account }} />
+                  ))}
+                  <LinkButton newTab href={href("/connectors")}>
+                    Connect an account
+                  </LinkButton>
+                </Controls>
+              </Section>
+            </>
+          )}
+        </Loaded>
+      )}
+    </Loaded>
   );
 }

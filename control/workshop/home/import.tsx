@@ -1,11 +1,10 @@
 // Makes gadgets of .gadget files that are chosen, or dropped anywhere on the page.
 
-import { newWebSocketRpcSession } from "capnweb";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { PublicApi } from "../../../ngx_cos_module/browser/common/api.ts";
 import { resync } from "../app/live.ts";
-import { explain, socketUrl } from "../app/server.ts";
+import { explain } from "../app/server.ts";
+import { overSocket } from "../app/socket.ts";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { plural } from "../ui/text.tsx";
@@ -13,18 +12,15 @@ import { toast } from "../ui/toast.tsx";
 
 const PART = 256 * 1024;
 
-/** An import spans many calls, so it has a socket of its own. The kernel checks each part. */
-async function importFile(file: File): Promise<void> {
-  const session = newWebSocketRpcSession<PublicApi>(socketUrl());
-  try {
-    const archive = await session.authenticate().beginImport();
+/** The kernel checks each part. */
+function importFile(file: File): Promise<void> {
+  return overSocket(async (api) => {
+    const archive = await api.beginImport();
     for (let at = 0; at < file.size; at += PART) {
       await archive.write(new Uint8Array(await file.slice(at, at + PART).arrayBuffer()));
     }
     await archive.finish();
-  } finally {
-    session[Symbol.dispose]();
-  }
+  });
 }
 
 async function importFiles(files: File[]): Promise<void> {

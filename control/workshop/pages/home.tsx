@@ -3,12 +3,13 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { usePaged, useSettled } from "../app/data.ts";
-import { href, navigate } from "../app/router.ts";
+import { href } from "../app/router.ts";
 import { api, type GadgetInfo } from "../app/server.ts";
 import { GadgetCommands } from "../gadget/commands.tsx";
 import { askToCreate } from "../home/create.tsx";
 import { Gallery } from "../home/gallery.tsx";
 import { Importer } from "../home/import.tsx";
+import { openSharing } from "../sharing/dialog.tsx";
 import { Button } from "../ui/button.tsx";
 import { SearchBox } from "../ui/field.tsx";
 import { Card, Cards, PagedList } from "../ui/list.tsx";
@@ -25,9 +26,7 @@ function GadgetRow({ gadget, onGone }: { gadget: GadgetInfo; onGone(): void }): 
   const { id, title, owner, role, updated } = gadget;
   const menu = (
     <Menu label={`More: ${title}`} icon="more">
-      {role !== "use" && (
-        <MenuItem onSelect={() => navigate(`/connections?gadget=${id}`)}>Connections</MenuItem>
-      )}
+      {role !== "use" && <MenuItem onSelect={() => openSharing(gadget)}>Share</MenuItem>}
       <GadgetCommands gadget={gadget} onGone={onGone} />
     </Menu>
   );

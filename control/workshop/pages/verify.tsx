@@ -63,7 +63,9 @@ function Remedies({ check, services, choose }: CheckProps): VNode | null {
 
 function Check(props: CheckProps): VNode {
   const { title, state, accounts, account: chosen, site } = props.check;
-  const [kind, label, advice] = STATES[state];
+  const [kind, label, usual] = STATES[state];
+  const anonymous = state === "refused" && accounts?.length === 0;
+  const advice = anonymous ? "refused you without an account. Connect one of your own." : usual;
   const account = accounts?.find(({ id }) => id === chosen);
   const detail = account ? `As ${accountDetail(account)}` : site;
   return (

@@ -13,6 +13,8 @@ interface MenuProps {
   icon: IconName;
   /** Shows the label, as well as the icon. */
   labelled?: boolean;
+  /** Shown in place of the icon. */
+  face?: VNode;
   /** <MenuItem>s. They exist only while the menu is open. */
   children: ComponentChildren;
 }
@@ -26,7 +28,7 @@ function place(menu: HTMLElement, anchor: HTMLElement): void {
   menu.style.top = `${fits ? bottom + MARGIN / 2 : Math.max(MARGIN, top - height - MARGIN / 2)}px`;
 }
 
-export function Menu({ label, icon, labelled, children }: MenuProps): VNode {
+export function Menu({ label, icon, labelled, face, children }: MenuProps): VNode {
   const [open, setOpen] = useState(false);
   const button = useRef<HTMLButtonElement>(null);
   const list = useRef<HTMLDivElement>(null);
@@ -76,7 +78,7 @@ export function Menu({ label, icon, labelled, children }: MenuProps): VNode {
         aria-expanded={open}
         onClick={() => setOpen(!open)}
       >
-        <Icon name={icon} />
+        {face ?? <Icon name={icon} />}
         <span class={labelled ? "label" : "unseen"}>{label}</span>
       </button>
       {open && (

@@ -75,6 +75,7 @@ export interface GadgetApi extends RpcTarget {
   bind(name: string, url: string, options: BindOptions): Binding;
   unbind(name: string): void;
   getBindingTypes(name: string): string;
+  listRules(): { rules: { binding: string; label: string; on: boolean }[] };
 
   countPendingActions(): number;
   approveActions(ids: number[]): Action[];

@@ -1,7 +1,7 @@
 // One life of a gadget's frame, or a picker's. Whatever arrives from it is hostile. The page listens
 // to no window at all, only to ports that it made.
 
-import { type Level, sandboxedFrame, type ToSandbox } from "./messages.ts";
+import { type Level, type StartOptions, sandboxedFrame, type ToSandbox } from "./messages.ts";
 
 const START_TIMEOUT_MS = 30_000;
 
@@ -11,6 +11,7 @@ export type Trouble = "stale" | "left" | "unstarted";
 export interface FrameListener {
   onLog(level: unknown, text: unknown): void;
   onLink?(url: unknown): void;
+  onSnapshot?(html: unknown): void;
   /** Called at most once with true, and then at most once with false. */
   onBlank(blank: boolean): void;
   /** Called at most once. */
@@ -26,14 +27,21 @@ export class Frame {
   #canvas: "unknown" | "blank" | "drawn" = "unknown";
   #troubled = false;
 
-  constructor(base: string, level: Level, title: string, code: string, listener: FrameListener) {
+  constructor(
+    base: string,
+    level: Level,
+    title: string,
+    code: string,
+    listener: FrameListener,
+    options: StartOptions = { focus: true },
+  ) {
     const { port1, port2 } = new MessageChannel();
     this.#port = port1;
     this.#listener = listener;
     this.element = sandboxedFrame(title, port2);
     this.element.src = level === "strict" ? `${base}/frame/strict` : `${base}/frame`;
     port1.onmessage = ({ data }: MessageEvent<unknown>) => this.#receive(Object(data));
-    port1.postMessage({ type: "start", code, level } satisfies ToSandbox);
+    port1.postMessage({ type: "start", code, level, ...options } satisfies ToSandbox);
   }
 
   /** `port` carries the Cap'n Web session of the frame's `gadget` stub. */
@@ -48,11 +56,13 @@ export class Frame {
     this.element.remove();
   }
 
-  #receive({ type, level, text, url }: Record<string, unknown>): void {
+  #receive({ type, level, text, url, html }: Record<string, unknown>): void {
     if (type === "log") {
       this.#listener.onLog(level, text);
     } else if (type === "link") {
       this.#listener.onLink?.(url);
+    } else if (type === "snapshot") {
+      this.#listener.onSnapshot?.(html);
     } else if (type === "started") {
       clearTimeout(this.#deadline);
       this.element.classList.add("started");

@@ -15,8 +15,15 @@ export type Level = (typeof LEVELS)[number];
 /** The iframe `allow` of a gadget. An opaque origin can be named only by `*`. */
 export const GADGET_FEATURES = "fullscreen *; clipboard-write *";
 
+export interface StartOptions {
+  /** It takes the keyboard's focus. */
+  focus?: boolean;
+  /** It runs for an export of this format, and sends a snapshot once it has drawn. */
+  exportFormat?: string;
+}
+
 export type ToSandbox =
-  | { type: "start"; code: string; level: Level }
+  | ({ type: "start"; code: string; level: Level } & StartOptions)
   /** Comes with the port of a new connection. */
   | { type: "connected" };
 
@@ -33,7 +40,16 @@ export type FromSandbox =
   /** The page no longer follows the server, and only a reload can mend it. */
   | { type: "stale" }
   /** The gadget reloaded its document or navigated away from it. */
-  | { type: "left" };
+  | { type: "left" }
+  | { type: "snapshot"; html: string };
+
+/** What the shell asks of /frame/export, and its answer. There is no file when it prints. */
+export interface ExportJob {
+  html: string;
+  title: string;
+  contentType: string;
+}
+export type ExportResult = { file: Blob | null } | { error: string };
 
 /** On a connection's port, either way: a Cap'n Web message, or the connection's end and its cause. */
 export type OnConnection = string | { closed: string };

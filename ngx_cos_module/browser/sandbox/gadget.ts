@@ -45,6 +45,11 @@ export class GadgetStub {
     this.#openSession();
   }
 
+  /** Whether the page awaits an answer from the server. */
+  get busy(): boolean {
+    return this.#transport.ledger.awaited > 0;
+  }
+
   connect(port: MessagePort): void {
     // Ports are not ordered among themselves, so this one may overtake the end of the last.
     if (this.#transport.connected) {

@@ -1,5 +1,5 @@
-// Follows one session's Cap'n Web messages for two facts that the library keeps to itself: how many
-// ways the server has to reach this page, and which line of the gadget made each call.
+// Follows one session's Cap'n Web messages for facts that the library keeps to itself: how many ways
+// the server has to reach this page, which calls are awaited, and which line made each.
 
 /** Each side numbers these messages from 1, and the other side refers to them by that number. */
 const NUMBERED = new Set<unknown>(["push", "stream", "pipe"]);
@@ -13,6 +13,11 @@ export class Ledger {
   /** The server's reference count for each callback that it holds and each stream that it feeds. */
   readonly #held = new Map<number, number>();
   readonly #callSites = new Map<number, Error>();
+  readonly #awaited = new Set<unknown>();
+
+  get awaited(): number {
+    return this.#awaited.size;
+  }
 
   get callbacks(): number {
     return this.#held.size;
@@ -22,6 +27,8 @@ export class Ledger {
   noteSent([type, id]: unknown[], json: string): void {
     if (NUMBERED.has(type)) this.#sent++;
     if (type === "push") this.#callSites.set(this.#sent, new Error());
+    if (type === "pull") this.#awaited.add(id);
+    if (type === "release") this.#awaited.delete(id);
     if (type === "release") this.#callSites.delete(Number(id));
     for (const [, exported] of json.matchAll(EXPORTED)) this.#count(Number(exported), 1);
   }

@@ -9,7 +9,9 @@ import {
 import { adviseOnBlockedCode } from "./advice.ts";
 import { preventNavigation } from "./navigation.ts";
 import { CLIENT_FILE } from "./report.ts";
+import { seal } from "./seal.ts";
 import { serve } from "./serve.ts";
+import { snapshot } from "./snapshot.ts";
 
 /**
  * Every step is in one task: the module passes the policy as it is appended, but runs later. In a
@@ -28,26 +30,18 @@ function run(code: string, globals: object, level: Level): void {
   document.head.append(script);
 
   if (level !== "loose") seal();
-  focus();
-}
-
-function seal(): void {
-  Reflect.deleteProperty(globalThis, "RTCPeerConnection");
-  Reflect.deleteProperty(globalThis, "webkitRTCPeerConnection");
-
-  const policy = document.createElement("meta");
-  policy.httpEquiv = "Content-Security-Policy";
-  policy.content = "script-src 'none'";
-  document.head.append(policy);
 }
 
 void portFromParent().then((shell) => {
   const tell = (message: FromSandbox): void => shell.postMessage(message);
-  const receive = serve(tell, run);
+  const receive = serve(tell, run, snapshot);
   adviseOnBlockedCode((text) => tell({ type: "log", level: "warn", text }));
   preventNavigation((url) => tell({ type: "link", url }));
   addEventListener("pagehide", ({ persisted }) => {
     if (!persisted) tell({ type: "left" });
   });
-  shell.onmessage = ({ data, ports: [port] }: MessageEvent<ToSandbox>) => receive(data, port);
+  shell.onmessage = ({ data, ports: [port] }: MessageEvent<ToSandbox>) => {
+    receive(data, port);
+    if (data.type === "start" && data.focus) focus();
+  };
 });

@@ -4,6 +4,7 @@ import { RpcStub, RpcTarget } from "capnweb";
 import type { FromSandbox, Level, ToSandbox } from "../common/messages.ts";
 import { GadgetStub } from "./gadget.ts";
 import { captureConsole, captureErrors } from "./report.ts";
+import { settle } from "./settle.ts";
 
 function hasDrawn(): boolean {
   return Boolean(document.body?.firstElementChild ?? document.body?.textContent.trim());
@@ -13,6 +14,7 @@ function hasDrawn(): boolean {
 export function serve(
   tell: (message: FromSandbox) => void,
   run: (code: string, globals: object, level: Level) => void,
+  snapshot: () => string,
 ): (message: ToSandbox, port: MessagePort | undefined) => void {
   const gadget = new GadgetStub(() => tell({ type: "stale" }));
 
@@ -33,9 +35,22 @@ export function serve(
     return null;
   }
 
+  async function cosClientFinished(): Promise<void> {
+    await settle(() => gadget.busy);
+    tell({ type: "snapshot", html: snapshot() });
+  }
+
   return (message, port) => {
     if (message.type === "start") {
-      run(message.code, { gadget: gadget.stub, RpcTarget, RpcStub, open }, message.level);
+      const { code, level, exportFormat: gadgetExportFormatId } = message;
+      const globals = { gadget: gadget.stub, RpcTarget, RpcStub, open };
+      if (gadgetExportFormatId === undefined) {
+        run(code, globals, level);
+      } else {
+        // Nothing else tells when a module is past its last top-level await.
+        const watched = `${code}\n;cosClientFinished();`;
+        run(watched, { ...globals, gadgetExportFormatId, cosClientFinished }, level);
+      }
       tell({ type: "started" });
     } else if (port) {
       gadget.connect(port);

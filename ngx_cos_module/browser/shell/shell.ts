@@ -1,18 +1,20 @@
 // Keeps one gadget's frame connected and current, and says so when it is not. docs/browser.md has
 // the rules.
 
-import { explain, failureOf, kernel } from "../common/api.ts";
+import { complaint, explain, failureOf, kernel } from "../common/api.ts";
 import { wantsSignIn } from "../common/batch.ts";
 import { button, linkButton, type Panel, signInAgain } from "../common/dom.ts";
-import { Frame, type Trouble } from "../common/frame.ts";
+import { Frame, type FrameListener, type Trouble } from "../common/frame.ts";
 import { GADGET_FEATURES } from "../common/messages.ts";
-import type { UiBundle } from "../common/records.ts";
+import type { ExportFormat, UiBundle } from "../common/records.ts";
+import { Exporter, type ExportSource } from "./exporter.ts";
 import { markFullScreen } from "./fullscreen.ts";
 import { chooseLevel } from "./level.ts";
 import { LinkPrompt } from "./links.ts";
 import { LogSender } from "./logs.ts";
 import { ReloadPace, retryDelay } from "./pace.ts";
 import { CloseCode, type Closure, Socket } from "./socket.ts";
+import { Surround, wantsSurround } from "./surround.ts";
 import { type Notice, View } from "./view.ts";
 import { WaitingActions } from "./waiting.ts";
 
@@ -46,13 +48,14 @@ export class Shell {
   readonly #pace = new ReloadPace();
   readonly #logs = new LogSender((entries) => this.#api().appendLogs(entries));
   readonly #links = new LinkPrompt((text) => this.#logs.add("warn", text));
-  readonly #waiting = new WaitingActions(
-    () => this.#api().countPendingActions(),
-    (count) => this.#view.showWaiting(count, `${this.#base}/approvals#g-${this.#id}`),
-  );
+  readonly #exporter: Exporter;
+  /** There is one of these two. */
+  readonly #surround: Surround | undefined;
+  readonly #waiting: WaitingActions | undefined;
 
   #socket: Socket | undefined;
   #frame: Frame | undefined;
+  #source: Omit<ExportSource, "title"> | undefined;
   /** The version of the code on show, or undefined when the next connection should load it. */
   #version: number | undefined;
   #loadedAt = 0;
@@ -71,6 +74,16 @@ export class Shell {
     this.#base = base;
     this.#id = id;
     this.#weakestLevel = weakestLevel;
+    this.#exporter = new Exporter(base, id, (level, text) => this.#logs.add(level, text));
+    if (wantsSurround(id)) {
+      const exportPage = (format: ExportFormat) => this.#export(format);
+      this.#surround = new Surround(base, { id, ...this.#view.places, exportPage });
+    } else {
+      this.#waiting = new WaitingActions(
+        () => this.#api().countPendingActions(),
+        (count) => this.#view.showWaiting(count, `${base}/approvals#g-${id}`),
+      );
+    }
     markFullScreen();
   }
 
@@ -79,7 +92,7 @@ export class Shell {
     document.addEventListener("visibilitychange", () => {
       if (document.hidden) return;
       this.#wake?.();
-      this.#waiting.mayHaveChanged();
+      this.#waiting?.mayHaveChanged();
     });
     for (;;) {
       const end = await this.#connectOnce();
@@ -103,7 +116,7 @@ export class Shell {
   /** Lasts as long as one socket does. Gives a panel if the user is not let in. */
   async #connectOnce(): Promise<Closure | Panel> {
     const path = `${this.#base}/g/${this.#id}/rpc`;
-    const socket: Socket = new Socket(path, () => this.#waiting.mayHaveChanged(), {
+    const socket: Socket = new Socket(path, () => this.#waiting?.mayHaveChanged(), {
       onGap: () => this.#goOfflineIn(RESUMING_QUIET_MS),
       onFailedAttempt: () => void this.#closeIfRefused(socket),
       onResumed: () => this.#setOffline(false),
@@ -119,10 +132,11 @@ export class Shell {
       const refusal = this.#refusalFor(error);
       if (refusal) return refusal;
     }
+    if (this.#version !== undefined) void this.#surround?.show();
     if (!socket.isOpen) return socket.closed;
 
     this.#frame?.connect(socket.relay());
-    this.#waiting.connected();
+    this.#waiting?.connected();
     this.#setOffline(false);
     const stable = setTimeout(() => (this.#failures = 0), STABLE_MS);
     const recovered = setTimeout(() => this.#forgetCrashes(), RECOVERED_MS);
@@ -162,14 +176,14 @@ export class Shell {
     if (code === null) {
       this.#view.showPanel({
         title: "This gadget has no page yet",
-        text: `Add a client.js to “${title}” and push it again. It will appear here at once.`,
+        text: `Add a client.js to “${title}”, under Code or with cosctl. It will appear here at once.`,
         command: `cosctl push FOLDER --to ${this.#id}`,
         actions: [this.#homeLink()],
       });
       return;
     }
     const level = chooseLevel(ui, this.#weakestLevel, (text) => this.#logs.add("warn", text));
-    this.#frame = new Frame(this.#base, level, title, code, {
+    const listener: FrameListener = {
       onLink: (url) => void this.#links.offer(url),
       onLog: (level, text) => this.#logs.add(level, text),
       onBlank: (blank) => {
@@ -177,7 +191,11 @@ export class Shell {
         this.#render();
       },
       onTrouble: (trouble) => this.#planReload(trouble),
-    });
+    };
+    // New code must not take the keyboard from someone who is at work in the Workshop's controls.
+    const focus = document.activeElement === document.body;
+    this.#frame = new Frame(this.#base, level, title, code, listener, { focus });
+    this.#source = { code, level };
     this.#frame.element.allow = GADGET_FEATURES;
     this.#view.showFrame(this.#frame.element);
   }
@@ -185,9 +203,14 @@ export class Shell {
   #unload(): void {
     clearTimeout(this.#reloadTimer);
     this.#frame?.remove();
-    this.#frame = this.#version = this.#trouble = undefined;
+    this.#frame = this.#source = this.#version = this.#trouble = undefined;
     this.#blank = false;
     this.#render();
+  }
+
+  async #export(format: ExportFormat): Promise<Blob | null> {
+    if (!this.#source) throw complaint("This gadget has no page to export.");
+    return this.#exporter.run({ ...this.#source, title: document.title }, format);
   }
 
   #planReload(trouble: Trouble): void {
@@ -257,6 +280,8 @@ export class Shell {
     this.#forgetCrashes();
     this.#setOffline(false);
     this.#unload();
+    this.#exporter.stop();
+    this.#surround?.hide();
     this.#view.showWaiting(0, "");
     document.title = refusal.title;
     const retry = button("Try again", () => this.#wake?.());
@@ -293,7 +318,7 @@ export class Shell {
     if (!this.#blank) return undefined;
     return {
       text: "This gadget failed to start.",
-      detail: `See why: cosctl logs ${this.#id}`,
+      detail: `Its builders can see why under Console, or with cosctl logs ${this.#id}`,
       action,
     };
   }

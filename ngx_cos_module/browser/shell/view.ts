@@ -1,4 +1,5 @@
 // The shell's own part of the window: a bar above the frame and one below it, or a panel in its place.
+// It also keeps places for the Workshop's controls.
 
 import { button, element, type Panel, panel } from "../common/dom.ts";
 
@@ -12,14 +13,19 @@ export class View {
   // Live regions are announced only if they exist before their content does.
   readonly #bar = element("div", { id: "notice", role: "status" });
   readonly #panel = element("div", { id: "panel", role: "alert" });
-  readonly #main = element("main", {}, this.#panel);
-  readonly #waiting = element("div", { id: "waiting", role: "status" });
+  readonly #waiting = element("div", { id: "strip", role: "status" });
+  readonly places = {
+    bar: element("header", { id: "bar", hidden: "" }),
+    stage: element("main", {}, this.#panel),
+    side: element("div", { id: "side" }),
+  };
   #shown: string | undefined;
   #count = 0;
 
   constructor() {
     document.documentElement.lang ||= "en";
-    document.body.append(this.#bar, this.#main, this.#waiting);
+    const { bar, stage, side } = this.places;
+    document.body.append(bar, this.#bar, stage, side, this.#waiting);
   }
 
   showNotice(notice: Notice | undefined): void {
@@ -45,7 +51,7 @@ export class View {
 
   showFrame(frame: HTMLIFrameElement): void {
     this.#panel.replaceChildren();
-    this.#main.append(frame);
+    this.places.stage.append(frame);
   }
 
   showPanel(content: Panel): void {

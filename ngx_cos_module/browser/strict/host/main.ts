@@ -4,6 +4,7 @@
 import workerScript from "cos:worker";
 import { type FromSandbox, portFromParent } from "../../common/messages.ts";
 import { preventNavigation } from "../../sandbox/navigation.ts";
+import { snapshot } from "../../sandbox/snapshot.ts";
 import { type FromWorker, METHODS, type ToWorker } from "../messages.ts";
 import { Canvas } from "./canvas.ts";
 import { forwardEvents } from "./events.ts";
@@ -56,15 +57,19 @@ function host(shell: MessagePort): void {
         (error: Error) =>
           send({ type: "returned", call: data.call, error: `${data.method}: ${error.message}` }),
       );
+    } else if (data.type === "snapshot") {
+      tell({ type: "snapshot", html: snapshot() });
     } else {
       tell(data);
     }
   };
-  shell.onmessage = ({ data, ports }) => worker.postMessage(data, [...ports]);
+  shell.onmessage = ({ data, ports }) => {
+    worker.postMessage(data, [...ports]);
+    if (data.type === "start" && data.focus) focus();
+  };
 
   forwardEvents(canvas, send);
   preventNavigation(() => {});
-  focus();
 }
 
 void portFromParent().then(host);

@@ -53,7 +53,8 @@ lockdown({
   reporting: "none",
 });
 
-const receive = serve(tell, run);
+// The host takes the snapshot, of the page that it has drawn.
+const receive = serve(tell, run, () => "");
 addEventListener("message", ({ data, ports: [port] }: MessageEvent<ToWorker>) => {
   if (data.type === "event") dispatch(data);
   else if (data.type === "returned") returned(data.call, data.error);
