@@ -13,7 +13,7 @@
 #define BEGINNING "0" /* of the log */
 
 /* A node that is further behind than one read checks everything instead. */
-enum { READ_MAX = 64, TOPIC_SIZE = sizeof TOPIC + EPOCH_SIZE };
+enum { READ_MAX = 1024, TOPIC_SIZE = sizeof TOPIC + EPOCH_SIZE };
 
 static struct recall_config settings;
 static char sender[EPOCH_SIZE];
