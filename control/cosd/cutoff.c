@@ -4,6 +4,7 @@
 #include "cosd/recheck.h"
 #include "cosd/request.h"
 #include "cosd/runner.h"
+#include "loop/counters.h"
 #include "loop/report.h"
 #include "store/nodes.h"
 #include "store/recall.h"
@@ -23,6 +24,7 @@ static void give_up(void *arg)
     if (cut_off)
         return;
     cut_off = true;
+    counters.cut_off = 1;
     if (has_served)
         report_event(LEVEL_WARN, "node.cut-off", "cause", cause.message, NULL);
     requests_abort(CLOSE_RESTART, reason);
@@ -51,6 +53,7 @@ static void caught_up(uint64_t until)
         report_event(LEVEL_INFO, "node.caught-up", NULL);
     *cause.message = '\0';
     late = cut_off = false;
+    counters.cut_off = 0;
     has_served = true;
     conns_pause_at(until);
     timer_start(&timer, until - now, trust_ended, NULL);

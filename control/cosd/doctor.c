@@ -15,6 +15,7 @@
 #include "rpc/json.h"
 #include "store/fitness.h"
 #include "store/health.h"
+#include "store/nodes.h"
 #include "store/seal.h"
 
 enum { DESCRIPTORS_ENOUGH = 8192, SKEW_MAX_MS = 2000, FETCH_TIMEOUT_MS = 10 * 1000 };
@@ -130,6 +131,18 @@ static void check_settings(struct visit *visit)
     else
         find(visit, "admins", WARNING("Name at least one user in COS_ADMINS."),
              "There are no admins.");
+}
+
+static void check_address(struct visit *visit)
+{
+    if (*store_link())
+        find(visit, "node-address", OK, "Other nodes are told to reach this one at %s.",
+             store_link());
+    else if (nodes_alone())
+        find(visit, "node-address", OK, "This is the only node, so it needs no address.");
+    else
+        find(visit, "node-address", PROBLEM("Set COS_NODE_ADDRESS, and restart cosd."),
+             "Other nodes cannot reach the gadgets that run here.");
 }
 
 static void check_persistence(struct visit *visit, const struct health *health)
@@ -330,6 +343,7 @@ void serve_doctor(struct request *request)
     check_process(visit);
     check_permissions(visit);
     check_settings(visit);
+    check_address(visit);
     /* A user with the least rights may not ask, and its refusal would be logged as a fault. */
     health_check(!settings.redis.user, visit_got_health, visit);
 }

@@ -27,8 +27,6 @@ struct handshake {
     SSL *ssl;
     uv_poll_t *poll;
     struct timer deadline;
-    secured_cb *done; /* NULL on the server's side */
-    void *arg;
 };
 
 static SSL_CTX *context;
@@ -80,31 +78,31 @@ void link_tls_load(const char *key_file)
         !SSL_CTX_set_ciphersuites(context, LINK_TLS_SUITE) || !SSL_CTX_set_num_tickets(context, 0))
         report_fatal("cannot set up TLS 1.3 for the link");
     SSL_CTX_set_psk_server_callback(context, find_key);
+    SSL_CTX_set_psk_client_callback(context, offer_key);
     tls_prepare(context);
+}
+
+SSL_CTX *link_tls_context(void)
+{
+    return context;
 }
 
 static void handshake_free(struct handshake *handshake)
 {
     list_remove(&handshake->link);
-    handshake_count -= !handshake->done;
+    handshake_count--;
     timer_stop(&handshake->deadline);
     loop_free_handle(handshake->poll);
     free(handshake);
 }
 
-static void handshake_fail(struct handshake *handshake, const char *problem)
+static void handshake_drop(void *arg)
 {
+    struct handshake *handshake = arg;
     int fd = handshake->fd;
-    if (handshake->done)
-        handshake->done(handshake->arg, -1, NULL, problem);
     SSL_free(handshake->ssl);
     handshake_free(handshake);
     close(fd);
-}
-
-static void handshake_drop(void *handshake)
-{
-    handshake_fail(handshake, "it did not answer");
 }
 
 /* Anybody who reaches the port can cause this. */
@@ -121,29 +119,23 @@ static void handshake_step(uv_poll_t *poll, int status, int events)
 {
     struct handshake *handshake = poll->data;
     ERR_clear_error();
-    int result = SSL_do_handshake(handshake->ssl);
+    int result = SSL_accept(handshake->ssl);
     int error = SSL_get_error(handshake->ssl, result);
     if (result == 1) {
         int fd = handshake->fd;
-        secured_cb *done = handshake->done;
-        void *arg = handshake->arg;
         struct conn_layer layer = tls_layer(handshake->ssl);
         handshake_free(handshake);
-        if (done)
-            done(arg, fd, &layer, NULL);
-        else
-            link_accept_secured(fd, &layer);
+        link_accept_secured(fd, &layer);
     } else if (status >= 0 && (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE)) {
         uv_poll_start(poll, error == SSL_ERROR_WANT_READ ? UV_READABLE : UV_WRITABLE,
                       handshake_step);
     } else {
         /* A health check that only connects gives no reason. */
         const char *reason = ERR_reason_error_string(ERR_peek_error());
-        if (reason && !handshake->done)
+        if (reason)
             complain(reason);
         ERR_clear_error();
-        handshake_fail(handshake, reason ? "TLS failed; is COS_LINK_KEY_FILE the same key on both?"
-                                         : "the connection failed");
+        handshake_drop(handshake);
     }
 }
 
@@ -157,51 +149,25 @@ static void tune_socket(int fd)
     setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){ PEER_SILENCE_MS }, sizeof(int));
 }
 
-/* NULL, having closed the socket, if it cannot begin. */
-static struct handshake *handshake_new(int fd, int events)
-{
-    SSL *ssl = context ? SSL_new(context) : NULL;
-    uv_poll_t *poll = xmalloc(sizeof *poll);
-    if (!ssl || !SSL_set_fd(ssl, fd) || uv_poll_init(uv_default_loop(), poll, fd) != 0) {
-        SSL_free(ssl);
-        free(poll);
-        close(fd);
-        return NULL;
-    }
-    tune_socket(fd);
-    struct handshake *handshake = xmalloc(sizeof *handshake);
-    *handshake = (struct handshake){ .fd = fd, .ssl = ssl, .poll = poll };
-    poll->data = handshake;
-    list_init(&handshake->link);
-    timer_start(&handshake->deadline, HANDSHAKE_WAIT_MS, handshake_drop, handshake);
-    uv_poll_start(poll, events, handshake_step);
-    return handshake;
-}
-
 void link_tls_accept(int fd)
 {
     /* The oldest gives way, so that idle strangers cannot keep nginx out. */
     if (handshake_count == HANDSHAKES_MAX)
         handshake_drop(CONTAINER_OF(handshakes.next, struct handshake, link));
-    struct handshake *handshake = handshake_new(fd, UV_READABLE);
-    if (!handshake)
-        return;
-    SSL_set_accept_state(handshake->ssl);
-    list_append(&handshakes, &handshake->link);
-    handshake_count++;
-}
-
-void link_tls_connect(int fd, secured_cb *done, void *arg)
-{
-    struct handshake *handshake = handshake_new(fd, UV_WRITABLE);
-    if (!handshake) {
-        done(arg, -1, NULL, context ? "TLS cannot start" : "COS_LINK_KEY_FILE is not set here");
+    SSL *ssl = SSL_new(context);
+    uv_poll_t *poll = xmalloc(sizeof *poll);
+    if (!ssl || !SSL_set_fd(ssl, fd) || uv_poll_init(uv_default_loop(), poll, fd) != 0) {
+        SSL_free(ssl);
+        free(poll);
+        close(fd);
         return;
     }
-    handshake->done = done;
-    handshake->arg = arg;
-    SSL_set_connect_state(handshake->ssl);
-    SSL_set_psk_client_callback(handshake->ssl, offer_key);
-    /* Nobody is trusted, so a server that offers a certificate instead of the key fails. */
-    SSL_set_verify(handshake->ssl, SSL_VERIFY_PEER, NULL);
+    tune_socket(fd);
+    struct handshake *handshake = xmalloc(sizeof *handshake);
+    *handshake = (struct handshake){ .fd = fd, .ssl = ssl, .poll = poll };
+    poll->data = handshake;
+    list_append(&handshakes, &handshake->link);
+    handshake_count++;
+    timer_start(&handshake->deadline, HANDSHAKE_WAIT_MS, handshake_drop, handshake);
+    uv_poll_start(poll, UV_READABLE, handshake_step);
 }

@@ -2,7 +2,7 @@
 #ifndef COS_COSD_LINK_TLS_H
 #define COS_COSD_LINK_TLS_H
 
-#include "loop/conn.h"
+#include <openssl/types.h>
 
 /* A bad file ends the program. */
 void link_tls_load(const char *key_file);
@@ -11,10 +11,9 @@ void link_tls_load(const char *key_file);
 void link_tls_accept(int fd);
 
 /*
- * The client's side. Takes a socket that may still be connecting. `done` is called once, perhaps at
- * once, and takes the socket and the layer's state; or gets -1 and a problem.
+ * For loop/dial.h; NULL if there is no key. It trusts no certificate, so a server that offers one
+ * instead of the key fails.
  */
-typedef void secured_cb(void *arg, int fd, const struct conn_layer *tls, const char *problem);
-void link_tls_connect(int fd, secured_cb *done, void *arg);
+SSL_CTX *link_tls_context(void);
 
 #endif

@@ -58,10 +58,9 @@ static const char *absolute_socket_address(const char *path)
 const char *node_address(void)
 {
     const char *tcp = settings.node_listen ? settings.node_listen : settings.listen_tcp;
-    struct sockaddr_storage address;
     if (*settings.node_address)
         return settings.node_address;
     if (!tcp)
         return absolute_socket_address(settings.listen_path);
-    return link_address_parse(tcp, &address) && !link_address_is_wildcard(&address) ? tcp : "";
+    return link_address_is_wildcard(tcp) ? "" : tcp;
 }

@@ -1,12 +1,11 @@
 #include "cosd/peers.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cosd/border.h"
-#include "cosd/link_address.h"
 #include "cosd/link_tls.h"
+#include "loop/counters.h"
+#include "loop/dial.h"
 #include "loop/report.h"
 #include "store/store.h"
 
@@ -26,6 +25,8 @@ const char *const session_kind_names[] = {
 struct peer {
     struct list link; /* in no list once it has closed */
     json_t *holder;
+    struct dial_target target;
+    struct dial dial;
     struct conn conn;
     struct buf unsent; /* until `conn` is open */
     struct idmap by_id;
@@ -61,6 +62,7 @@ static void channel_remove(struct channel *channel)
 {
     idmap_remove(&channel->peer->by_id, channel->id);
     list_remove(&channel->link);
+    counters.forwarded_sessions--;
     loop_free_later(channel);
 }
 
@@ -161,6 +163,9 @@ static void peer_unref(struct peer *peer)
     if (--peer->refs)
         return;
     json_decref(peer->holder);
+    free(peer->target.path);
+    free(peer->target.host);
+    free(peer->target.port);
     loop_free_later(peer);
 }
 
@@ -168,6 +173,7 @@ static void peer_close(struct peer *peer, uint16_t code, const char *reason)
 {
     list_remove(&peer->link);
     timer_stop(&peer->tick);
+    dial_cancel(&peer->dial);
     conn_close(&peer->conn);
     while (!list_empty(&peer->channels))
         channel_abort(CONTAINER_OF(peer->channels.next, struct channel, link), code, reason);
@@ -180,6 +186,7 @@ static void peer_close(struct peer *peer, uint16_t code, const char *reason)
 static void peer_fail(struct peer *peer, const char *problem)
 {
     static uint64_t quiet_until;
+    counters.node_link_failures += !list_empty(&peer->channels);
     if (!list_empty(&peer->channels) && clock_steady() >= quiet_until) {
         quiet_until = clock_steady() + COMPLAINT_PAUSE_MS;
         report("cannot reach node %s at '%s': %s", record_string(peer->holder, "node"),
@@ -237,44 +244,36 @@ static void peer_tick(void *arg)
     store_get_run(record_string(peer->holder, "node"), peer_got_run, peer);
 }
 
-static void peer_connected(void *arg, int fd, const struct conn_layer *tls, const char *problem)
+static void peer_connected(void *arg, const char *problem, int fd, const struct conn_layer *layer)
 {
     struct peer *peer = arg;
-    if (problem && peer_is_open(peer)) {
+    if (problem) {
         peer_fail(peer, problem);
-    } else if (!problem) {
-        conn_open(&peer->conn, fd, FRAME_HEADER_SIZE + LINK_FRAME_MAX, peer_input, peer);
-        peer->conn.pausable = true;
-        if (tls)
-            peer->conn.layer = *tls;
-        buf_put_span(conn_output(&peer->conn), buf_span(&peer->unsent));
-        buf_free(&peer->unsent);
-        if (!peer_is_open(peer))
-            conn_close(&peer->conn);
+        return;
     }
-    peer_unref(peer);
+    conn_open(&peer->conn, fd, FRAME_HEADER_SIZE + LINK_FRAME_MAX, peer_input, peer);
+    peer->conn.pausable = true;
+    peer->conn.layer = *layer;
+    buf_put_span(conn_output(&peer->conn), buf_span(&peer->unsent));
+    buf_free(&peer->unsent);
 }
 
 static void peer_dial(struct peer *peer)
 {
-    struct sockaddr_storage to;
-    socklen_t size = link_address_parse(record_string(peer->holder, "link"), &to);
-    if (!size) {
-        peer_fail(peer, "it needs COS_NODE_ADDRESS");
-        return;
-    }
-    int fd = socket(to.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || (connect(fd, (const struct sockaddr *)&to, size) != 0 && errno != EINPROGRESS)) {
-        peer_fail(peer, strerror(errno));
-        if (fd >= 0)
-            close(fd);
-        return;
-    }
-    peer->refs++;
-    if (to.ss_family == AF_UNIX)
-        peer_connected(peer, fd, NULL, NULL);
+    struct dial_target *target = &peer->target;
+    struct span address = span_of(record_string(peer->holder, "link"));
+    const char *problem = NULL;
+    target->failures = (unsigned)counters.node_link_failures;
+    if (span_take_prefix(&address, "unix:"))
+        target->path = span_dup(address);
+    else if (!address_parse_server(address, SPAN(""), target))
+        problem = "it needs COS_NODE_ADDRESS";
+    else if (!(target->tls = link_tls_context()))
+        problem = "COS_LINK_KEY_FILE is not set here";
+    if (problem)
+        peer_fail(peer, problem);
     else
-        link_tls_connect(fd, peer_connected, peer);
+        dial_start(&peer->dial, target, peer_connected, peer);
 }
 
 static struct peer *peer_new(const json_t *holder)
@@ -315,6 +314,7 @@ void peer_open_session(const json_t *holder, const char *gadget, enum session_ki
     border_init(&channel->border, SIZE_MAX); /* the gadget's node has limited its messages */
     idmap_put(&peer->by_id, channel->id, channel);
     list_append(&peer->channels, &channel->link);
+    counters.forwarded_sessions++;
 
     struct buf *out = peer_output(peer);
     size_t begun = frame_begin(out, FRAME_OPEN, channel->id);

@@ -122,27 +122,25 @@ static void read_listen_address(void)
     }
 }
 
-/* NULL if it is not set. */
-static const char *read_node_setting(const char *name, bool wildcard_allowed)
-{
-    const char *text = settings_text(name, "");
-    struct sockaddr_storage address;
-    if (!*text)
-        return NULL;
-    if (!link_address_parse(text, &address) || address.ss_family == AF_UNIX ||
-        (!wildcard_allowed && link_address_is_wildcard(&address)))
-        report_fatal("%s must be IPV4:PORT or [IPV6]:PORT%s, not '%s'", name,
-                     wildcard_allowed ? "" : " that other nodes can connect to", text);
-    if (!*settings.link_key_file)
-        report_fatal("%s needs COS_LINK_KEY_FILE", name);
-    return text;
-}
-
 static void read_node_addresses(void)
 {
-    settings.node_listen = read_node_setting("COS_NODE_LISTEN", true);
-    const char *given = read_node_setting("COS_NODE_ADDRESS", false);
-    settings.node_address = given ? given : "";
+    const char *listen = settings_text("COS_NODE_LISTEN", "");
+    const char *address = settings_text("COS_NODE_ADDRESS", "");
+    struct dial_target target = { 0 };
+    if (*listen && !link_address_is_tcp(listen))
+        report_fatal("COS_NODE_LISTEN must be IPV4:PORT or [IPV6]:PORT, not '%s'", listen);
+    if (*address && (!address_parse_server(span_of(address), SPAN(""), &target) ||
+                     link_address_is_wildcard(address)))
+        report_fatal(
+            "COS_NODE_ADDRESS must be a HOST:PORT that other nodes can connect to, not '%s'",
+            address);
+    if ((*listen || *address) && !*settings.link_key_file)
+        report_fatal("%s needs COS_LINK_KEY_FILE",
+                     *listen ? "COS_NODE_LISTEN" : "COS_NODE_ADDRESS");
+    free(target.host);
+    free(target.port);
+    settings.node_listen = *listen ? listen : NULL;
+    settings.node_address = address;
 }
 
 static const char *read_public_url(void)

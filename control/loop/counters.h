@@ -6,6 +6,7 @@
 
 extern struct counters {
     uint64_t links, websockets, received_bytes;
+    uint64_t forwarded_sessions, node_link_failures, cut_off;
     uint64_t responses[6]; /* by the first digit of the status */
     uint64_t actors, actor_starts, gadget_failures, spawner_restarts, namespaces;
     uint64_t commits[2], outside_requests[2]; /* succeeded, failed */

@@ -17,6 +17,8 @@ void dial_cancel(struct dial *dial)
         close(SSL_get_fd(dial->ssl));
         SSL_free(dial->ssl);
     }
+    if (dial->lookup)
+        dial->lookup->data = NULL;
     dial->lookup = NULL;
     dial->poll = NULL;
     dial->ssl = NULL;
@@ -117,9 +119,9 @@ static void dial_connect(struct dial *dial, const struct sockaddr *to, socklen_t
 static void dial_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *found)
 {
     struct dial *dial = lookup->data;
-    if (dial->lookup == lookup && status != 0) {
+    if (dial && status != 0) {
         dial_fail(dial, uv_strerror(status));
-    } else if (dial->lookup == lookup) {
+    } else if (dial) {
         dial->lookup = NULL;
         unsigned count = 1;
         for (const struct addrinfo *at = found->ai_next; at; at = at->ai_next)

@@ -18,7 +18,7 @@ struct dial_target {
 /* Either `problem`, or `fd` and `layer` for a conn. Without TLS, `fd` may still be connecting. */
 typedef void dial_cb(void *arg, const char *problem, int fd, const struct conn_layer *layer);
 
-/* All zeros is an idle one. It is never freed, since a lookup that was cancelled still ends. */
+/* All zeros is an idle one. It may be freed once it is idle again. */
 struct dial {
     const struct dial_target *target;
     uv_getaddrinfo_t *lookup;

@@ -41,7 +41,7 @@ static struct span take_head(struct span *in, char separator)
     return head;
 }
 
-static bool parse_server(struct span server, struct span port, struct dial_target *target)
+bool address_parse_server(struct span server, struct span port, struct dial_target *target)
 {
     uint64_t number;
     if (server.len && server.data[server.len - 1] != ']')
@@ -62,7 +62,7 @@ static bool parse_sentinels(struct span servers, struct redis_address *address)
     while (servers.len && address->sentinel_count < SENTINELS_MAX) {
         struct redis_address *sentinel = &address->sentinels[address->sentinel_count++];
         sentinel->is_sentinel = true;
-        if (!parse_server(take_head(&servers, ','), SPAN("26379"), &sentinel->target))
+        if (!address_parse_server(take_head(&servers, ','), SPAN("26379"), &sentinel->target))
             return false;
     }
     return address->sentinel_count && !servers.len;
@@ -114,5 +114,5 @@ bool redis_parse_address(const char *text, struct redis_address *address)
         return false;
     address->database = percent_decode(place);
     return watched ? parse_sentinels(servers, address)
-                   : parse_server(servers, SPAN("6379"), &address->target);
+                   : address_parse_server(servers, SPAN("6379"), &address->target);
 }

@@ -31,4 +31,7 @@ bool redis_parse_address(const char *text, struct redis_address *address);
 /* `[USER]:PASSWORD`, with percent-encoding. */
 bool redis_parse_credentials(struct span text, struct redis_address *address);
 
+/* HOST[:PORT], where `port` is the default, or empty. The caller frees the two strings. */
+bool address_parse_server(struct span server, struct span port, struct dial_target *target);
+
 #endif

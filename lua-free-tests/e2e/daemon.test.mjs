@@ -27,6 +27,8 @@ test("a bad setting stops it with a message that names the setting", async () =>
     COS_ACTOR_CPU: ["10", "10 s"],
     COS_MAX_DEPTH: ["1k", "1001"],
     COS_LISTEN: ["127.0.0.1:9"],
+    COS_NODE_LISTEN: ["unix:/x", "127.0.0.1:9"],
+    COS_NODE_ADDRESS: ["0.0.0.0:9", "localhost", "127.0.0.1:9"],
     COS_PUBLIC_URL: ["localhost", "http://", "http://localhost/#"],
     COS_REDIS_PREFIX: ["{a}"],
     COS_REDIS: ["", "localhost", "redis://", "redis://localhost:0", "redis://:hunter2@localhost/x"],

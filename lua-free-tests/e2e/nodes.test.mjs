@@ -5,7 +5,7 @@ import { startRedis } from "../support/daemon.mjs";
 import { batch } from "../support/http.mjs";
 import { startFleetOn } from "../support/nodes.mjs";
 import { COUNTER, person, refused } from "../support/people.mjs";
-import { until, writeFolder } from "../support/util.mjs";
+import { freePort, until, writeFolder } from "../support/util.mjs";
 import { keeperOf, member, startVault } from "../support/vault.mjs";
 
 const [redis, vault] = await Promise.all([startRedis(), startVault()]);
@@ -30,6 +30,8 @@ async function onA(files) {
   return { ...made, session: await alice.join(made.id) };
 }
 
+const doctor = (node) => node.cosd.ctl("doctor").catch((error) => error.stdout);
+
 /** By now, and not merely soon: the change's caller has had its answer. */
 async function assertEnded(session, code) {
   await refused(session.stub.hanging());
@@ -49,6 +51,7 @@ test("sockets, batches and cosctl reach one actor through either node", async ()
   assert.equal(await (await aliceOnB.join(id)).stub.add(), 2);
   assert.equal(await batch(`${aliceOnB.base}/g/${id}/rpc`, aliceOnB.headers).add(), 3);
   assert.equal(await b.cosd.ctl("call", id, "add"), "4");
+  assert.match(await b.cosd.ctl("metrics"), /^cos_forwarded_sessions 1$/m);
   const { gadgets } = await aliceOnB.api.getAdminApi().listRunningGadgets();
   assert.equal(gadgets.find((row) => row.id === id).node, a.id);
 });
@@ -65,6 +68,16 @@ test("large messages, callbacks, exports and logs cross nodes", async () => {
   const reply = await fetch(`${aliceOnB.base}/g/${id}/export/csv`, { headers: aliceOnB.headers });
   assert.equal((await reply.arrayBuffer()).byteLength, 600_000);
   await until(async () => (await b.cosd.ctl("logs", id)).includes("echoed"));
+});
+
+test("an agent's code reaches a gadget on another node", async () => {
+  const { id, session } = await onA();
+  const agent = await alice.api.openAgent((await alice.api.createAgent("caller")).id);
+  const { envName } = await agent.introduceGadget(id, "use");
+  const headers = { Authorization: `Bearer ${(await agent.createToken()).token}` };
+  const context = batch(`${b.origin}/api`, headers).authenticate().getAgentContext();
+  await context.executeCode(`export default (self, env) => env.${envName}.add();`);
+  assert.equal(await session.stub.add(), 2);
 });
 
 test("first calls on both nodes at once start one actor", async () => {
@@ -191,7 +204,16 @@ test("a node with another key is not forwarded to", async () => {
   await b.stop();
   await b.start({ COS_LINK_KEY_FILE: `${writeFolder("k", { key: "x".repeat(32) })}/key` });
   const attempt = aliceOnB.socket(`/g/${id}/rpc`);
-  await until(() => /cannot reach node .*TLS/.test(b.log()), "the complaint");
+  await until(() => /cannot reach node .*TLS handshake/.test(b.log()), "the complaint");
   attempt.socket.terminate();
   assert.equal(await a.cosd.ctl("call", id, "add"), "1");
+});
+
+test("the doctor finds a node that has no address to give", async () => {
+  await b.stop();
+  await b.start({ COS_NODE_LISTEN: "", COS_NODE_ADDRESS: "" });
+  assert.match(await doctor(b), /reach this one at unix:/);
+  await b.stop();
+  await b.start({ COS_NODE_LISTEN: `0.0.0.0:${await freePort()}`, COS_NODE_ADDRESS: "" });
+  assert.match(await doctor(b), /Set COS_NODE_ADDRESS/);
 });
