@@ -42,7 +42,7 @@ build/asan/obj/%.o: %.c
 	$(CC) $(COS_CPPFLAGS) $(COS_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 # Each rules.mk adds what it builds to `all`.
-.PHONY: all run test bench install deb clean
+.PHONY: all run test bench faults install deb clean
 all:
 
 # These read the parts' rules in a second make, once set-up has installed what they need.
@@ -64,6 +64,11 @@ bench:
 	@$(BUILD) all
 	@node lua-free-tests/bench/run.mjs $(ARGS)
 
+faults:
+	@deploy/setup test
+	@$(BUILD) all
+	@node lua-free-tests/faults/run.mjs $(ARGS)
+
 # After a build it needs no set-up, which under sudo would have another PATH.
 install:
 	@test -e build/bin/cosd || deploy/setup run
@@ -77,7 +82,7 @@ deb:
 clean:
 	rm -rf $(filter-out build/data build/quickjs build/tools,$(wildcard build/*))
 
-ifneq ($(filter-out run test bench install deb clean,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out run test bench faults install deb clean,$(or $(MAKECMDGOALS),all)),)
 include $(wildcard control/*/rules.mk ngx_cos_module/rules.mk deploy/rules.mk lua-free-tests/rules.mk)
 -include $(shell find build/obj build/asan/obj -name '*.d' 2>/dev/null)
 endif
