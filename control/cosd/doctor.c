@@ -18,7 +18,7 @@
 #include "store/nodes.h"
 #include "store/seal.h"
 
-enum { DESCRIPTORS_ENOUGH = 8192, SKEW_MAX_MS = 2000, FETCH_TIMEOUT_MS = 10 * 1000 };
+enum { DESCRIPTORS_SPARE = 1024, SKEW_MAX_MS = 2000, FETCH_TIMEOUT_MS = 10 * 1000 };
 
 struct visit {
     struct request *request;
@@ -70,9 +70,9 @@ static void check_process(struct visit *visit)
 
     struct rlimit files = { 0 };
     getrlimit(RLIMIT_NOFILE, &files);
-    bool few = files.rlim_cur < DESCRIPTORS_ENOUGH;
+    bool few = files.rlim_cur < 2 * settings.node_actors + DESCRIPTORS_SPARE;
     find(visit, "descriptors", few ? "warning" : "ok",
-         few ? "Raise the hard limit (LimitNOFILE in systemd), and restart cosd." : NULL,
+         few ? "Raise the hard limit (LimitNOFILE in systemd), or lower COS_NODE_ACTORS." : NULL,
          "cosd may open %ju descriptors; each actor takes two.", (uintmax_t)files.rlim_cur);
 }
 

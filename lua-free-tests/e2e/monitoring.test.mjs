@@ -189,6 +189,7 @@ test("doctor names wrong settings, and works without Redis", async () => {
       COS_REDIS: `redis://:hunter2@${closed}`,
       COS_PUBLIC_URL: `http://${closed}`,
       COS_ADMIN: "ann",
+      COS_NODE_ACTORS: "1000000",
     },
     bin,
   );
@@ -199,6 +200,8 @@ test("doctor names wrong settings, and works without Redis", async () => {
   await cosd.stop();
   assert.equal(found.status, 1);
   assert.match(found.version.fix, /Restart/);
+  const [, limit] = /open (\d+)/.exec(found.descriptors.message);
+  assert.equal(found.descriptors.level, limit < 2_001_024 ? "warning" : "ok");
   assert.match(found.settings.message, /: COS_ADMIN\.$/);
   const levels = ["redis", "nginx", "admins", "secret-key"].map((check) => found[check].level);
   assert.deepEqual(levels, ["problem", "problem", "warning", "warning"]);
