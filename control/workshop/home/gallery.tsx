@@ -19,7 +19,7 @@ import { Loaded } from "../ui/states.tsx";
 import { Avatar, Hint, Note, plural, Words } from "../ui/text.tsx";
 import { toastError } from "../ui/toast.tsx";
 
-const FIRST_SHOWN = 3;
+const FIRST_SHOWN = 4;
 
 async function create({ id }: Blueprint, bindings: Record<string, string>): Promise<undefined> {
   location.assign(href(`/g/${await api().openBlueprint(id).createGadget({ bindings })}`));
