@@ -162,7 +162,7 @@ function drawQueue() {
 }
 
 function drawList() {
-  const { repo, issues, changes, more, problem } = view;
+  const { repo, issues, more, problem } = view;
   for (const { name } of issues.flatMap(({ labels }) => labels)) {
     if (palette.size < MAX_LABELS && ![...palette].some((known) => same(known, name)))
       palette.add(name);
