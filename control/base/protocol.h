@@ -16,6 +16,8 @@ enum {
     CHANNEL_CREDIT_STEP = 64 * 1024,
     CHANNEL_OF_ACTOR = 1 << 30, /* the first id of the channels that an actor opens */
 
+    CODE_FILES_MAX = 1000, /* in one gadget */
+
     STORE_BATCH_MAX = 1024,
     STORE_NAME_MAX = 4000, /* so that a full LIST fits in a frame */
     STORE_FIELD_OVERHEAD = 64,

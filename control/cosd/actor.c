@@ -82,6 +82,12 @@ void actor_free(struct actor *actor)
     loop_free_later(actor);
 }
 
+static void actor_resume(struct actor *actor)
+{
+    if (actor->main.in.len || actor->main.ended)
+        conn_resume(&actor->main);
+}
+
 void actor_gate_close(struct actor *actor)
 {
     if (actor->gates++)
@@ -310,10 +316,4 @@ void actor_answer(struct actor *actor, struct span items)
     if (conn_is_open(&actor->answer))
         frame_put(conn_output(&actor->answer), FRAME_ANSWER, 0, items);
     actor_resume(actor);
-}
-
-void actor_resume(struct actor *actor)
-{
-    if (actor->main.in.len || actor->main.ended)
-        conn_resume(&actor->main);
 }

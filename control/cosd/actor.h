@@ -21,7 +21,7 @@
 struct actor_events {
     /* Any frame that is not a session's or a LOG. Returns NULL, or a reason to kill the actor. */
     const char *(*request)(void *arg, const struct frame *frame);
-    /* While this is true no frame is taken. Call actor_resume() when it may have changed. */
+    /* While this is true no frame is taken. An answer or an opened gate has it asked again. */
     bool (*busy)(void *arg);
     /* `level` has been checked; `text` may hold any bytes. */
     void (*log)(void *arg, struct span level, struct span text);
@@ -65,7 +65,6 @@ void actor_set_bindings(struct actor *actor, const json_t *names);
 
 /* Sends an ANSWER. */
 void actor_answer(struct actor *actor, struct span items);
-void actor_resume(struct actor *actor);
 
 /*
  * The output gate. What the actor sends on its sessions after each actor_gate_close() is held until

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/protocol.h"
 #include "base/utf8.h"
-#include "kernel/code.h"
 #include "rpc/json.h"
 
 enum { SNIFF_SIZE = 8192 };

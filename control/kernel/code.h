@@ -2,11 +2,11 @@
 #ifndef COS_KERNEL_CODE_H
 #define COS_KERNEL_CODE_H
 
+#include "base/protocol.h"
 #include "base/span.h"
 #include "store/fault.h"
 
 enum {
-    CODE_FILES_MAX = 1000,
     CODE_MAX = 16 * 1024 * 1024,
     CODE_MODULE_MAX = 4 * 1000 * 1000, /* with its name, it fits in one frame */
 };

@@ -94,7 +94,8 @@ void health_check(bool with_fsync, void (*done)(void *arg, const struct health *
     }
 }
 
-struct span health_field(const struct health *health, const char *name)
+/* A field of INFO. Its `data` is NULL if there is none. */
+static struct span health_field(const struct health *health, const char *name)
 {
     for (const char *line = health->info; line && (line = strchr(line, '\n'));) {
         line++;

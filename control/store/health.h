@@ -16,8 +16,7 @@ struct health {
 /* Calls back within three seconds. `health` is borrowed. */
 void health_check(bool with_fsync, void (*done)(void *arg, const struct health *health), void *arg);
 
-/* A field of INFO. Its `data` is NULL if there is none. */
-struct span health_field(const struct health *health, const char *name);
+/* A numeric field of INFO. */
 bool health_number(const struct health *health, const char *name, uint64_t *number);
 
 #endif

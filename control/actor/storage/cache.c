@@ -103,7 +103,7 @@ struct span cache_swap(struct entry *entry, struct span value)
     return old;
 }
 
-void cache_set(struct entry *entry, struct span value)
+static void cache_set(struct entry *entry, struct span value)
 {
     struct span copy = { value.len ? span_dup(value) : NULL, value.len };
     free((char *)cache_swap(entry, copy).data);

@@ -30,7 +30,6 @@ struct entry *cache_open(struct span name);
 
 /* Takes `value`, which came from malloc(), and gives the old one to the caller. */
 struct span cache_swap(struct entry *entry, struct span value);
-void cache_set(struct entry *entry, struct span value); /* copies */
 
 void cache_pin(struct entry *entry, struct list *list);
 void cache_unpin(struct entry *entry);
