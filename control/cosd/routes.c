@@ -191,6 +191,8 @@ static const struct route {
     { "/api", VERB_SOCKET | VERB_POST, FOR_STRANGERS, serve_api },
     { "/", VERB_GET, FOR_ALL, serve_index },
     { "/connectors", VERB_GET, FOR_ALL, serve_index },
+    { "/admin", VERB_GET, FOR_ALL, serve_index },
+    { "/agents", VERB_GET, FOR_ALL, serve_index },
     { "/approvals", VERB_GET, FOR_ALL, serve_index },
     { "/login", VERB_GET, FOR_ALL, serve_index },
     { "/login", VERB_POST, FOR_ALL, serve_login },

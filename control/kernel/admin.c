@@ -11,6 +11,7 @@
 #include "kernel/sharing/api.h"
 #include "kernel/text.h"
 #include "rpc/json.h"
+#include "store/changes.h"
 #include "store/config.h"
 #include "store/recall.h"
 
@@ -126,10 +127,12 @@ static void update_applied(void *call, const struct fault *fault, json_t *config
 
 static void update_stored(void *call, const struct fault *fault, json_t *value)
 {
-    if (fault)
+    if (fault) {
         call_finish(call, fault, NULL);
-    else
-        modes_refresh(update_applied, call);
+        return;
+    }
+    changes_tell(TAG_EVERYONE, CHANGED_CONFIG);
+    modes_refresh(update_applied, call);
 }
 
 static void update_config(struct call *call, json_t *const argv[])

@@ -22,7 +22,11 @@ enum {
     CHANGED_LOGS = 1 << 9,
     CHANGED_BINDINGS = 1 << 10,
     CHANGED_SHARES = 1 << 11,
+    CHANGED_CONFIG = 1 << 12, /* of everyone */
 };
+
+/* The subject that every user's watch also listens to. */
+#define TAG_EVERYONE "c:admin"
 
 /* Each takes an id, and any number of the flags above. */
 void changes_tell_user(const char *user, unsigned what);

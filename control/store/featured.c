@@ -4,6 +4,7 @@
 
 #include "loop/loop.h"
 #include "store/audit.h"
+#include "store/changes.h"
 #include "store/keys.h"
 #include "store/transaction.h"
 
@@ -25,6 +26,7 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
 
 static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
 {
+    changes_tell(TAG_EVERYONE, CHANGED_BLUEPRINTS);
     transaction_finish(transaction, NULL, NULL);
 }
 

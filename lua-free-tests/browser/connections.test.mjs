@@ -147,7 +147,7 @@ test("a token connects and reconnects an account, and it can be disconnected", a
   await press(page, "Reconnect");
   await submit(page, { token: "good-2" });
   await outcome(page, "connected again");
-  await inPage(page, () => !document.querySelector(".badge"));
+  await inPage(page, () => !document.querySelector("#accounts .badge"));
 
   await press(page, "Disconnect");
   await page.locator("dialog .danger").click();
@@ -261,6 +261,7 @@ test("the inbox decides the ticked actions, and never one that came after they w
 
   await tick(page, "All 3");
   await one.gadget.board("add", "unseen");
+  await pageShows(page, ".bar", "All 4");
   await press(page, "Approve 3");
   await outcome(page, "3 applied");
   assert.deepEqual(one.board.writes, [`POST /notes ${HOSTILE}`, "POST /notes/101/replies reply"]);

@@ -56,6 +56,13 @@ test("a user hears on another node what changes for them, and nobody else does",
   assert.deepEqual(carols.calls, []);
 });
 
+test("everyone hears what an admin changes", async () => {
+  const carols = await listen(person(other, "carol").api);
+  const { id } = await (await alice.create()).gadget.publishBlueprint();
+  await carols.hears(["config"], () => cos.ctl("admin", "set", "name", "Example Apps"));
+  await carols.hears(["blueprints"], () => cos.ctl("admin", "feature", id));
+});
+
 test("a builder hears everything of a gadget, and a user only what they may know", async () => {
   const { id, gadget } = await alice.create(NOTES_GADGET);
   await gadget.share({ user: "bob", role: "use" });

@@ -20,7 +20,7 @@ enum {
     RETRY_MS = 1000,
 
     FOR_USER = CHANGED_GADGETS | CHANGED_BLUEPRINTS | CHANGED_ACCOUNTS | CHANGED_AGENTS |
-               CHANGED_REQUESTS | CHANGED_ACTIONS,
+               CHANGED_REQUESTS | CHANGED_ACTIONS | CHANGED_CONFIG,
     FOR_USE = CHANGED_METADATA | CHANGED_CODE | CHANGED_PRESENCE,
     FOR_BUILD = FOR_USE | CHANGED_LOGS | CHANGED_BINDINGS | CHANGED_ACTIONS | CHANGED_SHARES,
 };
@@ -204,11 +204,12 @@ static void user_got_groups(void *arg, const struct fault *fault, json_t *standi
         return;
     }
     json_t *groups = json_object_get(standing, "groups"), *each;
-    struct watch *watch = watch_new(call, FOR_USER, 1 + json_object_size(groups));
+    struct watch *watch = watch_new(call, FOR_USER, 2 + json_object_size(groups));
     if (!watch)
         return;
     char tag[LIST_TAG_SIZE];
     const char *group;
+    watch_listen(watch, TAG_EVERYONE);
     watch_listen(watch, list_tag_of_user(tag, call->who->user));
     json_object_foreach (groups, group, each)
         watch_listen(watch, list_tag_of_group(tag, group));

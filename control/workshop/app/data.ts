@@ -134,6 +134,22 @@ export function usePaged<Item>(
   };
 }
 
+/** For what the kernel sends no notice of: loads `data` again `ms` after each load, unless it is 0. */
+export function usePolling({ reload }: Data<unknown>, ms: number): void {
+  useLayoutEffect(() => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    async function poll(): Promise<void> {
+      if (!document.hidden) await reload();
+      timer &&= setTimeout(poll, ms);
+    }
+    if (ms) timer = setTimeout(poll, ms);
+    return () => {
+      clearTimeout(timer);
+      timer = undefined;
+    };
+  }, [reload, ms]);
+}
+
 /** `value`, once it has stayed the same for a moment: for what is typed into a search box. */
 export function useSettled<Value>(value: Value, ms = 200): Value {
   const [settled, setSettled] = useState(value);

@@ -1,14 +1,14 @@
 // The brand, the tabs and the user: a column beside the page, or on a phone a bar above it.
 
 import type { VNode } from "preact";
+import { useWaitingCount } from "../approvals/waiting.ts";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Avatar, Count, Words } from "../ui/text.tsx";
 import { toast } from "../ui/toast.tsx";
-import { usePaged } from "./data.ts";
 import { PAGES, type PageEntry } from "./pages.ts";
 import { href } from "./router.ts";
-import { api, post, type User } from "./server.ts";
+import { post, type User } from "./server.ts";
 import { checkSession, session } from "./session.ts";
 import { useStore } from "./store.ts";
 
@@ -23,16 +23,7 @@ export function Brand(): VNode {
 }
 
 function WaitingCount(): VNode {
-  const { value } = usePaged(
-    async (cursor) => {
-      const page = await api().listPendingActions({ cursor });
-      return { items: page.actions, cursor: page.cursor };
-    },
-    [],
-    ["actions"],
-    100,
-  );
-  return <Count value={value?.length ?? 0} label="waiting" />;
+  return <Count value={useWaitingCount()} label="waiting" />;
 }
 
 async function signOut(): Promise<void> {

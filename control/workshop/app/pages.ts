@@ -1,7 +1,9 @@
 // The Workshop's pages. Each path is also a row of the route table in cosd/routes.c.
 
 import type { FunctionComponent } from "preact";
-import { Approvals } from "../pages/approvals.tsx";
+import { Admin } from "../admin/admin.tsx";
+import { Agents } from "../agents/agents.tsx";
+import { Approvals } from "../approvals/approvals.tsx";
 import { Connectors } from "../pages/connectors.tsx";
 import { Home } from "../pages/home.tsx";
 import { OAuthCallback, ShareLink, SignIn } from "../pages/links.tsx";
@@ -23,6 +25,8 @@ export const PAGES: PageEntry[] = [
   { path: "/", view: Home, tab: { label: "Home", icon: "home" } },
   { path: "/approvals", view: Approvals, tab: { label: "Approvals", icon: "inbox" } },
   { path: "/connectors", view: Connectors, tab: { label: "Connectors", icon: "plug" } },
+  { path: "/agents", view: Agents, tab: { label: "Agents", icon: "agent" } },
+  { path: "/admin", view: Admin, tab: { label: "Admin", icon: "shield" }, audience: "admins" },
   { path: "/verify", view: Verify },
   { path: "/login", view: SignIn, audience: "anyone" },
   { path: "/share", view: ShareLink, audience: "anyone" },

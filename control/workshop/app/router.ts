@@ -34,6 +34,15 @@ export function navigate(path: string, { replace = false } = {}): void {
   route.value = current();
 }
 
+/** The one of `tabs` that the address's `tab` names, or else the first; and how to choose another. */
+export function useTab<Id extends string>(tabs: Record<Id, unknown>): [Id, (id: Id) => void] {
+  const { path, query } = useRoute();
+  const ids = Object.keys(tabs) as [Id];
+  const choose = (id: Id): void =>
+    navigate(id === ids[0] ? path : `${path}?tab=${id}`, { replace: true });
+  return [ids.find((id) => id === query.get("tab")) ?? ids[0], choose];
+}
+
 /** Loads a path below the mount point, and takes this page out of the history. */
 export function moveTo(path: string): void {
   location.replace(location.origin + base + path);

@@ -2,6 +2,8 @@
 
 import { kernel } from "../../../ngx_cos_module/browser/common/api.ts";
 
+export type * from "../../../ngx_cos_module/browser/common/admin.ts";
+export type * from "../../../ngx_cos_module/browser/common/agents.ts";
 export { complaint, explain, failureOf } from "../../../ngx_cos_module/browser/common/api.ts";
 export { wantsSignIn } from "../../../ngx_cos_module/browser/common/batch.ts";
 export type * from "../../../ngx_cos_module/browser/common/records.ts";

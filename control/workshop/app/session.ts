@@ -34,7 +34,7 @@ export async function checkSession(): Promise<void> {
 }
 
 export function followSession(): void {
-  listen(["session"], () => void checkSession());
+  listen(["session", "config"], () => void checkSession());
   session.subscribe(() => setLive(session.value.user !== undefined));
   void checkSession();
 }

@@ -17,7 +17,7 @@ import { ask } from "../ui/dialog.tsx";
 import { Card, Cards } from "../ui/list.tsx";
 import { Page, Section } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Badge, Hint, Words } from "../ui/text.tsx";
+import { Avatar, Badge, Hint, Words } from "../ui/text.tsx";
 
 function askToDisconnect(name: string, { id }: Account): void {
   ask({
@@ -51,7 +51,7 @@ function AccountCard({ services, account }: { services: Services; account: Accou
     </>
   );
   return (
-    <Card actions={actions}>
+    <Card lead={<Avatar tile name={serviceName(services, account)} />} actions={actions}>
       <p class="title">
         <Words text={serviceName(services, account)} />{" "}
         {!gatekeeper && <Badge kind="problem">Turned off</Badge>}
@@ -67,14 +67,20 @@ function AccountCard({ services, account }: { services: Services; account: Accou
 }
 
 function ServiceCard(props: { services: Services; gatekeeper: Gatekeeper }): VNode {
-  const { name, title, description, signIn, oauth, token } = props.gatekeeper;
-  const complete =
-    signIn === "none" && props.services.accounts.some((each) => each.gatekeeper === name);
+  const { name, title, description, signIn, mode, oauth, token } = props.gatekeeper;
+  const connected = props.services.accounts.some((each) => each.gatekeeper === name);
+  const complete = signIn === "none" && connected;
   return (
-    <Card actions={!complete && <ConnectButtons gatekeeper={props.gatekeeper} />}>
-      <Words class="title" text={title} />
+    <Card
+      lead={<Avatar tile name={title} />}
+      actions={!complete && <ConnectButtons gatekeeper={props.gatekeeper} />}
+    >
+      <p class="title">
+        <Words text={title} /> {connected && <Badge kind="good">Added</Badge>}{" "}
+        {mode === "enabled" && <Badge>Provided to everyone</Badge>}
+      </p>
       <Words class="hint" text={description} />
-      {signIn !== "required" && <Hint>Gadgets can use it without an account.</Hint>}
+      {signIn === "optional" && <Hint>It also works without an account.</Hint>}
       {signIn === "required" && !oauth && !token && (
         <Hint>Whoever runs this server has yet to set up its sign-in.</Hint>
       )}
@@ -92,7 +98,13 @@ export function Connectors(): VNode {
         {(services) => (
           <>
             <Section id="accounts" title="Your accounts">
-              {services.accounts.length === 0 && <Empty title="You have connected no accounts" />}
+              {services.accounts.length === 0 && (
+                <Empty
+                  icon="plug"
+                  title="You have connected no accounts"
+                  text="Choose a service below. Your sign-in stays on this server, and no gadget or agent sees it."
+                />
+              )}
               <Cards>
                 {services.accounts.map((account) => (
                   <AccountCard key={account.id} {...{ services, account }} />

@@ -37,17 +37,19 @@ function SiteField({ site, wanted }: { site: string | null; wanted: string }): V
 
 function askToConnect({ name, title, signIn, site, selfHosted }: Gatekeeper, wanted = ""): void {
   ask({
-    title: `Connect ${title}`,
+    title: signIn === "none" ? `Opt in to ${title}?` : `Connect ${title}`,
     content:
       signIn === "none" ? (
-        <Hint>It needs no sign-in. Connecting it lets you choose from its list.</Hint>
+        <Hint>
+          It needs no sign-in. You can then choose from its list when you connect a gadget.
+        </Hint>
       ) : (
         <>
           {(!site || selfHosted) && <SiteField site={site} wanted={wanted} />}
           <TokenField />
         </>
       ),
-    confirm: "Connect",
+    confirm: signIn === "none" ? "Opt in" : "Connect",
     async run(field) {
       await api().connectAccount({
         gatekeeper: name,
@@ -83,6 +85,8 @@ function askToReconnect({ title }: Gatekeeper, account: Account): void {
 /** Each way that there is to connect a new account, perhaps at `site`. There may be none. */
 export function ConnectButtons(props: { gatekeeper: Gatekeeper; site?: string }): VNode {
   const { name, title, signIn, oauth, token } = props.gatekeeper;
+  let label = oauth ? "Use a token" : "Connect";
+  if (signIn === "none") label = "Opt in";
   return (
     <>
       {oauth && (
@@ -92,7 +96,7 @@ export function ConnectButtons(props: { gatekeeper: Gatekeeper; site?: string })
       )}
       {(token || signIn === "none") && (
         <Button subject={title} onClick={() => askToConnect(props.gatekeeper, props.site)}>
-          {oauth ? "Use a token" : "Connect"}
+          {label}
         </Button>
       )}
     </>

@@ -17,7 +17,7 @@ async function loadServices(): Promise<Services> {
   return { gatekeepers, accounts };
 }
 
-export const useServices = (): Data<Services> => useData(loadServices, [], ["accounts"]);
+export const useServices = (): Data<Services> => useData(loadServices, [], ["accounts", "config"]);
 
 /** Undefined if it has been disabled or removed. */
 export function gatekeeperOf(

@@ -1,10 +1,13 @@
 // The part of the kernel API (docs/api.md) that our pages use, over HTTP batches.
 
 import { type RpcPromise, RpcSession, type RpcTarget } from "capnweb";
+import type { AdminApi } from "./admin.ts";
+import type { AgentMethods } from "./agents.ts";
 import { batchTransport, Refusal, wantsSignIn } from "./batch.ts";
 import type {
   Account,
   Action,
+  ActiveRule,
   Binding,
   BindOptions,
   Blueprint,
@@ -21,6 +24,7 @@ import type {
   LoggedEntry,
   ResourcePage,
   ResourceQuery,
+  Rule,
   ShareChange,
   SharedRole,
   Shares,
@@ -75,12 +79,15 @@ export interface GadgetApi extends RpcTarget {
   bind(name: string, url: string, options: BindOptions): Binding;
   unbind(name: string): void;
   getBindingTypes(name: string): string;
-  listRules(): { rules: { binding: string; label: string; on: boolean }[] };
+  listRules(): { rules: Rule[] };
 
   countPendingActions(): number;
   approveActions(ids: number[]): Action[];
   rejectActions(ids: number[]): Action[];
   retryAction(id: number): Action;
+  revertAction(id: number): Action;
+  listActions(options: { open: boolean }): { actions: Action[] };
+  setRule(binding: string, actionKind: string, on: boolean): void;
 }
 
 interface BlueprintApi extends RpcTarget {
@@ -97,7 +104,7 @@ interface AccountApi extends RpcTarget {
   disconnect(): void;
 }
 
-export interface AuthenticatedApi extends RpcTarget {
+export interface AuthenticatedApi extends RpcTarget, AgentMethods {
   whoami(): User;
   getBranding(): Branding;
   watch(listener: (changed: UserTopic[]) => void): RpcTarget;
@@ -120,6 +127,11 @@ export interface AuthenticatedApi extends RpcTarget {
   connectAccount(account: { gatekeeper: string; url?: string; token?: string }): Account;
   openAccount(id: string): AccountApi;
   listPendingActions(options: Paging): { actions: InboxAction[]; cursor: string | null };
+  listDecidedActions(options: Paging): { actions: InboxAction[]; cursor: string | null };
+  listActiveRules(options: Paging): { rules: ActiveRule[]; cursor: string | null };
+
+  /** Only the pages that are for admins call it. Anyone else gets null. */
+  getAdminApi(): AdminApi;
 }
 
 export interface PublicApi extends RpcTarget {

@@ -8,7 +8,8 @@ export interface User {
   admin: boolean;
 }
 
-export type UserTopic = "gadgets" | "blueprints" | "actions" | "accounts" | "agents" | "requests";
+export type UserTopic =
+  "gadgets" | "blueprints" | "actions" | "accounts" | "agents" | "requests" | "config";
 export type GadgetTopic =
   "metadata" | "code" | "presence" | "logs" | "bindings" | "actions" | "shares" | "ended";
 
@@ -123,6 +124,7 @@ export interface Gatekeeper {
   title: string;
   description: string;
   signIn: "required" | "optional" | "none";
+  mode: "disabled" | "optional" | "enabled";
   site: string | null;
   selfHosted: boolean;
   token: boolean;
@@ -183,9 +185,21 @@ export interface Action {
   title: string;
   description?: string;
   state: "pending" | "applied" | "rejected" | "failed" | "unknown" | "reverted";
+  /** Pending, and waiting its turn or being applied. */
+  approved?: boolean;
   binding: string;
+  /** The agent whose own it is; or those that had its gadget open. */
+  agent?: string;
+  agentsPresent?: string[];
   created: Date;
+  finished?: Date;
   dependsOn?: number[];
+  actionKind?: string;
+  autoApprovable?: boolean;
+  revertible?: boolean;
+  message?: string;
+  /** Its text is left out, since the user has not been verified. */
+  hidden?: boolean;
   requests?: DeclaredRequest[];
   reverting?: boolean;
   revertRequests?: DeclaredRequest[];
@@ -195,6 +209,19 @@ export interface Action {
 export interface InboxAction extends Action {
   gadget: string;
   gadgetTitle: string;
+}
+
+export interface Rule {
+  binding: string;
+  actionKind: string;
+  label: string;
+  on: boolean;
+}
+
+export interface ActiveRule extends Omit<Rule, "on"> {
+  gadget: string;
+  gadgetTitle: string;
+  url: string;
 }
 
 export interface Verification {
