@@ -260,9 +260,15 @@ test("in Firefox, a gadget is made from a blueprint, edited, exported and shared
   await pageShows(page, "#log", "Firefox/");
 
   await openMenu(page, "Export");
-  await choose(page, "HTML");
+  await choose(page, "Spreadsheet");
   await outcome(page, "The export is ready");
   await clickOn(page, "#bar .button", "Share");
   await page.type("dialog [name=who]", "erin\n");
   await pageShows(page, "#access", "erinAdded by dave");
+
+  const plain = await cos.push("plain", { "client.js": `document.body.append("Hi")` }, "dave");
+  await page.goto(`${cos.origin}/g/${plain}`);
+  await openMenu(page, "Export");
+  await choose(page, "HTML");
+  await outcome(page, "The export is ready");
 });
