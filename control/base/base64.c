@@ -1,5 +1,7 @@
 #include "base/base64.h"
 
+#include <stdlib.h>
+
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 void base64_encode(struct buf *out, struct span bytes)
@@ -41,4 +43,23 @@ bool base64_decode(struct buf *out, struct span text)
     }
     out->len = (size_t)(to - out->data);
     return true;
+}
+
+void base64url_encode(struct buf *out, struct span bytes)
+{
+    size_t i = out->len;
+    for (base64_encode(out, bytes); i < out->len; i++)
+        if (out->data[i] == '+' || out->data[i] == '/')
+            out->data[i] = out->data[i] == '+' ? '-' : '_';
+}
+
+bool base64url_decode(struct buf *out, struct span text)
+{
+    char *standard = span_dup(text);
+    for (size_t i = 0; i < text.len; i++)
+        if (standard[i] == '-' || standard[i] == '_')
+            standard[i] = standard[i] == '-' ? '+' : '/';
+    bool ok = text.len && base64_decode(out, (struct span){ standard, text.len });
+    free(standard);
+    return ok;
 }

@@ -10,4 +10,8 @@ void base64_encode(struct buf *out, struct span bytes);
 /* The standard alphabet; padding is optional. On failure `out` is as it was. */
 bool base64_decode(struct buf *out, struct span text);
 
+/* The same with the alphabet for URLs, as OAuth has it. Decoding refuses an empty text. */
+void base64url_encode(struct buf *out, struct span bytes);
+bool base64url_decode(struct buf *out, struct span text);
+
 #endif

@@ -25,17 +25,6 @@ static bool absent_or(const json_t *object, const char *name, const char *text)
     return !json_object_get(object, name) || span_is(member(object, name), text);
 }
 
-static bool base64url_decode(struct buf *out, struct span text)
-{
-    char *standard = span_dup(text);
-    for (size_t i = 0; i < text.len; i++)
-        if (standard[i] == '-' || standard[i] == '_')
-            standard[i] = standard[i] == '-' ? '+' : '/';
-    bool ok = text.len && base64_decode(out, (struct span){ standard, text.len });
-    free(standard);
-    return ok;
-}
-
 static BIGNUM *number_of(const char *bytes, size_t len)
 {
     return BN_bin2bn((const unsigned char *)bytes, (int)len, NULL);

@@ -1,31 +1,14 @@
 /* The two POSTs of an OAuth flow. A cookie of its own ties the second to the first one's browser.
  */
-#include <stdlib.h>
-
-#include "cosd/body_end.h"
 #include "cosd/credentials.h"
+#include "cosd/json_answer.h"
 #include "cosd/routes.h"
 #include "kernel/accounts/accounts.h"
 #include "kernel/accounts/oauth.h"
-#include "rpc/json.h"
-#include "store/query.h"
 
 #define FLOW_COOKIE "cos_flow"
 
 enum { BODY_MAX = 16 * 1024 };
-
-static void answer(void *request, const struct fault *fault, json_t *value)
-{
-    if (fault) {
-        request_fail(request, fault);
-        return;
-    }
-    json_t *plain = value_plain(value);
-    char *body = record_text(plain);
-    json_decref(plain);
-    request_set(request, "header:content-type", SPAN("application/json"));
-    request_join(request, body_end_new(span_of(body), body), SIZE_MAX);
-}
 
 static void start_got_body(struct request *request, struct span body)
 {
@@ -37,7 +20,7 @@ static void start_got_body(struct request *request, struct span body)
         memcpy(browser, known.data, known.len);
     cookie_set(request, FLOW_COOKIE, browser, OAUTH_FLOW_MS);
     json_t *options = json_loadb(body.data, body.len, 0, NULL);
-    oauth_start(request->who, span_of(browser), options, answer, request);
+    oauth_start(request->who, span_of(browser), options, answer_value, request);
     json_decref(options);
 }
 
@@ -49,7 +32,7 @@ void serve_oauth_start(struct request *request)
 static void finish_connected(void *request, const struct fault *fault, json_t *account)
 {
     json_t *metadata = fault ? NULL : account_metadata(account);
-    answer(request, fault, metadata);
+    answer_value(request, fault, metadata);
     json_decref(metadata);
 }
 

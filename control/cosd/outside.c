@@ -11,6 +11,7 @@
 #include "base/utf8.h"
 #include "cosd/settings.h"
 #include "kernel/accounts/provider.h"
+#include "kernel/consent/clients.h"
 #include "kernel/manifests/template.h"
 #include "kernel/text.h"
 #include "loop/report.h"
@@ -145,6 +146,10 @@ static void load_network(void)
     if (*trusted && access(trusted, R_OK) != 0)
         report_fatal("cannot read the file COS_FETCH_CA, '%s': %s", trusted, strerror(errno));
     http_trust(*trusted ? trusted : NULL);
+    const char *documents = settings_text("COS_MCP_CLIENT_DOCUMENTS", "off");
+    client_documents_allowed = strcmp(documents, "on") == 0;
+    if (!client_documents_allowed && strcmp(documents, "off") != 0)
+        report_fatal("COS_MCP_CLIENT_DOCUMENTS must be on or off, not '%s'", documents);
 }
 
 static struct span read_secret(const char *name)

@@ -7,7 +7,7 @@
 #include "store/presence.h"
 #include "store/standings.h"
 
-enum { SMALL_BODY_WAIT_MS = 30 * 1000 };
+enum { BODY_WAIT_MS = 30 * 1000 };
 
 #define SIGNED_OUT "You have been signed out."
 
@@ -147,7 +147,7 @@ static void request_receive(struct end *end, const struct frame *frame)
     if (frame->type != FRAME_CREDIT && !request->upgrade && request->border.out.messages)
         return;
     if (frame->type != FRAME_CREDIT && !request->replied)
-        request_reply(request, 200);
+        request_reply(request, request->status);
     border_note(&request->border, frame);
     frame_put(request_output(request), frame->type, request->id, frame->payload);
 }
@@ -157,6 +157,7 @@ struct request *request_open(struct channels *channels, const struct frame *open
     struct request *request = xmalloc(sizeof *request);
     *request = (struct request){ .upgrade = field_find(open->payload, "upgrade", NULL),
                                  .operator_socket = channels->operator_socket,
+                                 .status = 200,
                                  .end.receive = request_receive,
                                  .channels = channels,
                                  .id = open->channel,
@@ -182,6 +183,16 @@ static void request_deliver_body(struct request *request)
     buf_free(&body);
 }
 
+/* The body is kept until it is whole, so it is the route's limit that bounds it, not the credit. */
+static void request_want_body(struct request *request)
+{
+    int64_t owed = CHANNEL_WINDOW - request->border.in.credit;
+    if (owed < CHANNEL_CREDIT_STEP)
+        return;
+    request->border.in.credit += owed;
+    frame_put_credit(request_output(request), request->id, (uint32_t)owed);
+}
+
 static bool request_input_data(struct request *request, const struct frame *frame)
 {
     if (!request->upgrade && request->border.in.messages)
@@ -198,6 +209,8 @@ static bool request_input_data(struct request *request, const struct frame *fram
         frame_put(&request->early, frame->type, 0, frame->payload);
     if (request->body_read && frame->type == FRAME_MESSAGE)
         request_deliver_body(request);
+    else if (request->body_read)
+        request_want_body(request);
     return true;
 }
 
@@ -490,8 +503,10 @@ void request_read_body(struct request *request, size_t max,
     }
     request->held = false;
     request->body_read = done;
-    if (request->border.in.messages)
+    if (request->border.in.messages) {
         request_deliver_body(request);
-    else
-        timer_start(&request->deadline, SMALL_BODY_WAIT_MS, request_body_late, request);
+        return;
+    }
+    timer_start(&request->deadline, BODY_WAIT_MS, request_body_late, request);
+    request_want_body(request);
 }

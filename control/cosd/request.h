@@ -28,6 +28,7 @@ struct request {
     bool maintains;        /* a route sets it for one that must outlast the loss of Redis */
     struct principal *who; /* or NULL */
     char gadget[ID_SIZE];  /* as the path names it; or empty */
+    unsigned status;       /* of an answer that has a body; 200 unless a route sets it */
 
     /* The rest is request.c's. */
     struct end end;
@@ -83,8 +84,7 @@ void request_fail(struct request *request, const struct fault *fault);
 /* Nothing has been done, and the request may be given to another node. */
 void request_decline(struct request *request, const struct fault *fault);
 
-/* Accepts the WebSocket; or sends `end` the body, and answers 200 with the message that it sends.
- */
+/* Accepts the WebSocket; or sends `end` the body, and answers with the message that it sends. */
 void request_join(struct request *request, struct end *end, size_t max_message);
 
 /*

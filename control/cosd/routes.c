@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "cosd/body_end.h"
+#include "cosd/consent_route.h"
 #include "cosd/credentials.h"
 #include "cosd/cutoff.h"
 #include "cosd/doctor.h"
@@ -167,7 +168,7 @@ static void serve_rpc(struct request *request)
     gadget_visit(request->who, span_of(request->gadget), rpc_got_record, request);
 }
 
-enum verb { VERB_GET = 1, VERB_POST = 2, VERB_SOCKET = 4 };
+enum verb { VERB_GET = 1, VERB_POST = 2, VERB_SOCKET = 4, VERB_OTHER = 8 };
 
 enum audience {
     FOR_ALL,       /* credentials are not looked at */
@@ -202,6 +203,17 @@ static const struct route {
     { "/oauth/start", VERB_POST, FOR_SIGNED_IN, serve_oauth_start },
     { "/oauth/callback", VERB_GET, FOR_ALL, serve_nested_index },
     { "/oauth/finish", VERB_POST, FOR_SIGNED_IN, serve_oauth_finish },
+    { "/mcp", VERB_GET | VERB_POST | VERB_OTHER, FOR_ALL, serve_mcp }, /* it asks for a token */
+    { "/mcp/register", VERB_POST, FOR_ALL, serve_register },
+    { "/mcp/token", VERB_POST, FOR_ALL, serve_token },
+    { "/mcp/revoke", VERB_POST, FOR_ALL, serve_revoke },
+    { "/oauth/authorize", VERB_GET, FOR_ALL, serve_nested_index },
+    { "/oauth/consent", VERB_POST, FOR_SIGNED_IN, serve_consent },
+    { "/.well-known/oauth-protected-resource", VERB_GET, FOR_ALL, serve_resource_metadata },
+    { "/.well-known/oauth-protected-resource/mcp", VERB_GET, FOR_ALL, serve_resource_metadata },
+    { "/.well-known/oauth-authorization-server", VERB_GET, FOR_ALL, serve_oauth_metadata },
+    { "/.well-known/openid-configuration", VERB_GET, FOR_ALL, serve_openid_metadata },
+    { "/.well-known/jwks.json", VERB_GET, FOR_ALL, serve_no_keys },
     { "/assets/+", VERB_GET, FOR_ALL, serve_asset },
     { "/healthz", VERB_GET, FOR_ALL, serve_health },
     { "/metrics", VERB_GET, FOR_OPERATOR, serve_metrics },
@@ -231,7 +243,7 @@ static unsigned verb_of(const struct request *request)
         return VERB_SOCKET;
     if (span_is(method, "GET") || span_is(method, "HEAD"))
         return VERB_GET;
-    return span_is(method, "POST") ? VERB_POST : 0;
+    return span_is(method, "POST") ? VERB_POST : VERB_OTHER;
 }
 
 /* Also names the request's gadget. With no route, `verbs` has those that the path does take. */

@@ -14,6 +14,7 @@ void serve_index(struct request *request);
 void serve_nested_index(struct request *request); /* for a path one level down */
 void serve_asset(struct request *request);
 void serve_api(struct request *request);
+void serve_mcp(struct request *request);
 void serve_oauth_start(struct request *request);
 void serve_oauth_finish(struct request *request);
 

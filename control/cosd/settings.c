@@ -59,7 +59,7 @@ static const struct quantity {
     { "COS_LOGIN_LIFETIME", &settings.login_lifetime_ms, &duration, "1d", "1ms", "365d" },
     { "COS_VERIFY_TIMEOUT", &settings.verify_timeout_ms, &duration, "20s", "100ms", "10m" },
     { "COS_TOKEN_LIFETIME", &settings.token_lifetime_ms, &duration, "90d", "1s", "36500d" },
-    { "COS_EXECUTE_TIMEOUT", &settings.execute_timeout_ms, &duration, "60s", "100ms", "1h" },
+    { "COS_EXECUTE_TIMEOUT", &settings.execute_timeout_ms, &duration, "50s", "100ms", "1h" },
     { "COS_GROUP_LIFETIME", &settings.group_lifetime_ms, &duration, "1d", "1s", "365d" },
     { "COS_SESSION_LIFETIME", &settings.session_lifetime_ms, &duration, "30d", "1s", "365d" },
 };

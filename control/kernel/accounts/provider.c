@@ -38,15 +38,17 @@ static void put_redirect(struct buf *out)
     free(url);
 }
 
-static void put_challenge(struct buf *out, const char *verifier)
+void pkce_put_challenge(struct buf *out, const char *verifier)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     SHA256((const unsigned char *)verifier, strlen(verifier), digest);
+    base64url_encode(out, (struct span){ (const char *)digest, sizeof digest });
+}
+
+static void put_challenge(struct buf *out, const char *verifier)
+{
     struct buf text = { 0 };
-    base64_encode(&text, (struct span){ (const char *)digest, sizeof digest });
-    for (size_t i = 0; i < text.len; i++)
-        if (text.data[i] == '+' || text.data[i] == '/')
-            text.data[i] = text.data[i] == '+' ? '-' : '_';
+    pkce_put_challenge(&text, verifier);
     url_put_param(out, "code_challenge", buf_cstring(&text));
     url_put_param(out, "code_challenge_method", "S256");
     buf_free(&text);

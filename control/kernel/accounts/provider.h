@@ -20,6 +20,9 @@ void provider_add(const struct provider *provider);
 /* NULL if the operator has set up none. */
 const struct provider *provider_of(const struct gatekeeper *gatekeeper);
 
+/* PKCE's S256. */
+void pkce_put_challenge(struct buf *out, const char *verifier);
+
 /* Where to send the browser. */
 json_t *provider_authorize_url(const struct provider *provider, const char *state,
                                const char *verifier);

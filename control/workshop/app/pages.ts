@@ -5,6 +5,7 @@ import { Admin } from "../admin/admin.tsx";
 import { Agents } from "../agents/agents.tsx";
 import { Approvals } from "../approvals/approvals.tsx";
 import { Connectors } from "../pages/connectors.tsx";
+import { Consent } from "../pages/consent.tsx";
 import { Home } from "../pages/home.tsx";
 import { OAuthCallback, ShareLink, SignIn } from "../pages/links.tsx";
 import { Verify } from "../pages/verify.tsx";
@@ -28,6 +29,7 @@ export const PAGES: PageEntry[] = [
   { path: "/agents", view: Agents, tab: { label: "Agents", icon: "agent" } },
   { path: "/admin", view: Admin, tab: { label: "Admin", icon: "shield" }, audience: "admins" },
   { path: "/verify", view: Verify },
+  { path: "/oauth/authorize", view: Consent },
   { path: "/login", view: SignIn, audience: "anyone" },
   { path: "/share", view: ShareLink, audience: "anyone" },
   { path: "/oauth/callback", view: OAuthCallback, audience: "anyone" },

@@ -1,0 +1,25 @@
+/*
+ * MCP's Streamable HTTP transport, for the revisions that begin with `initialize` and for those
+ * that state a version in each request. It keeps no session, so any node can answer any request.
+ */
+#ifndef COS_MCP_PROTOCOL_H
+#define COS_MCP_PROTOCOL_H
+
+#include "kernel/principal.h"
+
+enum { MCP_BODY_MAX = 4 * 1024 * 1024 };
+
+/* One POST. A header that is absent has a NULL `data`. */
+struct mcp_post {
+    struct principal *who;
+    const char *server_version;        /* a constant */
+    struct span version, method, name; /* MCP-Protocol-Version, Mcp-Method, Mcp-Name */
+    struct span body;
+};
+
+/* Called once, perhaps before mcp_serve() returns. `body` is borrowed, and NULL for a 202. */
+typedef void mcp_cb(void *arg, unsigned status, json_t *body);
+
+void mcp_serve(const struct mcp_post *post, mcp_cb *done, void *arg);
+
+#endif
