@@ -19,6 +19,7 @@ import {
   textsOf,
 } from "./browser.mjs";
 import { HOSTILE, startLibrary } from "./library.mjs";
+import { noMarkup, outcome, tick } from "./workbench.mjs";
 
 /** Tries each way out, and then offers what it can list. */
 const nosyPicker = (site) => `
@@ -75,14 +76,6 @@ after(() => {
 });
 
 const apiOf = async (user) => cos.api(await cos.bearer(user)).authenticate();
-const outcome = (page, text) => pageShows(page, "#outcome", text);
-/** From the keyboard, since a click on a box that is behind the sticky bar lands on the bar. */
-async function tick(page, name) {
-  const box = await page.locator(`::-p-aria([name="${name}"][role="checkbox"])`).waitHandle();
-  await box.press("Space");
-}
-const noMarkup = async (page) =>
-  assert.equal(await page.$(":is(main, aside, dialog) :is(img, b)"), null);
 
 /** The connections page of a new gadget, whose owner has accounts with `gatekeepers`. */
 async function openConnections(user, ...gatekeepers) {

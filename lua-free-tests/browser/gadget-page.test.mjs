@@ -26,6 +26,7 @@ import {
   confirm,
   downloadOf,
   editorShows,
+  noMarkup,
   openMenu,
   openTool,
   outcome,
@@ -46,7 +47,6 @@ await page.setViewport(DESKTOP);
 page.on("dialog", (dialog) => dialog.accept());
 
 const says = (text) => `document.body.append(${JSON.stringify(text)});`;
-const noMarkup = async (tab) => assert.equal(await tab.$("body img, body b"), null);
 
 async function open(files, { title = "Trial", tool = "" } = {}) {
   const id = await alice.createGadget({ title, files });

@@ -1,4 +1,5 @@
-// Drives the Workshop's controls on a gadget's page.
+// Drives the Workshop's controls.
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -20,6 +21,16 @@ export async function clickOn(page, selector, label) {
 export const choose = (page, label) => clickOn(page, "[role=menuitem]", label);
 export const confirm = (page, label) => clickOn(page, "dialog [type=submit]", label);
 export const openTool = (page, label) => clickOn(page, "#tools [role=tab]", label);
+export const openTabNamed = (page, label) => clickOn(page, "main [role=tab]", label);
+
+/** From the keyboard, since a click on a box that is behind the sticky bar lands on the bar. */
+export async function tick(page, name) {
+  const box = await page.locator(`::-p-aria([name="${name}"][role="checkbox"])`).waitHandle();
+  await box.press("Space");
+}
+
+/** Fails if the tags in a hostile text have become elements. */
+export const noMarkup = async (page) => assert.equal(await page.$("body :is(img, b)"), null);
 
 /** Opens the menu with this label, unless it is open. */
 export async function openMenu(page, label) {

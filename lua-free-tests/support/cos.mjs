@@ -125,6 +125,7 @@ export async function startCos(options = {}) {
 
   const cos = {
     origin,
+    base,
     port,
     data,
     bin,

@@ -20,6 +20,7 @@ const FAMILIES = {
   account: "Accounts",
   gadget: "Gadgets",
   share: "Sharing",
+  observer: "Verification",
   blueprint: "Blueprints",
   agent: "Agents",
   request: "Agents’ requests",

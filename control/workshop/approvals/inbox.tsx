@@ -144,7 +144,14 @@ function Actions({ actions, reload }: { actions: Waiting[]; reload(): Promise<vo
   const pending = actions.filter(({ state }) => state === "pending");
   const isTicked = (action: Waiting): boolean => ticked.has(keyOf(action));
   const chosen = pending.filter(isTicked);
-  const send: Decide = (decision, which) => decide(decision, which, reload);
+  const send: Decide = async (decision, which) => {
+    const button = document.activeElement;
+    const list = button?.parentElement?.closest<HTMLElement>("[tabindex]");
+    await decide(decision, which, reload);
+    // That button is now disabled or gone, so the keyboard goes on from the top of the list.
+    const focused = document.activeElement;
+    if (focused === button || focused === document.body) list?.focus({ preventScroll: true });
+  };
   // A gadget's page links to its section, which did not exist when the browser looked for it.
   useLayoutEffect(() => document.getElementById(takeFragment())?.scrollIntoView(), []);
 
