@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { agentOf } from "../support/agents.mjs";
 import { until } from "../support/cos.mjs";
+import { CLIENTS } from "../support/mcp-clients.mjs";
 import { boundGadget, startNotes } from "../support/notes.mjs";
 import { startService } from "../support/service.mjs";
 import {
@@ -53,7 +54,8 @@ const focused = () =>
   page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
 
 test("an agent's requests arrive as they are made, and are granted or denied", async () => {
-  await page.goto(`${home}/approvals`);
+  const reply = await page.goto(`${home}/approvals`);
+  assert.match(reply.headers()["content-security-policy"], /frame-ancestors 'none'/);
   await pageShows(page, "main", "Nothing to approve");
   await review(page, "approvals-empty");
   const ask = (request) => helper.context.requestIntroduction(request);
@@ -218,7 +220,7 @@ test("a long inbox is paged, and All covers only the page that is shown", async 
   await api.delete();
 });
 
-test("a new agent's snippet holds a token that works until it is revoked", async () => {
+test("a new agent's snippet holds a token that works until it is revoked", async (t) => {
   await goTo("Agents");
   await pageShows(page, "#agents", "Scribe1 token");
   await review(page, "agents");
@@ -240,8 +242,10 @@ test("a new agent's snippet holds a token that works until it is revoked", async
   await elsewhere.close();
   await press(page, "Done");
 
-  const agent = cos.api(headers).authenticate();
-  assert.deepEqual((await agent.listGadgets()).gadgets, []);
+  const [client, transport] = CLIENTS[0].make(url, { requestInit: { headers } });
+  t.after(() => client.close());
+  await client.connect(transport);
+  assert.ok((await client.listTools()).tools.length > 0);
   const made = (await alice.listTokens()).tokens.find((each) => each.agent?.name === "<b>Laptop");
   assert.equal(Math.round((made.expires - made.created) / 86_400_000), 7);
   await clickOn(page, "#agents a", "<b>Laptop");
@@ -251,7 +255,7 @@ test("a new agent's snippet holds a token that works until it is revoked", async
   await press(page, "Revoke");
   await confirm(page, "Revoke");
   await pageShows(page, "#agent-tokens", "It has no token");
-  await assert.rejects(async () => await agent.listGadgets());
+  await assert.rejects(client.listTools(), { code: 401 });
 
   await press(page, "Delete agent");
   await confirm(page, "Delete");
