@@ -82,7 +82,7 @@ function standingOf({ state, approved, reverting, error }: Action): Standing {
         label: reverting ? "Revert’s outcome unknown" : "Outcome unknown",
         kind: "problem",
         lead: reverting ? "To undo it, it tried to send:" : "It tried to send:",
-        warning: `${reverting ? "Undoing this" : "This"} may have happened already, so look at the service first. If you retry, it may happen twice.`,
+        warning: `${reverting ? "Undoing this" : "This"} may have happened already. If you retry, it may happen twice.`,
       };
     case "applied":
       return {
@@ -113,9 +113,10 @@ export function Trouble({ action }: { action: Action }): VNode | null {
   const { warning } = standingOf(action);
   if (!warning) return null;
   return (
-    <Note kind="problem">
-      {warning} {action.error && <Words text={action.error} />}
-    </Note>
+    <>
+      <Note kind="problem">{warning}</Note>
+      {action.error && <Words class="hint" text={action.error} />}
+    </>
   );
 }
 

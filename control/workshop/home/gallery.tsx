@@ -16,7 +16,7 @@ import { Markdown } from "../ui/markdown.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { Avatar, Hint, Note, plural, Words } from "../ui/text.tsx";
+import { Avatar, Badge, Hint, Note, plural, Words } from "../ui/text.tsx";
 import { toastError } from "../ui/toast.tsx";
 
 const FIRST_SHOWN = 4;
@@ -112,13 +112,11 @@ function BlueprintCard({ blueprint, onGone }: { blueprint: Blueprint; onGone(): 
         <Avatar tile name={title} />
         <div class="about">
           <Words class="title" text={title} />
-          <Hint>
-            {origin(blueprint)}
-            {needs > 0 && ` · ${plural(needs, "connection")}`}
-          </Hint>
+          <Hint>{origin(blueprint)}</Hint>
         </div>
       </div>
       {description && <Markdown text={description} />}
+      {needs > 0 && <Badge>Needs {plural(needs, "connection")}</Badge>}
       <Controls>
         <Button
           subject={title}
