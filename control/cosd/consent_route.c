@@ -2,12 +2,11 @@
 
 #include <stdlib.h>
 
-#include "base/utf8.h"
 #include "cosd/json_answer.h"
 #include "kernel/agents/tokens.h"
 #include "kernel/consent/clients.h"
 #include "kernel/consent/codes.h"
-#include "kernel/text.h"
+#include "kernel/consent/form.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
 #include "store/query.h"
@@ -113,29 +112,7 @@ void serve_register(struct request *request)
     request_read_body(request, BODY_MAX, register_got_body);
 }
 
-/* ---- Forms ---- */
-
-/* A new object of a query's or a form's parameters; or NULL. One that is empty counts as absent. */
-static json_t *form_read(struct span text, struct fault *fault)
-{
-    json_t *form = json_object();
-    for (struct span value, name; form && text_take_part(&text, '&', &value);) {
-        if (!text_take_part(&value, '=', &name) || !value.len)
-            continue;
-        struct buf decoded = { 0 };
-        url_put_decoded(&decoded, value, true);
-        if (json_object_getn(form, name.data, name.len) || memchr(decoded.data, 0, decoded.len) ||
-            json_object_setn_new(form, name.data, name.len,
-                                 json_stringn(decoded.data, decoded.len)) != 0) {
-            fault_set(fault, FAULT_INVALID, "The parameter %.*s is repeated, or is not text.",
-                      SPAN_ARGS(utf8_prefix(name, 100)));
-            json_decref(form);
-            form = NULL;
-        }
-        buf_free(&decoded);
-    }
-    return form;
-}
+/* ---- What a token is asked for ---- */
 
 static bool is_own_url(const struct request *request, const char *url, const char *path)
 {

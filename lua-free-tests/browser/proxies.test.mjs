@@ -10,7 +10,9 @@ import { describe, test } from "node:test";
 import Provider from "oidc-provider";
 import WebSocket from "ws";
 import { freePort, tempFolder, until, writeFolder } from "../support/cos.mjs";
+import { CLIENTS, memoryProvider, signInMcp } from "../support/mcp-clients.mjs";
 import { nginxRecipe, recipe, withServers } from "../support/recipes.mjs";
+import { startService } from "../support/service.mjs";
 import {
   gadgetFrame,
   gadgetShows,
@@ -215,6 +217,23 @@ describe("behind other servers", { concurrency: true }, () => {
     assert.equal(gadgetFrame(page), undefined);
     await press(page, "Sign in again");
     await signIn();
+
+    // An MCP client has only the URL, and its user meets the login on the way to the consent page.
+    const metadata = await fetch(`${sso}/.well-known/oauth-authorization-server/cos`);
+    assert.equal((await metadata.json()).issuer, `${sso}/cos`);
+    const desk = await startService(() => "Back at the client");
+    t.after(desk.stop);
+    const client = memoryProvider(`${desk.url}/back`);
+    const mcp = await signInMcp(CLIENTS[1], `${sso}/cos/mcp`, client, async (address) => {
+      const tab = await openTab(await profile(), address.href);
+      await tab.locator("input").fill(owner);
+      await tab.keyboard.press("Enter");
+      await pageShows(tab, "main", "Connect an agent");
+      await press(tab, "Allow");
+      await pageShows(tab, "body", "Back at the client");
+      return tab.url();
+    });
+    assert.equal(await mcp.run("return self.user;"), owner);
   });
 
   test("a redirect or a form in place of our answer means signing in again", async () => {

@@ -86,6 +86,27 @@ export const SEEDS = {
     `${keySet({ kty: "RSA", e: "AQAB", n: `${"_".repeat(341)}w` })}\n${tokenOf("RS256", 256)}`,
   ],
   link: LINKS,
+  mcp: [
+    `2026-07-28\ntools/call\n=?base64?w6k=?=\n${JSON.stringify({
+      jsonrpc: "2.0",
+      id: 1,
+      method: "tools/call",
+      params: {
+        name: "é",
+        _meta: {
+          "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+          "io.modelcontextprotocol/clientCapabilities": {},
+        },
+      },
+    })}`,
+    ...[
+      '[{"jsonrpc":"2.0","id":"a","method":"initialize"},{"jsonrpc":"2.0","result":{}}]',
+      '{"client_name":" é","redirect_uris":["https://a.test/?a","desk:/back","http://[::1]:1"]}',
+      "grant_type=refresh_token&state=a+%C3%A9&empty=&state",
+      "http://localhost:4000/back?a",
+      "mcp.RGVzaw.0123456789abcdef0123456789abcdef",
+    ].map((body) => `\n\n\n${body}`),
+  ],
   module_frames: LINKS,
   stored_values: FIXTURES.map(([, bytes]) => bytes),
   url: ["https://A.test:443/a/%2e.b/{}?q=%20é#f", "http://[::1]:80/", "http://10.0.0.1:8080/a%2Fb"],

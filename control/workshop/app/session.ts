@@ -35,6 +35,8 @@ export async function checkSession(): Promise<void> {
 
 export function followSession(): void {
   listen(["session", "config"], () => void checkSession());
+  // A sign-in link may have been opened in another tab meanwhile.
+  addEventListener("focus", () => session.value.error && void checkSession());
   session.subscribe(() => setLive(session.value.user !== undefined));
   void checkSession();
 }

@@ -40,21 +40,18 @@ function freeName(wanted: string, agents: Agent[]): string {
   return name;
 }
 
+function receiverOf(redirect: string): string {
+  if (redirect.startsWith("https:")) return new URL(redirect).host;
+  if (redirect.startsWith("http:")) return "a program on this device";
+  return `whatever opens “${redirect.split(":")[0]}:” links`;
+}
+
 function Destination({ client }: { client: Client }): VNode {
   return (
     <Note kind="problem">
       <p>
-        {client.redirect.startsWith("https:") ? (
-          <>
-            Access goes to <strong>{new URL(client.redirect).host}</strong>.
-          </>
-        ) : (
-          <>
-            Access goes to <strong>a program on this device</strong>.
-          </>
-        )}{" "}
-        Anyone can use that name, so allow this only if you have just added this server there
-        yourself.
+        Access goes to <strong>{receiverOf(client.redirect)}</strong>. A client can give itself any
+        name, so allow this only if you have just added this server to it yourself.
       </p>
       <Exact text={client.redirect} />
       {client.document && <p>Its description comes from {new URL(client.document).host}.</p>}
@@ -133,7 +130,7 @@ function Question({ client, agents, onAnswer }: QuestionProps): VNode {
         </Button>
         <Button onClick={() => decide(false)}>Deny</Button>
       </Controls>
-      <Hint>You can revoke its token at any time.</Hint>
+      <Hint>You can revoke its token at any time, under Agents.</Hint>
     </Page>
   );
 }
