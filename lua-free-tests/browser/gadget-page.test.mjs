@@ -115,6 +115,19 @@ test("hostile titles, file names, code, logs and Markdown stay text", async () =
   assert.deepEqual(sink.requests, []);
 });
 
+test("a menu stays open while the console scrolls", async () => {
+  await open({ "client.js": "setInterval(() => console.log('tick\\n'.repeat(20)), 100)" });
+  await press(page, "Build");
+  await openTool(page, "Console");
+  await pageShows(page, "#log", "tick");
+  await openMenu(page, "Export");
+  await page.evaluate(async () => {
+    for (let scrolls = 0; scrolls < 2; scrolls++)
+      await new Promise((next) => addEventListener("scroll", next, { capture: true, once: true }));
+  });
+  assert.ok(await page.$("[role=menu]"));
+});
+
 test("the editor is loaded on demand, and the gadget has all the window below the bar", async () => {
   await open({
     "client.js": `document.body.style = "position: fixed; inset: -100vh; background: red"`,

@@ -49,9 +49,13 @@ export function Menu({ label, icon, labelled, face, children }: MenuProps): VNod
     };
     // A click in a gadget's frame is seen here only as a blur.
     addEventListener("blur", leave, { signal: done.signal });
-    for (const type of ["pointerdown", "scroll", "resize"]) {
-      addEventListener(type, leave, { capture: true, signal: done.signal });
-    }
+    const options = { capture: true, signal: done.signal };
+    for (const type of ["pointerdown", "resize"]) addEventListener(type, leave, options);
+    // Only a scroll that moves the button counts: the console scrolls by itself.
+    const moved = ({ target }: Event): void => {
+      if (target instanceof Node && target.contains(anchor)) setOpen(false);
+    };
+    addEventListener("scroll", moved, options);
     return () => {
       done.abort();
       resized.disconnect();
