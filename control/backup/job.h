@@ -10,8 +10,8 @@
 
 typedef void job_step(redisReply **replies);
 
-/* `address` is kept. `closed` ends all that this node has let in. */
-void jobs_open(struct redis_address *address, void (*closed)(void));
+/* `given` is kept. `closed` ends all that this node has let in. */
+void jobs_open(struct redis_address *given, void (*closed)(void));
 
 /* False, with a fault, if there is one already. `cleanup` is called by job_end(). */
 bool job_begin(void (*cleanup)(void), struct fault *fault);
