@@ -41,9 +41,13 @@ format:
 	@$(if $(LINTED_C),clang-format -i $(LINTED_C))
 	@$(if $(LINTED_JS),$(BIOME) check --write --linter-enabled=false --no-errors-on-unmatched $(LINTED_JS))
 
+# How many states the analyser may visit from each function. Its own default, 225000, takes six
+# times as long.
+TIDY_NODES ?= 20000
 TIDY_FLAGS = $(COS_CPPFLAGS) -std=c11
 build/lint/lua-free-tests/%.ok: TIDY_FLAGS += -Ingx_cos_module
 
 build/lint/%.ok: % .clang-tidy $(HEADERS)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@ 2>&1 || { grep -v ' generated\.$$' $@; exit 1; }
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) \
+		>$@ 2>&1 || { grep -v ' generated\.$$' $@; exit 1; }
