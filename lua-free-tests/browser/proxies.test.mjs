@@ -118,13 +118,16 @@ const FILES = {
     document.body.textContent = await gadget.echo("running");`,
 };
 
-/** A tab that counts its WebSockets. */
+/** A tab that counts its WebSockets to the gadget. */
 async function openWatched(context, url) {
   const page = await context.newPage();
   const sockets = { opened: 0, closed: 0 };
   const session = await page.createCDPSession();
-  session.on("Network.webSocketCreated", () => sockets.opened++);
-  session.on("Network.webSocketClosed", () => sockets.closed++);
+  const ids = new Set();
+  session.on("Network.webSocketCreated", ({ requestId, url }) => {
+    if (new URL(url).pathname.endsWith("/rpc")) sockets.opened = ids.add(requestId).size;
+  });
+  session.on("Network.webSocketClosed", ({ requestId }) => (sockets.closed += ids.has(requestId)));
   await session.send("Network.enable");
   await page.goto(url, { waitUntil: "domcontentloaded" });
   return { page, sockets };
@@ -249,7 +252,7 @@ describe("behind other servers", { concurrency: true }, () => {
       const workshop = await openTab(other, `${gate}/`);
       await pageShows(workshop, "main", "gated");
       await other.setCookie({ name: "gate", value, domain: "127.0.0.1" });
-      await press(workshop, "Sign out");
+      await cos.push("news", FILES);
       await pageShows(workshop, "main", "Your sign-in has expired");
       await other.deleteCookie(...(await other.cookies()));
       await workshop.close();

@@ -327,8 +327,9 @@ test("cosd stops reading an actor whose commits are waiting", async () => {
     const sendOne = () =>
       actor.main.socket.write(Buffer.concat(commit(MIB)), () => ++taken < 40 && sendOne());
     sendOne();
-    // Each round trip is a turn of cosd's loop, in which it would read from the actor.
-    for (let turns = 0; turns < 1000; turns++) await link.settle();
+    // Each round trip is a turn of cosd's loop, in which it would read up to 256 KiB. They must end
+    // well within the 10 s for which Redis may be silent.
+    for (let turns = 0; turns < 200; turns++) await link.settle();
     assert.ok(taken < 16, `${taken} MiB`);
   });
   actor.main.send(actor.say("done"));
