@@ -11,6 +11,8 @@ import { tally } from "./support/tally.mjs";
 import { root } from "./support/util.mjs";
 
 const TIMEOUT_MS = 15 * 60_000;
+// A test that fails can leave a server running, and so keep its program from ending.
+const AFTER_FAILURE_MS = 120_000;
 const CORES = Math.min(availableParallelism(), 8);
 
 const filesIn = (folder, ending) =>
@@ -50,23 +52,28 @@ const SUITES = {
 
 async function run({ name, command: [program, ...args], single }) {
   const started = Date.now();
+  const seconds = () => Math.round((Date.now() - started) / 1000);
   const env = { ...process.env, CMOCKA_MESSAGE_OUTPUT: "TAP" };
   const child = spawn(program, args, { cwd: root, env, stdio: ["ignore", "pipe", "pipe"] });
   let stdout = "";
   let stderr = "";
-  child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));
-  child.stderr.setEncoding("utf8").on("data", (text) => (stderr += text));
-  const timer = setTimeout(() => {
-    stderr += `\nstopped after ${TIMEOUT_MS / 1000} s\n`;
+  const stop = () => {
+    stderr += `\nstopped after ${seconds()} s\n`;
     signal(processTree(child.pid), "SIGKILL");
     child.stdout.destroy();
     child.stderr.destroy();
-  }, TIMEOUT_MS);
+  };
+  const timers = [setTimeout(stop, TIMEOUT_MS)];
+  child.stdout.setEncoding("utf8").on("data", (text) => {
+    stdout += text;
+    if (/^not ok /m.test(text)) timers.push(setTimeout(stop, AFTER_FAILURE_MS));
+  });
+  child.stderr.setEncoding("utf8").on("data", (text) => (stderr += text));
   const [status] = await once(child, "close").catch((error) => {
     stderr += error.message;
     return [];
   });
-  clearTimeout(timer);
+  timers.forEach(clearTimeout);
 
   const counts = tally(single && status === 0 ? "ok" : stdout, status === 0);
   if (counts.failed) console.log(`\n${stdout}${stderr}`);
@@ -74,8 +81,7 @@ async function run({ name, command: [program, ...args], single }) {
   const summary = Object.entries(counts)
     .filter(([, count]) => count)
     .map(([what, count]) => `${count} ${what}`);
-  const seconds = Math.round((Date.now() - started) / 1000);
-  console.log(`${counts.failed ? "FAIL" : "ok  "} ${name} (${summary.join(", ")}; ${seconds} s)`);
+  console.log(`${counts.failed ? "FAIL" : "ok  "} ${name} (${summary.join(", ")}; ${seconds()} s)`);
   return { name, ...counts };
 }
 
