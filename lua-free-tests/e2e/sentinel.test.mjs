@@ -77,6 +77,6 @@ test("it follows a failover with every acknowledged write, and ignores a stale S
     ),
   );
   assert.equal(await (await set.primary()).cli("-n", "2", "exists", `cos:{g:${id}}:meta`), "1");
-  assert.equal(node.log().split(`the primary Redis is 127.0.0.1:${old.port}\n`).length, 2);
+  assert.equal(node.log().split(`the primary Redis is 127.0.0.1:${old.port}"`).length, 2);
   await node.stop();
 });

@@ -87,7 +87,7 @@ test("a removal that lands while an open's answer is on its way is not missed", 
 
 test("nor is one that lands while the gadget is starting", async () => {
   const { id, gadget } = await sharedWithBob();
-  const starting = hold("query", new RegExp(`${id}}:lease`));
+  const starting = hold("query", new RegExp(`WATCH\\s+\\S+\\s+\\S+${id}}:lease`));
   const opened = upgrade(bob, id);
   const start = await starting;
   await gadget.unshare({ user: "bob" });

@@ -57,26 +57,29 @@ export async function storageGadget(cos, members = "") {
 
 /** What Redis did for gadgets' data while `work` ran: { reads, bytesRead, bytesWritten }. */
 export async function traffic(cos, work) {
-  const sample = async () => {
-    const info = await cos.redis("INFO", "stats");
-    return ["output", "input"].map((way) => Number(info.match(`total_net_${way}_bytes:(\\d+)`)[1]));
-  };
-  // cosd has other business with Redis, so reads are told apart by their keys.
+  const MARK = '"INFO" "stats"';
+  const output = async () =>
+    Number((await cos.redis("INFO", "stats")).match(/total_net_output_bytes:(\d+)/)[1]);
+  // cosd has other business with Redis, so commands are told apart by their keys.
   const monitor = connect(cos.redisSocket).setEncoding("latin1");
   let seen = "";
   monitor.on("data", (text) => (seen += text)).write("MONITOR\r\n");
-  await until(() => seen);
-  const before = await sample();
-  await work();
-  const after = await sample();
-  await until(() => seen.split('"INFO"').length === 3);
-  monitor.destroy();
-  const monitored = seen.split('"INFO"')[1].length;
-  return {
-    reads: seen.match(/"(HMGET|Z(REV)?RANGEBYLEX)" "[^"]*:(data|index)"/g)?.length ?? 0,
-    bytesRead: after[0] - before[0] - monitored,
-    bytesWritten: after[1] - before[1],
-  };
+  try {
+    await until(() => seen);
+    const before = await output();
+    await work();
+    const after = await output();
+    await until(() => seen.split(MARK).length === 3);
+    const during = seen.split(MARK)[1];
+    const commands = during.match(/"\w+" "[^"]*:(data|index)".*/g) ?? [];
+    return {
+      reads: commands.filter((command) => /^"(HMGET|Z(REV)?RANGEBYLEX)"/.test(command)).length,
+      bytesRead: after - before - during.length,
+      bytesWritten: commands.join("").replace(/\\(x..|.)/g, ".").length,
+    };
+  } finally {
+    monitor.destroy();
+  }
 }
 
 /** A seeded source of integers from 0 up to, not including, its argument. */
