@@ -3,4 +3,4 @@ build/gen/archive/server.js: $(wildcard control/archive/*.ts) package-lock.json
 	$(ESBUILD) control/archive/server.ts --bundle --minify --format=esm --target=es2022 \
 		--external:cloudflare:workers --outfile=$@
 
-$(addsuffix /control/cosd/decoder.o,build/obj build/asan/obj): build/gen/archive/server.js
+$(addsuffix /control/cosd/actors/decoder.o,build/obj build/asan/obj): build/gen/archive/server.js

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cosd/link_address.h"
+#include "cosd/link/link_address.h"
 #include "cosd/settings.h"
 #include "loop/report.h"
 #include "store/id.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
-#include "cosd/link_address.h"
+#include "cosd/link/link_address.h"
 #include "cosd/redis_settings.h"
 #include "kernel/text.h"
 #include "loop/report.h"

@@ -1,4 +1,5 @@
-/* What cosd counts as it works. cosd/metrics.c says what each one means, and publishes it. */
+/* What cosd counts as it works. cosd/operator/metrics.c says what each one means, and publishes it.
+ */
 #ifndef COS_LOOP_COUNTERS_H
 #define COS_LOOP_COUNTERS_H
 

@@ -11,7 +11,7 @@ WORKSHOP_ASSETS := $(addprefix $(WORKSHOP_OUT)/, \
 WORKSHOP_FILES := $(WORKSHOP_OUT)/index.html $(WORKSHOP_OUT)/nested.html \
 	$(WORKSHOP_ASSETS) $(WORKSHOP_ASSETS:=.gz)
 
-$(addsuffix /control/cosd/workshop.o,build/obj build/asan/obj): $(WORKSHOP_FILES)
+$(addsuffix /control/cosd/routes/workshop.o,build/obj build/asan/obj): $(WORKSHOP_FILES)
 
 $(WORKSHOP_OUT)/workshop.js: control/workshop/main.tsx $(WORKSHOP_SOURCES)
 	$(WORKSHOP_BUNDLE) --format=esm

@@ -182,7 +182,7 @@ test("the manual lists the same methods", () => {
 
 test("on every route but its own, an agent is refused or is a stranger", async () => {
   const OWN = ["/api", "/g/*/rpc", "/mcp"];
-  const source = read("control/cosd/routes.c");
+  const source = read("control/cosd/routes/routes.c");
   const [table] = /\} routes\[\] = \{.*?\n\};/s.exec(source);
   const routes = [...table.matchAll(/\{ "(\/[^"]*)",([^}]*)\}/g)];
   assert.equal(routes.length, table.match(/^ {4}\{/gm).length);

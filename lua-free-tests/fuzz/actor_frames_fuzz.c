@@ -1,7 +1,7 @@
 /* Whatever an actor sends reaches Redis only as commands on its own keys. */
 #include <unistd.h>
 
-#include "cosd/actor.h"
+#include "cosd/actors/actor.h"
 #include "fuzz.h"
 #include "loop/loop.h"
 #include "peer.h"

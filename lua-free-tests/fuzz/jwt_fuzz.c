@@ -3,7 +3,7 @@
  * as they stand, and encoded as a token's parts.
  */
 #include "base/base64.h"
-#include "cosd/jwt.h"
+#include "cosd/identity/jwt.h"
 #include "fuzz.h"
 
 static void check(struct span text, const struct jwt_keys *keys)

@@ -2,9 +2,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "cosd/link.h"
-#include "cosd/resume_route.h"
-#include "cosd/routes.h"
+#include "cosd/link/link.h"
+#include "cosd/routes/resume_route.h"
+#include "cosd/routes/routes.h"
 #include "fuzz.h"
 #include "loop/counters.h"
 #include "peer.h"

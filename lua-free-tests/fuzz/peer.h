@@ -2,7 +2,7 @@
 #ifndef COS_FUZZ_PEER_H
 #define COS_FUZZ_PEER_H
 
-#include "cosd/port_end.h"
+#include "cosd/channels/port_end.h"
 
 extern const struct rpc_limits peer_limits;
 

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "base/utf8.h"
-#include "cosd/replay.h"
+#include "cosd/channels/replay.h"
 
 static bool add(struct replay *replay, enum frame_type type, struct span text)
 {

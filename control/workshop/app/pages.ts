@@ -1,4 +1,4 @@
-// The Workshop's pages. Each path is also a row of the route table in cosd/routes.c.
+// The Workshop's pages. Each path is also a row of the route table in cosd/routes/routes.c.
 
 import type { FunctionComponent } from "preact";
 import { Admin } from "../admin/admin.tsx";

@@ -1,0 +1,84 @@
+/*
+ * One confined process, the sessions on it, and its output gate. This layer knows nothing of
+ * gadgets or storage: its owner supplies the code and answers the requests. Every byte from the
+ * process is treated as hostile.
+ *
+ *     actor = actor_spawn(&events, arg, &fault);
+ *     actor_add_file(actor, "server.js", text);
+ *     actor_start(actor, "name", 0, 0);
+ *     end_join(actor_open_session(actor, SESSION_SOCKET), port_end_new(&config, &remote));
+ *     ...
+ *     actor_free(actor);
+ */
+#ifndef COS_COSD_ACTORS_ACTOR_H
+#define COS_COSD_ACTORS_ACTOR_H
+
+#include "cosd/actors/seats.h"
+#include "cosd/actors/sessions.h"
+#include "store/fault.h"
+
+/* Each may be NULL. */
+struct actor_events {
+    /* Any frame that is not a session's or a LOG. Returns NULL, or a reason to kill the actor. */
+    const char *(*request)(void *arg, const struct frame *frame);
+    /* While this is true no frame is taken. An answer or an opened gate has it asked again. */
+    bool (*busy)(void *arg);
+    /* `level` has been checked; `text` may hold any bytes. */
+    void (*log)(void *arg, struct span level, struct span text);
+    /* The last session that was opened on it has ended. */
+    void (*idle)(void *arg);
+    /* The last event: it has died (CLOSE_FAILED), or actor_stop() has been called. */
+    void (*stopped)(void *arg, uint16_t code, const char *reason);
+    /* It has opened a session to `name`, which may be any bytes. See session_join(). */
+    void (*connect)(void *arg, struct span name, struct end *session);
+};
+
+/* Starts the fork. Returns NULL, having filled in `fault`, with no seat or descriptors for it. */
+struct actor *actor_spawn(const struct actor_events *events, void *arg, struct fault *fault);
+
+/* Its owner says whose it is, and when it is idle. A session or an alarm makes it busy again. */
+struct seat *actor_seat(struct actor *actor);
+
+/* These three are for an actor that has not stopped, in this order. */
+void actor_add_file(struct actor *actor, const char *name, struct span text);
+void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64_t used);
+/* The end is to be joined or discarded at once. NULL if the actor has too many. */
+struct end *actor_open_session(struct actor *actor, enum session_kind kind);
+
+/* A new object: {pid, sessions}. The pid is 0 until the process exists. */
+json_t *actor_describe(const struct actor *actor);
+
+/* Sends an ALARM. */
+void actor_alarm(struct actor *actor);
+
+/* Instead of actor_start(). `config` is as control/actor/js/lib/gatekeeper.ts describes it. */
+void actor_start_gatekeeper(struct actor *actor, const json_t *config);
+
+/* Instead of actor_start(). Its main interface is that of control/actor/js/lib/trial.ts. */
+void actor_start_trial(struct actor *actor);
+
+/* Instead of actor_start(), for an agent's code (control/actor/js/lib/snippet.ts). */
+void actor_start_snippet(struct actor *actor);
+
+/* Sets what is in `env`, before actor_start() or at any time after. `names` is an array. */
+void actor_set_bindings(struct actor *actor, const json_t *names);
+
+/* Sends an ANSWER. */
+void actor_answer(struct actor *actor, struct span items);
+
+/*
+ * The output gate. What the actor sends on its sessions after each actor_gate_close() is held until
+ * actor_gate_open() has counted that one. actor_gate_fail() drops all that is held, for good.
+ */
+void actor_gate_close(struct actor *actor);
+void actor_gate_open(struct actor *actor, size_t count);
+void actor_gate_fail(struct actor *actor, const char *reason);
+
+/* Kills it, unless it has stopped. Sessions end with this reason, once the gate is open. */
+void actor_stop(struct actor *actor, uint16_t code, const char *reason);
+
+/* Kills it if need be, with no further event, and ends its sessions. May be called from an event.
+ */
+void actor_free(struct actor *actor);
+
+#endif

@@ -1,0 +1,82 @@
+#include "cosd/actors/control_call.h"
+
+#include <stdlib.h>
+
+#include "cosd/actors/runner.h"
+#include "cosd/channels/port_end.h"
+#include "cosd/settings.h"
+#include "kernel/remote.h"
+
+enum { GADGET_ANSWER_MS = 30 * 1000 };
+
+struct control {
+    struct end *port; /* NULL once it has closed */
+    value_cb *done;
+    void *arg;
+};
+
+struct rpc_limits control_limits(void)
+{
+    size_t message = settings.max_message;
+    return (struct rpc_limits){ .message = message,
+                                .depth = settings.max_depth,
+                                .exports = settings.max_exports,
+                                .calls = settings.max_calls,
+                                .memory = 4 * message,
+                                .map_work = message };
+}
+
+static void control_closed(void *arg)
+{
+    struct control *control = arg;
+    control->port = NULL;
+}
+
+static void control_answered(void *arg, const struct fault *fault, json_t *value)
+{
+    struct control *control = arg;
+    if (control->port)
+        port_end_close(control->port);
+    control->done(control->arg, fault, value);
+    free(control);
+}
+
+void control_call(struct end *session, const char *method, json_t *args, uint64_t timeout_ms,
+                  value_cb *done, void *arg)
+{
+    struct control *control = xmalloc(sizeof *control);
+    struct rpc_limits limits = control_limits();
+    struct port_end_config config = { .limits = &limits, .closed = control_closed, .arg = control };
+    struct cap *main;
+    *control = (struct control){ port_end_new(&config, &main), done, arg };
+    end_join(session, control->port);
+    remote_call(main, method, args, timeout_ms, control_answered, control);
+    cap_unref(main);
+}
+
+struct waiting {
+    const char *method;
+    json_t *args;
+    value_cb *done;
+    void *arg;
+};
+
+static void gadget_connected(void *arg, const struct fault *fault, struct end *session)
+{
+    struct waiting *call = arg;
+    if (fault)
+        call->done(call->arg, fault, NULL);
+    else
+        control_call(session, call->method, json_incref(call->args), GADGET_ANSWER_MS, call->done,
+                     call->arg);
+    json_decref(call->args);
+    free(call);
+}
+
+void control_call_gadget(const char *gadget, const char *method, json_t *args, value_cb *done,
+                         void *arg)
+{
+    struct waiting *call = xmalloc(sizeof *call);
+    *call = (struct waiting){ method, args, done, arg };
+    runner_connect(gadget, SESSION_CONTROL, gadget_connected, call);
+}

@@ -1,0 +1,452 @@
+/*
+ * A runner goes through these states, in order:
+ *
+ *   starting   The fork and the takeover of the lease overlap. Connections wait.
+ *   running    Connections become sessions.
+ *   stopping   The actor is dead, and its last commits are going in. Connections wait, and if there
+ *              are any the runner then starts again. So one node never fences out its own commits.
+ */
+#include "cosd/actors/runner.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "cosd/actors/actor.h"
+#include "cosd/actors/drivers.h"
+#include "cosd/actors/room.h"
+#include "cosd/settings.h"
+#include "kernel/code.h"
+#include "kernel/kernel.h"
+#include "kernel/logs.h"
+#include "loop/counters.h"
+#include "loop/loop.h"
+#include "loop/report.h"
+#include "rpc/json.h"
+#include "store/recall.h"
+#include "store/storage.h"
+
+enum { ALARM_MINUTES_MAX = 15 };
+
+struct waiter {
+    struct list link;
+    enum session_kind kind;
+    bool wake; /* it wants the alarm run, not a session */
+    session_cb *done;
+    void *arg;
+};
+
+struct runner {
+    struct lease lease; /* begins with the gadget's id, which is the key in `by_gadget` */
+    struct list link;
+    struct list waiters; /* each is a request that a link holds, or held */
+    struct actor *actor;
+    struct room room;
+    struct storage *storage; /* NULL while starting */
+    json_t *bindings;        /* their names, if they changed while it was starting */
+    unsigned binding_changes;
+    int64_t started, version;
+    bool stopped;
+    bool has_sessions;
+    struct timer idle;
+    struct waiter *alarm; /* while the actor has an ALARM to answer */
+    struct timer alarm_deadline;
+};
+
+const struct fault fault_shutting_down = { FAULT_UNAVAILABLE, "The server is shutting down." };
+
+static void *by_gadget;
+static struct list runners = LIST_OF(runners);
+static bool closing;
+static void (*closed)(void);
+
+static void runner_start(struct runner *runner);
+static void on_idle(void *arg);
+
+static void runner_refuse_waiters(struct runner *runner, const struct fault *fault)
+{
+    for (struct list *link; (link = list_shift(&runner->waiters));) {
+        struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
+        waiter->done(waiter->arg, fault, NULL);
+        free(waiter);
+    }
+}
+
+static void alarm_too_long(void *arg)
+{
+    const struct runner *runner = arg;
+    actor_stop(runner->actor, CLOSE_FAILED, "alarm() ran past its limit of 15 minutes.");
+}
+
+static void alarm_begin(struct runner *runner, struct waiter *waiter)
+{
+    runner->alarm = waiter;
+    timer_start(&runner->alarm_deadline, ALARM_MINUTES_MAX * 60000L, alarm_too_long, runner);
+    actor_alarm(runner->actor);
+}
+
+static void alarm_end(struct runner *runner)
+{
+    struct waiter *waiter = runner->alarm;
+    runner->alarm = NULL;
+    timer_stop(&runner->alarm_deadline);
+    waiter->done(waiter->arg, NULL, NULL);
+    free(waiter);
+}
+
+static void runner_admit_waiters(struct runner *runner)
+{
+    static const struct fault crowded = { FAULT_LIMIT, "The gadget has too many open sessions." };
+    for (struct list *link; !runner->stopped && (link = list_shift(&runner->waiters));) {
+        struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
+        timer_stop(&runner->idle);
+        if (waiter->wake) {
+            alarm_begin(runner, waiter);
+            continue;
+        }
+        runner->has_sessions = true;
+        struct end *session = actor_open_session(runner->actor, waiter->kind);
+        waiter->done(waiter->arg, session ? NULL : &crowded, session);
+        free(waiter);
+    }
+}
+
+/* The actor and the lease are both done with. */
+static void runner_finish(void *arg)
+{
+    struct runner *runner = arg;
+    if (runner->actor)
+        actor_free(runner->actor);
+    room_leave(&runner->room);
+    runner->actor = NULL;
+    runner->storage = NULL;
+    json_decref(runner->bindings);
+    runner->bindings = NULL;
+    if (closing)
+        runner_refuse_waiters(runner, &fault_shutting_down);
+    if (!list_empty(&runner->waiters)) {
+        runner_start(runner);
+        return;
+    }
+    tdelete(runner, &by_gadget, id_compare);
+    list_remove(&runner->link);
+    free(runner);
+    if (closing && list_empty(&runners))
+        closed();
+}
+
+static const char *on_request(void *arg, const struct frame *frame)
+{
+    struct runner *runner = arg;
+    if (!runner->storage)
+        return "The gadget's process spoke before it was started.";
+    if (frame->type == FRAME_QUOTA) {
+        struct buf items = { 0 };
+        room_answer(&runner->room, &items);
+        actor_answer(runner->actor, buf_span(&items));
+        buf_free(&items);
+        return NULL;
+    }
+    if (frame->type == FRAME_ALARM) {
+        if (!runner->alarm)
+            return "The gadget's process answered an alarm that it was not given.";
+        alarm_end(runner);
+        if (!runner->has_sessions)
+            on_idle(runner);
+    }
+    const char *problem = storage_request(runner->storage, frame);
+    if (!problem && frame->type == FRAME_COMMIT)
+        actor_gate_close(runner->actor);
+    return problem;
+}
+
+static bool on_busy(void *arg)
+{
+    const struct runner *runner = arg;
+    return runner->storage && storage_is_busy(runner->storage);
+}
+
+static void on_log(void *arg, struct span level, struct span text)
+{
+    const struct runner *runner = arg;
+    log_append(runner->lease.gadget, LOG_SERVER, level, text);
+}
+
+static void idle_too_long(void *arg)
+{
+    const struct runner *runner = arg;
+    actor_stop(runner->actor, CLOSE_NORMAL, "The gadget was idle.");
+}
+
+static void on_idle(void *arg)
+{
+    struct runner *runner = arg;
+    runner->has_sessions = false;
+    seat_set_idle(actor_seat(runner->actor), !runner->alarm);
+    if (!runner->alarm)
+        timer_start(&runner->idle, settings.idle_timeout_ms, idle_too_long, runner);
+}
+
+static void on_stopped(void *arg, uint16_t code, const char *reason)
+{
+    struct runner *runner = arg;
+    runner->stopped = true;
+    runner->has_sessions = false;
+    timer_stop(&runner->idle);
+    if (runner->alarm)
+        alarm_end(runner);
+    if (code == CLOSE_FAILED) {
+        log_failure(runner->lease.gadget, reason);
+        /* The reason may quote the gadget's data, so it stays in the gadget's own log. */
+        report_event(LEVEL_INFO, "gadget.failed", "gadget", runner->lease.gadget, NULL);
+        counters.gadget_failures++;
+    }
+    if (runner->storage)
+        storage_close(runner->storage);
+    else if (code == CLOSE_FAILED) /* starting again for these might never end */
+        runner_refuse_waiters(runner, FAULT(FAULT_UNAVAILABLE, "%s", reason));
+}
+
+static void on_connect(void *arg, struct span name, struct end *session)
+{
+    const struct runner *runner = arg;
+    driver_connect(runner->lease.gadget, name, session);
+}
+
+static void on_durable(void *arg, size_t count)
+{
+    const struct runner *runner = arg;
+    actor_gate_open(runner->actor, count);
+}
+
+static void on_answer(void *arg, struct span items)
+{
+    const struct runner *runner = arg;
+    actor_answer(runner->actor, items);
+}
+
+static void on_storage_failed(void *arg, const char *reason)
+{
+    const struct runner *runner = arg;
+    actor_gate_fail(runner->actor, reason);
+}
+
+static const char *on_resize(void *arg, uint64_t used)
+{
+    struct runner *runner = arg;
+    return room_resize(&runner->room, used);
+}
+
+static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken)
+{
+    static const struct storage_events events = { on_durable, on_answer, on_storage_failed,
+                                                  runner_finish, on_resize };
+    struct runner *runner = arg;
+    if (fault) {
+        runner_refuse_waiters(runner, fault);
+        runner_finish(runner);
+        return;
+    }
+    room_set_used(&runner->room, runner->lease.used);
+    uint64_t quota = room_quota(&runner->room);
+    /* on_resize() believes the actor, so one that has lied gets only the present room. */
+    runner->storage = storage_open(
+        &runner->lease, runner->lease.misstated ? quota : settings.storage_quota, &events, runner);
+    if (runner->stopped) {
+        storage_close(runner->storage);
+        return;
+    }
+    runner->version = record_integer(json_object_get(taken, "record"), "version");
+    const char *name;
+    const json_t *file;
+    json_object_foreach (json_object_get(taken, "files"), name, file)
+        if (code_is_server_module(name))
+            actor_add_file(runner->actor, name, value_span(file));
+    json_t *names = runner->bindings ? runner->bindings : json_object_get(taken, "bindings");
+    if (json_array_size(names))
+        actor_set_bindings(runner->actor, names);
+    actor_start(runner->actor, runner->lease.gadget, quota, runner->lease.used);
+    runner_admit_waiters(runner);
+}
+
+static void runner_got_owner(void *arg, const struct fault *fault, json_t *owner)
+{
+    struct runner *runner = arg;
+    struct fault full;
+    if (!fault && seat_assign(actor_seat(runner->actor), json_string_value(owner), &full))
+        lease_take(&runner->lease, runner_got_lease, runner);
+    else
+        runner_got_lease(runner, fault ? fault : &full, NULL);
+}
+
+static void runner_start(struct runner *runner)
+{
+    static const struct actor_events events = { on_request, on_busy,    on_log,
+                                                on_idle,    on_stopped, on_connect };
+    struct fault fault;
+    runner->stopped = false;
+    runner->started = clock_now();
+    runner->actor = actor_spawn(&events, runner, &fault);
+    if (runner->actor)
+        room_enter(&runner->room, runner->lease.gadget, runner_got_owner, runner);
+    else
+        runner_got_lease(runner, &fault, NULL);
+}
+
+static struct runner *runner_find(const char *gadget)
+{
+    struct runner **found = tfind(gadget, &by_gadget, id_compare);
+    return found ? *found : NULL;
+}
+
+static void runner_wait(const char *gadget, struct waiter wanted)
+{
+    if (closing) {
+        wanted.done(wanted.arg, &fault_shutting_down, NULL);
+        return;
+    }
+    struct runner *runner = runner_find(gadget);
+    if (!runner) {
+        runner = xcalloc(1, sizeof *runner);
+        id_copy(runner->lease.gadget, gadget);
+        list_init(&runner->waiters);
+        list_append(&runners, &runner->link);
+        tsearch(runner, &by_gadget, id_compare);
+    }
+    struct waiter *waiter = xmalloc(sizeof *waiter);
+    *waiter = wanted;
+    list_append(&runner->waiters, &waiter->link);
+    if (!runner->actor)
+        runner_start(runner);
+    else if (runner->storage)
+        runner_admit_waiters(runner);
+}
+
+bool runner_is_here(const char *gadget)
+{
+    return runner_find(gadget) != NULL;
+}
+
+void runner_connect_here(const char *gadget, enum session_kind kind, session_cb *done, void *arg)
+{
+    runner_wait(gadget, (struct waiter){ .kind = kind, .done = done, .arg = arg });
+}
+
+void runner_wake_here(const char *gadget, session_cb *done, void *arg)
+{
+    runner_wait(gadget, (struct waiter){ .wake = true, .done = done, .arg = arg });
+}
+
+void runner_stop(const char *gadget, uint16_t code, const char *reason)
+{
+    const struct runner *runner = runner_find(gadget);
+    if (runner)
+        actor_stop(runner->actor, code, reason);
+}
+
+void runner_set_bindings(const char *gadget, json_t *names)
+{
+    struct runner *runner = runner_find(gadget);
+    if (runner)
+        runner->binding_changes++;
+    if (runner && runner->storage) {
+        actor_set_bindings(runner->actor, names);
+    } else if (runner) {
+        json_decref(runner->bindings);
+        runner->bindings = json_incref(names);
+    }
+}
+
+struct recheck {
+    struct lease lease; /* as it was when the question was asked */
+    unsigned binding_changes;
+};
+
+static void runner_recheck(const struct runner *runner);
+
+static void recheck_got_setup(void *arg, const struct fault *fault, json_t *setup)
+{
+    struct recheck *asked = arg;
+    const char *gadget = asked->lease.gadget;
+    const struct runner *runner = runner_find(gadget);
+    const json_t *record = json_object_get(setup, "record");
+    if (!fault && runner && strcmp(runner->lease.epoch, asked->lease.epoch) == 0) {
+        if (!record)
+            kernel.gadget_deleted(gadget);
+        else if (record_integer(record, "version") != runner->version ||
+                 strcmp(record_string(setup, "epoch"), runner->lease.epoch) != 0)
+            kernel.code_changed(gadget);
+        else if (runner->binding_changes != asked->binding_changes)
+            runner_recheck(runner);
+        else
+            actor_set_bindings(runner->actor, json_object_get(setup, "bindings"));
+    }
+    free(asked);
+    recall_release(NULL, fault, NULL);
+}
+
+static void runner_recheck(const struct runner *runner)
+{
+    /* What its takeover has read may be old. Those who wait for it notice nothing. */
+    if (!runner->storage) {
+        actor_stop(runner->actor, CLOSE_RESTART, "The gadget has changed.");
+        return;
+    }
+    struct recheck *asked = xmalloc(sizeof *asked);
+    *asked = (struct recheck){ runner->lease, runner->binding_changes };
+    recall_hold();
+    lease_get_setup(runner->lease.gadget, recheck_got_setup, asked);
+}
+
+void runners_recheck(const json_t *subject)
+{
+    const struct runner *named = runner_find(record_string(subject, "gadget"));
+    if (named)
+        runner_recheck(named);
+    for (struct list *link = runners.next; !subject && link != &runners; link = link->next)
+        runner_recheck(CONTAINER_OF(link, struct runner, link));
+}
+
+void runners_stop(uint16_t code, const char *reason)
+{
+    for (struct list *link = runners.next; link != &runners; link = link->next)
+        actor_stop(CONTAINER_OF(link, struct runner, link)->actor, code, reason);
+}
+
+json_t *runners_list(void)
+{
+    json_t *rows = json_array();
+    for (struct list *link = runners.next; link != &runners; link = link->next) {
+        const struct runner *runner = CONTAINER_OF(link, struct runner, link);
+        if (runner->stopped || !runner->storage)
+            continue;
+        json_t *row = json_pack("{sssIsI}", "id", runner->lease.gadget, "started",
+                                (json_int_t)runner->started, "storage",
+                                (json_int_t)storage_used(runner->storage));
+        json_object_update_new(row, actor_describe(runner->actor));
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+void runners_verify(void)
+{
+    for (struct list *link = runners.next; link != &runners; link = link->next) {
+        const struct runner *runner = CONTAINER_OF(link, struct runner, link);
+        if (runner->storage)
+            storage_verify(runner->storage);
+    }
+}
+
+bool runners_are_closing(void)
+{
+    return closing;
+}
+
+void runners_shut_down(void (*done)(void))
+{
+    closing = true;
+    closed = done;
+    runners_stop(CLOSE_GOING_AWAY, fault_shutting_down.message);
+    if (list_empty(&runners))
+        done();
+}

@@ -1,0 +1,55 @@
+/* The gadgets that are running on this node: each is an actor, a lease and its storage. */
+#ifndef COS_COSD_ACTORS_RUNNER_H
+#define COS_COSD_ACTORS_RUNNER_H
+
+#include "cosd/actors/sessions.h"
+#include "store/fault.h"
+
+/* Called once, perhaps at once. `session` is to be joined or discarded before it returns. */
+typedef void session_cb(void *arg, const struct fault *fault, struct end *session);
+
+/*
+ * Opens a session on a gadget, on whichever node runs it, or starts it here. The caller has checked
+ * access. It is in locate.c.
+ */
+void runner_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
+
+/* The same, but the fault is `fault_elsewhere` (store/lease.h) if another node runs it. */
+void runner_connect_here(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
+
+/* Whether it is starting, running or stopping on this node. */
+bool runner_is_here(const char *gadget);
+
+/* The fault of a connection once runners_shut_down() has been called. */
+extern const struct fault fault_shutting_down;
+
+/*
+ * Has a gadget run its alarm if that is due, starting it if need be. `done` gets no session, and is
+ * called when the handler or the actor has ended. One at a time for each gadget. The fault is
+ * `fault_elsewhere` if that is another node's job. The first is in locate.c, and looks before it
+ * forks.
+ */
+void runner_wake(const char *gadget, session_cb *done, void *arg);
+void runner_wake_here(const char *gadget, session_cb *done, void *arg);
+
+/* Updates `env`, if the gadget is running. */
+void runner_set_bindings(const char *gadget, json_t *names);
+
+/* Each ends sessions, after any output that is waiting for a commit. */
+void runner_stop(const char *gadget, uint16_t code, const char *reason);
+void runners_stop(uint16_t code, const char *reason);
+
+/* A new array of those that are running: {id, started, storage, pid, sessions}. */
+json_t *runners_list(void);
+
+/* Acts on a RECALL_GADGET (store/recall.h). */
+void runners_recheck(const json_t *subject);
+
+/* Stops the gadgets whose leases have been taken. */
+void runners_verify(void);
+
+/* Stops them all and starts no more. Calls `done` when their commits are in and leases given up. */
+void runners_shut_down(void (*done)(void));
+bool runners_are_closing(void);
+
+#endif

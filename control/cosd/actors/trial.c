@@ -1,0 +1,105 @@
+#include "cosd/actors/trial.h"
+
+#include <stdlib.h>
+
+#include "base/utf8.h"
+#include "cosd/actors/actor.h"
+#include "cosd/channels/port_end.h"
+#include "kernel/code.h"
+#include "kernel/remote.h"
+#include "rpc/json.h"
+#include "store/query.h"
+
+enum { WAIT_MS = 15 * 1000, ANSWER_MAX = 64 * 1024, MESSAGE_MAX = 480 };
+
+/* No import can name it. */
+#define CLIENT_FILE "/client.js"
+
+struct trial {
+    struct actor *actor;
+    struct cap *main;
+    json_t *files, *problems;
+    value_cb *done;
+    void *arg;
+};
+
+static void trial_finish(struct trial *trial, const struct fault *fault)
+{
+    cap_unref(trial->main);
+    actor_free(trial->actor);
+    trial->done(trial->arg, fault, fault ? NULL : trial->problems);
+    json_decref(trial->files);
+    json_decref(trial->problems);
+    free(trial);
+}
+
+/* The gadget's code may have chosen the answer. */
+static void trial_note(struct trial *trial, const char *half, const char *main_file,
+                       const json_t *answer)
+{
+    const char *file = record_string(answer, "file");
+    json_int_t line = record_integer(answer, "line");
+    bool known = json_object_get(trial->files, file) != NULL;
+    struct span message = utf8_prefix(span_of(record_string(answer, "message")), MESSAGE_MAX);
+    json_object_set_new(trial->problems, half,
+                        json_pack("{ssso?so}", "file", known ? file : main_file, "line",
+                                  known && line > 0 ? json_integer(line) : NULL, "message",
+                                  value_text(message)));
+}
+
+static void server_tried(void *arg, const struct fault *fault, json_t *answer)
+{
+    struct trial *trial = arg;
+    json_t *failure = NULL;
+    if (fault && fault->code == FAULT_UNAVAILABLE)
+        failure = json_pack("{ss}", "message", "It had not finished loading after 15 s.");
+    else if (fault)
+        failure = json_pack("{so}", "message", value_text(span_of(fault->message)));
+    if (failure || !json_is_null(answer))
+        trial_note(trial, "server", "server.js", failure ? failure : answer);
+    json_decref(failure);
+    trial_finish(trial, NULL);
+}
+
+/* None of the gadget's code has run yet, so a failure so far is not the gadget's. */
+static void client_tried(void *arg, const struct fault *fault, json_t *answer)
+{
+    struct trial *trial = arg;
+    if (fault) {
+        trial_finish(trial,
+                     FAULT(FAULT_UNAVAILABLE, "The code could not be tried: %s", fault->message));
+        return;
+    }
+    if (!json_is_null(answer))
+        trial_note(trial, "client", "client.js", answer);
+    remote_call(trial->main, "server", json_array(), WAIT_MS, server_tried, trial);
+}
+
+void trial_run(json_t *files, value_cb *done, void *arg)
+{
+    /* With no handlers, any use of storage or of a binding kills it. */
+    static const struct actor_events events;
+    static const struct rpc_limits limits = {
+        .message = ANSWER_MAX, .depth = 8, .exports = 64, .memory = 4 * ANSWER_MAX
+    };
+    struct fault fault;
+    struct actor *actor = actor_spawn(&events, NULL, &fault);
+    if (!actor) {
+        done(arg, &fault, NULL);
+        return;
+    }
+    struct trial *trial = xmalloc(sizeof *trial);
+    *trial = (struct trial){ actor, NULL, json_incref(files), json_object(), done, arg };
+    const char *name;
+    const json_t *file;
+    json_object_foreach (files, name, file) {
+        if (code_is_server_module(name))
+            actor_add_file(actor, name, value_span(file));
+        else if (strcmp(name, "client.js") == 0 && json_string_length(file) <= CODE_MODULE_MAX)
+            actor_add_file(actor, CLIENT_FILE, value_span(file));
+    }
+    actor_start_trial(actor);
+    end_join(actor_open_session(actor, SESSION_SOCKET),
+             port_end_new(&(struct port_end_config){ .limits = &limits }, &trial->main));
+    remote_call(trial->main, "client", json_array(), WAIT_MS, client_tried, trial);
+}

@@ -1,0 +1,10 @@
+/* Tries whether a gadget's code loads, in an actor that has no storage, bindings or log. */
+#ifndef COS_COSD_ACTORS_TRIAL_H
+#define COS_COSD_ACTORS_TRIAL_H
+
+#include "store/fault.h"
+
+/* See kernel.code_try. */
+void trial_run(json_t *files, value_cb *done, void *arg);
+
+#endif

@@ -1,0 +1,12 @@
+/*
+ * Wakes gadgets when the index says that their alarms are due. The actor runs the handler and
+ * counts its retries; the back-off here is for a wake that changes nothing, as when the code cannot
+ * load.
+ */
+#ifndef COS_COSD_ACTORS_WAKER_H
+#define COS_COSD_ACTORS_WAKER_H
+
+void waker_start(void);
+void waker_stop(void);
+
+#endif

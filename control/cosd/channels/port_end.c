@@ -1,0 +1,89 @@
+#include "cosd/channels/port_end.h"
+
+#include "loop/loop.h"
+
+/* One batch can hold a million messages, and other clients must not wait for them all. */
+enum { STEPS_PER_TURN = 256 };
+
+struct port_end {
+    struct end end;
+    struct port *port;
+    struct task work;
+    struct timer next_turn;
+    void (*closed)(void *arg);
+    void *arg;
+};
+
+static void port_end_work(void *arg);
+
+static void port_end_wake(void *arg)
+{
+    struct port_end *self = arg;
+    if (self->port && !self->next_turn.handle)
+        task_defer(&self->work, port_end_work, self);
+}
+
+static void port_end_free(struct port_end *self)
+{
+    struct port *port = self->port;
+    self->port = NULL;
+    port_free(port);
+    task_cancel(&self->work);
+    timer_stop(&self->next_turn);
+    if (self->closed)
+        self->closed(self->arg);
+    loop_free_later(self);
+}
+
+static void port_end_work(void *arg)
+{
+    struct port_end *self = arg;
+    size_t steps = 0;
+    for (; steps < STEPS_PER_TURN && port_step(self->port); steps++)
+        cap_run();
+    if (steps == STEPS_PER_TURN) {
+        task_cancel(&self->work);
+        timer_start(&self->next_turn, 0, port_end_wake, self);
+    }
+
+    struct buf out = { 0 };
+    bool closed = port_flush(self->port, &out);
+    /* Sending may have let the port take more steps. */
+    if (out.len)
+        port_end_wake(self);
+    for (struct frame frame; frame_take(&out, ACTOR_FRAME_MAX, &frame) == FRAME_OK;)
+        end_send(&self->end, &frame);
+    buf_free(&out);
+    if (closed)
+        port_end_free(self);
+}
+
+static void port_end_receive(struct end *end, const struct frame *frame)
+{
+    struct port_end *self = CONTAINER_OF(end, struct port_end, end);
+    port_input(self->port, frame);
+    port_end_wake(self);
+}
+
+struct end *port_end_new(const struct port_end_config *config, struct cap **remote)
+{
+    struct port_end *self = xmalloc(sizeof *self);
+    *self = (struct port_end){ .end.receive = port_end_receive,
+                               .closed = config->closed,
+                               .arg = config->arg };
+    self->port = port_new(&(struct port_config){ .main = config->main,
+                                                 .limits = config->limits,
+                                                 .batch = config->batch,
+                                                 .wake = port_end_wake,
+                                                 .arg = self });
+    if (remote)
+        *remote = port_remote(self->port);
+    return &self->end;
+}
+
+void port_end_close(struct end *end)
+{
+    struct port_end *self = CONTAINER_OF(end, struct port_end, end);
+    self->closed = NULL;
+    port_abort(self->port, CLOSE_NORMAL, "The session is over.");
+}

@@ -1,0 +1,12 @@
+/* The server's side of the link (docs/protocol.md), for nginx and for cosctl. */
+#ifndef COS_COSD_LINK_LINK_H
+#define COS_COSD_LINK_LINK_H
+
+#include "loop/conn.h"
+
+/* Each takes a connected socket. Whoever reached the operator's socket is the operator. */
+void link_accept(int fd);
+void link_accept_operator(int fd);
+void link_accept_secured(int fd, const struct conn_layer *tls); /* and takes its state */
+
+#endif

@@ -1,9 +1,0 @@
-/* What this node does about each kind of recall. */
-#ifndef COS_COSD_RECHECK_H
-#define COS_COSD_RECHECK_H
-
-#include "store/recall.h"
-
-extern const struct recall_kind recheck_kinds[];
-
-#endif

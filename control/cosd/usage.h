@@ -1,7 +1,0 @@
-/* What this node's gadgets use, and stopping one, for the admins of any node (kernel/running.h). */
-#ifndef COS_COSD_USAGE_H
-#define COS_COSD_USAGE_H
-
-void usage_open(void);
-
-#endif
