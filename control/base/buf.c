@@ -15,6 +15,18 @@ void buf_free(struct buf *buf)
     *buf = (struct buf){ 0 };
 }
 
+/* Large buffers grow gently: an actor's spare room counts against its memory limit. */
+static size_t room_for(size_t len, size_t extra)
+{
+    size_t needed = len + extra;
+    return needed < DOUBLE_UP_TO ? needed + len + SMALLEST : needed + needed / 16;
+}
+
+size_t buf_next_room(const struct buf *buf)
+{
+    return room_for(buf->room, 0);
+}
+
 void buf_grow(struct buf *buf, size_t extra)
 {
     char *base = allocation(buf);
@@ -27,9 +39,7 @@ void buf_grow(struct buf *buf, size_t extra)
     }
     if (extra > SIZE_MAX / 4)
         abort();
-    /* Large buffers grow gently: an actor's spare room counts against its memory limit. */
-    size_t needed = buf->len + extra;
-    size_t room = needed < DOUBLE_UP_TO ? needed + buf->len + SMALLEST : needed + needed / 16;
+    size_t room = room_for(buf->len, extra);
     base = xrealloc(base, buf->consumed + room);
     buf->data = base + buf->consumed;
     buf->room = room;

@@ -17,6 +17,7 @@ struct buf {
 
 void buf_free(struct buf *buf); /* leaves it empty and usable */
 void buf_grow(struct buf *buf, size_t extra);
+size_t buf_next_room(const struct buf *buf); /* about its size once it has filled and grown */
 
 /* Drops `len` bytes from the front. They stay readable until the next write. */
 void buf_consume(struct buf *buf, size_t len);

@@ -51,9 +51,30 @@ size_t port_backlog(const struct port *port)
     return port->session->outbox.len;
 }
 
+size_t port_backlog_memory(const struct port *port)
+{
+    return buf_next_room(&port->session->outbox);
+}
+
+size_t port_awaited(const struct port *port)
+{
+    return port->session->awaited;
+}
+
 static void wake(const struct port *port)
 {
     port->session->wake(port->session->arg);
+}
+
+/* For a peer that would never get to the reason. CLOSE carries it instead. */
+static void cut_short(struct port *port, uint16_t code, struct payload *why)
+{
+    if (!port->session->ended)
+        port->close_code = code;
+    rpc_session_end(port->session, why);
+    buf_free(&port->session->outbox);
+    port->cut_short = true;
+    wake(port);
 }
 
 static void abort_with(struct port *port, uint16_t code, struct payload *why)
@@ -61,14 +82,15 @@ static void abort_with(struct port *port, uint16_t code, struct payload *why)
     struct rpc_session *session = port->session;
     if (!session->ended)
         port->close_code = code;
-    /* A peer that far behind would never get to the reason. CLOSE carries it instead. */
-    if (!session->ended && session->outbox.len > BACKLOG_PAUSE) {
-        rpc_session_end(session, payload_ref(why));
-        buf_free(&session->outbox);
-        port->cut_short = true;
-        wake(port);
-    }
-    rpc_session_abort(session, why);
+    if (!session->ended && session->outbox.len > BACKLOG_PAUSE)
+        cut_short(port, code, why);
+    else
+        rpc_session_abort(session, why);
+}
+
+void port_drop(struct port *port, uint16_t code, const char *reason)
+{
+    cut_short(port, code, payload_error("Error", "%s", reason));
 }
 
 void port_abort(struct port *port, uint16_t code, const char *reason)

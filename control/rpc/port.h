@@ -40,10 +40,19 @@ bool port_step(struct port *port);
 /* Ends the session from this side: the peer gets `reason` as an abort message, then CLOSE. */
 void port_abort(struct port *port, uint16_t code, const char *reason);
 
+/* The same, but what waits for credit is thrown away. */
+void port_drop(struct port *port, uint16_t code, const char *reason);
+
 /* Appends the frames that credit allows. True once the channel has closed: free the port. */
 bool port_flush(struct port *port, struct buf *out);
 
 /* Bytes waiting for credit. */
 size_t port_backlog(const struct port *port);
+
+/* The memory that they may take after one more message. A broadcast grows many ports at once. */
+size_t port_backlog_memory(const struct port *port);
+
+/* Calls that the peer has yet to answer. */
+size_t port_awaited(const struct port *port);
 
 #endif

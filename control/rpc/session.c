@@ -19,7 +19,7 @@ struct import_entry {
     struct rpc_session *session; /* NULL once out of the table */
     struct cap *cap;
     int64_t id, times_received;
-    bool pulled, answered, is_pipe;
+    bool pulled, answered, is_pipe, is_call;
 };
 
 struct answer {
@@ -194,6 +194,7 @@ static void release_import(struct import_entry *entry)
     entry->session = NULL;
     idmap_remove(&session->imports, entry->id);
     session->owed -= entry->is_pipe;
+    session->awaited -= entry->is_call;
     if (entry->times_received && !session->batch) {
         put_tag(session, "[\"release\",", entry->id);
         put_tag(session, ",", entry->times_received);
@@ -236,6 +237,8 @@ static struct cap *import_forward(void *self, struct span path, struct payload *
     /* The peer answers and releases a stream's calls unasked. */
     result->pulled = stream;
     result->times_received = !stream;
+    result->is_call = true;
+    session->awaited++;
     return result->cap;
 }
 
@@ -498,6 +501,7 @@ void rpc_session_end(struct rpc_session *session, struct payload *why)
     position = 0;
     for (struct export_entry *entry; (entry = idmap_next(&session->exports, &position));)
         free_export(entry);
+    session->awaited = 0;
     idmap_free(&session->imports);
     idmap_free(&session->exports);
 }

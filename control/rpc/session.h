@@ -19,6 +19,7 @@ struct rpc_session {
     struct idmap exports, imports;
     int64_t pushes_received, pushes_sent, last_export;
     size_t owed;           /* answers and streams that the peer is still waiting for */
+    size_t awaited;        /* our calls that it has yet to answer */
     struct payload *ended; /* why, once it has; nothing is added to the outbox after that */
     struct buf outbox;     /* messages, each ended by a newline, which none contains */
 };

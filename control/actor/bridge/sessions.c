@@ -8,15 +8,24 @@
 #include "actor/process/host.h"
 #include "base/idmap.h"
 
+enum { CALL_WEIGHT = 2048 }; /* about what a call's promises and handlers take */
+
+/* What a peer makes the actor keep: memory for output that waits, and calls that it has not
+ * answered. */
+struct debt {
+    size_t output, calls;
+};
+
 struct session {
     uint32_t id;
     struct port *port;
-    struct list readable, writable, behind;
+    struct debt debt; /* at its last flush */
+    struct list readable, writable;
 };
 
 static struct idmap sessions;
 static struct list readable = LIST_OF(readable), writable = LIST_OF(writable);
-static struct list behind = LIST_OF(behind); /* those whose output waits for credit */
+static struct debt debts;
 static struct rpc_limits limits;
 
 struct cap *sessions_entry(bool control)
@@ -42,10 +51,9 @@ static void wake(void *arg)
 static struct session *session_open(uint32_t id, struct cap *main, bool batch)
 {
     struct session *session = xmalloc(sizeof *session);
-    session->id = id;
+    *session = (struct session){ .id = id };
     list_init(&session->readable);
     list_init(&session->writable);
-    list_init(&session->behind);
     session->port = port_new(&(struct port_config){
         .channel = id,
         .main = main,
@@ -68,13 +76,28 @@ struct cap *sessions_connect(struct span name)
     return port_remote(session_open(next_id++, NULL, false)->port);
 }
 
+/* A binding is not blamed for the calls that the gadget makes on it. */
+static struct debt debt_of(const struct session *session)
+{
+    const struct port *port = session->port;
+    return (struct debt){ port_backlog(port) ? port_backlog_memory(port) : 0,
+                          session->id < CHANNEL_OF_ACTOR ? port_awaited(port) : 0 };
+}
+
+static void set_debt(struct session *session, struct debt debt)
+{
+    debts.output += debt.output - session->debt.output;
+    debts.calls += debt.calls - session->debt.calls;
+    session->debt = debt;
+}
+
 static void session_free(struct session *session)
 {
     port_free(session->port);
     idmap_remove(&sessions, session->id);
     list_remove(&session->readable);
     list_remove(&session->writable);
-    list_remove(&session->behind);
+    set_debt(session, (struct debt){ 0 });
     free(session);
 }
 
@@ -102,19 +125,25 @@ bool sessions_step(void)
     return false;
 }
 
-/* Clients that stop reading must not, together, run the gadget out of memory. */
+static size_t weight(struct debt debt)
+{
+    return debt.output + debt.calls * CALL_WEIGHT;
+}
+
+/* Clients that stop reading or answering must not, together, run the gadget out of memory. */
 static void drop_furthest_behind(void)
 {
-    struct port *furthest = NULL;
-    size_t total = 0;
-    for (struct list *link = behind.next; link != &behind; link = link->next) {
-        struct port *port = CONTAINER_OF(link, struct session, behind)->port;
-        total += port_backlog(port);
-        if (!furthest || port_backlog(port) > port_backlog(furthest))
-            furthest = port;
+    while (debts.output > limits.memory / 4 * 3 || weight(debts) > limits.memory / 4 * 5) {
+        struct session *furthest = NULL;
+        size_t position = 0;
+        for (struct session *session; (session = idmap_next(&sessions, &position));)
+            if (!furthest || weight(session->debt) > weight(furthest->debt))
+                furthest = session;
+        if (!furthest)
+            return;
+        set_debt(furthest, (struct debt){ 0 });
+        port_drop(furthest->port, CLOSE_POLICY, "This client fell too far behind in reading.");
     }
-    if (furthest && total > limits.memory / 4 * 3)
-        port_abort(furthest, CLOSE_POLICY, "This client fell too far behind in reading.");
 }
 
 bool sessions_flush(void)
@@ -128,9 +157,7 @@ bool sessions_flush(void)
         }
         if (was_behind)
             enlist(&readable, &session->readable);
-        list_remove(&session->behind);
-        if (port_backlog(session->port))
-            list_append(&behind, &session->behind);
+        set_debt(session, debt_of(session));
         if (host_out.len > CHANNEL_WINDOW)
             host_flush();
     }
