@@ -13,7 +13,10 @@ import {
 } from "./browser.mjs";
 import { startCable } from "./cable.mjs";
 
-const { cos, profile } = await startBrowser();
+// Signing in can leave a connection that the browser never uses, and an old worker waits for it.
+const { cos, profile } = await startBrowser({
+  nginx: (conf) => conf.replace("http {", "http { client_header_timeout 3s;"),
+});
 const alice = await profile("alice");
 
 const FILES = {
