@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { health, launchCosd, startCosd, startRedis } from "../support/daemon.mjs";
+import { health, launchCosd, startCosd, startRedis, startRedisAs } from "../support/daemon.mjs";
 import { leastRights, startServer } from "../support/sentinel.mjs";
 import { freePort, tempFolder, until } from "../support/util.mjs";
 
@@ -106,7 +106,7 @@ test("it refuses a Redis that may evict, and warns about one that does not persi
 });
 
 test("a full or read-only Redis gives its cause, loses nothing, and is used again", async (t) => {
-  const redis = await startRedis("--appendonly", "yes");
+  const redis = await startRedisAs("redis-server", "--appendonly", "yes"); // a Cluster has no REPLICAOF
   t.after(redis.stop);
   const node = await startCosd({ COS_REDIS: redis.url });
   assert.doesNotMatch(node.log(), /does not persist/);

@@ -39,6 +39,9 @@ const hold = (which, pattern) =>
     }),
   );
 
+// Not just any: an earlier test's audit entry may still be on its way to the log.
+const removalFrom = (id) => new RegExp(`${id}.*share\\.remove`, "s");
+
 const env = { COS_REDIS: `redis://127.0.0.1:${relay.address().port}`, COS_GROUP_LIFETIME: "4s" };
 const cos = await startCos({ nginx: withSso, env });
 after(async () => {
@@ -71,7 +74,7 @@ test("an owner's open takes one round trip for who they are, and one for the gad
 
 test("a removal that lands while an open's answer is on its way is not missed", async () => {
   const { id, gadget } = await sharedWithBob();
-  const committing = hold("query", /share\.remove/);
+  const committing = hold("query", removalFrom(id));
   const removed = gadget.unshare({ user: "bob" }).then(() => {});
   const commit = await committing;
   const answering = hold("answer", /HMGET\r\n\S+\r\n\S+suspended/);
@@ -98,7 +101,7 @@ test("nor is one that lands while the gadget is starting", async () => {
 test("a removal whose answer is lost still ends the session", async () => {
   const { id, gadget } = await sharedWithBob();
   const [owners, session] = [await alice.join(id), await bob.join(id)];
-  const answering = hold("answer", /share\.remove/);
+  const answering = hold("answer", removalFrom(id));
   const failed = gadget.unshare({ user: "bob" }).catch((error) => error.code);
   const answer = await answering;
   await until(async () => (await redis.cli("exists", `cos:{g:${id}}:shares`)) === "0");
