@@ -195,7 +195,7 @@ test("so is one whose recall has left the log", async () => {
   const { id, gadget } = await aliceOnB.create();
   await gadget.share({ user: "bob", role: "use" });
   const bobs = await person(b, "bob").join(id);
-  await redis.cli("del", `cos:{g:${id}}:shares`, "cos:recalls");
+  for (const key of [`cos:{g:${id}}:shares`, "cos:recalls"]) await redis.cli("del", key);
   assert.equal((await bobs.closed).code, 4403);
 });
 
