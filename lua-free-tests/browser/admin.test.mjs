@@ -6,6 +6,7 @@ import { fillAudit } from "../support/audit.mjs";
 import { tempFolder, writeFolder } from "../support/cos.mjs";
 import { COUNTER, refused } from "../support/people.mjs";
 import {
+  fill,
   inPage,
   openTab,
   pageShows,
@@ -61,11 +62,11 @@ test("branding reaches an open page at once, and agents get the instructions", a
   await review(page, "admin-general");
   await chooser.uploadFile(logo);
   await page.waitForSelector(".logo img");
-  await page.locator("[name=name]").fill("é".repeat(41));
+  await fill(page, "[name=name]", "é".repeat(41));
   await pressNamed(page, "Save: branding");
   await pageShows(page, "#branding [role=alert]", "80");
-  await page.locator("[name=name]").fill(HOSTILE);
-  await page.locator("[name=accentColor]").fill("#ffee00");
+  await fill(page, "[name=name]", HOSTILE);
+  await fill(page, "[name=accentColor]", "#ffee00");
   await page.type("[name=agentInstructions]", "Use our colours.");
   await pressNamed(page, "Save: branding");
   await pageShows(bobs, ".brand", HOSTILE);
@@ -180,7 +181,7 @@ test("the audit log is filtered by each field, and the filters are in the addres
     await press(page, "Clear");
     await inPage(page, () => location.search === "?tab=audit" && document.querySelector(".entry"));
     for (const [name, value] of Object.entries(fields)) {
-      await page.locator(`.filters [name=${name}]`).fill(value);
+      await fill(page, `.filters [name=${name}]`, value);
     }
     await press(page, "Search");
   }

@@ -101,10 +101,24 @@ export async function historyOf(page) {
   return entries.map(({ url }) => url);
 }
 
+/**
+ * Replaces what a field holds. Puppeteer's own fill() empties it without an event, so a page that
+ * draws itself just then puts the old text back.
+ */
+export async function fill(page, selector, text) {
+  const field = page.locator(selector);
+  await (await field.waitHandle()).evaluate((node) => {
+    if (typeof node.selectionStart !== "number" || !node.value) return;
+    node.value = "";
+    node.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  await field.fill(text);
+}
+
 /** Types into the open dialog's fields, and submits it from the keyboard. */
 export async function submit(page, fields) {
   for (const [name, text] of Object.entries(fields)) {
-    await page.locator(`dialog [name=${name}]`).fill(text);
+    await fill(page, `dialog [name=${name}]`, text);
   }
   await page.keyboard.press("Enter");
 }

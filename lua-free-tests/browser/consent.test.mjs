@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { CLIENTS, memoryProvider, signInMcp } from "../support/mcp-clients.mjs";
 import { startService } from "../support/service.mjs";
-import { openTab, pageShows, press, startBrowser } from "./browser.mjs";
+import { fill, openTab, pageShows, press, startBrowser } from "./browser.mjs";
 import { review } from "./review.mjs";
 
 const { cos, profile } = await startBrowser({
@@ -67,17 +67,17 @@ test("a client's name never picks an agent that exists; the user can", async () 
         .wait(),
       "Desk 2",
     );
-    await page.locator("[name=name]").fill(" desk");
+    await fill(page, "[name=name]", " desk");
     await press(page, "Allow");
     await pageShows(page, "body", "You already have an agent of that name.");
-    await page.locator("[name=name]").fill("Laptop");
+    await fill(page, "[name=name]", "Laptop");
     await press(page, "Allow");
   });
   assert.equal(await second.run("return self.name;"), "Laptop");
 
   const { id } = await api.createAgent("Desk");
   const third = await connect(CLIENTS[0], async (page) => {
-    await page.locator("select").fill(id);
+    await fill(page, "select", id);
     await pageShows(page, "main", "all the gadgets and connections that this agent already has");
     await press(page, "Allow");
   });
