@@ -93,6 +93,7 @@ ngx_http_cos_stream(ngx_http_cos_ctx_t *ctx)
     size_t              n;
     ngx_int_t           rc;
     ngx_buf_t          *b;
+    ngx_uint_t          last;
     ngx_chain_t         out;
     ngx_cos_buffer_t   *pending;
     ngx_http_request_t *r;
@@ -131,12 +132,16 @@ ngx_http_cos_stream(ngx_http_cos_ctx_t *ctx)
         b->last = ngx_cpymem(b->start, pending->pos, n);
         pending->pos += n;
 
+        /* the chunked filter clears last_buf, so it cannot be read back */
+
+        last = (ctx->close_code && pending->pos == pending->last);
+
         b->flush = 1;
-        b->last_buf = (ctx->close_code && pending->pos == pending->last);
+        b->last_buf = last;
 
         rc = ngx_http_output_filter(r, &out);
 
-        if (b->last_buf) {
+        if (last) {
             return rc;
         }
     }

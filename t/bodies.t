@@ -111,6 +111,21 @@ is($client->chunk, 'piece', 'nor a piece for the next');
 $peer->send(MESSAGE => '')->close(1011);
 is($client->body($head), undef, 'a response that fails does not look whole');
 
+for my $path ('/x', '/gzip/x') {
+    for my $last ('', 'end', 'e' x 60_000) {
+        $client = ask("GET $path", headers => { 'Accept-Encoding' => 'gzip' });
+        $peer->reply(status => 200, 'header:content-type' => 'text/plain');
+        $head = $client->head;
+        $peer->write($peer->frame(MESSAGE => $last) . $peer->frame(CLOSE => pack 'n', 1000));
+        $client->body($head);
+        $client->request('GET /x', headers => { Connection => 'close' });
+        $peer->open;
+        answer('next');
+        like($client->take_rest, qr{\AHTTP/1.1 200 .*next}s,
+            "nothing follows a body that ends with ${\ length $last} bytes: $path");
+    }
+}
+
 for ([ page => 'error', status => 404, message => '<b>' ],
     [ page => 'shell', status => 200, gadget => '"><b>', title => '<b>' ])
 {
