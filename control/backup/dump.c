@@ -9,11 +9,11 @@
 #include "backup/job.h"
 #include "backup/names.h"
 #include "backup/unit.h"
-#include "kernel/audit.h"
+#include "kernel/core/audit.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/fitness.h"
-#include "store/keys.h"
+#include "store/redis/fitness.h"
+#include "store/redis/keys.h"
 
 enum { PART_BYTES = 1024 * 1024, PART_STEPS = 500 };
 

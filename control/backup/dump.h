@@ -2,7 +2,7 @@
 #ifndef COS_BACKUP_DUMP_H
 #define COS_BACKUP_DUMP_H
 
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* For job_begin(). */
 void dump_cleanup(void);

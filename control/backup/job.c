@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "backup/names.h"
-#include "store/fitness.h"
+#include "store/redis/fitness.h"
 
 enum { SCAN_COUNT = 1000 };
 

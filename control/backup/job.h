@@ -6,7 +6,7 @@
 #ifndef COS_BACKUP_JOB_H
 #define COS_BACKUP_JOB_H
 
-#include "store/store.h"
+#include "store/redis/store.h"
 
 typedef void job_step(redisReply **replies);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "store/id.h"
+#include "data/id.h"
 
 #define EPOCH_WORD "EPOCH"
 

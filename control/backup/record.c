@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "backup/names.h"
-#include "store/keys.h"
-#include "store/query.h"
+#include "store/redis/keys.h"
+#include "store/redis/query.h"
 
 #define MAGIC "ngx_cos backup\n"
 

@@ -5,7 +5,7 @@
 #include <openssl/types.h>
 
 #include "base/buf.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 enum record_kind {
     RECORD_HEADER = 'H',

@@ -5,7 +5,7 @@
 #include "backup/job.h"
 #include "backup/names.h"
 #include "backup/target.h"
-#include "kernel/audit.h"
+#include "kernel/core/audit.h"
 
 static struct {
     struct restoration common;

@@ -6,7 +6,7 @@
 #define COS_BACKUP_RESTORE_H
 
 #include "base/span.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* For job_begin(). */
 void restore_cleanup(void);

@@ -4,13 +4,13 @@
 
 #include "backup/names.h"
 #include "base/protocol.h"
-#include "kernel/bindings/queue.h"
+#include "kernel/actions/queue.h"
 #include "loop/loop.h"
-#include "store/alarms.h"
-#include "store/gadgets.h"
-#include "store/keys.h"
-#include "store/ledger_write.h"
-#include "store/shares.h"
+#include "store/gadgets/gadgets.h"
+#include "store/gadgets/ledger_write.h"
+#include "store/gadgets/shares.h"
+#include "store/redis/keys.h"
+#include "store/storage/alarms.h"
 
 #define DOUBT "The gadget was restored from a backup. This may have been sent since that was made."
 

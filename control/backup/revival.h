@@ -6,8 +6,8 @@
 #define COS_BACKUP_REVIVAL_H
 
 #include "backup/record.h"
-#include "store/id.h"
-#include "store/query.h"
+#include "data/id.h"
+#include "store/redis/query.h"
 
 /* All zeros is an empty one. */
 struct revival {

@@ -2,10 +2,10 @@
 
 #include "backup/job.h"
 #include "kernel/accounts/credential.h"
-#include "kernel/audit.h"
+#include "kernel/core/audit.h"
 #include "loop/loop.h"
-#include "store/accounts.h"
-#include "store/seal.h"
+#include "store/users/accounts.h"
+#include "store/users/seal.h"
 
 static struct {
     json_t *users; /* by tag, those who are yet to be done */

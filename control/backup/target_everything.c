@@ -8,8 +8,8 @@
 #include "backup/names.h"
 #include "backup/target.h"
 #include "loop/loop.h"
-#include "store/audit.h"
-#include "store/keys.h"
+#include "store/admin/audit.h"
+#include "store/redis/keys.h"
 
 enum { NODES_POLL_MS = 200, NODES_WAIT_MS = 30 * 1000, REMOVALS_PER_QUERY = 500 };
 

@@ -5,7 +5,7 @@
 #include "backup/job.h"
 #include "backup/names.h"
 #include "loop/loop.h"
-#include "store/keys.h"
+#include "store/redis/keys.h"
 
 enum { PAGE_BYTES = 256 * 1024, PAGE_ITEMS_MIN = 8, PAGE_ITEMS_MAX = 1024, ATTEMPTS_MAX = 16 };
 

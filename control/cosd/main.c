@@ -27,15 +27,16 @@
 #include "cosd/settings.h"
 #include "cosd/supervisor.h"
 #include "cosd/version.h"
-#include "kernel/bindings/applier.h"
-#include "kernel/kernel.h"
-#include "kernel/modes.h"
+#include "kernel/actions/applier.h"
+#include "kernel/core/kernel.h"
+#include "kernel/manifests/modes.h"
 #include "kernel/observers/aftermath.h"
 #include "kernel/sharing/reviews.h"
 #include "loop/report.h"
 #include "rpc/cap.h"
-#include "store/alarms.h"
-#include "store/audit.h"
+#include "store/admin/audit.h"
+#include "store/nodes/heartbeat.h"
+#include "store/storage/alarms.h"
 
 enum { SHUTDOWN_WAIT_MS = 5000 };
 
@@ -114,7 +115,7 @@ static void shutdown_stopped_part(void)
 {
     static int parts = 2;
     if (!--parts)
-        store_close(shutdown_left_redis, NULL);
+        node_leave(shutdown_left_redis, NULL);
 }
 
 static void shutdown_begin(uv_signal_t *handle, int number)
@@ -186,12 +187,12 @@ int main(int argc, char **argv)
                               .drivers_stop = drivers_stop,
                               .export_formats = export_list };
     cutoff_open();
-    store_open(&(struct store_config){ .address = &settings.redis,
-                                       .prefix = settings.redis_prefix,
-                                       .node = node,
-                                       .link = node_address(),
-                                       .lost = redis_lost,
-                                       .lapsed = runners_verify });
+    node_join((struct store_config){ .address = &settings.redis,
+                                     .prefix = settings.redis_prefix,
+                                     .node = node,
+                                     .link = node_address(),
+                                     .lost = redis_lost },
+              runners_verify);
     maintenance_open();
     modes_watch();
     audit_open(settings.audit_retention_ms, settings.audit_entries);

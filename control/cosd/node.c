@@ -10,8 +10,8 @@
 
 #include "cosd/link/link_address.h"
 #include "cosd/settings.h"
+#include "data/id.h"
 #include "loop/report.h"
-#include "store/id.h"
 
 /* A process that was killed a moment ago may still hold the lock. */
 enum { LOCK_TRIES = 100, LOCK_PAUSE_US = 20 * 1000 };

@@ -12,13 +12,13 @@
 #include "cosd/settings.h"
 #include "kernel/accounts/provider.h"
 #include "kernel/consent/clients.h"
+#include "kernel/core/text.h"
 #include "kernel/manifests/template.h"
-#include "kernel/text.h"
 #include "loop/report.h"
 #include "outbound/guard.h"
 #include "outbound/http.h"
-#include "store/query.h"
-#include "store/seal.h"
+#include "store/redis/query.h"
+#include "store/users/seal.h"
 
 #define EXTENSION ".js"
 

@@ -2,7 +2,7 @@
 #ifndef COS_COSD_REDIS_SETTINGS_H
 #define COS_COSD_REDIS_SETTINGS_H
 
-#include "store/address.h"
+#include "store/redis/address.h"
 
 /* A bad value ends the program with a message that names the setting. */
 void redis_settings_load(struct redis_address *address);

@@ -5,7 +5,7 @@
 #include "base/utf8.h"
 #include "cosd/link/link_address.h"
 #include "cosd/redis_settings.h"
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 #include "loop/report.h"
 
 struct settings settings;

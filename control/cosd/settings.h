@@ -2,7 +2,7 @@
 #ifndef COS_COSD_SETTINGS_H
 #define COS_COSD_SETTINGS_H
 
-#include "store/redis.h"
+#include "store/redis/redis.h"
 
 struct settings {
     const char *data, *redis_prefix, *public_url, *admins;

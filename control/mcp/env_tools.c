@@ -1,10 +1,10 @@
 /* What is in `env`: describing it, asking for more, running code on it, and what that has queued.
  */
-#include "kernel/kernel.h"
+#include "kernel/core/kernel.h"
 #include "mcp/instructions.h"
 #include "mcp/tools.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 #define BINDING_MEMBERS MEMBERS("name", "gatekeeper", "kind", "url", "title", "tsType")
 #define REQUEST_MEMBERS MEMBERS("id", "state", "url", "name", "gadget", "role", "reason", "message")

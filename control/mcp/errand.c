@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "kernel/api.h"
-#include "kernel/remote.h"
+#include "kernel/api/api.h"
+#include "kernel/calls/remote.h"
 #include "rpc/json.h"
 
 enum { RESULT_VALUES_MAX = 100 * 1000 };

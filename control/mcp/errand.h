@@ -5,7 +5,7 @@
 #ifndef COS_MCP_ERRAND_H
 #define COS_MCP_ERRAND_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 #include "rpc/cap.h"
 
 /* What a tool keeps its files, log lines and lists within. */

@@ -3,7 +3,7 @@
 #include "mcp/protocol.h"
 #include "mcp/tools.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 /* Models send several edits at once. Of those that collide, one gets through each time. */
 enum { EDIT_ATTEMPTS = 16 };

@@ -1,10 +1,10 @@
 /* Finding and making gadgets, and reading their logs. */
 #include "base/utf8.h"
-#include "kernel/kernel.h"
-#include "kernel/remote.h"
+#include "kernel/calls/remote.h"
+#include "kernel/core/kernel.h"
 #include "mcp/tools.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 enum { LOG_LINES = 50, LOG_LINE_COST = 64 };
 

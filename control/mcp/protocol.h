@@ -5,7 +5,7 @@
 #ifndef COS_MCP_PROTOCOL_H
 #define COS_MCP_PROTOCOL_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 enum { MCP_BODY_MAX = 4 * 1024 * 1024 };
 

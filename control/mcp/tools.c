@@ -3,7 +3,7 @@
 #include "base/embed.h"
 #include "loop/report.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 EMBED(mcp_tools_text, "control/mcp/tools.json");
 

@@ -6,7 +6,7 @@
 #define COS_OUTBOUND_HTTP_H
 
 #include "base/span.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 enum {
     HTTP_BODY_MAX = 8 * 1024 * 1024, /* each way; a reply's counts after decompression */

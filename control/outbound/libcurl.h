@@ -8,7 +8,7 @@
 #include <curl/curl.h>
 #include <stdbool.h>
 
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* clang-format off */
 #define LIBCURL_FUNCTIONS(X) \

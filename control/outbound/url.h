@@ -3,7 +3,7 @@
 #define COS_OUTBOUND_URL_H
 
 #include "base/buf.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 enum { URL_MAX = 8192 };
 

@@ -65,7 +65,7 @@ const METHODS = {
 };
 
 test("the table above has every method", () => {
-  const source = readFileSync(`${root}/control/kernel/gadget_api.c`, "utf8");
+  const source = readFileSync(`${root}/control/kernel/api/gadget.c`, "utf8");
   const [table] = /struct method methods\[\] = \{.*?\n\};/s.exec(source);
   const names = [...table.matchAll(/^ {4}\{ "(\w+)"/gm)].map(([, name]) => name);
   assert.deepEqual(names.sort(), Object.keys(METHODS).sort());

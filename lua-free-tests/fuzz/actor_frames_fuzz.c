@@ -5,7 +5,7 @@
 #include "fuzz.h"
 #include "loop/loop.h"
 #include "peer.h"
-#include "store/storage.h"
+#include "store/storage/storage.h"
 
 #define GADGET "0123456789abcdef"
 

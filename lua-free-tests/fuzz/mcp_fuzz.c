@@ -9,7 +9,7 @@
 #include "kernel/consent/redirects.h"
 #include "mcp/message.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 static void check_error(json_t *error)
 {

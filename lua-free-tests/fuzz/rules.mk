@@ -8,7 +8,7 @@ FUZZED := $(call sources,control/base control/rpc) lua-free-tests/fuzz/peer.c \
 		channels/request.c channels/resumable.c identity/jwt.c link/link.c routes/resume_route.c) \
 	$(addprefix control/actor/,bridge/names.c bridge/pack.c bridge/unpack.c storage/decode.c \
 		storage/encode.c web/zlib.c) \
-	control/store/commit.c control/store/storage.c control/outbound/url.c control/mcp/message.c \
+	control/store/storage/commit.c control/store/storage/storage.c control/outbound/url.c control/mcp/message.c \
 	$(addprefix control/kernel/consent/,clients.c form.c redirects.c) \
 	$(addprefix ngx_cos_module/ngx_cos_,buffer.c wire.c ws.c)
 

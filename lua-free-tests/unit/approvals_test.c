@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "kernel/bindings/grant.h"
-#include "kernel/bindings/head.h"
+#include "kernel/actions/head.h"
+#include "kernel/actions/journal.h"
 #include "rpc/json.h"
 
 static struct ledger ledger;

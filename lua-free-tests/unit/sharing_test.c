@@ -10,7 +10,7 @@
 
 #include "kernel/sharing/edits.h"
 #include "kernel/sharing/roles.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 /* A user's id and name are one letter, and the owner is "a". */
 enum { USERS = 8, GROUPS = 3, NOW = 1000 };

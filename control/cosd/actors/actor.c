@@ -8,7 +8,7 @@
 #include "cosd/actors/sessions.h"
 #include "cosd/actors/spawner.h"
 #include "cosd/settings.h"
-#include "kernel/logs.h"
+#include "kernel/core/logs.h"
 #include "loop/counters.h"
 
 enum {

@@ -15,7 +15,7 @@
 
 #include "cosd/actors/seats.h"
 #include "cosd/actors/sessions.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* Each may be NULL. */
 struct actor_events {

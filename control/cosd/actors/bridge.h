@@ -3,7 +3,7 @@
 #define COS_COSD_ACTORS_BRIDGE_H
 
 #include "cosd/channels/end.h"
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 /* Joins or refuses a session that the snippet's actor has opened, checking access first. */
 void bridge_connect(struct principal *agent, const char *gadget, struct end *session);

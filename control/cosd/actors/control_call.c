@@ -5,7 +5,7 @@
 #include "cosd/actors/runner.h"
 #include "cosd/channels/port_end.h"
 #include "cosd/settings.h"
-#include "kernel/remote.h"
+#include "kernel/calls/remote.h"
 
 enum { GADGET_ANSWER_MS = 30 * 1000 };
 

@@ -3,8 +3,8 @@
 #define COS_COSD_ACTORS_CONTROL_CALL_H
 
 #include "cosd/channels/end.h"
+#include "data/fault.h"
 #include "rpc/port.h"
-#include "store/fault.h"
 
 /* For sessions between cosd and an actor. */
 struct rpc_limits control_limits(void);

@@ -8,10 +8,10 @@
 #include "cosd/channels/port_end.h"
 #include "cosd/settings.h"
 #include "kernel/bindings/bindings.h"
-#include "kernel/bindings/host.h"
-#include "kernel/logs.h"
+#include "kernel/core/logs.h"
+#include "kernel/host/host.h"
 #include "kernel/manifests/registry.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 struct driver {
     char id[ID_SIZE]; /* the binding's, and the key in `by_id`; or one of its own */

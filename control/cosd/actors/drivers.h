@@ -6,12 +6,12 @@
 #define COS_COSD_ACTORS_DRIVERS_H
 
 #include "cosd/channels/end.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* Joins or refuses a session that a gadget's actor has opened to `env[name]`. */
 void driver_connect(const char *gadget, struct span name, struct end *session);
 
-/* As kernel/kernel.h describes them. */
+/* As kernel/core/kernel.h describes them. */
 void driver_call(json_t *binding, const char *method, json_t *args, uint64_t timeout_ms,
                  value_cb *done, void *arg);
 void drivers_stop(const char *member, const char *value, const char *reason);

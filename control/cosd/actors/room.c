@@ -8,8 +8,8 @@
 #include "base/frame.h"
 #include "cosd/settings.h"
 #include "loop/loop.h"
-#include "store/gadgets.h"
-#include "store/tally.h"
+#include "store/gadgets/gadgets.h"
+#include "store/gadgets/tally.h"
 
 enum { RECOUNT_MS = 10000 };
 

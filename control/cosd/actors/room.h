@@ -7,7 +7,7 @@
 
 #include "base/buf.h"
 #include "base/list.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* One running gadget's part. All zeros is one that has not been entered. */
 struct room {

@@ -15,15 +15,15 @@
 #include "cosd/actors/drivers.h"
 #include "cosd/actors/room.h"
 #include "cosd/settings.h"
-#include "kernel/code.h"
-#include "kernel/kernel.h"
-#include "kernel/logs.h"
+#include "kernel/code/code.h"
+#include "kernel/core/kernel.h"
+#include "kernel/core/logs.h"
 #include "loop/counters.h"
 #include "loop/loop.h"
 #include "loop/report.h"
 #include "rpc/json.h"
-#include "store/recall.h"
-#include "store/storage.h"
+#include "store/nodes/recall.h"
+#include "store/storage/storage.h"
 
 enum { ALARM_MINUTES_MAX = 15 };
 

@@ -3,7 +3,7 @@
 #define COS_COSD_ACTORS_RUNNER_H
 
 #include "cosd/actors/sessions.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* Called once, perhaps at once. `session` is to be joined or discarded before it returns. */
 typedef void session_cb(void *arg, const struct fault *fault, struct end *session);
@@ -14,7 +14,7 @@ typedef void session_cb(void *arg, const struct fault *fault, struct end *sessio
  */
 void runner_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
 
-/* The same, but the fault is `fault_elsewhere` (store/lease.h) if another node runs it. */
+/* The same, but the fault is `fault_elsewhere` (store/storage/lease.h) if another node runs it. */
 void runner_connect_here(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
 
 /* Whether it is starting, running or stopping on this node. */
@@ -42,7 +42,7 @@ void runners_stop(uint16_t code, const char *reason);
 /* A new array of those that are running: {id, started, storage, pid, sessions}. */
 json_t *runners_list(void);
 
-/* Acts on a RECALL_GADGET (store/recall.h). */
+/* Acts on a RECALL_GADGET (store/nodes/recall.h). */
 void runners_recheck(const json_t *subject);
 
 /* Stops the gadgets whose leases have been taken. */

@@ -6,7 +6,7 @@
 
 #include "cosd/actors/actor.h"
 #include "cosd/settings.h"
-#include "store/id.h"
+#include "data/id.h"
 
 /* Seats that count together. */
 struct row {

@@ -6,7 +6,7 @@
 #define COS_COSD_ACTORS_SEATS_H
 
 #include "base/list.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 struct actor;
 

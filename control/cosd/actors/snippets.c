@@ -10,7 +10,7 @@
 #include "cosd/settings.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/standings.h"
+#include "store/users/standings.h"
 
 enum {
     SNIPPETS_PER_AGENT = 8,

@@ -2,9 +2,9 @@
 #ifndef COS_COSD_ACTORS_SNIPPETS_H
 #define COS_COSD_ACTORS_SNIPPETS_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
-/* As kernel/kernel.h describes them. */
+/* As kernel/core/kernel.h describes them. */
 void snippet_run(struct principal *agent, struct span code, json_t *env, value_cb *done, void *arg);
 void snippets_stop(const char *agent, const char *reason);
 

@@ -5,10 +5,10 @@
 #include "base/utf8.h"
 #include "cosd/actors/actor.h"
 #include "cosd/channels/port_end.h"
-#include "kernel/code.h"
-#include "kernel/remote.h"
+#include "kernel/calls/remote.h"
+#include "kernel/code/code.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 enum { WAIT_MS = 15 * 1000, ANSWER_MAX = 64 * 1024, MESSAGE_MAX = 480 };
 

@@ -2,7 +2,7 @@
 #ifndef COS_COSD_ACTORS_TRIAL_H
 #define COS_COSD_ACTORS_TRIAL_H
 
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* See kernel.code_try. */
 void trial_run(json_t *files, value_cb *done, void *arg);

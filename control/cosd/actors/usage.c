@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "cosd/actors/runner.h"
-#include "kernel/running.h"
+#include "kernel/api/running.h"
 #include "loop/loop.h"
-#include "store/bus.h"
-#include "store/census.h"
+#include "store/nodes/bus.h"
+#include "store/nodes/census.h"
 
 enum { ROWS_PER_TURN = 100 };
 

@@ -1,4 +1,5 @@
-/* What this node's gadgets use, and stopping one, for the admins of any node (kernel/running.h). */
+/* What this node's gadgets use, and stopping one, for the admins of any node
+ * (kernel/api/running.h). */
 #ifndef COS_COSD_ACTORS_USAGE_H
 #define COS_COSD_ACTORS_USAGE_H
 

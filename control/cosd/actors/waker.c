@@ -5,8 +5,8 @@
 
 #include "cosd/actors/runner.h"
 #include "loop/loop.h"
-#include "store/alarms.h"
-#include "store/lease.h"
+#include "store/storage/alarms.h"
+#include "store/storage/lease.h"
 
 enum {
     POLL_MS = 1000, /* this node's own changes are seen at once */

@@ -4,8 +4,8 @@
 
 #include "kernel/sharing/standing.h"
 #include "loop/counters.h"
-#include "store/presence.h"
-#include "store/standings.h"
+#include "store/gadgets/presence.h"
+#include "store/users/standings.h"
 
 enum { BODY_WAIT_MS = 30 * 1000 };
 

@@ -4,7 +4,7 @@
 
 #include "cosd/settings.h"
 #include "kernel/agents/tokens.h"
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 
 struct span bearer_of(struct span header)
 {

@@ -5,7 +5,7 @@
 #include "cosd/identity/credentials.h"
 #include "cosd/identity/jwks.h"
 #include "cosd/settings.h"
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 #include "rpc/json.h"
 
 static const struct fault not_set_up = {

@@ -6,8 +6,8 @@
 #include "cosd/nodes/recheck.h"
 #include "loop/counters.h"
 #include "loop/report.h"
-#include "store/nodes.h"
-#include "store/recall.h"
+#include "store/nodes/nodes.h"
+#include "store/nodes/recall.h"
 
 /* From when the pause is noticed, so that a process that was stopped gets its chance too. */
 enum { GRACE_MS = 500 };

@@ -1,12 +1,12 @@
 /*
- * What a node does when it cannot tell what has been revoked (store/recall.h). First it relays
- * nothing, in case it is only late. Then it ends every session, and declines requests until it has
- * caught up.
+ * What a node does when it cannot tell what has been revoked (store/nodes/recall.h). First it
+ * relays nothing, in case it is only late. Then it ends every session, and declines requests until
+ * it has caught up.
  */
 #ifndef COS_COSD_NODES_CUTOFF_H
 #define COS_COSD_NODES_CUTOFF_H
 
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* Before store_open(). */
 void cutoff_open(void);

@@ -4,7 +4,7 @@
 #include "cosd/nodes/cutoff.h"
 #include "cosd/nodes/peers.h"
 #include "cosd/settings.h"
-#include "store/lease.h"
+#include "store/storage/lease.h"
 
 static void forwarded_connected(void *request, const struct fault *fault, struct end *session)
 {

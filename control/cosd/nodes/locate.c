@@ -6,8 +6,8 @@
 
 #include "cosd/actors/runner.h"
 #include "cosd/nodes/peers.h"
-#include "store/lease.h"
-#include "store/nodes.h"
+#include "store/nodes/nodes.h"
+#include "store/storage/lease.h"
 
 /* Longer than it takes for a dead node's leases to lapse. */
 enum { PATIENCE_MS = 2 * NODE_LIFETIME_MS, PAUSE_MS = 100 };

@@ -7,7 +7,7 @@
 #include "loop/counters.h"
 #include "loop/dial.h"
 #include "loop/report.h"
-#include "store/store.h"
+#include "store/redis/store.h"
 
 /* Silence is counted in ticks rather than by the clock, so that our own pause is not the peer's. */
 enum {

@@ -6,7 +6,7 @@
 #define COS_COSD_NODES_PEERS_H
 
 #include "cosd/actors/sessions.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* The values of OPEN's `forward` field, by kind. */
 extern const char *const session_kind_names[SESSION_CONTROL + 1];

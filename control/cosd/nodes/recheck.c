@@ -5,11 +5,11 @@
 #include "cosd/actors/runner.h"
 #include "cosd/channels/request.h"
 #include "kernel/agents/revocation.h"
-#include "kernel/modes.h"
+#include "kernel/manifests/modes.h"
 #include "kernel/observers/aftermath.h"
 #include "kernel/sharing/sharing.h"
 #include "kernel/sharing/standing.h"
-#include "store/users.h"
+#include "store/users/users.h"
 
 static void session_checked(void *hash, const struct fault *fault, json_t *record)
 {

@@ -2,7 +2,7 @@
 #ifndef COS_COSD_NODES_RECHECK_H
 #define COS_COSD_NODES_RECHECK_H
 
-#include "store/recall.h"
+#include "store/nodes/recall.h"
 
 extern const struct recall_kind recheck_kinds[];
 

@@ -13,10 +13,10 @@
 #include "outbound/libcurl.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/fitness.h"
-#include "store/health.h"
-#include "store/nodes.h"
-#include "store/seal.h"
+#include "store/nodes/nodes.h"
+#include "store/redis/fitness.h"
+#include "store/redis/health.h"
+#include "store/users/seal.h"
 
 enum { DESCRIPTORS_SPARE = 1024, SKEW_MAX_MS = 2000, FETCH_TIMEOUT_MS = 10 * 1000 };
 

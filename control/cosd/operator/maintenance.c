@@ -8,7 +8,7 @@
 #include "backup/rotation.h"
 #include "cosd/channels/port_end.h"
 #include "cosd/settings.h"
-#include "kernel/method.h"
+#include "kernel/calls/method.h"
 #include "rpc/json.h"
 
 enum { MESSAGE_MAX = 4 * 1024 * 1024 };

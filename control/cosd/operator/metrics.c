@@ -8,7 +8,7 @@
 #include "cosd/channels/body_end.h"
 #include "cosd/version.h"
 #include "loop/counters.h"
-#include "store/health.h"
+#include "store/redis/health.h"
 
 /* Labels take only the values written here. A name that ends in _total is a counter's. */
 static const struct metric {

@@ -9,7 +9,7 @@
 #include "kernel/consent/form.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 enum { BODY_MAX = 16 * 1024 };
 

@@ -12,11 +12,11 @@
 #include "cosd/actors/runner.h"
 #include "cosd/channels/port_end.h"
 #include "cosd/settings.h"
-#include "kernel/formats.h"
+#include "kernel/calls/remote.h"
+#include "kernel/code/formats.h"
 #include "kernel/observers/view.h"
-#include "kernel/remote.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 enum { ANSWER_WAIT_MS = 30 * 1000, ANSWER_MAX = 1024 * 1024, FILE_NAME_MAX = 150 };
 

@@ -4,7 +4,7 @@
 
 #include "cosd/channels/request.h"
 
-/* Gives the checked formats (kernel/formats.h). The caller has checked access. */
+/* Gives the checked formats (kernel/code/formats.h). The caller has checked access. */
 void export_list(const char *gadget, value_cb *done, void *arg);
 
 /* GET /g/ID/export/FORMAT */

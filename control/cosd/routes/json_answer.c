@@ -2,7 +2,7 @@
 
 #include "cosd/channels/body_end.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 void answer_json(struct request *request, unsigned status, json_t *value)
 {

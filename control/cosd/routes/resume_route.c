@@ -1,7 +1,7 @@
 #include "cosd/routes/resume_route.h"
 
 #include "cosd/channels/resumable.h"
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 
 /* A browser can set no other header of a handshake, and this one stays out of access logs. */
 #define PROTOCOL_FIELD "header:sec-websocket-protocol"

@@ -15,10 +15,10 @@
 #include "cosd/routes/resume_route.h"
 #include "cosd/settings.h"
 #include "kernel/blueprints/app.h"
+#include "kernel/identity/signin.h"
 #include "kernel/observers/view.h"
-#include "kernel/signin.h"
-#include "store/recall.h"
-#include "store/store.h"
+#include "store/nodes/recall.h"
+#include "store/redis/store.h"
 
 enum { LOGIN_BODY_MAX = 1024 };
 

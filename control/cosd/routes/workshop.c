@@ -6,7 +6,7 @@
 #include "base/embed.h"
 #include "cosd/channels/body_end.h"
 #include "cosd/routes/routes.h"
-#include "store/id.h"
+#include "data/id.h"
 
 EMBED(workshop_page, "build/gen/workshop/index.html");
 EMBED(workshop_nested, "build/gen/workshop/nested.html");

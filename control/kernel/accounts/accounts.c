@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
-#include "kernel/audit.h"
-#include "kernel/kernel.h"
-#include "kernel/modes.h"
+#include "kernel/core/audit.h"
+#include "kernel/core/kernel.h"
+#include "kernel/manifests/modes.h"
 #include "rpc/json.h"
-#include "store/accounts.h"
+#include "store/users/accounts.h"
 
 const struct fault fault_no_account = { FAULT_NOT_FOUND, "There is no such account." };
 const struct fault fault_disconnected = { FAULT_DENIED, "The account has been disconnected." };

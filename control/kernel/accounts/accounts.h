@@ -2,8 +2,8 @@
 #ifndef COS_KERNEL_ACCOUNTS_ACCOUNTS_H
 #define COS_KERNEL_ACCOUNTS_ACCOUNTS_H
 
+#include "kernel/core/principal.h"
 #include "kernel/manifests/registry.h"
-#include "kernel/principal.h"
 
 extern const struct fault fault_no_account, fault_disconnected;
 
@@ -13,7 +13,7 @@ const struct fault *accounts_admit(const struct principal *who);
 /* The gatekeeper of this name, if users may use it now; or NULL, having filled in `fault`. */
 const struct gatekeeper *gatekeeper_offered(struct span name, struct fault *fault);
 
-/* Gives the record (store/accounts.h) of one of `who`'s own accounts. */
+/* Gives the record (store/users/accounts.h) of one of `who`'s own accounts. */
 void account_open(const struct principal *who, struct span id, value_cb *done, void *arg);
 
 /* For an account that account_open() has just allowed. Its running gatekeepers are stopped. */

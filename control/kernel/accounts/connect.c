@@ -5,14 +5,14 @@
 
 #include "kernel/accounts/accounts.h"
 #include "kernel/accounts/credential.h"
+#include "kernel/core/text.h"
 #include "kernel/manifests/template.h"
-#include "kernel/text.h"
 #include "loop/loop.h"
 #include "outbound/guard.h"
 #include "outbound/http.h"
 #include "rpc/json.h"
-#include "store/accounts.h"
-#include "store/seal.h"
+#include "store/users/accounts.h"
+#include "store/users/seal.h"
 
 enum { IDENTITY_MAX = 256 };
 

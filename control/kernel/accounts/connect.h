@@ -2,8 +2,8 @@
 #ifndef COS_KERNEL_ACCOUNTS_CONNECT_H
 #define COS_KERNEL_ACCOUNTS_CONNECT_H
 
+#include "kernel/core/principal.h"
 #include "kernel/manifests/registry.h"
-#include "kernel/principal.h"
 
 /* All of it is borrowed. */
 struct connection {

@@ -5,8 +5,8 @@
 
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/query.h"
-#include "store/seal.h"
+#include "store/redis/query.h"
+#include "store/users/seal.h"
 
 /* A shorter token would also match ordinary text, so it is blanked only after a space. */
 enum { DISTINCT_TOKEN_MIN = 8 };

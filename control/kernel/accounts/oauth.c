@@ -6,12 +6,12 @@
 #include "kernel/accounts/connect.h"
 #include "kernel/accounts/credential.h"
 #include "kernel/accounts/provider.h"
-#include "kernel/types.h"
+#include "kernel/calls/types.h"
 #include "loop/loop.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/accounts.h"
-#include "store/seal.h"
+#include "store/users/accounts.h"
+#include "store/users/seal.h"
 
 static const struct fault no_flow = {
     FAULT_DENIED, "This sign-in was begun by another user or browser, or has been used, or has "

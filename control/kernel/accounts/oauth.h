@@ -5,7 +5,7 @@
 #ifndef COS_KERNEL_ACCOUNTS_OAUTH_H
 #define COS_KERNEL_ACCOUNTS_OAUTH_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 enum { OAUTH_FLOW_MS = 10 * 60 * 1000 };
 

@@ -5,12 +5,12 @@
 
 #include "base/base64.h"
 #include "kernel/accounts/credential.h"
-#include "kernel/kernel.h"
+#include "kernel/core/kernel.h"
 #include "loop/loop.h"
 #include "outbound/http.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 enum { REFRESH_MARGIN_MS = 60 * 1000, ERROR_NAME_MAX = 40 };
 

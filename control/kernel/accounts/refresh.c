@@ -6,7 +6,7 @@
 #include "kernel/accounts/credential.h"
 #include "kernel/accounts/provider.h"
 #include "loop/loop.h"
-#include "store/accounts.h"
+#include "store/users/accounts.h"
 
 enum {
     CLAIM_MS = PROVIDER_TIMEOUT_MS + 5000,

@@ -8,7 +8,7 @@
 #ifndef COS_KERNEL_ACCOUNTS_REFRESH_H
 #define COS_KERNEL_ACCOUNTS_REFRESH_H
 
-#include "store/fault.h"
+#include "data/fault.h"
 
 enum credential_need {
     NEED_CURRENT,

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "kernel/accounts/accounts.h"
+#include "kernel/core/text.h"
 #include "kernel/manifests/template.h"
-#include "kernel/text.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/accounts.h"
+#include "store/users/accounts.h"
 
 struct search {
     char user[ID_SIZE], account[ID_SIZE];

@@ -7,7 +7,7 @@
 #include "kernel/accounts/refresh.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 struct sending {
     json_t *scope, *request;

@@ -5,17 +5,17 @@
 #include "kernel/agents/introductions.h"
 #include "kernel/agents/revocation.h"
 #include "kernel/agents/tokens.h"
-#include "kernel/audit.h"
-#include "kernel/bindings/change.h"
-#include "kernel/kernel.h"
+#include "kernel/core/audit.h"
+#include "kernel/core/kernel.h"
+#include "kernel/core/text.h"
+#include "kernel/engine/change.h"
 #include "kernel/observers/aftermath.h"
 #include "kernel/observers/rows.h"
 #include "kernel/observers/sources.h"
-#include "kernel/text.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/gadgets.h"
-#include "store/keyring.h"
+#include "store/gadgets/gadgets.h"
+#include "store/users/keyring.h"
 
 enum { AGENTS_MAX = 100, AGENT_NAME_MAX = 128 };
 

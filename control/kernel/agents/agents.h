@@ -1,13 +1,13 @@
 /*
- * An agent is a row of its user's keyring (store/keyring.h), and a record under the same id that is
- * kept as a gadget's is. That gives it a ledger and a book of its own, so bindings, approvals and
- * observers treat it as a gadget that its user owns. The record has `agent`, is on no list, and has
- * no code, data or sharing. Its `title` is the agent's name.
+ * An agent is a row of its user's keyring (store/users/keyring.h), and a record under the same id
+ * that is kept as a gadget's is. That gives it a ledger and a book of its own, so bindings,
+ * approvals and observers treat it as a gadget that its user owns. The record has `agent`, is on no
+ * list, and has no code, data or sharing. Its `title` is the agent's name.
  */
 #ifndef COS_KERNEL_AGENTS_AGENTS_H
 #define COS_KERNEL_AGENTS_AGENTS_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 extern const struct fault fault_no_agent;
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

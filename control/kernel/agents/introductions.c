@@ -5,14 +5,14 @@
 #include "kernel/agents/agents.h"
 #include "kernel/agents/provided.h"
 #include "kernel/agents/revocation.h"
-#include "kernel/bindings/change.h"
-#include "kernel/gadgets.h"
+#include "kernel/engine/change.h"
+#include "kernel/gadgets/gadgets.h"
 #include "kernel/observers/rows.h"
 #include "kernel/observers/view.h"
 #include "kernel/sharing/access.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/gadgets.h"
+#include "store/gadgets/gadgets.h"
 
 enum {
     GADGETS_PER_AGENT = 200,

@@ -8,7 +8,7 @@
 #ifndef COS_KERNEL_AGENTS_INTRODUCTIONS_H
 #define COS_KERNEL_AGENTS_INTRODUCTIONS_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 #include "kernel/sharing/graph.h"
 
 /* Gives {gadgets: [record], cursor: null}, newest first, each as gadget_open() gives it. */

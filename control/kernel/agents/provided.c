@@ -3,12 +3,12 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "kernel/actions/head.h"
 #include "kernel/agents/agents.h"
 #include "kernel/bindings/bindings.h"
-#include "kernel/bindings/change.h"
-#include "kernel/bindings/head.h"
+#include "kernel/engine/change.h"
+#include "kernel/manifests/modes.h"
 #include "kernel/manifests/template.h"
-#include "kernel/modes.h"
 
 enum { STEM_MAX = 40 };
 

@@ -2,7 +2,7 @@
 #ifndef COS_KERNEL_AGENTS_PROVIDED_H
 #define COS_KERNEL_AGENTS_PROVIDED_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 /* Makes those that the agent lacks. Gives the bindings that its `env` has now, by name. */
 void provided_bindings(struct principal *agent, value_cb *done, void *arg);

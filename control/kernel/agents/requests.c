@@ -5,10 +5,10 @@
 #include "base/utf8.h"
 #include "kernel/agents/introductions.h"
 #include "kernel/bindings/bindings.h"
-#include "kernel/bindings/change.h"
-#include "kernel/gadgets.h"
+#include "kernel/core/text.h"
+#include "kernel/engine/change.h"
+#include "kernel/gadgets/gadgets.h"
 #include "kernel/observers/rows.h"
-#include "kernel/text.h"
 #include "rpc/json.h"
 
 enum { PENDING_MAX = 20, DECIDED_KEPT = 50, PROSE_MAX = 2000, ADDRESS_MAX = 2048 };

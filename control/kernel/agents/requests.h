@@ -1,11 +1,11 @@
 /*
- * An agent's requests for introductions: the table `requests` of its book (store/book.h). Each
- * operation gives what the API shows, and `agent` is as in introductions.h.
+ * An agent's requests for introductions: the table `requests` of its book (store/gadgets/book.h).
+ * Each operation gives what the API shows, and `agent` is as in introductions.h.
  */
 #ifndef COS_KERNEL_AGENTS_REQUESTS_H
 #define COS_KERNEL_AGENTS_REQUESTS_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 #include "kernel/sharing/graph.h"
 
 /* Asking again for what is pending gives that request. */

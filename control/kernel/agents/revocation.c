@@ -1,11 +1,11 @@
 #include "kernel/agents/revocation.h"
 
 #include "base/protocol.h"
-#include "kernel/kernel.h"
+#include "kernel/core/kernel.h"
 #include "kernel/sharing/access.h"
 #include "kernel/sharing/passes.h"
-#include "store/keyring.h"
-#include "store/recall.h"
+#include "store/nodes/recall.h"
+#include "store/users/keyring.h"
 
 static uint64_t count;
 

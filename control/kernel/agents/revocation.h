@@ -1,13 +1,13 @@
 /*
  * Ending what a token or an agent has under way, on every node. `fault` and `done` are as for
- * recall() in store/recall.h.
+ * recall() in store/nodes/recall.h.
  */
 #ifndef COS_KERNEL_AGENTS_REVOCATION_H
 #define COS_KERNEL_AGENTS_REVOCATION_H
 
 #include <stdint.h>
 
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* The user's `token`, or all of their `agent`'s, no longer exists. The other is NULL. */
 void revocation_enforce(const char *user, const char *token, const char *agent,

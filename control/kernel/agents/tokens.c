@@ -2,16 +2,16 @@
 
 #include <stdlib.h>
 
+#include "kernel/actions/head.h"
 #include "kernel/agents/agents.h"
 #include "kernel/agents/revocation.h"
-#include "kernel/audit.h"
-#include "kernel/bindings/head.h"
-#include "kernel/kernel.h"
-#include "kernel/text.h"
+#include "kernel/core/audit.h"
+#include "kernel/core/kernel.h"
+#include "kernel/core/text.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/keyring.h"
-#include "store/recall.h"
+#include "store/nodes/recall.h"
+#include "store/users/keyring.h"
 
 /* Within TOKEN_PREFIX, so that one offered as a bearer token is refused and not ignored. */
 #define REFRESH_PREFIX TOKEN_PREFIX "r"

@@ -1,6 +1,6 @@
 /*
- * Bearer tokens. One is PREFIX USER ID SECRET, so a single read finds its row (store/keyring.h),
- * and it is valid exactly while that row has its hash.
+ * Bearer tokens. One is PREFIX USER ID SECRET, so a single read finds its row
+ * (store/users/keyring.h), and it is valid exactly while that row has its hash.
  *
  * An OAuth client's token is *renewable*: its secret lasts a short while, and a refresh token
  * replaces both. It keeps its id and its place in the user's list, and revoking it ends both.
@@ -8,7 +8,7 @@
 #ifndef COS_KERNEL_AGENTS_TOKENS_H
 #define COS_KERNEL_AGENTS_TOKENS_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 #define TOKEN_PREFIX "cos_"
 

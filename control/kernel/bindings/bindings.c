@@ -4,15 +4,15 @@
 #include <stdlib.h>
 
 #include "kernel/accounts/resolve.h"
-#include "kernel/bindings/shapes.h"
-#include "kernel/gadgets.h"
-#include "kernel/kernel.h"
+#include "kernel/actions/shapes.h"
+#include "kernel/core/kernel.h"
+#include "kernel/gadgets/gadgets.h"
 #include "kernel/manifests/tools.h"
 #include "kernel/observers/aftermath.h"
 #include "kernel/observers/sources.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/recall.h"
+#include "store/nodes/recall.h"
 
 enum { BINDING_NAME_MAX = 64, DESCRIBE_TIMEOUT_MS = 60 * 1000 };
 

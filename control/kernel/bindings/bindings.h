@@ -3,7 +3,7 @@
  *
  *   id                  random; a name that is bound again gets a new one
  *   gadget, name
- *   source              the id of its source (store/book.h)
+ *   source              the id of its source (store/gadgets/book.h)
  *   gatekeeper
  *   user, userName      whose account it uses: the one person who decides its actions
  *   account             that account's id, if there is one
@@ -19,7 +19,7 @@
 #ifndef COS_KERNEL_BINDINGS_BINDINGS_H
 #define COS_KERNEL_BINDINGS_BINDINGS_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 /*
  * Gives the record of a binding that can be used now: it exists, with this `id` unless that is

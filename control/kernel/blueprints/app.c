@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/blueprints/blueprints.h"
-#include "kernel/gadgets.h"
+#include "kernel/gadgets/gadgets.h"
 
 struct opening {
     struct principal *who;

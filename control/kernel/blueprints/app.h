@@ -2,7 +2,7 @@
 #ifndef COS_KERNEL_BLUEPRINTS_APP_H
 #define COS_KERNEL_BLUEPRINTS_APP_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 /*
  * Gives what gadget_open() does, having made the gadget from the blueprint's latest version if

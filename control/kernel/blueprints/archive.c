@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-#include "kernel/api.h"
-#include "kernel/blueprints/draft.h"
-#include "kernel/code.h"
-#include "kernel/kernel.h"
+#include "kernel/api/api.h"
+#include "kernel/calls/remote.h"
+#include "kernel/code/code.h"
+#include "kernel/code/draft.h"
+#include "kernel/core/kernel.h"
 #include "kernel/manifests/registry.h"
-#include "kernel/remote.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 enum { EXPORTS_PER_USER = 4, PIECE_SIZE = 256 * 1024, JOB_TIMEOUT_MS = 5 * 60 * 1000 };
 

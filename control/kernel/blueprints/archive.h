@@ -2,7 +2,7 @@
 #ifndef COS_KERNEL_BLUEPRINTS_ARCHIVE_H
 #define COS_KERNEL_BLUEPRINTS_ARCHIVE_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 #include "rpc/payload.h"
 
 enum { ARCHIVE_MAX = 24 + 64 * 1024 + 32 * 1024 * 1024 };

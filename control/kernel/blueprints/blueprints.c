@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "base/buf.h"
-#include "kernel/audit.h"
-#include "kernel/kernel.h"
+#include "kernel/core/audit.h"
+#include "kernel/core/kernel.h"
 #include "loop/loop.h"
-#include "store/blueprints.h"
-#include "store/featured.h"
+#include "store/users/blueprints.h"
+#include "store/users/featured.h"
 
 enum { SLUG_MAX = 64, INSTALLED_MAX = 256, INSTALLED_BYTES_MAX = 256 * 1024 * 1024 };
 

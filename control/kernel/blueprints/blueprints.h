@@ -1,11 +1,12 @@
 /*
  * Who may do what with a blueprint. Knowing its id is what lets a user open one. Records and
- * versions are those of store/blueprints.h; an installed blueprint has one version and no owner.
+ * versions are those of store/users/blueprints.h; an installed blueprint has one version and no
+ * owner.
  */
 #ifndef COS_KERNEL_BLUEPRINTS_BLUEPRINTS_H
 #define COS_KERNEL_BLUEPRINTS_BLUEPRINTS_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 /* At start-up. Its id is made of `name`. False, with `fault`, if that is taken or there is no room.
  */

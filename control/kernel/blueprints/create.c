@@ -8,13 +8,13 @@
 
 #include "kernel/accounts/resolve.h"
 #include "kernel/bindings/bindings.h"
-#include "kernel/code.h"
-#include "kernel/gadgets.h"
+#include "kernel/calls/types.h"
+#include "kernel/code/code.h"
+#include "kernel/core/text.h"
+#include "kernel/gadgets/gadgets.h"
 #include "kernel/manifests/registry.h"
-#include "kernel/text.h"
-#include "kernel/types.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 struct creation {
     struct principal *who;

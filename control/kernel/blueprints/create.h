@@ -2,7 +2,7 @@
 #ifndef COS_KERNEL_BLUEPRINTS_CREATE_H
 #define COS_KERNEL_BLUEPRINTS_CREATE_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 /*
  * Gives the id of a new gadget that has every binding that `version` requires; after a fault there

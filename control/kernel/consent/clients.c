@@ -5,11 +5,11 @@
 #include "base/base64.h"
 #include "base/utf8.h"
 #include "kernel/consent/redirects.h"
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 #include "outbound/http.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 /* It is followed by the name in base64url, and by a dot and a digest for each redirect URI. */
 #define REGISTERED_PREFIX "mcp."

@@ -7,7 +7,7 @@
 #define COS_KERNEL_CONSENT_CLIENTS_H
 
 #include "base/span.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* Whether an id may be a document's address. */
 extern bool client_documents_allowed;

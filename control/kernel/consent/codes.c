@@ -10,9 +10,9 @@
 #include "loop/loop.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/accounts.h"
-#include "store/keyring.h"
-#include "store/query.h"
+#include "store/redis/query.h"
+#include "store/users/accounts.h"
+#include "store/users/keyring.h"
 
 enum {
     CODE_LIFETIME_MS = 5 * 60 * 1000,

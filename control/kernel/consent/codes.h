@@ -5,7 +5,7 @@
 #ifndef COS_KERNEL_CONSENT_CODES_H
 #define COS_KERNEL_CONSENT_CODES_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 enum { ACCESS_LIFETIME_S = 60 * 60 };
 

@@ -1,7 +1,7 @@
 #include "kernel/consent/form.h"
 
 #include "base/utf8.h"
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 #include "outbound/url.h"
 
 json_t *form_read(struct span text, struct fault *fault)

@@ -3,7 +3,7 @@
 #define COS_KERNEL_CONSENT_FORM_H
 
 #include "base/span.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 /*
  * A new object of a query's or a form's parameters, as strings with no NUL; or NULL. One that is

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 #include "outbound/url.h"
 
 enum { REDIRECT_MAX = 1024 };

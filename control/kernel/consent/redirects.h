@@ -3,8 +3,8 @@
 #define COS_KERNEL_CONSENT_REDIRECTS_H
 
 #include "base/span.h"
-#include "store/fault.h"
-#include "store/id.h"
+#include "data/fault.h"
+#include "data/id.h"
 
 /*
  * Wants HTTPS, HTTP on loopback, or an application's own scheme. Gives a digest that two addresses

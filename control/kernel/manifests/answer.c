@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 #define EVENT_STREAM "text/event-stream"
 

@@ -1,12 +1,12 @@
 #include "kernel/manifests/manifest.h"
 
+#include "kernel/calls/types.h"
+#include "kernel/core/text.h"
 #include "kernel/manifests/message.h"
 #include "kernel/manifests/template.h"
-#include "kernel/text.h"
-#include "kernel/types.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 #define OPENING "/*! gatekeeper"
 #define LIST(of) (&(const struct type){ .kind = TYPE_LIST, .element = (of) })

@@ -3,8 +3,8 @@
 #define COS_KERNEL_MANIFESTS_MANIFEST_H
 
 #include "base/span.h"
+#include "data/fault.h"
 #include "kernel/manifests/registry.h"
-#include "store/fault.h"
 
 /* The checked manifest in a module's text; or NULL, having filled in `fault`. */
 json_t *manifest_read(struct span code, struct fault *fault);

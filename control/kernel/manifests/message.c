@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "kernel/text.h"
-#include "kernel/types.h"
+#include "kernel/calls/types.h"
+#include "kernel/core/text.h"
 #include "outbound/http.h"
 #include "outbound/url.h"
 #include "rpc/json.h"

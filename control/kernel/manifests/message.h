@@ -3,7 +3,7 @@
 #define COS_KERNEL_MANIFESTS_MESSAGE_H
 
 #include "base/span.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 #define STORE_ROOT "store:/"
 

@@ -1,7 +1,7 @@
 #include "kernel/manifests/registry.h"
 
 #include "kernel/manifests/manifest.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 static struct gatekeeper **gatekeepers;
 static size_t count;

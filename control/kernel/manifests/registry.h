@@ -3,7 +3,7 @@
 #define COS_KERNEL_MANIFESTS_REGISTRY_H
 
 #include "base/span.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 enum {
     GATEKEEPER_NAME_MAX = 32,

@@ -1,14 +1,14 @@
 #include "kernel/manifests/scope.h"
 
+#include "kernel/core/text.h"
 #include "kernel/manifests/message.h"
 #include "kernel/manifests/registry.h"
 #include "kernel/manifests/template.h"
 #include "kernel/manifests/tools.h"
-#include "kernel/text.h"
 #include "outbound/http.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 /* A way to put a call in a JSON body: the rule's list of calls, and the body's members. */
 static const struct envelope {

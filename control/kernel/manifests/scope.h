@@ -18,8 +18,8 @@
 
 #include <stdbool.h>
 
+#include "data/fault.h"
 #include "kernel/manifests/answer.h"
-#include "store/fault.h"
 
 enum access {
     ACCESS_READ,

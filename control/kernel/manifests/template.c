@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
 

@@ -9,7 +9,7 @@
 #define COS_KERNEL_MANIFESTS_TEMPLATE_H
 
 #include "base/buf.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 /*
  * Returns NULL, or what is wrong with `pattern`. `names` is an object with a member for each name

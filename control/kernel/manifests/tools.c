@@ -1,9 +1,9 @@
 #include "kernel/manifests/tools.h"
 
+#include "kernel/core/text.h"
 #include "kernel/manifests/registry.h"
-#include "kernel/text.h"
 #include "rpc/json.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 static bool takes_tools(const struct gatekeeper *gatekeeper)
 {

@@ -7,7 +7,7 @@
 #define COS_KERNEL_MANIFESTS_TOOLS_H
 
 #include "base/span.h"
-#include "store/fault.h"
+#include "data/fault.h"
 
 enum { TOOLS_MAX = 200, TOOL_NAME_MAX = 128 };
 

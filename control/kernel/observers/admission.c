@@ -2,7 +2,7 @@
 
 #include "kernel/observers/rows.h"
 #include "outbound/url.h"
-#include "store/accounts.h"
+#include "store/users/accounts.h"
 
 static const struct {
     const char *name, *before, *after; /* the message has the gatekeeper's title in between */

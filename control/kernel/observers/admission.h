@@ -16,7 +16,7 @@
 
 #include <stdbool.h>
 
-#include "kernel/bindings/queue.h"
+#include "kernel/actions/queue.h"
 
 enum check_state {
     CHECK_OPEN,

@@ -4,16 +4,16 @@
 
 #include "kernel/accounts/accounts.h"
 #include "kernel/bindings/bindings.h"
-#include "kernel/bindings/change.h"
-#include "kernel/kernel.h"
+#include "kernel/core/kernel.h"
+#include "kernel/engine/change.h"
 #include "kernel/observers/rows.h"
 #include "kernel/observers/sources.h"
 #include "kernel/observers/view.h"
 #include "kernel/sharing/passes.h"
 #include "kernel/sharing/sharing.h"
 #include "loop/loop.h"
-#include "store/gadgets.h"
-#include "store/recall.h"
+#include "store/gadgets/gadgets.h"
+#include "store/nodes/recall.h"
 
 enum { DISMISSALS_AT_ONCE = 2, DISMISSALS_WAITING_MAX = 10000 };
 

@@ -2,8 +2,8 @@
 #ifndef COS_KERNEL_OBSERVERS_AFTERMATH_H
 #define COS_KERNEL_OBSERVERS_AFTERMATH_H
 
-#include "kernel/bindings/queue.h"
-#include "kernel/principal.h"
+#include "kernel/actions/queue.h"
+#include "kernel/core/principal.h"
 
 /*
  * change_run() for the rules of sources.h and admission.h. Before `done`, which may be NULL, and
@@ -12,7 +12,7 @@
 void aftermath_run(struct principal *who, const char *gadget, rule_fn *rule, json_t *input,
                    value_cb *done, void *arg);
 
-/* Acts on a RECALL_VIEWS (store/recall.h). */
+/* Acts on a RECALL_VIEWS (store/nodes/recall.h). */
 void aftermath_recheck(const json_t *subject);
 
 /*

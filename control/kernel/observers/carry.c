@@ -1,9 +1,9 @@
 #include "kernel/observers/carry.h"
 
 #include "kernel/observers/admission.h"
-#include "kernel/observers/links.h"
 #include "kernel/observers/rows.h"
 #include "kernel/observers/sources.h"
+#include "kernel/sharing/openings.h"
 
 json_t *carry_lacking(const json_t *book, const json_t *cargo)
 {

@@ -2,7 +2,7 @@
 #ifndef COS_KERNEL_OBSERVERS_CARRY_H
 #define COS_KERNEL_OBSERVERS_CARRY_H
 
-#include "kernel/bindings/queue.h"
+#include "kernel/actions/queue.h"
 
 /* A new array with a copy of each item of `cargo` that would add to the book. */
 json_t *carry_lacking(const json_t *book, const json_t *cargo);

@@ -1,10 +1,11 @@
-/* What the rules in this folder share: questions about a book (store/book.h), and edits. No I/O. */
+/* What the rules in this folder share: questions about a book (store/gadgets/book.h), and edits. No
+ * I/O. */
 #ifndef COS_KERNEL_OBSERVERS_ROWS_H
 #define COS_KERNEL_OBSERVERS_ROWS_H
 
-#include "kernel/bindings/head.h"
+#include "kernel/actions/head.h"
 #include "kernel/manifests/registry.h"
-#include "store/book.h"
+#include "store/gadgets/book.h"
 
 /* Whether two records have the same string for `member`. */
 bool rows_agree(const json_t *a, const json_t *b, const char *member);

@@ -1,9 +1,9 @@
 #include "kernel/observers/sources.h"
 
 #include "kernel/agents/introductions.h"
-#include "kernel/observers/links.h"
+#include "kernel/core/users.h"
 #include "kernel/observers/rows.h"
-#include "kernel/users.h"
+#include "kernel/sharing/openings.h"
 
 #define LOCKED "This gadget has read data that must not be shared, so it can no longer "
 

@@ -1,6 +1,6 @@
 /*
  * The rules for what comes into a gadget and goes out of it. No I/O. They are rule_fns
- * (kernel/bindings/queue.h) on a ledger whose book (store/book.h) was read as `wanted` says.
+ * (kernel/actions/queue.h) on a ledger whose book (store/gadgets/book.h) was read as `wanted` says.
  *
  * Those that bring in something new answer only {again: true} if the gadget has a link (links.h)
  * that is not among the input's `links`; spread_run() sees to that.
@@ -17,7 +17,7 @@
 
 #include <stdbool.h>
 
-#include "kernel/bindings/queue.h"
+#include "kernel/actions/queue.h"
 
 enum { SOURCES_MAX = 256, TRACKED_MAX = 200, TRACKED_BYTES_MAX = 256 * 1024 };
 

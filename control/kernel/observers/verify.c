@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
-#include "kernel/kernel.h"
-#include "kernel/modes.h"
+#include "kernel/core/kernel.h"
+#include "kernel/manifests/modes.h"
 #include "kernel/observers/admission.h"
 #include "kernel/observers/aftermath.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/accounts.h"
+#include "store/users/accounts.h"
 
 enum { ATTEMPTS_MAX = 4, CHECKS_AT_ONCE = 4, REASON_MAX = 300 };
 

@@ -2,7 +2,7 @@
 #ifndef COS_KERNEL_OBSERVERS_VERIFY_H
 #define COS_KERNEL_OBSERVERS_VERIFY_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 /*
  * For a user whom gadget_open() has allowed. Gives the plan (admission.h) with every check's state,

@@ -2,16 +2,16 @@
 
 #include <stdlib.h>
 
-#include "kernel/kernel.h"
+#include "kernel/core/kernel.h"
+#include "kernel/core/users.h"
 #include "kernel/observers/admission.h"
 #include "kernel/observers/aftermath.h"
 #include "kernel/observers/rows.h"
 #include "kernel/observers/sources.h"
 #include "kernel/observers/verify.h"
 #include "kernel/sharing/sharing.h"
-#include "kernel/users.h"
 #include "loop/loop.h"
-#include "store/accounts.h"
+#include "store/users/accounts.h"
 
 enum { CHECKS_AT_ONCE = 4 };
 

@@ -5,7 +5,7 @@
 #ifndef COS_KERNEL_OBSERVERS_VETTING_H
 #define COS_KERNEL_OBSERVERS_VETTING_H
 
-#include "store/fault.h"
+#include "data/fault.h"
 
 /*
  * `book` is a member's of a circle, and `items` are of its cargo (circle.h). Each item gets

@@ -4,13 +4,13 @@
 
 #include "base/protocol.h"
 #include "kernel/agents/agents.h"
-#include "kernel/gadgets.h"
+#include "kernel/gadgets/gadgets.h"
 #include "kernel/observers/admission.h"
 #include "kernel/observers/aftermath.h"
-#include "kernel/observers/links.h"
+#include "kernel/observers/propagate.h"
 #include "kernel/observers/sources.h"
-#include "kernel/observers/spread.h"
 #include "kernel/observers/verify.h"
+#include "kernel/sharing/openings.h"
 #include "kernel/sharing/passes.h"
 
 enum { ROUNDS_MAX = 8 };

@@ -2,7 +2,7 @@
 #ifndef COS_KERNEL_OBSERVERS_VIEW_H
 #define COS_KERNEL_OBSERVERS_VIEW_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 /*
  * gadget_open(), for someone who has also just been verified against every source that is not on

@@ -5,9 +5,9 @@
 #include "kernel/sharing/sharing.h"
 #include "kernel/sharing/standing.h"
 #include "loop/loop.h"
-#include "store/gadgets.h"
-#include "store/shares.h"
-#include "store/standings.h"
+#include "store/gadgets/gadgets.h"
+#include "store/gadgets/shares.h"
+#include "store/users/standings.h"
 
 enum { ATTEMPTS_MAX = 16 };
 

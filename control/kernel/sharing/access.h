@@ -2,7 +2,7 @@
 #ifndef COS_KERNEL_SHARING_ACCESS_H
 #define COS_KERNEL_SHARING_ACCESS_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 /* See gadget_open(). */
 void access_open(struct principal *who, const char *gadget, value_cb *done, void *arg);

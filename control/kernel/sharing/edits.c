@@ -1,6 +1,6 @@
 #include "kernel/sharing/edits.h"
 
-#include "store/query.h"
+#include "store/redis/query.h"
 
 const struct fault fault_no_link = { FAULT_NOT_FOUND,
                                      "This share link is not valid, or has been revoked." };

@@ -1,5 +1,5 @@
 /*
- * The legal changes to a graph (store/shares.h). No I/O.
+ * The legal changes to a graph (store/gadgets/shares.h). No I/O.
  *
  * A grant outlives its maker's access: it gives nothing meanwhile, and works again if they return.
  */
@@ -8,8 +8,8 @@
 
 #include <stdbool.h>
 
+#include "data/fault.h"
 #include "kernel/sharing/graph.h"
-#include "store/fault.h"
 
 enum { GRANTS_MAX = 1000, GROUP_GRANTS_MAX = 100, PEOPLE_MAX = 2000, GUESTS_MAX = 2000 };
 

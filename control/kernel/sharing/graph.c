@@ -1,6 +1,6 @@
 #include "kernel/sharing/graph.h"
 
-#include "store/query.h"
+#include "store/redis/query.h"
 
 static const char *const role_names[] = {
     [ROLE_USE] = "use",

@@ -1,4 +1,4 @@
-/* Who has what role in a graph (store/shares.h). No I/O. */
+/* Who has what role in a graph (store/gadgets/shares.h). No I/O. */
 #ifndef COS_KERNEL_SHARING_GRAPH_H
 #define COS_KERNEL_SHARING_GRAPH_H
 

@@ -1,9 +1,9 @@
 #include "kernel/sharing/passes.h"
 
 #include "base/protocol.h"
-#include "kernel/observers/links.h"
+#include "kernel/sharing/openings.h"
 #include "kernel/sharing/sharing.h"
-#include "store/query.h"
+#include "store/redis/query.h"
 
 static struct list held = LIST_OF(held);
 

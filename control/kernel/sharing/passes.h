@@ -6,7 +6,7 @@
 #ifndef COS_KERNEL_SHARING_PASSES_H
 #define COS_KERNEL_SHARING_PASSES_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 #include "kernel/sharing/graph.h"
 #include "loop/loop.h"
 
@@ -21,7 +21,7 @@ struct pass {
     enum role role;
     struct principal *who;    /* NULL unless it is held */
     bool blind;               /* it shows nothing by itself, so its holder needs no verifying */
-    char agent_link[ID_SIZE]; /* an agent's (kernel/observers/links.h), which it holds; or empty */
+    char agent_link[ID_SIZE]; /* an agent's (kernel/sharing/openings.h), which it holds; or empty */
 
     struct list link;
     struct timer expiry;

@@ -3,7 +3,7 @@
 #include "kernel/sharing/sharing.h"
 #include "kernel/sharing/walk.h"
 #include "loop/loop.h"
-#include "store/standings.h"
+#include "store/users/standings.h"
 
 /* The longest sleep: other nodes leave reviews too, and one that failed is tried again. */
 enum { POLL_MS = 30 * 1000 };

@@ -1,6 +1,6 @@
 #include "kernel/sharing/roles.h"
 
-#include "kernel/text.h"
+#include "kernel/core/text.h"
 
 static const char *const use_methods[] = {
     "getMetadata",   "getUiBundle", "getExportFormats", "appendLogs", "getVerification",

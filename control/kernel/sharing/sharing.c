@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "base/protocol.h"
-#include "kernel/audit.h"
-#include "kernel/kernel.h"
+#include "kernel/core/audit.h"
+#include "kernel/core/kernel.h"
 #include "kernel/sharing/access.h"
 #include "kernel/sharing/passes.h"
-#include "store/recall.h"
-#include "store/shares.h"
+#include "store/gadgets/shares.h"
+#include "store/nodes/recall.h"
 
 #define CHECK_AGAIN "Your access to this gadget has to be checked again."
 

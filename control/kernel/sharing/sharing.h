@@ -7,7 +7,7 @@
 #ifndef COS_KERNEL_SHARING_SHARING_H
 #define COS_KERNEL_SHARING_SHARING_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 #include "kernel/sharing/edits.h"
 
 /*
@@ -32,7 +32,7 @@ void sharing_edit(struct principal *who, const char *gadget, edit_fn *edit, json
 /* Acts on the standings that have changed since the graph last did. `done` may be NULL. */
 void sharing_review(const char *gadget, value_cb *done, void *arg);
 
-/* Acts on a RECALL_SHARING (store/recall.h). */
+/* Acts on a RECALL_SHARING (store/nodes/recall.h). */
 void sharing_recheck(const json_t *subject);
 
 #endif

@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-#include "kernel/audit.h"
-#include "kernel/kernel.h"
+#include "kernel/core/audit.h"
+#include "kernel/core/kernel.h"
+#include "kernel/core/text.h"
+#include "kernel/core/users.h"
 #include "kernel/sharing/access.h"
 #include "kernel/sharing/passes.h"
 #include "kernel/sharing/reviews.h"
-#include "kernel/text.h"
-#include "kernel/users.h"
-#include "store/recall.h"
-#include "store/standings.h"
+#include "store/nodes/recall.h"
+#include "store/users/standings.h"
 
 /* Unchanged groups are written again once this part of their lifetime has gone: a tenth. */
 enum { RENEWALS_PER_LIFETIME = 10 };

@@ -2,7 +2,7 @@
 #ifndef COS_KERNEL_SHARING_STANDING_H
 #define COS_KERNEL_SHARING_STANDING_H
 
-#include "kernel/principal.h"
+#include "kernel/core/principal.h"
 
 enum { GROUPS_MAX = 1024 };
 
@@ -21,7 +21,7 @@ void standing_find_user(struct span name, struct span groups, value_cb *done, vo
 void standing_suspend(struct principal *who, json_t *user, bool suspended, value_cb *done,
                       void *arg);
 
-/* Acts on a RECALL_STANDING (store/recall.h). */
+/* Acts on a RECALL_STANDING (store/nodes/recall.h). */
 void standing_recheck(const json_t *subject);
 
 #endif

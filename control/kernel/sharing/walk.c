@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "store/gadgets.h"
+#include "store/gadgets/gadgets.h"
 
 struct walk {
     char user[ID_SIZE];

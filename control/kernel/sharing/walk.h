@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "store/fault.h"
+#include "data/fault.h"
 
 /* Returns false to skip the gadget; or else calls `next` with `walk`, after it has returned. */
 typedef bool visit_fn(void *arg, const json_t *record, value_cb *next, void *walk);

@@ -1,0 +1,200 @@
+#include "kernel/api/accounts.h"
+
+#include <stdlib.h>
+
+#include "kernel/accounts/accounts.h"
+#include "kernel/accounts/connect.h"
+#include "kernel/accounts/provider.h"
+#include "kernel/accounts/resolve.h"
+#include "kernel/core/kernel.h"
+#include "kernel/manifests/modes.h"
+#include "outbound/http.h"
+#include "rpc/json.h"
+#include "store/users/accounts.h"
+
+static void return_metadata(void *call, const struct fault *fault, json_t *account)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    else
+        call_return(call, account_metadata(account));
+}
+
+static void return_nothing(void *call, const struct fault *fault, json_t *value)
+{
+    call_finish(call, fault, NULL);
+}
+
+static void get_metadata(struct call *call, json_t *const argv[])
+{
+    return_metadata(call, NULL, call->subject);
+}
+
+static void reconnect(struct call *call, json_t *const argv[])
+{
+    account_connect_token(call->who, span_of(record_string(call->subject, "gatekeeper")), SPAN(""),
+                          json_object_get(argv[0], "token"), call->subject, return_metadata, call);
+}
+
+static void disconnect(struct call *call, json_t *const argv[])
+{
+    account_disconnect(call->who, call->subject, return_nothing, call);
+}
+
+/* Takes `args`. `done` gets the call, and whatever the gatekeeper cares to return. */
+static void ask_gatekeeper(struct call *call, const char *method, json_t *args, value_cb *done)
+{
+    struct fault fault;
+    if (!gatekeeper_offered(span_of(record_string(call->subject, "gatekeeper")), &fault)) {
+        json_decref(args);
+        call_finish(call, &fault, NULL);
+        return;
+    }
+    json_t *scope = scope_of_account(call->subject);
+    json_object_set_new(scope, "userName", json_string(call->who->name));
+    kernel.driver_call(scope, method, args, 2 * HTTP_TIMEOUT_MS, done, call);
+    json_decref(scope);
+}
+
+static const struct type type_resources = {
+    .kind = TYPE_LIST,
+    .element = RECORD(REQUIRED("url", &type_text), REQUIRED("title", &type_text),
+                      OPTIONAL("snippet", &type_text)),
+};
+
+static void resources_listed(void *call, const struct fault *fault, json_t *answer)
+{
+    static const struct param shape[] = { REQUIRED("the gatekeeper's resources", &type_resources),
+                                          { 0 } };
+    json_t *resources = json_object_get(answer, "resources");
+    json_t *cursor = json_object_get(answer, "cursor"), *args = json_pack("[O?]", resources);
+    struct fault own;
+    if (fault || !types_check("listResources", shape, args, &own))
+        call_finish(call, fault ? fault : &own, NULL);
+    else
+        call_return(call, json_pack("{sOsO?}", "resources", resources, "cursor",
+                                    json_is_string(cursor) ? cursor : NULL));
+    json_decref(args);
+}
+
+static void list_resources(struct call *call, json_t *const argv[])
+{
+    ask_gatekeeper(call, "listResources", argv[0] ? json_pack("[O]", argv[0]) : json_pack("[{}]"),
+                   resources_listed);
+}
+
+static void picker_got(void *call, const struct fault *fault, json_t *code)
+{
+    call_finish(call, fault, json_is_string(code) ? code : json_null());
+}
+
+static void get_picker(struct call *call, json_t *const argv[])
+{
+    ask_gatekeeper(call, "getPicker", json_array(), picker_got);
+}
+
+static const struct method methods[] = {
+    { "getMetadata", get_metadata, { { 0 } } },
+    { "reconnect", reconnect, { REQUIRED("credential", RECORD(REQUIRED("token", &type_text))) } },
+    { "listResources",
+      list_resources,
+      { OPTIONAL("options",
+                 RECORD(OPTIONAL("query", &type_text), OPTIONAL("cursor", &type_text))) } },
+    { "getPicker", get_picker, { { 0 } } },
+    { "disconnect", disconnect, { { 0 } } },
+    { 0 },
+};
+
+static void admit(struct call *call, value_cb *done, void *arg)
+{
+    account_open(call->who, span_of(call->self), done, arg);
+}
+
+static const struct interface account_api = { "AccountApi", methods, admit, free };
+
+static void open_got_record(void *call, const struct fault *fault, json_t *account)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    else
+        call_return_object(call, &account_api, xstrdup(record_string(account, "id")));
+}
+
+void api_open_account(struct call *call, json_t *const argv[])
+{
+    account_open(call->who, value_span(argv[0]), open_got_record, call);
+}
+
+/* Finishes the call if it is an agent's. */
+static bool refused(struct call *call)
+{
+    const struct fault *fault = accounts_admit(call->who);
+    if (fault)
+        call_finish(call, fault, NULL);
+    return fault != NULL;
+}
+
+void api_connect_account(struct call *call, json_t *const argv[])
+{
+    if (!refused(call))
+        account_connect_token(call->who, value_span(json_object_get(argv[0], "gatekeeper")),
+                              value_span(json_object_get(argv[0], "url")),
+                              json_object_get(argv[0], "token"), NULL, return_metadata, call);
+}
+
+static void list_got_accounts(void *call, const struct fault *fault, json_t *accounts)
+{
+    for (size_t i = 0; i < json_array_size(accounts); i++)
+        json_array_set_new(accounts, i, account_metadata(json_array_get(accounts, i)));
+    json_t *page = json_pack("{sO?sn}", "accounts", accounts, "cursor");
+    call_finish(call, fault, page);
+    json_decref(page);
+}
+
+void api_list_accounts(struct call *call, json_t *const argv[])
+{
+    if (!refused(call))
+        store_list_accounts(call->who->user, list_got_accounts, call);
+}
+
+static json_t *describe_gatekeeper(const struct gatekeeper *gatekeeper)
+{
+    const json_t *manifest = gatekeeper->manifest, *service = json_object_get(manifest, "service");
+    const json_t *declared = json_object_get(manifest, "resources");
+    json_t *resources = json_array(), *kinds = json_array();
+    for (size_t i = 0; i < json_array_size(declared); i++) {
+        const json_t *resource = json_array_get(declared, i);
+        json_array_append_new(resources,
+                              json_pack("{ssss}", "kind", record_string(resource, "kind"), "url",
+                                        record_string(resource, "url")));
+    }
+    json_array_extend(kinds, json_object_get(manifest, "actionKinds"));
+    return json_pack("{sssssssssssO?sbsbsbsbsoso}", "name", gatekeeper->name, "mode",
+                     mode_names[mode_of(gatekeeper)], "title", gatekeeper->title, "description",
+                     record_string(manifest, "description"), "signIn",
+                     record_string(manifest, "signIn"), "site", json_object_get(service, "site"),
+                     "selfHosted", json_array_size(json_object_get(service, "selfHostedApi")) > 0,
+                     "token", json_object_get(manifest, "token") != NULL, "oauth",
+                     provider_of(gatekeeper) != NULL, "picker", gatekeeper->picker, "resources",
+                     resources, "actionKinds", kinds);
+}
+
+static void return_gatekeepers(struct call *call, bool all)
+{
+    json_t *listed = json_array();
+    const struct gatekeeper *gatekeeper;
+    for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
+        if (all || gatekeeper_offered(span_of(gatekeeper->name), &(struct fault){ 0 }))
+            json_array_append_new(listed, describe_gatekeeper(gatekeeper));
+    call_return(call, json_pack("{sosn}", "gatekeepers", listed, "cursor"));
+}
+
+void api_list_gatekeepers(struct call *call, json_t *const argv[])
+{
+    return_gatekeepers(call, false);
+}
+
+void api_list_all_gatekeepers(struct call *call, json_t *const argv[])
+{
+    return_gatekeepers(call, true);
+}

@@ -1,0 +1,198 @@
+#include "kernel/api/admin.h"
+
+#include <stdlib.h>
+
+#include "kernel/api/accounts.h"
+#include "kernel/api/audit_search.h"
+#include "kernel/api/blueprints.h"
+#include "kernel/api/running.h"
+#include "kernel/api/sharing.h"
+#include "kernel/core/audit.h"
+#include "kernel/core/text.h"
+#include "kernel/manifests/modes.h"
+#include "rpc/json.h"
+#include "store/admin/config.h"
+#include "store/nodes/changes.h"
+#include "store/nodes/recall.h"
+
+enum { BRAND_NAME_MAX = 80, LOGO_MAX = 128 * 1024, INSTRUCTIONS_MAX = 32 * 1024 };
+
+/* ---- Reading the configuration ---- */
+
+static json_t *branding_of(const json_t *config)
+{
+    const char *name = record_string(config, "name");
+    return json_pack("{sssO?sO?}", "name", *name ? name : "ngx_cos", "accentColor",
+                     json_object_get(config, "accentColor"), "logo",
+                     json_object_get(config, "logo"));
+}
+
+static void branding_got_config(void *call, const struct fault *fault, json_t *config)
+{
+    json_t *branding = branding_of(config);
+    call_finish(call, fault, branding);
+    json_decref(branding);
+}
+
+void admin_get_branding(struct call *call, json_t *const argv[])
+{
+    store_get_config(branding_got_config, call);
+}
+
+static void config_got(void *call, const struct fault *fault, json_t *config)
+{
+    json_t *modes = json_object();
+    const struct gatekeeper *gatekeeper;
+    for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
+        json_object_set_new(modes, gatekeeper->name,
+                            json_string(mode_names[mode_in(config, gatekeeper)]));
+    json_t *shown = json_pack("{sossso}", "branding", branding_of(config), "agentInstructions",
+                              record_string(config, "agentInstructions"), "gatekeepers", modes);
+    call_finish(call, fault, shown);
+    json_decref(shown);
+}
+
+static void get_config(struct call *call, json_t *const argv[])
+{
+    store_get_config(config_got, call);
+}
+
+/* ---- Changing it ---- */
+
+static bool only(struct span text, const char *allowed)
+{
+    return !text.len || strspn(text.data, allowed) == text.len;
+}
+
+/* No SVG and no address: a page that shows the logo then loads nothing and runs nothing. */
+static bool is_logo(struct span text)
+{
+    return text.len <= LOGO_MAX &&
+           (span_take_prefix(&text, "data:image/png;base64,") ||
+            span_take_prefix(&text, "data:image/jpeg;base64,") ||
+            span_take_prefix(&text, "data:image/webp;base64,")) &&
+           only(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=");
+}
+
+static const struct fault *check_texts(const json_t *changes, struct fault *fault)
+{
+    struct span name = value_span(json_object_get(changes, "name"));
+    struct span color = value_span(json_object_get(changes, "accentColor"));
+    struct span logo = value_span(json_object_get(changes, "logo"));
+    struct span words = value_span(json_object_get(changes, "agentInstructions"));
+    if (name.len && !text_check(name, "The name", BRAND_NAME_MAX, fault))
+        return fault;
+    if (color.len &&
+        !(color.len == 7 && span_take_prefix(&color, "#") && only(color, "0123456789abcdefABCDEF")))
+        return fault_set(fault, FAULT_INVALID, "The accent colour must be like #1a73e8.");
+    if (logo.len && !is_logo(logo))
+        return fault_set(fault, FAULT_INVALID,
+                         "The logo must be a base64 data: URL of a PNG, JPEG or WebP image, of at "
+                         "most %d bytes.",
+                         LOGO_MAX);
+    if (words.len > INSTRUCTIONS_MAX || (words.len && memchr(words.data, '\0', words.len)))
+        return fault_set(fault, FAULT_INVALID,
+                         "The agent instructions must be text of at most %d bytes.",
+                         INSTRUCTIONS_MAX);
+    return NULL;
+}
+
+static const struct fault *add_modes(json_t *changes, json_t *modes, struct fault *fault)
+{
+    const char *name;
+    json_t *mode;
+    json_object_foreach (modes, name, mode) {
+        const struct gatekeeper *gatekeeper = gatekeeper_find(span_of(name));
+        bool enabled = span_is(value_span(mode), mode_names[MODE_ENABLED]);
+        if (!gatekeeper)
+            return fault_set(fault, FAULT_NOT_FOUND, "There is no gatekeeper called %s.", name);
+        if (enabled && gatekeeper->sign_in == SIGN_IN_REQUIRED)
+            return fault_set(fault, FAULT_INVALID,
+                             "%s needs each user to sign in, so it cannot be enabled for everyone.",
+                             name);
+        if (!enabled && !span_is(value_span(mode), mode_names[MODE_OPTIONAL]) &&
+            !span_is(value_span(mode), mode_names[MODE_DISABLED]))
+            return fault_set(fault, FAULT_INVALID, "A mode is disabled, optional or enabled.");
+        char *key = xasprintf(MODE_PREFIX "%s", name);
+        json_object_set(changes, key, mode);
+        free(key);
+    }
+    return NULL;
+}
+
+static void update_applied(void *call, const struct fault *fault, json_t *config)
+{
+    recall(RECALL_CONFIG, NULL, fault, config, config_got, call);
+}
+
+static void update_stored(void *call, const struct fault *fault, json_t *value)
+{
+    if (fault) {
+        call_finish(call, fault, NULL);
+        return;
+    }
+    changes_tell(TAG_EVERYONE, CHANGED_CONFIG);
+    modes_refresh(update_applied, call);
+}
+
+static void update_config(struct call *call, json_t *const argv[])
+{
+    json_t *changes = json_object(), *modes = json_object_get(argv[0], "gatekeepers");
+    json_object_update(changes, json_object_get(argv[0], "branding"));
+    json_object_set(changes, "agentInstructions", json_object_get(argv[0], "agentInstructions"));
+    struct fault fault;
+    if (check_texts(changes, &fault) || add_modes(changes, modes, &fault)) {
+        call_finish(call, &fault, NULL);
+        json_decref(changes);
+        return;
+    }
+    json_t *entry = audit_entry(call->who, "admin.update", NULL), *logged = json_copy(changes);
+    if (value_span(json_object_get(logged, "logo")).len)
+        json_object_set_new(logged, "logo", json_string("(an image)"));
+    json_object_set_new(entry, "changes", logged);
+    store_update_config(changes, entry, update_stored, call);
+    json_decref(entry);
+    json_decref(changes);
+}
+
+static const struct type type_modes = { .kind = TYPE_MAP, .element = &type_text };
+
+static const struct method methods[] = {
+    { "getConfig", get_config, { { 0 } } },
+    { "updateConfig",
+      update_config,
+      { REQUIRED("changes", RECORD(OPTIONAL("branding", RECORD(OPTIONAL("name", &type_text),
+                                                               OPTIONAL("accentColor", &type_text),
+                                                               OPTIONAL("logo", &type_text))),
+                                   OPTIONAL("agentInstructions", &type_text),
+                                   OPTIONAL("gatekeepers", &type_modes))) } },
+    { "listGatekeepers", api_list_all_gatekeepers, { { 0 } } },
+    { "listAudit", api_list_audit, { OPTIONAL("options", &type_audit_options) } },
+    { "listRunningGadgets",
+      api_list_running_gadgets,
+      { OPTIONAL("options",
+                 RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("orderBy", &type_text))) } },
+    { "stopGadget", api_stop_gadget, { REQUIRED("id", &type_text) } },
+    { "listUsers",
+      api_list_users,
+      { OPTIONAL("options",
+                 RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("query", &type_text))) } },
+    { "setFeatured",
+      api_set_featured,
+      { REQUIRED("blueprint", &type_text), REQUIRED("featured", &type_boolean) } },
+    { "suspendUser", api_suspend_user, { REQUIRED("name", &type_text) } },
+    { "restoreUser", api_restore_user, { REQUIRED("name", &type_text) } },
+    { "transferGadgets",
+      api_transfer_gadgets,
+      { REQUIRED("from", &type_text), REQUIRED("to", &type_text) } },
+    { 0 },
+};
+
+void admin_get_api(struct call *call, json_t *const argv[])
+{
+    static const struct interface admin_api = { .name = "AdminApi", .methods = methods };
+    if (principal_is_admin(call->who))
+        call_return_object(call, &admin_api, NULL);
+    else
+        call_return(call, json_null());
+}

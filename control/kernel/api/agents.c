@@ -1,0 +1,323 @@
+/* What a user does about their agents and tokens. */
+#include <stdlib.h>
+
+#include "kernel/actions/head.h"
+#include "kernel/agents/agents.h"
+#include "kernel/agents/introductions.h"
+#include "kernel/agents/requests.h"
+#include "kernel/agents/tokens.h"
+#include "kernel/api/agents.h"
+#include "kernel/api/api.h"
+#include "kernel/core/kernel.h"
+#include "kernel/core/users.h"
+#include "loop/loop.h"
+#include "rpc/json.h"
+#include "store/users/keyring.h"
+
+/* A call, and what its next step needs. */
+struct errand {
+    struct call *call;
+    json_t *given; /* borrowed from the call */
+    value_cb *done;
+    void *arg;
+};
+
+static struct errand *errand_new(struct errand errand)
+{
+    return memcpy(xmalloc(sizeof errand), &errand, sizeof errand);
+}
+
+static struct errand errand_take(void *arg)
+{
+    struct errand errand = *(struct errand *)arg;
+    free(arg);
+    return errand;
+}
+
+/* Fills in what `options`, {label?, expires?}, says. Otherwise it finishes the call. */
+static bool order_read(struct call *call, const json_t *options, struct token_order *order)
+{
+    const json_t *expires = json_object_get(options, "expires");
+    order->label = value_span(json_object_get(options, "label"));
+    if (expires && (!value_get_date(expires, &order->expires) || order->expires <= 0)) {
+        call_finish(call, FAULT(FAULT_INVALID, "createToken(): expires must be a Date to come."),
+                    NULL);
+        return false;
+    }
+    if (call->who->kind == PRINCIPAL_OPERATOR ||
+        order->expires <= clock_now() + (int64_t)kernel.token_lifetime_ms)
+        return true;
+    call_finish(call,
+                FAULT(FAULT_LIMIT, "A token can last at most %g days (COS_TOKEN_LIFETIME).",
+                      (double)kernel.token_lifetime_ms / 864e5),
+                NULL);
+    return false;
+}
+
+/* ---- AgentApi. `self` is a principal_for_agent(), and `subject` the agent's row. ---- */
+
+static const char *agent_of(const struct call *call)
+{
+    const struct principal *agent = call->self;
+    return agent->agent;
+}
+
+static void get_metadata(struct call *call, json_t *const argv[])
+{
+    call_return(call, agent_shape(call->subject));
+}
+
+static void create_token(struct call *call, json_t *const argv[])
+{
+    struct token_order order = { .user = call->who->user,
+                                 .user_name = call->who->name,
+                                 .agent_id = agent_of(call) };
+    if (order_read(call, argv[0], &order))
+        token_issue(call->who, &order, call_finish, call);
+}
+
+static void list_gadgets(struct call *call, json_t *const argv[])
+{
+    introductions_list(call->self, api_finish_gadgets, call);
+}
+
+static void introduced(void *call, const struct fault *fault, json_t *record)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    else
+        call_return(call, api_metadata(record));
+}
+
+static void introduce_gadget(struct call *call, json_t *const argv[])
+{
+    struct fault fault;
+    enum role role = agent_role_named(argv[1], &fault);
+    if (role)
+        introduction_make(call->who, call->self, value_span(argv[0]), role, introduced, call);
+    else
+        call_finish(call, &fault, NULL);
+}
+
+static void withdraw_gadget(struct call *call, json_t *const argv[])
+{
+    if (id_valid(value_span(argv[0])))
+        introduction_withdraw(call->who, call->self, json_string_value(argv[0]), call_finish, call);
+    else
+        call_finish(call, &fault_no_gadget, NULL);
+}
+
+static void list_requests(struct call *call, json_t *const argv[])
+{
+    requests_list(agent_of(call), call_finish, call);
+}
+
+static void grant_request(struct call *call, json_t *const argv[])
+{
+    request_grant(call->who, call->self, argv[0], argv[1], call_finish, call);
+}
+
+static void deny_request(struct call *call, json_t *const argv[])
+{
+    request_deny(call->who, agent_of(call), argv[0], json_object_get(argv[1], "message"),
+                 call_finish, call);
+}
+
+static void list_sources(struct call *call, json_t *const argv[])
+{
+    agent_list_sources(agent_of(call), call_finish, call);
+}
+
+static void clear_sources(struct call *call, json_t *const argv[])
+{
+    agent_clear_sources(call->who, agent_of(call), call_finish, call);
+}
+
+static void delete_agent(struct call *call, json_t *const argv[])
+{
+    agent_delete(call->who, call->self, call_finish, call);
+}
+
+static const struct method methods[] = {
+    { "getMetadata", get_metadata, { { 0 } } },
+    { "createToken",
+      create_token,
+      { OPTIONAL("options",
+                 RECORD(OPTIONAL("label", &type_text), OPTIONAL("expires", &type_any))) } },
+    { "listGadgets", list_gadgets, { { 0 } } },
+    { "introduceGadget",
+      introduce_gadget,
+      { REQUIRED("id", &type_text), REQUIRED("role", &type_text) } },
+    { "withdrawGadget", withdraw_gadget, { REQUIRED("id", &type_text) } },
+    { "listRequests", list_requests, { { 0 } } },
+    { "grantRequest",
+      grant_request,
+      { REQUIRED("id", &type_integer),
+        OPTIONAL("choice", RECORD(OPTIONAL("url", &type_text), OPTIONAL("gatekeeper", &type_text),
+                                  OPTIONAL("account", &type_text), OPTIONAL("tools", &type_texts),
+                                  OPTIONAL("readOnly", &type_texts), OPTIONAL("gadget", &type_text),
+                                  OPTIONAL("role", &type_text))) } },
+    { "denyRequest",
+      deny_request,
+      { REQUIRED("id", &type_integer),
+        OPTIONAL("options", RECORD(OPTIONAL("message", &type_text))) } },
+    { "listSources", list_sources, { { 0 } } },
+    { "clearSources", clear_sources, { { 0 } } },
+    { "delete", delete_agent, { { 0 } } },
+    { 0 },
+};
+
+static void admit_got_keyring(void *arg, const struct fault *fault, json_t *keyring)
+{
+    struct errand errand = errand_take(arg);
+    json_t *row = json_object_get(json_object_get(keyring, "agents"), agent_of(errand.call));
+    errand.done(errand.arg, fault || row ? fault : &fault_no_agent, row);
+}
+
+static void admit(struct call *call, value_cb *done, void *arg)
+{
+    keyring_load(call->who->user, admit_got_keyring,
+                 errand_new((struct errand){ .call = call, .done = done, .arg = arg }));
+}
+
+static void dispose(void *self)
+{
+    principal_unref(self);
+}
+
+static const struct interface agent_api = { "AgentApi", methods, admit, dispose };
+
+/* ---- AuthenticatedApi ---- */
+
+static void open_got_keyring(void *arg, const struct fault *fault, json_t *keyring)
+{
+    struct errand errand = errand_take(arg);
+    struct span id = value_span(errand.given);
+    const json_t *row = json_object_getn(json_object_get(keyring, "agents"), id.data, id.len);
+    if (row)
+        call_return_object(errand.call, &agent_api,
+                           principal_for_agent(errand.call->who, record_string(row, "id"),
+                                               record_string(row, "name")));
+    else
+        call_finish(errand.call, fault ? fault : &fault_no_agent, NULL);
+}
+
+void api_open_agent(struct call *call, json_t *const argv[])
+{
+    keyring_load(call->who->user, open_got_keyring,
+                 errand_new((struct errand){ .call = call, .given = argv[0] }));
+}
+
+static void list_got_keyring(void *call, const struct fault *fault, json_t *keyring)
+{
+    json_t *shapes = json_array(), *page = json_pack("{sosn}", "agents", shapes, "cursor"), *row;
+    const char *id;
+    json_object_foreach (json_object_get(keyring, "agents"), id, row)
+        json_array_append_new(shapes, agent_shape(row));
+    call_finish(call, fault, page);
+    json_decref(page);
+}
+
+void api_list_agents(struct call *call, json_t *const argv[])
+{
+    keyring_load(call->who->user, list_got_keyring, call);
+}
+
+static void agent_created(void *call, const struct fault *fault, json_t *row)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    else
+        call_return(call, agent_shape(row));
+}
+
+void api_create_agent(struct call *call, json_t *const argv[])
+{
+    agent_obtain(call->who, call->who->user, call->who->name, value_span(argv[0]), agent_created,
+                 call);
+}
+
+static void list_got_tokens(void *call, const struct fault *fault, json_t *tokens)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    else
+        call_return(call, json_pack("{sOsn}", "tokens", tokens, "cursor"));
+}
+
+void api_list_tokens(struct call *call, json_t *const argv[])
+{
+    token_list(call->who->user, list_got_tokens, call);
+}
+
+void api_revoke_token(struct call *call, json_t *const argv[])
+{
+    token_revoke(call->who, call->who->user, value_span(argv[0]), call_finish, call);
+}
+
+struct gathering {
+    struct call *call;
+    json_t *agents, *pending;
+    void *next;
+};
+
+static void gathering_next(void *arg, const struct fault *fault, json_t *page)
+{
+    struct gathering *op = arg;
+    size_t i;
+    json_t *request;
+    json_array_foreach (json_object_get(page, "requests"), i, request)
+        if (head_is(request, "pending"))
+            json_array_append(op->pending, request);
+    if (fault == &fault_no_gadget) /* that agent is being made, or deleted */
+        fault = NULL;
+    if (!fault && op->next) {
+        requests_list(json_object_iter_key(op->next), gathering_next, op);
+        op->next = json_object_iter_next(op->agents, op->next);
+        return;
+    }
+    page = json_pack("{sosn}", "requests", op->pending, "cursor");
+    call_finish(op->call, fault, page);
+    json_decref(page);
+    json_decref(op->agents);
+    free(op);
+}
+
+static void gathering_got_keyring(void *call, const struct fault *fault, json_t *keyring)
+{
+    json_t *agents = json_incref(json_object_get(keyring, "agents"));
+    struct gathering *op = xmalloc(sizeof *op);
+    *op = (struct gathering){ call, agents, json_array(), json_object_iter(agents) };
+    gathering_next(op, fault, NULL);
+}
+
+void api_list_introduction_requests(struct call *call, json_t *const argv[])
+{
+    keyring_load(call->who->user, gathering_got_keyring, call);
+}
+
+/* ---- OperatorApi ---- */
+
+static void token_issued(void *call, const struct fault *fault, json_t *token)
+{
+    call_finish(call, fault, json_object_get(token, "token"));
+}
+
+static void token_got_user(void *arg, const struct fault *fault, json_t *user)
+{
+    struct errand errand = errand_take(arg);
+    struct token_order order = { .user = record_string(user, "user"),
+                                 .user_name = record_string(user, "name") };
+    if (head_has(errand.given, "agent"))
+        order.agent = value_span(json_object_get(errand.given, "agent"));
+    if (fault)
+        call_finish(errand.call, fault, NULL);
+    else if (order_read(errand.call, errand.given, &order))
+        token_issue(errand.call->who, &order, token_issued, errand.call);
+}
+
+void api_create_token(struct call *call, json_t *const argv[])
+{
+    user_find(value_span(argv[0]), token_got_user,
+              errand_new((struct errand){ .call = call, .given = argv[1] }));
+}

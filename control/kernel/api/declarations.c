@@ -1,0 +1,36 @@
+#include "kernel/api/declarations.h"
+
+#include "kernel/code/code.h"
+#include "kernel/core/kernel.h"
+#include "kernel/sharing/graph.h"
+#include "store/gadgets/gadgets.h"
+
+static void types_answered(void *call, const struct fault *fault, json_t *text)
+{
+    static const struct fault wrong = { FAULT_INVALID, "The gadget's types are not a string." };
+    call_finish(call, fault || json_is_string(text) ? fault : &wrong, text);
+}
+
+static void types_got_files(void *arg, const struct fault *fault, json_t *files)
+{
+    struct call *call = arg;
+    if (fault) {
+        call_finish(call, fault, NULL);
+        return;
+    }
+    json_t *sources = files ? json_array() : NULL, *text;
+    const char *name;
+    json_object_foreach (files, name, text)
+        if (code_is_server_module(name))
+            json_array_append(sources, text);
+    kernel.gadget_call(call->self, "declarations", json_pack("[o?]", sources), types_answered,
+                       call);
+}
+
+void api_get_types(struct call *call, json_t *const argv[])
+{
+    if (role_of(call->subject) >= ROLE_BUILD)
+        store_get_files(call->self, types_got_files, call);
+    else
+        types_got_files(call, NULL, NULL);
+}

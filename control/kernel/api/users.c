@@ -1,0 +1,156 @@
+/* Listing users, suspending one, and transferring their gadgets. */
+#include <stdlib.h>
+
+#include "kernel/api/sharing.h"
+#include "kernel/core/text.h"
+#include "kernel/core/users.h"
+#include "kernel/sharing/sharing.h"
+#include "kernel/sharing/standing.h"
+#include "kernel/sharing/walk.h"
+#include "rpc/json.h"
+#include "store/users/directory.h"
+#include "store/users/standings.h"
+
+static void list_got_users(void *call, const struct fault *fault, json_t *page)
+{
+    json_t *user;
+    size_t i;
+    json_array_foreach (json_object_get(page, "users"), i, user) {
+        json_object_set_new(user, "admin",
+                            json_boolean(user_is_admin(record_string(user, "name"))));
+        json_object_set_new(user, "suspended",
+                            json_boolean(suspensions_include(record_string(user, "user"))));
+        json_object_del(user, "user");
+    }
+    call_finish(call, fault, page);
+}
+
+struct listing {
+    struct call *call;
+    json_t *options;
+};
+
+static void list_got_suspensions(void *arg, const struct fault *fault, json_t *value)
+{
+    struct listing *listing = arg;
+    if (fault)
+        call_finish(listing->call, fault, NULL);
+    else
+        store_list_users(text_trim(value_span(json_object_get(listing->options, "query"))),
+                         value_span(json_object_get(listing->options, "cursor")), list_got_users,
+                         listing->call);
+    free(listing);
+}
+
+void api_list_users(struct call *call, json_t *const argv[])
+{
+    struct listing *listing = xmalloc(sizeof *listing);
+    *listing = (struct listing){ call, argv[0] };
+    suspensions_refresh(list_got_suspensions, listing);
+}
+
+static void set_suspended(struct call *call, const struct fault *fault, json_t *user, bool on)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    else
+        standing_suspend(call->who, user, on, call_finish, call);
+}
+
+static void suspend_got_user(void *call, const struct fault *fault, json_t *user)
+{
+    set_suspended(call, fault, user, true);
+}
+
+static void restore_got_user(void *call, const struct fault *fault, json_t *user)
+{
+    set_suspended(call, fault, user, false);
+}
+
+void api_suspend_user(struct call *call, json_t *const argv[])
+{
+    user_find(value_span(argv[0]), suspend_got_user, call);
+}
+
+void api_restore_user(struct call *call, json_t *const argv[])
+{
+    user_find(value_span(argv[0]), restore_got_user, call);
+}
+
+/* Each gadget moves in a transaction of its own, so after a fault the call can be made again. */
+struct transfer {
+    struct call *call;
+    struct span from;
+    json_t *input;        /* for edit_transfer() */
+    json_t *moved, *kept; /* ids */
+
+    /* The gadget in hand. */
+    char gadget[ID_SIZE];
+    value_cb *next;
+    void *walk;
+};
+
+static void transfer_finish(void *arg, const struct fault *fault, json_t *value)
+{
+    struct transfer *transfer = arg;
+    json_t *result = json_pack("{soso}", "transferred", transfer->moved, "kept", transfer->kept);
+    call_finish(transfer->call, fault, result);
+    json_decref(result);
+    json_decref(transfer->input);
+    free(transfer);
+}
+
+static void transfer_edited(void *arg, const struct fault *fault, json_t *result)
+{
+    struct transfer *transfer = arg;
+    bool prohibited = fault && fault->code == FAULT_DENIED;
+    if (prohibited || json_is_true(json_object_get(result, "changed")))
+        json_array_append_new(prohibited ? transfer->kept : transfer->moved,
+                              json_string(transfer->gadget));
+    transfer->next(transfer->walk, prohibited ? NULL : fault, NULL);
+}
+
+static bool transfer_visit(void *arg, const json_t *record, value_cb *next, void *walk)
+{
+    struct transfer *transfer = arg;
+    if (!json_equal(json_object_get(record, "owner"), json_object_get(transfer->input, "from")))
+        return false;
+    id_copy(transfer->gadget, record_string(record, "id"));
+    transfer->next = next;
+    transfer->walk = walk;
+    sharing_edit(transfer->call->who, transfer->gadget, edit_transfer, json_incref(transfer->input),
+                 EDIT_COMMIT, transfer_edited, transfer);
+    return true;
+}
+
+static void transfer_got_giver(void *arg, const struct fault *fault, json_t *user)
+{
+    static const struct fault same = { FAULT_INVALID, "The two users are the same." };
+    struct transfer *transfer = arg;
+    json_t *id = json_object_get(user, "user");
+    if (fault || json_equal(id, json_object_get(transfer->input, "user"))) {
+        transfer_finish(transfer, fault ? fault : &same, NULL);
+        return;
+    }
+    json_object_set(transfer->input, "from", id);
+    walk_gadgets(json_string_value(id), transfer_visit, transfer_finish, transfer);
+}
+
+static void transfer_got_taker(void *arg, const struct fault *fault, json_t *user)
+{
+    struct transfer *transfer = arg;
+    transfer->input = json_copy(user);
+    if (fault)
+        transfer_finish(transfer, fault, NULL);
+    else
+        user_find(transfer->from, transfer_got_giver, transfer);
+}
+
+void api_transfer_gadgets(struct call *call, json_t *const argv[])
+{
+    struct transfer *transfer = xmalloc(sizeof *transfer);
+    *transfer = (struct transfer){
+        .call = call, .from = value_span(argv[0]), .moved = json_array(), .kept = json_array()
+    };
+    user_find(value_span(argv[1]), transfer_got_taker, transfer);
+}

@@ -1,0 +1,249 @@
+/*
+ * A watch holds no queue: only the set of topics that it has yet to tell. It is idle, or pausing,
+ * or busy with one delivery, which checks access to the gadget and then calls the listener.
+ */
+#include "kernel/api/watch.h"
+
+#include <stdlib.h>
+
+#include "kernel/gadgets/gadgets.h"
+#include "kernel/sharing/passes.h"
+#include "rpc/json.h"
+#include "store/gadgets/gadgets.h"
+#include "store/gadgets/presence.h"
+#include "store/nodes/changes.h"
+#include "store/users/standings.h"
+
+enum {
+    WATCHES_PER_SESSION = 64,
+    PAUSE_MS = 100,
+    RETRY_MS = 1000,
+
+    FOR_USER = CHANGED_GADGETS | CHANGED_BLUEPRINTS | CHANGED_ACCOUNTS | CHANGED_AGENTS |
+               CHANGED_REQUESTS | CHANGED_ACTIONS | CHANGED_CONFIG,
+    FOR_USE = CHANGED_METADATA | CHANGED_CODE | CHANGED_PRESENCE,
+    FOR_BUILD = FOR_USE | CHANGED_LOGS | CHANGED_BINDINGS | CHANGED_ACTIONS | CHANGED_SHARES,
+};
+
+struct watch {
+    struct principal *who; /* it and `listener` are NULL once it has stopped and is not busy */
+    struct cap *listener;
+    struct bus_listener *subjects;
+    size_t subject_count;
+    unsigned wanted, untold;
+    struct timer pause;
+    bool busy, stopped, disposed;
+
+    /* A gadget's only. */
+    struct pass pass;
+    bool ending;
+    enum role role; /* these two as they were last seen */
+    char owner[ID_SIZE];
+};
+
+static void watch_step(void *arg);
+
+/* Harmless on one that has stopped. Frees one that has been disposed of, unless it is busy. */
+static void watch_stop(struct watch *watch)
+{
+    watch->stopped = true;
+    timer_stop(&watch->pause);
+    pass_release(&watch->pass);
+    for (size_t i = 0; i < watch->subject_count; i++)
+        bus_leave(&watch->subjects[i]);
+    if (watch->busy)
+        return;
+    /* Only now is there room for another, or listeners that never answer would have no bound. */
+    if (watch->who)
+        watch->who->watches--;
+    principal_unref(watch->who);
+    cap_unref(watch->listener);
+    watch->who = NULL;
+    watch->listener = NULL;
+    if (watch->disposed) {
+        free(watch->subjects);
+        free(watch);
+    }
+}
+
+static void watch_rest(struct watch *watch, uint64_t ms)
+{
+    watch->busy = false;
+    if (watch->stopped)
+        watch_stop(watch);
+    else
+        timer_start(&watch->pause, ms, watch_step, watch);
+}
+
+static void listener_answered(void *arg, struct cap *answer)
+{
+    struct watch *watch = arg;
+    watch->stopped |= answer->state == CAP_REJECTED;
+    watch_rest(watch, PAUSE_MS);
+}
+
+static void watch_tell(struct watch *watch)
+{
+    unsigned what = watch->untold & watch->wanted;
+    watch->untold = 0;
+    if (watch->stopped || !(what || watch->ending)) {
+        watch_rest(watch, PAUSE_MS);
+        return;
+    }
+    json_t *args =
+        watch->ending ? json_pack("[[s]]", "ended") : json_pack("[o]", changes_names(what));
+    watch->stopped = watch->ending;
+    struct payload *payload = value_to_payload(args);
+    struct cap *answer = cap_call(watch->listener, SPAN("[]"), payload);
+    cap_await(answer, listener_answered, watch);
+    cap_unref(answer);
+    payload_unref(payload);
+    json_decref(args);
+}
+
+/* True if either differs from what it last saw. */
+static bool watch_note_record(struct watch *watch, const json_t *record)
+{
+    const char *owner = record_string(record, "owner");
+    bool differs = role_of(record) != watch->role || strcmp(owner, watch->owner) != 0;
+    watch->role = role_of(record);
+    id_copy(watch->owner, owner);
+    return differs;
+}
+
+/* The pass does not cover deletion. */
+static void watch_got_record(void *arg, const struct fault *fault, json_t *record)
+{
+    struct watch *watch = arg;
+    if (fault && fault->code == FAULT_UNAVAILABLE) {
+        watch_rest(watch, RETRY_MS);
+        return;
+    }
+    if (fault || role_of(record) < watch->pass.role)
+        watch->ending = true;
+    else if (watch_note_record(watch, record))
+        watch->untold |= CHANGED_METADATA;
+    watch_tell(watch);
+}
+
+static void watch_step(void *arg)
+{
+    struct watch *watch = arg;
+    if (watch->busy || watch->stopped || watch->pause.handle || !(watch->untold || watch->ending))
+        return;
+    watch->busy = true;
+    watch->stopped = watch->who->revoked;
+    if (*watch->pass.gadget && !watch->ending)
+        gadget_open(watch->who, span_of(watch->pass.gadget), watch_got_record, watch);
+    else
+        watch_tell(watch);
+}
+
+static void watch_heard(void *arg, const json_t *notice)
+{
+    struct watch *watch = arg;
+    /* Someone who may not hear of the shares still has their access checked when they change. */
+    watch->untold |= changes_in(notice) & (watch->wanted | CHANGED_SHARES);
+    watch_step(watch);
+}
+
+static void watch_pass_ended(struct pass *pass, uint16_t code, const char *reason)
+{
+    struct watch *watch = CONTAINER_OF(pass, struct watch, pass);
+    watch->ending = true;
+    watch_step(watch);
+}
+
+static void watch_dispose(void *self)
+{
+    struct watch *watch = self;
+    watch->disposed = true;
+    watch_stop(watch);
+}
+
+/* NULL, having finished the call, if it is refused. */
+static struct watch *watch_new(struct call *call, unsigned wanted, size_t subjects)
+{
+    if (!call_function(call)) {
+        call_finish(call, FAULT(FAULT_INVALID, "watch(): listener must be a function."), NULL);
+        return NULL;
+    }
+    if (call->who->watches == WATCHES_PER_SESSION) {
+        call_finish(call,
+                    FAULT(FAULT_LIMIT, "A session is limited to %d watches; dispose of some.",
+                          WATCHES_PER_SESSION),
+                    NULL);
+        return NULL;
+    }
+    call->who->watches++;
+    struct watch *watch = xmalloc(sizeof *watch);
+    *watch = (struct watch){ .who = principal_ref(call->who),
+                             .listener = cap_ref(call_function(call)),
+                             .subjects = xcalloc(subjects, sizeof *watch->subjects),
+                             .wanted = wanted };
+    return watch;
+}
+
+static void watch_listen(struct watch *watch, const char *tag)
+{
+    changes_listen(&watch->subjects[watch->subject_count++], tag, watch_heard, watch);
+}
+
+static void watch_return(struct call *call, struct watch *watch)
+{
+    static const struct method no_methods[] = { { 0 } };
+    static const struct interface interface = { "Watch", no_methods, NULL, watch_dispose };
+    call_return_object(call, &interface, watch);
+}
+
+static void user_got_groups(void *arg, const struct fault *fault, json_t *standing)
+{
+    struct call *call = arg;
+    if (fault) {
+        call_finish(call, fault, NULL);
+        return;
+    }
+    json_t *groups = json_object_get(standing, "groups"), *each;
+    struct watch *watch = watch_new(call, FOR_USER, 2 + json_object_size(groups));
+    if (!watch)
+        return;
+    char tag[LIST_TAG_SIZE];
+    const char *group;
+    watch_listen(watch, TAG_EVERYONE);
+    watch_listen(watch, list_tag_of_user(tag, call->who->user));
+    json_object_foreach (groups, group, each)
+        watch_listen(watch, list_tag_of_group(tag, group));
+    watch_return(call, watch);
+}
+
+void api_watch_user(struct call *call, json_t *const argv[])
+{
+    store_get_groups(call->who->name, user_got_groups, call);
+}
+
+void api_watch_gadget(struct call *call, json_t *const argv[])
+{
+    const json_t *record = call->subject;
+    struct watch *watch = watch_new(call, role_of(record) >= ROLE_BUILD ? FOR_BUILD : FOR_USE, 1);
+    if (!watch)
+        return;
+    pass_hold(&watch->pass, call->who, record, watch_pass_ended);
+    watch_note_record(watch, record);
+    char *tag = xasprintf("g:%s", watch->pass.gadget);
+    watch_listen(watch, tag);
+    free(tag);
+    watch_return(call, watch);
+}
+
+static void present_got_names(void *call, const struct fault *fault, json_t *names)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    else
+        call_return(call, json_pack("{sOsn}", "users", names, "cursor"));
+}
+
+void api_list_present(struct call *call, json_t *const argv[])
+{
+    presence_list(call->self, present_got_names, call);
+}

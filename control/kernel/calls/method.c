@@ -1,0 +1,237 @@
+#include "kernel/calls/method.h"
+
+#include <stdlib.h>
+
+#include "kernel/agents/authority.h"
+#include "loop/loop.h"
+#include "rpc/json.h"
+#include "rpc/wire.h"
+
+enum { ARGUMENT_VALUES_MAX = 10000 };
+
+static const char *const fault_names[] = {
+    [FAULT_SIGNED_OUT] = "signed-out", [FAULT_NOT_FOUND] = "not-found",
+    [FAULT_DENIED] = "denied",         [FAULT_INVALID] = "invalid",
+    [FAULT_LIMIT] = "limit",           [FAULT_UNAVAILABLE] = "unavailable",
+    [FAULT_UNVERIFIED] = "unverified", [FAULT_RETRY] = "retry",
+    [FAULT_CONFLICT] = "conflict",     [FAULT_LOAD_FAILED] = "load-failed",
+};
+
+/* One session. Each of its objects holds a reference. */
+struct caller {
+    unsigned refs;
+    struct principal *who;
+    struct list queue; /* calls that have not started; the session bounds them */
+    unsigned running, width;
+    struct task start;
+};
+
+struct object {
+    const struct interface *interface;
+    struct caller *caller;
+    void *self;
+    struct cap *cap; /* which owns this */
+};
+
+struct invocation {
+    struct call call;
+    struct list link;
+    struct object *object; /* whose cap it holds */
+    const struct method *method;
+    struct payload *payload;
+    json_t *args;
+    struct cap *result;
+};
+
+static struct payload *fault_payload(const struct fault *fault)
+{
+    return value_error(fault_names[fault->code], span_of(fault->message));
+}
+
+static void invocation_admitted(void *arg, const struct fault *fault, json_t *subject)
+{
+    struct invocation *invocation = arg;
+    if (fault) {
+        call_finish(&invocation->call, fault, NULL);
+        return;
+    }
+    json_t *argv[METHOD_PARAMS_MAX];
+    for (size_t i = 0; i < METHOD_PARAMS_MAX; i++) {
+        json_t *value = json_array_get(invocation->args, i);
+        argv[i] = json_is_null(value) ? NULL : value;
+    }
+    invocation->call.subject = json_incref(subject);
+    invocation->method->run(&invocation->call, argv);
+}
+
+static void caller_start_next(void *arg);
+
+static void caller_wake(struct caller *caller)
+{
+    if (!list_empty(&caller->queue) && caller->running < caller->width)
+        task_defer(&caller->start, caller_start_next, caller);
+}
+
+static void caller_start_next(void *arg)
+{
+    struct caller *caller = arg;
+    struct list *link = list_shift(&caller->queue);
+    struct invocation *invocation = CONTAINER_OF(link, struct invocation, link);
+    caller->running++;
+    caller_wake(caller);
+    const struct interface *interface = invocation->object->interface;
+    const struct method *method = invocation->method;
+    struct call *call = &invocation->call;
+    struct fault fault;
+    const char *problem;
+    invocation->args = value_from_payload(invocation->payload, ARGUMENT_VALUES_MAX, &problem);
+    if (caller->who && caller->who->revoked)
+        call_finish(call, &fault_signed_out, NULL);
+    else if (caller->who && caller->who->kind == PRINCIPAL_AGENT &&
+             !agent_may_call(interface->name, method->name))
+        call_finish(call,
+                    fault_set(&fault, FAULT_DENIED, "An agent cannot call %s.%s().",
+                              interface->name, method->name),
+                    NULL);
+    else if (!invocation->args)
+        call_finish(call, fault_set(&fault, FAULT_INVALID, "%s(): %s.", method->name, problem),
+                    NULL);
+    else if (!types_check(method->name, method->params, invocation->args, &fault))
+        call_finish(call, &fault, NULL);
+    else if (interface->admit)
+        interface->admit(call, invocation_admitted, invocation);
+    else
+        invocation_admitted(invocation, NULL, NULL);
+}
+
+/* Takes `payload`. */
+static void call_settle(struct call *call, struct payload *payload, bool failed)
+{
+    struct invocation *invocation = CONTAINER_OF(call, struct invocation, call);
+    struct caller *caller = invocation->object->caller;
+    const struct fault *withheld = call->leave ? call->leave(call) : NULL;
+    if (withheld) {
+        payload_unref(payload);
+        payload = fault_payload(withheld);
+        failed = true;
+    }
+    struct payload *excess = payload_charge(payload, invocation->payload);
+    if (excess)
+        cap_reject(invocation->result, excess);
+    (failed ? cap_reject : cap_fulfill)(invocation->result, payload);
+
+    caller->running--;
+    caller_wake(caller);
+    json_decref(call->subject);
+    json_decref(invocation->args);
+    payload_unref(invocation->payload);
+    cap_unref(invocation->result);
+    cap_unref(invocation->object->cap);
+    free(invocation);
+}
+
+void call_finish(void *call, const struct fault *fault, json_t *value)
+{
+    if (fault)
+        call_settle(call, fault_payload(fault), true);
+    else if (value)
+        call_settle(call, value_to_payload(value), false);
+    else
+        call_settle(call, payload_from_text(SPAN("[\"undefined\"]")), false);
+}
+
+struct cap *call_function(struct call *call)
+{
+    const struct payload *args = CONTAINER_OF(call, struct invocation, call)->payload;
+    /* A peer can write what reads as a stub and has no slot. */
+    return args->slot_count ? args->slots[0].cap : NULL;
+}
+
+void call_return(struct call *call, json_t *value)
+{
+    call_finish(call, NULL, value);
+    json_decref(value);
+}
+
+static const struct method *find_method(const struct interface *interface, struct span path)
+{
+    struct span raw;
+    if (!wire_take(&path, '[') || !wire_take_string(&path, &raw) || !wire_take(&path, ']'))
+        return NULL;
+    struct buf scratch = { 0 };
+    struct span name = wire_unescape(raw, &scratch);
+    const struct method *method = interface->methods;
+    while (method->name && !span_is(name, method->name))
+        method++;
+    buf_free(&scratch);
+    return method->name ? method : NULL;
+}
+
+static void object_deliver(void *self, struct span path, struct payload *args, struct cap *result)
+{
+    struct object *object = self;
+    struct caller *caller = object->caller;
+    const struct method *method = find_method(object->interface, path);
+    if (!method || !args) {
+        cap_reject(result,
+                   fault_payload(FAULT(FAULT_INVALID, "%s has no %s %.*s.", object->interface->name,
+                                       args ? "method" : "property", SPAN_ARGS(path))));
+        return;
+    }
+    struct invocation *invocation = xmalloc(sizeof *invocation);
+    *invocation = (struct invocation){
+        .call = { .who = caller->who, .self = object->self, .method = method->name },
+        .object = object,
+        .method = method,
+        .payload = payload_ref(args),
+        .result = cap_ref(result)
+    };
+    cap_ref(object->cap);
+    list_append(&caller->queue, &invocation->link);
+    caller_wake(caller);
+}
+
+static void object_dispose(void *self)
+{
+    struct object *object = self;
+    if (object->interface->dispose)
+        object->interface->dispose(object->self);
+    if (!--object->caller->refs) {
+        principal_unref(object->caller->who);
+        free(object->caller);
+    }
+    free(object);
+}
+
+static struct cap *object_new(const struct interface *interface, struct caller *caller, void *self)
+{
+    static const struct cap_ops ops = { .deliver = object_deliver, .dispose = object_dispose };
+    struct object *object = xmalloc(sizeof *object);
+    *object = (struct object){ interface, caller, self, cap_new(CAP_OBJECT, &ops, object) };
+    caller->refs++;
+    return object->cap;
+}
+
+void call_return_object(struct call *call, const struct interface *interface, void *self)
+{
+    struct caller *caller = CONTAINER_OF(call, struct invocation, call)->object->caller;
+    call_settle(call, payload_from_cap(object_new(interface, caller, self)), false);
+}
+
+static struct caller *caller_new(struct principal *who, unsigned width)
+{
+    struct caller *caller = xmalloc(sizeof *caller);
+    *caller = (struct caller){ .who = principal_ref(who), .width = width };
+    list_init(&caller->queue);
+    return caller;
+}
+
+struct cap *interface_serve(const struct interface *interface, struct principal *who)
+{
+    return object_new(interface, caller_new(who, 1), NULL);
+}
+
+struct cap *interface_serve_actor(const struct interface *interface, void *self, unsigned width)
+{
+    return object_new(interface, caller_new(NULL, width), self);
+}

@@ -1,0 +1,61 @@
+/*
+ * The API's objects, whose methods are table rows. The dispatcher checks access and the arguments,
+ * so a handler holds only the work.
+ *
+ * The calls of one session run one at a time, in order. So a pipelined call sees what the one
+ * before it did, and a client has a bounded share of Redis.
+ */
+#ifndef COS_KERNEL_CALLS_METHOD_H
+#define COS_KERNEL_CALLS_METHOD_H
+
+#include "kernel/calls/types.h"
+#include "kernel/core/principal.h"
+#include "rpc/cap.h"
+
+enum { METHOD_PARAMS_MAX = 3 };
+
+/* Everything in it is borrowed, and lasts until the call is finished. */
+struct call {
+    struct principal *who; /* NULL for a stranger */
+    void *self;            /* the object's own data */
+    const char *method;
+    json_t *subject; /* what the interface's `admit` gave */
+
+    /* `admit` may set it. It is called as the call ends; a fault from it replaces the answer. */
+    const struct fault *(*leave)(struct call *call);
+};
+
+struct method {
+    const char *name;
+    /* Finishes the call, now or later. An optional argument that was left out is NULL. */
+    void (*run)(struct call *call, json_t *const argv[]);
+    struct param params[METHOD_PARAMS_MAX + 1];
+};
+
+struct interface {
+    const char *name;
+    const struct method *methods; /* ending with one that has no name */
+    /* Each may be NULL. `admit` checks access again before each call. */
+    void (*admit)(struct call *call, value_cb *done, void *arg);
+    void (*dispose)(void *self);
+};
+
+/* The main object of a new session. */
+struct cap *interface_serve(const struct interface *interface, struct principal *who);
+
+/* The same for an actor. It takes `self`. Calls start in order, and `width` of them may overlap. */
+struct cap *interface_serve_actor(const struct interface *interface, void *self, unsigned width);
+
+/* For a method whose only parameter is a function: that stub, borrowed; or NULL. */
+struct cap *call_function(struct call *call);
+
+/* A value_cb. A NULL value is `undefined`. */
+void call_finish(void *call, const struct fault *fault, json_t *value);
+
+/* Finishes with `value`, and takes it. */
+void call_return(struct call *call, json_t *value);
+
+/* Finishes with a new object of the same session, which takes `self`. */
+void call_return_object(struct call *call, const struct interface *interface, void *self);
+
+#endif

@@ -1,0 +1,75 @@
+#include "kernel/calls/remote.h"
+
+#include <stdlib.h>
+
+#include "loop/loop.h"
+#include "rpc/json.h"
+#include "rpc/wire.h"
+
+enum { RESULT_VALUES_MAX = 100 * 1000 };
+
+/* It lasts until the promise settles, which the end of the session guarantees. */
+struct awaited {
+    struct timer deadline;
+    uint64_t timeout_ms;
+    value_cb *done; /* NULL once called */
+    void *arg;
+};
+
+struct cap *remote_send(struct cap *target, const char *method, json_t *args)
+{
+    struct buf path = { 0 };
+    buf_put_char(&path, '[');
+    wire_put_string(&path, span_of(method));
+    buf_put_char(&path, ']');
+    struct payload *payload = value_to_payload(args);
+    struct cap *promise = cap_call(target, buf_span(&path), payload);
+    payload_unref(payload);
+    json_decref(args);
+    buf_free(&path);
+    return promise;
+}
+
+static void report(struct awaited *op, const struct fault *fault, json_t *value)
+{
+    value_cb *done = op->done;
+    op->done = NULL;
+    timer_stop(&op->deadline);
+    if (done)
+        done(op->arg, fault, value);
+}
+
+static void timed_out(void *arg)
+{
+    struct awaited *op = arg;
+    report(op,
+           FAULT(FAULT_UNAVAILABLE, "There was no answer in %g s.", (double)op->timeout_ms / 1e3),
+           NULL);
+}
+
+static void settled(void *op, struct cap *promise)
+{
+    if (promise->state == CAP_REJECTED) {
+        char *message = payload_message(promise->value);
+        report(op, FAULT(FAULT_INVALID, "%s", message), NULL);
+        free(message);
+    } else {
+        const char *problem;
+        json_t *value = value_from_payload(promise->value, RESULT_VALUES_MAX, &problem);
+        report(op, value ? NULL : FAULT(FAULT_INVALID, "The answer cannot be read: %s", problem),
+               value);
+        json_decref(value);
+    }
+    free(op);
+}
+
+void remote_call(struct cap *target, const char *method, json_t *args, uint64_t timeout_ms,
+                 value_cb *done, void *arg)
+{
+    struct awaited *op = xmalloc(sizeof *op);
+    *op = (struct awaited){ .timeout_ms = timeout_ms, .done = done, .arg = arg };
+    timer_start(&op->deadline, timeout_ms, timed_out, op);
+    struct cap *promise = remote_send(target, method, args);
+    cap_await(promise, settled, op);
+    cap_unref(promise);
+}

@@ -1,0 +1,18 @@
+/* Calls from the kernel to code in an actor, which may be slow, wrong or hostile. */
+#ifndef COS_KERNEL_CALLS_REMOTE_H
+#define COS_KERNEL_CALLS_REMOTE_H
+
+#include "data/fault.h"
+#include "rpc/cap.h"
+
+/* Takes `args`, an array. Returns a promise, which can be called in turn. */
+struct cap *remote_send(struct cap *target, const char *method, json_t *args);
+
+/*
+ * The same, but gives the result. What was thrown becomes a FAULT_INVALID with its message, and no
+ * answer within `timeout_ms` a FAULT_UNAVAILABLE. Never calls back before it has returned.
+ */
+void remote_call(struct cap *target, const char *method, json_t *args, uint64_t timeout_ms,
+                 value_cb *done, void *arg);
+
+#endif

@@ -1,0 +1,3 @@
+#include "kernel/core/kernel.h"
+
+struct kernel kernel;

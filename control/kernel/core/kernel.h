@@ -1,0 +1,89 @@
+/*
+ * What the rules need from the program around them.
+ *
+ * In this folder an operation calls back exactly once, and does so before it returns if it can
+ * refuse at once.
+ */
+#ifndef COS_KERNEL_CORE_KERNEL_H
+#define COS_KERNEL_CORE_KERNEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/span.h"
+#include "data/fault.h"
+
+struct actor;
+struct cap;
+struct principal;
+
+struct kernel {
+    const char *public_url; /* with no trailing slash */
+    const char *admins;     /* names, separated by commas */
+    uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms, idle_timeout_ms,
+        verify_timeout_ms, token_lifetime_ms;
+    uint64_t blueprint_quota; /* bytes, for each user */
+    uint64_t user_gadgets;
+
+    /* Each is called once the change is durable, and before its caller hears of it. */
+    void (*code_changed)(const char *gadget);
+    void (*gadget_deleted)(const char *gadget);
+    void (*user_suspended)(const char *user); /* NULL for all who are suspended */
+    void (*tokens_revoked)(void); /* ends what each principal that is now `revoked` has open */
+
+    /*
+     * These `users`, {ID: name}, had a role and now have none, and their passes have ended. An
+     * owner is among them after a transfer, but not on being suspended. They were `removed` if the
+     * graph was edited, and not by a suspension or a change of groups. A crash can lose the call,
+     * so nothing may rest on it but tidying up: sharing_roster() is the truth. May be NULL.
+     */
+    void (*access_lost)(const char *gadget, json_t *users, bool removed);
+
+    /* An actor that reads or writes an archive, and a reference to its main interface; or NULL and
+     * a fault.
+     */
+    struct actor *(*decoder_start)(struct cap **main, struct fault *fault);
+    void (*decoder_stop)(struct actor *decoder);
+
+    /*
+     * Tries to load `files`, which have passed code_check(). Gives {server?, client?}: for each
+     * half that does not load, a {file, line, message}.
+     */
+    void (*code_try)(json_t *files, value_cb *done, void *arg);
+
+    /* Starts the gadget if need be, and gives its formats (kernel/code/formats.h). */
+    void (*export_formats)(const char *gadget, value_cb *done, void *arg);
+
+    /* The same, and calls a method of its control entry (actor/js/lib/gadget.ts), taking `args`. */
+    void (*gadget_call)(const char *gadget, const char *method, json_t *args, value_cb *done,
+                        void *arg);
+
+    /*
+     * Runs an agent's code, and gives the API's Execution. `env` has, for each name, a gadget's id
+     * or, for a binding of the agent's own, null.
+     */
+    void (*snippet_run)(struct principal *agent, struct span code, json_t *env, value_cb *done,
+                        void *arg);
+    void (*snippets_stop)(const char *agent, const char *reason);
+
+    /* `names`, an array, is what the gadget's `env` now holds. */
+    void (*bindings_changed)(const char *gadget, json_t *names);
+
+    /*
+     * Calls the gatekeeper of a binding (kernel/bindings/bindings.h), starting it if need be, as
+     * remote_call() does. With no `id` in `binding`, it is started for this call alone.
+     */
+    void (*driver_call)(json_t *binding, const char *method, json_t *args, uint64_t timeout_ms,
+                        value_cb *done, void *arg);
+
+    /*
+     * Stops the running gatekeepers whose binding has this `value` for `member`, which is "id",
+     * "gadget", "gatekeeper" or "account". Every stub from them breaks with `reason`.
+     */
+    void (*drivers_stop)(const char *member, const char *value, const char *reason);
+};
+
+/* Filled in by the program, before anything else here is used. */
+extern struct kernel kernel;
+
+#endif

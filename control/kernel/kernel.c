@@ -1,3 +1,0 @@
-#include "kernel/kernel.h"
-
-struct kernel kernel;

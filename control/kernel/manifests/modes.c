@@ -1,0 +1,84 @@
+#include "kernel/manifests/modes.h"
+
+#include <stdlib.h>
+
+#include "kernel/core/kernel.h"
+#include "loop/loop.h"
+#include "store/admin/config.h"
+
+enum { POLL_MS = 1000, RETRY_MS = 100 };
+
+const char *const mode_names[] = { "disabled", "optional", "enabled" };
+
+static json_t *known;
+
+enum gatekeeper_mode mode_in(const json_t *config, const struct gatekeeper *gatekeeper)
+{
+    char *key = xasprintf(MODE_PREFIX "%s", gatekeeper->name);
+    const char *mode = record_string(config, key);
+    free(key);
+    /* Its file may have been replaced since by one that needs a sign-in. */
+    if (strcmp(mode, mode_names[MODE_ENABLED]) == 0)
+        return gatekeeper->sign_in == SIGN_IN_REQUIRED ? MODE_OPTIONAL : MODE_ENABLED;
+    return !*mode || strcmp(mode, mode_names[MODE_OPTIONAL]) == 0 ? MODE_OPTIONAL : MODE_DISABLED;
+}
+
+enum gatekeeper_mode mode_of(const struct gatekeeper *gatekeeper)
+{
+    return known ? mode_in(known, gatekeeper) : MODE_DISABLED;
+}
+
+const struct fault *mode_check(const struct gatekeeper *gatekeeper, struct fault *fault)
+{
+    if (mode_of(gatekeeper) != MODE_DISABLED)
+        return NULL;
+    if (!known)
+        return fault_set(fault, FAULT_UNAVAILABLE,
+                         "The admins' configuration has not been read yet.");
+    return fault_set(fault, FAULT_DENIED, "An admin has disabled the gatekeeper %s.",
+                     gatekeeper->name);
+}
+
+struct refresh {
+    value_cb *done;
+    void *arg;
+};
+
+static void refresh_got_config(void *arg, const struct fault *fault, json_t *config)
+{
+    struct refresh *op = arg;
+    if (config && !json_equal(config, known)) {
+        json_decref(known);
+        known = json_incref(config);
+        const struct gatekeeper *gatekeeper;
+        struct fault why;
+        for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
+            if (mode_check(gatekeeper, &why))
+                kernel.drivers_stop("gatekeeper", gatekeeper->name, why.message);
+    }
+    op->done(op->arg, fault, config);
+    free(op);
+}
+
+void modes_refresh(value_cb *done, void *arg)
+{
+    struct refresh *op = xmalloc(sizeof *op);
+    *op = (struct refresh){ done, arg };
+    store_get_config(refresh_got_config, op);
+}
+
+static void poll_again(void *arg)
+{
+    modes_watch();
+}
+
+static void polled(void *arg, const struct fault *fault, json_t *config)
+{
+    static struct timer next;
+    timer_start(&next, fault ? RETRY_MS : POLL_MS, poll_again, NULL);
+}
+
+void modes_watch(void)
+{
+    modes_refresh(polled, NULL);
+}

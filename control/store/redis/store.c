@@ -1,0 +1,90 @@
+#include "store/redis/store.h"
+
+#include <stdlib.h>
+
+#include "store/redis/keys.h"
+#include "store/redis/sentinel.h"
+#include "store/redis/transaction.h"
+
+static struct store_config settings;
+static struct redis *shared;
+static char run[EPOCH_SIZE];
+
+static void connection_lost(void)
+{
+    id_generate(run, sizeof run);
+    settings.lost();
+}
+
+void store_open(const struct store_config *config)
+{
+    settings = *config;
+    query_prefix = config->prefix;
+    id_generate(run, sizeof run);
+    sentinels_follow(config->address);
+    shared = redis_new(config->address, connection_lost);
+    transactions_open(config->address);
+}
+
+const char *store_node(void)
+{
+    return settings.node;
+}
+
+const char *store_link(void)
+{
+    return settings.link;
+}
+
+const char *store_run(void)
+{
+    return run;
+}
+
+void store_send(struct query *query, query_cb *done, void *arg)
+{
+    redis_send(shared, query, done, arg);
+}
+
+struct question {
+    json_t *(*convert)(redisReply **replies);
+    value_cb *done;
+    void *arg;
+};
+
+static void question_answered(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct question *question = arg;
+    json_t *value = !fault && question->convert ? question->convert(replies) : NULL;
+    if (question->done)
+        question->done(question->arg, fault, value);
+    json_decref(value);
+    free(question);
+}
+
+void store_ask(struct query *query, json_t *(*convert)(redisReply **replies), value_cb *done,
+               void *arg)
+{
+    struct question *question = xmalloc(sizeof *question);
+    *question = (struct question){ convert, done, arg };
+    store_send(query, question_answered, question);
+}
+
+static json_t *to_run(redisReply **replies)
+{
+    return json_string(reply_span(replies[0]).data);
+}
+
+void store_get_run(const char *node, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "GET " KEY_NODE, node);
+    store_ask(&query, to_run, done, arg);
+}
+
+void store_ping(value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "PING");
+    store_ask(&query, NULL, done, arg);
+}

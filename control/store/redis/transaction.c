@@ -1,0 +1,122 @@
+#include "store/redis/transaction.h"
+
+#include <stdlib.h>
+
+#include "base/list.h"
+
+enum { CONNECTIONS = 8, ATTEMPTS_MAX = 16 };
+
+struct lane {
+    struct redis *redis;
+    bool busy;
+};
+
+struct transaction {
+    struct list link;
+    struct lane *lane;
+    unsigned attempts;
+    bool wrote; /* in its last query */
+    json_t *value;
+    step_cb *first, *next;
+    value_cb *done;
+    void *arg;
+};
+
+static struct lane lanes[CONNECTIONS];
+static bool replicated;
+
+/* Bounded by the callers: a client's API calls run one at a time, and a gadget starts once. */
+static struct list waiting = LIST_OF(waiting);
+
+static void transaction_attempt(struct transaction *transaction)
+{
+    struct query query = { 0 };
+    query_add(&query, "UNWATCH");
+    redis_send(transaction->lane->redis, &query, NULL, NULL);
+    transaction->attempts++;
+    transaction->first(transaction, transaction->arg, NULL);
+}
+
+static void start_waiting(void)
+{
+    for (size_t i = 0; i < CONNECTIONS && !list_empty(&waiting); i++) {
+        if (lanes[i].busy)
+            continue;
+        struct transaction *next = CONTAINER_OF(list_shift(&waiting), struct transaction, link);
+        next->lane = &lanes[i];
+        lanes[i].busy = true;
+        transaction_attempt(next);
+    }
+}
+
+static void transaction_end(struct transaction *transaction, const struct fault *fault,
+                            json_t *value)
+{
+    transaction->done(transaction->arg, fault, value);
+    transaction->lane->busy = false;
+    json_decref(value);
+    free(transaction);
+    start_waiting();
+}
+
+static void transaction_confirmed(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct transaction *transaction = arg;
+    json_t *value = transaction->value;
+    transaction_end(transaction, fault, fault ? NULL : json_incref(value));
+    json_decref(value);
+}
+
+/* One that found its work done may have seen a write that no replica has yet. */
+void transaction_finish(struct transaction *transaction, const struct fault *fault, json_t *value)
+{
+    if (fault || transaction->wrote || !replicated) {
+        transaction_end(transaction, fault, value);
+        return;
+    }
+    struct query query = { .writes = true };
+    query_add(&query, "UNWATCH");
+    transaction->value = value;
+    redis_send(transaction->lane->redis, &query, transaction_confirmed, transaction);
+}
+
+void transaction_retry(struct transaction *transaction)
+{
+    if (transaction->attempts < ATTEMPTS_MAX)
+        transaction_attempt(transaction);
+    else
+        transaction_finish(transaction, &redis_conflict, NULL);
+}
+
+static void transaction_answered(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct transaction *transaction = arg;
+    if (fault == &redis_conflict)
+        transaction_retry(transaction);
+    else if (fault)
+        transaction_finish(transaction, fault, NULL);
+    else
+        transaction->next(transaction, transaction->arg, replies);
+}
+
+void transaction_send(struct transaction *transaction, struct query *query, step_cb *next)
+{
+    transaction->next = next;
+    transaction->wrote = query->writes;
+    redis_send(transaction->lane->redis, query, transaction_answered, transaction);
+}
+
+void transaction_run(step_cb *first, value_cb *done, void *arg)
+{
+    struct transaction *transaction = xmalloc(sizeof *transaction);
+    *transaction = (struct transaction){ .first = first, .done = done, .arg = arg };
+    list_append(&waiting, &transaction->link);
+    start_waiting();
+}
+
+void transactions_open(struct redis_address *address)
+{
+    replicated = address->replicas != 0;
+    for (size_t i = 0; i < CONNECTIONS; i++)
+        lanes[i].redis = redis_new(address, NULL);
+}

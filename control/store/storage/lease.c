@@ -1,0 +1,262 @@
+#include "store/storage/lease.h"
+
+#include <stdlib.h>
+
+#include "store/redis/keys.h"
+#include "store/redis/transaction.h"
+
+const struct fault fault_elsewhere = { FAULT_UNAVAILABLE,
+                                       "The gadget is running on another node." };
+
+void lease_add_creation(struct query *query, const char *gadget)
+{
+    char epoch[EPOCH_SIZE];
+    id_generate(epoch, sizeof epoch);
+    query_add(query, "SET " KEY_LEASE " %s", gadget, epoch);
+    query_add(query, "HSET " KEY_STATE " sentinel 1 used 0", gadget, epoch);
+}
+
+void lease_add_removal(struct query *query, const char *gadget, const char *epoch)
+{
+    query_add(query, "UNLINK " KEY_STATE " " KEY_DATA " " KEY_INDEX, gadget, epoch, gadget, epoch,
+              gadget, epoch);
+}
+
+void lease_add_check(struct query *query, const struct lease *lease)
+{
+    query_add(query, "HEXISTS " KEY_STATE " sentinel", lease->gadget, lease->epoch);
+}
+
+const struct fault *lease_check(const redisReply *reply)
+{
+    static const struct fault lost = { FAULT_UNAVAILABLE,
+                                       "The gadget has moved to another node, or was deleted." };
+    return reply->integer == 1 ? NULL : &lost;
+}
+
+static void setup_add_read(struct query *query, const char *gadget)
+{
+    query_add(query, "GET " KEY_META, gadget);
+    query_add(query, "HKEYS " KEY_BINDINGS, gadget);
+}
+
+static json_t *setup_from(redisReply **replies)
+{
+    return json_pack("{so*so}", "record", reply_record(replies[0]), "bindings",
+                     reply_strings(replies[1]));
+}
+
+static json_t *setup_with_epoch(redisReply **replies)
+{
+    json_t *setup = setup_from(replies);
+    json_object_set_new(setup, "epoch", json_string(reply_span(replies[2]).data));
+    return setup;
+}
+
+void lease_get_setup(const char *gadget, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    setup_add_read(&query, gadget);
+    query_add(&query, "GET " KEY_LEASE, gadget);
+    store_ask(&query, setup_with_epoch, done, arg);
+}
+
+struct takeover {
+    struct lease *lease;
+    char *old_epoch, *holder_run;
+    value_cb *done;
+    void *arg;
+};
+
+static void takeover_finish(void *arg, const struct fault *fault, json_t *value)
+{
+    struct takeover *takeover = arg;
+    takeover->done(takeover->arg, fault, value);
+    free(takeover->old_epoch);
+    free(takeover->holder_run);
+    free(takeover);
+}
+
+static void remember(char **place, const redisReply *reply)
+{
+    free(*place);
+    *place = span_dup(reply_span(reply));
+}
+
+static void take_renamed(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct takeover *takeover = arg;
+    redisReply **state = replies[1]->element;
+    takeover->lease->misstated = reply_span(state[1]).len != 0;
+    if (!span_to_u64(reply_span(state[0]), &takeover->lease->used)) {
+        transaction_finish(transaction, FAULT(FAULT_UNAVAILABLE, "The storage is damaged."), NULL);
+        return;
+    }
+    json_t *setup = setup_from(replies + 2);
+    json_object_set_new(setup, "files", reply_hash(replies[0]));
+    transaction_finish(transaction, NULL, setup);
+}
+
+static void take_rename(struct transaction *transaction, struct takeover *takeover)
+{
+    /* Epochs are random, so that none comes round again even if Redis loses its latest writes. */
+    id_generate(takeover->lease->epoch, EPOCH_SIZE);
+    const char *id = takeover->lease->gadget, *old = takeover->old_epoch;
+    const char *new = takeover->lease->epoch;
+    struct query query = { 0 };
+    query_begin_transaction(&query);
+    query_add(&query, "HGETALL " KEY_CODE, id);
+    query_add(&query, "HMGET " KEY_STATE " used misstated", id, old);
+    setup_add_read(&query, id);
+    query_add(&query, "SET " KEY_LEASE " %s", id, new);
+    query_add(&query, "RENAME " KEY_STATE " " KEY_STATE, id, old, id, new);
+    query_add(&query, "HSET " KEY_STATE " node %s run %s link %s", id, new, store_node(),
+              store_run(), store_link());
+    /* Redis has no empty keys, and renaming a missing one is an error. */
+    query_add(&query, "HSET " KEY_DATA " - -", id, old);
+    query_add(&query, "RENAME " KEY_DATA " " KEY_DATA, id, old, id, new);
+    query_add(&query, "HDEL " KEY_DATA " -", id, new);
+    query_add(&query, "ZADD " KEY_INDEX " 0 -", id, old);
+    query_add(&query, "RENAME " KEY_INDEX " " KEY_INDEX, id, old, id, new);
+    query_add(&query, "ZREM " KEY_INDEX " -", id, new);
+    transaction_send(transaction, &query, take_renamed);
+}
+
+static void take_got_run(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    struct takeover *takeover = arg;
+    if (span_is(reply_span(replies[0]), takeover->holder_run))
+        transaction_finish(transaction, &fault_elsewhere, NULL);
+    else
+        take_rename(transaction, takeover);
+}
+
+static void take_got_holder(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    struct takeover *takeover = arg;
+    redisReply **state = replies[0]->element;
+    struct span node = reply_span(state[1]);
+    if (!span_is(reply_span(replies[1]), takeover->old_epoch)) {
+        transaction_retry(transaction);
+    } else if (!reply_span(state[0]).len) {
+        transaction_finish(transaction,
+                           FAULT(FAULT_UNAVAILABLE, "The gadget's storage is missing from Redis."),
+                           NULL);
+    } else if (!node.len || span_is(node, store_node())) {
+        take_rename(transaction, takeover);
+    } else {
+        remember(&takeover->holder_run, state[2]);
+        struct query query = { 0 };
+        query_add(&query, "GET " KEY_NODE, node.data);
+        transaction_send(transaction, &query, take_got_run);
+    }
+}
+
+static void take_got_epoch(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    struct takeover *takeover = arg;
+    const char *id = takeover->lease->gadget;
+    remember(&takeover->old_epoch, replies[1]);
+    if (!*takeover->old_epoch) {
+        transaction_finish(transaction, &fault_no_gadget, NULL);
+        return;
+    }
+    struct query query = { 0 };
+    query_add(&query, "HMGET " KEY_STATE " sentinel node run", id, takeover->old_epoch);
+    query_add(&query, "GET " KEY_LEASE, id);
+    transaction_send(transaction, &query, take_got_holder);
+}
+
+static void take_watch(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct takeover *takeover = arg;
+    struct query query = { 0 };
+    query_add(&query, "WATCH " KEY_LEASE, takeover->lease->gadget);
+    query_add(&query, "GET " KEY_LEASE, takeover->lease->gadget);
+    transaction_send(transaction, &query, take_got_epoch);
+}
+
+void lease_take(struct lease *lease, value_cb *done, void *arg)
+{
+    struct takeover *takeover = xmalloc(sizeof *takeover);
+    *takeover = (struct takeover){ .lease = lease, .done = done, .arg = arg };
+    transaction_run(take_watch, takeover_finish, takeover);
+}
+
+struct search {
+    char gadget[ID_SIZE];
+    json_t *holder;
+    value_cb *done;
+    void *arg;
+};
+
+static void search_finish(void *arg, const struct fault *fault, json_t *run)
+{
+    struct search *search = arg;
+    bool alive = json_equal(run, json_object_get(search->holder, "run"));
+    search->done(search->arg, fault, alive ? search->holder : NULL);
+    json_decref(search->holder);
+    free(search);
+}
+
+static void search_got_state(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct search *search = arg;
+    search->holder = fault ? NULL : reply_hash(replies[0]);
+    const char *node = record_string(search->holder, "node");
+    if (*node && strcmp(node, store_node()) != 0)
+        store_get_run(node, search_finish, search);
+    else
+        search_finish(search, fault, NULL);
+}
+
+static void search_got_epoch(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct search *search = arg;
+    if (fault) {
+        search_finish(search, fault, NULL);
+        return;
+    }
+    struct query query = { 0 };
+    query_add(&query, "HGETALL " KEY_STATE, search->gadget, reply_span(replies[0]).data);
+    store_send(&query, search_got_state, search);
+}
+
+void lease_find_holder(const char *gadget, value_cb *done, void *arg)
+{
+    struct search *search = xmalloc(sizeof *search);
+    *search = (struct search){ .done = done, .arg = arg };
+    id_copy(search->gadget, gadget);
+    struct query query = { 0 };
+    query_add(&query, "GET " KEY_LEASE, gadget);
+    store_send(&query, search_got_epoch, search);
+}
+
+struct release {
+    struct lease lease;
+    value_cb *done;
+    void *arg;
+};
+
+static void release_answered(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct release *release = arg;
+    if (!fault && lease_check(replies[1])) {
+        struct query query = { 0 };
+        lease_add_removal(&query, release->lease.gadget, release->lease.epoch);
+        store_ask(&query, NULL, release->done, release->arg);
+    } else {
+        release->done(release->arg, fault, NULL);
+    }
+    free(release);
+}
+
+void lease_release(const struct lease *lease, value_cb *done, void *arg)
+{
+    struct release *release = xmalloc(sizeof *release);
+    *release = (struct release){ *lease, done, arg };
+    struct query query = { 0 };
+    query_add(&query, "HDEL " KEY_STATE " node run link", lease->gadget, lease->epoch);
+    lease_add_check(&query, lease);
+    store_send(&query, release_answered, release);
+}
