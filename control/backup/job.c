@@ -107,7 +107,7 @@ static void stepless_answered(void *arg, const struct fault *fault, redisReply *
 static void step_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     job.used = true;
-    if (fault == &redis_conflict && job.conflicted && !job.failed)
+    if (fault_is(fault, CAUSE_CONTENDED) && job.conflicted && !job.failed)
         job.conflicted();
     else if (fault || job.failed)
         job_fail(fault);

@@ -130,7 +130,7 @@ static void one_swapped(redisReply **replies)
     static const char reason[] = "The gadget has been restored from a backup.";
     passes_end(one.id, is_any, NULL, CLOSE_RESTART, reason);
     kernel.code_changed(one.id);
-    kernel.drivers_stop("gadget", one.id, reason);
+    kernel.gatekeepers_stop("gadget", one.id, reason);
     shares_tell_lists(one.trial.meta, one.trial.shares, CHANGED_GADGETS | CHANGED_ACTIONS);
     changes_tell_gadget(one.id, CHANGED_METADATA | CHANGED_CODE | CHANGED_ACTIONS | CHANGED_LOGS |
                                     CHANGED_BINDINGS | CHANGED_SHARES);

@@ -4,7 +4,7 @@
 
 #include "cosd/actors/control_call.h"
 #include "cosd/actors/decoder.h"
-#include "cosd/actors/drivers.h"
+#include "cosd/actors/gatekeepers.h"
 #include "cosd/actors/room.h"
 #include "cosd/actors/runner.h"
 #include "cosd/actors/snippets.h"
@@ -50,7 +50,7 @@ static void code_changed(const char *gadget)
 static void gadget_deleted(const char *gadget)
 {
     runner_stop(gadget, CLOSE_ACCESS_REMOVED, "The gadget has been deleted.");
-    drivers_stop("gadget", gadget, "The gadget has been deleted.");
+    gatekeepers_stop("gadget", gadget, "The gadget has been deleted.");
     alarms_remove(gadget);
     room_forget(gadget);
 }
@@ -183,8 +183,8 @@ int main(int argc, char **argv)
                               .snippets_stop = snippets_stop,
                               .gadget_call = control_call_gadget,
                               .bindings_changed = runner_set_bindings,
-                              .driver_call = driver_call,
-                              .drivers_stop = drivers_stop,
+                              .gatekeeper_call = gatekeeper_call,
+                              .gatekeepers_stop = gatekeepers_stop,
                               .export_formats = export_list };
     cutoff_open();
     node_join((struct store_config){ .address = &settings.redis,

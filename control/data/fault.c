@@ -4,9 +4,11 @@
 
 #include "base/utf8.h"
 
-const struct fault fault_no_gadget = { FAULT_NOT_FOUND, "There is no such gadget." };
+const struct fault fault_no_gadget = { .code = FAULT_NOT_FOUND,
+                                       .cause = CAUSE_NO_GADGET,
+                                       .message = "There is no such gadget." };
 
-const struct fault *fault_set(struct fault *fault, enum fault_code code, const char *format, ...)
+struct fault *fault_set(struct fault *fault, enum fault_code code, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -16,6 +18,7 @@ const struct fault *fault_set(struct fault *fault, enum fault_code code, const c
     memcpy(fault->message, cut.data, cut.len);
     fault->message[cut.len] = '\0';
     fault->code = code;
+    fault->cause = CAUSE_OTHER;
     free(text);
     return fault;
 }

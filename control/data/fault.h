@@ -3,6 +3,7 @@
 #define COS_DATA_FAULT_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 #include "base/alloc.h"
 
@@ -19,17 +20,38 @@ enum fault_code {
     FAULT_RETRY, /* only a gatekeeper gets it */
 };
 
+/* What code tells apart, where one code covers several things. Clients see only the code. */
+enum fault_cause {
+    CAUSE_OTHER,
+    CAUSE_NO_GADGET,
+    CAUSE_REDIS_REFUSED, /* it answered, with an error: it is full, say */
+    CAUSE_CONTENDED,     /* a watched key changed before the transaction */
+    CAUSE_ELSEWHERE,     /* another live node runs the gadget */
+    CAUSE_SHUTDOWN,
+    CAUSE_THROWN,      /* by an actor's code */
+    CAUSE_ACTOR_ENDED, /* before it answered: it crashed, or was stopped */
+    CAUSE_TIMEOUT,     /* an actor did not answer in time */
+    CAUSE_OVERTAKEN,   /* what a rule was given is out of date, and its operation starts again */
+};
+
 struct fault {
     enum fault_code code;
+    enum fault_cause cause;
     char message[640]; /* for the user: it names the cause and holds no secret */
 };
 
-/* Fills in `fault` and returns it. A long message is cut. */
+/* Fills in `fault`, with no particular cause, and returns it. A long message is cut. */
 PRINTF_LIKE(3, 4)
-const struct fault *fault_set(struct fault *fault, enum fault_code code, const char *format, ...);
+struct fault *fault_set(struct fault *fault, enum fault_code code, const char *format, ...);
 
 /* A fault that lasts until the end of the enclosing block. */
 #define FAULT(code, ...) fault_set(&(struct fault){ 0 }, code, __VA_ARGS__)
+
+/* Whether there is a fault, and it has this cause. */
+static inline bool fault_is(const struct fault *fault, enum fault_cause cause)
+{
+    return fault && fault->cause == cause;
+}
 
 /* One answer for a gadget that does not exist and for one that is somebody else's. */
 extern const struct fault fault_no_gadget;

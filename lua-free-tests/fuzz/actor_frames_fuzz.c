@@ -36,7 +36,7 @@ struct failure {
 
 static void fail_query(void *arg)
 {
-    static const struct fault down = { FAULT_UNAVAILABLE, "Redis is down." };
+    static const struct fault down = { .code = FAULT_UNAVAILABLE, .message = "Redis is down." };
     struct failure *op = arg;
     if (op->done)
         op->done(op->arg, &down, NULL);

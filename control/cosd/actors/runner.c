@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 #include "cosd/actors/actor.h"
-#include "cosd/actors/drivers.h"
+#include "cosd/actors/gatekeepers.h"
 #include "cosd/actors/room.h"
 #include "cosd/settings.h"
 #include "kernel/code/code.h"
@@ -52,7 +52,9 @@ struct runner {
     struct timer alarm_deadline;
 };
 
-const struct fault fault_shutting_down = { FAULT_UNAVAILABLE, "The server is shutting down." };
+const struct fault fault_shutting_down = { .code = FAULT_UNAVAILABLE,
+                                           .cause = CAUSE_SHUTDOWN,
+                                           .message = "The server is shutting down." };
 
 static void *by_gadget;
 static struct list runners = LIST_OF(runners);
@@ -95,7 +97,8 @@ static void alarm_end(struct runner *runner)
 
 static void runner_admit_waiters(struct runner *runner)
 {
-    static const struct fault crowded = { FAULT_LIMIT, "The gadget has too many open sessions." };
+    static const struct fault crowded = { .code = FAULT_LIMIT,
+                                          .message = "The gadget has too many open sessions." };
     for (struct list *link; !runner->stopped && (link = list_shift(&runner->waiters));) {
         struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
         timer_stop(&runner->idle);
@@ -209,7 +212,7 @@ static void on_stopped(void *arg, uint16_t code, const char *reason)
 static void on_connect(void *arg, struct span name, struct end *session)
 {
     const struct runner *runner = arg;
-    driver_connect(runner->lease.gadget, name, session);
+    gatekeeper_connect(runner->lease.gadget, name, session);
 }
 
 static void on_durable(void *arg, size_t count)

@@ -6,7 +6,7 @@
 #include "cosd/actors/actor.h"
 #include "cosd/actors/bridge.h"
 #include "cosd/actors/control_call.h"
-#include "cosd/actors/drivers.h"
+#include "cosd/actors/gatekeepers.h"
 #include "cosd/settings.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
@@ -62,7 +62,7 @@ static void on_connect(void *arg, struct span name, struct end *session)
     if (json_is_string(target))
         bridge_connect(snippet->agent, json_string_value(target), session);
     else if (target)
-        driver_connect(snippet->agent->agent, name, session);
+        gatekeeper_connect(snippet->agent->agent, name, session);
     else
         session_refuse(session, "There is no such binding.");
 }

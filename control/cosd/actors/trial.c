@@ -51,7 +51,7 @@ static void server_tried(void *arg, const struct fault *fault, json_t *answer)
 {
     struct trial *trial = arg;
     json_t *failure = NULL;
-    if (fault && fault->code == FAULT_UNAVAILABLE)
+    if (fault_is(fault, CAUSE_TIMEOUT))
         failure = json_pack("{ss}", "message", "It had not finished loading after 15 s.");
     else if (fault)
         failure = json_pack("{so}", "message", value_text(span_of(fault->message)));

@@ -67,7 +67,7 @@ static void wake_ended(void *arg, const struct fault *fault, struct end *session
     if (wake->rest_ms > LONGEST_REST_MS)
         wake->rest_ms = LONGEST_REST_MS;
     /* The alarm is for that node to run, but only for as long as it lives. */
-    if (fault == &fault_elsewhere)
+    if (fault_is(fault, CAUSE_ELSEWHERE))
         wake->rest_ms = POLL_MS;
     wake->rest_until = clock_now() + wake->rest_ms;
     if (fault && fault->code == FAULT_NOT_FOUND)

@@ -9,10 +9,12 @@
 #include "rpc/json.h"
 
 static const struct fault not_set_up = {
-    FAULT_UNAVAILABLE, "nginx has cos_jwt, but cosd has no COS_JWT_KEYS to check it with."
+    .code = FAULT_UNAVAILABLE,
+    .message = "nginx has cos_jwt, but cosd has no COS_JWT_KEYS to check it with."
 };
-static const struct fault no_keys = { FAULT_UNAVAILABLE,
-                                      "The keys that check your sign-in cannot be fetched." };
+static const struct fault no_keys = { .code = FAULT_UNAVAILABLE,
+                                      .message =
+                                          "The keys that check your sign-in cannot be fetched." };
 
 static const char *issuer, *audience, *user_claim, *groups_claim;
 

@@ -8,7 +8,7 @@
 
 static void forwarded_connected(void *request, const struct fault *fault, struct end *session)
 {
-    if (fault == &fault_elsewhere || fault == &fault_shutting_down)
+    if (fault_is(fault, CAUSE_ELSEWHERE) || fault_is(fault, CAUSE_SHUTDOWN))
         request_refuse(request, STATUS_MISDIRECTED, fault->message);
     else if (fault)
         request_fail(request, fault);

@@ -41,7 +41,7 @@ static void search_again(struct search *search, const struct fault *fault)
 
 static void search_tried_here(void *search, const struct fault *fault, struct end *session)
 {
-    if (fault == &fault_elsewhere)
+    if (fault_is(fault, CAUSE_ELSEWHERE))
         search_again(search, fault);
     else
         search_finish(search, fault, session);

@@ -139,8 +139,9 @@ static bool check_resource(const struct request *request, const json_t *form, st
 
 static void consent_got_body(struct request *request, struct span body)
 {
-    struct fault fault = { FAULT_INVALID, "The body must be {query}, {query, allow: false} or "
-                                          "{query, allow: true, agent}." };
+    struct fault fault = { .code = FAULT_INVALID,
+                           .message = "The body must be {query}, {query, allow: false} or "
+                                      "{query, allow: true, agent}." };
     json_t *given = json_loadb(body.data, body.len, JSON_REJECT_DUPLICATES, NULL);
     json_t *issuer = own_url(request, ""), *form = NULL;
     const char *query = NULL, *agent = NULL;
@@ -231,7 +232,8 @@ static void revoked(void *request, const struct fault *fault, json_t *value)
 
 static void revoke_got_body(struct request *request, struct span body)
 {
-    struct fault fault = { FAULT_INVALID, "The body must be a form with a token." };
+    struct fault fault = { .code = FAULT_INVALID,
+                           .message = "The body must be a form with a token." };
     json_t *form = form_read(body, &fault), *token = json_object_get(form, "token");
     if (token)
         token_surrender(value_span(token), revoked, request);

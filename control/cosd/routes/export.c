@@ -92,7 +92,7 @@ void export_list(const char *gadget, value_cb *done, void *arg)
 
 static void download_fail(struct export_job *job, const struct fault *fault)
 {
-    if (job->request && fault->code == FAULT_INVALID)
+    if (job->request && (fault->code == FAULT_INVALID || fault->cause == CAUSE_ACTOR_ENDED))
         request_refuse(job->request, 500,
                        FAULT(fault->code, "The export failed: %s", fault->message)->message);
     else if (job->request)

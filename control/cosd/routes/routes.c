@@ -139,7 +139,7 @@ static void rpc_connected(void *arg, const struct fault *fault, struct end *sess
 {
     struct request *request = arg;
     if (fault) {
-        (fault == &fault_shutting_down ? request_decline : request_fail)(request, fault);
+        (fault_is(fault, CAUSE_SHUTDOWN) ? request_decline : request_fail)(request, fault);
         return;
     }
     if (!request->upgrade)

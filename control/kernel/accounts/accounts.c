@@ -9,12 +9,15 @@
 #include "rpc/json.h"
 #include "store/users/accounts.h"
 
-const struct fault fault_no_account = { FAULT_NOT_FOUND, "There is no such account." };
-const struct fault fault_disconnected = { FAULT_DENIED, "The account has been disconnected." };
+const struct fault fault_no_account = { .code = FAULT_NOT_FOUND,
+                                        .message = "There is no such account." };
+const struct fault fault_disconnected = { .code = FAULT_DENIED,
+                                          .message = "The account has been disconnected." };
 
 const struct fault *accounts_admit(const struct principal *who)
 {
-    static const struct fault agent = { FAULT_DENIED, "An agent cannot use accounts." };
+    static const struct fault agent = { .code = FAULT_DENIED,
+                                        .message = "An agent cannot use accounts." };
     return who->kind == PRINCIPAL_AGENT ? &agent : NULL;
 }
 
@@ -73,7 +76,7 @@ static void disconnect_stored(void *arg, const struct fault *fault, json_t *acco
 {
     struct errand *errand = arg;
     if (account)
-        kernel.drivers_stop("account", errand->id, fault_disconnected.message);
+        kernel.gatekeepers_stop("account", errand->id, fault_disconnected.message);
     errand_finish(errand, fault, account);
 }
 

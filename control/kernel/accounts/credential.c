@@ -12,7 +12,8 @@
 enum { DISTINCT_TOKEN_MIN = 8 };
 
 const struct fault fault_no_key = {
-    FAULT_UNAVAILABLE, "Credentials cannot be stored until the operator sets COS_SECRET_KEY."
+    .code = FAULT_UNAVAILABLE,
+    .message = "Credentials cannot be stored until the operator sets COS_SECRET_KEY."
 };
 
 bool token_valid(struct span token)

@@ -14,8 +14,9 @@
 #include "store/users/seal.h"
 
 static const struct fault no_flow = {
-    FAULT_DENIED, "This sign-in was begun by another user or browser, or has been used, or has "
-                  "expired. Start it again."
+    .code = FAULT_DENIED,
+    .message = "This sign-in was begun by another user or browser, or has been used, or has "
+               "expired. Start it again."
 };
 
 /* Either half of a flow. */
@@ -79,8 +80,8 @@ static void half_open_account(struct half *half, value_cb *next)
 static const struct fault *check_account(const struct half *half, const json_t *account)
 {
     static const struct fault elsewhere = {
-        FAULT_INVALID,
-        "That account is at another site, so it can be reconnected only with a token."
+        .code = FAULT_INVALID,
+        .message = "That account is at another site, so it can be reconnected only with a token."
     };
     if (account && gatekeeper_of(account) != half->provider->gatekeeper)
         return &fault_no_account;

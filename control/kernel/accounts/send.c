@@ -48,7 +48,8 @@ static void sending_answered(void *arg, enum http_outcome outcome, const struct 
 static void sending_got_key(void *arg, const struct fault *fault, json_t *key)
 {
     static const struct fault renewed = {
-        FAULT_UNAVAILABLE, "The service refused the token, which has since been renewed; try again."
+        .code = FAULT_UNAVAILABLE,
+        .message = "The service refused the token, which has since been renewed; try again."
     };
     struct sending *sending = arg;
     struct fault own;

@@ -29,7 +29,8 @@ struct applier {
 };
 
 static const struct fault shutting_down = {
-    FAULT_UNAVAILABLE, "The server is shutting down. What was approved will still be applied."
+    .code = FAULT_UNAVAILABLE,
+    .message = "The server is shutting down. What was approved will still be applied."
 };
 
 static void *by_binding;

@@ -117,11 +117,11 @@ static void attempt_verified(void *arg, const struct fault *fault, json_t *value
     const json_t *head = attempt->head;
     id_generate(attempt->secret, sizeof attempt->secret);
     tsearch(attempt, &granted, id_compare);
-    kernel.driver_call(attempt->binding,
-                       json_object_get(head, "reverting") ? "revertAction" : "applyAction",
-                       json_pack("[o{sssb}]", shape_for_gatekeeper(head), "grant", attempt->secret,
-                                 "resumed", json_object_get(head, "sent") != NULL),
-                       ATTEMPT_TIMEOUT_MS, attempt_answered, attempt);
+    kernel.gatekeeper_call(
+        attempt->binding, json_object_get(head, "reverting") ? "revertAction" : "applyAction",
+        json_pack("[o{sssb}]", shape_for_gatekeeper(head), "grant", attempt->secret, "resumed",
+                  json_object_get(head, "sent") != NULL),
+        ATTEMPT_TIMEOUT_MS, attempt_answered, attempt);
 }
 
 static void attempt_loaded(void *arg, const struct fault *fault, json_t *actions)

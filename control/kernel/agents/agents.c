@@ -19,7 +19,8 @@
 
 enum { AGENTS_MAX = 100, AGENT_NAME_MAX = 128 };
 
-const struct fault fault_no_agent = { FAULT_NOT_FOUND, "There is no such agent." };
+const struct fault fault_no_agent = { .code = FAULT_NOT_FOUND,
+                                      .message = "There is no such agent." };
 
 struct operation {
     struct principal *who, *agent;
@@ -138,11 +139,11 @@ static void delete_removed_row(void *arg, const struct fault *fault, json_t *val
 static void delete_removed_record(void *arg, const struct fault *fault, json_t *value)
 {
     struct operation *op = arg;
-    if (fault && fault != &fault_no_gadget) {
+    if (fault && !fault_is(fault, CAUSE_NO_GADGET)) {
         operation_finish(op, fault, NULL);
         return;
     }
-    kernel.drivers_stop("gadget", op->agent->agent, "The agent has been deleted.");
+    kernel.gatekeepers_stop("gadget", op->agent->agent, "The agent has been deleted.");
     keyring_change(
         op->who->user, edit_delete,
         json_pack("{ssso}", "agent", op->agent->agent, "asker", audit_entry(op->who, "", NULL)),

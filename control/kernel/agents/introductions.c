@@ -135,7 +135,7 @@ static void list_opened(void *arg, const struct fault *fault, json_t *record)
 {
     struct listing *listing = arg;
     json_array_insert(json_object_get(listing->op->result, "gadgets"), 0, record);
-    list_next(listing, fault == &fault_no_gadget ? NULL : fault);
+    list_next(listing, fault_is(fault, CAUSE_NO_GADGET) ? NULL : fault);
 }
 
 /* One whose user has lost access for a while still names the agent, and keeps its hint. */
@@ -214,7 +214,7 @@ static json_t *entry_new(const struct operation *op, json_t *name)
 static void entry_enforced(void *arg, const struct fault *fault, json_t *value)
 {
     struct operation *op = arg;
-    if (!op->role && (!fault || fault == &fault_no_gadget)) {
+    if (!op->role && (!fault || fault_is(fault, CAUSE_NO_GADGET))) {
         forget_gadget(op, clock_now());
         operation_finish(op, NULL, NULL);
     } else if (fault) {

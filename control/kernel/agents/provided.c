@@ -138,7 +138,7 @@ static void provision_got_bindings(void *arg, const struct fault *fault, json_t 
     struct provision *op = arg;
     op->bindings = json_incref(bindings);
     if (fault)
-        provision_finish(op, fault == &fault_no_gadget ? &fault_no_agent : fault);
+        provision_finish(op, fault_is(fault, CAUSE_NO_GADGET) ? &fault_no_agent : fault);
     else
         provision_bound(op, NULL, NULL);
 }

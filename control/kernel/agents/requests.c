@@ -237,7 +237,8 @@ static void open_target(struct operation *op, value_cb *next)
 static const struct fault *target_fault(const struct fault *fault, const json_t *record)
 {
     static const struct fault only_uses = {
-        FAULT_DENIED, "The agent may only use that gadget, so it cannot ask for a binding in it."
+        .code = FAULT_DENIED,
+        .message = "The agent may only use that gadget, so it cannot ask for a binding in it."
     };
     return !fault && record && role_of(record) < ROLE_BUILD ? &only_uses : fault;
 }

@@ -18,9 +18,11 @@
 
 enum { TOKENS_MAX = 1000, LABEL_MAX = 256, CLIENT_MAX = 2048 };
 
-static const struct fault no_token = { FAULT_NOT_FOUND, "There is no such token." };
+static const struct fault no_token = { .code = FAULT_NOT_FOUND,
+                                       .message = "There is no such token." };
 static const struct fault bad_refresh = {
-    FAULT_SIGNED_OUT, "The refresh token is not valid, or has expired or been revoked."
+    .code = FAULT_SIGNED_OUT,
+    .message = "The refresh token is not valid, or has expired or been revoked."
 };
 
 /* Each operation is about one row. */

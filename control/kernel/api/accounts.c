@@ -52,7 +52,7 @@ static void ask_gatekeeper(struct call *call, const char *method, json_t *args, 
     }
     json_t *scope = scope_of_account(call->subject);
     json_object_set_new(scope, "userName", json_string(call->who->name));
-    kernel.driver_call(scope, method, args, 2 * HTTP_TIMEOUT_MS, done, call);
+    kernel.gatekeeper_call(scope, method, args, 2 * HTTP_TIMEOUT_MS, done, call);
     json_decref(scope);
 }
 

@@ -10,7 +10,8 @@
 
 enum { PAGE_ACTIONS_MAX = 100, PAGE_GADGETS_MAX = 50 };
 
-static const struct fault bad_cursor = { FAULT_INVALID, "That is not a cursor of this list." };
+static const struct fault bad_cursor = { .code = FAULT_INVALID,
+                                         .message = "That is not a cursor of this list." };
 
 struct listing {
     struct call *call;
@@ -116,7 +117,7 @@ static void inbox_viewed(void *arg, const struct fault *fault, json_t *record)
 {
     struct listing *listing = arg;
     listing->hidden = fault != NULL;
-    if (fault == &fault_no_gadget)
+    if (fault_is(fault, CAUSE_NO_GADGET))
         inbox_next(listing);
     else if (fault && fault->code != FAULT_UNVERIFIED)
         listing_finish(listing, fault, NULL);
@@ -129,7 +130,7 @@ static void listing_chosen(void *arg, const struct fault *fault, json_t *found)
     struct listing *listing = arg;
     json_decref(listing->found);
     listing->found = json_incref(found);
-    if (fault == &fault_no_gadget && listing->hints)
+    if (fault_is(fault, CAUSE_NO_GADGET) && listing->hints)
         inbox_next(listing);
     else if (fault)
         listing_finish(listing, fault, NULL);

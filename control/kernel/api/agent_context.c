@@ -68,7 +68,8 @@ static void errand_free(struct errand *errand)
 
 static void types_got_bindings(void *arg, const struct fault *fault, json_t *bindings)
 {
-    static const struct fault missing = { FAULT_NOT_FOUND, "There is no such binding." };
+    static const struct fault missing = { .code = FAULT_NOT_FOUND,
+                                          .message = "There is no such binding." };
     struct errand *errand = arg;
     struct span name = value_span(errand->given);
     if (json_object_getn(bindings, name.data, name.len))

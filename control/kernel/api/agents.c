@@ -269,7 +269,7 @@ static void gathering_next(void *arg, const struct fault *fault, json_t *page)
     json_array_foreach (json_object_get(page, "requests"), i, request)
         if (head_is(request, "pending"))
             json_array_append(op->pending, request);
-    if (fault == &fault_no_gadget) /* that agent is being made, or deleted */
+    if (fault_is(fault, CAUSE_NO_GADGET)) /* that agent is being made, or deleted */
         fault = NULL;
     if (!fault && op->next) {
         requests_list(json_object_iter_key(op->next), gathering_next, op);

@@ -127,7 +127,8 @@ void api_unbind(struct call *call, json_t *const argv[])
 
 static void types_answered(void *call, const struct fault *fault, json_t *text)
 {
-    static const struct fault wrong = { FAULT_INVALID, "The gatekeeper's types are not a string." };
+    static const struct fault wrong = { .code = FAULT_INVALID,
+                                        .message = "The gatekeeper's types are not a string." };
     call_finish(call, fault || json_is_string(text) ? fault : &wrong, text);
 }
 
@@ -136,8 +137,8 @@ static void types_got_binding(void *call, const struct fault *fault, json_t *bin
     if (fault)
         call_finish(call, fault, NULL);
     else
-        kernel.driver_call(binding, "getTypeScriptTypes", json_array(), TYPES_TIMEOUT_MS,
-                           types_answered, call);
+        kernel.gatekeeper_call(binding, "getTypeScriptTypes", json_array(), TYPES_TIMEOUT_MS,
+                               types_answered, call);
 }
 
 void api_get_binding_types(struct call *call, json_t *const argv[])

@@ -7,7 +7,8 @@
 
 static void types_answered(void *call, const struct fault *fault, json_t *text)
 {
-    static const struct fault wrong = { FAULT_INVALID, "The gadget's types are not a string." };
+    static const struct fault wrong = { .code = FAULT_INVALID,
+                                        .message = "The gadget's types are not a string." };
     call_finish(call, fault || json_is_string(text) ? fault : &wrong, text);
 }
 

@@ -93,7 +93,8 @@ static struct span entry_part(const json_t *entries, size_t index, const char *n
 static void append_logs(struct call *call, json_t *const argv[])
 {
     static const struct fault bad_level = {
-        FAULT_INVALID, "appendLogs(): a level must be debug, info, log, warn or error."
+        .code = FAULT_INVALID,
+        .message = "appendLogs(): a level must be debug, info, log, warn or error."
     };
     const json_t *entries = argv[0];
     for (size_t i = 0; i < json_array_size(entries); i++) {
@@ -213,9 +214,11 @@ static void viewing_ended(struct pass *pass, uint16_t code, const char *reason)
 /* The gadget may have read more since they were let in, and the answer may show it. */
 static const struct fault *viewing_leave(struct call *call)
 {
-    static const struct fault withheld = { FAULT_UNAVAILABLE,
-                                           "Your access changed during the call, so its answer is "
-                                           "withheld. It may have been carried out." };
+    static const struct fault withheld = {
+        .code = FAULT_UNAVAILABLE,
+        .message = "Your access changed during the call, so its answer is "
+                   "withheld. It may have been carried out."
+    };
     struct stub *stub = call->self;
     bool held = stub->viewing.who != NULL;
     pass_release(&stub->viewing);

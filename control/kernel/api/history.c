@@ -44,7 +44,7 @@ static const char *gadget_in_hand(const struct history *history)
 static void history_viewed(void *arg, const struct fault *fault, json_t *record)
 {
     struct history *history = arg;
-    if (fault && fault != &fault_no_gadget && fault->code != FAULT_UNVERIFIED) {
+    if (fault && !fault_is(fault, CAUSE_NO_GADGET) && fault->code != FAULT_UNVERIFIED) {
         history_finish(history, fault);
         return;
     }

@@ -115,7 +115,8 @@ static void finish_answered(void *arg, struct cap *answer)
     struct import *import = arg;
     if (import_failed(import, answer))
         return;
-    struct fault fault = { FAULT_INVALID, "This import has already been finished." };
+    struct fault fault = { .code = FAULT_INVALID,
+                           .message = "This import has already been finished." };
     json_t *draft = archive_draft(answer->value, "Untitled", &fault);
     struct call *call = import->call;
     import_end(import, &fault);

@@ -50,8 +50,8 @@ static void published(void *call, const struct fault *fault, json_t *record)
 static void publish_got_snapshot(void *arg, const struct fault *fault, json_t *snapshot)
 {
     static const struct fault prohibited = {
-        FAULT_DENIED,
-        "This gadget has read something that forbids sharing it, and so publishing it."
+        .code = FAULT_DENIED,
+        .message = "This gadget has read something that forbids sharing it, and so publishing it."
     };
     struct publication *op = arg;
     struct call *call = op->call;

@@ -59,7 +59,7 @@ static void listing_opened(void *arg, const struct fault *fault, json_t *record)
     struct listing *listing = arg;
     if (!fault)
         json_array_extend(listing->rules, listing->found);
-    if (fault && fault != &fault_no_gadget)
+    if (fault && !fault_is(fault, CAUSE_NO_GADGET))
         listing_finish(listing, fault);
     else
         listing_next(listing);

@@ -143,7 +143,7 @@ void api_create_share_link(struct call *call, json_t *const argv[])
 
 static void redeemed(void *pending, const struct fault *fault, json_t *result)
 {
-    pending_finish(pending, fault == &fault_no_gadget ? &fault_no_link : fault, NULL);
+    pending_finish(pending, fault_is(fault, CAUSE_NO_GADGET) ? &fault_no_link : fault, NULL);
 }
 
 void api_redeem_share_link(struct call *call, json_t *const argv[])

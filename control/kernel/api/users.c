@@ -125,7 +125,8 @@ static bool transfer_visit(void *arg, const json_t *record, value_cb *next, void
 
 static void transfer_got_giver(void *arg, const struct fault *fault, json_t *user)
 {
-    static const struct fault same = { FAULT_INVALID, "The two users are the same." };
+    static const struct fault same = { .code = FAULT_INVALID,
+                                       .message = "The two users are the same." };
     struct transfer *transfer = arg;
     json_t *id = json_object_get(user, "user");
     if (fault || json_equal(id, json_object_get(transfer->input, "user"))) {

@@ -53,7 +53,7 @@ struct inquiry {
 static void verification_reopened(void *arg, const struct fault *fault, json_t *record)
 {
     struct inquiry *inquiry = arg;
-    if (fault == &fault_no_gadget)
+    if (fault_is(fault, CAUSE_NO_GADGET))
         observers_tidy(inquiry->call->self, NULL, NULL);
     call_finish(inquiry->call, fault, inquiry->shapes);
     json_decref(inquiry->shapes);

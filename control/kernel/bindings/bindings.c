@@ -44,7 +44,8 @@ static void operation_finish(void *arg, const struct fault *fault, json_t *value
 
 static void open_got_record(void *arg, const struct fault *fault, json_t *binding)
 {
-    static const struct fault missing = { FAULT_NOT_FOUND, "There is no such binding." };
+    static const struct fault missing = { .code = FAULT_NOT_FOUND,
+                                          .message = "There is no such binding." };
     struct operation *op = arg;
     if (binding && (!*op->id || strcmp(record_string(binding, "id"), op->id) == 0)) {
         op->binding = json_incref(binding);
@@ -52,7 +53,7 @@ static void open_got_record(void *arg, const struct fault *fault, json_t *bindin
         return;
     }
     if (!fault && *op->id)
-        kernel.drivers_stop("id", op->id, "The binding has been removed.");
+        kernel.gatekeepers_stop("id", op->id, "The binding has been removed.");
     operation_finish(op, fault ? fault : &missing, NULL);
 }
 
@@ -93,7 +94,8 @@ static void changed(void *arg, const struct fault *fault, json_t *result)
 /* Describing can be slow, and access may have ended meanwhile. */
 static void create_reopened(void *arg, const struct fault *fault, json_t *record)
 {
-    static const struct fault lowered = { FAULT_DENIED, "You can no longer change this gadget." };
+    static const struct fault lowered = { .code = FAULT_DENIED,
+                                          .message = "You can no longer change this gadget." };
     struct operation *op = arg;
     if (fault || role_of(record) < ROLE_BUILD)
         operation_finish(op, fault ? fault : &lowered, NULL);
@@ -135,8 +137,8 @@ static void create_resolved(void *arg, const struct fault *fault, json_t *scope)
         return;
     }
     json_object_update(op->binding, scope);
-    kernel.driver_call(op->binding, "describe", json_array(), DESCRIBE_TIMEOUT_MS, create_described,
-                       op);
+    kernel.gatekeeper_call(op->binding, "describe", json_array(), DESCRIBE_TIMEOUT_MS,
+                           create_described, op);
 }
 
 void binding_create(struct principal *who, const char *gadget, json_t *name, json_t *url,
@@ -153,7 +155,7 @@ void binding_create(struct principal *who, const char *gadget, json_t *name, jso
 void binding_stop(const json_t *binding)
 {
     char *reason = xasprintf("The binding %s has been removed.", record_string(binding, "name"));
-    kernel.drivers_stop("id", record_string(binding, "id"), reason);
+    kernel.gatekeepers_stop("id", record_string(binding, "id"), reason);
     free(reason);
 }
 

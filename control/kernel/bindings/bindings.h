@@ -12,8 +12,8 @@
  *   provided            an agent has it from an enabled gatekeeper (kernel/agents/provided.h)
  *   rules               {tag: true} for each kind of action that the user approves in advance
  *
- * A gatekeeper that serves an account, and no gadget, is called through kernel.driver_call() with
- * just {gatekeeper, user, userName, account, service}. One that answers for an observer has a
+ * A gatekeeper that serves an account, and no gadget, is called through kernel.gatekeeper_call()
+ * with just {gatekeeper, user, userName, account, service}. One that answers for an observer has a
  * source_scope() (kernel/observers/aftermath.h).
  */
 #ifndef COS_KERNEL_BINDINGS_BINDINGS_H

@@ -67,7 +67,7 @@ static void got_blueprint(void *arg, const struct fault *fault, json_t *record)
 static void got_gadget(void *arg, const struct fault *fault, json_t *record)
 {
     struct opening *op = arg;
-    if (fault == &fault_no_gadget)
+    if (fault_is(fault, CAUSE_NO_GADGET))
         blueprint_open(op->who, span_of(op->blueprint), got_blueprint, op);
     else
         opening_finish(op, fault, record);

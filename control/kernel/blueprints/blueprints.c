@@ -13,7 +13,8 @@
 enum { SLUG_MAX = 64, INSTALLED_MAX = 256, INSTALLED_BYTES_MAX = 256 * 1024 * 1024 };
 
 static const struct fault is_installed = {
-    FAULT_DENIED, "An installed blueprint is changed or removed in the folder COS_BLUEPRINTS."
+    .code = FAULT_DENIED,
+    .message = "An installed blueprint is changed or removed in the folder COS_BLUEPRINTS."
 };
 
 /* By id. Each is both a record and its one version. */
@@ -165,8 +166,8 @@ void blueprint_get_version(const json_t *record, const json_t *number, value_cb 
 
 const struct fault *blueprint_admit_publisher(const struct principal *who, const json_t *record)
 {
-    static const struct fault not_own = { FAULT_DENIED,
-                                          "Only its publisher can change a blueprint." };
+    static const struct fault not_own = { .code = FAULT_DENIED,
+                                          .message = "Only its publisher can change a blueprint." };
     const char *owner = record_string(record, "owner");
     if (!*owner)
         return &is_installed;

@@ -10,6 +10,7 @@ enum { RESULT_VALUES_MAX = 100 * 1000 };
 
 /* It lasts until the promise settles, which the end of the session guarantees. */
 struct awaited {
+    struct cap *target;
     struct timer deadline;
     uint64_t timeout_ms;
     value_cb *done; /* NULL once called */
@@ -42,16 +43,24 @@ static void report(struct awaited *op, const struct fault *fault, json_t *value)
 static void timed_out(void *arg)
 {
     struct awaited *op = arg;
-    report(op,
-           FAULT(FAULT_UNAVAILABLE, "There was no answer in %g s.", (double)op->timeout_ms / 1e3),
-           NULL);
+    struct fault fault;
+    fault_set(&fault, FAULT_UNAVAILABLE, "There was no answer in %g s.",
+              (double)op->timeout_ms / 1e3);
+    fault.cause = CAUSE_TIMEOUT;
+    report(op, &fault, NULL);
 }
 
-static void settled(void *op, struct cap *promise)
+static void settled(void *arg, struct cap *promise)
 {
+    struct awaited *op = arg;
     if (promise->state == CAP_REJECTED) {
         char *message = payload_message(promise->value);
-        report(op, FAULT(FAULT_INVALID, "%s", message), NULL);
+        /* The end of a session breaks its objects and its calls with one and the same error. */
+        bool lost = op->target->kind == CAP_OBJECT && op->target->value == promise->value;
+        struct fault fault;
+        fault_set(&fault, lost ? FAULT_UNAVAILABLE : FAULT_INVALID, "%s", message);
+        fault.cause = lost ? CAUSE_ACTOR_ENDED : CAUSE_THROWN;
+        report(op, &fault, NULL);
         free(message);
     } else {
         const char *problem;
@@ -60,6 +69,7 @@ static void settled(void *op, struct cap *promise)
                value);
         json_decref(value);
     }
+    cap_unref(op->target);
     free(op);
 }
 
@@ -67,7 +77,9 @@ void remote_call(struct cap *target, const char *method, json_t *args, uint64_t 
                  value_cb *done, void *arg)
 {
     struct awaited *op = xmalloc(sizeof *op);
-    *op = (struct awaited){ .timeout_ms = timeout_ms, .done = done, .arg = arg };
+    *op = (struct awaited){
+        .target = cap_ref(target), .timeout_ms = timeout_ms, .done = done, .arg = arg
+    };
     timer_start(&op->deadline, timeout_ms, timed_out, op);
     struct cap *promise = remote_send(target, method, args);
     cap_await(promise, settled, op);

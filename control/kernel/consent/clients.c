@@ -19,11 +19,12 @@ enum { CLIENT_NAME_MAX = 100, REDIRECTS_MAX = 10, DOCUMENT_URL_MAX = 1024 };
 enum { DOCUMENT_TIMEOUT_MS = 10 * 1000 };
 
 static const struct fault no_client = {
-    FAULT_INVALID,
-    "This server does not know the client. Remove the server from it, and add it again."
+    .code = FAULT_INVALID,
+    .message = "This server does not know the client. Remove the server from it, and add it again."
 };
 static const struct fault not_its_redirect = {
-    FAULT_INVALID, "The address to return to is not one that this client has registered."
+    .code = FAULT_INVALID,
+    .message = "The address to return to is not one that this client has registered."
 };
 
 bool client_documents_allowed;

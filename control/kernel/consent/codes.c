@@ -22,8 +22,9 @@ enum {
 };
 
 static const struct fault bad_code = {
-    FAULT_SIGNED_OUT, "The code has been used or has expired, or it is for another client, "
-                      "redirect_uri or code_verifier."
+    .code = FAULT_SIGNED_OUT,
+    .message = "The code has been used or has expired, or it is for another client, "
+               "redirect_uri or code_verifier."
 };
 
 struct operation {

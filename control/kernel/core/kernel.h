@@ -73,14 +73,14 @@ struct kernel {
      * Calls the gatekeeper of a binding (kernel/bindings/bindings.h), starting it if need be, as
      * remote_call() does. With no `id` in `binding`, it is started for this call alone.
      */
-    void (*driver_call)(json_t *binding, const char *method, json_t *args, uint64_t timeout_ms,
-                        value_cb *done, void *arg);
+    void (*gatekeeper_call)(json_t *binding, const char *method, json_t *args, uint64_t timeout_ms,
+                            value_cb *done, void *arg);
 
     /*
      * Stops the running gatekeepers whose binding has this `value` for `member`, which is "id",
      * "gadget", "gatekeeper" or "account". Every stub from them breaks with `reason`.
      */
-    void (*drivers_stop)(const char *member, const char *value, const char *reason);
+    void (*gatekeepers_stop)(const char *member, const char *value, const char *reason);
 };
 
 /* Filled in by the program, before anything else here is used. */

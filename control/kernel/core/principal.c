@@ -10,13 +10,16 @@
 #include "store/users/standings.h"
 #include "store/users/users.h"
 
-const struct fault fault_signed_out = { FAULT_SIGNED_OUT, "You are not signed in." };
+const struct fault fault_signed_out = { .code = FAULT_SIGNED_OUT,
+                                        .message = "You are not signed in." };
 
 static const struct fault bad_token = {
-    FAULT_SIGNED_OUT, "The bearer token is not valid, or has expired or been revoked."
+    .code = FAULT_SIGNED_OUT,
+    .message = "The bearer token is not valid, or has expired or been revoked."
 };
-static const struct fault reserved_name = { FAULT_DENIED,
-                                            "The name \"" USER_OPERATOR "\" is reserved." };
+static const struct fault reserved_name = { .code = FAULT_DENIED,
+                                            .message =
+                                                "The name \"" USER_OPERATOR "\" is reserved." };
 
 /* The credential and the suspensions are read side by side, in one round trip. */
 struct search {

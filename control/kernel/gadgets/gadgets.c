@@ -74,7 +74,7 @@ static void list_checked(void *arg, const struct fault *fault, json_t *record)
         json_array_remove(records, listing->unchecked);
     else
         json_array_set(records, listing->unchecked, record);
-    list_next(listing, fault == &fault_no_gadget ? NULL : fault);
+    list_next(listing, fault_is(fault, CAUSE_NO_GADGET) ? NULL : fault);
 }
 
 static void list_next(struct listing *listing, const struct fault *fault)

@@ -143,7 +143,8 @@ static json_t *new_title(const struct job *job)
 
 static void job_reopened(void *arg, const struct fault *fault, json_t *record)
 {
-    static const struct fault lowered = { FAULT_DENIED, "You can no longer change this gadget." };
+    static const struct fault lowered = { .code = FAULT_DENIED,
+                                          .message = "You can no longer change this gadget." };
     struct job *job = arg;
     if (fault || job->who->revoked || role_of(record) < ROLE_BUILD) {
         job_finish(job, fault ? fault : &lowered, NULL);

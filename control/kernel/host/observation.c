@@ -67,8 +67,9 @@ static void observation_block(struct observation *op, const json_t *result)
     log_append(gadget_of(op), LOG_SERVER, SPAN("warn"), buf_span(&line));
     buf_free(&line);
     op->refusal =
-        (struct fault){ FAULT_DENIED,
-                        "The read was blocked: a collaborator is not permitted to see it." };
+        (struct fault){ .code = FAULT_DENIED,
+                        .message =
+                            "The read was blocked: a collaborator is not permitted to see it." };
     if (json_is_true(json_object_get(result, "capped")))
         fault_set(&op->refusal, FAULT_LIMIT,
                   "The read was blocked: while a gadget has observers, it can read at most %d "

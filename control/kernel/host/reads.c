@@ -82,8 +82,9 @@ void host_fetch(struct call *call, json_t *const argv[])
 
 /* ---- With a verifier ---- */
 
-static const struct fault no_verifier = { FAULT_DENIED,
-                                          "That is not the verifier of a present observer." };
+static const struct fault no_verifier = { .code = FAULT_DENIED,
+                                          .message =
+                                              "That is not the verifier of a present observer." };
 
 /* The request if it asks who the account is, or is one of the reads of a whole account. */
 static json_t *check_account_read(const json_t *scope, json_t *request)

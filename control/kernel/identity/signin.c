@@ -75,8 +75,9 @@ void signin_create_link(struct span user, json_t *gadget, value_cb *done, void *
 
 static void redeem_took_link(void *arg, const struct fault *fault, json_t *link)
 {
-    static const struct fault spent = { FAULT_SIGNED_OUT,
-                                        "This sign-in link has been used, or has expired." };
+    static const struct fault spent = { .code = FAULT_SIGNED_OUT,
+                                        .message =
+                                            "This sign-in link has been used, or has expired." };
     struct grant *grant = arg;
     grant->result =
         json_pack("{sssO*}", "secret", grant->secret, "gadget", json_object_get(link, "gadget"));

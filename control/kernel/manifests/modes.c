@@ -54,7 +54,7 @@ static void refresh_got_config(void *arg, const struct fault *fault, json_t *con
         struct fault why;
         for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
             if (mode_check(gatekeeper, &why))
-                kernel.drivers_stop("gatekeeper", gatekeeper->name, why.message);
+                kernel.gatekeepers_stop("gatekeeper", gatekeeper->name, why.message);
     }
     op->done(op->arg, fault, config);
     free(op);

@@ -47,8 +47,9 @@ static void dismiss_next(void *arg)
         json_t *scope = json_array_get(next, 0);
         if (gatekeeper_offered(span_of(record_string(scope, "gatekeeper")), &(struct fault){ 0 })) {
             dismissing++;
-            kernel.driver_call(scope, "removeObserver", json_pack("[O]", json_array_get(next, 1)),
-                               kernel.verify_timeout_ms, dismissed, NULL);
+            kernel.gatekeeper_call(scope, "removeObserver",
+                                   json_pack("[O]", json_array_get(next, 1)),
+                                   kernel.verify_timeout_ms, dismissed, NULL);
         }
         json_array_remove(dismissals, 0);
     }

@@ -45,7 +45,8 @@ static value_cb spread_got_circle;
 static void spread_start(void *arg, const struct fault *fault, json_t *value)
 {
     static const struct fault restless = {
-        FAULT_UNAVAILABLE, "The gadgets that agents have open kept changing. Try again."
+        .code = FAULT_UNAVAILABLE,
+        .message = "The gadgets that agents have open kept changing. Try again."
     };
     struct spread *op = arg;
     if (fault || op->attempts++ == ATTEMPTS_MAX)
@@ -57,7 +58,7 @@ static void spread_start(void *arg, const struct fault *fault, json_t *value)
 /* Whether a step's outcome lets the next begin. Otherwise the operation has been dealt with. */
 static bool spread_goes_on(struct spread *op, const struct fault *fault, json_t *result)
 {
-    if (fault == &fault_no_gadget || head_has(result, "again"))
+    if (fault_is(fault, CAUSE_NO_GADGET) || head_has(result, "again"))
         spread_start(op, NULL, NULL);
     else if (fault)
         spread_finish(op, fault, NULL);

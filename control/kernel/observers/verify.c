@@ -14,7 +14,8 @@
 enum { ATTEMPTS_MAX = 4, CHECKS_AT_ONCE = 4, REASON_MAX = 300 };
 
 const struct fault fault_restless = {
-    FAULT_UNAVAILABLE, "What the gadget reads kept changing while you were verified. Try again."
+    .code = FAULT_UNAVAILABLE,
+    .message = "What the gadget reads kept changing while you were verified. Try again."
 };
 
 struct waiter {
@@ -42,8 +43,6 @@ struct question {
     value_cb *done;
     void *arg;
 };
-
-static bool starting; /* a gatekeeper that cannot be started says so at once */
 
 static struct list runs = LIST_OF(runs);
 
@@ -93,12 +92,12 @@ static void question_answered(void *arg, const struct fault *fault, json_t *valu
     struct question *question = arg;
     enum check_state state = CHECK_VERIFIED, trouble = check_state_of(question->scope);
     /* A string is the gatekeeper's word that the service could not tell, as in a rate limit. */
-    if (fault ? starting : json_is_string(value))
-        state = CHECK_UNREACHABLE;
-    else if (fault && fault->code == FAULT_UNAVAILABLE)
-        state = CHECK_TIMED_OUT;
-    else if (fault)
+    if (fault_is(fault, CAUSE_THROWN))
         state = trouble == CHECK_OPEN ? CHECK_REFUSED : trouble;
+    else if (fault_is(fault, CAUSE_TIMEOUT))
+        state = CHECK_TIMED_OUT;
+    else if (fault || json_is_string(value))
+        state = CHECK_UNREACHABLE;
     check_set_state(question->check, state);
     if (fault)
         json_object_set_new(question->check, "reason",
@@ -114,11 +113,10 @@ void verify_ask(json_t *check, json_t *scope, const char *observer, uint64_t tim
 {
     struct question *question = xmalloc(sizeof *question);
     *question = (struct question){ check, scope, done, arg };
-    starting = true;
-    kernel.driver_call(scope, "addObserver",
-                       json_pack("[ss]", observer, record_string(check, "ticket")), timeout_ms,
-                       question_answered, question);
-    starting = false;
+
+    kernel.gatekeeper_call(scope, "addObserver",
+                           json_pack("[ss]", observer, record_string(check, "ticket")), timeout_ms,
+                           question_answered, question);
 }
 
 static void run_answered(void *arg, const struct fault *fault, json_t *value)

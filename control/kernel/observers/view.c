@@ -109,7 +109,7 @@ static void view_got_record(void *arg, const struct fault *fault, json_t *record
 {
     struct view *view = arg;
     /* They may have been made an observer just after they were removed. */
-    if (fault == &fault_no_gadget && view->verified)
+    if (fault_is(fault, CAUSE_NO_GADGET) && view->verified)
         observers_tidy(view->gadget, NULL, NULL);
     if (fault || (view->visiting && record_is_agents(record))) {
         view_finish(view, fault ? fault : &fault_no_gadget, NULL);

@@ -44,8 +44,9 @@ static void check_finish(struct check *check, const struct fault *fault, json_t 
 
 static void check_start(void *arg, const struct fault *fault, json_t *value)
 {
-    static const struct fault restless = { FAULT_UNAVAILABLE,
-                                           "The gadget's sharing keeps changing. Try again." };
+    static const struct fault restless = { .code = FAULT_UNAVAILABLE,
+                                           .message =
+                                               "The gadget's sharing keeps changing. Try again." };
     struct check *check = arg;
     check->doubted = false;
     if (fault || check->attempts++ == ATTEMPTS_MAX)

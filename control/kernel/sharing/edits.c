@@ -2,8 +2,9 @@
 
 #include "store/redis/query.h"
 
-const struct fault fault_no_link = { FAULT_NOT_FOUND,
-                                     "This share link is not valid, or has been revoked." };
+const struct fault fault_no_link = { .code = FAULT_NOT_FOUND,
+                                     .message =
+                                         "This share link is not valid, or has been revoked." };
 
 static bool refuse(struct fault *fault, const struct fault *why)
 {

@@ -15,7 +15,8 @@
 /* Unchanged groups are written again once this part of their lifetime has gone: a tenth. */
 enum { RENEWALS_PER_LIFETIME = 10 };
 
-const struct fault fault_suspended = { FAULT_DENIED, "Your account has been suspended." };
+const struct fault fault_suspended = { .code = FAULT_DENIED,
+                                       .message = "Your account has been suspended." };
 
 static void standing_fell(void)
 {

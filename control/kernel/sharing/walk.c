@@ -18,7 +18,7 @@ static value_cb walk_got_page;
 static void walk_next(void *arg, const struct fault *fault, json_t *value)
 {
     struct walk *walk = arg;
-    if (fault == &fault_no_gadget)
+    if (fault_is(fault, CAUSE_NO_GADGET))
         fault = NULL;
     const json_t *records = json_object_get(walk->page, "gadgets");
     while (!fault && walk->index < json_array_size(records))

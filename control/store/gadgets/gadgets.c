@@ -186,8 +186,8 @@ static void add_deletion(struct query *query, const struct change *change, const
 
 static void change_write(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    static const struct fault overtaken = { FAULT_CONFLICT,
-                                            "The code keeps being changed. Try again." };
+    static const struct fault overtaken = { .code = FAULT_CONFLICT,
+                                            .message = "The code keeps being changed. Try again." };
     struct change *change = arg;
     const struct gadget_update *update = &change->update;
     json_decref(change->record);

@@ -75,7 +75,7 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
         free(line->revision);
         line->revision = xstrdup(record_string(change->state, "revision"));
     }
-    if (change->afterwards.commands && (!fault || fault == &fault_no_gadget))
+    if (change->afterwards.commands && (!fault || fault_is(fault, CAUSE_NO_GADGET)))
         store_send(&change->afterwards, NULL, NULL);
     if (change->done)
         change->done(change->arg, fault, fault ? NULL : change->result);

@@ -193,7 +193,7 @@ static void keep_subscribed(void *arg);
 
 static void subscribe_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
-    bool refused = fault && strstr(fault->message, "Redis refused");
+    bool refused = fault_is(fault, CAUSE_REDIS_REFUSED);
     if (refused && !refusal_reported)
         report("changes on other nodes will be noticed late: %s", fault->message);
     refusal_reported = refused;

@@ -22,8 +22,7 @@ static void heartbeat_answered(void *arg, const struct fault *fault, redisReply 
     if (closed)
         return;
     /* A Redis that is full can still be read, and somebody has to make room in it. */
-    struct span problem = span_of(fault ? fault->message : "");
-    bool answered = !fault || span_take_prefix(&problem, "Redis refused");
+    bool answered = !fault || fault_is(fault, CAUSE_REDIS_REFUSED);
     if (!fault && !span_is(reply_span(replies[0]), store_run()))
         on_lapse();
     /* The process before this one may have died between a change and its recall. */

@@ -90,11 +90,14 @@ const struct fault *fitness_explain(const char *error, struct fault *fault)
         if (strncmp(error, causes[i].code, strlen(causes[i].code)) != 0)
             continue;
         fault_set(fault, FAULT_UNAVAILABLE, "%s. Redis refused: %s", causes[i].cause, error);
+        fault->cause = CAUSE_REDIS_REFUSED;
         if (clock_now() - causes[i].reported >= REMINDER_MS) {
             causes[i].reported = clock_now();
             report("%s", fault->message);
         }
         return fault;
     }
-    return fault_set(fault, FAULT_UNAVAILABLE, "Redis refused: %s", error);
+    fault_set(fault, FAULT_UNAVAILABLE, "Redis refused: %s", error);
+    fault->cause = CAUSE_REDIS_REFUSED;
+    return fault;
 }

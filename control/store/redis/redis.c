@@ -10,8 +10,9 @@
 /* Silence is counted in ticks rather than by the clock, so that our own pause is not Redis's. */
 enum { TICK_MS = 1000, SILENT_TICKS_MAX = 10, RECHECK_TICKS = 3, PENDING_MAX = 200000 };
 
-const struct fault redis_conflict = { FAULT_UNAVAILABLE,
-                                      "Too many changes were made at once. Try again." };
+const struct fault redis_conflict = { .code = FAULT_UNAVAILABLE,
+                                      .cause = CAUSE_CONTENDED,
+                                      .message = "Too many changes were made at once. Try again." };
 
 struct pending {
     struct list link;

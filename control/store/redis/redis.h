@@ -17,7 +17,7 @@
 
 /*
  * `replies` has one borrowed reply per command, none of them an error; or is NULL if there is a
- * fault. That is `redis_conflict` itself if a watched key changed.
+ * fault. Its cause is CAUSE_CONTENDED if a watched key changed.
  */
 typedef void query_cb(void *arg, const struct fault *fault, redisReply **replies);
 extern const struct fault redis_conflict;

@@ -91,7 +91,7 @@ void transaction_retry(struct transaction *transaction)
 static void transaction_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct transaction *transaction = arg;
-    if (fault == &redis_conflict)
+    if (fault_is(fault, CAUSE_CONTENDED))
         transaction_retry(transaction);
     else if (fault)
         transaction_finish(transaction, fault, NULL);

@@ -5,8 +5,9 @@
 #include "store/redis/keys.h"
 #include "store/redis/transaction.h"
 
-const struct fault fault_elsewhere = { FAULT_UNAVAILABLE,
-                                       "The gadget is running on another node." };
+const struct fault fault_elsewhere = { .code = FAULT_UNAVAILABLE,
+                                       .cause = CAUSE_ELSEWHERE,
+                                       .message = "The gadget is running on another node." };
 
 void lease_add_creation(struct query *query, const char *gadget)
 {
@@ -29,8 +30,10 @@ void lease_add_check(struct query *query, const struct lease *lease)
 
 const struct fault *lease_check(const redisReply *reply)
 {
-    static const struct fault lost = { FAULT_UNAVAILABLE,
-                                       "The gadget has moved to another node, or was deleted." };
+    static const struct fault lost = {
+        .code = FAULT_UNAVAILABLE,
+        .message = "The gadget has moved to another node, or was deleted."
+    };
     return reply->integer == 1 ? NULL : &lost;
 }
 

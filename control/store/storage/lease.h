@@ -17,8 +17,8 @@ struct lease {
 
 /*
  * Fills in `lease`, whose `gadget` the caller has set and which must last until `done`. Gives
- * {record, files, bindings: [name]} as they were at that moment. The fault is `fault_elsewhere`
- * itself if another live node runs the gadget.
+ * {record, files, bindings: [name]} as they were at that moment. The fault has CAUSE_ELSEWHERE
+ * if another live node runs the gadget.
  */
 void lease_take(struct lease *lease, value_cb *done, void *arg);
 extern const struct fault fault_elsewhere;

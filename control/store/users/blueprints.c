@@ -12,7 +12,8 @@
 /* The field of a version's hash that holds all but its files. No file can have this name. */
 #define DETAILS ""
 
-const struct fault fault_no_blueprint = { FAULT_NOT_FOUND, "There is no such blueprint." };
+const struct fault fault_no_blueprint = { .code = FAULT_NOT_FOUND,
+                                          .message = "There is no such blueprint." };
 
 /* A hash of records, as an object. */
 static json_t *reply_records(const redisReply *reply)

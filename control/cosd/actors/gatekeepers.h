@@ -1,0 +1,19 @@
+/*
+ * The gatekeepers that are running on this node: one actor for each binding in use, with no storage
+ * and no lease. Stopping one loses nothing.
+ */
+#ifndef COS_COSD_ACTORS_GATEKEEPERS_H
+#define COS_COSD_ACTORS_GATEKEEPERS_H
+
+#include "cosd/channels/end.h"
+#include "data/fault.h"
+
+/* Joins or refuses a session that a gadget's actor has opened to `env[name]`. */
+void gatekeeper_connect(const char *gadget, struct span name, struct end *session);
+
+/* As kernel/core/kernel.h describes them. */
+void gatekeeper_call(json_t *binding, const char *method, json_t *args, uint64_t timeout_ms,
+                     value_cb *done, void *arg);
+void gatekeepers_stop(const char *member, const char *value, const char *reason);
+
+#endif
