@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "folder/folder.h"
 #include "kernel/blueprints/archive.h"
 #include "kernel/blueprints/blueprints.h"

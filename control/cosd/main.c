@@ -2,31 +2,33 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "cosd/actors/control_call.h"
 #include "cosd/actors/decoder.h"
 #include "cosd/actors/gatekeepers.h"
-#include "cosd/actors/room.h"
+#include "cosd/actors/quota.h"
 #include "cosd/actors/runner.h"
-#include "cosd/actors/snippets.h"
 #include "cosd/actors/spawner.h"
 #include "cosd/actors/trial.h"
 #include "cosd/actors/usage.h"
-#include "cosd/actors/waker.h"
 #include "cosd/blueprints.h"
+#include "cosd/callers/gadget_call.h"
+#include "cosd/callers/snippets.h"
+#include "cosd/callers/waker.h"
 #include "cosd/channels/request.h"
+#include "cosd/config/settings.h"
+#include "cosd/config/version.h"
 #include "cosd/identity/identify.h"
 #include "cosd/link/link.h"
 #include "cosd/link/link_tls.h"
 #include "cosd/link/listener.h"
 #include "cosd/node.h"
 #include "cosd/nodes/cutoff.h"
+#include "cosd/nodes/forwarded.h"
 #include "cosd/operator/maintenance.h"
 #include "cosd/operator/scrape.h"
 #include "cosd/outside.h"
 #include "cosd/routes/export.h"
-#include "cosd/settings.h"
+#include "cosd/routes/routes.h"
 #include "cosd/supervisor.h"
-#include "cosd/version.h"
 #include "kernel/actions/applier.h"
 #include "kernel/core/kernel.h"
 #include "kernel/manifests/modes.h"
@@ -52,7 +54,7 @@ static void gadget_deleted(const char *gadget)
     runner_stop(gadget, CLOSE_ACCESS_REMOVED, "The gadget has been deleted.");
     gatekeepers_stop("gadget", gadget, "The gadget has been deleted.");
     alarms_remove(gadget);
-    room_forget(gadget);
+    quota_forget(gadget);
 }
 
 static void user_suspended(const char *user)
@@ -73,8 +75,17 @@ static void redis_lost(void)
     runners_stop(CLOSE_RESTART, "The connection to Redis was lost.");
 }
 
+static void serve_request(struct request *request)
+{
+    if (request_field(request, "forward").data)
+        serve_forwarded(request);
+    else
+        route_request(request);
+}
+
 static void start_listening(void)
 {
+    links_serve(serve_request);
     char *operator_path = xasprintf("%s/cosctl.sock", settings.data);
     /* Whoever can open the link is believed about identity, so it is for nginx's group only. */
     if (settings.listen_path)

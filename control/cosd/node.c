@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cosd/link/link_address.h"
-#include "cosd/settings.h"
+#include "cosd/config/link_address.h"
+#include "cosd/config/settings.h"
 #include "data/id.h"
 #include "loop/report.h"
 

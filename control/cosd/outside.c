@@ -9,7 +9,7 @@
 
 #include "base/embed.h"
 #include "base/utf8.h"
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "kernel/accounts/provider.h"
 #include "kernel/consent/clients.h"
 #include "kernel/core/text.h"

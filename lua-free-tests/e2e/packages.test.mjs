@@ -59,7 +59,7 @@ test("the man pages have every command and setting", async () => {
     help.match(/(?<=^ {2})[a-z]+/gm).filter((command) => !isListed(command)),
     [],
   );
-  const named = read(root, "control/cosd/settings.c") + read(staged, "etc/cos/cosd.env");
+  const named = read(root, "control/cosd/config/settings.c") + read(staged, "etc/cos/cosd.env");
   for (const setting of named.match(/\bCOS_[A-Z_]+/g)) assert.ok(cosd.includes(setting), setting);
 });
 

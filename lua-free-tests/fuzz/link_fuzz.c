@@ -4,12 +4,9 @@
 
 #include "cosd/link/link.h"
 #include "cosd/routes/resume_route.h"
-#include "cosd/routes/routes.h"
 #include "fuzz.h"
 #include "loop/counters.h"
 #include "peer.h"
-
-void __wrap_route_request(struct request *request);
 
 static void body_read(struct request *request, struct span body)
 {
@@ -17,7 +14,7 @@ static void body_read(struct request *request, struct span body)
 }
 
 /* The real routes need Redis. These answer in each of the ways that they do. */
-void __wrap_route_request(struct request *request)
+static void serve_request(struct request *request)
 {
     static struct principal user = { .refs = 1, .kind = PRINCIPAL_USER, .name = "fuzz" };
     struct span path = request_field(request, "path");
@@ -35,6 +32,7 @@ void __wrap_route_request(struct request *request)
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     peer_init();
+    links_serve(serve_request);
     return 0;
 }
 

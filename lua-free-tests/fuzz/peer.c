@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "loop/loop.h"
 
 enum { TURNS = 4 };

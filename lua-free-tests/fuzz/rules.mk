@@ -4,8 +4,9 @@
 FUZZ_CC ?= clang
 FUZZERS := $(patsubst lua-free-tests/%.c,build/%,$(wildcard lua-free-tests/fuzz/*_fuzz.c))
 FUZZED := $(call sources,control/base control/rpc) lua-free-tests/fuzz/peer.c \
-	$(addprefix control/cosd/,actors/actor.c actors/sessions.c channels/border.c channels/replay.c \
-		channels/request.c channels/resumable.c identity/jwt.c link/link.c routes/resume_route.c) \
+	$(addprefix control/cosd/,actors/actor.c actors/sessions.c channels/flow_control.c \
+		channels/replay.c channels/request.c channels/resumable.c identity/jwt.c link/link.c \
+		routes/resume_route.c) \
 	$(addprefix control/actor/,bridge/names.c bridge/pack.c bridge/unpack.c storage/decode.c \
 		storage/encode.c web/zlib.c) \
 	control/store/storage/commit.c control/store/storage/storage.c control/outbound/url.c control/mcp/message.c \

@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "cosd/actors/sessions.h"
 #include "cosd/actors/spawner.h"
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "kernel/core/logs.h"
 #include "loop/counters.h"
 
@@ -23,7 +23,7 @@ struct actor {
     const struct actor_events *events;
     void *arg;
     uint32_t id;
-    struct seat seat;
+    struct actor_slot slot;
     struct conn main, answer;
     struct sessions sessions;
 
@@ -54,7 +54,7 @@ void actor_stop(struct actor *actor, uint16_t code, const char *reason)
     actor->stop_code = code;
     actor->stop_reason = xstrdup(reason);
     spawner_kill(actor->id);
-    seat_leave(&actor->seat);
+    slot_leave(&actor->slot);
     conn_close(&actor->main);
     conn_close(&actor->answer);
     /* The owner hears first, so that the log has the reason before any client asks for it. */
@@ -210,7 +210,7 @@ static void sessions_changed(void *arg)
 
 struct actor *actor_spawn(const struct actor_events *events, void *arg, struct fault *fault)
 {
-    if (!seat_find(fault))
+    if (!slot_find(fault))
         return NULL;
     /* The actor's ends block. Ours stop doing so when the loop takes them. */
     int main[2] = { -1, -1 }, answer[2];
@@ -229,13 +229,13 @@ struct actor *actor_spawn(const struct actor_events *events, void *arg, struct f
     actor->main.pausable = true;
     conn_open(&actor->answer, answer[0], FRAME_HEADER_SIZE + ACTOR_FRAME_MAX, answer_input, actor);
     sessions_init(&actor->sessions, &actor->main, sessions_changed, actor);
-    seat_take(&actor->seat, actor);
+    slot_take(&actor->slot, actor);
     return actor;
 }
 
-struct seat *actor_seat(struct actor *actor)
+struct actor_slot *actor_slot(struct actor *actor)
 {
-    return &actor->seat;
+    return &actor->slot;
 }
 
 void actor_add_file(struct actor *actor, const char *name, struct span text)
@@ -295,7 +295,7 @@ void actor_set_bindings(struct actor *actor, const json_t *names)
 
 struct end *actor_open_session(struct actor *actor, enum session_kind kind)
 {
-    seat_set_idle(&actor->seat, false);
+    slot_set_idle(&actor->slot, false);
     return sessions_open(&actor->sessions, kind);
 }
 
@@ -307,7 +307,7 @@ json_t *actor_describe(const struct actor *actor)
 
 void actor_alarm(struct actor *actor)
 {
-    seat_set_idle(&actor->seat, false);
+    slot_set_idle(&actor->slot, false);
     frame_put(conn_output(&actor->main), FRAME_ALARM, 0, SPAN(""));
 }
 

@@ -13,8 +13,8 @@
 #ifndef COS_COSD_ACTORS_ACTOR_H
 #define COS_COSD_ACTORS_ACTOR_H
 
-#include "cosd/actors/seats.h"
 #include "cosd/actors/sessions.h"
+#include "cosd/actors/slots.h"
 #include "data/fault.h"
 
 /* Each may be NULL. */
@@ -33,11 +33,11 @@ struct actor_events {
     void (*connect)(void *arg, struct span name, struct end *session);
 };
 
-/* Starts the fork. Returns NULL, having filled in `fault`, with no seat or descriptors for it. */
+/* Starts the fork. Returns NULL, having filled in `fault`, with no slot or descriptors for it. */
 struct actor *actor_spawn(const struct actor_events *events, void *arg, struct fault *fault);
 
 /* Its owner says whose it is, and when it is idle. A session or an alarm makes it busy again. */
-struct seat *actor_seat(struct actor *actor);
+struct actor_slot *actor_slot(struct actor *actor);
 
 /* These three are for an actor that has not stopped, in this order. */
 void actor_add_file(struct actor *actor, const char *name, struct span text);

@@ -2,12 +2,9 @@
 
 #include <stdlib.h>
 
-#include "cosd/actors/runner.h"
 #include "cosd/channels/port_end.h"
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "kernel/calls/remote.h"
-
-enum { GADGET_ANSWER_MS = 30 * 1000 };
 
 struct control {
     struct end *port; /* NULL once it has closed */
@@ -52,31 +49,4 @@ void control_call(struct end *session, const char *method, json_t *args, uint64_
     end_join(session, control->port);
     remote_call(main, method, args, timeout_ms, control_answered, control);
     cap_unref(main);
-}
-
-struct waiting {
-    const char *method;
-    json_t *args;
-    value_cb *done;
-    void *arg;
-};
-
-static void gadget_connected(void *arg, const struct fault *fault, struct end *session)
-{
-    struct waiting *call = arg;
-    if (fault)
-        call->done(call->arg, fault, NULL);
-    else
-        control_call(session, call->method, json_incref(call->args), GADGET_ANSWER_MS, call->done,
-                     call->arg);
-    json_decref(call->args);
-    free(call);
-}
-
-void control_call_gadget(const char *gadget, const char *method, json_t *args, value_cb *done,
-                         void *arg)
-{
-    struct waiting *call = xmalloc(sizeof *call);
-    *call = (struct waiting){ method, args, done, arg };
-    runner_connect(gadget, SESSION_CONTROL, gadget_connected, call);
 }

@@ -13,8 +13,4 @@ struct rpc_limits control_limits(void);
 void control_call(struct end *session, const char *method, json_t *args, uint64_t timeout_ms,
                   value_cb *done, void *arg);
 
-/* The same on a gadget, which is started if need be. `method` is a constant. */
-void control_call_gadget(const char *gadget, const char *method, json_t *args, value_cb *done,
-                         void *arg);
-
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/embed.h"
 #include "cosd/channels/port_end.h"
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 
 EMBED(decoder_code, "build/gen/archive/server.js");
 

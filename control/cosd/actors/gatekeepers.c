@@ -6,7 +6,7 @@
 #include "cosd/actors/actor.h"
 #include "cosd/actors/control_call.h"
 #include "cosd/channels/port_end.h"
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "kernel/bindings/bindings.h"
 #include "kernel/core/logs.h"
 #include "kernel/host/host.h"
@@ -48,7 +48,7 @@ static void on_idle(void *arg)
 {
     struct instance *instance = arg;
     bool kept = json_object_get(instance->binding, "id");
-    seat_set_idle(actor_seat(instance->actor), true);
+    slot_set_idle(actor_slot(instance->actor), true);
     timer_start(&instance->idle, kept ? settings.idle_timeout_ms : 0, idle_too_long, instance);
 }
 
@@ -100,7 +100,7 @@ static struct instance *instance_start(json_t *binding, struct fault *fault)
     else
         fault_set(fault, FAULT_UNAVAILABLE, "The gatekeeper %s is not installed.", name);
     if (!instance->actor ||
-        !seat_assign(actor_seat(instance->actor), record_string(binding, "user"), fault)) {
+        !slot_assign(actor_slot(instance->actor), record_string(binding, "user"), fault)) {
         if (instance->actor)
             actor_free(instance->actor);
         free(instance);

@@ -13,8 +13,8 @@
 
 #include "cosd/actors/actor.h"
 #include "cosd/actors/gatekeepers.h"
-#include "cosd/actors/room.h"
-#include "cosd/settings.h"
+#include "cosd/actors/quota.h"
+#include "cosd/config/settings.h"
 #include "kernel/code/code.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/logs.h"
@@ -40,7 +40,7 @@ struct runner {
     struct list link;
     struct list waiters; /* each is a request that a link holds, or held */
     struct actor *actor;
-    struct room room;
+    struct quota quota;
     struct storage *storage; /* NULL while starting */
     json_t *bindings;        /* their names, if they changed while it was starting */
     unsigned binding_changes;
@@ -119,7 +119,7 @@ static void runner_finish(void *arg)
     struct runner *runner = arg;
     if (runner->actor)
         actor_free(runner->actor);
-    room_leave(&runner->room);
+    quota_close(&runner->quota);
     runner->actor = NULL;
     runner->storage = NULL;
     json_decref(runner->bindings);
@@ -144,7 +144,7 @@ static const char *on_request(void *arg, const struct frame *frame)
         return "The gadget's process spoke before it was started.";
     if (frame->type == FRAME_QUOTA) {
         struct buf items = { 0 };
-        room_answer(&runner->room, &items);
+        quota_answer(&runner->quota, &items);
         actor_answer(runner->actor, buf_span(&items));
         buf_free(&items);
         return NULL;
@@ -184,7 +184,7 @@ static void on_idle(void *arg)
 {
     struct runner *runner = arg;
     runner->has_sessions = false;
-    seat_set_idle(actor_seat(runner->actor), !runner->alarm);
+    slot_set_idle(actor_slot(runner->actor), !runner->alarm);
     if (!runner->alarm)
         timer_start(&runner->idle, settings.idle_timeout_ms, idle_too_long, runner);
 }
@@ -236,7 +236,7 @@ static void on_storage_failed(void *arg, const char *reason)
 static const char *on_resize(void *arg, uint64_t used)
 {
     struct runner *runner = arg;
-    return room_resize(&runner->room, used);
+    return quota_resize(&runner->quota, used);
 }
 
 static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken)
@@ -249,8 +249,8 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken
         runner_finish(runner);
         return;
     }
-    room_set_used(&runner->room, runner->lease.used);
-    uint64_t quota = room_quota(&runner->room);
+    quota_set_used(&runner->quota, runner->lease.used);
+    uint64_t quota = quota_limit(&runner->quota);
     /* on_resize() believes the actor, so one that has lied gets only the present room. */
     runner->storage = storage_open(
         &runner->lease, runner->lease.misstated ? quota : settings.storage_quota, &events, runner);
@@ -275,7 +275,7 @@ static void runner_got_owner(void *arg, const struct fault *fault, json_t *owner
 {
     struct runner *runner = arg;
     struct fault full;
-    if (!fault && seat_assign(actor_seat(runner->actor), json_string_value(owner), &full))
+    if (!fault && slot_assign(actor_slot(runner->actor), json_string_value(owner), &full))
         lease_take(&runner->lease, runner_got_lease, runner);
     else
         runner_got_lease(runner, fault ? fault : &full, NULL);
@@ -290,7 +290,7 @@ static void runner_start(struct runner *runner)
     runner->started = clock_now();
     runner->actor = actor_spawn(&events, runner, &fault);
     if (runner->actor)
-        room_enter(&runner->room, runner->lease.gadget, runner_got_owner, runner);
+        quota_open(&runner->quota, runner->lease.gadget, runner_got_owner, runner);
     else
         runner_got_lease(runner, &fault, NULL);
 }

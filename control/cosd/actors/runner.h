@@ -9,12 +9,9 @@
 typedef void session_cb(void *arg, const struct fault *fault, struct end *session);
 
 /*
- * Opens a session on a gadget, on whichever node runs it, or starts it here. The caller has checked
- * access. It is in locate.c.
+ * Opens a session on a gadget, which is started if need be. The caller has checked access. The
+ * fault is `fault_elsewhere` (store/storage/lease.h) if another node runs it.
  */
-void runner_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
-
-/* The same, but the fault is `fault_elsewhere` (store/storage/lease.h) if another node runs it. */
 void runner_connect_here(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
 
 /* Whether it is starting, running or stopping on this node. */
@@ -26,10 +23,8 @@ extern const struct fault fault_shutting_down;
 /*
  * Has a gadget run its alarm if that is due, starting it if need be. `done` gets no session, and is
  * called when the handler or the actor has ended. One at a time for each gadget. The fault is
- * `fault_elsewhere` if that is another node's job. The first is in locate.c, and looks before it
- * forks.
+ * `fault_elsewhere` if that is another node's job.
  */
-void runner_wake(const char *gadget, session_cb *done, void *arg);
 void runner_wake_here(const char *gadget, session_cb *done, void *arg);
 
 /* Updates `env`, if the gadget is running. */

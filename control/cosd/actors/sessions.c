@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "cosd/channels/border.h"
-#include "cosd/settings.h"
+#include "cosd/channels/flow_control.h"
+#include "cosd/config/settings.h"
 
 enum { SESSIONS_MAX = 16384, OUTGOING_MAX = 256 };
 
@@ -11,10 +11,10 @@ struct session {
     struct end end;
     struct list link;
     struct sessions *sessions;
-    uint32_t id;          /* also its channel to the actor */
-    struct border border; /* counts the messages each way */
-    bool unjoined;        /* the actor opened it, and its owner has yet to say where it leads */
-    struct buf early;     /* what the actor has sent meanwhile, which its credit bounds */
+    uint32_t id;              /* also its channel to the actor */
+    struct flow_control flow; /* counts the messages each way */
+    bool unjoined;            /* the actor opened it, and its owner has yet to say where it leads */
+    struct buf early;         /* what the actor has sent meanwhile, which its credit bounds */
 };
 
 static void session_remove(struct session *session)
@@ -37,7 +37,7 @@ static void session_tell_actor(struct session *session, const struct frame *fram
 static void session_receive(struct end *end, const struct frame *frame)
 {
     struct session *session = CONTAINER_OF(end, struct session, end);
-    border_note(&session->border, frame);
+    flow_note(&session->flow, frame);
     session_tell_actor(session, frame);
     if (frame->type == FRAME_CLOSE)
         session_remove(session);
@@ -47,7 +47,7 @@ static void session_receive(struct end *end, const struct frame *frame)
 static void session_abort(struct session *session, uint16_t code, const char *reason)
 {
     /* In the middle of a message there is no way to send another; CLOSE has the reason too. */
-    if (!session->border.in.mid_message)
+    if (!session->flow.in.mid_message)
         end_send_abort(&session->end, reason);
     /* The peer may have closed on seeing that. */
     if (!list_empty(&session->link))
@@ -58,15 +58,15 @@ static void session_abort(struct session *session, uint16_t code, const char *re
 static bool session_input_data(struct session *session, const struct frame *frame)
 {
     struct sessions *sessions = session->sessions;
-    enum border_verdict verdict = border_admit(&session->border, frame);
-    if (verdict == BORDER_PASS && session->unjoined)
+    enum flow_verdict verdict = flow_admit(&session->flow, frame);
+    if (verdict == FLOW_PASS && session->unjoined)
         frame_put(&session->early, frame->type, 0, frame->payload);
-    else if (verdict == BORDER_PASS)
+    else if (verdict == FLOW_PASS)
         end_send(&session->end, frame);
-    if (verdict != BORDER_TOO_BIG)
-        return verdict == BORDER_PASS;
+    if (verdict != FLOW_TOO_BIG)
+        return verdict == FLOW_PASS;
     char *reason = xasprintf("The gadget's message is over the size limit of %zu bytes.",
-                             session->border.max_message);
+                             session->flow.max_message);
     if (conn_is_open(sessions->conn))
         frame_put_close(conn_output(sessions->conn), session->id, CLOSE_TOO_BIG, span_of(reason));
     session_abort(session, CLOSE_TOO_BIG, reason);
@@ -99,7 +99,7 @@ bool sessions_input(struct sessions *sessions, const struct frame *frame)
     if (frame->type != FRAME_CREDIT)
         return session_input_data(session, frame);
     uint32_t credit;
-    if (!border_admit_credit(&session->border, frame, &credit))
+    if (!flow_admit_credit(&session->flow, frame, &credit))
         return false;
     if (credit)
         end_send_credit(&session->end, credit);
@@ -110,7 +110,7 @@ static struct session *session_add(struct sessions *sessions, uint32_t id)
 {
     struct session *session = xmalloc(sizeof *session);
     *session = (struct session){ .end.receive = session_receive, .sessions = sessions, .id = id };
-    border_init(&session->border, settings.max_message);
+    flow_init(&session->flow, settings.max_message);
     idmap_put(&sessions->by_id, id, session);
     list_append(&sessions->all, &session->link);
     return session;

@@ -7,7 +7,7 @@
 
 #include "base/idmap.h"
 #include "base/spawn.h"
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "loop/counters.h"
 #include "loop/loop.h"
 #include "loop/report.h"

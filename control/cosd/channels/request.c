@@ -100,7 +100,7 @@ static void request_reply_error(struct request *request, unsigned status, struct
 static void request_close(struct request *request, uint16_t code, struct span reason)
 {
     /* An HTTP answer that is whole must not look broken, even if it only says what went wrong. */
-    bool whole = !request->upgrade && request->border.out.messages;
+    bool whole = !request->upgrade && request->flow.out.messages;
     if (!request->replied) {
         unsigned status = code == CLOSE_SIGNED_OUT       ? 401
                           : code == CLOSE_ACCESS_REMOVED ? 403
@@ -117,8 +117,7 @@ static void request_close(struct request *request, uint16_t code, struct span re
 
 static void request_abort(struct request *request, uint16_t code, const char *reason)
 {
-    if (request->upgrade && request->replied && !request->lost &&
-        !request->border.out.mid_message) {
+    if (request->upgrade && request->replied && !request->lost && !request->flow.out.mid_message) {
         struct buf *out = request_output(request);
         size_t begun = frame_begin(out, FRAME_MESSAGE, request->id);
         abort_message_put(out, reason);
@@ -129,7 +128,7 @@ static void request_abort(struct request *request, uint16_t code, const char *re
 
 static void request_abort_too_big(struct request *request)
 {
-    char *reason = xasprintf(MESSAGE_TOO_BIG, request->border.max_message);
+    char *reason = xasprintf(MESSAGE_TOO_BIG, request->flow.max_message);
     request_abort(request, CLOSE_TOO_BIG, reason);
     free(reason);
 }
@@ -144,11 +143,11 @@ static void request_receive(struct end *end, const struct frame *frame)
         request_close(request, code, reason);
         return;
     }
-    if (frame->type != FRAME_CREDIT && !request->upgrade && request->border.out.messages)
+    if (frame->type != FRAME_CREDIT && !request->upgrade && request->flow.out.messages)
         return;
     if (frame->type != FRAME_CREDIT && !request->replied)
         request_reply(request, request->status);
-    border_note(&request->border, frame);
+    flow_note(&request->flow, frame);
     frame_put(request_output(request), frame->type, request->id, frame->payload);
 }
 
@@ -163,7 +162,7 @@ struct request *request_open(struct channels *channels, const struct frame *open
                                  .id = open->channel,
                                  .held = true };
     buf_put_span(&request->fields, open->payload);
-    border_init(&request->border, SIZE_MAX);
+    flow_init(&request->flow, SIZE_MAX);
     idmap_put(&channels->requests, request->id, request);
     list_append(&open_requests, &request->link);
     counters.websockets += request->upgrade;
@@ -186,22 +185,22 @@ static void request_deliver_body(struct request *request)
 /* The body is kept until it is whole, so it is the route's limit that bounds it, not the credit. */
 static void request_want_body(struct request *request)
 {
-    int64_t owed = CHANNEL_WINDOW - request->border.in.credit;
+    int64_t owed = CHANNEL_WINDOW - request->flow.in.credit;
     if (owed < CHANNEL_CREDIT_STEP)
         return;
-    request->border.in.credit += owed;
+    request->flow.in.credit += owed;
     frame_put_credit(request_output(request), request->id, (uint32_t)owed);
 }
 
 static bool request_input_data(struct request *request, const struct frame *frame)
 {
-    if (!request->upgrade && request->border.in.messages)
+    if (!request->upgrade && request->flow.in.messages)
         return false;
-    enum border_verdict verdict = border_admit(&request->border, frame);
-    if (verdict == BORDER_TOO_BIG)
+    enum flow_verdict verdict = flow_admit(&request->flow, frame);
+    if (verdict == FLOW_TOO_BIG)
         request_abort_too_big(request);
-    if (verdict != BORDER_PASS)
-        return verdict != BORDER_BROKEN;
+    if (verdict != FLOW_PASS)
+        return verdict != FLOW_BROKEN;
     counters.received_bytes += frame->payload.len;
     if (request->end.peer)
         end_send(&request->end, frame);
@@ -221,7 +220,7 @@ bool request_input(struct request *request, const struct frame *frame)
     uint32_t credit;
     switch (frame->type) {
     case FRAME_CREDIT:
-        if (!border_admit_credit(&request->border, frame, &credit))
+        if (!flow_admit_credit(&request->flow, frame, &credit))
             return false;
         if (credit)
             end_send_credit(&request->end, credit);
@@ -430,7 +429,7 @@ void request_fail(struct request *request, const struct fault *fault)
 /* Applies a size limit, to what came early too. False if the request has closed. */
 static bool request_limit(struct request *request, size_t max_message)
 {
-    request->border.max_message = max_message;
+    request->flow.max_message = max_message;
     struct buf unread = request->early;
     size_t size = 0;
     for (struct frame frame; frame_take(&unread, LINK_FRAME_MAX, &frame) == FRAME_OK;) {
@@ -503,7 +502,7 @@ void request_read_body(struct request *request, size_t max,
     }
     request->held = false;
     request->body_read = done;
-    if (request->border.in.messages) {
+    if (request->flow.in.messages) {
         request_deliver_body(request);
         return;
     }

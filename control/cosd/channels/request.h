@@ -8,8 +8,8 @@
 #define COS_COSD_CHANNELS_REQUEST_H
 
 #include "base/idmap.h"
-#include "cosd/channels/border.h"
 #include "cosd/channels/end.h"
+#include "cosd/channels/flow_control.h"
 #include "kernel/sharing/passes.h"
 #include "loop/conn.h"
 
@@ -35,7 +35,7 @@ struct request {
     struct list link;
     struct channels *channels; /* NULL once it has closed, or is parked */
     uint32_t id;
-    struct border border;
+    struct flow_control flow;
     struct buf early; /* frames that came before there was anywhere to send them */
     struct buf reply; /* fields */
     bool held, replied, parked, present;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "cosd/channels/replay.h"
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 
 enum {
     INBOX_MAX = 1024 * 1024,

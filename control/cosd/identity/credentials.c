@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "kernel/agents/tokens.h"
 #include "kernel/core/text.h"
 

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "cosd/config/settings.h"
 #include "cosd/identity/credentials.h"
 #include "cosd/identity/jwks.h"
-#include "cosd/settings.h"
 #include "kernel/core/text.h"
 #include "rpc/json.h"
 

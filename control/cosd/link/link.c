@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "cosd/nodes/forwarded.h"
-#include "cosd/routes/routes.h"
 #include "loop/counters.h"
 #include "loop/report.h"
 
@@ -21,6 +19,13 @@ struct link {
     bool greeted;
     struct timer hello;
 };
+
+static void (*serve_request)(struct request *request);
+
+void links_serve(void (*serve)(struct request *request))
+{
+    serve_request = serve;
+}
 
 static void link_close(struct link *link, const char *problem)
 {
@@ -65,10 +70,8 @@ static const char *link_open(struct link *link, const struct frame *frame)
     struct request *request = request_open(&link->channels, frame);
     if (link->channels.requests.count > CHANNELS_MAX)
         request_refuse(request, 503, "Too many connections are open.");
-    else if (request_field(request, "forward").data)
-        serve_forwarded(request);
     else
-        route_request(request);
+        serve_request(request);
     return NULL;
 }
 

@@ -2,7 +2,11 @@
 #ifndef COS_COSD_LINK_LINK_H
 #define COS_COSD_LINK_LINK_H
 
+#include "cosd/channels/request.h"
 #include "loop/conn.h"
+
+/* Before any link is accepted. `serve` answers each request, now or later. */
+void links_serve(void (*serve)(struct request *request));
 
 /* Each takes a connected socket. Whoever reached the operator's socket is the operator. */
 void link_accept(int fd);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cosd/link/link_address.h"
+#include "cosd/config/link_address.h"
 #include "loop/report.h"
 
 enum { PAUSE_MS = 500 };

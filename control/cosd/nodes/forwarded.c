@@ -1,9 +1,9 @@
 #include "cosd/nodes/forwarded.h"
 
 #include "cosd/actors/runner.h"
+#include "cosd/config/settings.h"
 #include "cosd/nodes/cutoff.h"
 #include "cosd/nodes/peers.h"
-#include "cosd/settings.h"
 #include "store/storage/lease.h"
 
 static void forwarded_connected(void *request, const struct fault *fault, struct end *session)

@@ -1,10 +1,11 @@
 /*
- * runner_connect() and runner_wake(). A gadget is wherever its lease is, and that can change at any
- * step, so each refusal that a move could explain leads to another look.
+ * A gadget is wherever its lease is, and that can change at any step, so each refusal that a move
+ * could explain leads to another look.
  */
+#include "cosd/nodes/locate.h"
+
 #include <stdlib.h>
 
-#include "cosd/actors/runner.h"
 #include "cosd/nodes/peers.h"
 #include "store/nodes/nodes.h"
 #include "store/storage/lease.h"
@@ -88,7 +89,7 @@ static bool is_likely_here(const char *gadget)
     return nodes_alone() || runner_is_here(gadget);
 }
 
-void runner_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg)
+void locate_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg)
 {
     struct search *search = search_new(gadget, done, arg);
     search->kind = kind;
@@ -108,7 +109,7 @@ static void wake_got_holder(void *arg, const struct fault *fault, json_t *holder
     free(search);
 }
 
-void runner_wake(const char *gadget, session_cb *done, void *arg)
+void locate_wake(const char *gadget, session_cb *done, void *arg)
 {
     if (is_likely_here(gadget))
         runner_wake_here(gadget, done, arg);

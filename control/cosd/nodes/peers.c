@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "cosd/channels/border.h"
+#include "cosd/channels/flow_control.h"
 #include "cosd/link/link_tls.h"
 #include "loop/counters.h"
 #include "loop/dial.h"
@@ -43,7 +43,7 @@ struct channel {
     struct list link;
     struct peer *peer;
     uint32_t id;
-    struct border border;
+    struct flow_control flow;
     bool overdrawn;     /* a message came without credit, as only the one before a CLOSE may */
     forwarded_cb *done; /* NULL once it has been answered */
     void *arg;
@@ -69,7 +69,7 @@ static void channel_remove(struct channel *channel)
 static void channel_receive(struct end *end, const struct frame *frame)
 {
     struct channel *channel = CONTAINER_OF(end, struct channel, end);
-    border_note(&channel->border, frame);
+    flow_note(&channel->flow, frame);
     frame_put(peer_output(channel->peer), frame->type, channel->id, frame->payload);
     if (frame->type == FRAME_CLOSE)
         channel_remove(channel);
@@ -83,7 +83,7 @@ static void channel_abort(struct channel *channel, uint16_t code, const char *re
                       code == CLOSE_RESTART);
         return;
     }
-    if (!channel->border.in.mid_message)
+    if (!channel->flow.in.mid_message)
         end_send_abort(&channel->end, reason);
     /* Its other end may have closed on seeing that. */
     if (!list_empty(&channel->link))
@@ -136,14 +136,14 @@ static bool channel_input(struct channel *channel, const struct frame *frame)
     case FRAME_CLOSE:
         return channel_input_close(channel, frame->payload);
     case FRAME_CREDIT:
-        if (!border_admit_credit(&channel->border, frame, &credit))
+        if (!flow_admit_credit(&channel->flow, frame, &credit))
             return false;
         if (credit)
             end_send_credit(&channel->end, credit);
         return true;
     case FRAME_PART:
     case FRAME_MESSAGE:
-        channel->overdrawn = border_admit(&channel->border, frame) != BORDER_PASS;
+        channel->overdrawn = flow_admit(&channel->flow, frame) != FLOW_PASS;
         end_send(&channel->end, frame);
         return true;
     default:
@@ -311,7 +311,7 @@ void peer_open_session(const json_t *holder, const char *gadget, enum session_ki
     *channel = (struct channel){
         .end.receive = channel_receive, .peer = peer, .id = peer->last_id, .done = done, .arg = arg
     };
-    border_init(&channel->border, SIZE_MAX); /* the gadget's node has limited its messages */
+    flow_init(&channel->flow, SIZE_MAX); /* the gadget's node has limited its messages */
     idmap_put(&peer->by_id, channel->id, channel);
     list_append(&peer->channels, &channel->link);
     counters.forwarded_sessions++;

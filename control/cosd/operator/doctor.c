@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cosd/channels/body_end.h"
-#include "cosd/settings.h"
-#include "cosd/version.h"
+#include "cosd/config/settings.h"
+#include "cosd/config/version.h"
 #include "loop/counters.h"
 #include "outbound/http.h"
 #include "outbound/libcurl.h"

@@ -7,7 +7,7 @@
 #include "backup/restore.h"
 #include "backup/rotation.h"
 #include "cosd/channels/port_end.h"
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "kernel/calls/method.h"
 #include "rpc/json.h"
 

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "cosd/channels/body_end.h"
-#include "cosd/version.h"
+#include "cosd/config/version.h"
 #include "loop/counters.h"
 #include "store/redis/health.h"
 

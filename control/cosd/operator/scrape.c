@@ -1,9 +1,9 @@
 #include "cosd/operator/scrape.h"
 
-#include "cosd/link/link_address.h"
+#include "cosd/config/link_address.h"
+#include "cosd/config/settings.h"
 #include "cosd/link/listener.h"
 #include "cosd/operator/metrics.h"
-#include "cosd/settings.h"
 #include "loop/report.h"
 
 enum { SCRAPES_MAX = 64, HEAD_MAX = 8192, LIFETIME_MS = 10 * 1000 };

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "cosd/channels/port_end.h"
+#include "cosd/config/settings.h"
 #include "cosd/routes/resume_route.h"
 #include "cosd/routes/routes.h"
-#include "cosd/settings.h"
 #include "kernel/api/api.h"
 
 enum { SESSIONS_PER_USER = 1024, STRANGER_LIFETIME_MS = 30 * 1000, MEMORY_MIN = 64 * 1024 * 1024 };

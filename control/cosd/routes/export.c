@@ -9,9 +9,9 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
-#include "cosd/actors/runner.h"
 #include "cosd/channels/port_end.h"
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
+#include "cosd/nodes/locate.h"
 #include "kernel/calls/remote.h"
 #include "kernel/code/formats.h"
 #include "kernel/observers/view.h"
@@ -85,7 +85,7 @@ void export_list(const char *gadget, value_cb *done, void *arg)
 {
     struct export_job *job = xmalloc(sizeof *job);
     *job = (struct export_job){ .listed = done, .arg = arg };
-    runner_connect(gadget, SESSION_CONTROL, list_connected, job);
+    locate_connect(gadget, SESSION_CONTROL, list_connected, job);
 }
 
 /* ---- Downloading ---- */
@@ -198,7 +198,7 @@ static void download_got_record(void *request, const struct fault *fault, json_t
                                 .credit = CHANNEL_WINDOW };
     request_hold_pass(request, record);
     request_set(request, "gadget", span_of(job->request->gadget));
-    runner_connect(job->request->gadget, SESSION_CONTROL, list_connected, job);
+    locate_connect(job->request->gadget, SESSION_CONTROL, list_connected, job);
 }
 
 void serve_export(struct request *request)

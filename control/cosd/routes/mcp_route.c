@@ -2,12 +2,12 @@
  */
 #include <stdlib.h>
 
+#include "cosd/config/settings.h"
+#include "cosd/config/version.h"
 #include "cosd/identity/credentials.h"
 #include "cosd/routes/consent_route.h"
 #include "cosd/routes/json_answer.h"
 #include "cosd/routes/routes.h"
-#include "cosd/settings.h"
-#include "cosd/version.h"
 #include "mcp/protocol.h"
 #include "outbound/url.h"
 

@@ -4,16 +4,17 @@
 
 #include "cosd/actors/runner.h"
 #include "cosd/channels/body_end.h"
+#include "cosd/config/settings.h"
 #include "cosd/identity/credentials.h"
 #include "cosd/identity/identify.h"
 #include "cosd/nodes/cutoff.h"
+#include "cosd/nodes/locate.h"
 #include "cosd/operator/doctor.h"
 #include "cosd/operator/maintenance.h"
 #include "cosd/operator/metrics.h"
 #include "cosd/routes/consent_route.h"
 #include "cosd/routes/export.h"
 #include "cosd/routes/resume_route.h"
-#include "cosd/settings.h"
 #include "kernel/blueprints/app.h"
 #include "kernel/identity/signin.h"
 #include "kernel/observers/view.h"
@@ -159,7 +160,7 @@ static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
     request_show_presence(request);
     if (resume_serve(request))
         return;
-    runner_connect(request->gadget, request->upgrade ? SESSION_SOCKET : SESSION_BATCH,
+    locate_connect(request->gadget, request->upgrade ? SESSION_SOCKET : SESSION_BATCH,
                    rpc_connected, request);
 }
 

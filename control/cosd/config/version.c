@@ -1,3 +1,3 @@
-#include "cosd/version.h"
+#include "cosd/config/version.h"
 
 const char cos_version[] = COS_VERSION;

@@ -1,10 +1,10 @@
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 
 #include <stdlib.h>
 
 #include "base/utf8.h"
-#include "cosd/link/link_address.h"
-#include "cosd/redis_settings.h"
+#include "cosd/config/link_address.h"
+#include "cosd/config/redis_settings.h"
 #include "kernel/core/text.h"
 #include "loop/report.h"
 

@@ -1,6 +1,6 @@
 /* Where to listen on TCP: IPV4:PORT or [IPV6]:PORT. */
-#ifndef COS_COSD_LINK_LINK_ADDRESS_H
-#define COS_COSD_LINK_LINK_ADDRESS_H
+#ifndef COS_COSD_CONFIG_LINK_ADDRESS_H
+#define COS_COSD_CONFIG_LINK_ADDRESS_H
 
 #include <stdbool.h>
 #include <sys/socket.h>

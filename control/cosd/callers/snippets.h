@@ -1,6 +1,6 @@
 /* The code that agents are running on this node: one fresh actor for each call, with no storage. */
-#ifndef COS_COSD_ACTORS_SNIPPETS_H
-#define COS_COSD_ACTORS_SNIPPETS_H
+#ifndef COS_COSD_CALLERS_SNIPPETS_H
+#define COS_COSD_CALLERS_SNIPPETS_H
 
 #include "kernel/core/principal.h"
 

@@ -1,6 +1,6 @@
 /* The settings that say how to reach Redis, as docs/redis.md describes them. */
-#ifndef COS_COSD_REDIS_SETTINGS_H
-#define COS_COSD_REDIS_SETTINGS_H
+#ifndef COS_COSD_CONFIG_REDIS_SETTINGS_H
+#define COS_COSD_CONFIG_REDIS_SETTINGS_H
 
 #include "store/redis/address.h"
 

@@ -1,6 +1,6 @@
 /* The environment, as docs/settings.md describes it. */
-#ifndef COS_COSD_SETTINGS_H
-#define COS_COSD_SETTINGS_H
+#ifndef COS_COSD_CONFIG_SETTINGS_H
+#define COS_COSD_CONFIG_SETTINGS_H
 
 #include "store/redis/redis.h"
 

@@ -1,4 +1,4 @@
-#include "cosd/link/link_address.h"
+#include "cosd/config/link_address.h"
 
 #include <stdlib.h>
 #include <uv.h>

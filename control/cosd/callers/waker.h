@@ -3,8 +3,8 @@
  * counts its retries; the back-off here is for a wake that changes nothing, as when the code cannot
  * load.
  */
-#ifndef COS_COSD_ACTORS_WAKER_H
-#define COS_COSD_ACTORS_WAKER_H
+#ifndef COS_COSD_CALLERS_WAKER_H
+#define COS_COSD_CALLERS_WAKER_H
 
 void waker_start(void);
 void waker_stop(void);

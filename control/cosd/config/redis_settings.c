@@ -1,9 +1,9 @@
-#include "cosd/redis_settings.h"
+#include "cosd/config/redis_settings.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-#include "cosd/settings.h"
+#include "cosd/config/settings.h"
 #include "loop/report.h"
 #include "loop/tls.h"
 

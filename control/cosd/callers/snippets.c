@@ -1,13 +1,13 @@
-#include "cosd/actors/snippets.h"
+#include "cosd/callers/snippets.h"
 
 #include <stdlib.h>
 
 #include "base/utf8.h"
 #include "cosd/actors/actor.h"
-#include "cosd/actors/bridge.h"
 #include "cosd/actors/control_call.h"
 #include "cosd/actors/gatekeepers.h"
-#include "cosd/settings.h"
+#include "cosd/callers/agent_session.h"
+#include "cosd/config/settings.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
 #include "store/users/standings.h"
@@ -60,7 +60,7 @@ static void on_connect(void *arg, struct span name, struct end *session)
     struct snippet *snippet = arg;
     const json_t *target = json_object_getn(snippet->env, name.data, name.len);
     if (json_is_string(target))
-        bridge_connect(snippet->agent, json_string_value(target), session);
+        agent_session_connect(snippet->agent, json_string_value(target), session);
     else if (target)
         gatekeeper_connect(snippet->agent->agent, name, session);
     else

@@ -2,42 +2,42 @@
  * Where a channel crosses a socket: the credit, message size and message count of each direction.
  * What comes in is checked, so the ends inside cosd can believe each other. No I/O.
  */
-#ifndef COS_COSD_CHANNELS_BORDER_H
-#define COS_COSD_CHANNELS_BORDER_H
+#ifndef COS_COSD_CHANNELS_FLOW_CONTROL_H
+#define COS_COSD_CHANNELS_FLOW_CONTROL_H
 
 #include "base/frame.h"
 
-struct flow {
+struct flow_direction {
     int64_t credit;
     uint64_t messages; /* whole ones */
     size_t partial;    /* bytes of the next one so far */
     bool mid_message;
 };
 
-struct border {
-    struct flow in, out;
+struct flow_control {
+    struct flow_direction in, out;
     size_t max_message;
     uint32_t earned; /* credit that has come in and has not been passed on */
 };
 
-enum border_verdict {
-    BORDER_PASS,
-    BORDER_TOO_BIG, /* the message is over the limit */
-    BORDER_BROKEN,  /* the peer broke the protocol */
+enum flow_verdict {
+    FLOW_PASS,
+    FLOW_TOO_BIG, /* the message is over the limit */
+    FLOW_BROKEN,  /* the peer broke the protocol */
 };
 
-void border_init(struct border *border, size_t max_message);
+void flow_init(struct flow_control *flow, size_t max_message);
 
 /* Judges a PART or MESSAGE that has come in. */
-enum border_verdict border_admit(struct border *border, const struct frame *frame);
+enum flow_verdict flow_admit(struct flow_control *flow, const struct frame *frame);
 
 /*
  * Takes a CREDIT that has come in; false if it was not owed. `pass_on` is 0 until enough has built
  * up, so that tiny credits cannot fill the queue on the other side.
  */
-bool border_admit_credit(struct border *border, const struct frame *frame, uint32_t *pass_on);
+bool flow_admit_credit(struct flow_control *flow, const struct frame *frame, uint32_t *pass_on);
 
 /* Notes any frame that is going out. */
-void border_note(struct border *border, const struct frame *frame);
+void flow_note(struct flow_control *flow, const struct frame *frame);
 
 #endif

@@ -1,9 +1,9 @@
-#include "cosd/actors/waker.h"
+#include "cosd/callers/waker.h"
 
 #include <search.h>
 #include <stdlib.h>
 
-#include "cosd/actors/runner.h"
+#include "cosd/nodes/locate.h"
 #include "loop/loop.h"
 #include "store/storage/alarms.h"
 #include "store/storage/lease.h"
@@ -87,7 +87,7 @@ static bool consider(const char *gadget, uint64_t due, int64_t now)
         wake->rest_ms = 0;
     wake->due = due;
     wake->running = true;
-    runner_wake(gadget, wake_ended, wake);
+    locate_wake(gadget, wake_ended, wake);
     return true;
 }
 

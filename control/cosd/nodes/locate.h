@@ -1,0 +1,13 @@
+/* Reaches a gadget on whichever node runs it. If none does, it is started here. */
+#ifndef COS_COSD_NODES_LOCATE_H
+#define COS_COSD_NODES_LOCATE_H
+
+#include "cosd/actors/runner.h"
+
+/* Opens a session on it. The caller has checked access. */
+void locate_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
+
+/* As runner_wake_here(), but it looks for the lease's holder before it forks an actor. */
+void locate_wake(const char *gadget, session_cb *done, void *arg);
+
+#endif
