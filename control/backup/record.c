@@ -60,7 +60,7 @@ void writer_begin(struct record_writer *writer, json_t *header)
     buf_put_text(&writer->out, MAGIC);
     json_object_set_new(header, "format", json_integer(STORE_FORMAT));
     char *text = record_text(header);
-    writer_put(writer, RECORD_HEADER, span_of(text));
+    writer_put(writer, RECORD_PREAMBLE, span_of(text));
     free(text);
     json_decref(header);
 }
@@ -94,11 +94,11 @@ static bool may_follow(enum record_kind last, uint8_t kind)
 {
     bool in_key = last == RECORD_KEY || last == RECORD_VALUES;
     switch (kind) {
-    case RECORD_HEADER:
+    case RECORD_PREAMBLE:
         return !last;
     case RECORD_UNIT:
     case RECORD_END:
-        return last == RECORD_HEADER || last == RECORD_COMMIT || last == RECORD_DISCARD;
+        return last == RECORD_PREAMBLE || last == RECORD_COMMIT || last == RECORD_DISCARD;
     case RECORD_KEY:
     case RECORD_COMMIT:
     case RECORD_DISCARD:
@@ -142,7 +142,7 @@ static bool take_values(struct record_reader *reader, struct span payload)
 static bool take_payload(struct record_reader *reader, uint8_t kind, struct span payload)
 {
     switch (kind) {
-    case RECORD_HEADER:
+    case RECORD_PREAMBLE:
         reader->header = json_loadb(payload.data, payload.len, 0, NULL);
         return record_integer(reader->header, "format") > 0;
     case RECORD_UNIT:

@@ -8,7 +8,7 @@
 #include "data/fault.h"
 
 enum record_kind {
-    RECORD_HEADER = 'H',
+    RECORD_PREAMBLE = 'H',
     RECORD_UNIT = 'U',
     RECORD_KEY = 'K',
     RECORD_VALUES = 'V',

@@ -68,14 +68,14 @@ static bool take_record(struct query *query, struct fault *fault)
 {
     struct restoration *common = &restore.common;
     const struct record_reader *reader = &common->reader;
-    if (reader->last == RECORD_HEADER && restore.header &&
+    if (reader->last == RECORD_PREAMBLE && restore.header &&
         !json_equal(reader->header, restore.header)) {
         fault_set(fault, FAULT_INVALID, "The backup is not the one that was checked.");
         return false;
     }
-    if (reader->last == RECORD_HEADER && !*common->gadget)
+    if (reader->last == RECORD_PREAMBLE && !*common->gadget)
         id_copy(common->gadget, record_string(reader->header, "gadget"));
-    if (reader->last == RECORD_HEADER || reader->last == RECORD_END)
+    if (reader->last == RECORD_PREAMBLE || reader->last == RECORD_END)
         return true;
     const char *gadget = tag_gadget(reader->tag);
     if (*common->gadget && (!gadget || strcmp(gadget, common->gadget) != 0))

@@ -47,6 +47,9 @@ struct fault *fault_set(struct fault *fault, enum fault_code code, const char *f
 /* A fault that lasts until the end of the enclosing block. */
 #define FAULT(code, ...) fault_set(&(struct fault){ 0 }, code, __VA_ARGS__)
 
+/* For a check or a rule: fills in `fault`, and is false. */
+#define REFUSE(fault, ...) (fault_set(fault, __VA_ARGS__), false)
+
 /* Whether there is a fault, and it has this cause. */
 static inline bool fault_is(const struct fault *fault, enum fault_cause cause)
 {

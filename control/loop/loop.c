@@ -102,7 +102,8 @@ void loop_run(bool (*run_jobs)(void))
 {
     static uv_prepare_t before_sleep;
     jobs = run_jobs;
-    uv_prepare_init(uv_default_loop(), &before_sleep);
+    if (!before_sleep.loop)
+        uv_prepare_init(uv_default_loop(), &before_sleep);
     uv_prepare_start(&before_sleep, finish_turn);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
     finish_turn(&before_sleep);

@@ -31,6 +31,7 @@ void head_reopen(struct ledger *ledger, json_t *head);
 void head_put_part(struct ledger *ledger, const json_t *head, enum action_part part, json_t *value);
 
 /* Fills in `fault`, and is the NULL with which a rule refuses. */
+#undef REFUSE
 #define REFUSE(fault, ...) (fault_set(fault, __VA_ARGS__), (json_t *)NULL)
 
 #endif

@@ -10,8 +10,7 @@ struct cap *remote_send(struct cap *target, const char *method, json_t *args);
 
 /*
  * The same, but gives the result. What was thrown becomes a FAULT_INVALID with CAUSE_THROWN. It is
- * a FAULT_UNAVAILABLE if the actor has gone or, with CAUSE_TIMEOUT, does not answer in
- * `timeout_ms`.
+ * a FAULT_UNAVAILABLE if the actor ends first, or does not answer in `timeout_ms`.
  */
 void remote_call(struct cap *target, const char *method, json_t *args, uint64_t timeout_ms,
                  value_cb *done, void *arg);

@@ -6,3 +6,14 @@ json_t *audit_entry(const struct principal *who, const char *event, const char *
                      who ? who->agent_name : NULL, "operator",
                      who && who->by_operator ? json_true() : NULL, "gadget", gadget);
 }
+
+json_t *event_entry(struct pool *pool, const struct principal *who, struct event event)
+{
+    event.record = (struct record){ .type = &event_type };
+    if (who) {
+        event.user = who->name;
+        event.agent = event.agent ? event.agent : who->agent_name;
+        event.by_operator = who->by_operator;
+    }
+    return pool_take(pool, record_write(&event.record));
+}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "loop/loop.h"
+#include "loop/op.h"
 #include "store/nodes/bus.h"
 #include "store/nodes/nodes.h"
 #include "store/redis/keys.h"
@@ -151,7 +152,7 @@ void recall(const char *kind, json_t *subject, const struct fault *fault, json_t
            wait_logged, wait);
     nodes_list(wait_got_nodes, wait);
     if (fault && done)
-        done(arg, fault, value);
+        value_refuse(done, arg, fault);
 }
 
 /* ---- Following the log, in rounds: read, act, answer ---- */

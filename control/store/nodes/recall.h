@@ -23,7 +23,7 @@
 
 /*
  * Call it once the change is durable, and this node has acted on it. Takes `subject`, which may be
- * NULL. `fault` and `value` are the change's outcome, which is passed on to `done`, if any: at once
+ * NULL. `fault` and `value` are the change's outcome, which is passed on to `done`, if any: soon
  * if it is a fault, and otherwise when no other node can act as if the change had not been made.
  */
 void recall(const char *kind, json_t *subject, const struct fault *fault, json_t *value,

@@ -47,27 +47,41 @@ void store_send(struct query *query, query_cb *done, void *arg)
 }
 
 struct question {
+    OP_HEADER;
     json_t *(*convert)(redisReply **replies);
-    value_cb *done;
-    void *arg;
 };
 
 static void question_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
-    struct question *question = arg;
-    json_t *value = !fault && question->convert ? question->convert(replies) : NULL;
-    if (question->done)
-        question->done(question->arg, fault, value);
-    json_decref(value);
-    free(question);
+    struct question *op = arg;
+    value_op_finish(op, fault,
+                    !fault && op->convert ? pool_take(op->pool, op->convert(replies)) : NULL);
 }
 
 void store_ask(struct query *query, json_t *(*convert)(redisReply **replies), value_cb *done,
                void *arg)
 {
-    struct question *question = xmalloc(sizeof *question);
-    *question = (struct question){ convert, done, arg };
-    store_send(query, question_answered, question);
+    struct question *op = value_op_new(sizeof *op, done, arg);
+    op->convert = convert;
+    store_send(query, question_answered, op);
+}
+
+struct reading {
+    struct op *op;
+    const struct record_type *type;
+};
+
+static void reading_answered(void *arg, const struct fault *fault, redisReply **replies)
+{
+    const struct reading *reading = arg;
+    void *record = fault ? NULL : reply_read(reading->op->pool, reading->type, replies[0], &fault);
+    op_finish(reading->op, fault, record);
+}
+
+void store_read(struct query *query, const struct record_type *type, void *op)
+{
+    store_send(query, reading_answered,
+               POOL_NEW(((struct op *)op)->pool, struct reading, op, type));
 }
 
 static json_t *to_run(redisReply **replies)

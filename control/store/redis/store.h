@@ -6,7 +6,9 @@
 #define COS_STORE_REDIS_STORE_H
 
 #include "data/id.h"
+#include "loop/op.h"
 #include "store/redis/redis.h"
+#include "store/redis/rows.h"
 
 struct store_config {
     struct redis_address *address;
@@ -35,6 +37,9 @@ void store_send(struct query *query, query_cb *done, void *arg);
 /* Passes `done` what `convert` makes of the replies. Either may be NULL. */
 void store_ask(struct query *query, json_t *(*convert)(redisReply **replies), value_cb *done,
                void *arg);
+
+/* Finishes `op` (loop/op.h) with the record that the first reply holds, or with none. */
+void store_read(struct query *query, const struct record_type *type, void *op);
 
 void store_ping(value_cb *done, void *arg);
 

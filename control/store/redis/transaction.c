@@ -80,6 +80,11 @@ void transaction_finish(struct transaction *transaction, const struct fault *fau
     redis_send(transaction->lane->redis, &query, transaction_confirmed, transaction);
 }
 
+void transaction_written(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    transaction_finish(transaction, NULL, NULL);
+}
+
 void transaction_retry(struct transaction *transaction)
 {
     if (transaction->attempts < ATTEMPTS_MAX)

@@ -20,6 +20,9 @@ void transaction_retry(struct transaction *transaction);
 /* Takes `value`. */
 void transaction_finish(struct transaction *transaction, const struct fault *fault, json_t *value);
 
+/* The last step, if it has nothing to do but finish. */
+step_cb transaction_written;
+
 /* The first step must send. `done` gets the result, or the fault of any query. */
 void transaction_run(step_cb *first, value_cb *done, void *arg);
 

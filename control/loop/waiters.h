@@ -1,0 +1,23 @@
+/*
+ * Operations that wait for the same subject, such as a gadget, in the order in which they came.
+ * Each leaves when it has finished and called back. Their callers bound how many there are.
+ */
+#ifndef COS_LOOP_WAITERS_H
+#define COS_LOOP_WAITERS_H
+
+#include "loop/op.h"
+
+struct waiters {
+    /* Is given each subject's operations one at a time. If NULL, they only wait to be finished. */
+    void (*start)(void *op);
+    /* Those that are waiting when one starts do not run, but get its outcome. */
+    bool share;
+    void *lines;
+};
+
+void waiters_join(struct waiters *waiters, const char *subject, void *op);
+
+/* The first of the subject's that has not finished or, with `after`, the next; or NULL. */
+void *waiters_next(struct waiters *waiters, const char *subject, void *after);
+
+#endif
