@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "kernel/api/api.h"
+#include "kernel/api/interfaces.h"
 #include "kernel/calls/remote.h"
 #include "rpc/json.h"
 

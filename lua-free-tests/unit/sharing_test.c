@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
+#include "kernel/calls/method.h"
 #include "kernel/sharing/edits.h"
-#include "kernel/sharing/roles.h"
 #include "store/redis/query.h"
 
 /* A user's id and name are one letter, and the owner is "a". */
@@ -231,9 +231,11 @@ static void each_limit_is_exact(void **state)
 
 static void a_new_method_is_the_owners_alone(void **state)
 {
-    assert_true(role_may_call(ROLE_OWNER, "newMethod"));
-    assert_false(role_may_call(ROLE_BUILD, "newMethod"));
-    assert_false(role_may_call(ROLE_NONE, "getMetadata"));
+    const struct method new_method = { .name = "newMethod" };
+    const struct method get_metadata = { "getMetadata", .role = ROLE_USE };
+    assert_true(role_may_call(ROLE_OWNER, &new_method));
+    assert_false(role_may_call(ROLE_BUILD, &new_method));
+    assert_false(role_may_call(ROLE_NONE, &get_metadata));
 }
 
 /* ---- Against a model, in which a grant is just the set of users that it leads to ---- */

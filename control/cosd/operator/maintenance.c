@@ -35,7 +35,8 @@ static bool resume(struct call *call, void (*job)(void))
     const struct session *session = call->self;
     if (session->job == job)
         return job_call(call_finish, call);
-    call_finish(call, FAULT(FAULT_INVALID, "%s() has nothing to go on with.", call->method), NULL);
+    call_finish(call, FAULT(FAULT_INVALID, "%s() has nothing to go on with.", call->method->name),
+                NULL);
     return false;
 }
 
@@ -98,16 +99,15 @@ static void session_dispose(void *self)
 }
 
 static const struct method methods[] = {
-    { "startBackup", api_start_backup, { OPTIONAL("gadget", &type_text) } },
-    { "readBackup", api_read_backup, { { 0 } } },
-    { "startRestore",
-      api_start_restore,
-      { REQUIRED("force", &type_boolean), OPTIONAL("gadget", &type_text) } },
-    { "writeRestore", api_write_restore, { REQUIRED("bytes", &type_bytes) } },
-    { "checkRestore", api_check_restore, { { 0 } } },
-    { "prepareRestore", api_prepare_restore, { { 0 } } },
-    { "finishRestore", api_finish_restore, { { 0 } } },
-    { "rotateKey", api_rotate_key, { { 0 } } },
+    { "startBackup", api_start_backup, .params = { OPTIONAL("gadget", &type_text) } },
+    { "readBackup", .run = api_read_backup },
+    { "startRestore", api_start_restore,
+      .params = { REQUIRED("force", &type_boolean), OPTIONAL("gadget", &type_text) } },
+    { "writeRestore", api_write_restore, .params = { REQUIRED("bytes", &type_bytes) } },
+    { "checkRestore", .run = api_check_restore },
+    { "prepareRestore", .run = api_prepare_restore },
+    { "finishRestore", .run = api_finish_restore },
+    { "rotateKey", .run = api_rotate_key },
     { 0 },
 };
 

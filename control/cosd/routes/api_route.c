@@ -6,7 +6,7 @@
 #include "cosd/config/settings.h"
 #include "cosd/routes/resume_route.h"
 #include "cosd/routes/routes.h"
-#include "kernel/api/api.h"
+#include "kernel/api/interfaces.h"
 
 enum { SESSIONS_PER_USER = 1024, STRANGER_LIFETIME_MS = 30 * 1000, MEMORY_MIN = 64 * 1024 * 1024 };
 

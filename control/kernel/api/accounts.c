@@ -1,11 +1,12 @@
-#include "kernel/api/accounts.h"
-
+/* AccountApi, and the methods that list, connect and open accounts. */
 #include <stdlib.h>
 
 #include "kernel/accounts/accounts.h"
 #include "kernel/accounts/connect.h"
 #include "kernel/accounts/provider.h"
 #include "kernel/accounts/resolve.h"
+#include "kernel/api/handlers.h"
+#include "kernel/api/interfaces.h"
 #include "kernel/core/kernel.h"
 #include "kernel/manifests/modes.h"
 #include "outbound/http.h"
@@ -25,18 +26,18 @@ static void return_nothing(void *call, const struct fault *fault, json_t *value)
     call_finish(call, fault, NULL);
 }
 
-static void get_metadata(struct call *call, json_t *const argv[])
+void api_account_get_metadata(struct call *call, json_t *const argv[])
 {
     return_metadata(call, NULL, call->subject);
 }
 
-static void reconnect(struct call *call, json_t *const argv[])
+void api_account_reconnect(struct call *call, json_t *const argv[])
 {
     account_connect_token(call->who, span_of(record_string(call->subject, "gatekeeper")), SPAN(""),
                           json_object_get(argv[0], "token"), call->subject, return_metadata, call);
 }
 
-static void disconnect(struct call *call, json_t *const argv[])
+void api_account_disconnect(struct call *call, json_t *const argv[])
 {
     account_disconnect(call->who, call->subject, return_nothing, call);
 }
@@ -77,7 +78,7 @@ static void resources_listed(void *call, const struct fault *fault, json_t *answ
     json_decref(args);
 }
 
-static void list_resources(struct call *call, json_t *const argv[])
+void api_account_list_resources(struct call *call, json_t *const argv[])
 {
     ask_gatekeeper(call, "listResources", argv[0] ? json_pack("[O]", argv[0]) : json_pack("[{}]"),
                    resources_listed);
@@ -88,29 +89,15 @@ static void picker_got(void *call, const struct fault *fault, json_t *code)
     call_finish(call, fault, json_is_string(code) ? code : json_null());
 }
 
-static void get_picker(struct call *call, json_t *const argv[])
+void api_account_get_picker(struct call *call, json_t *const argv[])
 {
     ask_gatekeeper(call, "getPicker", json_array(), picker_got);
 }
 
-static const struct method methods[] = {
-    { "getMetadata", get_metadata, { { 0 } } },
-    { "reconnect", reconnect, { REQUIRED("credential", RECORD(REQUIRED("token", &type_text))) } },
-    { "listResources",
-      list_resources,
-      { OPTIONAL("options",
-                 RECORD(OPTIONAL("query", &type_text), OPTIONAL("cursor", &type_text))) } },
-    { "getPicker", get_picker, { { 0 } } },
-    { "disconnect", disconnect, { { 0 } } },
-    { 0 },
-};
-
-static void admit(struct call *call, value_cb *done, void *arg)
+void api_account_admit(struct call *call, value_cb *done, void *arg)
 {
     account_open(call->who, span_of(call->self), done, arg);
 }
-
-static const struct interface account_api = { "AccountApi", methods, admit, free };
 
 static void open_got_record(void *call, const struct fault *fault, json_t *account)
 {

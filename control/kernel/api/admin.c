@@ -1,12 +1,8 @@
-#include "kernel/api/admin.h"
-
+/* AdminApi: branding, agents' instructions and gatekeepers' modes. */
 #include <stdlib.h>
 
-#include "kernel/api/accounts.h"
-#include "kernel/api/audit_search.h"
-#include "kernel/api/blueprints.h"
-#include "kernel/api/running.h"
-#include "kernel/api/sharing.h"
+#include "kernel/api/handlers.h"
+#include "kernel/api/interfaces.h"
 #include "kernel/core/audit.h"
 #include "kernel/core/text.h"
 #include "kernel/manifests/modes.h"
@@ -34,7 +30,7 @@ static void branding_got_config(void *call, const struct fault *fault, json_t *c
     json_decref(branding);
 }
 
-void admin_get_branding(struct call *call, json_t *const argv[])
+void api_get_branding(struct call *call, json_t *const argv[])
 {
     store_get_config(branding_got_config, call);
 }
@@ -52,7 +48,7 @@ static void config_got(void *call, const struct fault *fault, json_t *config)
     json_decref(shown);
 }
 
-static void get_config(struct call *call, json_t *const argv[])
+void api_get_config(struct call *call, json_t *const argv[])
 {
     store_get_config(config_got, call);
 }
@@ -135,7 +131,7 @@ static void update_stored(void *call, const struct fault *fault, json_t *value)
     modes_refresh(update_applied, call);
 }
 
-static void update_config(struct call *call, json_t *const argv[])
+void api_update_config(struct call *call, json_t *const argv[])
 {
     json_t *changes = json_object(), *modes = json_object_get(argv[0], "gatekeepers");
     json_object_update(changes, json_object_get(argv[0], "branding"));
@@ -155,42 +151,8 @@ static void update_config(struct call *call, json_t *const argv[])
     json_decref(changes);
 }
 
-static const struct type type_modes = { .kind = TYPE_MAP, .element = &type_text };
-
-static const struct method methods[] = {
-    { "getConfig", get_config, { { 0 } } },
-    { "updateConfig",
-      update_config,
-      { REQUIRED("changes", RECORD(OPTIONAL("branding", RECORD(OPTIONAL("name", &type_text),
-                                                               OPTIONAL("accentColor", &type_text),
-                                                               OPTIONAL("logo", &type_text))),
-                                   OPTIONAL("agentInstructions", &type_text),
-                                   OPTIONAL("gatekeepers", &type_modes))) } },
-    { "listGatekeepers", api_list_all_gatekeepers, { { 0 } } },
-    { "listAudit", api_list_audit, { OPTIONAL("options", &type_audit_options) } },
-    { "listRunningGadgets",
-      api_list_running_gadgets,
-      { OPTIONAL("options",
-                 RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("orderBy", &type_text))) } },
-    { "stopGadget", api_stop_gadget, { REQUIRED("id", &type_text) } },
-    { "listUsers",
-      api_list_users,
-      { OPTIONAL("options",
-                 RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("query", &type_text))) } },
-    { "setFeatured",
-      api_set_featured,
-      { REQUIRED("blueprint", &type_text), REQUIRED("featured", &type_boolean) } },
-    { "suspendUser", api_suspend_user, { REQUIRED("name", &type_text) } },
-    { "restoreUser", api_restore_user, { REQUIRED("name", &type_text) } },
-    { "transferGadgets",
-      api_transfer_gadgets,
-      { REQUIRED("from", &type_text), REQUIRED("to", &type_text) } },
-    { 0 },
-};
-
-void admin_get_api(struct call *call, json_t *const argv[])
+void api_get_admin_api(struct call *call, json_t *const argv[])
 {
-    static const struct interface admin_api = { .name = "AdminApi", .methods = methods };
     if (principal_is_admin(call->who))
         call_return_object(call, &admin_api, NULL);
     else

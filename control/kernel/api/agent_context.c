@@ -6,7 +6,8 @@
 #include "kernel/agents/introductions.h"
 #include "kernel/agents/provided.h"
 #include "kernel/agents/requests.h"
-#include "kernel/api/agents.h"
+#include "kernel/api/handlers.h"
+#include "kernel/api/interfaces.h"
 #include "kernel/core/kernel.h"
 #include "rpc/json.h"
 #include "store/admin/config.h"
@@ -21,7 +22,7 @@ static void instructions_got_config(void *call, const struct fault *fault, json_
         call_return(call, json_string(record_string(config, "agentInstructions")));
 }
 
-static void get_instructions(struct call *call, json_t *const argv[])
+void api_context_get_instructions(struct call *call, json_t *const argv[])
 {
     store_get_config(instructions_got_config, call);
 }
@@ -41,7 +42,7 @@ static void list_got_bindings(void *call, const struct fault *fault, json_t *bin
     json_decref(page);
 }
 
-static void list_bindings(struct call *call, json_t *const argv[])
+void api_context_list_bindings(struct call *call, json_t *const argv[])
 {
     provided_bindings(call->who, list_got_bindings, call);
 }
@@ -79,22 +80,22 @@ static void types_got_bindings(void *arg, const struct fault *fault, json_t *bin
     errand_free(errand);
 }
 
-static void get_binding_types(struct call *call, json_t *const argv[])
+void api_context_get_binding_types(struct call *call, json_t *const argv[])
 {
     provided_bindings(call->who, types_got_bindings, errand_new(call, argv[0]));
 }
 
-static void request_introduction(struct call *call, json_t *const argv[])
+void api_context_request_introduction(struct call *call, json_t *const argv[])
 {
     request_make(call->who, argv[0], call_finish, call);
 }
 
-static void list_requests(struct call *call, json_t *const argv[])
+void api_context_list_requests(struct call *call, json_t *const argv[])
 {
     requests_list(call->self, call_finish, call);
 }
 
-static void list_sources(struct call *call, json_t *const argv[])
+void api_context_list_sources(struct call *call, json_t *const argv[])
 {
     agent_list_sources(call->self, call_finish, call);
 }
@@ -128,7 +129,7 @@ static void execute_got_bindings(void *arg, const struct fault *fault, json_t *b
         introductions_list(errand->call->who, execute_got_gadgets, errand);
 }
 
-static void execute_code(struct call *call, json_t *const argv[])
+void api_context_execute_code(struct call *call, json_t *const argv[])
 {
     if (json_string_length(argv[0]) > CODE_MAX)
         call_finish(
@@ -137,28 +138,6 @@ static void execute_code(struct call *call, json_t *const argv[])
     else
         provided_bindings(call->who, execute_got_bindings, errand_new(call, argv[0]));
 }
-
-static const struct method methods[] = {
-    { "getInstructions", get_instructions, { { 0 } } },
-    { "listBindings", list_bindings, { { 0 } } },
-    { "getBindingTypes", get_binding_types, { REQUIRED("name", &type_text) } },
-    { "listActions",
-      api_list_actions,
-      { OPTIONAL("options",
-                 RECORD(OPTIONAL("cursor", &type_text), OPTIONAL("open", &type_boolean))) } },
-    { "requestIntroduction",
-      request_introduction,
-      { REQUIRED("request",
-                 RECORD(REQUIRED("reason", &type_text), OPTIONAL("url", &type_text),
-                        OPTIONAL("name", &type_text), OPTIONAL("gatekeeper", &type_text),
-                        OPTIONAL("gadget", &type_text), OPTIONAL("role", &type_text))) } },
-    { "listRequests", list_requests, { { 0 } } },
-    { "listSources", list_sources, { { 0 } } },
-    { "executeCode", execute_code, { REQUIRED("code", &type_text) } },
-    { 0 },
-};
-
-static const struct interface agent_context = { "AgentContext", methods, NULL, free };
 
 void api_get_agent_context(struct call *call, json_t *const argv[])
 {

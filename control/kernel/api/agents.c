@@ -6,8 +6,8 @@
 #include "kernel/agents/introductions.h"
 #include "kernel/agents/requests.h"
 #include "kernel/agents/tokens.h"
-#include "kernel/api/agents.h"
-#include "kernel/api/api.h"
+#include "kernel/api/handlers.h"
+#include "kernel/api/interfaces.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/users.h"
 #include "loop/loop.h"
@@ -62,12 +62,12 @@ static const char *agent_of(const struct call *call)
     return agent->agent;
 }
 
-static void get_metadata(struct call *call, json_t *const argv[])
+void api_agent_get_metadata(struct call *call, json_t *const argv[])
 {
     call_return(call, agent_shape(call->subject));
 }
 
-static void create_token(struct call *call, json_t *const argv[])
+void api_agent_create_token(struct call *call, json_t *const argv[])
 {
     struct token_order order = { .user = call->who->user,
                                  .user_name = call->who->name,
@@ -76,7 +76,7 @@ static void create_token(struct call *call, json_t *const argv[])
         token_issue(call->who, &order, call_finish, call);
 }
 
-static void list_gadgets(struct call *call, json_t *const argv[])
+void api_agent_list_gadgets(struct call *call, json_t *const argv[])
 {
     introductions_list(call->self, api_finish_gadgets, call);
 }
@@ -89,7 +89,7 @@ static void introduced(void *call, const struct fault *fault, json_t *record)
         call_return(call, api_metadata(record));
 }
 
-static void introduce_gadget(struct call *call, json_t *const argv[])
+void api_agent_introduce_gadget(struct call *call, json_t *const argv[])
 {
     struct fault fault;
     enum role role = agent_role_named(argv[1], &fault);
@@ -99,7 +99,7 @@ static void introduce_gadget(struct call *call, json_t *const argv[])
         call_finish(call, &fault, NULL);
 }
 
-static void withdraw_gadget(struct call *call, json_t *const argv[])
+void api_agent_withdraw_gadget(struct call *call, json_t *const argv[])
 {
     if (id_valid(value_span(argv[0])))
         introduction_withdraw(call->who, call->self, json_string_value(argv[0]), call_finish, call);
@@ -107,65 +107,36 @@ static void withdraw_gadget(struct call *call, json_t *const argv[])
         call_finish(call, &fault_no_gadget, NULL);
 }
 
-static void list_requests(struct call *call, json_t *const argv[])
+void api_agent_list_requests(struct call *call, json_t *const argv[])
 {
     requests_list(agent_of(call), call_finish, call);
 }
 
-static void grant_request(struct call *call, json_t *const argv[])
+void api_agent_grant_request(struct call *call, json_t *const argv[])
 {
     request_grant(call->who, call->self, argv[0], argv[1], call_finish, call);
 }
 
-static void deny_request(struct call *call, json_t *const argv[])
+void api_agent_deny_request(struct call *call, json_t *const argv[])
 {
     request_deny(call->who, agent_of(call), argv[0], json_object_get(argv[1], "message"),
                  call_finish, call);
 }
 
-static void list_sources(struct call *call, json_t *const argv[])
+void api_agent_list_sources(struct call *call, json_t *const argv[])
 {
     agent_list_sources(agent_of(call), call_finish, call);
 }
 
-static void clear_sources(struct call *call, json_t *const argv[])
+void api_agent_clear_sources(struct call *call, json_t *const argv[])
 {
     agent_clear_sources(call->who, agent_of(call), call_finish, call);
 }
 
-static void delete_agent(struct call *call, json_t *const argv[])
+void api_agent_delete(struct call *call, json_t *const argv[])
 {
     agent_delete(call->who, call->self, call_finish, call);
 }
-
-static const struct method methods[] = {
-    { "getMetadata", get_metadata, { { 0 } } },
-    { "createToken",
-      create_token,
-      { OPTIONAL("options",
-                 RECORD(OPTIONAL("label", &type_text), OPTIONAL("expires", &type_any))) } },
-    { "listGadgets", list_gadgets, { { 0 } } },
-    { "introduceGadget",
-      introduce_gadget,
-      { REQUIRED("id", &type_text), REQUIRED("role", &type_text) } },
-    { "withdrawGadget", withdraw_gadget, { REQUIRED("id", &type_text) } },
-    { "listRequests", list_requests, { { 0 } } },
-    { "grantRequest",
-      grant_request,
-      { REQUIRED("id", &type_integer),
-        OPTIONAL("choice", RECORD(OPTIONAL("url", &type_text), OPTIONAL("gatekeeper", &type_text),
-                                  OPTIONAL("account", &type_text), OPTIONAL("tools", &type_texts),
-                                  OPTIONAL("readOnly", &type_texts), OPTIONAL("gadget", &type_text),
-                                  OPTIONAL("role", &type_text))) } },
-    { "denyRequest",
-      deny_request,
-      { REQUIRED("id", &type_integer),
-        OPTIONAL("options", RECORD(OPTIONAL("message", &type_text))) } },
-    { "listSources", list_sources, { { 0 } } },
-    { "clearSources", clear_sources, { { 0 } } },
-    { "delete", delete_agent, { { 0 } } },
-    { 0 },
-};
 
 static void admit_got_keyring(void *arg, const struct fault *fault, json_t *keyring)
 {
@@ -174,18 +145,16 @@ static void admit_got_keyring(void *arg, const struct fault *fault, json_t *keyr
     errand.done(errand.arg, fault || row ? fault : &fault_no_agent, row);
 }
 
-static void admit(struct call *call, value_cb *done, void *arg)
+void api_agent_admit(struct call *call, value_cb *done, void *arg)
 {
     keyring_load(call->who->user, admit_got_keyring,
                  errand_new((struct errand){ .call = call, .done = done, .arg = arg }));
 }
 
-static void dispose(void *self)
+void api_agent_dispose(void *self)
 {
     principal_unref(self);
 }
-
-static const struct interface agent_api = { "AgentApi", methods, admit, dispose };
 
 /* ---- AuthenticatedApi ---- */
 

@@ -1,7 +1,7 @@
-#include "kernel/api/audit_search.h"
-
+/* AdminApi's listAudit: which entries a search wants. */
 #include <stdlib.h>
 
+#include "kernel/api/handlers.h"
 #include "kernel/core/text.h"
 #include "rpc/json.h"
 #include "store/admin/audit.h"
@@ -10,19 +10,6 @@ enum { FILTER_BYTES_MAX = 256 };
 enum filter { FILTER_GADGET, FILTER_USER, FILTER_EVENT, FILTER_TEXT, FILTER_COUNT };
 
 static const char *const filter_names[FILTER_COUNT] = { "gadget", "user", "event", "text" };
-
-const struct type type_audit_options = { TYPE_RECORD, NULL,
-                                         (const struct param[]){
-                                             OPTIONAL("cursor", &type_text),
-                                             OPTIONAL("newestFirst", &type_boolean),
-                                             OPTIONAL("gadget", &type_text),
-                                             OPTIONAL("user", &type_text),
-                                             OPTIONAL("event", &type_text),
-                                             OPTIONAL("text", &type_text),
-                                             OPTIONAL("since", &type_any),
-                                             OPTIONAL("before", &type_any),
-                                             OPTIONAL("observations", &type_boolean),
-                                             { 0 } } };
 
 struct search {
     struct call *call;

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "kernel/actions/shapes.h"
-#include "kernel/api/bindings.h"
+#include "kernel/api/handlers.h"
 #include "kernel/bindings/bindings.h"
 #include "kernel/core/kernel.h"
 #include "kernel/engine/change.h"

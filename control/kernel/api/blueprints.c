@@ -1,9 +1,8 @@
 /* BlueprintApi, and the ways to it. */
-#include "kernel/api/blueprints.h"
-
 #include <stdlib.h>
 
-#include "kernel/api/import.h"
+#include "kernel/api/handlers.h"
+#include "kernel/api/interfaces.h"
 #include "kernel/blueprints/archive.h"
 #include "kernel/blueprints/blueprints.h"
 #include "kernel/blueprints/create.h"
@@ -59,7 +58,7 @@ static void return_metadata(struct call *call, json_t *options, json_t *version)
     call_return(call, shape_metadata(call->subject, version));
 }
 
-static void get_metadata(struct call *call, json_t *const argv[])
+void api_blueprint_get_metadata(struct call *call, json_t *const argv[])
 {
     if (json_object_get(argv[0], "version"))
         with_version(call, argv[0], return_metadata);
@@ -72,7 +71,7 @@ static void return_files(struct call *call, json_t *options, json_t *version)
     call_finish(call, NULL, json_object_get(version, "files"));
 }
 
-static void get_files(struct call *call, json_t *const argv[])
+void api_blueprint_get_files(struct call *call, json_t *const argv[])
 {
     with_version(call, argv[0], return_files);
 }
@@ -82,7 +81,7 @@ static void return_gadget(struct call *call, json_t *options, json_t *version)
     blueprint_create_gadget(call->who, version, options, call_finish, call);
 }
 
-static void create_gadget(struct call *call, json_t *const argv[])
+void api_blueprint_create_gadget(struct call *call, json_t *const argv[])
 {
     with_version(call, argv[0], return_gadget);
 }
@@ -97,7 +96,7 @@ static void return_archive(struct call *call, json_t *options, json_t *version)
     json_decref(stamp);
 }
 
-static void export_archive(struct call *call, json_t *const argv[])
+void api_blueprint_export_archive(struct call *call, json_t *const argv[])
 {
     with_version(call, argv[0], return_archive);
 }
@@ -107,35 +106,15 @@ static void deleted(void *call, const struct fault *fault, json_t *record)
     call_finish(call, fault, NULL);
 }
 
-static void delete_blueprint(struct call *call, json_t *const argv[])
+void api_blueprint_delete(struct call *call, json_t *const argv[])
 {
     blueprint_delete(call->who, call->subject, deleted, call);
 }
 
-#define VERSION OPTIONAL("version", &type_integer)
-
-static const struct type type_resources = { .kind = TYPE_MAP, .element = &type_any };
-
-static const struct method methods[] = {
-    { "getMetadata", get_metadata, { OPTIONAL("options", RECORD(VERSION)) } },
-    { "getFiles", get_files, { OPTIONAL("options", RECORD(VERSION)) } },
-    { "createGadget",
-      create_gadget,
-      { OPTIONAL("options", RECORD(VERSION, OPTIONAL("title", &type_text),
-                                   OPTIONAL("bindings", &type_resources))) } },
-    { "exportArchive", export_archive, { OPTIONAL("options", RECORD(VERSION)) } },
-    { "delete", delete_blueprint, { { 0 } } },
-    { 0 },
-};
-
-static void admit(struct call *call, value_cb *done, void *arg)
+void api_blueprint_admit(struct call *call, value_cb *done, void *arg)
 {
     blueprint_open(call->who, span_of(call->self), done, arg);
 }
-
-static const struct interface blueprint_api = {
-    .name = "BlueprintApi", .methods = methods, .admit = admit, .dispose = free
-};
 
 static void open_got_record(void *call, const struct fault *fault, json_t *record)
 {

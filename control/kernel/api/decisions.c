@@ -5,13 +5,11 @@
 #include "kernel/actions/applier.h"
 #include "kernel/actions/head.h"
 #include "kernel/actions/shapes.h"
-#include "kernel/api/bindings.h"
+#include "kernel/api/handlers.h"
 #include "kernel/bindings/bindings.h"
 #include "kernel/engine/change.h"
 #include "kernel/observers/view.h"
 #include "rpc/json.h"
-
-const struct type type_action_ids = { .kind = TYPE_LIST, .element = &type_integer };
 
 enum answer { ANSWER_LIST, ANSWER_ONE, ANSWER_NOTHING };
 
@@ -81,7 +79,7 @@ static void decision_carried_out(void *arg, const struct fault *fault, json_t *v
     const struct call *call = decision->call;
     if (!decision_may_go_on(decision, fault))
         return;
-    if (view_is_needed(call->method))
+    if (!call->method->unverified)
         decision_viewed(decision, NULL, NULL);
     else
         gadget_view(call->who, span_of(call->self), decision_viewed, decision);

@@ -1,5 +1,5 @@
-#include "kernel/api/declarations.h"
-
+/* A gadget's methods, as TypeScript. Someone who may not read the code learns only their names. */
+#include "kernel/api/handlers.h"
 #include "kernel/code/code.h"
 #include "kernel/core/kernel.h"
 #include "kernel/sharing/graph.h"

@@ -3,7 +3,7 @@
 
 #include "kernel/actions/head.h"
 #include "kernel/actions/shapes.h"
-#include "kernel/api/bindings.h"
+#include "kernel/api/handlers.h"
 #include "kernel/observers/view.h"
 #include "rpc/json.h"
 #include "store/gadgets/decided.h"

@@ -1,7 +1,8 @@
-#include "kernel/api/import.h"
-
+/* ArchiveImport: a .gadget file on its way in. An actor decodes it; the kernel reads none of it. */
 #include <stdlib.h>
 
+#include "kernel/api/handlers.h"
+#include "kernel/api/interfaces.h"
 #include "kernel/blueprints/archive.h"
 #include "kernel/blueprints/blueprints.h"
 #include "kernel/code/draft.h"
@@ -84,7 +85,7 @@ static void write_answered(void *arg, struct cap *answer)
     call_finish(import->call, NULL, NULL);
 }
 
-static void import_write(struct call *call, json_t *const argv[])
+void api_import_write(struct call *call, json_t *const argv[])
 {
     import_ask(call, SPAN("[\"write\"]"), json_pack("[O]", argv[0]), write_answered);
 }
@@ -132,24 +133,16 @@ static void finish_answered(void *arg, struct cap *answer)
     json_decref(draft);
 }
 
-static void import_finish(struct call *call, json_t *const argv[])
+void api_import_finish(struct call *call, json_t *const argv[])
 {
     import_ask(call, SPAN("[\"finish\"]"), json_pack("[o]", archive_catalog()), finish_answered);
 }
 
-static void import_dispose(void *import)
+void api_import_dispose(void *import)
 {
     import_end(import, &(struct fault){ 0 });
     free(import);
 }
-
-static const struct method methods[] = {
-    { "write", import_write, { REQUIRED("bytes", &type_bytes) } },
-    { "finish", import_finish, { { 0 } } },
-    { 0 },
-};
-
-static const struct interface import_api = { "ArchiveImport", methods, NULL, import_dispose };
 
 static size_t imports_of(const char *user)
 {

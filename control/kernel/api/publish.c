@@ -1,20 +1,12 @@
 /* From a gadget to a blueprint, or to an archive. */
 #include <stdlib.h>
 
-#include "kernel/api/blueprints.h"
+#include "kernel/api/handlers.h"
 #include "kernel/blueprints/archive.h"
 #include "kernel/blueprints/blueprints.h"
 #include "kernel/code/draft.h"
 #include "rpc/json.h"
 #include "store/users/blueprints.h"
-
-const struct type type_publication = {
-    .kind = TYPE_RECORD,
-    .members = (const struct param[]){ OPTIONAL("blueprint", &type_text),
-                                       OPTIONAL("title", &type_text),
-                                       OPTIONAL("description", &type_text),
-                                       { 0 } },
-};
 
 /* NULL, having finished the call, if there is none. */
 static json_t *take_draft(struct call *call, const struct fault *fault, json_t *snapshot,

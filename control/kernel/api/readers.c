@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/accounts/resolve.h"
+#include "kernel/api/handlers.h"
 #include "kernel/core/audit.h"
 #include "kernel/core/users.h"
 #include "kernel/observers/aftermath.h"

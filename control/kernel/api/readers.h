@@ -2,12 +2,9 @@
 #ifndef COS_KERNEL_API_READERS_H
 #define COS_KERNEL_API_READERS_H
 
-#include "kernel/api/bindings.h"
+#include "data/fault.h"
 
 /* Gives true or false. `scope` names the owner and the resource. */
 void readers_include(const json_t *scope, const char *name, value_cb *done, void *arg);
-
-/* AuthenticatedApi */
-handler_fn api_set_readers, api_list_readers;
 
 #endif

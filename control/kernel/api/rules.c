@@ -1,7 +1,7 @@
 /* The rules that one person has turned on, across gadgets. */
 #include <stdlib.h>
 
-#include "kernel/api/bindings.h"
+#include "kernel/api/handlers.h"
 #include "kernel/engine/change.h"
 #include "kernel/gadgets/gadgets.h"
 #include "kernel/manifests/registry.h"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/api/handlers.h"
 #include "kernel/core/audit.h"
 #include "rpc/json.h"
 #include "store/gadgets/gadgets.h"

@@ -1,6 +1,6 @@
 /* listShares(): a graph as people see it, with names for ids and without the links' hashes. */
 #include "store/gadgets/shares.h"
-#include "kernel/api/sharing.h"
+#include "kernel/api/handlers.h"
 #include "kernel/sharing/graph.h"
 #include "rpc/json.h"
 

@@ -1,8 +1,7 @@
 /* Granting and removing access. */
-#include "kernel/api/sharing.h"
-
 #include <stdlib.h>
 
+#include "kernel/api/handlers.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/users.h"
 #include "kernel/sharing/sharing.h"
@@ -10,18 +9,6 @@
 #include "loop/loop.h"
 #include "rpc/json.h"
 #include "store/redis/query.h"
-
-#define RECORD_TYPE(...)                                                                           \
-    {                                                                                              \
-        .kind = TYPE_RECORD, .members = (const struct param[]){ __VA_ARGS__, { 0 } },              \
-    }
-
-const struct type type_grant = RECORD_TYPE(
-    OPTIONAL("user", &type_text), OPTIONAL("group", &type_text), REQUIRED("role", &type_text));
-const struct type type_share_target = RECORD_TYPE(
-    OPTIONAL("user", &type_text), OPTIONAL("group", &type_text), OPTIONAL("link", &type_text));
-const struct type type_share_link = RECORD_TYPE(
-    REQUIRED("role", &type_text), OPTIONAL("expires", &type_any), OPTIONAL("uses", &type_integer));
 
 /* A call that is waiting for an edit, or first for a user's id. */
 struct pending {

@@ -1,7 +1,7 @@
 /* Listing users, suspending one, and transferring their gadgets. */
 #include <stdlib.h>
 
-#include "kernel/api/sharing.h"
+#include "kernel/api/handlers.h"
 #include "kernel/core/text.h"
 #include "kernel/core/users.h"
 #include "kernel/sharing/sharing.h"

@@ -1,8 +1,8 @@
-#include "kernel/api/verification.h"
-
+/* The methods of GadgetApi through which a person gets verified. */
 #include <stdlib.h>
 
 #include "kernel/accounts/accounts.h"
+#include "kernel/api/handlers.h"
 #include "kernel/gadgets/gadgets.h"
 #include "kernel/observers/admission.h"
 #include "kernel/observers/aftermath.h"

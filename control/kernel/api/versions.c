@@ -1,20 +1,11 @@
-#include "kernel/api/versions.h"
-
+/* The methods of GadgetApi that read and change its code. */
 #include <stdlib.h>
 
+#include "kernel/api/handlers.h"
 #include "kernel/gadgets/revise.h"
 #include "rpc/json.h"
 #include "store/gadgets/gadgets.h"
 #include "store/gadgets/versions.h"
-
-const struct type type_file_changes = { .kind = TYPE_MAP, .element = &type_any };
-
-const struct type type_change_options = {
-    .kind = TYPE_RECORD,
-    .members = (const struct param[]){ OPTIONAL("expectedVersion", &type_integer),
-                                       OPTIONAL("force", &type_boolean),
-                                       { 0 } },
-};
 
 void api_get_files(struct call *call, json_t *const argv[])
 {

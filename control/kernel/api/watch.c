@@ -2,10 +2,10 @@
  * A watch holds no queue: only the set of topics that it has yet to tell. It is idle, or pausing,
  * or busy with one delivery, which checks access to the gadget and then calls the listener.
  */
-#include "kernel/api/watch.h"
-
 #include <stdlib.h>
 
+#include "kernel/api/handlers.h"
+#include "kernel/api/interfaces.h"
 #include "kernel/gadgets/gadgets.h"
 #include "kernel/sharing/passes.h"
 #include "rpc/json.h"
@@ -154,7 +154,7 @@ static void watch_pass_ended(struct pass *pass, uint16_t code, const char *reaso
     watch_step(watch);
 }
 
-static void watch_dispose(void *self)
+void api_watch_dispose(void *self)
 {
     struct watch *watch = self;
     watch->disposed = true;
@@ -189,13 +189,6 @@ static void watch_listen(struct watch *watch, const char *tag)
     changes_listen(&watch->subjects[watch->subject_count++], tag, watch_heard, watch);
 }
 
-static void watch_return(struct call *call, struct watch *watch)
-{
-    static const struct method no_methods[] = { { 0 } };
-    static const struct interface interface = { "Watch", no_methods, NULL, watch_dispose };
-    call_return_object(call, &interface, watch);
-}
-
 static void user_got_groups(void *arg, const struct fault *fault, json_t *standing)
 {
     struct call *call = arg;
@@ -213,7 +206,7 @@ static void user_got_groups(void *arg, const struct fault *fault, json_t *standi
     watch_listen(watch, list_tag_of_user(tag, call->who->user));
     json_object_foreach (groups, group, each)
         watch_listen(watch, list_tag_of_group(tag, group));
-    watch_return(call, watch);
+    call_return_object(call, &watch_api, watch);
 }
 
 void api_watch_user(struct call *call, json_t *const argv[])
@@ -232,7 +225,7 @@ void api_watch_gadget(struct call *call, json_t *const argv[])
     char *tag = xasprintf("g:%s", watch->pass.gadget);
     watch_listen(watch, tag);
     free(tag);
-    watch_return(call, watch);
+    call_return_object(call, &watch_api, watch);
 }
 
 static void present_got_names(void *call, const struct fault *fault, json_t *names)

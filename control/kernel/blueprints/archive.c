@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "kernel/api/api.h"
 #include "kernel/calls/remote.h"
+#include "kernel/calls/types.h"
 #include "kernel/code/code.h"
 #include "kernel/code/draft.h"
 #include "kernel/core/kernel.h"

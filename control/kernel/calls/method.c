@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "kernel/agents/authority.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
 #include "rpc/wire.h"
@@ -37,7 +36,6 @@ struct invocation {
     struct call call;
     struct list link;
     struct object *object; /* whose cap it holds */
-    const struct method *method;
     struct payload *payload;
     json_t *args;
     struct cap *result;
@@ -46,6 +44,11 @@ struct invocation {
 static struct payload *fault_payload(const struct fault *fault)
 {
     return value_error(fault_names[fault->code], span_of(fault->message));
+}
+
+bool role_may_call(enum role role, const struct method *method)
+{
+    return role >= (method->role == ROLE_NONE ? ROLE_OWNER : method->role);
 }
 
 static void invocation_admitted(void *arg, const struct fault *fault, json_t *subject)
@@ -61,7 +64,7 @@ static void invocation_admitted(void *arg, const struct fault *fault, json_t *su
         argv[i] = json_is_null(value) ? NULL : value;
     }
     invocation->call.subject = json_incref(subject);
-    invocation->method->run(&invocation->call, argv);
+    invocation->call.method->run(&invocation->call, argv);
 }
 
 static void caller_start_next(void *arg);
@@ -80,15 +83,14 @@ static void caller_start_next(void *arg)
     caller->running++;
     caller_wake(caller);
     const struct interface *interface = invocation->object->interface;
-    const struct method *method = invocation->method;
+    const struct method *method = invocation->call.method;
     struct call *call = &invocation->call;
     struct fault fault;
     const char *problem;
     invocation->args = value_from_payload(invocation->payload, ARGUMENT_VALUES_MAX, &problem);
     if (caller->who && caller->who->revoked)
         call_finish(call, &fault_signed_out, NULL);
-    else if (caller->who && caller->who->kind == PRINCIPAL_AGENT &&
-             !agent_may_call(interface->name, method->name))
+    else if (caller->who && caller->who->kind == PRINCIPAL_AGENT && !method->agents)
         call_finish(call,
                     fault_set(&fault, FAULT_DENIED, "An agent cannot call %s.%s().",
                               interface->name, method->name),
@@ -179,13 +181,11 @@ static void object_deliver(void *self, struct span path, struct payload *args, s
         return;
     }
     struct invocation *invocation = xmalloc(sizeof *invocation);
-    *invocation = (struct invocation){
-        .call = { .who = caller->who, .self = object->self, .method = method->name },
-        .object = object,
-        .method = method,
-        .payload = payload_ref(args),
-        .result = cap_ref(result)
-    };
+    *invocation =
+        (struct invocation){ .call = { .who = caller->who, .self = object->self, .method = method },
+                             .object = object,
+                             .payload = payload_ref(args),
+                             .result = cap_ref(result) };
     cap_ref(object->cap);
     list_append(&caller->queue, &invocation->link);
     caller_wake(caller);

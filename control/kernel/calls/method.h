@@ -10,6 +10,7 @@
 
 #include "kernel/calls/types.h"
 #include "kernel/core/principal.h"
+#include "kernel/core/role.h"
 #include "rpc/cap.h"
 
 enum { METHOD_PARAMS_MAX = 3 };
@@ -18,27 +19,42 @@ enum { METHOD_PARAMS_MAX = 3 };
 struct call {
     struct principal *who; /* NULL for a stranger */
     void *self;            /* the object's own data */
-    const char *method;
+    const struct method *method;
     json_t *subject; /* what the interface's `admit` gave */
 
     /* `admit` may set it. It is called as the call ends; a fault from it replaces the answer. */
     const struct fault *(*leave)(struct call *call);
 };
 
+/* Finishes the call, now or later. An optional argument that was left out is NULL. */
+typedef void handler_fn(struct call *call, json_t *const argv[]);
+
+/* Checks access again before a call, and gives the call's subject. */
+typedef void admit_fn(struct call *call, value_cb *done, void *arg);
+
+/* A permission that a row leaves out is the strictest. */
 struct method {
     const char *name;
-    /* Finishes the call, now or later. An optional argument that was left out is NULL. */
-    void (*run)(struct call *call, json_t *const argv[]);
+    handler_fn *run;
     struct param params[METHOD_PARAMS_MAX + 1];
+    const char *returns; /* as TypeScript */
+    bool agents;         /* may be called with an agent's token */
+
+    /* Only GadgetApi has these, and its `admit` checks them. */
+    enum role role;       /* the least that may call it; see role_may_call() */
+    bool unverified;      /* it shows nothing that was read, so its caller is not verified */
+    bool on_agent_record; /* an agent's own record (kernel/agents/agents.h) has it too */
 };
 
 struct interface {
     const char *name;
     const struct method *methods; /* ending with one that has no name */
-    /* Each may be NULL. `admit` checks access again before each call. */
-    void (*admit)(struct call *call, value_cb *done, void *arg);
-    void (*dispose)(void *self);
+    admit_fn *admit;              /* or NULL */
+    void (*dispose)(void *self);  /* or NULL */
 };
+
+/* A method whose row names no role is the owner's alone. */
+bool role_may_call(enum role role, const struct method *method);
 
 /* The main object of a new session. */
 struct cap *interface_serve(const struct interface *interface, struct principal *who);

@@ -5,8 +5,9 @@
 const struct type type_text = { .kind = TYPE_TEXT }, type_bytes = { .kind = TYPE_BYTES },
                   type_boolean = { .kind = TYPE_BOOLEAN }, type_integer = { .kind = TYPE_INTEGER },
                   type_any = { .kind = TYPE_ANY };
-const struct type type_function = { .kind = TYPE_FUNCTION };
 const struct type type_texts = { .kind = TYPE_LIST, .element = &type_text };
+const struct type type_integers = { .kind = TYPE_LIST, .element = &type_integer };
+const struct type type_files = { .kind = TYPE_MAP, .element = &type_text, .name = "Files" };
 
 static const char *const kind_names[] = {
     [TYPE_TEXT] = "a string",          [TYPE_BYTES] = "a Uint8Array",

@@ -29,14 +29,17 @@ struct type {
     enum type_kind kind;
     const struct type *element;
     const struct param *members;
+    const char *typescript; /* its spelling, where that says more than the kind; or NULL */
+    const char *name;       /* under which TypeScript declares it; or NULL */
 };
 
 extern const struct type type_text, type_bytes, type_boolean, type_integer, type_any;
-extern const struct type type_function;
-extern const struct type type_texts; /* a list */
+extern const struct type type_texts, type_integers; /* lists */
+extern const struct type type_files;                /* file names and their texts */
 
-#define RECORD(...)                                                                                \
-    (&(const struct type){ TYPE_RECORD, NULL, (const struct param[]){ __VA_ARGS__, { 0 } } })
+#define TYPE(...) (&(const struct type){ __VA_ARGS__ })
+#define WITH_MEMBERS(...) .members = ((const struct param[]){ __VA_ARGS__, { 0 } })
+#define RECORD(...) TYPE(TYPE_RECORD, WITH_MEMBERS(__VA_ARGS__))
 #define REQUIRED(name, type)                                                                       \
     {                                                                                              \
         name, type, false                                                                          \

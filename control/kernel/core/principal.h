@@ -23,7 +23,7 @@ struct principal {
     char *agent_name;
     struct list link;
     int64_t expires;  /* when the sign-in ends; or 0 */
-    unsigned watches; /* that its session has (kernel/api/watch.h) */
+    unsigned watches; /* that its session has (kernel/api/watch.c) */
     bool by_operator; /* through cosctl, with --as or without */
     bool revoked;     /* calls that are still queued must not run */
 };

@@ -9,7 +9,6 @@
 #include "kernel/actions/head.h"
 #include "kernel/actions/journal.h"
 #include "kernel/actions/shapes.h"
-#include "kernel/api/bindings.h"
 #include "kernel/engine/change.h"
 #include "kernel/host/gate.h"
 #include "kernel/host/reads.h"
@@ -199,30 +198,30 @@ static void get_action(struct call *call, json_t *const argv[])
 }
 
 static const struct method methods[] = {
-    { "fetch", host_fetch, { REQUIRED("request", &type_any) } },
-    { "fetchAs",
-      host_fetch_as,
-      { REQUIRED("verifier", &type_text), REQUIRED("request", &type_any) } },
-    { "isNamed", host_is_named, { REQUIRED("verifier", &type_text) } },
-    { "send", send_granted, { REQUIRED("grant", &type_text), REQUIRED("request", &type_any) } },
-    { "authorizeObservation",
-      host_authorize_observation,
-      { REQUIRED("observation",
-                 RECORD(REQUIRED("title", &type_text), OPTIONAL("description", &type_text),
-                        OPTIONAL("track", &type_texts), OPTIONAL("checkedObservers", &type_texts),
-                        OPTIONAL("excludeObservers", &type_texts),
-                        OPTIONAL("prohibitAllSharing", &type_boolean))) } },
-    { "listObservers", host_list_observers, { { 0 } } },
-    { "listTracked", host_list_tracked, { { 0 } } },
-    { "submitAction",
-      submit_action,
-      { REQUIRED("action",
-                 RECORD(REQUIRED("title", &type_text), OPTIONAL("description", &type_text),
-                        OPTIONAL("data", &type_any), REQUIRED("requests", &type_any),
-                        OPTIONAL("dependsOn", &type_action_ids), OPTIONAL("actionKind", &type_text),
-                        OPTIONAL("autoApprovable", &type_boolean))) } },
-    { "listOpenActions", list_open_actions, { { 0 } } },
-    { "getAction", get_action, { REQUIRED("id", &type_integer) } },
+    { "fetch", host_fetch, .params = { REQUIRED("request", &type_any) } },
+    { "fetchAs", host_fetch_as,
+      .params = { REQUIRED("verifier", &type_text), REQUIRED("request", &type_any) } },
+    { "isNamed", host_is_named, .params = { REQUIRED("verifier", &type_text) } },
+    { "send", send_granted,
+      .params = { REQUIRED("grant", &type_text), REQUIRED("request", &type_any) } },
+    { "authorizeObservation", host_authorize_observation,
+      .params = { REQUIRED(
+          "observation",
+          RECORD(REQUIRED("title", &type_text), OPTIONAL("description", &type_text),
+                 OPTIONAL("track", &type_texts), OPTIONAL("checkedObservers", &type_texts),
+                 OPTIONAL("excludeObservers", &type_texts),
+                 OPTIONAL("prohibitAllSharing", &type_boolean))) } },
+    { "listObservers", .run = host_list_observers },
+    { "listTracked", .run = host_list_tracked },
+    { "submitAction", submit_action,
+      .params = { REQUIRED(
+          "action",
+          RECORD(REQUIRED("title", &type_text), OPTIONAL("description", &type_text),
+                 OPTIONAL("data", &type_any), REQUIRED("requests", &type_any),
+                 OPTIONAL("dependsOn", &type_integers), OPTIONAL("actionKind", &type_text),
+                 OPTIONAL("autoApprovable", &type_boolean))) } },
+    { "listOpenActions", .run = list_open_actions },
+    { "getAction", get_action, .params = { REQUIRED("id", &type_integer) } },
     { 0 },
 };
 

@@ -11,7 +11,7 @@
 #ifndef COS_KERNEL_HOST_READS_H
 #define COS_KERNEL_HOST_READS_H
 
-#include "kernel/api/bindings.h"
+#include "kernel/calls/method.h"
 
 /* reads.c */
 handler_fn host_fetch, host_fetch_as, host_is_named, host_list_observers, host_list_tracked;

@@ -15,21 +15,6 @@
 
 enum { ROUNDS_MAX = 8 };
 
-/* They show nothing that was read, and someone who cannot be verified may still need them. */
-static const char *const blind_methods[] = {
-    "getMetadata",   "appendLogs",     "getVerification",     "chooseAccount",   "unbind",
-    "rejectActions", "delete",         "listShares",          "createShareLink", "share",
-    "unshare",       "previewUnshare", "countPendingActions",
-};
-
-bool view_is_needed(const char *method)
-{
-    for (size_t i = 0; i < COUNT_OF(blind_methods); i++)
-        if (strcmp(blind_methods[i], method) == 0)
-            return false;
-    return true;
-}
-
 bool view_is_free(const struct principal *who, const json_t *record)
 {
     return who->kind == PRINCIPAL_OPERATOR || sources_all_of(record, who->user);

@@ -20,9 +20,6 @@ void gadget_visit(struct principal *who, struct span id, value_cb *done, void *a
 /* Whether the gadget's record is enough to tell that they need no verifying. */
 bool view_is_free(const struct principal *who, const json_t *record);
 
-/* Whether a method of GadgetApi needs gadget_view(). A new one does, until it is listed. */
-bool view_is_needed(const char *method);
-
 /*
  * These people's verifications no longer count: their passes end with CLOSE_VERIFY_AGAIN, and their
  * checks under way start again. The operator is never offered.

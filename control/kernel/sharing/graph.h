@@ -5,8 +5,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-/* Each includes those before it. */
-enum role { ROLE_NONE, ROLE_USE, ROLE_BUILD, ROLE_OWNER };
+#include "kernel/core/role.h"
 
 /* NULL for ROLE_NONE. */
 const char *role_name(enum role role);
