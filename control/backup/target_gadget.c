@@ -230,13 +230,13 @@ static void found_present(json_t *tags)
     one_attempt();
 }
 
-static void found_owner(void *arg, const struct fault *fault, json_t *user)
+static void found_owner(void *arg, const struct fault *fault, struct user *user)
 {
     if (fault) {
         job_fail(fault);
         return;
     }
-    id_copy(one.owner, record_string(user, "user"));
+    id_copy(one.owner, user->id);
     char *pattern = xasprintf("{g:%s}:*", one.id);
     job_survey(pattern, found_present);
     free(pattern);

@@ -49,6 +49,7 @@ struct fault *fault_set(struct fault *fault, enum fault_code code, const char *f
 
 /* For a check or a rule: fills in `fault`, and is false. */
 #define REFUSE(fault, ...) (fault_set(fault, __VA_ARGS__), false)
+#define REFUSE_AS(fault, why) (*(fault) = *(why), false)
 
 /* Whether there is a fault, and it has this cause. */
 static inline bool fault_is(const struct fault *fault, enum fault_cause cause)

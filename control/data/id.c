@@ -26,6 +26,13 @@ void id_generate(char *out, size_t size)
     put_hex(out, bytes, size / 2);
 }
 
+char *id_new(struct pool *pool, size_t size)
+{
+    char *id = pool_alloc(pool, size);
+    id_generate(id, size);
+    return id;
+}
+
 bool id_valid(struct span text)
 {
     for (size_t i = 0; i < text.len; i++)

@@ -3,12 +3,16 @@
 #define COS_DATA_ID_H
 
 #include "base/span.h"
+#include "data/pool.h"
 
 /* Each counts the NUL. */
 enum { ID_SIZE = 33, EPOCH_SIZE = 17, SECRET_SIZE = 65, HASH_SIZE = 65 };
 
 /* `size` is one of the above. */
 void id_generate(char *out, size_t size);
+
+/* The same, in a pool. */
+NEVER_NULL char *id_new(struct pool *pool, size_t size);
 
 /* Has the form of a user's, gadget's or node's id. */
 bool id_valid(struct span text);

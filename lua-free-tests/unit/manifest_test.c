@@ -67,8 +67,8 @@ static int set_up(void **state)
 }
 
 /* `headers` and `body` may be NULL. */
-static bool allows(const json_t *scope, enum access access, const char *method, const char *url,
-                   const char *headers, const char *body)
+static bool allows(const json_t *scope, enum access_kind access, const char *method,
+                   const char *url, const char *headers, const char *body)
 {
     json_t *request = json_pack("{ssssso*}", "method", method, "url", url, "headers",
                                 headers ? parse(headers) : NULL);
@@ -86,7 +86,7 @@ static bool gets(const json_t *scope, const char *url)
     return allows(scope, ACCESS_READ, "GET", url, NULL, NULL);
 }
 
-static bool posts(enum access access, const char *url)
+static bool posts(enum access_kind access, const char *url)
 {
     return allows(repo, access, "POST", url, NULL, NULL);
 }
@@ -196,7 +196,7 @@ static void a_declared_variable_has_the_resources_value(void **state)
     assert_false(calls(API "/graphql", "{'query':'R'}"));
 }
 
-static bool calls_tool(enum access access, const char *params)
+static bool calls_tool(enum access_kind access, const char *params)
 {
     json_t *scope = json_deep_copy(repo);
     json_object_set_new(json_object_get(scope, "resource"), "tools",
@@ -211,7 +211,7 @@ static bool calls_tool(enum access access, const char *params)
 
 static void only_chosen_tools_are_called(void **state)
 {
-    for (enum access access = ACCESS_READ; access <= ACCESS_PLAN; access++) {
+    for (enum access_kind access = ACCESS_READ; access <= ACCESS_PLAN; access++) {
         assert_true(calls_tool(access, "{'name':'look','arguments':{'a':1}}"));
         assert_true(calls_tool(access, "{'name':'send'}") == (access != ACCESS_READ));
         assert_false(calls_tool(access, "{'name':'drop'}"));

@@ -56,7 +56,7 @@ static bool share(const char *by, const char *to, const char *role)
     return run(by, edit_grant, json_pack("{ssssss}", "user", to, "name", to, "role", role));
 }
 
-static bool unshare(const char *by, const char *user)
+static bool withdraw(const char *by, const char *user)
 {
     return run(by, edit_remove, json_pack("{ssss}", "user", user, "name", user));
 }
@@ -95,7 +95,7 @@ static void a_cycle_keeps_nobody_in(void **state)
     assert_true(share("a", "b", "build") && share("b", "c", "build") && share("c", "d", "build") &&
                 share("d", "c", "build"));
     assert_string_equal(roles(), "OBBB----");
-    assert_true(unshare("b", "c"));
+    assert_true(withdraw("b", "c"));
     assert_string_equal(roles(), "OB------");
     assert_int_equal(json_object_size(lost), 2);
     assert_true(share("a", "d", "build"));
@@ -107,10 +107,10 @@ static void a_diamond_keeps_its_other_side(void **state)
     assert_true(share("a", "b", "build") && share("a", "c", "build") && share("b", "d", "build") &&
                 share("c", "d", "use") && share("d", "e", "build"));
     assert_string_equal(roles(), "OBBBB---");
-    assert_true(unshare("a", "b"));
+    assert_true(withdraw("a", "b"));
     assert_string_equal(roles(), "O-BUU---");
     assert_int_equal(json_object_size(lost), 1);
-    assert_true(unshare("a", "c"));
+    assert_true(withdraw("a", "c"));
     assert_string_equal(roles(), "O-------");
 }
 
@@ -127,12 +127,12 @@ static void a_grant_gives_no_more_than_its_maker_has(void **state)
 static void a_builder_removes_only_their_own_grants(void **state)
 {
     assert_true(share("a", "b", "build") && share("a", "c", "use") && share("b", "c", "build"));
-    assert_true(unshare("b", "c"));
+    assert_true(withdraw("b", "c"));
     assert_string_equal(roles(), "OBU-----");
-    assert_false(unshare("b", "c"));
+    assert_false(withdraw("b", "c"));
     assert_int_equal(fault.code, FAULT_DENIED);
-    assert_false(unshare("b", "a") || share("b", "a", "use") || share("b", "b", "use"));
-    assert_true(share("b", "c", "build") && unshare("a", "c"));
+    assert_false(withdraw("b", "a") || share("b", "a", "use") || share("b", "b", "use"));
+    assert_true(share("b", "c", "build") && withdraw("a", "c"));
     assert_string_equal(roles(), "OB------");
     assert_true(run("b", edit_leave, NULL));
     assert_int_equal(json_object_size(json_object_get(graph, "people")), 0);
@@ -146,7 +146,7 @@ static void groups_and_suspensions_count_along_a_path(void **state)
     assert_true(run("b", edit_enter, NULL) && share("b", "c", "use"));
     assert_string_equal(roles(), "OBU-----");
     assert_int_equal(graph_expiry(graph), 7);
-    assert_false(unshare("a", "b"));
+    assert_false(withdraw("a", "b"));
     assert_non_null(strstr(fault.message, "member of the group x"));
     set_standing("a", "{\"suspended\": true}");
     assert_string_equal(roles(), "OBU-----");
@@ -166,10 +166,10 @@ static void a_link_limits_redeeming_and_hangs_from_its_maker(void **state)
     assert_string_equal(roles(), "OBUU----");
 
     add_link("b", "open", "build", 0, 0);
-    assert_true(redeem("e", "open") && redeem("f", "open") && unshare("b", "e") &&
+    assert_true(redeem("e", "open") && redeem("f", "open") && withdraw("b", "e") &&
                 run("f", edit_leave, NULL));
     assert_false(redeem("e", "open"));
-    assert_true(redeem("f", "open") && unshare("a", "b"));
+    assert_true(redeem("f", "open") && withdraw("a", "b"));
     assert_string_equal(roles(), "O-------");
     assert_false(redeem("g", "open"));
 }

@@ -11,6 +11,7 @@
 #include "kernel/core/logs.h"
 #include "kernel/host/host.h"
 #include "kernel/manifests/registry.h"
+#include "loop/op.h"
 #include "store/redis/query.h"
 
 struct instance {
@@ -157,7 +158,7 @@ void gatekeeper_call(json_t *binding, const char *method, json_t *args, uint64_t
     struct end *session = instance_open(binding, SESSION_CONTROL, &fault);
     if (!session) {
         json_decref(args);
-        done(arg, &fault, NULL);
+        value_refuse(done, arg, &fault);
         return;
     }
     control_call(session, method, args, timeout_ms, done, arg);

@@ -7,6 +7,7 @@
 #include "cosd/channels/port_end.h"
 #include "kernel/calls/remote.h"
 #include "kernel/code/code.h"
+#include "loop/op.h"
 #include "rpc/json.h"
 #include "store/redis/query.h"
 
@@ -85,7 +86,7 @@ void trial_run(json_t *files, value_cb *done, void *arg)
     struct fault fault;
     struct actor *actor = actor_spawn(&events, NULL, &fault);
     if (!actor) {
-        done(arg, &fault, NULL);
+        value_refuse(done, arg, &fault);
         return;
     }
     struct trial *trial = xmalloc(sizeof *trial);

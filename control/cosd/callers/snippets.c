@@ -9,6 +9,7 @@
 #include "cosd/callers/agent_session.h"
 #include "cosd/config/settings.h"
 #include "loop/loop.h"
+#include "loop/op.h"
 #include "rpc/json.h"
 #include "store/users/standings.h"
 
@@ -161,7 +162,7 @@ void snippet_run(struct principal *agent, struct span code, json_t *env, value_c
     struct snippet *snippet = xcalloc(1, sizeof *snippet);
     if (refusal || !(snippet->actor = actor_spawn(&events, snippet, &fault))) {
         free(snippet);
-        done(arg, refusal ? refusal : &fault, NULL);
+        value_refuse(done, arg, refusal ? refusal : &fault);
         return;
     }
     snippet->agent = principal_ref(agent);

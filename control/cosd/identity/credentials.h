@@ -3,6 +3,7 @@
 #define COS_COSD_IDENTITY_CREDENTIALS_H
 
 #include "cosd/channels/request.h"
+#include "kernel/identity/credentials.h"
 
 #define SESSION_COOKIE "cos_session"
 

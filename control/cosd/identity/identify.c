@@ -117,7 +117,7 @@ static void check_conclude(struct check *check, enum jwt_verdict verdict)
                                                   : "it is signed with an unknown key");
 }
 
-static void check_got_keys(void *arg)
+static void check_got_keys(void *arg, const struct fault *fault, json_t *value)
 {
     struct check *check = arg;
     const struct jwt_keys *keys = jwks_current();
@@ -153,9 +153,9 @@ void identify(struct request *request, principal_cb *done)
     if (!jwt.data || credentials.token.data || credentials.operator_socket)
         principal_find(&credentials, done, request);
     else if (!issuer)
-        done(request, &not_set_up, NULL);
+        principal_refuse(done, request, &not_set_up);
     else if (!jwt.len)
-        done(request, &fault_signed_out, NULL);
+        principal_refuse(done, request, &fault_signed_out);
     else
         check_start(request, bearer_of(jwt).data ? bearer_of(jwt) : jwt, done);
 }

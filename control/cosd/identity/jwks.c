@@ -2,19 +2,13 @@
 
 #include <stdlib.h>
 
-#include "loop/loop.h"
 #include "loop/report.h"
+#include "loop/waiters.h"
 #include "outbound/http.h"
 #include "outbound/url.h"
 
 enum { FETCH_TIMEOUT_MS = 5000, ATTEMPTS_PER_REFRESH = 60, REFRESHES_BELIEVED = 6 };
 enum { WAITERS_MAX = 4096 };
-
-struct waiter {
-    struct list link;
-    void (*done)(void *arg);
-    void *arg;
-};
 
 static struct {
     const char *file, *url; /* one of them */
@@ -25,7 +19,7 @@ static struct {
     struct jwt_keys keys;
 } jwks;
 
-static struct list waiters = LIST_OF(waiters);
+static struct waiters waiters;
 
 static uint64_t now(void)
 {
@@ -60,11 +54,8 @@ static void keys_fetched(void *arg, enum http_outcome outcome, const struct faul
     keys_arrived(status == 200 ? http_reply_record(reply) : NULL, fault->message);
     jwks.fetching = false;
     jwks.waiting = 0;
-    for (struct list *link; (link = list_shift(&waiters));) {
-        struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
-        waiter->done(waiter->arg);
-        free(waiter);
-    }
+    for (void *op; (op = waiters_next(&waiters, "", NULL));)
+        op_end(op, NULL);
 }
 
 static void keys_read(void)
@@ -110,15 +101,14 @@ const struct jwt_keys *jwks_current(void)
     return now() < jwks.void_at ? &jwks.keys : NULL;
 }
 
-void jwks_await_fresh(void (*done)(void *arg), void *arg)
+void jwks_await_fresh(value_cb *done, void *arg)
 {
+    void *op = value_op_new(sizeof(struct op), done, arg);
     keys_read();
     if (!jwks.fetching || jwks.waiting == WAITERS_MAX) {
-        done(arg);
+        op_end(op, NULL);
         return;
     }
     jwks.waiting++;
-    struct waiter *waiter = xmalloc(sizeof *waiter);
-    *waiter = (struct waiter){ .done = done, .arg = arg };
-    list_append(&waiters, &waiter->link);
+    waiters_join(&waiters, "", op);
 }

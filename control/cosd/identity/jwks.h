@@ -3,6 +3,7 @@
 #define COS_COSD_IDENTITY_JWKS_H
 
 #include "cosd/identity/jwt.h"
+#include "data/fault.h"
 
 /* A URL or a file. A bad one ends the program; a URL is not fetched until it is needed. */
 void jwks_open(const char *source, uint64_t refresh_ms);
@@ -11,9 +12,9 @@ void jwks_open(const char *source, uint64_t refresh_ms);
 const struct jwt_keys *jwks_current(void);
 
 /*
- * Calls back once the keys have been read again; or before returning, if it is too soon for that or
+ * Calls back once the keys have been read again; or without that, if it is too soon for that or
  * too many wait.
  */
-void jwks_await_fresh(void (*done)(void *arg), void *arg);
+void jwks_await_fresh(value_cb *done, void *arg);
 
 #endif

@@ -11,9 +11,9 @@
 #include "kernel/sharing/standing.h"
 #include "store/users/users.h"
 
-static void session_checked(void *hash, const struct fault *fault, json_t *record)
+static void session_checked(void *hash, const struct fault *fault, struct login *session)
 {
-    if (!fault && !record)
+    if (!fault && !session)
         requests_sign_out(hash);
     free(hash);
     recall_release(NULL, fault, NULL);

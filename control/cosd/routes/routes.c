@@ -74,7 +74,7 @@ static void logout_finish(void *request, const struct fault *fault, json_t *valu
     request_finish(request, 204);
 }
 
-static void logout_ended(void *request, const struct fault *fault, json_t *session)
+static void logout_ended(void *request, const struct fault *fault, struct login *session)
 {
     char hash[HASH_SIZE];
     id_hash(hash, credentials_of(request).cookie);

@@ -94,7 +94,7 @@ static void sending_start(void *arg)
     json_decref(account);
 }
 
-void account_send(json_t *scope, enum access access, json_t *request, http_cb *done, void *arg)
+void account_send(json_t *scope, enum access_kind access, json_t *request, http_cb *done, void *arg)
 {
     struct sending *sending = xmalloc(sizeof *sending);
     *sending = (struct sending){ .scope = json_incref(scope),

@@ -14,6 +14,7 @@
  * A write goes out once at most. These are HTTP_NO_EFFECT: whatever scope_verify() refuses; an
  * expired account; and a 401 to a credential, which expires the account unless a refresh mends it.
  */
-void account_send(json_t *scope, enum access access, json_t *request, http_cb *done, void *arg);
+void account_send(json_t *scope, enum access_kind access, json_t *request, http_cb *done,
+                  void *arg);
 
 #endif

@@ -22,35 +22,17 @@ enum { AGENTS_MAX = 100, AGENT_NAME_MAX = 128 };
 const struct fault fault_no_agent = { .code = FAULT_NOT_FOUND,
                                       .message = "There is no such agent." };
 
-struct operation {
+struct job {
+    OP_HEADER;
     struct principal *who, *agent;
-    json_t *record, *row;
-    value_cb *done;
-    void *arg;
+    const char *user, *user_name, *name, *id;
+    struct agent *found;
 };
 
-static struct operation *operation_new(value_cb *done, void *arg)
+json_t *agent_shape(const struct agent *agent)
 {
-    struct operation *op = xmalloc(sizeof *op);
-    *op = (struct operation){ .done = done, .arg = arg };
-    return op;
-}
-
-static void operation_finish(void *arg, const struct fault *fault, json_t *value)
-{
-    struct operation *op = arg;
-    op->done(op->arg, fault, fault ? NULL : op->row);
-    principal_unref(op->who);
-    principal_unref(op->agent);
-    json_decref(op->record);
-    json_decref(op->row);
-    free(op);
-}
-
-json_t *agent_shape(const json_t *row)
-{
-    return json_pack("{ssssso}", "id", record_string(row, "id"), "name", record_string(row, "name"),
-                     "created", value_date(record_integer(row, "created")));
+    return json_pack("{ssssso}", "id", agent->id, "name", agent->name, "created",
+                     value_date(agent->created));
 }
 
 bool record_is_agents(const json_t *record)
@@ -58,101 +40,97 @@ bool record_is_agents(const json_t *record)
     return head_has(record, "agent");
 }
 
-static json_t *edit_obtain(json_t *keyring, json_t *entry, json_t *entries, struct fault *fault)
+static bool edit_obtain(struct keyring *keyring, void *arg, struct fault *fault)
 {
-    json_t *agents = json_object_get(keyring, "agents"), *name = json_object_get(entry, "agent");
-    json_t *row;
-    const char *key;
-    json_object_foreach (agents, key, row)
-        if (text_equal_folded(value_span(json_object_get(row, "name")), value_span(name)))
-            return json_incref(row);
-    if (json_object_size(agents) >= AGENTS_MAX)
+    struct job *op = arg;
+    FOR_EACH (agent, keyring->agents) {
+        if (text_equal_folded(span_of(agent->name), span_of(op->name))) {
+            op->found = KEEP(op, agent);
+            return true;
+        }
+    }
+    if (keyring->agents.count >= AGENTS_MAX)
         return REFUSE(fault, FAULT_LIMIT, "A user can have at most %d agents. Delete some first.",
                       AGENTS_MAX);
-    char id[ID_SIZE];
-    id_generate(id, sizeof id);
-    row = json_pack("{sssOsI}", "id", id, "name", name, "created", (json_int_t)clock_now());
-    json_object_set(agents, id, row);
-    json_array_append(entries, entry);
-    return row;
+    op->found = RECORD_NEW(op->pool, agent, .id = id_new(op->pool, ID_SIZE), .name = op->name,
+                           .created = clock_now());
+    ARRAY_ADD(keyring->pool, keyring->agents, op->found);
+    struct event event = { .name = "agent.create", .agent = op->name, .target = op->user_name };
+    json_array_append(keyring->entries, event_entry(op->pool, op->who, event));
+    return true;
+}
+
+static void obtain_ensured(void *arg, const struct fault *fault, json_t *value)
+{
+    struct job *op = arg;
+    agent_op_finish(op, fault, op->found);
 }
 
 /* Each time, so that a crash between the two steps is mended. */
-static void obtain_got_row(void *arg, const struct fault *fault, json_t *row)
+static void obtain_stored(void *arg, const struct fault *fault, struct keyring *keyring)
 {
-    struct operation *op = arg;
-    if (fault) {
-        operation_finish(op, fault, NULL);
-        return;
-    }
-    op->row = json_incref(row);
-    json_t *created = json_object_get(row, "created");
-    json_object_update_new(op->record, json_pack("{sssssOsO}", "id", record_string(row, "id"),
-                                                 "title", record_string(row, "name"), "created",
-                                                 created, "updated", created));
-    store_ensure_agent(op->record, operation_finish, op);
+    struct job *op = arg;
+    const struct agent *agent = op->found;
+    if (fault)
+        op_end(op, fault);
+    else
+        store_ensure_agent(
+            pool_take(op->pool,
+                      json_pack("{sbsssssisssssIsI}", "agent", true, "owner", op->user, "ownerName",
+                                op->user_name, "version", 1, "id", agent->id, "title", agent->name,
+                                "created", (json_int_t)agent->created, "updated",
+                                (json_int_t)agent->created)),
+            obtain_ensured, op);
 }
 
 void agent_obtain(struct principal *who, const char *user, const char *user_name, struct span name,
-                  value_cb *done, void *arg)
+                  agent_cb *done, void *arg)
 {
+    struct job *op = agent_op_new(sizeof *op, done, arg);
     struct fault fault;
-    name = text_trim(name);
-    if (!text_check(name, "An agent's name", AGENT_NAME_MAX, &fault)) {
-        done(arg, &fault, NULL);
+    if (!text_check(text_trim(name), "An agent's name", AGENT_NAME_MAX, &fault)) {
+        op_end(op, &fault);
         return;
     }
-    struct operation *op = operation_new(done, arg);
-    op->record =
-        json_pack("{sbsssssi}", "agent", true, "owner", user, "ownerName", user_name, "version", 1);
-    json_t *entry = audit_entry(who, "agent.create", NULL);
-    json_object_update_new(entry,
-                           json_pack("{soss}", "agent", value_text(name), "target", user_name));
-    keyring_change(user, edit_obtain, entry, obtain_got_row, op);
+    op->who = principal_keep(op->pool, who);
+    op->user = pool_text(op->pool, user);
+    op->user_name = pool_text(op->pool, user_name);
+    op->name = pool_span(op->pool, text_trim(name));
+    keyring_change(user, edit_obtain, obtain_stored, op);
 }
 
-/* ---- Deleting. The row goes last, so that a deletion that fails can be asked for again. ---- */
+/* ---- Deleting. The keyring goes last, so that a deletion that fails can be asked for again. ----
+ */
 
-static json_t *edit_delete(json_t *keyring, json_t *input, json_t *entries, struct fault *fault)
+static bool edit_delete(struct keyring *keyring, void *arg, struct fault *fault)
 {
-    json_t *tokens = json_object_get(keyring, "tokens"), *row;
-    const char *id;
-    void *next;
-    json_object_foreach_safe(tokens, next, id, row)
-    {
-        if (!rows_agree(row, input, "agent"))
-            continue;
-        json_array_append_new(entries,
-                              token_entry(json_object_get(input, "asker"), "token.revoke", row));
-        json_object_del(tokens, id);
-    }
-    json_object_del(json_object_get(keyring, "agents"), record_string(input, "agent"));
-    return json_object();
+    const struct job *op = arg;
+    for (struct token *token; (token = ARRAY_FIND(keyring->tokens, agent, op->agent->agent));)
+        keyring_revoke(keyring, op->who, token);
+    ARRAY_REMOVE(keyring->agents, ARRAY_FIND(keyring->agents, id, op->agent->agent));
+    return true;
 }
 
-static void delete_removed_row(void *arg, const struct fault *fault, json_t *value)
+static void delete_removed_row(void *arg, const struct fault *fault, struct keyring *keyring)
 {
-    struct operation *op = arg;
-    revocation_enforce(op->who->user, NULL, op->agent->agent, fault, operation_finish, op);
+    struct job *op = arg;
+    revocation_enforce(op->who->user, NULL, op->agent->agent, fault, value_op_finish, op);
 }
 
 static void delete_removed_record(void *arg, const struct fault *fault, json_t *value)
 {
-    struct operation *op = arg;
+    struct job *op = arg;
     if (fault && !fault_is(fault, CAUSE_NO_GADGET)) {
-        operation_finish(op, fault, NULL);
+        op_end(op, fault);
         return;
     }
     kernel.gatekeepers_stop("gadget", op->agent->agent, "The agent has been deleted.");
-    keyring_change(
-        op->who->user, edit_delete,
-        json_pack("{ssso}", "agent", op->agent->agent, "asker", audit_entry(op->who, "", NULL)),
-        delete_removed_row, op);
+    keyring_change(op->who->user, edit_delete, delete_removed_row, op);
 }
 
 static void delete_got_record(void *arg, const struct fault *fault, json_t *record)
 {
-    struct operation *op = arg;
+    struct job *op = arg;
     if (!record) {
         delete_removed_record(op, fault, NULL);
         return;
@@ -169,29 +147,34 @@ static void delete_got_record(void *arg, const struct fault *fault, json_t *reco
 
 void agent_delete(struct principal *who, struct principal *agent, value_cb *done, void *arg)
 {
-    struct operation *op = operation_new(done, arg);
-    op->who = principal_ref(who);
-    op->agent = principal_ref(agent);
+    struct job *op = value_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
+    op->agent = principal_keep(op->pool, agent);
     store_get_gadget(agent->agent, delete_got_record, op);
 }
 
 /* ---- Sources ---- */
 
+static void clear_finished(void *op, const struct fault *fault, json_t *value)
+{
+    op_end(op, fault);
+}
+
 static void clear_interrupted(void *arg, const struct fault *fault, json_t *value)
 {
-    struct operation *op = arg;
+    struct job *op = arg;
     if (fault)
-        operation_finish(op, fault, NULL);
+        op_end(op, fault);
     else
-        aftermath_run(op->who, record_string(op->record, "id"), sources_clear,
-                      json_pack("{so}", "wanted", sources_wanted(NULL)), operation_finish, op);
+        aftermath_run(op->who, op->id, sources_clear,
+                      json_pack("{so}", "wanted", sources_wanted(NULL)), clear_finished, op);
 }
 
 void agent_clear_sources(struct principal *who, const char *agent, value_cb *done, void *arg)
 {
-    struct operation *op = operation_new(done, arg);
-    op->who = principal_ref(who);
-    op->record = json_pack("{ss}", "id", agent);
+    struct job *op = value_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
+    op->id = pool_text(op->pool, agent);
     revocation_interrupt(agent, NULL, NULL, clear_interrupted, op);
 }
 

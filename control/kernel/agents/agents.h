@@ -8,12 +8,13 @@
 #define COS_KERNEL_AGENTS_AGENTS_H
 
 #include "kernel/core/principal.h"
+#include "store/users/keyring.h"
 
 extern const struct fault fault_no_agent;
 
-/* Gives the row of the user's agent of this name, creating it if need be. `who` may be NULL. */
+/* Gives the user's agent of this name, creating it if need be. `who` may be NULL. */
 void agent_obtain(struct principal *who, const char *user, const char *user_name, struct span name,
-                  value_cb *done, void *arg);
+                  agent_cb *done, void *arg);
 
 /* `agent` is a principal_for_agent() of `who`. */
 void agent_delete(struct principal *who, struct principal *agent, value_cb *done, void *arg);
@@ -24,8 +25,8 @@ void agent_clear_sources(struct principal *who, const char *agent, value_cb *don
 /* Gives {sources, prohibited, cursor}, as the API shows them. */
 void agent_list_sources(const char *agent, value_cb *done, void *arg);
 
-/* A row, as the API shows it. */
-json_t *agent_shape(const json_t *row);
+/* As the API shows it. */
+json_t *agent_shape(const struct agent *agent);
 
 bool record_is_agents(const json_t *record);
 

@@ -151,6 +151,14 @@ static json_t *read_bindings(struct ledger *ledger, json_t *input, struct fault 
 void provided_bindings(struct principal *agent, value_cb *done, void *arg)
 {
     struct provision *op = xmalloc(sizeof *op);
-    *op = (struct provision){ .user = principal_for_user(agent), .done = done, .arg = arg };
+    *op = (struct provision){ .user = ({
+                                  struct pool *own = pool_new();
+                                  struct principal *user =
+                                      principal_ref(principal_for_user(own, agent));
+                                  pool_unref(own);
+                                  user;
+                              }),
+                              .done = done,
+                              .arg = arg };
     change_run(NULL, agent->agent, read_bindings, NULL, provision_got_bindings, op);
 }

@@ -34,10 +34,10 @@ void revocation_enforce(const char *user, const char *token, const char *agent,
     recall(RECALL_TOKENS, json_pack("{ss}", "user", user), fault, NULL, done, arg);
 }
 
-static void recheck_got_row(void *arg, const struct fault *fault, json_t *row)
+static void recheck_got_token(void *arg, const struct fault *fault, struct token *token)
 {
     struct principal *who = arg;
-    if (!fault && !row && !who->revoked) {
+    if (!fault && !token && !who->revoked) {
         principals_visit(revoke_if_lost, &(struct loss){ .token = who->token });
         kernel.tokens_revoked();
     }
@@ -50,7 +50,7 @@ static void recheck(struct principal *who, const void *subject)
     if (who->revoked || (subject && strcmp(record_string(subject, "user"), who->user) != 0))
         return;
     recall_hold();
-    keyring_get_token(who->user, who->token, recheck_got_row, principal_ref(who));
+    keyring_get_token(who->user, who->token, recheck_got_token, principal_ref(who));
 }
 
 void revocations_recheck_tokens(const json_t *subject)

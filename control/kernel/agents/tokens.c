@@ -1,17 +1,12 @@
 #include "kernel/agents/tokens.h"
 
-#include <stdlib.h>
-
-#include "kernel/actions/head.h"
 #include "kernel/agents/agents.h"
 #include "kernel/agents/revocation.h"
 #include "kernel/core/audit.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/text.h"
-#include "loop/loop.h"
 #include "rpc/json.h"
 #include "store/nodes/recall.h"
-#include "store/users/keyring.h"
 
 /* Within TOKEN_PREFIX, so that one offered as a bearer token is refused and not ignored. */
 #define REFRESH_PREFIX TOKEN_PREFIX "r"
@@ -25,28 +20,17 @@ static const struct fault bad_refresh = {
     .message = "The refresh token is not valid, or has expired or been revoked."
 };
 
-/* Each operation is about one row. */
-struct operation {
+/* Each operation is about one token. */
+struct job {
+    OP_HEADER;
+    struct principal *who;
     char user[ID_SIZE], id[ID_SIZE], hash[HASH_SIZE];
-    json_t *input;
+    struct token *order; /* the one to issue */
+    const char *client;  /* that is asking for new secrets */
+    json_t *minted;      /* by the edit: the API's Token, with its secrets */
+    bool revoked;        /* by the edit */
     uint64_t revocations;
-    value_cb *done;
-    void *arg;
 };
-
-static struct operation *operation_new(value_cb *done, void *arg)
-{
-    struct operation *op = xmalloc(sizeof *op);
-    *op = (struct operation){ .done = done, .arg = arg };
-    return op;
-}
-
-static void operation_finish(struct operation *op, const struct fault *fault, json_t *value)
-{
-    op->done(op->arg, fault, fault ? NULL : value);
-    json_decref(op->input);
-    free(op);
-}
 
 static bool take_id(struct span *text, char id[ID_SIZE])
 {
@@ -57,111 +41,112 @@ static bool take_id(struct span *text, char id[ID_SIZE])
     return true;
 }
 
-static bool operation_read_secret(struct operation *op, struct span secret, const char *prefix)
+static bool job_read_secret(struct job *op, struct span secret, const char *prefix)
 {
     id_hash(op->hash, secret);
     return span_take_prefix(&secret, prefix) && take_id(&secret, op->user) &&
            take_id(&secret, op->id);
 }
 
-static bool has_passed(const json_t *row, const char *member)
+static bool has_expired(const struct token *token)
 {
-    return head_has(row, member) && record_integer(row, member) <= clock_now();
+    return token->expires <= clock_now();
 }
 
-static json_t *token_shape(const json_t *row)
+static json_t *token_shape(const struct token *token)
 {
-    json_t *agent = json_pack("{sOsO}", "id", json_object_get(row, "agent"), "name",
-                              json_object_get(row, "agentName"));
-    return json_pack("{sssO?sososo?sO?}", "id", record_string(row, "id"), "label",
-                     json_object_get(row, "label"), "created",
-                     value_date(record_integer(row, "created")), "expires",
-                     value_date(record_integer(row, "expires")), "agent", agent, "client",
-                     json_object_get(row, "client"));
+    json_t *agent =
+        token->agent ? json_pack("{ssss}", "id", token->agent, "name", token->agent_name) : NULL;
+    return json_pack("{ssss?sososo?ss?}", "id", token->id, "label", token->label, "created",
+                     value_date(token->created), "expires", value_date(token->expires), "agent",
+                     agent, "client", token->client);
 }
 
-json_t *token_entry(const json_t *asker, const char *event, const json_t *row)
+static void log_token(struct keyring *keyring, const struct principal *who, const char *name,
+                      const struct token *token)
 {
-    json_t *entry = json_deep_copy(asker);
-    json_object_update_new(
-        entry,
-        json_pack("{sssssssO*sO*sO*}", "event", event, "token", record_string(row, "id"), "target",
-                  record_string(row, "name"), "agent", json_object_get(row, "agentName"), "label",
-                  json_object_get(row, "label"), "client", json_object_get(row, "client")));
-    return entry;
+    struct event event = { .name = name,
+                           .token = token->id,
+                           .target = token->user_name,
+                           .agent = token->agent_name,
+                           .label = token->label,
+                           .client = token->client };
+    json_array_append(keyring->entries, event_entry(keyring->pool, who, event));
 }
 
-static json_t *secret_new(json_t *row, const char *member, const char *prefix, const char *user)
+void keyring_revoke(struct keyring *keyring, const struct principal *who, struct token *token)
 {
-    char random[ID_SIZE], hash[HASH_SIZE];
-    id_generate(random, sizeof random);
-    json_t *secret = json_sprintf("%s%s%s%s", prefix, user, record_string(row, "id"), random);
-    id_hash(hash, value_span(secret));
-    json_object_set_new(row, member, json_string(hash));
+    log_token(keyring, who, "token.revoke", token);
+    ARRAY_REMOVE(keyring->tokens, token);
+}
+
+static const char *secret_new(struct job *op, const char *prefix, const char **hash)
+{
+    char *digest = pool_alloc(op->pool, HASH_SIZE);
+    const char *secret =
+        pool_printf(op->pool, "%s%s%s%s", prefix, op->user, op->id, id_new(op->pool, ID_SIZE));
+    id_hash(digest, span_of(secret));
+    *hash = digest;
     return secret;
 }
 
-/* Gives the row new secrets, and returns its shape with them. */
-static json_t *mint(json_t *row, const char *user)
+/* Gives the token new secrets. */
+static void mint(struct job *op, struct token *token)
 {
-    json_t *shape = token_shape(row);
-    json_object_set_new(shape, "token", secret_new(row, "hash", TOKEN_PREFIX, user));
-    if (head_has(row, "client")) {
-        json_object_set_new(shape, "refreshToken",
-                            secret_new(row, "refreshHash", REFRESH_PREFIX, user));
-        json_object_set_new(row, "secretExpires",
-                            json_integer(clock_now() + record_integer(row, "secretLifetime")));
-    }
-    return shape;
+    op->minted = pool_take(op->pool, token_shape(token));
+    json_object_set_new(op->minted, "token",
+                        json_string(secret_new(op, TOKEN_PREFIX, &token->hash)));
+    if (!token->client)
+        return;
+    json_object_set_new(op->minted, "refreshToken",
+                        json_string(secret_new(op, REFRESH_PREFIX, &token->refresh_hash)));
+    token->secret_expires = clock_now() + token->secret_lifetime;
 }
 
 /* ---- Issuing ---- */
 
-static json_t *edit_issue(json_t *keyring, json_t *input, json_t *entries, struct fault *fault)
+static bool edit_issue(struct keyring *keyring, void *arg, struct fault *fault)
 {
-    json_t *tokens = json_object_get(keyring, "tokens"), *row;
-    const char *id;
-    void *next;
-    json_object_foreach_safe(tokens, next, id, row)
-    {
-        if (has_passed(row, "expires"))
-            json_object_del(tokens, id);
-    }
-    const json_t *agent =
-        json_object_get(json_object_get(keyring, "agents"), record_string(input, "agent"));
-    if (head_has(input, "agent") && !agent)
-        return REFUSE(fault, FAULT_NOT_FOUND, "%s", fault_no_agent.message);
-    if (json_object_size(tokens) >= TOKENS_MAX)
+    struct job *op = arg;
+    struct tokens all = ARRAY_COPY(keyring->pool, keyring->tokens);
+    FOR_EACH (token, all)
+        if (has_expired(token))
+            ARRAY_REMOVE(keyring->tokens, token);
+    const struct agent *agent = ARRAY_FIND(keyring->agents, id, op->order->agent);
+    if (op->order->agent && !agent)
+        return REFUSE_AS(fault, &fault_no_agent);
+    if (keyring->tokens.count >= TOKENS_MAX)
         return REFUSE(fault, FAULT_LIMIT,
                       "A user can have at most %d tokens, with their agents'. Revoke some first.",
                       TOKENS_MAX);
-    row = json_object_get(input, "row");
-    json_object_set(row, "agent", json_object_get(agent, "id"));
-    json_object_set(row, "agentName", json_object_get(agent, "name"));
-    json_object_set(tokens, record_string(row, "id"), row);
-    json_array_append_new(entries,
-                          token_entry(json_object_get(input, "asker"), "token.create", row));
-    return mint(row, record_string(input, "user"));
+    op->order->agent_name = agent ? agent->name : NULL;
+    ARRAY_ADD(keyring->pool, keyring->tokens, op->order);
+    log_token(keyring, op->who, "token.create", op->order);
+    mint(op, op->order);
+    return true;
 }
 
-static void issue_got_agent(void *arg, const struct fault *fault, json_t *agent)
+static void issue_stored(void *arg, const struct fault *fault, struct keyring *keyring)
 {
-    struct operation *op = arg;
-    json_object_set(op->input, "agent", json_object_get(agent, "id"));
+    struct job *op = arg;
+    value_op_finish(op, fault, op->minted);
+}
+
+static void issue_got_agent(void *arg, const struct fault *fault, struct agent *agent)
+{
+    struct job *op = arg;
     if (fault) {
-        operation_finish(op, fault, NULL);
+        op_end(op, fault);
         return;
     }
-    keyring_change(record_string(op->input, "user"), edit_issue, op->input, op->done, op->arg);
-    free(op);
+    op->order->agent = pool_text(op->pool, agent->id);
+    keyring_change(op->user, edit_issue, issue_stored, op);
 }
 
 static bool order_check(const struct token_order *order, struct fault *fault)
 {
-    if (order->expires && order->expires <= clock_now()) {
-        fault_set(fault, FAULT_INVALID, "A token's expiry must be in the future.");
-        return false;
-    }
+    if (order->expires && order->expires <= clock_now())
+        return REFUSE(fault, FAULT_INVALID, "A token's expiry must be in the future.");
     return (!order->label.len || text_check(order->label, "A token's label", LABEL_MAX, fault)) &&
            (!order->client.len || text_check(order->client, "A client's id", CLIENT_MAX, fault));
 }
@@ -170,184 +155,170 @@ void token_issue(struct principal *who, const struct token_order *order, value_c
 {
     struct fault fault;
     if (!order_check(order, &fault)) {
-        done(arg, &fault, NULL);
+        value_refuse(done, arg, &fault);
         return;
     }
-    char id[ID_SIZE];
-    id_generate(id, sizeof id);
-    json_int_t now = clock_now();
-    json_t *row =
-        json_pack("{sssssIsIso*}", "id", id, "name", order->user_name, "created", now, "expires",
-                  order->expires ? order->expires : now + (json_int_t)kernel.token_lifetime_ms,
-                  "label", order->label.len ? value_text(order->label) : NULL);
-    if (order->client.len)
-        json_object_update_new(row,
-                               json_pack("{sosI}", "client", value_text(order->client),
-                                         "secretLifetime", (json_int_t)order->secret_lifetime_ms));
-    struct operation *op = operation_new(done, arg);
-    op->input = json_pack("{sosssoss*}", "row", row, "user", order->user, "asker",
-                          audit_entry(who, "", NULL), "agent", order->agent_id);
+    struct job *op = value_op_new(sizeof *op, done, arg);
+    struct pool *pool = op->pool;
+    op->who = principal_keep(pool, who);
+    id_copy(op->user, order->user);
+    id_generate(op->id, sizeof op->id);
+    int64_t now = clock_now();
+    op->order = RECORD_NEW(
+        pool, token, .id = op->id, .user_name = pool_text(pool, order->user_name), .created = now,
+        .expires = order->expires ? order->expires : now + (int64_t)kernel.token_lifetime_ms,
+        .label = order->label.len ? pool_span(pool, order->label) : NULL,
+        .client = order->client.len ? pool_span(pool, order->client) : NULL,
+        .secret_lifetime = (int64_t)order->secret_lifetime_ms,
+        .agent = pool_text(pool, order->agent_id));
     /* An agent's name that is empty must not yield a token with all the user's rights. */
     if (!order->agent_id && (order->agent.data || order->client.len))
         agent_obtain(who, order->user, order->user_name, order->agent, issue_got_agent, op);
     else
-        issue_got_agent(op, NULL, NULL);
+        keyring_change(op->user, edit_issue, issue_stored, op);
 }
 
-/* ---- Replacing and ending. A result with `revoked` has removed the row. ---- */
+/* ---- Replacing and ending ---- */
 
-static json_t *row_of(const json_t *keyring, const json_t *input)
+/* Each edit begins with this, since it may be made again. */
+static struct token *token_in(const struct keyring *keyring, struct job *op)
 {
-    return json_object_get(json_object_get(keyring, "tokens"), record_string(input, "id"));
+    op->minted = NULL;
+    op->revoked = false;
+    return ARRAY_FIND(keyring->tokens, id, op->id);
 }
 
-static bool is_offered(const json_t *row, const char *member, const json_t *input)
+static bool edit_revoke(struct keyring *keyring, void *arg, struct fault *fault)
 {
-    return row && strcmp(record_string(row, member), record_string(input, "hash")) == 0;
+    struct job *op = arg;
+    struct token *token = token_in(keyring, op);
+    if (!token)
+        return REFUSE_AS(fault, &no_token);
+    keyring_revoke(keyring, op->who, token);
+    op->revoked = true;
+    return true;
 }
 
-static json_t *edit_revoke(json_t *keyring, json_t *input, json_t *entries, struct fault *fault)
+static bool edit_surrender(struct keyring *keyring, void *arg, struct fault *fault)
 {
-    const json_t *row = row_of(keyring, input);
-    if (!row)
-        return REFUSE(fault, no_token.code, "%s", no_token.message);
-    json_array_append_new(entries,
-                          token_entry(json_object_get(input, "asker"), "token.revoke", row));
-    json_object_del(json_object_get(keyring, "tokens"), record_string(input, "id"));
-    return json_pack("{sb}", "revoked", true);
+    struct job *op = arg;
+    const struct token *token = token_in(keyring, op);
+    bool held =
+        token && (text_equal(token->hash, op->hash) || text_equal(token->refresh_hash, op->hash));
+    return !held || edit_revoke(keyring, op, fault);
 }
 
-static json_t *edit_surrender(json_t *keyring, json_t *input, json_t *entries, struct fault *fault)
+static bool edit_rotate(struct keyring *keyring, void *arg, struct fault *fault)
 {
-    const json_t *row = row_of(keyring, input);
-    if (is_offered(row, "hash", input) || is_offered(row, "refreshHash", input))
-        return edit_revoke(keyring, input, entries, fault);
-    return json_object();
+    struct job *op = arg;
+    struct token *token = token_in(keyring, op);
+    if (token && text_equal(token->spent_hash, op->hash))
+        return edit_revoke(keyring, op, fault);
+    if (!token || !text_equal(token->refresh_hash, op->hash) || has_expired(token) ||
+        !text_equal(token->client, op->client))
+        return REFUSE_AS(fault, &bad_refresh);
+    token->spent_hash = token->refresh_hash;
+    token->expires = clock_now() + (int64_t)kernel.token_lifetime_ms;
+    mint(op, token);
+    return true;
 }
 
-static json_t *edit_rotate(json_t *keyring, json_t *input, json_t *entries, struct fault *fault)
+static void token_revoked(void *arg, const struct fault *fault, json_t *value)
 {
-    json_t *row = row_of(keyring, input);
-    if (is_offered(row, "spentHash", input))
-        return edit_revoke(keyring, input, entries, fault);
-    if (!is_offered(row, "refreshHash", input) || has_passed(row, "expires") ||
-        !json_equal(json_object_get(row, "client"), json_object_get(input, "client")))
-        return REFUSE(fault, bad_refresh.code, "%s", bad_refresh.message);
-    json_object_set(row, "spentHash", json_object_get(row, "refreshHash"));
-    json_object_set_new(row, "expires",
-                        json_integer(clock_now() + (json_int_t)kernel.token_lifetime_ms));
-    return mint(row, record_string(input, "user"));
+    struct job *op = arg;
+    op_end(op, op->client ? &bad_refresh : fault);
 }
 
-static void row_revoked(void *arg, const struct fault *fault, json_t *value)
+static void token_changed(void *arg, const struct fault *fault, struct keyring *keyring)
 {
-    struct operation *op = arg;
-    operation_finish(op, head_has(op->input, "client") ? &bad_refresh : fault, NULL);
-}
-
-static void row_changed(void *arg, const struct fault *fault, json_t *result)
-{
-    struct operation *op = arg;
-    if (head_has(result, "revoked")) {
-        revocation_enforce(op->user, op->id, NULL, fault, row_revoked, op);
+    struct job *op = arg;
+    if (!fault && op->revoked) {
+        revocation_enforce(op->user, op->id, NULL, NULL, token_revoked, op);
         return;
     }
     if (fault && fault->code == FAULT_UNAVAILABLE) /* it may have committed */
         recall_everything();
-    operation_finish(op, fault, head_has(result, "token") ? result : NULL);
-}
-
-/* Takes `client`, which may be NULL. */
-static void row_change(struct operation *op, struct principal *who, keyring_edit *edit,
-                       json_t *client)
-{
-    op->input = json_pack("{sssssssoso*}", "user", op->user, "id", op->id, "hash", op->hash,
-                          "asker", audit_entry(who, "", NULL), "client", client);
-    keyring_change(op->user, edit, json_incref(op->input), row_changed, op);
+    value_op_finish(op, fault, op->minted);
 }
 
 void token_rotate(struct span refresh_token, struct span client, value_cb *done, void *arg)
 {
-    struct operation *op = operation_new(done, arg);
-    if (operation_read_secret(op, refresh_token, REFRESH_PREFIX))
-        row_change(op, NULL, edit_rotate, value_text(client));
+    struct job *op = value_op_new(sizeof *op, done, arg);
+    op->client = pool_span(op->pool, client);
+    if (job_read_secret(op, refresh_token, REFRESH_PREFIX))
+        keyring_change(op->user, edit_rotate, token_changed, op);
     else
-        operation_finish(op, &bad_refresh, NULL);
+        op_end(op, &bad_refresh);
 }
 
 void token_revoke(struct principal *who, const char *user, struct span id, value_cb *done,
                   void *arg)
 {
-    struct operation *op = operation_new(done, arg);
+    struct job *op = value_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
     id_copy(op->user, user);
     if (take_id(&id, op->id) && !id.len)
-        row_change(op, who, edit_revoke, NULL);
+        keyring_change(op->user, edit_revoke, token_changed, op);
     else
-        operation_finish(op, &no_token, NULL);
+        op_end(op, &no_token);
 }
 
 void token_surrender(struct span secret, value_cb *done, void *arg)
 {
-    struct operation *op = operation_new(done, arg);
-    if (operation_read_secret(op, secret, REFRESH_PREFIX) ||
-        operation_read_secret(op, secret, TOKEN_PREFIX))
-        row_change(op, NULL, edit_surrender, NULL);
+    struct job *op = value_op_new(sizeof *op, done, arg);
+    if (job_read_secret(op, secret, REFRESH_PREFIX) || job_read_secret(op, secret, TOKEN_PREFIX))
+        keyring_change(op->user, edit_surrender, token_changed, op);
     else
-        operation_finish(op, NULL, NULL);
+        op_end(op, NULL);
 }
 
 /* ---- Reading ---- */
 
-static void list_got_keyring(void *op, const struct fault *fault, json_t *keyring)
+json_t *token_shapes(const struct keyring *keyring)
 {
-    json_t *shapes = json_array(), *row;
-    const char *id;
-    json_object_foreach (json_object_get(keyring, "tokens"), id, row)
-        if (!has_passed(row, "expires"))
-            json_array_append_new(shapes, token_shape(row));
-    operation_finish(op, fault, shapes);
-    json_decref(shapes);
+    json_t *shapes = json_array();
+    FOR_EACH (token, keyring->tokens)
+        if (!has_expired(token))
+            json_array_append_new(shapes, token_shape(token));
+    return shapes;
 }
 
-void token_list(const char *user, value_cb *done, void *arg)
-{
-    keyring_load(user, list_got_keyring, operation_new(done, arg));
-}
+static void find_read(struct job *op);
 
-static void find_read(struct operation *op);
-
-static void find_got_row(void *arg, const struct fault *fault, json_t *row)
+static void find_got_token(void *arg, const struct fault *fault, struct token *token)
 {
-    struct operation *op = arg;
-    if (row && op->revocations != revocations_count()) {
+    struct job *op = arg;
+    if (token && op->revocations != revocations_count()) {
         find_read(op);
         return;
     }
-    json_int_t expires = record_integer(row, "expires");
-    if (head_has(row, "secretExpires") && record_integer(row, "secretExpires") < expires)
-        expires = record_integer(row, "secretExpires");
-    json_t *found = NULL;
-    if (expires > clock_now() && strcmp(record_string(row, "hash"), op->hash) == 0)
-        found =
-            json_pack("{sssssssIsO*sO*}", "user", op->user, "name", record_string(row, "name"),
-                      "token", op->id, "expires", expires, "agent", json_object_get(row, "agent"),
-                      "agentName", json_object_get(row, "agentName"));
-    operation_finish(op, fault, found);
-    json_decref(found);
+    int64_t expires = token ? token->expires : 0;
+    if (token && token->secret_expires && token->secret_expires < expires)
+        expires = token->secret_expires;
+    if (!token || expires <= clock_now() || !text_equal(token->hash, op->hash)) {
+        op_end(op, fault ? fault
+                         : FAULT(FAULT_SIGNED_OUT,
+                                 "The bearer token is not valid, or has expired or been revoked."));
+        return;
+    }
+    struct principal *bearer = principal_new(op->pool, op->user, token->user_name, op->id,
+                                             token->agent, token->agent_name);
+    bearer->expires = expires;
+    principal_op_finish(op, NULL, bearer);
 }
 
 /* A revocation commits on another connection, so its answer can overtake this one. */
-static void find_read(struct operation *op)
+static void find_read(struct job *op)
 {
     op->revocations = revocations_count();
-    keyring_get_token(op->user, op->id, find_got_row, op);
+    keyring_get_token(op->user, op->id, find_got_token, op);
 }
 
-void token_find(struct span secret, value_cb *done, void *arg)
+void token_find(struct span secret, principal_cb *done, void *arg)
 {
-    struct operation *op = operation_new(done, arg);
-    if (operation_read_secret(op, secret, TOKEN_PREFIX))
+    struct job *op = principal_op_new(sizeof *op, done, arg);
+    if (job_read_secret(op, secret, TOKEN_PREFIX))
         find_read(op);
     else
-        operation_finish(op, NULL, NULL);
+        find_got_token(op, NULL, NULL);
 }

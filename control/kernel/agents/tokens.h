@@ -9,6 +9,7 @@
 #define COS_KERNEL_AGENTS_TOKENS_H
 
 #include "kernel/core/principal.h"
+#include "store/users/keyring.h"
 
 #define TOKEN_PREFIX "cos_"
 
@@ -44,13 +45,13 @@ void token_revoke(struct principal *who, const char *user, struct span id, value
 /* By either secret, for whoever holds it. One that is not valid is no fault. */
 void token_surrender(struct span secret, value_cb *done, void *arg);
 
-/* Gives an array of the API's Token. */
-void token_list(const char *user, value_cb *done, void *arg);
+/* A new array of the API's Token. */
+json_t *token_shapes(const struct keyring *keyring);
 
-/* Gives {user, name, token: its id, expires, agent?, agentName?}, or NULL. */
-void token_find(struct span secret, value_cb *done, void *arg);
+/* Gives whom it stands for, or a FAULT_SIGNED_OUT. */
+void token_find(struct span secret, principal_cb *done, void *arg);
 
-/* A new audit entry about a row. `asker` is what audit_entry() gave. */
-json_t *token_entry(const json_t *asker, const char *event, const json_t *row);
+/* For an edit: removes the token, and has that audited. */
+void keyring_revoke(struct keyring *keyring, const struct principal *who, struct token *token);
 
 #endif

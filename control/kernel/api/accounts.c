@@ -94,8 +94,10 @@ void api_account_get_picker(struct call *call, json_t *const argv[])
     ask_gatekeeper(call, "getPicker", json_array(), picker_got);
 }
 
-void api_account_admit(struct call *call, value_cb *done, void *arg)
+void api_account_admit(struct call *call)
 {
+    value_cb *done = call_admitted;
+    void *arg = call;
     account_open(call->who, span_of(call->self), done, arg);
 }
 

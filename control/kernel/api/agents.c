@@ -14,26 +14,6 @@
 #include "rpc/json.h"
 #include "store/users/keyring.h"
 
-/* A call, and what its next step needs. */
-struct errand {
-    struct call *call;
-    json_t *given; /* borrowed from the call */
-    value_cb *done;
-    void *arg;
-};
-
-static struct errand *errand_new(struct errand errand)
-{
-    return memcpy(xmalloc(sizeof errand), &errand, sizeof errand);
-}
-
-static struct errand errand_take(void *arg)
-{
-    struct errand errand = *(struct errand *)arg;
-    free(arg);
-    return errand;
-}
-
 /* Fills in what `options`, {label?, expires?}, says. Otherwise it finishes the call. */
 static bool order_read(struct call *call, const json_t *options, struct token_order *order)
 {
@@ -64,7 +44,7 @@ static const char *agent_of(const struct call *call)
 
 void api_agent_get_metadata(struct call *call, json_t *const argv[])
 {
-    call_return(call, agent_shape(call->subject));
+    call_return(call, agent_shape(call->agent));
 }
 
 void api_agent_create_token(struct call *call, json_t *const argv[])
@@ -138,17 +118,17 @@ void api_agent_delete(struct call *call, json_t *const argv[])
     agent_delete(call->who, call->self, call_finish, call);
 }
 
-static void admit_got_keyring(void *arg, const struct fault *fault, json_t *keyring)
+static void admit_got_keyring(void *arg, const struct fault *fault, struct keyring *keyring)
 {
-    struct errand errand = errand_take(arg);
-    json_t *row = json_object_get(json_object_get(keyring, "agents"), agent_of(errand.call));
-    errand.done(errand.arg, fault || row ? fault : &fault_no_agent, row);
+    struct call *call = arg;
+    struct agent *agent = fault ? NULL : ARRAY_FIND(keyring->agents, id, agent_of(call));
+    call->agent = KEEP(call, agent);
+    call_admitted(call, fault || agent ? fault : &fault_no_agent, NULL);
 }
 
-void api_agent_admit(struct call *call, value_cb *done, void *arg)
+void api_agent_admit(struct call *call)
 {
-    keyring_load(call->who->user, admit_got_keyring,
-                 errand_new((struct errand){ .call = call, .done = done, .arg = arg }));
+    keyring_load(call->who->user, admit_got_keyring, call);
 }
 
 void api_agent_dispose(void *self)
@@ -158,33 +138,32 @@ void api_agent_dispose(void *self)
 
 /* ---- AuthenticatedApi ---- */
 
-static void open_got_keyring(void *arg, const struct fault *fault, json_t *keyring)
+static void open_got_keyring(void *arg, const struct fault *fault, struct keyring *keyring)
 {
-    struct errand errand = errand_take(arg);
-    struct span id = value_span(errand.given);
-    const json_t *row = json_object_getn(json_object_get(keyring, "agents"), id.data, id.len);
-    if (row)
-        call_return_object(errand.call, &agent_api,
-                           principal_for_agent(errand.call->who, record_string(row, "id"),
-                                               record_string(row, "name")));
+    struct call *call = arg;
+    struct span id = value_span(call->argv[0]);
+    const struct agent *agent =
+        !fault && id_valid(id) ? ARRAY_FIND(keyring->agents, id, id.data) : NULL;
+    if (agent)
+        call_return_object(call, &agent_api,
+                           principal_for_agent(call->who, agent->id, agent->name));
     else
-        call_finish(errand.call, fault ? fault : &fault_no_agent, NULL);
+        call_finish(call, fault ? fault : &fault_no_agent, NULL);
 }
 
 void api_open_agent(struct call *call, json_t *const argv[])
 {
-    keyring_load(call->who->user, open_got_keyring,
-                 errand_new((struct errand){ .call = call, .given = argv[0] }));
+    keyring_load(call->who->user, open_got_keyring, call);
 }
 
-static void list_got_keyring(void *call, const struct fault *fault, json_t *keyring)
+static void list_got_keyring(void *call, const struct fault *fault, struct keyring *keyring)
 {
-    json_t *shapes = json_array(), *page = json_pack("{sosn}", "agents", shapes, "cursor"), *row;
-    const char *id;
-    json_object_foreach (json_object_get(keyring, "agents"), id, row)
-        json_array_append_new(shapes, agent_shape(row));
-    call_finish(call, fault, page);
-    json_decref(page);
+    if (call_failed(call, fault))
+        return;
+    json_t *shapes = json_array();
+    FOR_EACH (agent, keyring->agents)
+        json_array_append_new(shapes, agent_shape(agent));
+    call_return_page(call, "agents", shapes, NULL);
 }
 
 void api_list_agents(struct call *call, json_t *const argv[])
@@ -192,12 +171,10 @@ void api_list_agents(struct call *call, json_t *const argv[])
     keyring_load(call->who->user, list_got_keyring, call);
 }
 
-static void agent_created(void *call, const struct fault *fault, json_t *row)
+static void agent_created(void *call, const struct fault *fault, struct agent *agent)
 {
-    if (fault)
-        call_finish(call, fault, NULL);
-    else
-        call_return(call, agent_shape(row));
+    if (!call_failed(call, fault))
+        call_return(call, agent_shape(agent));
 }
 
 void api_create_agent(struct call *call, json_t *const argv[])
@@ -206,17 +183,15 @@ void api_create_agent(struct call *call, json_t *const argv[])
                  call);
 }
 
-static void list_got_tokens(void *call, const struct fault *fault, json_t *tokens)
+static void list_got_tokens(void *call, const struct fault *fault, struct keyring *keyring)
 {
-    if (fault)
-        call_finish(call, fault, NULL);
-    else
-        call_return(call, json_pack("{sOsn}", "tokens", tokens, "cursor"));
+    if (!call_failed(call, fault))
+        call_return_page(call, "tokens", token_shapes(keyring), NULL);
 }
 
 void api_list_tokens(struct call *call, json_t *const argv[])
 {
-    token_list(call->who->user, list_got_tokens, call);
+    keyring_load(call->who->user, list_got_tokens, call);
 }
 
 void api_revoke_token(struct call *call, json_t *const argv[])
@@ -226,8 +201,9 @@ void api_revoke_token(struct call *call, json_t *const argv[])
 
 struct gathering {
     struct call *call;
-    json_t *agents, *pending;
-    void *next;
+    struct agents agents;
+    size_t next;
+    json_t *pending;
 };
 
 static void gathering_next(void *arg, const struct fault *fault, json_t *page)
@@ -238,26 +214,22 @@ static void gathering_next(void *arg, const struct fault *fault, json_t *page)
     json_array_foreach (json_object_get(page, "requests"), i, request)
         if (head_is(request, "pending"))
             json_array_append(op->pending, request);
-    if (fault_is(fault, CAUSE_NO_GADGET)) /* that agent is being made, or deleted */
-        fault = NULL;
-    if (!fault && op->next) {
-        requests_list(json_object_iter_key(op->next), gathering_next, op);
-        op->next = json_object_iter_next(op->agents, op->next);
+    /* An agent that is being made, or deleted, has no record. */
+    if (!fault_is(fault, CAUSE_NO_GADGET) && call_failed(op->call, fault))
         return;
-    }
-    page = json_pack("{sosn}", "requests", op->pending, "cursor");
-    call_finish(op->call, fault, page);
-    json_decref(page);
-    json_decref(op->agents);
-    free(op);
+    if (op->next < op->agents.count)
+        requests_list(op->agents.at[op->next++]->id, gathering_next, op);
+    else
+        call_return_page(op->call, "requests", json_incref(op->pending), NULL);
 }
 
-static void gathering_got_keyring(void *call, const struct fault *fault, json_t *keyring)
+static void gathering_got_keyring(void *arg, const struct fault *fault, struct keyring *keyring)
 {
-    json_t *agents = json_incref(json_object_get(keyring, "agents"));
-    struct gathering *op = xmalloc(sizeof *op);
-    *op = (struct gathering){ call, agents, json_array(), json_object_iter(agents) };
-    gathering_next(op, fault, NULL);
+    struct call *call = arg;
+    if (!call_failed(call, fault))
+        gathering_next(POOL_NEW(call->pool, struct gathering, call, KEEP(call, keyring)->agents, 0,
+                                pool_take(call->pool, json_array())),
+                       NULL, NULL);
 }
 
 void api_list_introduction_requests(struct call *call, json_t *const argv[])
@@ -272,21 +244,20 @@ static void token_issued(void *call, const struct fault *fault, json_t *token)
     call_finish(call, fault, json_object_get(token, "token"));
 }
 
-static void token_got_user(void *arg, const struct fault *fault, json_t *user)
+static void token_got_user(void *arg, const struct fault *fault, struct user *user)
 {
-    struct errand errand = errand_take(arg);
-    struct token_order order = { .user = record_string(user, "user"),
-                                 .user_name = record_string(user, "name") };
-    if (head_has(errand.given, "agent"))
-        order.agent = value_span(json_object_get(errand.given, "agent"));
-    if (fault)
-        call_finish(errand.call, fault, NULL);
-    else if (order_read(errand.call, errand.given, &order))
-        token_issue(errand.call->who, &order, token_issued, errand.call);
+    struct call *call = arg;
+    if (call_failed(call, fault))
+        return;
+    const json_t *agent = json_object_get(call->argv[1], "agent");
+    struct token_order order = { .user = user->id, .user_name = user->name };
+    if (agent)
+        order.agent = value_span(agent);
+    if (order_read(call, call->argv[1], &order))
+        token_issue(call->who, &order, token_issued, call);
 }
 
 void api_create_token(struct call *call, json_t *const argv[])
 {
-    user_find(value_span(argv[0]), token_got_user,
-              errand_new((struct errand){ .call = call, .given = argv[1] }));
+    user_find(value_span(argv[0]), token_got_user, call);
 }

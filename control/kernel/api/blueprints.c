@@ -111,9 +111,9 @@ void api_blueprint_delete(struct call *call, json_t *const argv[])
     blueprint_delete(call->who, call->subject, deleted, call);
 }
 
-void api_blueprint_admit(struct call *call, value_cb *done, void *arg)
+void api_blueprint_admit(struct call *call)
 {
-    blueprint_open(call->who, span_of(call->self), done, arg);
+    blueprint_open(call->who, span_of(call->self), call_admitted, call);
 }
 
 static void open_got_record(void *call, const struct fault *fault, json_t *record)

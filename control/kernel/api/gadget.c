@@ -173,8 +173,10 @@ static void admit_got_record(void *arg, const struct fault *fault, json_t *recor
     admission.done(admission.arg, fault, fault ? NULL : record);
 }
 
-void api_gadget_admit(struct call *call, value_cb *done, void *arg)
+void api_gadget_admit(struct call *call)
 {
+    value_cb *done = call_admitted;
+    void *arg = call;
     struct admission *admission = xmalloc(sizeof *admission);
     *admission = (struct admission){ call, done, arg };
     const struct stub *stub = call->self;

@@ -56,6 +56,14 @@ static void target_found(void *arg, const struct fault *fault, json_t *target)
     free(pending);
 }
 
+static void user_found(void *arg, const struct fault *fault, struct user *found)
+{
+    json_t *user = fault ? NULL
+                         : pool_take(((struct pending *)arg)->call->pool,
+                                     json_pack("{ssss}", "user", found->id, "name", found->name));
+    target_found(arg, fault, user);
+}
+
 static void edit_target(struct call *call, json_t *options, edit_fn *edit, enum edit_mode mode)
 {
     json_t *user = json_object_get(options, "user"), *group = json_object_get(options, "group"),
@@ -70,7 +78,7 @@ static void edit_target(struct call *call, json_t *options, edit_fn *edit, enum 
                            edit == edit_grant ? " or group" : ", group or link"),
                      NULL);
     } else if (user) {
-        user_find(value_span(user), target_found, pending);
+        user_find(value_span(user), user_found, pending);
     } else if (group) {
         json_t *name = group_name(value_span(group), &fault);
         json_object_set_new(pending->value, "group", name);

@@ -49,7 +49,7 @@ void api_list_users(struct call *call, json_t *const argv[])
     suspensions_refresh(list_got_suspensions, listing);
 }
 
-static void set_suspended(struct call *call, const struct fault *fault, json_t *user, bool on)
+static void set_suspended(struct call *call, const struct fault *fault, struct user *user, bool on)
 {
     if (fault)
         call_finish(call, fault, NULL);
@@ -57,12 +57,12 @@ static void set_suspended(struct call *call, const struct fault *fault, json_t *
         standing_suspend(call->who, user, on, call_finish, call);
 }
 
-static void suspend_got_user(void *call, const struct fault *fault, json_t *user)
+static void suspend_got_user(void *call, const struct fault *fault, struct user *user)
 {
     set_suspended(call, fault, user, true);
 }
 
-static void restore_got_user(void *call, const struct fault *fault, json_t *user)
+static void restore_got_user(void *call, const struct fault *fault, struct user *user)
 {
     set_suspended(call, fault, user, false);
 }
@@ -123,8 +123,11 @@ static bool transfer_visit(void *arg, const json_t *record, value_cb *next, void
     return true;
 }
 
-static void transfer_got_giver(void *arg, const struct fault *fault, json_t *user)
+static void transfer_got_giver(void *arg, const struct fault *fault, struct user *found)
 {
+    json_t *user = fault ? NULL
+                         : pool_take(((struct transfer *)arg)->call->pool,
+                                     json_pack("{ssss}", "user", found->id, "name", found->name));
     static const struct fault same = { .code = FAULT_INVALID,
                                        .message = "The two users are the same." };
     struct transfer *transfer = arg;
@@ -137,8 +140,11 @@ static void transfer_got_giver(void *arg, const struct fault *fault, json_t *use
     walk_gadgets(json_string_value(id), transfer_visit, transfer_finish, transfer);
 }
 
-static void transfer_got_taker(void *arg, const struct fault *fault, json_t *user)
+static void transfer_got_taker(void *arg, const struct fault *fault, struct user *found)
 {
+    json_t *user = fault ? NULL
+                         : pool_take(((struct transfer *)arg)->call->pool,
+                                     json_pack("{ssss}", "user", found->id, "name", found->name));
     struct transfer *transfer = arg;
     transfer->input = json_copy(user);
     if (fault)

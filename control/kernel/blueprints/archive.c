@@ -71,6 +71,7 @@ const struct fault *archive_fault(const struct payload *error, const char *verb,
 
 /* It lasts until the actor's answer comes, which stopping the actor guarantees. */
 struct job {
+    OP_HEADER;
     struct list link;
     char user[ID_SIZE];  /* who is writing */
     struct actor *actor; /* NULL once stopped */
@@ -78,8 +79,6 @@ struct job {
     struct timer deadline;
     struct span unread;
     const char *title;
-    value_cb *done;
-    void *arg;
 };
 
 static struct list jobs = LIST_OF(jobs);
@@ -100,23 +99,22 @@ static void job_finish(struct job *job, const struct fault *fault, json_t *value
     list_remove(&job->link);
     cap_unref(job->main);
     job_stop(job);
-    job->done(job->arg, fault, value);
-    json_decref(value);
-    free(job);
+    value_op_finish(job, fault, pool_take(job->pool, value));
 }
 
-/* NULL, having called back, if there is no actor to be had. */
+/* NULL, having refused, if there is no actor to be had. */
 static struct job *job_start(value_cb *done, void *arg)
 {
     struct fault fault;
     struct cap *main;
     struct actor *actor = kernel.decoder_start(&main, &fault);
     if (!actor) {
-        done(arg, &fault, NULL);
+        value_refuse(done, arg, &fault);
         return NULL;
     }
-    struct job *job = xmalloc(sizeof *job);
-    *job = (struct job){ .actor = actor, .main = main, .done = done, .arg = arg };
+    struct job *job = value_op_new(sizeof *job, done, arg);
+    job->actor = actor;
+    job->main = main;
     list_append(&jobs, &job->link);
     timer_start(&job->deadline, JOB_TIMEOUT_MS, job_stop, job);
     return job;
@@ -193,10 +191,9 @@ void archive_write(const struct principal *who, json_t *draft, json_t *stamp, va
     for (struct list *link = jobs.next; link != &jobs; link = link->next)
         count += strcmp(CONTAINER_OF(link, struct job, link)->user, who->user) == 0;
     if (count >= EXPORTS_PER_USER) {
-        done(arg,
-             FAULT(FAULT_LIMIT, "A user is limited to exporting %d archives at a time.",
-                   EXPORTS_PER_USER),
-             NULL);
+        value_refuse(done, arg,
+                     FAULT(FAULT_LIMIT, "A user is limited to exporting %d archives at a time.",
+                           EXPORTS_PER_USER));
         return;
     }
     struct job *job = job_start(done, arg);

@@ -73,23 +73,21 @@ bool blueprint_install(struct span name, json_t *draft, struct fault *fault)
 }
 
 struct lookup {
+    OP_HEADER;
     struct fault missing;
-    value_cb *done;
-    void *arg;
 };
 
 static struct lookup *lookup_new(const struct fault *missing, value_cb *done, void *arg)
 {
-    struct lookup *lookup = xmalloc(sizeof *lookup);
-    *lookup = (struct lookup){ *missing, done, arg };
-    return lookup;
+    struct lookup *op = value_op_new(sizeof *op, done, arg);
+    op->missing = *missing;
+    return op;
 }
 
 static void lookup_finish(void *arg, const struct fault *fault, json_t *value)
 {
-    struct lookup *lookup = arg;
-    lookup->done(lookup->arg, fault || value ? fault : &lookup->missing, value);
-    free(lookup);
+    struct lookup *op = arg;
+    value_op_finish(op, fault || value ? fault : &op->missing, pool_share(op->pool, value));
 }
 
 void blueprint_open(const struct principal *who, struct span id, value_cb *done, void *arg)
@@ -102,16 +100,15 @@ void blueprint_open(const struct principal *who, struct span id, value_cb *done,
 }
 
 struct listing {
+    OP_HEADER;
     const struct principal *who;
     json_t *by_id; /* in the order of the list */
-    value_cb *done;
-    void *arg;
 };
 
 static void listing_finish(void *arg, const struct fault *fault, json_t *own)
 {
     struct listing *listing = arg;
-    json_t *records = json_array(), *record;
+    json_t *records = pool_take(listing->pool, json_array()), *record;
     size_t i;
     json_array_foreach (own, i, record)
         if (!json_object_get(listing->by_id, record_string(record, "id")))
@@ -120,10 +117,7 @@ static void listing_finish(void *arg, const struct fault *fault, json_t *own)
     const char *id;
     json_object_foreach (listing->by_id, id, record)
         json_array_append(records, record);
-    listing->done(listing->arg, fault, records);
-    json_decref(records);
-    json_decref(listing->by_id);
-    free(listing);
+    value_op_finish(listing, fault, records);
 }
 
 static void listing_got_featured(void *arg, const struct fault *fault, json_t *featured)
@@ -145,8 +139,9 @@ static void listing_got_featured(void *arg, const struct fault *fault, json_t *f
 
 void blueprint_list(const struct principal *who, value_cb *done, void *arg)
 {
-    struct listing *listing = xmalloc(sizeof *listing);
-    *listing = (struct listing){ who, json_object(), done, arg };
+    struct listing *listing = value_op_new(sizeof *listing, done, arg);
+    listing->who = who;
+    listing->by_id = pool_take(listing->pool, json_object());
     store_list_featured(listing_got_featured, listing);
 }
 
@@ -192,7 +187,7 @@ void blueprint_delete(const struct principal *who, const json_t *record, value_c
     const struct fault *fault = blueprint_admit_publisher(who, record);
     bool removes_any = who->kind == PRINCIPAL_OPERATOR || principal_is_admin(who);
     if (fault && (fault == &is_installed || !removes_any)) {
-        done(arg, fault, NULL);
+        value_refuse(done, arg, fault);
         return;
     }
     struct blueprint_change change = { .owner = record_string(record, "owner"),

@@ -37,7 +37,6 @@ struct invocation {
     struct list link;
     struct object *object; /* whose cap it holds */
     struct payload *payload;
-    json_t *args;
     struct cap *result;
 };
 
@@ -51,20 +50,12 @@ bool role_may_call(enum role role, const struct method *method)
     return role >= (method->role == ROLE_NONE ? ROLE_OWNER : method->role);
 }
 
-static void invocation_admitted(void *arg, const struct fault *fault, json_t *subject)
+void call_admitted(void *arg, const struct fault *fault, json_t *subject)
 {
-    struct invocation *invocation = arg;
-    if (fault) {
-        call_finish(&invocation->call, fault, NULL);
-        return;
-    }
-    json_t *argv[METHOD_PARAMS_MAX];
-    for (size_t i = 0; i < METHOD_PARAMS_MAX; i++) {
-        json_t *value = json_array_get(invocation->args, i);
-        argv[i] = json_is_null(value) ? NULL : value;
-    }
-    invocation->call.subject = json_incref(subject);
-    invocation->call.method->run(&invocation->call, argv);
+    struct call *call = arg;
+    call->subject = pool_share(call->pool, subject);
+    if (!call_failed(call, fault))
+        call->method->run(call, call->argv);
 }
 
 static void caller_start_next(void *arg);
@@ -87,7 +78,10 @@ static void caller_start_next(void *arg)
     struct call *call = &invocation->call;
     struct fault fault;
     const char *problem;
-    invocation->args = value_from_payload(invocation->payload, ARGUMENT_VALUES_MAX, &problem);
+    json_t *args = pool_take(
+        call->pool, value_from_payload(invocation->payload, ARGUMENT_VALUES_MAX, &problem));
+    for (size_t i = 0; i < METHOD_PARAMS_MAX; i++)
+        call->argv[i] = json_is_null(json_array_get(args, i)) ? NULL : json_array_get(args, i);
     if (caller->who && caller->who->revoked)
         call_finish(call, &fault_signed_out, NULL);
     else if (caller->who && caller->who->kind == PRINCIPAL_AGENT && !method->agents)
@@ -95,15 +89,15 @@ static void caller_start_next(void *arg)
                     fault_set(&fault, FAULT_DENIED, "An agent cannot call %s.%s().",
                               interface->name, method->name),
                     NULL);
-    else if (!invocation->args)
+    else if (!args)
         call_finish(call, fault_set(&fault, FAULT_INVALID, "%s(): %s.", method->name, problem),
                     NULL);
-    else if (!types_check(method->name, method->params, invocation->args, &fault))
+    else if (!types_check(method->name, method->params, args, &fault))
         call_finish(call, &fault, NULL);
     else if (interface->admit)
-        interface->admit(call, invocation_admitted, invocation);
+        interface->admit(call);
     else
-        invocation_admitted(invocation, NULL, NULL);
+        method->run(call, call->argv);
 }
 
 /* Takes `payload`. */
@@ -124,12 +118,11 @@ static void call_settle(struct call *call, struct payload *payload, bool failed)
 
     caller->running--;
     caller_wake(caller);
-    json_decref(call->subject);
-    json_decref(invocation->args);
+
     payload_unref(invocation->payload);
     cap_unref(invocation->result);
     cap_unref(invocation->object->cap);
-    free(invocation);
+    pool_unref(call->pool);
 }
 
 void call_finish(void *call, const struct fault *fault, json_t *value)
@@ -153,6 +146,18 @@ void call_return(struct call *call, json_t *value)
 {
     call_finish(call, NULL, value);
     json_decref(value);
+}
+
+bool call_failed(struct call *call, const struct fault *fault)
+{
+    if (fault)
+        call_finish(call, fault, NULL);
+    return fault != NULL;
+}
+
+void call_return_page(struct call *call, const char *name, json_t *items, json_t *cursor)
+{
+    call_return(call, json_pack("{soso?}", name, items, "cursor", cursor));
 }
 
 static const struct method *find_method(const struct interface *interface, struct span path)
@@ -180,12 +185,14 @@ static void object_deliver(void *self, struct span path, struct payload *args, s
                                        args ? "method" : "property", SPAN_ARGS(path))));
         return;
     }
-    struct invocation *invocation = xmalloc(sizeof *invocation);
-    *invocation =
-        (struct invocation){ .call = { .who = caller->who, .self = object->self, .method = method },
-                             .object = object,
-                             .payload = payload_ref(args),
-                             .result = cap_ref(result) };
+    struct pool *pool = pool_new();
+    struct invocation *invocation = pool_alloc(pool, sizeof *invocation);
+    *invocation = (struct invocation){
+        .call = { .pool = pool, .who = caller->who, .self = object->self, .method = method },
+        .object = object,
+        .payload = payload_ref(args),
+        .result = cap_ref(result)
+    };
     cap_ref(object->cap);
     list_append(&caller->queue, &invocation->link);
     caller_wake(caller);

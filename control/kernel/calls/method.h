@@ -8,6 +8,7 @@
 #ifndef COS_KERNEL_CALLS_METHOD_H
 #define COS_KERNEL_CALLS_METHOD_H
 
+#include "data/pool.h"
 #include "kernel/calls/types.h"
 #include "kernel/core/principal.h"
 #include "kernel/core/role.h"
@@ -15,12 +16,20 @@
 
 enum { METHOD_PARAMS_MAX = 3 };
 
-/* Everything in it is borrowed, and lasts until the call is finished. */
+/* Everything in it lasts until the call is finished. */
 struct call {
+    struct pool *pool;     /* for what its handler needs meanwhile */
     struct principal *who; /* NULL for a stranger */
     void *self;            /* the object's own data */
     const struct method *method;
-    json_t *subject; /* what the interface's `admit` gave */
+    json_t *argv[METHOD_PARAMS_MAX];
+
+    /* What the interface's `admit` has found: one of these, or none. */
+    struct access *access;
+    struct account *account;
+    struct agent *agent;
+    struct ledger *ledger;
+    json_t *subject;
 
     /* `admit` may set it. It is called as the call ends; a fault from it replaces the answer. */
     const struct fault *(*leave)(struct call *call);
@@ -29,8 +38,8 @@ struct call {
 /* Finishes the call, now or later. An optional argument that was left out is NULL. */
 typedef void handler_fn(struct call *call, json_t *const argv[]);
 
-/* Checks access again before a call, and gives the call's subject. */
-typedef void admit_fn(struct call *call, value_cb *done, void *arg);
+/* Checks access again before a call, and ends with call_admitted(). */
+typedef void admit_fn(struct call *call);
 
 /* A permission that a row leaves out is the strictest. */
 struct method {
@@ -65,11 +74,20 @@ struct cap *interface_serve_actor(const struct interface *interface, void *self,
 /* For a method whose only parameter is a function: that stub, borrowed; or NULL. */
 struct cap *call_function(struct call *call);
 
+/* A value_cb that runs the handler, or refuses the call. */
+void call_admitted(void *call, const struct fault *fault, json_t *subject);
+
 /* A value_cb. A NULL value is `undefined`. */
 void call_finish(void *call, const struct fault *fault, json_t *value);
 
 /* Finishes with `value`, and takes it. */
 void call_return(struct call *call, json_t *value);
+
+/* Finishes with `fault` if there is one, and then is true. */
+bool call_failed(struct call *call, const struct fault *fault);
+
+/* Finishes with {NAME: items, cursor}. It takes both, and a NULL cursor ends the listing. */
+void call_return_page(struct call *call, const char *name, json_t *items, json_t *cursor);
 
 /* Finishes with a new object of the same session, which takes `self`. */
 void call_return_object(struct call *call, const struct interface *interface, void *self);

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "kernel/consent/redirects.h"
 #include "kernel/core/text.h"
+#include "loop/op.h"
 #include "outbound/http.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
@@ -65,31 +66,20 @@ json_t *client_register(const json_t *metadata, struct fault *fault)
 }
 
 struct search {
-    char *id;
+    OP_HEADER;
+    const char *id;
     char digest[ID_SIZE];
-    value_cb *done;
-    void *arg;
 };
-
-static void search_fail(struct search *search, const struct fault *fault)
-{
-    search->done(search->arg, fault, NULL);
-    free(search->id);
-    free(search);
-}
 
 static void search_found(struct search *search, struct span name, bool listed)
 {
     if (!listed) {
-        search_fail(search, &not_its_redirect);
+        op_end(search, &not_its_redirect);
         return;
     }
     json_t *client = json_pack("{soss*}", "name", value_text(name_or_default(name)), "document",
                                url_is_web(span_of(search->id)) ? search->id : NULL);
-    search->done(search->arg, NULL, client);
-    json_decref(client);
-    free(search->id);
-    free(search);
+    value_op_finish(search, NULL, pool_take(search->pool, client));
 }
 
 static void find_registered(struct search *search)
@@ -99,7 +89,7 @@ static void find_registered(struct search *search)
     bool listed = false;
     if (!span_take_prefix(&rest, REGISTERED_PREFIX) || !text_take_part(&rest, '.', &part) ||
         !base64url_decode(&name, part)) {
-        search_fail(search, &no_client);
+        op_end(search, &no_client);
     } else {
         while (text_take_part(&rest, '.', &part))
             listed |= span_is(part, search->digest);
@@ -127,11 +117,11 @@ static void document_fetched(void *arg, enum http_outcome outcome, const struct 
     struct search *search = arg;
     json_t *document = http_reply_status(reply) == 200 ? http_reply_record(reply) : NULL;
     if (fault)
-        search_fail(search, FAULT(FAULT_INVALID, "The client's description cannot be fetched: %s",
-                                  fault->message));
+        op_end(search, FAULT(FAULT_INVALID, "The client's description cannot be fetched: %s",
+                             fault->message));
     else if (!span_is(value_span(json_object_get(document, "client_id")), search->id))
-        search_fail(search, FAULT(FAULT_INVALID, "%.300s is not a description of this client.",
-                                  search->id));
+        op_end(search,
+               FAULT(FAULT_INVALID, "%.300s is not a description of this client.", search->id));
     else
         search_found(search, value_span(json_object_get(document, "client_name")),
                      document_lists(document, search->digest));
@@ -146,8 +136,8 @@ static void find_by_document(struct search *search)
     struct url_parts parts = url ? url_split(url) : (struct url_parts){ 0 };
     json_t *headers = json_pack("{ss}", "accept", "application/json");
     if (!parts.tls || parts.without_query.len <= parts.origin.len + 1 || !span_is(id, url))
-        search_fail(search, FAULT(FAULT_INVALID, "A client's address must be a plain HTTPS URL "
-                                                 "with a path."));
+        op_end(search, FAULT(FAULT_INVALID, "A client's address must be a plain HTTPS URL "
+                                            "with a path."));
     else
         http_send(&(struct http_request){ .method = "GET",
                                           .url = url,
@@ -161,11 +151,11 @@ static void find_by_document(struct search *search)
 
 void client_find(const char *id, const char *redirect, value_cb *done, void *arg)
 {
-    struct search *search = xmalloc(sizeof *search);
-    *search = (struct search){ .id = xstrdup(id), .done = done, .arg = arg };
+    struct search *search = value_op_new(sizeof *search, done, arg);
+    search->id = pool_text(search->pool, id);
     struct fault fault;
     if (!redirect_digest(span_of(redirect), search->digest, &fault))
-        search_fail(search, &fault);
+        op_end(search, &fault);
     else if (client_documents_allowed && url_is_web(span_of(id)))
         find_by_document(search);
     else

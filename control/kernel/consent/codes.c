@@ -27,35 +27,22 @@ static const struct fault bad_code = {
                "redirect_uri or code_verifier."
 };
 
-struct operation {
+struct job {
+    OP_HEADER;
     struct principal *who; /* NULL unless the user has decided */
     json_t *request, *client;
-    char *issuer, *agent;
+    const char *issuer, *agent;
     char code[ID_SIZE + SECRET_SIZE]; /* the user's id, by which it is found, and a secret */
-    value_cb *done;
-    void *arg;
 };
 
-static struct operation *operation_new(json_t *request, value_cb *done, void *arg)
+static struct job *job_new(json_t *request, value_cb *done, void *arg)
 {
-    struct operation *op = xmalloc(sizeof *op);
-    *op = (struct operation){ .request = json_incref(request), .done = done, .arg = arg };
+    struct job *op = value_op_new(sizeof *op, done, arg);
+    op->request = pool_share(op->pool, request);
     return op;
 }
 
-static void operation_finish(void *arg, const struct fault *fault, json_t *value)
-{
-    struct operation *op = arg;
-    op->done(op->arg, fault, value);
-    principal_unref(op->who);
-    json_decref(op->request);
-    json_decref(op->client);
-    free(op->issuer);
-    free(op->agent);
-    free(op);
-}
-
-static const char *param(const struct operation *op, const char *name)
+static const char *param(const struct job *op, const char *name)
 {
     return record_string(op->request, name);
 }
@@ -73,7 +60,7 @@ static void code_key(char key[HASH_SIZE], const char *code)
 
 static void decide_answer(void *arg, const struct fault *fault, json_t *value)
 {
-    struct operation *op = arg;
+    struct job *op = arg;
     const char *redirect = param(op, "redirect_uri");
     struct buf query = { 0 };
     url_put_param(&query, op->agent ? "code" : "error", op->agent ? op->code : "access_denied");
@@ -83,16 +70,15 @@ static void decide_answer(void *arg, const struct fault *fault, json_t *value)
     json_t *answer = json_pack(
         "{so}", "url",
         json_sprintf("%s%c%s", redirect, strchr(redirect, '?') ? '&' : '?', buf_cstring(&query)));
-    operation_finish(op, fault, fault ? NULL : answer);
-    json_decref(answer);
+    value_op_finish(op, fault, pool_take(op->pool, answer));
     buf_free(&query);
 }
 
-static void decide_got_keyring(void *arg, const struct fault *fault, json_t *keyring)
+static void decide_got_keyring(void *arg, const struct fault *fault, struct keyring *keyring)
 {
-    struct operation *op = arg;
-    if (fault || !json_object_get(json_object_get(keyring, "agents"), op->agent)) {
-        operation_finish(op, fault ? fault : &fault_no_agent, NULL);
+    struct job *op = arg;
+    if (fault || !ARRAY_FIND(keyring->agents, id, op->agent)) {
+        value_op_finish(op, fault ? fault : &fault_no_agent, NULL);
         return;
     }
     char key[HASH_SIZE];
@@ -109,18 +95,18 @@ static void decide_got_keyring(void *arg, const struct fault *fault, json_t *key
 
 static void review_got_client(void *arg, const struct fault *fault, json_t *client)
 {
-    struct operation *op = arg;
-    op->client = json_incref(client);
+    struct job *op = arg;
+    op->client = pool_share(op->pool, client);
     json_object_set(client, "redirect", json_object_get(op->request, "redirect_uri"));
     if (fault || !op->who)
-        operation_finish(op, fault, client);
+        value_op_finish(op, fault, client);
     else if (op->agent)
         keyring_load(op->who->user, decide_got_keyring, op);
     else
         decide_answer(op, NULL, NULL);
 }
 
-static const char *request_problem(const struct operation *op)
+static const char *request_problem(const struct job *op)
 {
     if (!*param(op, "client_id") || !*param(op, "redirect_uri"))
         return "a client_id and a redirect_uri";
@@ -132,34 +118,34 @@ static const char *request_problem(const struct operation *op)
     return NULL;
 }
 
-static void review(struct operation *op)
+static void review(struct job *op)
 {
     const char *problem = request_problem(op);
     if (problem)
-        operation_finish(op, FAULT(FAULT_INVALID, "The client's request needs %s.", problem), NULL);
+        value_op_finish(op, FAULT(FAULT_INVALID, "The client's request needs %s.", problem), NULL);
     else
         client_find(param(op, "client_id"), param(op, "redirect_uri"), review_got_client, op);
 }
 
 void consent_review(json_t *request, value_cb *done, void *arg)
 {
-    review(operation_new(request, done, arg));
+    review(job_new(request, done, arg));
 }
 
 void consent_decide(struct principal *who, json_t *request, const char *issuer, const char *agent,
                     value_cb *done, void *arg)
 {
-    struct operation *op = operation_new(request, done, arg);
-    op->who = principal_ref(who);
-    op->issuer = xstrdup(issuer);
-    op->agent = agent ? xstrdup(agent) : NULL;
+    struct job *op = job_new(request, done, arg);
+    op->who = principal_keep(op->pool, who);
+    op->issuer = pool_text(op->pool, issuer);
+    op->agent = pool_text(op->pool, agent);
     review(op);
 }
 
 /* ---- Redeeming ---- */
 
 /* OAuth 2.1 lets a client leave out the redirect URI, since the verifier does its job. */
-static bool flow_fits(const json_t *flow, const struct operation *op)
+static bool flow_fits(const json_t *flow, const struct job *op)
 {
     const char *verifier = param(op, "code_verifier"), *redirect = param(op, "redirect_uri");
     struct buf challenge = { 0 };
@@ -177,9 +163,9 @@ static bool flow_fits(const json_t *flow, const struct operation *op)
 
 static void redeem_took_flow(void *arg, const struct fault *fault, json_t *flow)
 {
-    struct operation *op = arg;
+    struct job *op = arg;
     if (fault || !flow_fits(flow, op)) {
-        operation_finish(op, fault ? fault : &bad_code, NULL);
+        value_op_finish(op, fault ? fault : &bad_code, NULL);
         return;
     }
     token_issue(NULL,
@@ -189,17 +175,17 @@ static void redeem_took_flow(void *arg, const struct fault *fault, json_t *flow)
                                        .label = value_span(json_object_get(flow, "label")),
                                        .client = value_span(json_object_get(flow, "client")),
                                        .secret_lifetime_ms = ACCESS_LIFETIME_S * 1000ULL },
-                operation_finish, op);
+                value_op_finish, op);
 }
 
 void consent_redeem(json_t *form, value_cb *done, void *arg)
 {
-    struct operation *op = operation_new(form, done, arg);
+    struct job *op = job_new(form, done, arg);
     char user[ID_SIZE], key[HASH_SIZE];
     id_copy(user, param(op, "code"));
     code_key(key, param(op, "code"));
     if (id_valid(span_of(user)))
         store_take_flow(user, key, redeem_took_flow, op);
     else
-        operation_finish(op, &bad_code, NULL);
+        value_op_finish(op, &bad_code, NULL);
 }

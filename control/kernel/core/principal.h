@@ -3,8 +3,8 @@
 #define COS_KERNEL_CORE_PRINCIPAL_H
 
 #include "base/list.h"
-#include "data/fault.h"
 #include "data/id.h"
+#include "loop/op.h"
 
 enum principal_kind {
     PRINCIPAL_USER,
@@ -21,31 +21,21 @@ struct principal {
     char token[ID_SIZE];     /* the id of the token that decided; or empty */
     char agent[ID_SIZE];     /* or empty, and then its name is NULL */
     char *agent_name;
-    struct list link;
+    struct list place;
     int64_t expires;  /* when the sign-in ends; or 0 */
     unsigned watches; /* that its session has (kernel/api/watch.c) */
     bool by_operator; /* through cosctl, with --as or without */
     bool revoked;     /* calls that are still queued must not run */
 };
 
-/* What a request offers. A span whose `data` is NULL was not offered at all. */
-struct credentials {
-    bool operator_socket;
-    struct span as;
-    struct span token; /* a bearer token that has our prefix */
-    struct span identity, groups;
-    int64_t identity_expires; /* or 0 */
-    struct span cookie;
-};
+OP_RESULT(principal, struct principal);
 
 extern const struct fault fault_signed_out;
 
-/*
- * `principal` is borrowed. With no fault it is NULL only for a stranger: someone who offered
- * nothing, or a cookie that has ended. A bad token or identity is a fault, and so is a suspension.
- */
-typedef void principal_cb(void *arg, const struct fault *fault, struct principal *principal);
-void principal_find(const struct credentials *credentials, principal_cb *done, void *arg);
+/* A new one, which lasts as long as `pool` unless it is given a reference. The last three may be
+ * NULL. */
+struct principal *principal_new(struct pool *pool, const char *user, const char *name,
+                                const char *token, const char *agent, const char *agent_name);
 
 /* A new one with the rights of one of the user's agents, for the user's own look at them. */
 struct principal *principal_for_agent(const struct principal *user, const char *agent,
@@ -53,7 +43,7 @@ struct principal *principal_for_agent(const struct principal *user, const char *
 
 /* A new one for what cosd does in the name of an agent's user. It can bind none of their accounts.
  */
-struct principal *principal_for_user(const struct principal *agent);
+struct principal *principal_for_user(struct pool *pool, const struct principal *agent);
 
 /* Calls `visit` on each that a token has let in. It must not free one. */
 void principals_visit(void (*visit)(struct principal *who, const void *arg), const void *arg);
@@ -61,6 +51,9 @@ void principals_visit(void (*visit)(struct principal *who, const void *arg), con
 /* NULL is fine for both. */
 struct principal *principal_ref(struct principal *principal);
 void principal_unref(struct principal *principal);
+
+/* Is `principal`, which now lasts as long as `pool`. */
+struct principal *principal_keep(struct pool *pool, struct principal *principal);
 
 bool principal_is_admin(const struct principal *principal);
 

@@ -5,7 +5,6 @@
 
 #include "kernel/core/kernel.h"
 #include "kernel/core/text.h"
-#include "store/users/users.h"
 
 char *name_fold(struct span name, const char *what, struct fault *fault)
 {
@@ -18,14 +17,14 @@ char *name_fold(struct span name, const char *what, struct fault *fault)
     return folded;
 }
 
-void user_find(struct span name, value_cb *done, void *arg)
+void user_find(struct span name, user_cb *done, void *arg)
 {
     struct fault fault;
     char *folded = name_fold(name, "A user's name", &fault);
     if (folded)
         store_find_user(folded, done, arg);
     else
-        done(arg, &fault, NULL);
+        user_refuse(done, arg, &fault);
     free(folded);
 }
 

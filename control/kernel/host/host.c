@@ -226,8 +226,10 @@ static const struct method methods[] = {
 };
 
 /* Asking each time is what ends a binding that was removed through another node. */
-static void admit(struct call *call, value_cb *done, void *arg)
+static void admit(struct call *call)
 {
+    value_cb *done = call_admitted;
+    void *arg = call;
     json_t *binding = host_binding(call);
     struct fault fault;
     if (*id_of(call))

@@ -1,109 +1,97 @@
 #include "kernel/identity/signin.h"
 
-#include <stdlib.h>
-
 #include "kernel/core/kernel.h"
 #include "kernel/core/users.h"
 #include "kernel/sharing/standing.h"
-#include "loop/loop.h"
 #include "rpc/json.h"
 #include "store/users/standings.h"
-#include "store/users/users.h"
 
-/* A credential being made. */
-struct grant {
-    enum credential_kind kind;
-    uint64_t lifetime_ms;
+/* A link or a session being made. */
+struct making {
+    OP_HEADER;
+    enum login_kind kind;
     char secret[SECRET_SIZE];
-    json_t *record, *result;
-    json_t *offered; /* for a session, the link's secret */
-    value_cb *done;
-    void *arg;
+    const char *gadget;  /* where the link leads */
+    struct span offered; /* for a session, the link's secret */
 };
 
-static struct grant *grant_new(enum credential_kind kind, uint64_t lifetime_ms, value_cb *done,
-                               void *arg)
+static struct making *making_new(enum login_kind kind, value_cb *done, void *arg)
 {
-    struct grant *grant = xmalloc(sizeof *grant);
-    *grant = (struct grant){
-        .kind = kind, .lifetime_ms = lifetime_ms, .record = json_object(), .done = done, .arg = arg
-    };
-    id_generate(grant->secret, SECRET_SIZE);
-    return grant;
+    struct making *op = value_op_new(sizeof *op, done, arg);
+    op->kind = kind;
+    id_generate(op->secret, SECRET_SIZE);
+    return op;
 }
 
-static void grant_finish(void *arg, const struct fault *fault, json_t *value)
+static void making_stored(void *arg, const struct fault *fault, json_t *value)
 {
-    struct grant *grant = arg;
-    grant->done(grant->arg, fault, fault ? NULL : grant->result);
-    json_decref(grant->record);
-    json_decref(grant->result);
-    json_decref(grant->offered);
-    free(grant);
+    struct making *op = arg;
+    value = op->kind == LOGIN_LINK
+                ? json_sprintf("%s/login#%s", kernel.public_url, op->secret)
+                : json_pack("{ssss*}", "secret", op->secret, "gadget", op->gadget);
+    value_op_finish(op, fault, pool_take(op->pool, value));
 }
 
-static void grant_got_user(void *arg, const struct fault *fault, json_t *user)
+static void making_store(struct making *op, const char *user, const char *name,
+                         uint64_t lifetime_ms)
 {
-    struct grant *grant = arg;
-    if (fault) {
-        grant_finish(grant, fault, NULL);
-        return;
-    }
     int64_t now = clock_now();
-    json_object_set(grant->record, "user", json_object_get(user, "user"));
-    json_object_set(grant->record, "name", json_object_get(user, "name"));
-    json_object_set_new(grant->record, "created", json_integer(now));
-    if (grant->lifetime_ms)
-        json_object_set_new(grant->record, "expires",
-                            json_integer(now + (int64_t)grant->lifetime_ms));
-    store_put_credential(grant->kind, span_of(grant->secret), grant->record, grant->lifetime_ms,
-                         grant_finish, grant);
+    struct login *login = RECORD_NEW(op->pool, login, .user = user, .name = name, .created = now,
+                                     .expires = lifetime_ms ? now + (int64_t)lifetime_ms : 0,
+                                     .gadget = op->kind == LOGIN_LINK ? op->gadget : NULL);
+    store_put_login(op->kind, span_of(op->secret), login, lifetime_ms, making_stored, op);
+}
+
+static void link_got_user(void *op, const struct fault *fault, struct user *user)
+{
+    if (fault)
+        op_end(op, fault);
+    else
+        making_store(op, user->id, user->name, kernel.login_lifetime_ms);
 }
 
 void signin_create_link(struct span user, json_t *gadget, value_cb *done, void *arg)
 {
-    if (gadget && !id_valid(value_span(gadget))) {
-        done(arg, &fault_no_gadget, NULL);
-        return;
-    }
-    struct grant *grant = grant_new(CREDENTIAL_LOGIN, kernel.login_lifetime_ms, done, arg);
-    if (gadget)
-        json_object_set(grant->record, "gadget", gadget);
-    grant->result = json_sprintf("%s/login#%s", kernel.public_url, grant->secret);
-    user_find(user, grant_got_user, grant);
+    struct making *op = making_new(LOGIN_LINK, done, arg);
+    op->gadget = pool_text(op->pool, json_string_value(gadget));
+    if (gadget && !id_valid(value_span(gadget)))
+        op_end(op, &fault_no_gadget);
+    else
+        user_find(user, link_got_user, op);
 }
 
-static void redeem_took_link(void *arg, const struct fault *fault, json_t *link)
+static void redeem_took_link(void *arg, const struct fault *fault, struct login *link)
 {
-    static const struct fault spent = { .code = FAULT_SIGNED_OUT,
-                                        .message =
-                                            "This sign-in link has been used, or has expired." };
-    struct grant *grant = arg;
-    grant->result =
-        json_pack("{sssO*}", "secret", grant->secret, "gadget", json_object_get(link, "gadget"));
-    if (suspensions_include(record_string(link, "user")))
-        fault = &fault_suspended;
-    grant_got_user(grant, fault || link ? fault : &spent, link);
+    struct making *op = arg;
+    if (!link) {
+        op_end(op,
+               fault ? fault
+                     : FAULT(FAULT_SIGNED_OUT, "This sign-in link has been used, or has expired."));
+    } else if (suspensions_include(link->user)) {
+        op_end(op, &fault_suspended);
+    } else {
+        op->gadget = pool_text(op->pool, link->gadget);
+        making_store(op, link->user, link->name, kernel.session_lifetime_ms);
+    }
 }
 
 static void redeem_refreshed(void *arg, const struct fault *fault, json_t *value)
 {
-    struct grant *grant = arg;
+    struct making *op = arg;
     if (fault)
-        grant_finish(grant, fault, NULL);
+        op_end(op, fault);
     else
-        store_take_credential(CREDENTIAL_LOGIN, value_span(grant->offered), redeem_took_link,
-                              grant);
+        store_take_login(LOGIN_LINK, op->offered, redeem_took_link, op);
 }
 
 void signin_redeem_link(struct span secret, value_cb *done, void *arg)
 {
-    struct grant *grant = grant_new(CREDENTIAL_SESSION, kernel.session_lifetime_ms, done, arg);
-    grant->offered = value_text(secret);
-    suspensions_refresh(redeem_refreshed, grant);
+    struct making *op = making_new(LOGIN_SESSION, done, arg);
+    op->offered = (struct span){ pool_span(op->pool, secret), secret.len };
+    suspensions_refresh(redeem_refreshed, op);
 }
 
-void signin_end_session(struct span secret, value_cb *done, void *arg)
+void signin_end_session(struct span secret, login_cb *done, void *arg)
 {
-    store_take_credential(CREDENTIAL_SESSION, secret, done, arg);
+    store_take_login(LOGIN_SESSION, secret, done, arg);
 }

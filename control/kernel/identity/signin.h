@@ -2,8 +2,7 @@
 #ifndef COS_KERNEL_IDENTITY_SIGNIN_H
 #define COS_KERNEL_IDENTITY_SIGNIN_H
 
-#include "base/span.h"
-#include "data/fault.h"
+#include "store/users/users.h"
 
 /* Gives the URL. `gadget`, a string or NULL, is where the link leads. */
 void signin_create_link(struct span user, json_t *gadget, value_cb *done, void *arg);
@@ -11,6 +10,7 @@ void signin_create_link(struct span user, json_t *gadget, value_cb *done, void *
 /* Uses up a link's secret. Gives {secret, gadget?}: the new session's, and where the link leads. */
 void signin_redeem_link(struct span secret, value_cb *done, void *arg);
 
-void signin_end_session(struct span secret, value_cb *done, void *arg);
+/* Gives the session that it has ended, or NULL. */
+void signin_end_session(struct span secret, login_cb *done, void *arg);
 
 #endif

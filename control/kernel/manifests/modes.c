@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/core/kernel.h"
-#include "loop/loop.h"
+#include "loop/op.h"
 #include "store/admin/config.h"
 
 enum { POLL_MS = 1000, RETRY_MS = 100 };
@@ -39,14 +39,8 @@ const struct fault *mode_check(const struct gatekeeper *gatekeeper, struct fault
                      gatekeeper->name);
 }
 
-struct refresh {
-    value_cb *done;
-    void *arg;
-};
-
-static void refresh_got_config(void *arg, const struct fault *fault, json_t *config)
+static void refresh_got_config(void *op, const struct fault *fault, json_t *config)
 {
-    struct refresh *op = arg;
     if (config && !json_equal(config, known)) {
         json_decref(known);
         known = json_incref(config);
@@ -56,15 +50,12 @@ static void refresh_got_config(void *arg, const struct fault *fault, json_t *con
             if (mode_check(gatekeeper, &why))
                 kernel.gatekeepers_stop("gatekeeper", gatekeeper->name, why.message);
     }
-    op->done(op->arg, fault, config);
-    free(op);
+    value_op_finish(op, fault, config);
 }
 
 void modes_refresh(value_cb *done, void *arg)
 {
-    struct refresh *op = xmalloc(sizeof *op);
-    *op = (struct refresh){ done, arg };
-    store_get_config(refresh_got_config, op);
+    store_get_config(refresh_got_config, value_op_new(sizeof(struct op), done, arg));
 }
 
 static void poll_again(void *arg)

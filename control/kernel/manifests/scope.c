@@ -55,7 +55,7 @@ static bool query_fits(json_t *patterns, json_t *values, struct span query)
 struct bounds {
     const json_t *resource;
     json_t *values; /* of the templates' names */
-    enum access access;
+    enum access_kind access;
 };
 
 static bool variables_fit(json_t *patterns, json_t *values, const json_t *variables)
@@ -146,7 +146,7 @@ static bool overrides_method(const char *url)
 }
 
 static const json_t *find_rule(const struct gatekeeper *gatekeeper, const json_t *scope,
-                               enum access access, const json_t *request)
+                               enum access_kind access, const json_t *request)
 {
     const json_t *resource = json_object_get(scope, "resource"), *found = NULL;
     const json_t *rules = rules_of(gatekeeper->manifest, resource, access == ACCESS_READ);
@@ -162,7 +162,7 @@ static const json_t *find_rule(const struct gatekeeper *gatekeeper, const json_t
 }
 
 static bool is_declared(const struct gatekeeper *gatekeeper, const json_t *scope,
-                        enum access access, const json_t *request)
+                        enum access_kind access, const json_t *request)
 {
     const json_t *resource = json_object_get(scope, "resource");
     const char *method = record_string(request, "method"), *url = record_string(request, "url");
@@ -183,7 +183,8 @@ enum call_kind scope_call_kind(const json_t *scope, const json_t *request)
     return json_object_get(rule, "jsonrpc") ? CALL_JSONRPC : CALL_NONE;
 }
 
-json_t *scope_check(const json_t *scope, enum access access, json_t *request, struct fault *fault)
+json_t *scope_check(const json_t *scope, enum access_kind access, json_t *request,
+                    struct fault *fault)
 {
     const struct gatekeeper *gatekeeper = gatekeeper_of(scope);
     if (!gatekeeper) {

@@ -21,7 +21,7 @@
 #include "data/fault.h"
 #include "kernel/manifests/answer.h"
 
-enum access {
+enum access_kind {
     ACCESS_READ,
     ACCESS_WRITE,
     ACCESS_PLAN, /* a write that is yet to be approved: path segments may be `{}` */
@@ -32,7 +32,8 @@ enum access {
  * scope, returns a new request with the method in upper case, the URL normalised, and `headers`
  * present and named in lower case. Otherwise returns NULL, having filled in `fault`.
  */
-json_t *scope_check(const json_t *scope, enum access access, json_t *request, struct fault *fault);
+json_t *scope_check(const json_t *scope, enum access_kind access, json_t *request,
+                    struct fault *fault);
 
 /*
  * Whether a request's URL is a planned one, with any one segment for each `{}`. Both are as

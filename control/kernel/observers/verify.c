@@ -211,7 +211,13 @@ static struct run *run_obtain(struct principal *who, const char *gadget)
             return run;
     }
     struct run *run = xcalloc(1, sizeof *run);
-    run->who = who->kind == PRINCIPAL_AGENT ? principal_for_user(who) : principal_ref(who);
+    run->who = who->kind == PRINCIPAL_AGENT ? ({
+        struct pool *own = pool_new();
+        struct principal *user = principal_ref(principal_for_user(own, who));
+        pool_unref(own);
+        user;
+    })
+                                            : principal_ref(who);
     id_copy(run->gadget, gadget);
     list_init(&run->served);
     list_init(&run->waiting);

@@ -35,20 +35,11 @@ json_t *group_name(struct span name, struct fault *fault)
 }
 
 struct sighting {
-    json_t *groups, *known, *user;
+    OP_HEADER;
+    json_t *groups, *known;
+    struct user *user;
     bool unread; /* `known` could not be read */
-    value_cb *done;
-    void *arg;
 };
-
-static void sighting_finish(struct sighting *sighting, const struct fault *fault)
-{
-    sighting->done(sighting->arg, fault, fault ? NULL : sighting->user);
-    json_decref(sighting->groups);
-    json_decref(sighting->known);
-    json_decref(sighting->user);
-    free(sighting);
-}
 
 static void sighting_stored(void *arg, const struct fault *fault, json_t *old)
 {
@@ -63,20 +54,20 @@ static void sighting_stored(void *arg, const struct fault *fault, json_t *old)
         recall(RECALL_STANDING, NULL, NULL, NULL, NULL, NULL);
     }
     reviews_wake();
-    sighting_finish(sighting, fault);
+    user_op_finish(sighting, fault, sighting->user);
 }
 
 static void sighting_got_groups(void *arg, const struct fault *fault, json_t *known)
 {
     struct sighting *sighting = arg;
-    sighting->known = json_incref(known);
+    sighting->known = pool_share(sighting->pool, known);
     sighting->unread = fault != NULL;
 }
 
-static void sighting_got_user(void *arg, const struct fault *fault, json_t *user)
+static void sighting_got_user(void *arg, const struct fault *fault, struct user *user)
 {
     struct sighting *sighting = arg;
-    sighting->user = json_incref(user);
+    sighting->user = KEEP(sighting, user);
     int64_t lifetime = (int64_t)kernel.group_lifetime_ms, expires = clock_now() + lifetime;
     const json_t *known = sighting->known;
     bool same = known ? json_equal(json_object_get(known, "groups"), sighting->groups)
@@ -85,7 +76,7 @@ static void sighting_got_user(void *arg, const struct fault *fault, json_t *user
         !json_object_size(sighting->groups) ||
         llabs(expires - record_integer(known, "expires")) < lifetime / RENEWALS_PER_LIFETIME;
     if (fault || (same && fresh)) {
-        sighting_finish(sighting, fault);
+        user_op_finish(sighting, fault, sighting->user);
         return;
     }
     json_t *entry = same ? NULL : audit_entry(NULL, "user.groups", NULL), *names = json_array();
@@ -93,7 +84,7 @@ static void sighting_got_user(void *arg, const struct fault *fault, json_t *user
     const json_t *each;
     json_object_foreach (sighting->groups, name, each)
         json_array_append_new(names, json_string(name));
-    json_object_set(entry, "target", json_object_get(user, "name"));
+    json_object_set_new(entry, "target", json_string(user->name));
     json_object_set_new(entry, "groups", names);
     json_t *groups =
         json_pack("{sOsI}", "groups", sighting->groups, "expires", (json_int_t)expires);
@@ -119,19 +110,19 @@ static json_t *parse_groups(struct span list, struct fault *fault)
     return NULL;
 }
 
-void standing_find_user(struct span name, struct span groups, value_cb *done, void *arg)
+void standing_find_user(struct span name, struct span groups, user_cb *done, void *arg)
 {
     struct fault fault;
     char *folded = name_fold(name, "A user's name", &fault);
     json_t *parsed = folded ? parse_groups(groups, &fault) : NULL;
     if (parsed) {
-        struct sighting *sighting = xmalloc(sizeof *sighting);
-        *sighting = (struct sighting){ .groups = parsed, .done = done, .arg = arg };
+        struct sighting *sighting = user_op_new(sizeof *sighting, done, arg);
+        sighting->groups = pool_take(sighting->pool, parsed);
         /* The two are answered in this order. */
         store_get_groups(folded, sighting_got_groups, sighting);
         user_find(name, sighting_got_user, sighting);
     } else {
-        done(arg, &fault, NULL);
+        user_refuse(done, arg, &fault);
     }
     free(folded);
 }
@@ -153,17 +144,16 @@ static void suspension_stored(void *arg, const struct fault *fault, json_t *valu
     free(suspension);
 }
 
-void standing_suspend(struct principal *who, json_t *user, bool suspended, value_cb *done,
-                      void *arg)
+void standing_suspend(struct principal *who, const struct user *user, bool suspended,
+                      value_cb *done, void *arg)
 {
-    const char *id = record_string(user, "user");
-    if (suspended &&
-        (strcmp(id, who->user) == 0 || strcmp(record_string(user, "name"), USER_OPERATOR) == 0)) {
+    const char *id = user->id;
+    if (suspended && (strcmp(id, who->user) == 0 || strcmp(user->name, USER_OPERATOR) == 0)) {
         done(arg, FAULT(FAULT_INVALID, "You cannot suspend yourself, or the operator."), NULL);
         return;
     }
     json_t *entry = audit_entry(who, suspended ? "user.suspend" : "user.restore", NULL);
-    json_object_set(entry, "target", json_object_get(user, "name"));
+    json_object_set_new(entry, "target", json_string(user->name));
     if (suspended) {
         struct suspension *suspension = xmalloc(sizeof *suspension);
         *suspension = (struct suspension){ .done = done, .arg = arg };

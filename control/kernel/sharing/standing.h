@@ -3,6 +3,7 @@
 #define COS_KERNEL_SHARING_STANDING_H
 
 #include "kernel/core/principal.h"
+#include "store/users/users.h"
 
 enum { GROUPS_MAX = 1024 };
 
@@ -15,11 +16,10 @@ json_t *group_name(struct span name, struct fault *fault);
  * As user_find(), and notes that the user is now in exactly `groups`, which are separated by
  * commas. That costs no round trip of its own unless they have changed, or are due for renewal.
  */
-void standing_find_user(struct span name, struct span groups, value_cb *done, void *arg);
+void standing_find_user(struct span name, struct span groups, user_cb *done, void *arg);
 
-/* `user` is {user, name}. */
-void standing_suspend(struct principal *who, json_t *user, bool suspended, value_cb *done,
-                      void *arg);
+void standing_suspend(struct principal *who, const struct user *user, bool suspended,
+                      value_cb *done, void *arg);
 
 /* Acts on a RECALL_STANDING (store/nodes/recall.h). */
 void standing_recheck(const json_t *subject);

@@ -1,32 +1,34 @@
-/*
- * A user's agents and bearer tokens. Nothing here checks who is asking. A keyring is two tables,
- * each by id:
- *
- *   agents   {id, name, created}
- *   tokens   {id, name: the user's, hash, created, expires, label?, agent?, agentName?}; a
- * renewable one also has client, secretLifetime, secretExpires, refreshHash and spentHash?
- */
+/* A user's agents and tokens. Nothing here checks who is asking. */
 #ifndef COS_STORE_USERS_KEYRING_H
 #define COS_STORE_USERS_KEYRING_H
 
-#include "store/redis/store.h"
+#include "loop/op.h"
+#include "store/records/agent.h"
 
-void keyring_load(const char *user, value_cb *done, void *arg);
+/* Each table is oldest first. */
+struct keyring {
+    struct pool *pool;
+    struct agents agents;
+    struct tokens tokens;
+    json_t *entries; /* for the audit log, to which an edit appends */
+};
 
-/* Gives the row, or NULL. */
-void keyring_get_token(const char *user, const char *id, value_cb *done, void *arg);
+OP_RESULT(keyring, struct keyring);
+OP_RESULT(agent, struct agent);
+OP_RESULT(token, struct token);
 
-/*
- * Edits `keyring`, appends audit entries to `entries`, and returns a new result; or NULL, with
- * `fault`. It may be called again, with a newer keyring.
- */
-typedef json_t *keyring_edit(json_t *keyring, json_t *input, json_t *entries, struct fault *fault);
+void keyring_load(const char *user, keyring_cb *done, void *arg);
 
-/* Takes `input`. Stores what `edit` changed, atomically, and gives its result. */
-void keyring_change(const char *user, keyring_edit *edit, json_t *input, value_cb *done, void *arg);
+/* Gives the token, or NULL. */
+void keyring_get_token(const char *user, const char *id, token_cb *done, void *arg);
 
-/* Stores the record (store/gadgets/gadgets.h) under which an agent's ledger is kept, unless it
- * exists. */
+/* Does no I/O, and may be called again with a newer keyring. False, with `fault`, to refuse. */
+typedef bool keyring_edit(struct keyring *keyring, void *arg, struct fault *fault);
+
+/* Stores what `edit` changes, atomically, and gives the keyring as it left it. */
+void keyring_change(const char *user, keyring_edit *edit, keyring_cb *done, void *arg);
+
+/* Stores the record under which an agent's ledger is kept, unless it exists. */
 void store_ensure_agent(const json_t *record, value_cb *done, void *arg);
 
 #endif

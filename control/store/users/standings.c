@@ -69,10 +69,10 @@ static void groups_stored(void *arg, const struct fault *fault, redisReply **rep
     free(setting);
 }
 
-void store_set_groups(const json_t *user, const json_t *groups, const json_t *entry, value_cb *done,
-                      void *arg)
+void store_set_groups(const struct user *user, const json_t *groups, const json_t *entry,
+                      value_cb *done, void *arg)
 {
-    const char *id = record_string(user, "user"), *name = record_string(user, "name");
+    const char *id = user->id, *name = user->name;
     int64_t expires = record_integer(groups, "expires");
     char hash[HASH_SIZE], *text = record_text(groups);
     id_hash(hash, span_of(name));

@@ -2,6 +2,7 @@
 #ifndef COS_STORE_USERS_STANDINGS_H
 #define COS_STORE_USERS_STANDINGS_H
 
+#include "store/records/user.h"
 #include "store/redis/store.h"
 
 /*
@@ -10,9 +11,9 @@
  */
 void store_get_groups(const char *name, value_cb *done, void *arg);
 
-/* `user` is {user, name}. `entry` is NULL if only `expires` changes. Gives what was replaced. */
-void store_set_groups(const json_t *user, const json_t *groups, const json_t *entry, value_cb *done,
-                      void *arg);
+/*  `entry` is NULL if only `expires` changes. Gives what was replaced. */
+void store_set_groups(const struct user *user, const json_t *groups, const json_t *entry,
+                      value_cb *done, void *arg);
 
 /* Brings this node's copy of the suspensions up to date: one small read, unless they changed. */
 void suspensions_refresh(value_cb *done, void *arg);
