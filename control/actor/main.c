@@ -9,6 +9,7 @@
 #include "actor/bridge/stub.h"
 #include "actor/engine/events.h"
 #include "actor/engine/modules.h"
+#include "actor/natives.h"
 #include "actor/process/host.h"
 #include "actor/process/spawner.h"
 #include "actor/storage/alarm.h"
@@ -22,6 +23,7 @@ static const char *warm(void)
     setenv("TZ", "UTC0", 1);
     tzset();
     js_init();
+    library_set_natives(actor_natives);
     JSValue exports = library_load("lib:boot");
     errno = ENOEXEC;
     if (JS_IsException(exports))

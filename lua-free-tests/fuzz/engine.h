@@ -3,7 +3,7 @@
 #define COS_FUZZ_ENGINE_H
 
 #include "actor/bridge/values.h"
-#include "actor/engine/library.h"
+#include "actor/natives.h"
 #include "actor/process/limits.h"
 #include "fuzz.h"
 
@@ -11,6 +11,7 @@ static inline void engine_init(void)
 {
     REQUIRE(!limits_prepare());
     js_init();
+    library_set_natives(actor_natives);
     REQUIRE(!JS_IsException(library_load("lib:boot")));
     pack_depth_limit = 64;
     pack_size_limit = 1024 * 1024;

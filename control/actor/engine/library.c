@@ -3,6 +3,13 @@
 /* Name -> { exports }. An entry is made before its library runs, so libraries may form cycles. */
 static JSValue modules;
 
+static const struct native *const *natives;
+
+void library_set_natives(const struct native *const *table)
+{
+    natives = table;
+}
+
 static JSValue require(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
 {
     struct span name;

@@ -2,8 +2,8 @@
  * The runtime's own code, loaded on first use so that a gadget pays only for what it touches.
  *
  * "lib:NAME" is js/lib/NAME.ts, compiled to bytecode by the build. "native:NAME" is an object of C
- * functions, listed in natives.c and typed in js/native/NAME.d.ts. Libraries import both by those
- * names; gadgets can import neither.
+ * functions, listed in actor/natives.c and typed in js/native/NAME.d.ts. Libraries import both by
+ * those names; gadgets can import neither.
  */
 #ifndef COS_ACTOR_ENGINE_LIBRARY_H
 #define COS_ACTOR_ENGINE_LIBRARY_H
@@ -23,9 +23,11 @@ struct library {
     const char *bytecode;
 };
 
-/* Each ends with a NULL. */
-extern const struct native *const natives[];
+/* Made by the build. It ends with a NULL. */
 extern const struct library libraries[];
+
+/* Before anything is loaded. `table` ends with a NULL, and is kept. */
+void library_set_natives(const struct native *const *table);
 
 /* What "lib:NAME" or "native:NAME" exports, or an exception. */
 JSValue library_load(const char *name);
