@@ -2,18 +2,18 @@
 
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
-import { Button, LinkButton } from "../ui/button.tsx";
-import { Dialogs } from "../ui/dialog.tsx";
-import { Notice } from "../ui/page.tsx";
-import { Loading } from "../ui/states.tsx";
-import { Toasts } from "../ui/toast.tsx";
-import { offline } from "./live.ts";
+import { offline } from "./app/live.ts";
+import { followLinks, href, useRoute } from "./app/router.ts";
+import { explain, failureOf, wantsSignIn } from "./app/server.ts";
+import { checkSession, followSession, session } from "./app/session.ts";
+import { useStore } from "./app/store.ts";
 import { Brand, Navigation } from "./navigation.tsx";
 import { type PageEntry, pageAt } from "./pages.ts";
-import { followLinks, href, useRoute } from "./router.ts";
-import { explain, failureOf, wantsSignIn } from "./server.ts";
-import { checkSession, followSession, session } from "./session.ts";
-import { useStore } from "./store.ts";
+import { Button, LinkButton } from "./ui/button.tsx";
+import { Dialogs } from "./ui/dialog.tsx";
+import { Notice } from "./ui/page.tsx";
+import { Loading } from "./ui/states.tsx";
+import { Toasts } from "./ui/toast.tsx";
 
 const reloadButton = (label: string): VNode => (
   <Button onClick={() => location.reload()}>{label}</Button>

@@ -1,15 +1,15 @@
 // The Workshop's pages. Each path is also a row of the route table in cosd/routes/routes.c.
 
 import type { FunctionComponent } from "preact";
-import { Admin } from "../admin/admin.tsx";
-import { Agents } from "../agents/agents.tsx";
-import { Approvals } from "../approvals/approvals.tsx";
-import { Connectors } from "../pages/connectors.tsx";
-import { Consent } from "../pages/consent.tsx";
-import { Home } from "../pages/home.tsx";
-import { OAuthCallback, ShareLink, SignIn } from "../pages/links.tsx";
-import { Verify } from "../pages/verify.tsx";
-import type { IconName } from "../ui/icon.tsx";
+import { Admin } from "./admin/admin.tsx";
+import { Agents } from "./agents/agents.tsx";
+import { Approvals } from "./approvals/approvals.tsx";
+import { Connectors } from "./pages/connectors.tsx";
+import { Consent } from "./pages/consent.tsx";
+import { Home } from "./pages/home.tsx";
+import { OAuthCallback, ShareLink, SignIn } from "./pages/links.tsx";
+import { Verify } from "./pages/verify.tsx";
+import type { IconName } from "./ui/icon.tsx";
 
 export interface PageEntry {
   path: string;

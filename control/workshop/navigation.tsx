@@ -1,16 +1,16 @@
 // The brand, the tabs and the user: a column beside the page, or on a phone a bar above it.
 
 import type { VNode } from "preact";
-import { useWaitingCount } from "../approvals/waiting.ts";
-import { Button } from "../ui/button.tsx";
-import { Icon } from "../ui/icon.tsx";
-import { Avatar, Count, Words } from "../ui/text.tsx";
-import { toast } from "../ui/toast.tsx";
+import { href } from "./app/router.ts";
+import { post, type User } from "./app/server.ts";
+import { checkSession, session } from "./app/session.ts";
+import { useStore } from "./app/store.ts";
+import { useWaitingCount } from "./approvals/waiting.ts";
 import { PAGES, type PageEntry } from "./pages.ts";
-import { href } from "./router.ts";
-import { post, type User } from "./server.ts";
-import { checkSession, session } from "./session.ts";
-import { useStore } from "./store.ts";
+import { Button } from "./ui/button.tsx";
+import { Icon } from "./ui/icon.tsx";
+import { Avatar, Count, Words } from "./ui/text.tsx";
+import { toast } from "./ui/toast.tsx";
 
 export function Brand(): VNode {
   const { name, logo } = useStore(session).branding;
