@@ -15,10 +15,10 @@ TS_PROJECTS = $(foreach config,$(shell find control ngx_cos_module -name tsconfi
 BIOME := node_modules/.bin/biome
 HEADERS := $(if $(LINTED_C),$(shell find control ngx_cos_module lua-free-tests -name '*.h'))
 
-.PHONY: lint lint-format lint-tidy lint-biome lint-types lint-shell format
+.PHONY: lint lint-format lint-tidy lint-biome lint-types lint-shell lint-layers format
 lint:
 	@deploy/setup test
-	@$(BUILD) -k lint-format lint-tidy lint-biome lint-types lint-shell
+	@$(BUILD) -k lint-format lint-tidy lint-biome lint-types lint-shell lint-layers
 
 lint-format:
 	@$(if $(LINTED_C),clang-format --dry-run --Werror $(LINTED_C))
@@ -35,6 +35,10 @@ lint-types:
 
 lint-shell:
 	@$(if $(LINTED_SH),shellcheck $(LINTED_SH))
+
+# All of control/ is checked if any of its files, or the page that states the order, is named.
+lint-layers:
+	@$(if $(filter control/% docs/architecture.md,$(LINTED)),node lua-free-tests/layers.mjs)
 
 format:
 	@deploy/setup test

@@ -29,7 +29,7 @@ const nodeTests = (folder) =>
 // The longest come first, so that the cores finish together.
 const SUITES = {
   lint: () =>
-    ["tidy", "types", "format", "biome", "shell"].map((linter) => ({
+    ["tidy", "types", "format", "biome", "shell", "layers"].map((linter) => ({
       name: `lint-${linter}`,
       command: ["make", "-s", "-k", `-j${CORES}`, `lint-${linter}`],
       single: true,
