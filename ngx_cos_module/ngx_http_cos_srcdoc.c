@@ -1,7 +1,7 @@
 /*
  * The body under "cos_frame": the page as the "srcdoc" of a frame.
  *
- *     input -> (inflate) -> "page" -> escape -> output buffers
+ *     input -> (inflate) -> "page" -> (iconv) -> escape -> output buffers
  *
  * A response takes a fixed amount of memory.  When all output buffers are with
  * the client, input is left unread, which holds back whoever supplies it.
@@ -9,6 +9,7 @@
 
 #include "ngx_http_cos_sandbox.h"
 
+#include <iconv.h>
 #include <zlib.h>
 
 
@@ -20,14 +21,9 @@
 #define NGX_HTTP_COS_PRESCAN 1024
 
 #define NGX_HTTP_COS_CHARSET_MAX 40
-#define NGX_HTTP_COS_ESCAPE_MAX  sizeof("&#65533;&#1114111;")
 
-
-typedef enum {
-    NGX_HTTP_COS_BYTES = 0,
-    NGX_HTTP_COS_UTF16LE,
-    NGX_HTTP_COS_UTF16BE
-} ngx_http_cos_units_e;
+/* enough for any character reference, or for the tail */
+#define NGX_HTTP_COS_ESCAPE_MAX 16
 
 
 struct ngx_http_cos_srcdoc_s {
@@ -41,9 +37,8 @@ struct ngx_http_cos_srcdoc_s {
     z_stream  *zstream;
     ngx_buf_t *page;
 
-    ngx_str_t            charset;
-    ngx_http_cos_units_e units;
-    uint32_t             surrogate; /* the first of a pair, or 0 */
+    ngx_str_t charset;
+    iconv_t   utf16; /* NULL if the page's bytes are left to the browser */
 
     unsigned as_text:1;
     unsigned inflating:1; /* in the middle of a gzip member */
@@ -54,20 +49,25 @@ struct ngx_http_cos_srcdoc_s {
 };
 
 
-static ngx_int_t ngx_http_cos_srcdoc_next(ngx_http_cos_srcdoc_t *sd,
-                                          ngx_chain_t          **out);
-static ngx_int_t ngx_http_cos_srcdoc_fill(ngx_http_cos_srcdoc_t *sd,
-                                          ngx_buf_t             *b);
-static ngx_int_t ngx_http_cos_srcdoc_read(ngx_http_cos_srcdoc_t *sd);
-static ngx_int_t ngx_http_cos_srcdoc_inflate(ngx_http_cos_srcdoc_t *sd,
-                                             ngx_buf_t             *b);
-static void ngx_http_cos_srcdoc_begin(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b);
+static ngx_int_t  ngx_http_cos_srcdoc_next(ngx_http_cos_srcdoc_t *sd,
+                                           ngx_chain_t          **out);
+static ngx_int_t  ngx_http_cos_srcdoc_fill(ngx_http_cos_srcdoc_t *sd,
+                                           ngx_buf_t             *b);
+static ngx_int_t  ngx_http_cos_srcdoc_read(ngx_http_cos_srcdoc_t *sd);
+static ngx_int_t  ngx_http_cos_srcdoc_inflate(ngx_http_cos_srcdoc_t *sd,
+                                              ngx_buf_t             *b);
+static ngx_int_t  ngx_http_cos_srcdoc_begin(ngx_http_cos_srcdoc_t *sd,
+                                            ngx_buf_t             *b);
+static ngx_int_t  ngx_http_cos_srcdoc_open_utf16(ngx_http_cos_srcdoc_t *sd,
+                                                 const char            *name);
 static ngx_str_t  ngx_http_cos_declared_charset(ngx_buf_t *page);
 static ngx_uint_t ngx_http_cos_skip(ngx_buf_t *page, const char *bytes);
 static void ngx_http_cos_srcdoc_escape(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b);
-static u_char *ngx_http_cos_put_unit(ngx_http_cos_srcdoc_t *sd, u_char *p,
-                                     uint32_t unit);
+static void ngx_http_cos_srcdoc_escape_utf16(ngx_http_cos_srcdoc_t *sd,
+                                             ngx_buf_t             *b);
+static u_char *ngx_http_cos_escape_byte(u_char *p, u_char c);
 static void    ngx_http_cos_srcdoc_cleanup(void *data);
+static void    ngx_http_cos_srcdoc_close_utf16(void *data);
 
 
 /*
@@ -261,18 +261,25 @@ ngx_http_cos_srcdoc_fill(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b)
                 return NGX_OK;
             }
 
-            ngx_http_cos_srcdoc_begin(sd, b);
+            if (ngx_http_cos_srcdoc_begin(sd, b) != NGX_OK) {
+                return NGX_ERROR;
+            }
         }
 
         before = page->pos;
 
-        ngx_http_cos_srcdoc_escape(sd, b);
+        if (sd->utf16) {
+            ngx_http_cos_srcdoc_escape_utf16(sd, b);
+
+        } else {
+            ngx_http_cos_srcdoc_escape(sd, b);
+        }
 
     } while (page->pos != before);
 
-    /* with this much room, no more than half a UTF-16 unit is left */
+    /* with this much room, no more than part of a UTF-16 character is left */
 
-    if (sd->last && (size_t) (b->end - b->last) >= NGX_HTTP_COS_ESCAPE_MAX) {
+    if (sd->last && b->end - b->last >= NGX_HTTP_COS_ESCAPE_MAX) {
         b->last = ngx_sprintf(b->last, "%s", ngx_http_cos_srcdoc_tail);
         sd->done = 1;
     }
@@ -381,13 +388,15 @@ ngx_http_cos_srcdoc_inflate(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b)
 
 /*
  * A srcdoc is decoded with the page around it, so ours takes the charset that
- * a browser would have chosen for this one.
+ * a browser would have chosen for this one.  UTF-16 is converted instead, as a
+ * <meta> cannot name it.
  */
 
-static void
+static ngx_int_t
 ngx_http_cos_srcdoc_begin(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b)
 {
     size_t    i;
+    ngx_int_t rc;
     ngx_str_t charset, declared = ngx_null_string;
 
     static const char *little[] = { "utf-16", "utf-16le", NULL };
@@ -409,25 +418,29 @@ ngx_http_cos_srcdoc_begin(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b)
         declared = ngx_http_cos_declared_charset(sd->page);
     }
 
+    rc = NGX_OK;
+
     if (ngx_http_cos_is_one_of(&charset, little)) {
-        sd->units = NGX_HTTP_COS_UTF16LE;
+        rc = ngx_http_cos_srcdoc_open_utf16(sd, "UTF-16LE");
 
     } else if (ngx_http_cos_is_one_of(&charset, big)) {
-        sd->units = NGX_HTTP_COS_UTF16BE;
+        rc = ngx_http_cos_srcdoc_open_utf16(sd, "UTF-16BE");
 
     } else if (declared.len) {
         charset = declared;
     }
 
+    if (rc != NGX_OK) {
+        return NGX_ERROR;
+    }
+
     b->last = ngx_sprintf(b->last, "<!doctype html>\n");
 
-    if (charset.len && charset.len <= NGX_HTTP_COS_CHARSET_MAX
-        && sd->units == NGX_HTTP_COS_BYTES)
-    {
+    if (charset.len && charset.len <= NGX_HTTP_COS_CHARSET_MAX && !sd->utf16) {
         b->last = ngx_sprintf(b->last, "<meta charset=\"");
 
         for (i = 0; i < charset.len; i++) {
-            b->last = ngx_http_cos_put_unit(sd, b->last, charset.data[i]);
+            b->last = ngx_http_cos_escape_byte(b->last, charset.data[i]);
         }
 
         b->last = ngx_sprintf(b->last, "\">\n");
@@ -437,6 +450,33 @@ ngx_http_cos_srcdoc_begin(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b)
                           sd->as_text ? "&lt;plaintext&gt;" : "");
 
     sd->begun = 1;
+
+    return NGX_OK;
+}
+
+
+static ngx_int_t
+ngx_http_cos_srcdoc_open_utf16(ngx_http_cos_srcdoc_t *sd, const char *name)
+{
+    ngx_pool_cleanup_t *cln;
+
+    cln = ngx_pool_cleanup_add(sd->request->pool, 0);
+    if (cln == NULL) {
+        return NGX_ERROR;
+    }
+
+    cln->data = iconv_open("WCHAR_T", name);
+
+    if (cln->data == (iconv_t) -1) {
+        ngx_log_error(NGX_LOG_ERR, sd->request->connection->log, ngx_errno,
+                      "iconv_open(\"%s\") failed", name);
+        return NGX_ERROR;
+    }
+
+    cln->handler = ngx_http_cos_srcdoc_close_utf16;
+    sd->utf16 = cln->data;
+
+    return NGX_OK;
 }
 
 
@@ -509,33 +549,51 @@ ngx_http_cos_skip(ngx_buf_t *page, const char *bytes)
 static void
 ngx_http_cos_srcdoc_escape(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b)
 {
-    u_char  *p, *dst;
-    ssize_t  width;
-    uint32_t unit;
+    u_char *p, *dst;
 
-    width = (sd->units == NGX_HTTP_COS_BYTES) ? 1 : 2;
     dst = b->last;
 
     for (p = sd->page->pos;
-         sd->page->last - p >= width
-         && (size_t) (b->end - dst) >= NGX_HTTP_COS_ESCAPE_MAX;
-         p += width)
+         p < sd->page->last && b->end - dst >= NGX_HTTP_COS_ESCAPE_MAX; p++)
     {
-        if (sd->units == NGX_HTTP_COS_BYTES) {
-            unit = p[0];
-
-        } else if (sd->units == NGX_HTTP_COS_UTF16LE) {
-            unit = p[0] | p[1] << 8;
-
-        } else {
-            unit = p[1] | p[0] << 8;
-        }
-
-        dst = ngx_http_cos_put_unit(sd, dst, unit);
+        dst = ngx_http_cos_escape_byte(dst, *p);
     }
 
     sd->page->pos = p;
     b->last = dst;
+}
+
+
+static void
+ngx_http_cos_srcdoc_escape_utf16(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b)
+{
+    char      *out;
+    size_t     left, unfilled;
+    wchar_t    c;
+    ngx_buf_t *page;
+
+    page = sd->page;
+
+    while (page->pos < page->last
+           && b->end - b->last >= NGX_HTTP_COS_ESCAPE_MAX) {
+        left = page->last - page->pos;
+        out = (char *) &c;
+        unfilled = sizeof(wchar_t);
+
+        (void) iconv(sd->utf16, (char **) &page->pos, &left, &out, &unfilled);
+
+        if (unfilled && ngx_errno != NGX_EILSEQ) {
+            return; /* the rest of the character is yet to be read */
+        }
+
+        if (unfilled) {
+            c = 0xfffd;
+            page->pos += 2;
+        }
+
+        b->last = c > 0x7f ? ngx_sprintf(b->last, "&#%uD;", (uint32_t) c)
+                           : ngx_http_cos_escape_byte(b->last, (u_char) c);
+    }
 }
 
 
@@ -545,28 +603,9 @@ ngx_http_cos_srcdoc_escape(ngx_http_cos_srcdoc_t *sd, ngx_buf_t *b)
  */
 
 static u_char *
-ngx_http_cos_put_unit(ngx_http_cos_srcdoc_t *sd, u_char *p, uint32_t unit)
+ngx_http_cos_escape_byte(u_char *p, u_char c)
 {
-    uint32_t first;
-
-    first = sd->surrogate;
-    sd->surrogate = 0;
-
-    if (first && (unit & 0xfc00) == 0xdc00) {
-        return ngx_sprintf(p, "&#%uD;",
-                           0x10000 + ((first & 0x3ff) << 10) + (unit & 0x3ff));
-    }
-
-    if (first) {
-        p = ngx_sprintf(p, "&#65533;");
-    }
-
-    if ((unit & 0xfc00) == 0xd800) {
-        sd->surrogate = unit;
-        return p;
-    }
-
-    switch (unit) {
+    switch (c) {
 
     case '"':
         return ngx_cpymem(p, "&quot;", 6);
@@ -579,15 +618,15 @@ ngx_http_cos_put_unit(ngx_http_cos_srcdoc_t *sd, u_char *p, uint32_t unit)
 
     case '>':
         return ngx_cpymem(p, "&gt;", 4);
+
+    case '\0':
+        return ngx_cpymem(p, "&#0;", 4);
+
+    case 0x1b:
+        return ngx_cpymem(p, "&#27;", 5);
     }
 
-    if (unit == '\0' || unit == 0x1b
-        || (unit > 0x7f && sd->units != NGX_HTTP_COS_BYTES))
-    {
-        return ngx_sprintf(p, "&#%uD;", unit);
-    }
-
-    *p++ = (u_char) unit;
+    *p++ = c;
 
     return p;
 }
@@ -597,4 +636,11 @@ static void
 ngx_http_cos_srcdoc_cleanup(void *data)
 {
     inflateEnd(data);
+}
+
+
+static void
+ngx_http_cos_srcdoc_close_utf16(void *data)
+{
+    iconv_close(data);
 }

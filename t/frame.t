@@ -142,6 +142,8 @@ for (
     ok(unwrap($response->{body}) eq $text, "$encoding$declared is read");
     unlike(charset_of($response), qr/16/, 'and our page is not in it');
 }
+is(unwrap(proxied([$html], pack 'v*', 0xfeff, 0xd800, ord '"', 0xdc00, 0, 0x1b, 0xd800)->{body}),
+    "\x{fffd}\"\x{fffd}\0\e", 'half a surrogate pair hides no other character');
 is(proxied(["$html; charset=$_"], $hostile)->{'content-type'}, 'text/html', "$_ is not passed on as a header")
     for 'unicodeFFFE', 'iso-2022-jp', 'utf-7';
 

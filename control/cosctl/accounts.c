@@ -5,29 +5,25 @@
 #include "cosctl/client.h"
 #include "cosctl/command.h"
 #include "cosctl/output.h"
+#include "folder/utf16.h"
 
 enum { TOKEN_FILE_MAX = 64 * 1024 };
 
 static json_t *read_token(const char *path)
 {
-    static char bytes[TOKEN_FILE_MAX + 1];
+    struct buf token = { 0 };
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    size_t len = file ? fread(bytes, 1, sizeof bytes, file) : 0;
+    if (file)
+        token.len = fread(buf_reserve(&token, TOKEN_FILE_MAX + 1), 1, TOKEN_FILE_MAX + 1, file);
     /* The path is left out, since it may be the token itself, given by mistake. */
     if (!file || ferror(file))
         fail(EXIT_REFUSED, "cannot read the token file: %s", strerror(errno));
     fclose(file);
-    if (len > TOKEN_FILE_MAX)
+    if (token.len > TOKEN_FILE_MAX)
         fail(EXIT_REFUSED, "the token file is too large to be one");
-
-    /* Windows PowerShell's > writes UTF-16. */
-    struct span text = { bytes, len };
-    struct buf token = { 0 };
-    bool wide = span_take_prefix(&text, "\xff\xfe");
-    for (size_t i = 0; i < text.len; i++)
-        if (!wide || i % 2 == 0 || text.data[i])
-            buf_put_char(&token, text.data[i]);
-    json_t *value = value_text((struct span){ buf_cstring(&token), token.len });
+    if (!utf16_convert(&token))
+        fail(EXIT_REFUSED, "the token file starts as UTF-16 but is damaged; save it as UTF-8");
+    json_t *value = value_text(buf_span(&token));
     buf_free(&token);
     return value;
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <fts.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -12,6 +11,7 @@
 
 #include "base/protocol.h"
 #include "base/utf8.h"
+#include "folder/utf16.h"
 #include "rpc/json.h"
 
 enum { SNIFF_SIZE = 8192 };
@@ -86,36 +86,15 @@ static void leave_out(struct reader *reader, const char *name, const char *reaso
         warn(reader, "left out %s: %s", name, reason);
 }
 
-static bool has_utf16_mark(struct span bytes)
-{
-    return span_take_prefix(&bytes, "\xff\xfe") || span_take_prefix(&bytes, "\xfe\xff");
-}
-
 /* A script may hold a NUL, but at its very start that means UTF-16 or UTF-32. */
 static bool looks_binary(const char *name, struct span start)
 {
-    if (has_utf16_mark(start)) {
+    if (utf16_has_mark(start)) {
         span_take(&start, 2, &(struct span){ 0 });
         return start.len >= 2 && !start.data[0] && !start.data[1];
     }
     size_t len = matches(name, code) && start.len > 2 ? 2 : start.len;
     return memchr(start.data, 0, len) != NULL;
-}
-
-static bool convert_from_utf16(struct buf *text)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == (iconv_t)-1)
-        return false;
-    struct buf converted = { 0 };
-    size_t in_left = text->len, out_left = 2 * text->len;
-    char *in = text->data, *out = buf_reserve(&converted, out_left);
-    bool ok = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-    iconv_close(converter);
-    converted.len = (size_t)(out - converted.data);
-    buf_free(text);
-    *text = converted;
-    return ok;
 }
 
 /* The number of the first line that is not UTF-8, or 0. */
@@ -132,7 +111,7 @@ static size_t first_bad_line(struct span text)
 
 static void add_text(struct reader *reader, const char *name, struct buf *bytes)
 {
-    if (has_utf16_mark(buf_span(bytes)) && !convert_from_utf16(bytes)) {
+    if (!utf16_convert(bytes)) {
         leave_out(reader, name, "it starts as UTF-16 but is damaged; save it as UTF-8");
         return;
     }
