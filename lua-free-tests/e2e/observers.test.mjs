@@ -1,9 +1,11 @@
 // Who is verified, against what, and what follows when they fail or leave.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { searchAudit } from "../support/audit.mjs";
 import { startCos, until } from "../support/cos.mjs";
 import { handshake } from "../support/http.mjs";
 import { keyOf, person, refused, withSso } from "../support/people.mjs";
+import { signal } from "../support/processes.mjs";
 import { keeperOf, member, startVault } from "../support/vault.mjs";
 
 const vault = await startVault();
@@ -93,6 +95,36 @@ test("a throw, or a service that is down or disabled, denies, says which, and ro
     open(bob, id).getUiBundle(),
     /Annex is unreachable, since its gatekeeper is disabled/,
   );
+});
+
+test("a gatekeeper that crashes in addObserver() is unreachable, and evicts nobody", async () => {
+  const { id, room, call } = await sharedWithBob();
+  const session = await bob.join(id);
+  const audited = async (event) =>
+    (await searchAudit(alice.api.getAdminApi(), { gadget: id, event })).entries.length;
+
+  // Each addObserver() has a new process, which is waiting for this answer.
+  const others = cos.pids().actors;
+  room.before = (user) => {
+    if (user !== "bob") return;
+    const fresh = cos.pids().actors.filter((pid) => !others.includes(pid));
+    signal(fresh, "SIGKILL");
+    return new Promise(() => {});
+  };
+  await refused(open(bob, id).getUiBundle(), /Vault is unreachable/);
+  assert.deepEqual(await states(bob, id), ["unreachable"]);
+  room.before = undefined;
+
+  const paper = await call("A", "read", "news");
+  assert.deepEqual(await session.stub.stored(), [paper]);
+  assert.deepEqual([await records(id), room.left], [["bob"], []]);
+  assert.deepEqual(await states(bob, id), ["verified"]);
+  // Had he lapsed, that check would have admitted him a second time.
+  assert.deepEqual([await audited("observer.add"), await audited("observer.refuse")], [1, 0]);
+
+  room.readers = ["alice"];
+  await refused(open(bob, id).getUiBundle(), /Vault refused/);
+  await until(() => audited("observer.refuse"));
 });
 
 test("a collaborator needs an account of that vendor and site, and chooses among several", async () => {
