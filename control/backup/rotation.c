@@ -10,7 +10,8 @@
 static struct {
     json_t *users; /* by tag, those who are yet to be done */
     json_t *sums;
-    json_t *left; /* what the last edit saw, if it had nothing to do */
+    json_t *left;  /* what the last edit saw, if it had nothing to do */
+    bool resealed; /* by the last edit */
 } rotation;
 
 void rotation_cleanup(void)
@@ -26,41 +27,35 @@ static void count(json_t *sums, const char *name, int64_t more)
     json_object_set_new(sums, name, json_integer(record_integer(sums, name) + more));
 }
 
-static void reseal_one(void *arg, json_t *accounts, struct account_change *change)
+static bool reseal_one(struct account_list *accounts, void *arg, struct fault *fault)
 {
-    size_t i;
-    json_t *account;
     json_object_clear(rotation.left);
-    json_array_foreach (accounts, i, account) {
-        const json_t *secret = json_object_get(account, "secret");
-        if (!secret)
+    rotation.resealed = false;
+    FOR_EACH (account, accounts->all) {
+        if (!account->secret)
             continue;
-        json_t *credential = credential_unseal(account);
+        const struct credential *credential = credential_unseal(account);
+        bool current = credential && seal_is_current(account->secret);
         /* A refresh would take the new secret for a reconnection, and drop the token it got. */
-        bool busy = record_integer(json_object_get(account, "claim"), "until") > clock_now();
-        if (!credential || seal_is_current(secret) || busy) {
-            count(rotation.left,
-                  !credential               ? "unreadable"
-                  : seal_is_current(secret) ? "current"
-                                            : "busy",
-                  1);
-        } else if (!change->record) {
+        if (!credential || current || account_is_being_refreshed(account)) {
+            count(rotation.left, !credential ? "unreadable" : current ? "current" : "busy", 1);
+        } else if (!rotation.resealed) {
             credential_seal(account, credential);
-            change->record = account;
+            rotation.resealed = true;
         }
-        json_decref(credential);
     }
+    return true;
 }
 
 static void next_edit(void);
 
-static void edited(void *arg, const struct fault *fault, json_t *record)
+static void edited(void *arg, const struct fault *fault, struct account_list *accounts)
 {
     if (fault) {
         job_fail(fault);
         return;
     }
-    if (record) {
+    if (rotation.resealed) {
         count(rotation.sums, "resealed", 1);
         count(rotation.sums, "current", -1);
     } else {

@@ -107,7 +107,7 @@ static char *read_url(const char *setting, const char *pattern, const json_t *se
 
 static void load_provider(const struct gatekeeper *gatekeeper)
 {
-    const json_t *oauth = json_object_get(gatekeeper->manifest, "oauth");
+    const struct oauth_form *oauth = gatekeeper->oauth;
     struct provider provider = {
         .gatekeeper = gatekeeper,
         .client_id = settings_text(oauth_setting(gatekeeper, "CLIENT_ID"), ""),
@@ -119,17 +119,17 @@ static void load_provider(const struct gatekeeper *gatekeeper)
         report_fatal("%s %s", oauth_setting(gatekeeper, "CLIENT_ID"),
                      oauth ? "must be set, since its secret is"
                            : "is for a gatekeeper without OAuth");
-    json_t *service = json_copy(json_object_get(gatekeeper->manifest, "service"));
+    json_t *service = json_copy(gatekeeper->service->record.stored);
     provider.site = read_url(oauth_setting(gatekeeper, "SITE"), "{site}", service, true);
     if (strcmp(provider.site, record_string(service, "site")) != 0) {
         /* Only a credential can tell where a self-hosted site has its API. */
         json_object_set_new(service, "site", json_string(provider.site));
         json_object_set_new(service, "api", json_string(provider.site));
     }
-    provider.authorize_url = read_url(oauth_setting(gatekeeper, "AUTHORIZE_URL"),
-                                      record_string(oauth, "authorizeUrl"), service, false);
-    provider.token_url = read_url(oauth_setting(gatekeeper, "TOKEN_URL"),
-                                  record_string(oauth, "tokenUrl"), service, false);
+    provider.authorize_url =
+        read_url(oauth_setting(gatekeeper, "AUTHORIZE_URL"), oauth->authorize_url, service, false);
+    provider.token_url =
+        read_url(oauth_setting(gatekeeper, "TOKEN_URL"), oauth->token_url, service, false);
     json_decref(service);
     provider_add(&provider);
 }

@@ -60,6 +60,11 @@ static inline bool text_equal(const char *a, const char *b)
     return a == b || (a && b && strcmp(a, b) == 0);
 }
 
+static inline const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
 /* A set, in the order of adding. It keeps the pointers that it is given. */
 ARRAY(texts, const char);
 

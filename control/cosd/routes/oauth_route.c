@@ -29,7 +29,7 @@ void serve_oauth_start(struct request *request)
     request_read_body(request, BODY_MAX, start_got_body);
 }
 
-static void finish_connected(void *request, const struct fault *fault, json_t *account)
+static void finish_connected(void *request, const struct fault *fault, struct account *account)
 {
     json_t *metadata = fault ? NULL : account_metadata(account);
     answer_value(request, fault, metadata);

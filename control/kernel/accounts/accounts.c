@@ -2,12 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/utf8.h"
 #include "kernel/core/audit.h"
 #include "kernel/core/kernel.h"
-#include "kernel/manifests/modes.h"
 #include "rpc/json.h"
-#include "store/users/accounts.h"
 
 const struct fault fault_no_account = { .code = FAULT_NOT_FOUND,
                                         .message = "There is no such account." };
@@ -21,86 +18,68 @@ const struct fault *accounts_admit(const struct principal *who)
     return who->kind == PRINCIPAL_AGENT ? &agent : NULL;
 }
 
-const struct gatekeeper *gatekeeper_offered(struct span name, struct fault *fault)
+static void open_got_account(void *op, const struct fault *fault, struct account *account)
 {
-    const struct gatekeeper *gatekeeper = gatekeeper_find(name);
-    if (!gatekeeper)
-        fault_set(fault, FAULT_NOT_FOUND, "There is no gatekeeper called \"%.*s\".",
-                  SPAN_ARGS(utf8_prefix(name, 2 * GATEKEEPER_NAME_MAX)));
-    return gatekeeper && !mode_check(gatekeeper, fault) ? gatekeeper : NULL;
+    account_op_finish(op, fault || account ? fault : &fault_no_account, account);
 }
 
-/* An opening or a disconnection. */
-struct errand {
+void account_open(const struct principal *who, struct span id, account_cb *done, void *arg)
+{
+    struct op *op = account_op_new(sizeof *op, done, arg);
+    if (accounts_admit(who) || !id_valid(id))
+        open_got_account(op, accounts_admit(who), NULL);
+    else
+        store_get_account(who->user, pool_span(op->pool, id), open_got_account, op);
+}
+
+struct disconnection {
+    OP_HEADER;
     struct principal *who;
     char id[ID_SIZE];
-    value_cb *done;
-    void *arg;
 };
 
-static struct errand *errand_new(struct principal *who, const char *id, value_cb *done, void *arg)
+static bool disconnect_edit(struct account_list *list, void *arg, struct fault *fault)
 {
-    struct errand *errand = xmalloc(sizeof *errand);
-    *errand = (struct errand){ .who = principal_ref(who), .done = done, .arg = arg };
-    id_copy(errand->id, id);
-    return errand;
+    const struct disconnection *op = arg;
+    const struct account *account = ARRAY_FIND(list->all, id, op->id);
+    if (!account)
+        return REFUSE_AS(fault, &fault_no_account);
+    ARRAY_REMOVE(list->all, account);
+    account_log(list, op->who, "account.disconnect", account);
+    return true;
 }
 
-static void errand_finish(void *arg, const struct fault *fault, json_t *account)
+static void disconnect_stored(void *arg, const struct fault *fault, struct account_list *list)
 {
-    struct errand *errand = arg;
-    errand->done(errand->arg, fault || account ? fault : &fault_no_account, account);
-    principal_unref(errand->who);
-    free(errand);
+    struct disconnection *op = arg;
+    if (!fault)
+        kernel.gatekeepers_stop("account", op->id, fault_disconnected.message);
+    op_end(op, fault);
 }
 
-void account_open(const struct principal *who, struct span id, value_cb *done, void *arg)
+void account_disconnect(struct principal *who, const char *id, value_cb *done, void *arg)
 {
-    if (accounts_admit(who) || !id_valid(id)) {
-        done(arg, accounts_admit(who) ? accounts_admit(who) : &fault_no_account, NULL);
-        return;
-    }
-    char *text = span_dup(id);
-    store_get_account(who->user, text, errand_finish, errand_new(NULL, text, done, arg));
-    free(text);
+    struct disconnection *op = value_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
+    id_copy(op->id, id);
+    store_edit_accounts(who->user, disconnect_edit, disconnect_stored, op);
 }
 
-static void disconnect_edit(void *arg, json_t *accounts, struct account_change *change)
+json_t *account_metadata(const struct account *account)
 {
-    const struct errand *errand = arg;
-    *change = (struct account_change){ accounts_find(accounts, errand->id), .remove = true };
-    change->entry = account_audit_entry(errand->who, "account.disconnect", change->record);
+    return json_pack("{ssssss?ss?ssssso}", "id", account->id, "gatekeeper", account->gatekeeper,
+                     "site", account->site, "identity", account->identity, "method",
+                     sign_in_method_names[account->method], "state",
+                     account->expired ? "expired" : "connected", "created",
+                     value_date(account->created));
 }
 
-static void disconnect_stored(void *arg, const struct fault *fault, json_t *account)
+void account_log(struct account_list *list, const struct principal *who, const char *event,
+                 const struct account *account)
 {
-    struct errand *errand = arg;
-    if (account)
-        kernel.gatekeepers_stop("account", errand->id, fault_disconnected.message);
-    errand_finish(errand, fault, account);
-}
-
-void account_disconnect(struct principal *who, json_t *account, value_cb *done, void *arg)
-{
-    store_edit_accounts(who->user, disconnect_edit, disconnect_stored,
-                        errand_new(who, record_string(account, "id"), done, arg));
-}
-
-json_t *account_metadata(const json_t *account)
-{
-    bool expired = json_is_true(json_object_get(account, "expired"));
-    return json_pack("{sssssO?sO?ssssso}", "id", record_string(account, "id"), "gatekeeper",
-                     record_string(account, "gatekeeper"), "site", json_object_get(account, "site"),
-                     "identity", json_object_get(account, "identity"), "method",
-                     record_string(account, "method"), "state", expired ? "expired" : "connected",
-                     "created", value_date(record_integer(account, "created")));
-}
-
-json_t *account_audit_entry(const struct principal *who, const char *event, const json_t *account)
-{
-    json_t *entry = audit_entry(who, event, NULL);
-    json_object_set(entry, "account", json_object_get(account, "id"));
-    json_object_set(entry, "gatekeeper", json_object_get(account, "gatekeeper"));
-    json_object_set(entry, "site", json_object_get(account, "site"));
-    return entry;
+    list->entry = event_entry(list->pool, who,
+                              (struct event){ .name = event,
+                                              .account = account->id,
+                                              .gatekeeper = account->gatekeeper,
+                                              .site = account->site });
 }

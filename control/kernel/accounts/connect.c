@@ -11,76 +11,73 @@
 #include "outbound/guard.h"
 #include "outbound/http.h"
 #include "rpc/json.h"
+#include "store/redis/query.h"
 #include "store/users/accounts.h"
 #include "store/users/seal.h"
 
 enum { IDENTITY_MAX = 256 };
 
+ARRAY(services, struct service);
+
 struct connecting {
+    OP_HEADER;
     struct principal *who;
     const struct gatekeeper *gatekeeper;
-    json_t *record, *credential;
-    json_t *services; /* each {site, api} that it might be, in the order of trying */
-    char wanted[ID_SIZE];
+    struct account *account, *stored; /* the new one; and it, or the one that it turned out to be */
+    struct credential *credential;
+    struct services services; /* that it might be with, in the order of trying */
+    size_t tried;
+    const char *wanted;   /* the account to reconnect */
     struct fault failure; /* the best reason so far why no service has accepted it */
-    value_cb *done;
-    void *arg;
 };
 
-static void connecting_finish(void *arg, const struct fault *fault, json_t *account)
+static bool is_same_person(const struct account *a, const struct account *b)
 {
-    struct connecting *connecting = arg;
-    connecting->done(connecting->arg, fault, account);
-    principal_unref(connecting->who);
-    json_decref(connecting->record);
-    json_decref(connecting->credential);
-    json_decref(connecting->services);
-    free(connecting);
+    return text_equal(a->gatekeeper, b->gatekeeper) && text_equal(a->site, b->site) &&
+           text_equal(a->api, b->api) && text_equal(a->identity, b->identity);
 }
 
-static bool is_same_person(const json_t *a, const json_t *b)
+static bool connecting_edit(struct account_list *list, void *arg, struct fault *fault)
 {
-    static const char *const members[] = { "gatekeeper", "site", "api", "identity" };
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        if (strcmp(record_string(a, members[i]), record_string(b, members[i])) != 0)
-            return false;
+    struct connecting *op = arg;
+    struct account *old = NULL;
+    FOR_EACH (account, list->all)
+        if (!old && is_same_person(account, op->account))
+            old = account;
+    const struct account *wanted = ARRAY_FIND(list->all, id, op->wanted);
+    if (op->wanted && !wanted)
+        return REFUSE_AS(fault, &fault_no_account);
+    /* Its bindings, and the actions waiting on them, were meant for that person. */
+    if (wanted && wanted != old)
+        return REFUSE(
+            fault, FAULT_INVALID,
+            "That credential is %s's, but the account is %s's; connect it as a new account.",
+            or_empty(op->account->identity), or_empty(wanted->identity));
+    if (!old && list->all.count >= ACCOUNTS_MAX)
+        return REFUSE(fault, FAULT_LIMIT, "A user can have at most %d accounts.", ACCOUNTS_MAX);
+    struct account *account = op->stored = old ? old : op->account;
+    if (!old)
+        ARRAY_ADD(list->pool, list->all, account);
+    account_log(list, op->who, old ? "account.reconnect" : "account.connect", account);
+    account->method = op->account->method;
+    account->expired = false;
+    account->claim = NULL;
+    if (op->credential)
+        credential_seal(account, op->credential);
     return true;
 }
 
-static void connecting_edit(void *arg, json_t *accounts, struct account_change *change)
+static void connecting_stored(void *arg, const struct fault *fault, struct account_list *list)
 {
-    struct connecting *connecting = arg;
-    json_t *record = connecting->record, *old = NULL;
-    for (size_t i = 0; !old && i < json_array_size(accounts); i++)
-        if (is_same_person(json_array_get(accounts, i), record))
-            old = json_array_get(accounts, i);
-    const json_t *wanted = accounts_find(accounts, connecting->wanted);
-    if (*connecting->wanted && !wanted) {
-        change->fault = fault_no_account;
-    } else if (wanted && wanted != old) {
-        /* Its bindings, and the actions waiting on them, were meant for that person. */
-        fault_set(&change->fault, FAULT_INVALID,
-                  "That credential is %s's, but the account is %s's; connect it as a new account.",
-                  record_string(record, "identity"), record_string(wanted, "identity"));
-    } else if (!old && json_array_size(accounts) >= ACCOUNTS_MAX) {
-        fault_set(&change->fault, FAULT_LIMIT, "A user can have at most %d accounts.",
-                  ACCOUNTS_MAX);
-    } else {
-        change->record = old ? old : record;
-        change->entry = account_audit_entry(
-            connecting->who, old ? "account.reconnect" : "account.connect", change->record);
-        json_object_set(change->record, "method", json_object_get(record, "method"));
-        json_object_del(change->record, "expired");
-        json_object_del(change->record, "claim");
-        if (connecting->credential)
-            credential_seal(change->record, connecting->credential);
-    }
+    struct connecting *op = arg;
+    account_op_finish(op, fault, op->stored);
 }
 
-static void connecting_store(struct connecting *connecting)
+static void connecting_store(struct connecting *op)
 {
-    json_object_update(connecting->record, json_array_get(connecting->services, 0));
-    store_edit_accounts(connecting->who->user, connecting_edit, connecting_finish, connecting);
+    op->account->site = op->services.at[op->tried]->site;
+    op->account->api = op->services.at[op->tried]->api;
+    store_edit_accounts(op->who->user, connecting_edit, connecting_stored, op);
 }
 
 /* A new string from the member at `path`, such as "user.name"; or NULL. */
@@ -97,67 +94,67 @@ static json_t *identity_in(const json_t *reply, struct span path)
     return identity;
 }
 
-static void connecting_probe(struct connecting *connecting);
+static void connecting_probe(struct connecting *op);
 
 static void connecting_probed(void *arg, enum http_outcome outcome, const struct fault *fault,
                               json_t *reply)
 {
-    struct connecting *connecting = arg;
+    struct connecting *op = arg;
     if (fault) {
-        connecting_finish(connecting, fault, NULL);
+        op_end(op, fault);
         return;
     }
-    const struct gatekeeper *gatekeeper = connecting->gatekeeper;
-    const char *field = record_string(json_object_get(gatekeeper->manifest, "identity"), "field");
-    const char *site = record_string(json_array_get(connecting->services, 0), "site");
     int status = http_reply_status(reply);
-    credential_blank(connecting->credential, reply);
-    json_t *identity = status == 200 ? identity_in(reply, span_of(field)) : NULL;
+    credential_blank(op->credential, reply);
+    json_t *identity =
+        status == 200 ? identity_in(reply, span_of(op->gatekeeper->identity->field)) : NULL;
     if (identity) {
-        json_object_set_new(connecting->record, "identity", identity);
-        connecting_store(connecting);
+        op->account->identity = json_string_value(pool_take(op->pool, identity));
+        connecting_store(op);
         return;
     }
+    const char *site = op->services.at[op->tried++]->site;
     if (status == 401 || status == 403)
-        fault_set(&connecting->failure, FAULT_DENIED, "%.300s refused the token (HTTP %d).", site,
+        fault_set(&op->failure, FAULT_DENIED, "%.300s refused the token (HTTP %d).", site, status);
+    else if (op->failure.code != FAULT_DENIED)
+        fault_set(&op->failure, status >= 500 ? FAULT_UNAVAILABLE : FAULT_INVALID,
+                  "%.300s did not answer as %s does (HTTP %d).", site, op->gatekeeper->title,
                   status);
-    else if (connecting->failure.code != FAULT_DENIED)
-        fault_set(&connecting->failure, status >= 500 ? FAULT_UNAVAILABLE : FAULT_INVALID,
-                  "%.300s did not answer as %s does (HTTP %d).", site, gatekeeper->title, status);
-    json_array_remove(connecting->services, 0);
-    if (json_array_size(connecting->services))
-        connecting_probe(connecting);
+    if (op->tried < op->services.count)
+        connecting_probe(op);
     else
-        connecting_finish(connecting, &connecting->failure, NULL);
+        op_end(op, &op->failure);
 }
 
-static void connecting_probe(struct connecting *connecting)
+static void connecting_probe(struct connecting *op)
 {
-    const json_t *manifest = connecting->gatekeeper->manifest;
-    const json_t *identity = json_object_get(manifest, "identity");
-    const json_t *service = json_array_get(connecting->services, 0);
-    bool self_hosted = json_object_get(identity, "selfHostedUrl") &&
-                       !json_equal(json_object_get(service, "site"),
-                                   json_object_get(json_object_get(manifest, "service"), "site"));
-    struct buf url = { 0 };
-    template_expand(&url, span_of(record_string(identity, self_hosted ? "selfHostedUrl" : "url")),
-                    service);
-    json_t *call = json_pack("{sO}", "query", json_object_get(identity, "graphql"));
+    const struct identity_form *identity = op->gatekeeper->identity;
+    const struct service *service = op->services.at[op->tried];
+    bool self_hosted =
+        identity->self_hosted_url && !text_equal(service->site, op->gatekeeper->service->site);
+    const char *url =
+        template_text(op->pool, self_hosted ? identity->self_hosted_url : identity->url, service);
+    json_t *call = pool_take(op->pool, json_pack("{ss}", "query", identity->graphql));
     char *body = call ? record_text(call) : xstrdup("");
-    json_t *headers = json_pack("{ssss*}", "accept", "application/json", "content-type",
-                                call ? "application/json" : NULL);
-    credential_present(connecting->credential, connecting->gatekeeper, connecting->record, headers);
-    http_send(&(struct http_request){ call ? "POST" : "GET", buf_cstring(&url), headers,
-                                      span_of(body), .repeatable = true, .secret = true },
-              connecting_probed, connecting);
-    json_decref(headers);
-    json_decref(call);
+    json_t *headers =
+        pool_take(op->pool, json_pack("{ssss*}", "accept", "application/json", "content-type",
+                                      call ? "application/json" : NULL));
+    credential_present(op->credential, op->gatekeeper, headers);
+    http_send(&(struct http_request){ call ? "POST" : "GET", url, headers, span_of(body),
+                                      .repeatable = true, .secret = true },
+              connecting_probed, op);
     free(body);
-    buf_free(&url);
+}
+
+static struct service *add_service(struct connecting *op, const char *site, const char *api)
+{
+    return ARRAY_ADD(op->pool, op->services,
+                     RECORD_NEW(op->pool, service, .site = pool_text(op->pool, site),
+                                .api = pool_text(op->pool, api)));
 }
 
 /* `url` is the site, or one of the addresses that the manifest gives its API. */
-static void add_self_hosted(json_t *services, const json_t *forms, const char *url)
+static void add_self_hosted(struct connecting *op, const json_t *forms, const char *url)
 {
     struct span site = span_of(url);
     for (size_t i = 0; i < json_array_size(forms); i++) {
@@ -170,85 +167,69 @@ static void add_self_hosted(json_t *services, const json_t *forms, const char *u
         }
     }
     for (size_t i = 0; i < json_array_size(forms); i++) {
-        json_t *service = json_pack("{so}", "site", value_text(site));
-        struct buf api = { 0 };
-        template_expand(&api, value_span(json_array_get(forms, i)), service);
-        json_object_set_new(service, "api", value_text(buf_span(&api)));
-        json_array_append_new(services, service);
-        buf_free(&api);
+        struct service *service = add_service(op, pool_span(op->pool, site), NULL);
+        service->api =
+            template_text(op->pool, json_string_value(json_array_get(forms, i)), service);
     }
 }
 
-static const struct fault *add_services(json_t *services, const struct gatekeeper *gatekeeper,
-                                        const char *url, struct fault *fault)
+static bool add_services(struct connecting *op, const char *url, struct fault *fault)
 {
-    const json_t *own = json_object_get(gatekeeper->manifest, "service");
-    const char *site = record_string(own, "site"), *api = record_string(own, "api");
+    const struct service *own = op->gatekeeper->service;
     if (!own && !url)
-        return fault_set(fault, FAULT_INVALID, "An account with %s needs the URL of its site.",
-                         gatekeeper->title);
+        return REFUSE(fault, FAULT_INVALID, "An account with %s needs the URL of its site.",
+                      op->gatekeeper->title);
     if (!own)
-        json_array_append_new(services,
-                              json_pack("{so}", "site", value_text(url_split(url).origin)));
-    else if (!url || url_is_within(span_of(url), span_of(site)) ||
-             url_is_within(span_of(url), span_of(api)))
-        json_array_append_new(services, json_pack("{ssss}", "site", site, "api", api));
+        add_service(op, pool_span(op->pool, url_split(url).origin), NULL);
+    else if (!url || url_is_within(span_of(url), span_of(own->site)) ||
+             url_is_within(span_of(url), span_of(own->api)))
+        add_service(op, own->site, own->api);
+    else if (json_array_size(own->self_hosted_api))
+        add_self_hosted(op, own->self_hosted_api, url);
     else
-        add_self_hosted(services, json_object_get(own, "selfHostedApi"), url);
-    if (!json_array_size(services))
-        return fault_set(fault, FAULT_INVALID, "%s works only with %s.", gatekeeper->title, site);
-    struct url_parts parts = url_split(record_string(json_array_get(services, 0), "site"));
+        return REFUSE(fault, FAULT_INVALID, "%s works only with %s.", op->gatekeeper->title,
+                      own->site);
+    struct url_parts parts = url_split(op->services.at[0]->site);
     enum guard_verdict verdict = guard_judge(&parts, NULL, true);
-    return verdict == GUARD_PASS ? NULL : guard_explain(verdict, &parts, fault);
+    return verdict == GUARD_PASS || !guard_explain(verdict, &parts, fault);
 }
 
-static const struct fault *find_services(json_t *services, const struct connection *connection,
-                                         struct fault *fault)
+static bool find_services(struct connecting *op, const struct connection *connection,
+                          struct fault *fault)
 {
-    const json_t *known = connection->account;
-    if (!known && !connection->credential)
-        known = json_object_get(connection->gatekeeper->manifest, "service");
-    if (known || !connection->credential) {
-        json_array_append_new(services,
-                              json_pack("{sO*sO*}", "site", json_object_get(known, "site"), "api",
-                                        json_object_get(known, "api")));
-        return NULL;
-    }
+    const struct service *own = op->gatekeeper->service;
+    if (connection->account)
+        return add_service(op, connection->account->site, connection->account->api);
+    if (!connection->credential)
+        return add_service(op, own ? own->site : NULL, own ? own->api : NULL);
     char *url = connection->url.len ? url_normalize_site(connection->url, fault) : NULL;
-    const struct fault *problem = connection->url.len && !url
-                                      ? fault
-                                      : add_services(services, connection->gatekeeper, url, fault);
+    bool found = (url || !connection->url.len) && add_services(op, url, fault);
     free(url);
-    return problem;
+    return found;
 }
 
-void account_connect(struct principal *who, const struct connection *connection, value_cb *done,
+void account_connect(struct principal *who, const struct connection *connection, account_cb *done,
                      void *arg)
 {
-    const struct gatekeeper *gatekeeper = connection->gatekeeper;
-    char id[ID_SIZE];
-    id_generate(id, sizeof id);
-    struct connecting *connecting = xmalloc(sizeof *connecting);
-    *connecting = (struct connecting){
-        .who = principal_ref(who),
-        .gatekeeper = gatekeeper,
-        .record =
-            json_pack("{sssssssssI}", "id", id, "user", who->user, "gatekeeper", gatekeeper->name,
-                      "method", connection->method, "created", (json_int_t)clock_now()),
-        .credential = json_incref(connection->credential),
-        .services = json_array(),
-        .done = done,
-        .arg = arg,
-    };
-    id_copy(connecting->wanted, record_string(connection->account, "id"));
-    if (connection->credential && !seal_has_key())
-        connecting_finish(connecting, &fault_no_key, NULL);
-    else if (find_services(connecting->services, connection, &connecting->failure))
-        connecting_finish(connecting, &connecting->failure, NULL);
-    else if (connection->credential && json_object_get(gatekeeper->manifest, "identity"))
-        connecting_probe(connecting);
+    struct connecting *op = account_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
+    op->gatekeeper = connection->gatekeeper;
+    op->account = RECORD_NEW(op->pool, account, .id = id_new(op->pool, ID_SIZE), .user = who->user,
+                             .gatekeeper = op->gatekeeper->name, .method = connection->method,
+                             .created = clock_now());
+    op->wanted = connection->account ? pool_text(op->pool, connection->account->id) : NULL;
+    if (connection->credential) {
+        op->credential = record_copy(op->pool, &connection->credential->record);
+        op->credential->account = op->account;
+    }
+    if (op->credential && !seal_has_key())
+        op_end(op, &fault_no_key);
+    else if (!find_services(op, connection, &op->failure))
+        op_end(op, &op->failure);
+    else if (op->credential && op->gatekeeper->identity)
+        connecting_probe(op);
     else
-        connecting_store(connecting);
+        connecting_store(op);
 }
 
 /* As an editor saves it, or a person pastes it. */
@@ -268,7 +249,7 @@ static const struct fault *check_token(const struct gatekeeper *gatekeeper, cons
     const char *title = gatekeeper->title;
     if (gatekeeper->sign_in == SIGN_IN_NONE)
         return token ? fault_set(fault, FAULT_INVALID, "%s takes no token.", title) : NULL;
-    if (!json_object_get(gatekeeper->manifest, "token"))
+    if (!gatekeeper->token)
         return fault_set(fault, FAULT_INVALID, "%s connects only by signing in from the Workshop.",
                          title);
     if (!token)
@@ -280,18 +261,20 @@ static const struct fault *check_token(const struct gatekeeper *gatekeeper, cons
 }
 
 void account_connect_token(struct principal *who, struct span gatekeeper, struct span url,
-                           json_t *token, json_t *account, value_cb *done, void *arg)
+                           json_t *token, const struct account *account, account_cb *done,
+                           void *arg)
 {
     struct fault fault;
     struct connection connection = { gatekeeper_offered(gatekeeper, &fault), text_trim(url),
-                                     token ? "token" : "none", .account = account };
+                                     token ? METHOD_TOKEN : METHOD_NONE, .account = account };
     if (!connection.gatekeeper || check_token(connection.gatekeeper, token, &fault)) {
-        done(arg, &fault, NULL);
+        account_refuse(done, arg, &fault);
         return;
     }
+    struct pool *pool = pool_new();
     if (token)
         connection.credential =
-            json_pack("{so}", "token", value_text(trim_token(value_span(token))));
+            RECORD_NEW(pool, credential, .token = pool_span(pool, trim_token(value_span(token))));
     account_connect(who, &connection, done, arg);
-    json_decref(connection.credential);
+    pool_unref(pool);
 }

@@ -4,25 +4,27 @@
 
 #include "kernel/core/principal.h"
 #include "kernel/manifests/registry.h"
+#include "store/users/accounts.h"
 
 /* All of it is borrowed. */
 struct connection {
     const struct gatekeeper *gatekeeper;
-    struct span url;    /* a site or its API; empty for the gatekeeper's own */
-    const char *method; /* "token", "oauth" or "none" */
-    json_t *credential; /* NULL for "none" */
-    json_t *account;    /* the record of the one to reconnect; or NULL */
+    struct span url; /* a site or its API; empty for the gatekeeper's own */
+    enum sign_in_method method;
+    struct credential *credential; /* NULL for METHOD_NONE */
+    const struct account *account; /* the one to reconnect; or NULL */
 };
 
 /*
  * Asks the service whose credential it is, and stores it. If `who` already has an account as that
- * person at that site, it is the one that gets the credential. Gives the record.
+ * person at that site, it is the one that gets the credential.
  */
-void account_connect(struct principal *who, const struct connection *connection, value_cb *done,
+void account_connect(struct principal *who, const struct connection *connection, account_cb *done,
                      void *arg);
 
 /* The same, from what a user gave. `token`, a string, and `account` may each be NULL. */
 void account_connect_token(struct principal *who, struct span gatekeeper, struct span url,
-                           json_t *token, json_t *account, value_cb *done, void *arg);
+                           json_t *token, const struct account *account, account_cb *done,
+                           void *arg);
 
 #endif

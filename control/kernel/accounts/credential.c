@@ -5,7 +5,6 @@
 
 #include "outbound/url.h"
 #include "rpc/json.h"
-#include "store/redis/query.h"
 #include "store/users/seal.h"
 
 /* A shorter token would also match ordinary text, so it is blanked only after a space. */
@@ -24,39 +23,45 @@ bool token_valid(struct span token)
     return token.len && token.len <= TOKEN_MAX && token.data[token.len - 1] != ' ';
 }
 
-static char *context_of(const json_t *account)
+static const char *context_of(const struct account *account)
 {
-    return xasprintf("account %s %s %s %s %s", record_string(account, "user"),
-                     record_string(account, "id"), record_string(account, "gatekeeper"),
-                     record_string(account, "site"), record_string(account, "api"));
+    return pool_printf(account->pool, "account %s %s %s %s %s", account->user, account->id,
+                       account->gatekeeper, or_empty(account->site), or_empty(account->api));
 }
 
-void credential_seal(json_t *account, const json_t *credential)
+void credential_seal(struct account *account, const struct credential *credential)
 {
-    char *context = context_of(account);
-    json_object_set_new(account, "secret", seal(credential, context));
-    free(context);
+    json_t *plain = record_write(&credential->record);
+    account->secret = pool_take(account->pool, seal(plain, context_of(account)));
+    json_decref(plain);
 }
 
-json_t *credential_unseal(const json_t *account)
+struct credential *credential_unseal(struct account *account)
 {
-    char *context = context_of(account);
-    json_t *credential = unseal(json_object_get(account, "secret"), context);
-    free(context);
+    const struct fault *damage;
+    json_t *plain = pool_take(account->pool, unseal(account->secret, context_of(account)));
+    struct credential *credential = record_read(account->pool, &credential_type, plain, &damage);
+    if (credential)
+        credential->account = account;
     return credential;
 }
 
-void credential_present(const json_t *credential, const struct gatekeeper *gatekeeper,
-                        const json_t *account, json_t *headers)
+bool account_is_being_refreshed(const struct account *account)
 {
-    const json_t *form = strcmp(record_string(account, "method"), "token") == 0
-                             ? json_object_get(gatekeeper->manifest, "token")
-                             : NULL;
-    const char *token = record_string(credential, "token");
+    return account->claim && account->claim->until > clock_now();
+}
+
+void credential_present(const struct credential *credential, const struct gatekeeper *gatekeeper,
+                        json_t *headers)
+{
+    const struct token_form *form =
+        credential->account->method == METHOD_TOKEN ? gatekeeper->token : NULL;
     /* One such as "Basic YTpi" has its own scheme. */
-    const char *prefix = strchr(token, ' ') ? "" : form ? record_string(form, "prefix") : "Bearer ";
-    json_object_set_new(headers, form ? record_string(form, "header") : "authorization",
-                        json_sprintf("%s%s", prefix, token));
+    const char *prefix = strchr(credential->token, ' ') ? ""
+                         : form                         ? or_empty(form->prefix)
+                                                        : "Bearer ";
+    json_object_set_new(headers, form ? form->header : "authorization",
+                        json_sprintf("%s%s", prefix, credential->token));
 }
 
 static bool blank_all(struct buf *text, struct span needle)
@@ -90,9 +95,9 @@ static json_t *blanked(json_t *value, const struct buf *needles, size_t count)
     return value;
 }
 
-void credential_blank(const json_t *credential, json_t *reply)
+void credential_blank(const struct credential *credential, json_t *reply)
 {
-    const char *token = record_string(credential, "token"), *space = strrchr(token, ' ');
+    const char *token = credential->token, *space = strrchr(token, ' ');
     token = space ? space + 1 : token;
     /* As it is, as a URL has it, and as some JSON writers do. */
     struct buf needles[3] = { 0 };

@@ -1,11 +1,10 @@
-/*
- * An account's credential: {token, refreshToken?, refreshAt?}. It is stored sealed, and is put in
- * nothing but a request to its service. No I/O.
- */
+/* Sealing an account's credential, presenting it, and keeping it out of replies. No I/O. */
 #ifndef COS_KERNEL_ACCOUNTS_CREDENTIAL_H
 #define COS_KERNEL_ACCOUNTS_CREDENTIAL_H
 
 #include "kernel/manifests/registry.h"
+#include "loop/op.h"
+#include "store/records/account.h"
 
 enum { TOKEN_MAX = 16 * 1024 };
 
@@ -15,16 +14,21 @@ extern const struct fault fault_no_key;
 bool token_valid(struct span token);
 
 /* Makes it the account's `secret`, tied to that account's id, user and service. */
-void credential_seal(json_t *account, const json_t *credential);
+void credential_seal(struct account *account, const struct credential *credential);
 
-/* A new object; or NULL if it cannot be decrypted. */
-json_t *credential_unseal(const json_t *account);
+/* It is in the account's pool. NULL if it cannot be decrypted. */
+struct credential *credential_unseal(struct account *account);
+
+/* Whether some node has claimed the right to refresh it, and that has not run out. */
+bool account_is_being_refreshed(const struct account *account);
 
 /* Adds the header that carries it. */
-void credential_present(const json_t *credential, const struct gatekeeper *gatekeeper,
-                        const json_t *account, json_t *headers);
+void credential_present(const struct credential *credential, const struct gatekeeper *gatekeeper,
+                        json_t *headers);
 
 /* Overwrites the token with asterisks wherever a reply (outbound/http.h) has it. */
-void credential_blank(const json_t *credential, json_t *reply);
+void credential_blank(const struct credential *credential, json_t *reply);
+
+OP_RESULT(credential, struct credential);
 
 #endif

@@ -10,6 +10,7 @@
 #include "loop/loop.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
+#include "store/redis/query.h"
 #include "store/users/accounts.h"
 #include "store/users/seal.h"
 
@@ -21,38 +22,22 @@ static const struct fault no_flow = {
 
 /* Either half of a flow. */
 struct half {
+    OP_HEADER;
     struct principal *who;
     const struct provider *provider;
     char key[HASH_SIZE]; /* what the flow is stored under */
-    json_t *flow, *account, *result;
-    struct buf code, error;
-    value_cb *done;
-    void *arg;
+    json_t *flow, *result;
+    struct account *account;
+    const char *code, *error;
 };
 
 /* The key takes both secrets, so that nobody finds a flow, or uses it up, with its state alone. */
-static struct half *half_new(struct principal *who, struct span browser, const char *state,
-                             value_cb *done, void *arg)
+static void half_init(struct half *half, struct principal *who, struct span browser,
+                      const char *state)
 {
-    struct half *half = xmalloc(sizeof *half);
-    *half = (struct half){ .who = principal_ref(who), .done = done, .arg = arg };
-    char *both = xasprintf("%zu %.*s%s", browser.len, SPAN_ARGS(browser), state);
-    id_hash(half->key, span_of(both));
-    free(both);
-    return half;
-}
-
-static void half_finish(void *arg, const struct fault *fault, json_t *value)
-{
-    struct half *half = arg;
-    half->done(half->arg, fault, fault || !half->result ? value : half->result);
-    principal_unref(half->who);
-    json_decref(half->flow);
-    json_decref(half->account);
-    json_decref(half->result);
-    buf_free(&half->code);
-    buf_free(&half->error);
-    free(half);
+    half->who = principal_keep(half->pool, who);
+    id_hash(half->key,
+            span_of(pool_printf(half->pool, "%zu %.*s%s", browser.len, SPAN_ARGS(browser), state)));
 }
 
 static const struct fault *find_provider(struct half *half, struct span name, struct fault *fault)
@@ -68,7 +53,7 @@ static const struct fault *find_provider(struct half *half, struct span name, st
 }
 
 /* Opens the account that the flow is to reconnect, if any. */
-static void half_open_account(struct half *half, value_cb *next)
+static void half_open_account(struct half *half, account_cb *next)
 {
     const json_t *id = json_object_get(half->flow, "account");
     if (id)
@@ -77,26 +62,31 @@ static void half_open_account(struct half *half, value_cb *next)
         next(half, NULL, NULL);
 }
 
-static const struct fault *check_account(const struct half *half, const json_t *account)
+static const struct fault *check_account(const struct half *half, const struct account *account)
 {
     static const struct fault elsewhere = {
         .code = FAULT_INVALID,
         .message = "That account is at another site, so it can be reconnected only with a token."
     };
-    if (account && gatekeeper_of(account) != half->provider->gatekeeper)
+    if (account && gatekeeper_named(account->gatekeeper) != half->provider->gatekeeper)
         return &fault_no_account;
-    return account && strcmp(record_string(account, "site"), half->provider->site) != 0 ? &elsewhere
-                                                                                        : NULL;
+    return account && !text_equal(account->site, half->provider->site) ? &elsewhere : NULL;
 }
 
-static void start_got_account(void *arg, const struct fault *fault, json_t *account)
+static void start_stored(void *arg, const struct fault *fault, json_t *value)
+{
+    struct half *half = arg;
+    value_op_finish(half, fault, half->result);
+}
+
+static void start_got_account(void *arg, const struct fault *fault, struct account *account)
 {
     struct half *half = arg;
     fault = fault ? fault : check_account(half, account);
     if (fault)
-        half_finish(half, fault, NULL);
+        op_end(half, fault);
     else
-        store_put_flow(half->who->user, half->flow, OAUTH_FLOW_MS, half_finish, half);
+        store_put_flow(half->who->user, half->flow, OAUTH_FLOW_MS, start_stored, half);
 }
 
 static const struct param start_params[] = {
@@ -111,7 +101,8 @@ void oauth_start(struct principal *who, struct span browser, json_t *options, va
     char state[SECRET_SIZE], verifier[SECRET_SIZE];
     id_generate(state, sizeof state);
     id_generate(verifier, sizeof verifier);
-    struct half *half = half_new(who, browser, state, done, arg);
+    struct half *half = value_op_new(sizeof *half, done, arg);
+    half_init(half, who, browser, state);
     struct fault own;
     json_t *args = json_pack("[O?]", options), *name = json_object_get(options, "gatekeeper");
     const struct fault *fault = accounts_admit(who);
@@ -121,7 +112,7 @@ void oauth_start(struct principal *who, struct span browser, json_t *options, va
                     : &own;
     json_decref(args);
     if (fault) {
-        half_finish(half, fault, NULL);
+        op_end(half, fault);
         return;
     }
     json_t *secret = json_pack("{ss}", "verifier", verifier);
@@ -130,34 +121,36 @@ void oauth_start(struct principal *who, struct span browser, json_t *options, va
                            "expires", (json_int_t)clock_now() + OAUTH_FLOW_MS);
     half->result =
         json_pack("{so}", "url", provider_authorize_url(half->provider, state, verifier));
+    pool_take(half->pool, half->flow);
+    pool_take(half->pool, half->result);
     json_decref(secret);
     half_open_account(half, start_got_account);
 }
 
-static void finish_redeemed(void *arg, const struct fault *fault, json_t *credential)
+static void finish_redeemed(void *arg, const struct fault *fault, struct credential *credential)
 {
     struct half *half = arg;
     if (fault) {
-        half_finish(half, fault, NULL);
+        op_end(half, fault);
         return;
     }
     account_connect(half->who,
                     &(struct connection){ half->provider->gatekeeper, span_of(half->provider->site),
-                                          "oauth", credential, half->account },
-                    half_finish, half);
+                                          METHOD_OAUTH, credential, half->account },
+                    account_op_finish, half);
 }
 
-static void finish_got_account(void *arg, const struct fault *fault, json_t *account)
+static void finish_got_account(void *arg, const struct fault *fault, struct account *account)
 {
     struct half *half = arg;
     json_t *secret = unseal(json_object_get(half->flow, "secret"), half->key);
-    half->account = json_incref(account);
+    half->account = KEEP(half, account);
     if (!fault)
         fault = secret ? check_account(half, account) : &no_flow;
     if (fault)
-        half_finish(half, fault, NULL);
+        op_end(half, fault);
     else
-        provider_redeem(half->provider, buf_cstring(&half->code), record_string(secret, "verifier"),
+        provider_redeem(half->provider, half->code, record_string(secret, "verifier"),
                         finish_redeemed, half);
     json_decref(secret);
 }
@@ -166,33 +159,39 @@ static void finish_took_flow(void *arg, const struct fault *fault, json_t *flow)
 {
     struct half *half = arg;
     struct fault own;
-    half->flow = json_incref(flow);
+    half->flow = pool_share(half->pool, flow);
     if (!fault && record_integer(flow, "expires") <= clock_now())
         fault = &no_flow;
     if (!fault)
         fault = find_provider(half, span_of(record_string(flow, "gatekeeper")), &own);
-    if (!fault && (half->error.len || !half->code.len))
+    if (!fault && (*half->error || !*half->code))
         fault = fault_set(&own, FAULT_DENIED, "%s did not grant access (%s).",
-                          half->provider->gatekeeper->title,
-                          provider_error_name(buf_cstring(&half->error)));
+                          half->provider->gatekeeper->title, provider_error_name(half->error));
     if (fault)
-        half_finish(half, fault, NULL);
+        op_end(half, fault);
     else
         half_open_account(half, finish_got_account);
 }
 
-void oauth_finish(struct principal *who, struct span browser, struct span query, value_cb *done,
+static const char *param_of(struct pool *pool, struct span query, const char *name)
+{
+    struct buf value = { 0 };
+    url_find_param(query, name, &value);
+    const char *text = pool_span(pool, buf_span(&value));
+    buf_free(&value);
+    return text;
+}
+
+void oauth_finish(struct principal *who, struct span browser, struct span query, account_cb *done,
                   void *arg)
 {
-    struct buf state = { 0 };
+    struct half *half = account_op_new(sizeof *half, done, arg);
     span_take_prefix(&query, "?");
-    url_find_param(query, "state", &state);
-    struct half *half = half_new(who, browser, buf_cstring(&state), done, arg);
-    buf_free(&state);
-    url_find_param(query, "code", &half->code);
-    url_find_param(query, "error", &half->error);
+    half_init(half, who, browser, param_of(half->pool, query, "state"));
+    half->code = param_of(half->pool, query, "code");
+    half->error = param_of(half->pool, query, "error");
     if (accounts_admit(who))
-        half_finish(half, accounts_admit(who), NULL);
+        op_end(half, accounts_admit(who));
     else
         store_take_flow(who->user, half->key, finish_took_flow, half);
 }

@@ -6,6 +6,7 @@
 #define COS_KERNEL_ACCOUNTS_OAUTH_H
 
 #include "kernel/core/principal.h"
+#include "store/users/accounts.h"
 
 enum { OAUTH_FLOW_MS = 10 * 60 * 1000 };
 
@@ -13,8 +14,8 @@ enum { OAUTH_FLOW_MS = 10 * 60 * 1000 };
 void oauth_start(struct principal *who, struct span browser, json_t *options, value_cb *done,
                  void *arg);
 
-/* `query` is what the provider sent the browser back with. Gives the account's record. */
-void oauth_finish(struct principal *who, struct span browser, struct span query, value_cb *done,
+/* `query` is what the provider sent the browser back with.  */
+void oauth_finish(struct principal *who, struct span browser, struct span query, account_cb *done,
                   void *arg);
 
 #endif

@@ -54,10 +54,10 @@ static void put_challenge(struct buf *out, const char *verifier)
     buf_free(&text);
 }
 
-static void put_scopes(struct buf *out, const json_t *oauth)
+static void put_scopes(struct buf *out, const struct oauth_form *oauth)
 {
-    const json_t *scopes = json_object_get(oauth, "scopes");
-    const char *separator = record_string(oauth, "scopeSeparator");
+    const json_t *scopes = oauth->scopes;
+    const char *separator = or_empty(oauth->scope_separator);
     struct buf text = { 0 };
     for (size_t i = 0; i < json_array_size(scopes); i++) {
         if (i)
@@ -72,7 +72,7 @@ static void put_scopes(struct buf *out, const json_t *oauth)
 json_t *provider_authorize_url(const struct provider *provider, const char *state,
                                const char *verifier)
 {
-    const json_t *oauth = json_object_get(provider->gatekeeper->manifest, "oauth");
+    const struct oauth_form *oauth = provider->gatekeeper->oauth;
     struct buf url = { 0 };
     buf_printf(&url, "%s%s", provider->authorize_url,
                strchr(provider->authorize_url, '?') ? "" : "?");
@@ -84,7 +84,7 @@ json_t *provider_authorize_url(const struct provider *provider, const char *stat
     put_challenge(&url, verifier);
     const char *name;
     json_t *value;
-    json_object_foreach (json_object_get(oauth, "params"), name, value)
+    json_object_foreach (oauth->params, name, value)
         url_put_param(&url, name, json_string_value(value));
     json_t *result = json_stringn(url.data, url.len);
     buf_free(&url);
@@ -98,16 +98,16 @@ const char *provider_error_name(const char *error)
 }
 
 struct exchange {
+    OP_HEADER;
     const struct provider *provider;
-    value_cb *done;
-    void *arg;
 };
 
-static json_t *credential_of(const json_t *answer)
+static struct credential *credential_of(struct pool *pool, const json_t *answer)
 {
-    json_t *credential = json_pack("{sO}", "token", json_object_get(answer, "access_token"));
-    if (*record_string(answer, "refresh_token"))
-        json_object_set(credential, "refreshToken", json_object_get(answer, "refresh_token"));
+    const char *refresh_token = record_string(answer, "refresh_token");
+    struct credential *credential =
+        RECORD_NEW(pool, credential, .token = record_string(answer, "access_token"),
+                   .refresh_token = *refresh_token ? refresh_token : NULL);
     /* Some providers write the number as a string. */
     const json_t *lifetime = json_object_get(answer, "expires_in");
     uint64_t digits = 0;
@@ -116,7 +116,7 @@ static json_t *credential_of(const json_t *answer)
     if (seconds > 0 && seconds < INT32_MAX) {
         int64_t ms = (int64_t)(seconds * 1000);
         int64_t margin = ms / 2 < REFRESH_MARGIN_MS ? ms / 2 : REFRESH_MARGIN_MS;
-        json_object_set_new(credential, "refreshAt", json_integer(clock_now() + ms - margin));
+        credential->refresh_at = clock_now() + ms - margin;
     }
     return credential;
 }
@@ -137,7 +137,8 @@ static void exchange_answered(void *arg, enum http_outcome outcome, const struct
 {
     struct exchange *exchange = arg;
     const char *title = exchange->provider->gatekeeper->title;
-    json_t *answer = http_reply_record(reply), *credential = NULL;
+    json_t *answer = pool_take(exchange->pool, http_reply_record(reply));
+    struct credential *credential = NULL;
     const char *error = record_string(answer, "error");
     int status = http_reply_status(reply);
     struct fault own;
@@ -149,19 +150,16 @@ static void exchange_answered(void *arg, enum http_outcome outcome, const struct
     else if (status != 200 || !token_valid(value_span(json_object_get(answer, "access_token"))))
         fault_set(&own, FAULT_UNAVAILABLE, "%s did not issue a token (HTTP %d).", title, status);
     else
-        credential = credential_of(answer);
-    exchange->done(exchange->arg, credential ? NULL : &own, credential);
-    json_decref(credential);
-    json_decref(answer);
-    free(exchange);
+        credential = credential_of(exchange->pool, answer);
+    credential_op_finish(exchange, credential ? NULL : &own, credential);
 }
 
 /* Frees `form`. */
-static void exchange_start(const struct provider *provider, struct buf *form, value_cb *done,
+static void exchange_start(const struct provider *provider, struct buf *form, credential_cb *done,
                            void *arg)
 {
-    struct exchange *exchange = xmalloc(sizeof *exchange);
-    *exchange = (struct exchange){ provider, done, arg };
+    struct exchange *exchange = credential_op_new(sizeof *exchange, done, arg);
+    exchange->provider = provider;
     url_put_param(form, "client_id", provider->client_id);
     if (*provider->client_secret)
         url_put_param(form, "client_secret", provider->client_secret);
@@ -175,7 +173,7 @@ static void exchange_start(const struct provider *provider, struct buf *form, va
 }
 
 void provider_redeem(const struct provider *provider, const char *code, const char *verifier,
-                     value_cb *done, void *arg)
+                     credential_cb *done, void *arg)
 {
     struct buf form = { 0 };
     url_put_param(&form, "grant_type", "authorization_code");
@@ -185,8 +183,8 @@ void provider_redeem(const struct provider *provider, const char *code, const ch
     exchange_start(provider, &form, done, arg);
 }
 
-void provider_refresh(const struct provider *provider, const char *refresh_token, value_cb *done,
-                      void *arg)
+void provider_refresh(const struct provider *provider, const char *refresh_token,
+                      credential_cb *done, void *arg)
 {
     struct buf form = { 0 };
     url_put_param(&form, "grant_type", "refresh_token");

@@ -3,6 +3,7 @@
 #define COS_KERNEL_ACCOUNTS_PROVIDER_H
 
 #include "base/buf.h"
+#include "kernel/accounts/credential.h"
 #include "kernel/manifests/registry.h"
 
 enum { PROVIDER_TIMEOUT_MS = 15 * 1000 };
@@ -28,13 +29,13 @@ json_t *provider_authorize_url(const struct provider *provider, const char *stat
                                const char *verifier);
 
 /*
- * Each gives a credential (kernel/accounts/credential.h). FAULT_DENIED means that the provider has
- * refused the code or the refresh token for good. Neither calls back before it has returned.
+ * FAULT_DENIED means that the provider has
+ * refused the code or the refresh token for good.
  */
 void provider_redeem(const struct provider *provider, const char *code, const char *verifier,
-                     value_cb *done, void *arg);
-void provider_refresh(const struct provider *provider, const char *refresh_token, value_cb *done,
-                      void *arg);
+                     credential_cb *done, void *arg);
+void provider_refresh(const struct provider *provider, const char *refresh_token,
+                      credential_cb *done, void *arg);
 
 /* `error` if it looks like an OAuth error code, and so is safe to show. */
 const char *provider_error_name(const char *error);

@@ -16,31 +16,20 @@ enum {
 };
 
 struct quest {
+    OP_HEADER;
     char user[ID_SIZE], id[ID_SIZE], claim[EPOCH_SIZE];
     enum credential_need need;
-    json_t *stale;      /* the sealed secret that will not do; any other will */
-    json_t *credential; /* what that holds, and then what is to replace it */
+    json_t *stale;                 /* the sealed secret that will not do; any other will */
+    struct credential *credential; /* what that holds, and then what is to replace it */
     const struct provider *provider;
     enum { SETTLE_RELEASE, SETTLE_REPLACE, SETTLE_EXPIRE } settlement;
     struct fault failure; /* of the refresh */
     int64_t deadline;
     struct timer timer;
-    value_cb *done;
-    void *arg;
+    bool claimed;
 };
 
-static value_cb quest_got_account;
-
-static void quest_finish(struct quest *quest, const struct fault *fault, json_t *account)
-{
-    json_t *result =
-        fault ? NULL : json_pack("{sOsO}", "account", account, "credential", quest->credential);
-    quest->done(quest->arg, fault, result);
-    json_decref(result);
-    json_decref(quest->stale);
-    json_decref(quest->credential);
-    free(quest);
-}
+static account_cb quest_got_account;
 
 static void quest_read(void *arg)
 {
@@ -53,49 +42,41 @@ static void quest_wait(struct quest *quest)
     if (clock_now() < quest->deadline)
         timer_start(&quest->timer, POLL_MS, quest_read, quest);
     else
-        quest_finish(quest, FAULT(FAULT_UNAVAILABLE, "The account's token is still being renewed."),
-                     NULL);
+        op_end(quest, FAULT(FAULT_UNAVAILABLE, "The account's token is still being renewed."));
 }
 
-static bool is_stale(const struct quest *quest, const json_t *account)
+static bool is_stale(const struct quest *quest, const struct account *account)
 {
-    return json_equal(json_object_get(account, "secret"), quest->stale);
-}
-
-static bool is_claimed(const json_t *account)
-{
-    return record_integer(json_object_get(account, "claim"), "until") > clock_now();
+    return account && json_equal(account->secret, quest->stale);
 }
 
 /* If the secret has changed, the user has reconnected, and that stands. */
-static void settle_edit(void *arg, json_t *accounts, struct account_change *change)
+static bool settle_edit(struct account_list *list, void *arg, struct fault *fault)
 {
     const struct quest *quest = arg;
-    json_t *account = accounts_find(accounts, quest->id);
+    struct account *account = ARRAY_FIND(list->all, id, quest->id);
     if (!is_stale(quest, account))
-        return;
-    if (quest->settlement == SETTLE_REPLACE) {
+        return true;
+    if (quest->settlement == SETTLE_REPLACE)
         credential_seal(account, quest->credential);
-        json_object_del(account, "expired");
-    } else if (quest->settlement == SETTLE_EXPIRE) {
-        json_object_set_new(account, "expired", json_true());
-    }
+    if (quest->settlement != SETTLE_RELEASE)
+        account->expired = quest->settlement == SETTLE_EXPIRE;
     if (quest->settlement == SETTLE_REPLACE ||
-        strcmp(record_string(json_object_get(account, "claim"), "id"), quest->claim) == 0)
-        json_object_del(account, "claim");
-    change->record = account;
+        (account->claim && text_equal(account->claim->id, quest->claim)))
+        account->claim = NULL;
+    return true;
 }
 
 static void quest_settle(void *arg);
 
-static void quest_settled(void *arg, const struct fault *fault, json_t *account)
+static void quest_settled(void *arg, const struct fault *fault, struct account_list *list)
 {
     struct quest *quest = arg;
     /* The provider will not give this token again, so it is worth waiting for Redis. */
     if (fault && quest->settlement == SETTLE_REPLACE && clock_now() < quest->deadline)
         timer_start(&quest->timer, RETRY_MS, quest_settle, quest);
     else if (fault || quest->settlement == SETTLE_RELEASE)
-        quest_finish(quest, fault ? fault : &quest->failure, NULL);
+        op_end(quest, fault ? fault : &quest->failure);
     else
         quest_read(quest);
 }
@@ -106,7 +87,7 @@ static void quest_settle(void *arg)
     store_edit_accounts(quest->user, settle_edit, quest_settled, quest);
 }
 
-static void quest_refreshed(void *arg, const struct fault *fault, json_t *credential)
+static void quest_refreshed(void *arg, const struct fault *fault, struct credential *fresh)
 {
     struct quest *quest = arg;
     if (fault) {
@@ -114,78 +95,77 @@ static void quest_refreshed(void *arg, const struct fault *fault, json_t *creden
         quest->settlement = fault->code == FAULT_DENIED ? SETTLE_EXPIRE : SETTLE_RELEASE;
     } else {
         /* A provider that does not rotate refresh tokens leaves them out. */
-        json_object_del(quest->credential, "refreshAt");
-        json_object_update(quest->credential, credential);
+        quest->credential->token = KEEP(quest, fresh)->token;
+        quest->credential->refresh_at = fresh->refresh_at;
+        if (fresh->refresh_token)
+            quest->credential->refresh_token = fresh->refresh_token;
         quest->settlement = SETTLE_REPLACE;
         quest->deadline = clock_now() + PATIENCE_MS;
     }
     quest_settle(quest);
 }
 
-static void claim_edit(void *arg, json_t *accounts, struct account_change *change)
+static bool claim_edit(struct account_list *list, void *arg, struct fault *fault)
 {
-    const struct quest *quest = arg;
-    json_t *account = accounts_find(accounts, quest->id);
-    if (!is_stale(quest, account) || is_claimed(account) || json_object_get(account, "expired"))
-        return;
-    json_object_set_new(
-        account, "claim",
-        json_pack("{sssI}", "id", quest->claim, "until", (json_int_t)clock_now() + CLAIM_MS));
-    change->record = account;
+    struct quest *quest = arg;
+    struct account *account = ARRAY_FIND(list->all, id, quest->id);
+    quest->claimed =
+        is_stale(quest, account) && !account_is_being_refreshed(account) && !account->expired;
+    if (quest->claimed)
+        account->claim = RECORD_NEW(list->pool, refresh_claim, .id = quest->claim,
+                                    .until = clock_now() + CLAIM_MS);
+    return true;
 }
 
-static void quest_claimed(void *arg, const struct fault *fault, json_t *account)
+static void quest_claimed(void *arg, const struct fault *fault, struct account_list *list)
 {
     struct quest *quest = arg;
     if (fault)
-        quest_finish(quest, fault, NULL);
-    else if (account)
-        provider_refresh(quest->provider, record_string(quest->credential, "refreshToken"),
-                         quest_refreshed, quest);
+        op_end(quest, fault);
+    else if (quest->claimed)
+        provider_refresh(quest->provider, quest->credential->refresh_token, quest_refreshed, quest);
     else
         quest_wait(quest);
 }
 
 /* The refresh token goes to no site but the one that issued it. */
-static bool can_refresh(struct quest *quest, const json_t *account)
+static bool can_refresh(struct quest *quest, const struct account *account)
 {
-    quest->provider = provider_of(gatekeeper_of(account));
-    return quest->need != NEED_EXPIRY && json_object_get(quest->credential, "refreshToken") &&
-           quest->provider && strcmp(quest->provider->site, record_string(account, "site")) == 0;
+    quest->provider = provider_of(gatekeeper_named(account->gatekeeper));
+    return quest->need != NEED_EXPIRY && quest->credential->refresh_token && quest->provider &&
+           text_equal(quest->provider->site, account->site);
 }
 
-static const struct fault *check_usable(const json_t *account, const json_t *credential,
-                                        struct fault *fault)
+static bool is_usable(struct quest *quest, struct account *account, struct fault *fault)
 {
     if (!account)
-        return &fault_disconnected;
-    const char *name = record_string(account, "gatekeeper"), *site = record_string(account, "site");
-    if (json_object_get(account, "expired"))
-        return fault_set(fault, FAULT_DENIED,
-                         "The %s account at %.300s has expired; reconnect it to go on.", name,
-                         site);
-    if (!credential)
-        return fault_set(fault, FAULT_UNAVAILABLE,
-                         "The %s account at %.300s cannot be decrypted with this COS_SECRET_KEY; "
-                         "restore the key, or reconnect the account.",
-                         name, site);
-    return NULL;
+        return REFUSE_AS(fault, &fault_disconnected);
+    if (account->expired)
+        return REFUSE(fault, FAULT_DENIED,
+                      "The %s account at %.300s has expired; reconnect it to go on.",
+                      account->gatekeeper, or_empty(account->site));
+    quest->credential = credential_unseal(KEEP(quest, account));
+    return quest->credential ||
+           REFUSE(fault, FAULT_UNAVAILABLE,
+                  "The %s account at %.300s cannot be decrypted with this COS_SECRET_KEY; "
+                  "restore the key, or reconnect the account.",
+                  account->gatekeeper, or_empty(account->site));
 }
 
-static void quest_got_account(void *arg, const struct fault *fault, json_t *account)
+static void quest_got_account(void *arg, const struct fault *fault, struct account *account)
 {
     struct quest *quest = arg;
     struct fault own;
-    json_decref(quest->credential);
-    quest->credential = credential_unseal(account);
-    fault = fault ? fault : check_usable(account, quest->credential, &own);
-    int64_t due = record_integer(quest->credential, "refreshAt");
-    if (!fault && !quest->stale && due && due <= clock_now() && can_refresh(quest, account))
-        quest->stale = json_incref(json_object_get(account, "secret"));
-
-    if (fault || !is_stale(quest, account)) {
-        quest_finish(quest, fault, account);
-    } else if (is_claimed(account)) {
+    if (fault || !is_usable(quest, account, &own)) {
+        op_end(quest, fault ? fault : &own);
+        return;
+    }
+    int64_t due = quest->credential->refresh_at;
+    if (!quest->stale && due && due <= clock_now() && can_refresh(quest, account))
+        quest->stale = account->secret;
+    if (!is_stale(quest, account)) {
+        credential_op_finish(quest, NULL, quest->credential);
+    } else if (account_is_being_refreshed(account)) {
         quest_wait(quest);
     } else if (can_refresh(quest, account)) {
         store_edit_accounts(quest->user, claim_edit, quest_claimed, quest);
@@ -195,18 +175,15 @@ static void quest_got_account(void *arg, const struct fault *fault, json_t *acco
     }
 }
 
-void credential_obtain(const json_t *account, enum credential_need need, value_cb *done, void *arg)
+void credential_obtain(const char *user, const char *account, enum credential_need need,
+                       const struct credential *refused, credential_cb *done, void *arg)
 {
-    struct quest *quest = xmalloc(sizeof *quest);
-    *quest = (struct quest){
-        .need = need,
-        .stale = need == NEED_CURRENT ? NULL : json_incref(json_object_get(account, "secret")),
-        .deadline = clock_now() + PATIENCE_MS,
-        .done = done,
-        .arg = arg,
-    };
-    id_copy(quest->user, record_string(account, "user"));
-    id_copy(quest->id, record_string(account, "id"));
+    struct quest *quest = credential_op_new(sizeof *quest, done, arg);
+    quest->need = need;
+    quest->stale = refused ? refused->account->secret : NULL;
+    quest->deadline = clock_now() + PATIENCE_MS;
+    id_copy(quest->user, user);
+    id_copy(quest->id, account);
     id_generate(quest->claim, sizeof quest->claim);
     quest_read(quest);
 }

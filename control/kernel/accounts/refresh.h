@@ -8,19 +8,17 @@
 #ifndef COS_KERNEL_ACCOUNTS_REFRESH_H
 #define COS_KERNEL_ACCOUNTS_REFRESH_H
 
-#include "data/fault.h"
+#include "kernel/accounts/credential.h"
 
 enum credential_need {
     NEED_CURRENT,
-    NEED_OTHER,  /* the service has refused the one in `account`: refresh it, or else expire it */
+    NEED_OTHER,  /* the service has refused one: refresh it, or else expire it */
     NEED_EXPIRY, /* the same, but a refresh has been tried already */
 };
 
-/*
- * `account` is a record; for NEED_CURRENT its `user` and `id` are enough. Gives {account,
- * credential}, or says that the account is disconnected or expired. Never calls back before it has
- * returned.
- */
-void credential_obtain(const json_t *account, enum credential_need need, value_cb *done, void *arg);
+/* `refused` is that credential, or NULL for NEED_CURRENT. A disconnected or expired account is a
+ * fault. */
+void credential_obtain(const char *user, const char *account, enum credential_need need,
+                       const struct credential *refused, credential_cb *done, void *arg);
 
 #endif

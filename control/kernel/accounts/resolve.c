@@ -162,8 +162,9 @@ static const struct fault *search_accounts(struct search *search, struct fault *
     return NULL;
 }
 
-static void search_got_accounts(void *arg, const struct fault *fault, json_t *accounts)
+static void search_got_accounts(void *arg, const struct fault *fault, struct account_list *list)
 {
+    json_t *accounts = accounts_json(list);
     struct search *search = arg;
     struct fault own;
     search->accounts = search->anonymous ? NULL : accounts;
@@ -214,7 +215,7 @@ void scope_resolve(const struct principal *who, struct span url, struct span gat
     store_list_accounts(who->user, search_got_accounts, search);
 }
 
-static void verify_got_account(void *arg, const struct fault *fault, json_t *account)
+static void verify_got_account(void *arg, const struct fault *fault, struct account *account)
 {
     struct search *search = arg;
     search->done(search->arg, fault || account ? fault : &fault_disconnected, NULL);

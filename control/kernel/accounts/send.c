@@ -11,7 +11,8 @@
 
 struct sending {
     json_t *scope, *request;
-    json_t *key; /* {account, credential}; or NULL */
+    struct pool *pool;
+    struct credential *key;
     bool read;
     unsigned refusals; /* 401s so far */
     struct task start;
@@ -19,7 +20,7 @@ struct sending {
     void *arg;
 };
 
-static value_cb sending_got_key;
+static credential_cb sending_got_key;
 
 static void sending_finish(struct sending *sending, enum http_outcome outcome,
                            const struct fault *fault, json_t *reply)
@@ -27,7 +28,7 @@ static void sending_finish(struct sending *sending, enum http_outcome outcome,
     sending->done(sending->arg, outcome, fault, reply);
     json_decref(sending->scope);
     json_decref(sending->request);
-    json_decref(sending->key);
+    pool_unref(sending->pool);
     free(sending);
 }
 
@@ -36,16 +37,17 @@ static void sending_answered(void *arg, enum http_outcome outcome, const struct 
 {
     struct sending *sending = arg;
     if (sending->key && http_reply_status(reply) == 401) {
-        credential_obtain(json_object_get(sending->key, "account"),
-                          sending->refusals++ ? NEED_EXPIRY : NEED_OTHER, sending_got_key, sending);
+        credential_obtain(sending->key->account->user, sending->key->account->id,
+                          sending->refusals++ ? NEED_EXPIRY : NEED_OTHER, sending->key,
+                          sending_got_key, sending);
         return;
     }
     if (sending->key && reply)
-        credential_blank(json_object_get(sending->key, "credential"), reply);
+        credential_blank(sending->key, reply);
     sending_finish(sending, outcome, fault, reply);
 }
 
-static void sending_got_key(void *arg, const struct fault *fault, json_t *key)
+static void sending_got_key(void *arg, const struct fault *fault, struct credential *key)
 {
     static const struct fault renewed = {
         .code = FAULT_UNAVAILABLE,
@@ -63,8 +65,7 @@ static void sending_got_key(void *arg, const struct fault *fault, json_t *key)
         sending_finish(sending, HTTP_NO_EFFECT, fault, NULL);
         return;
     }
-    json_decref(sending->key);
-    sending->key = json_incref(key);
+    sending->key = KEEP(sending, key);
     struct http_request request = {
         .method = record_string(sending->request, "method"),
         .url = record_string(sending->request, "url"),
@@ -74,8 +75,7 @@ static void sending_got_key(void *arg, const struct fault *fault, json_t *key)
     };
     value_get_bytes(json_object_get(sending->request, "body"), &request.body);
     if (key)
-        credential_present(json_object_get(key, "credential"), gatekeeper,
-                           json_object_get(key, "account"), request.headers);
+        credential_present(key, gatekeeper, request.headers);
     http_send(&request, sending_answered, sending);
     json_decref(request.headers);
 }
@@ -89,15 +89,15 @@ static void sending_start(void *arg)
         sending_got_key(sending, NULL, NULL);
         return;
     }
-    json_t *account = json_pack("{ssss}", "user", record_string(sending->scope, "user"), "id", id);
-    credential_obtain(account, NEED_CURRENT, sending_got_key, sending);
-    json_decref(account);
+    credential_obtain(record_string(sending->scope, "user"), id, NEED_CURRENT, NULL,
+                      sending_got_key, sending);
 }
 
 void account_send(json_t *scope, enum access_kind access, json_t *request, http_cb *done, void *arg)
 {
     struct sending *sending = xmalloc(sizeof *sending);
-    *sending = (struct sending){ .scope = json_incref(scope),
+    *sending = (struct sending){ .pool = pool_new(),
+                                 .scope = json_incref(scope),
                                  .request = json_incref(request),
                                  .read = access == ACCESS_READ,
                                  .done = done,

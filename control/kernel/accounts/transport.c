@@ -54,7 +54,7 @@ static bool decode_key(struct buf *key, struct span text, bool in_query)
 }
 
 /* False if the query is wrong. */
-static bool store_list(const struct resource *resource, struct span query,
+static bool store_list(const struct resource_store *resource, struct span query,
                        struct exchange *exchange)
 {
     struct buf prefix = { 0 }, after = { 0 };
@@ -78,8 +78,9 @@ static bool store_list(const struct resource *resource, struct span query,
 }
 
 /* False if the key is wrong. */
-static bool store_access(const struct resource *resource, struct span path, const json_t *request,
-                         const struct write_id *write, struct exchange *exchange)
+static bool store_access(const struct resource_store *resource, struct span path,
+                         const json_t *request, const struct write_id *write,
+                         struct exchange *exchange)
 {
     struct buf key = { 0 };
     struct span body = SPAN("");
@@ -102,7 +103,7 @@ void transport_send(json_t *binding, json_t *request, const struct write_id *wri
         account_send(binding, write ? ACCESS_WRITE : ACCESS_READ, request, done, arg);
         return;
     }
-    struct resource resource = resource_of(binding);
+    struct resource_store resource = resource_of(binding);
     struct exchange *exchange = xmalloc(sizeof *exchange);
     *exchange = (struct exchange){ done, arg };
     struct span rest = span_of(record_string(request, "url"));

@@ -13,45 +13,38 @@
 #include "rpc/json.h"
 #include "store/users/accounts.h"
 
-static void return_metadata(void *call, const struct fault *fault, json_t *account)
+static void return_metadata(void *call, const struct fault *fault, struct account *account)
 {
-    if (fault)
-        call_finish(call, fault, NULL);
-    else
+    if (!call_failed(call, fault))
         call_return(call, account_metadata(account));
-}
-
-static void return_nothing(void *call, const struct fault *fault, json_t *value)
-{
-    call_finish(call, fault, NULL);
 }
 
 void api_account_get_metadata(struct call *call, json_t *const argv[])
 {
-    return_metadata(call, NULL, call->subject);
+    return_metadata(call, NULL, call->account);
 }
 
 void api_account_reconnect(struct call *call, json_t *const argv[])
 {
-    account_connect_token(call->who, span_of(record_string(call->subject, "gatekeeper")), SPAN(""),
-                          json_object_get(argv[0], "token"), call->subject, return_metadata, call);
+    account_connect_token(call->who, span_of(call->account->gatekeeper), SPAN(""),
+                          json_object_get(argv[0], "token"), call->account, return_metadata, call);
 }
 
 void api_account_disconnect(struct call *call, json_t *const argv[])
 {
-    account_disconnect(call->who, call->subject, return_nothing, call);
+    account_disconnect(call->who, call->account->id, call_finish, call);
 }
 
 /* Takes `args`. `done` gets the call, and whatever the gatekeeper cares to return. */
 static void ask_gatekeeper(struct call *call, const char *method, json_t *args, value_cb *done)
 {
     struct fault fault;
-    if (!gatekeeper_offered(span_of(record_string(call->subject, "gatekeeper")), &fault)) {
+    if (!gatekeeper_offered(span_of(call->account->gatekeeper), &fault)) {
         json_decref(args);
         call_finish(call, &fault, NULL);
         return;
     }
-    json_t *scope = scope_of_account(call->subject);
+    json_t *scope = scope_of_account(call->account->record.stored);
     json_object_set_new(scope, "userName", json_string(call->who->name));
     kernel.gatekeeper_call(scope, method, args, 2 * HTTP_TIMEOUT_MS, done, call);
     json_decref(scope);
@@ -94,19 +87,22 @@ void api_account_get_picker(struct call *call, json_t *const argv[])
     ask_gatekeeper(call, "getPicker", json_array(), picker_got);
 }
 
-void api_account_admit(struct call *call)
+static void admit_opened(void *arg, const struct fault *fault, struct account *account)
 {
-    value_cb *done = call_admitted;
-    void *arg = call;
-    account_open(call->who, span_of(call->self), done, arg);
+    struct call *call = arg;
+    call->account = KEEP(call, account);
+    call_admitted(call, fault, NULL);
 }
 
-static void open_got_record(void *call, const struct fault *fault, json_t *account)
+void api_account_admit(struct call *call)
 {
-    if (fault)
-        call_finish(call, fault, NULL);
-    else
-        call_return_object(call, &account_api, xstrdup(record_string(account, "id")));
+    account_open(call->who, span_of(call->self), admit_opened, call);
+}
+
+static void open_got_record(void *call, const struct fault *fault, struct account *account)
+{
+    if (!call_failed(call, fault))
+        call_return_object(call, &account_api, xstrdup(account->id));
 }
 
 void api_open_account(struct call *call, json_t *const argv[])
@@ -114,58 +110,44 @@ void api_open_account(struct call *call, json_t *const argv[])
     account_open(call->who, value_span(argv[0]), open_got_record, call);
 }
 
-/* Finishes the call if it is an agent's. */
-static bool refused(struct call *call)
-{
-    const struct fault *fault = accounts_admit(call->who);
-    if (fault)
-        call_finish(call, fault, NULL);
-    return fault != NULL;
-}
-
 void api_connect_account(struct call *call, json_t *const argv[])
 {
-    if (!refused(call))
-        account_connect_token(call->who, value_span(json_object_get(argv[0], "gatekeeper")),
-                              value_span(json_object_get(argv[0], "url")),
-                              json_object_get(argv[0], "token"), NULL, return_metadata, call);
+    account_connect_token(call->who, value_span(json_object_get(argv[0], "gatekeeper")),
+                          value_span(json_object_get(argv[0], "url")),
+                          json_object_get(argv[0], "token"), NULL, return_metadata, call);
 }
 
-static void list_got_accounts(void *call, const struct fault *fault, json_t *accounts)
+static void list_got_accounts(void *call, const struct fault *fault, struct account_list *list)
 {
-    for (size_t i = 0; i < json_array_size(accounts); i++)
-        json_array_set_new(accounts, i, account_metadata(json_array_get(accounts, i)));
-    json_t *page = json_pack("{sO?sn}", "accounts", accounts, "cursor");
-    call_finish(call, fault, page);
-    json_decref(page);
+    if (call_failed(call, fault))
+        return;
+    json_t *shapes = json_array();
+    FOR_EACH (account, list->all)
+        json_array_append_new(shapes, account_metadata(account));
+    call_return_page(call, "accounts", shapes, NULL);
 }
 
 void api_list_accounts(struct call *call, json_t *const argv[])
 {
-    if (!refused(call))
-        store_list_accounts(call->who->user, list_got_accounts, call);
+    store_list_accounts(call->who->user, list_got_accounts, call);
 }
 
 static json_t *describe_gatekeeper(const struct gatekeeper *gatekeeper)
 {
-    const json_t *manifest = gatekeeper->manifest, *service = json_object_get(manifest, "service");
-    const json_t *declared = json_object_get(manifest, "resources");
+    const struct service *service = gatekeeper->service;
     json_t *resources = json_array(), *kinds = json_array();
-    for (size_t i = 0; i < json_array_size(declared); i++) {
-        const json_t *resource = json_array_get(declared, i);
+    FOR_EACH (resource, gatekeeper->resources)
         json_array_append_new(resources,
-                              json_pack("{ssss}", "kind", record_string(resource, "kind"), "url",
-                                        record_string(resource, "url")));
-    }
-    json_array_extend(kinds, json_object_get(manifest, "actionKinds"));
-    return json_pack("{sssssssssssO?sbsbsbsbsoso}", "name", gatekeeper->name, "mode",
+                              json_pack("{ssss}", "kind", resource->kind, "url", resource->url));
+    FOR_EACH (kind, gatekeeper->action_kinds)
+        json_array_append_new(kinds, record_write(&kind->record));
+    return json_pack("{ssssssssssss?sbsbsbsbsoso}", "name", gatekeeper->name, "mode",
                      mode_names[mode_of(gatekeeper)], "title", gatekeeper->title, "description",
-                     record_string(manifest, "description"), "signIn",
-                     record_string(manifest, "signIn"), "site", json_object_get(service, "site"),
-                     "selfHosted", json_array_size(json_object_get(service, "selfHostedApi")) > 0,
-                     "token", json_object_get(manifest, "token") != NULL, "oauth",
-                     provider_of(gatekeeper) != NULL, "picker", gatekeeper->picker, "resources",
-                     resources, "actionKinds", kinds);
+                     or_empty(gatekeeper->description), "signIn", gatekeeper->sign_in_name, "site",
+                     service ? service->site : NULL, "selfHosted",
+                     service && json_array_size(service->self_hosted_api), "token",
+                     gatekeeper->token != NULL, "oauth", provider_of(gatekeeper) != NULL, "picker",
+                     gatekeeper->picker, "resources", resources, "actionKinds", kinds);
 }
 
 static void return_gatekeepers(struct call *call, bool all)
@@ -175,7 +157,7 @@ static void return_gatekeepers(struct call *call, bool all)
     for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
         if (all || gatekeeper_offered(span_of(gatekeeper->name), &(struct fault){ 0 }))
             json_array_append_new(listed, describe_gatekeeper(gatekeeper));
-    call_return(call, json_pack("{sosn}", "gatekeepers", listed, "cursor"));
+    call_return_page(call, "gatekeepers", listed, NULL);
 }
 
 void api_list_gatekeepers(struct call *call, json_t *const argv[])

@@ -24,7 +24,7 @@ static json_t *site_of(const json_t *source)
     return value_text(url_split(url).origin);
 }
 
-static json_t *shape_check(const json_t *check, enum role role)
+static json_t *shape_check(struct pool *pool, const json_t *check, enum role role)
 {
     const json_t *source = json_object_get(check, "source"), *account;
     json_t *shape = json_pack("{sssssssssO*}", "source", record_string(source, "id"), "gatekeeper",
@@ -38,7 +38,9 @@ static json_t *shape_check(const json_t *check, enum role role)
     json_t *accounts = json_array();
     size_t i;
     json_array_foreach (json_object_get(check, "accounts"), i, account)
-        json_array_append_new(accounts, account_metadata(account));
+        json_array_append_new(accounts,
+                              account_metadata(record_read(pool, &account_type, (json_t *)account,
+                                                           &(const struct fault *){ 0 })));
     json_object_set_new(shape, "accounts", accounts);
     json_object_set_new(shape, "site", site_of(source));
     return shape;
@@ -72,7 +74,8 @@ static void verification_done(void *arg, const struct fault *fault, json_t *plan
     json_t *check;
     size_t i;
     json_array_foreach (json_object_get(plan, "checks"), i, check)
-        json_array_append_new(inquiry->shapes, shape_check(check, role_of(call->subject)));
+        json_array_append_new(inquiry->shapes,
+                              shape_check(call->pool, check, role_of(call->subject)));
     gadget_open(call->who, span_of(call->self), verification_reopened, inquiry);
 }
 
@@ -94,8 +97,9 @@ static void choice_stored(void *call, const struct fault *fault, json_t *result)
     call_finish(call, fault, NULL);
 }
 
-static void choice_got_accounts(void *arg, const struct fault *fault, json_t *accounts)
+static void choice_got_accounts(void *arg, const struct fault *fault, struct account_list *list)
 {
+    json_t *accounts = accounts_json(list);
     struct choice *choice = arg;
     struct call *call = choice->call;
     json_object_set(choice->input, "accounts", accounts);

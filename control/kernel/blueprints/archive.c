@@ -17,17 +17,13 @@ enum { EXPORTS_PER_USER = 4, PIECE_SIZE = 256 * 1024, JOB_TIMEOUT_MS = 5 * 60 * 
 json_t *archive_catalog(void)
 {
     json_t *catalog = json_array();
-    for (size_t i = 0; gatekeeper_at(i); i++) {
-        const struct gatekeeper *gatekeeper = gatekeeper_at(i);
-        const json_t *resources = json_object_get(gatekeeper->manifest, "resources"), *resource;
-        const char *site = record_string(json_object_get(gatekeeper->manifest, "service"), "site");
-        size_t at;
-        json_array_foreach (resources, at, resource)
+    const struct gatekeeper *gatekeeper;
+    for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
+        FOR_EACH (resource, gatekeeper->resources)
             json_array_append_new(catalog,
                                   json_pack("{ssssssss}", "gatekeeper", gatekeeper->name, "site",
-                                            site, "kind", record_string(resource, "kind"), "url",
-                                            record_string(resource, "url")));
-    }
+                                            gatekeeper->service ? gatekeeper->service->site : "",
+                                            "kind", resource->kind, "url", resource->url));
     return catalog;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/utf8.h"
 #include "kernel/core/kernel.h"
 #include "loop/op.h"
 #include "store/admin/config.h"
@@ -37,6 +38,15 @@ const struct fault *mode_check(const struct gatekeeper *gatekeeper, struct fault
                          "The admins' configuration has not been read yet.");
     return fault_set(fault, FAULT_DENIED, "An admin has disabled the gatekeeper %s.",
                      gatekeeper->name);
+}
+
+const struct gatekeeper *gatekeeper_offered(struct span name, struct fault *fault)
+{
+    const struct gatekeeper *gatekeeper = gatekeeper_find(name);
+    if (!gatekeeper)
+        fault_set(fault, FAULT_NOT_FOUND, "There is no gatekeeper called \"%.*s\".",
+                  SPAN_ARGS(utf8_prefix(name, 2 * GATEKEEPER_NAME_MAX)));
+    return gatekeeper && !mode_check(gatekeeper, fault) ? gatekeeper : NULL;
 }
 
 static void refresh_got_config(void *op, const struct fault *fault, json_t *config)

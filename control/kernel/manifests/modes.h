@@ -21,6 +21,9 @@ enum gatekeeper_mode mode_of(const struct gatekeeper *gatekeeper);
 /* NULL if it may be used; otherwise `fault`, filled in. */
 const struct fault *mode_check(const struct gatekeeper *gatekeeper, struct fault *fault);
 
+/* The gatekeeper of this name, if users may use it now; or NULL, having filled in `fault`. */
+const struct gatekeeper *gatekeeper_offered(struct span name, struct fault *fault);
+
 void modes_watch(void);
 
 /* Gives the configuration, having stopped the gatekeepers that it disables. */

@@ -3,6 +3,70 @@
 #include "kernel/manifests/manifest.h"
 #include "store/redis/query.h"
 
+static const struct field allowance_fields[] = {
+    FIELD(allowance, "method", method),   FIELD(allowance, "url", url),
+    FIELD(allowance, "query", query),     FIELD(allowance, "variables", variables),
+    FIELD(allowance, "graphql", graphql), FIELD(allowance, "jsonrpc", jsonrpc),
+};
+static DEFINE_RECORD(allowance, 0);
+
+static const struct field resource_kind_fields[] = {
+    FIELD(resource_kind, "kind", kind),
+    FIELD(resource_kind, "url", url),
+    FIELD(resource_kind, "aliases", aliases),
+    NESTED_FIELD(resource_kind, "reads", reads, FIELD_LIST, allowance),
+    NESTED_FIELD(resource_kind, "writes", writes, FIELD_LIST, allowance),
+};
+static DEFINE_RECORD(resource_kind, 0);
+
+static const struct field action_kind_fields[] = {
+    FIELD(action_kind, "tag", tag),
+    FIELD(action_kind, "label", label),
+};
+static DEFINE_RECORD(action_kind, 0);
+
+static const struct field token_form_fields[] = {
+    FIELD(token_form, "header", header),
+    FIELD(token_form, "prefix", prefix),
+};
+static DEFINE_RECORD(token_form, 0);
+
+static const struct field oauth_form_fields[] = {
+    FIELD(oauth_form, "authorizeUrl", authorize_url),
+    FIELD(oauth_form, "tokenUrl", token_url),
+    FIELD(oauth_form, "scopeSeparator", scope_separator),
+    FIELD(oauth_form, "scopes", scopes),
+    FIELD(oauth_form, "params", params),
+};
+static DEFINE_RECORD(oauth_form, 0);
+
+static const struct field identity_form_fields[] = {
+    FIELD(identity_form, "url", url),
+    FIELD(identity_form, "selfHostedUrl", self_hosted_url),
+    FIELD(identity_form, "field", field),
+    FIELD(identity_form, "graphql", graphql),
+};
+static DEFINE_RECORD(identity_form, 0);
+
+static const struct field gatekeeper_fields[] = {
+    FIELD(gatekeeper, "title", title),
+    FIELD(gatekeeper, "description", description),
+    FIELD(gatekeeper, "signIn", sign_in_name),
+    FIELD(gatekeeper, "observers", observers_name),
+    NESTED_FIELD(gatekeeper, "service", service, FIELD_RECORD, service),
+    NESTED_FIELD(gatekeeper, "token", token, FIELD_RECORD, token_form),
+    NESTED_FIELD(gatekeeper, "oauth", oauth, FIELD_RECORD, oauth_form),
+    NESTED_FIELD(gatekeeper, "identity", identity, FIELD_RECORD, identity_form),
+    NESTED_FIELD(gatekeeper, "accountReads", account_reads, FIELD_LIST, allowance),
+    NESTED_FIELD(gatekeeper, "resources", resources, FIELD_LIST, resource_kind),
+    NESTED_FIELD(gatekeeper, "actionKinds", action_kinds, FIELD_LIST, action_kind),
+    FIELD(gatekeeper, "tools", tools),
+    FIELD(gatekeeper, "store", store),
+    FIELD(gatekeeper, "picker", picker),
+    FIELD(gatekeeper, "readsCarryData", reads_carry_data),
+};
+static DEFINE_RECORD(gatekeeper, 0);
+
 static struct gatekeeper **gatekeepers;
 static size_t count;
 
@@ -34,21 +98,19 @@ bool gatekeeper_add(struct span name, struct span code, struct fault *fault)
     if (!manifest)
         return false;
 
-    const char *sign_in = record_string(manifest, "signIn");
-    struct gatekeeper *gatekeeper = xmalloc(sizeof *gatekeeper);
-    *gatekeeper = (struct gatekeeper){
-        .name = span_dup(name),
-        .code = code,
-        .manifest = manifest,
-        .title = record_string(manifest, "title"),
-        .sign_in = strcmp(sign_in, "none") == 0       ? SIGN_IN_NONE
-                   : strcmp(sign_in, "optional") == 0 ? SIGN_IN_OPTIONAL
-                                                      : SIGN_IN_REQUIRED,
-        .observers = manifest_observers(manifest),
-        .reads_carry_data = json_is_true(json_object_get(manifest, "readsCarryData")),
-        .store = json_is_true(json_object_get(manifest, "store")),
-        .picker = json_is_true(json_object_get(manifest, "picker")),
-    };
+    const struct fault *unreadable = NULL;
+    struct pool *pool = pool_new();
+    struct gatekeeper *gatekeeper =
+        record_read(pool, &gatekeeper_type, pool_take(pool, manifest), &unreadable);
+    if (!gatekeeper)
+        return REFUSE_AS(fault, unreadable);
+    gatekeeper->name = pool_span(pool, name);
+    gatekeeper->code = code;
+    gatekeeper->manifest = manifest;
+    gatekeeper->sign_in = text_equal(gatekeeper->sign_in_name, "none")       ? SIGN_IN_NONE
+                          : text_equal(gatekeeper->sign_in_name, "optional") ? SIGN_IN_OPTIONAL
+                                                                             : SIGN_IN_REQUIRED;
+    gatekeeper->observers = manifest_observers(manifest);
     gatekeepers = xrealloc(gatekeepers, (count + 1) * sizeof *gatekeepers);
     gatekeepers[count++] = gatekeeper;
     return true;
@@ -60,6 +122,11 @@ const struct gatekeeper *gatekeeper_find(struct span name)
         if (span_is(name, gatekeepers[i]->name))
             return gatekeepers[i];
     return NULL;
+}
+
+const struct gatekeeper *gatekeeper_named(const char *name)
+{
+    return gatekeeper_find(span_of(name));
 }
 
 const struct gatekeeper *gatekeeper_at(size_t index)
@@ -74,9 +141,8 @@ const struct gatekeeper *gatekeeper_of(const json_t *record)
 
 const char *gatekeeper_action_label(const struct gatekeeper *gatekeeper, struct span tag)
 {
-    const json_t *kinds = json_object_get(gatekeeper->manifest, "actionKinds");
-    for (size_t i = 0; i < json_array_size(kinds); i++)
-        if (span_is(tag, record_string(json_array_get(kinds, i), "tag")))
-            return record_string(json_array_get(kinds, i), "label");
+    for (size_t i = 0; gatekeeper && i < gatekeeper->action_kinds.count; i++)
+        if (span_is(tag, gatekeeper->action_kinds.at[i]->tag))
+            return gatekeeper->action_kinds.at[i]->label;
     return NULL;
 }

@@ -208,3 +208,12 @@ void template_expand(struct buf *out, struct span pattern, const json_t *values)
         pattern = next.after;
     }
 }
+
+const char *template_text(struct pool *pool, const char *pattern, const struct service *service)
+{
+    struct buf out = { 0 };
+    template_expand(&out, span_of(pattern), service_json(pool, service));
+    const char *text = pool_span(pool, buf_span(&out));
+    buf_free(&out);
+    return text;
+}

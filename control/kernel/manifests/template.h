@@ -10,6 +10,7 @@
 
 #include "base/buf.h"
 #include "data/fault.h"
+#include "store/records/scope.h"
 
 /*
  * Returns NULL, or what is wrong with `pattern`. `names` is an object with a member for each name
@@ -34,5 +35,8 @@ json_t *template_fill(const char *pattern, const json_t *values, const json_t *p
 
 /* Appends any text with each {name} that `values` has filled in. */
 void template_expand(struct buf *out, struct span pattern, const json_t *values);
+
+/* The same with a service's {site} and {api}. */
+const char *template_text(struct pool *pool, const char *pattern, const struct service *service);
 
 #endif

@@ -176,8 +176,9 @@ json_t *verify_disabled(void)
     return disabled;
 }
 
-static void run_got_accounts(void *arg, const struct fault *fault, json_t *accounts)
+static void run_got_accounts(void *arg, const struct fault *fault, struct account_list *list)
 {
+    json_t *accounts = accounts_json(list);
     struct run *run = arg;
     if (fault) {
         run_finish(run, fault);

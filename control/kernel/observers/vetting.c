@@ -56,8 +56,9 @@ static void question_finish(void *arg, const struct fault *fault, json_t *value)
     task_defer(&vetting->step, vetting_step, vetting);
 }
 
-static void question_got_accounts(void *arg, const struct fault *fault, json_t *accounts)
+static void question_got_accounts(void *arg, const struct fault *fault, struct account_list *list)
 {
+    json_t *accounts = accounts_json(list);
     struct question *question = arg;
     json_t *check = question->check;
     const json_t *item = json_object_get(check, "item"), *source = json_object_get(check, "source");

@@ -7,23 +7,101 @@
 #include "store/redis/keys.h"
 #include "store/redis/transaction.h"
 
-void store_get_account(const char *user, const char *id, value_cb *done, void *arg)
+void store_get_account(const char *user, const char *id, account_cb *done, void *arg)
 {
     struct query query = { 0 };
     query_add(&query, "HGET " KEY_USER_ACCOUNTS " %s", user, id);
-    store_ask(&query, replies_record, done, arg);
+    store_read(&query, &account_type, account_op_new(sizeof(struct op), done, arg));
 }
 
-static json_t *to_accounts(redisReply **replies)
+/* A listing or, with `edit`, a change. */
+struct job {
+    OP_HEADER;
+    char user[ID_SIZE];
+    account_edit *edit;
+    struct account_list list;
+};
+
+static const struct fault *job_read(struct job *op, const redisReply *reply)
 {
-    return reply_sorted_records(replies[0], "created", false);
+    const struct fault *damage = NULL;
+    op->list =
+        (struct account_list){ .pool = op->pool,
+                               .all.any = reply_read_all(op->pool, &account_type, reply, &damage) };
+    ARRAY_SORT(op->list.all, created);
+    return damage;
 }
 
-void store_list_accounts(const char *user, value_cb *done, void *arg)
+static void list_answered(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct job *op = arg;
+    account_list_op_finish(op, fault ? fault : job_read(op, replies[0]), &op->list);
+}
+
+void store_list_accounts(const char *user, account_list_cb *done, void *arg)
 {
     struct query query = { 0 };
     query_add(&query, "HVALS " KEY_USER_ACCOUNTS, user);
-    store_ask(&query, to_accounts, done, arg);
+    store_send(&query, list_answered, account_list_op_new(sizeof(struct job), done, arg));
+}
+
+static void edit_finish(void *arg, const struct fault *fault, json_t *value)
+{
+    struct job *op = arg;
+    account_list_op_finish(op, fault, &op->list);
+}
+
+static void edit_written(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct job *op = arg;
+    changes_tell_user(op->user, CHANGED_ACCOUNTS);
+    transaction_finish(transaction, NULL, NULL);
+}
+
+static void edit_write(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    struct job *op = arg;
+    const struct fault *damage = job_read(op, replies[1]);
+    struct array loaded = array_copy(op->pool, &op->list.all.any);
+    struct fault fault;
+    if (damage || !op->edit(&op->list, op->op.arg, &fault)) {
+        transaction_finish(transaction, damage ? damage : &fault, NULL);
+        return;
+    }
+    struct row_writes writes = rows_compare(op->pool, &loaded, &op->list.all.any);
+    if (!writes.count && !op->list.entry) {
+        transaction_finish(transaction, NULL, NULL);
+        return;
+    }
+    struct query query = { 0 };
+    audit_begin_transaction(&query, "u", op->user, op->list.entry);
+    rows_add_writes(&query, &writes, KEY_USER_ACCOUNTS, op->user, NULL);
+    transaction_send(transaction, &query, edit_written);
+}
+
+static void edit_read(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct job *op = arg;
+    struct query query = { 0 };
+    query_add(&query, "WATCH " KEY_USER_ACCOUNTS, op->user);
+    query_add(&query, "HVALS " KEY_USER_ACCOUNTS, op->user);
+    transaction_send(transaction, &query, edit_write);
+}
+
+void store_edit_accounts(const char *user, account_edit *edit, account_list_cb *done, void *arg)
+{
+    struct job *op = account_list_op_new(sizeof *op, done, arg);
+    id_copy(op->user, user);
+    op->edit = edit;
+    transaction_run(edit_read, edit_finish, op);
+}
+
+json_t *accounts_json(struct account_list *list)
+{
+    json_t *all = list ? pool_take(list->pool, json_array()) : NULL;
+    for (size_t i = 0; list && i < list->all.count; i++)
+        json_array_append(all, list->all.at[i]->record.stored);
+    return all;
 }
 
 json_t *accounts_find(json_t *accounts, const char *id)
@@ -32,73 +110,6 @@ json_t *accounts_find(json_t *accounts, const char *id)
         if (strcmp(record_string(json_array_get(accounts, i), "id"), id) == 0)
             return json_array_get(accounts, i);
     return NULL;
-}
-
-struct editing {
-    char user[ID_SIZE];
-    json_t *record;
-    account_edit *edit;
-    value_cb *done;
-    void *arg;
-};
-
-static void editing_finish(void *arg, const struct fault *fault, json_t *value)
-{
-    struct editing *editing = arg;
-    editing->done(editing->arg, fault, fault ? NULL : editing->record);
-    json_decref(editing->record);
-    free(editing);
-}
-
-static void editing_written(struct transaction *transaction, void *arg, redisReply **replies)
-{
-    const struct editing *editing = arg;
-    changes_tell_user(editing->user, CHANGED_ACCOUNTS);
-    transaction_finish(transaction, NULL, NULL);
-}
-
-static void editing_write(struct transaction *transaction, void *arg, redisReply **replies)
-{
-    struct editing *editing = arg;
-    json_t *accounts = to_accounts(replies + 1);
-    struct account_change change = { 0 };
-    editing->edit(editing->arg, accounts, &change);
-    json_decref(editing->record);
-    editing->record = json_incref(change.record);
-    json_decref(accounts);
-    if (*change.fault.message || !change.record) {
-        transaction_finish(transaction, *change.fault.message ? &change.fault : NULL, NULL);
-        json_decref(change.entry);
-        return;
-    }
-    const char *id = record_string(change.record, "id");
-    char *text = record_text(change.record);
-    struct query query = { 0 };
-    audit_begin_transaction(&query, "u", editing->user, change.entry);
-    json_decref(change.entry);
-    if (change.remove)
-        query_add(&query, "HDEL " KEY_USER_ACCOUNTS " %s", editing->user, id);
-    else
-        query_add(&query, "HSET " KEY_USER_ACCOUNTS " %s %s", editing->user, id, text);
-    free(text);
-    transaction_send(transaction, &query, editing_written);
-}
-
-static void editing_read(struct transaction *transaction, void *arg, redisReply **replies)
-{
-    const struct editing *editing = arg;
-    struct query query = { 0 };
-    query_add(&query, "WATCH " KEY_USER_ACCOUNTS, editing->user);
-    query_add(&query, "HVALS " KEY_USER_ACCOUNTS, editing->user);
-    transaction_send(transaction, &query, editing_write);
-}
-
-void store_edit_accounts(const char *user, account_edit *edit, value_cb *done, void *arg)
-{
-    struct editing *editing = xmalloc(sizeof *editing);
-    *editing = (struct editing){ .edit = edit, .done = done, .arg = arg };
-    id_copy(editing->user, user);
-    transaction_run(editing_read, editing_finish, editing);
 }
 
 void store_put_flow(const char *user, const json_t *flow, uint64_t lifetime_ms, value_cb *done,

@@ -15,21 +15,21 @@ static json_t *to_names(redisReply **replies)
     return names;
 }
 
-static void add_read(struct query *query, const struct resource *resource)
+static void add_read(struct query *query, const struct resource_store *resource)
 {
     query_add(query, "HGET " KEY_USER_READERS " %s", resource->user, resource->hash);
 }
 
 void store_get_readers(const json_t *scope, value_cb *done, void *arg)
 {
-    struct resource resource = resource_of(scope);
+    struct resource_store resource = resource_of(scope);
     struct query query = { 0 };
     add_read(&query, &resource);
     store_ask(&query, to_names, done, arg);
 }
 
 struct naming {
-    struct resource resource;
+    struct resource_store resource;
     json_t *record, *entry, *old;
     value_cb *done;
     void *arg;
@@ -53,7 +53,7 @@ static void naming_written(struct transaction *transaction, void *arg, redisRepl
 static void naming_write(struct transaction *transaction, void *arg, redisReply **replies)
 {
     struct naming *naming = arg;
-    const struct resource *resource = &naming->resource;
+    const struct resource_store *resource = &naming->resource;
     json_decref(naming->old);
     naming->old = to_names(replies + 1);
     bool keeps = json_array_size(json_object_get(naming->record, "names"));

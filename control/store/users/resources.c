@@ -7,9 +7,9 @@
 
 enum { SERIALS_KEPT_SECONDS = 30 * 24 * 3600 };
 
-struct resource resource_of(const json_t *scope)
+struct resource_store resource_of(const json_t *scope)
 {
-    struct resource resource;
+    struct resource_store resource;
     char *name = xasprintf("%s %s", record_string(scope, "gatekeeper"),
                            record_string(json_object_get(scope, "resource"), "url"));
     id_copy(resource.user, record_string(scope, "user"));
@@ -24,14 +24,14 @@ static json_t *to_value(redisReply **replies)
     return reply->type == REDIS_REPLY_STRING ? json_stringn_nocheck(reply->str, reply->len) : NULL;
 }
 
-void resource_get(const struct resource *resource, struct span key, value_cb *done, void *arg)
+void resource_get(const struct resource_store *resource, struct span key, value_cb *done, void *arg)
 {
     struct query query = { 0 };
     query_add(&query, "HGET " KEY_STORE_DATA " %b", resource->user, resource->hash, key);
     store_ask(&query, to_value, done, arg);
 }
 
-void resource_list(const struct resource *resource, struct span prefix, struct span after,
+void resource_list(const struct resource_store *resource, struct span prefix, struct span after,
                    size_t limit, value_cb *done, void *arg)
 {
     bool later = span_compare(after, prefix) >= 0;
@@ -43,7 +43,7 @@ void resource_list(const struct resource *resource, struct span prefix, struct s
 }
 
 struct write {
-    struct resource resource;
+    struct resource_store resource;
     char binding[ID_SIZE];
     int64_t index, serial;
     struct buf key, value;
@@ -122,8 +122,8 @@ static void write_read(struct transaction *transaction, void *arg, redisReply **
     transaction_send(transaction, &query, write_decide);
 }
 
-void resource_write(const struct resource *resource, const struct write_id *id, struct span key,
-                    const struct span *value, value_cb *done, void *arg)
+void resource_write(const struct resource_store *resource, const struct write_id *id,
+                    struct span key, const struct span *value, value_cb *done, void *arg)
 {
     struct write *write = xmalloc(sizeof *write);
     *write = (struct write){ .resource = *resource,

@@ -9,13 +9,13 @@
 
 enum { RESOURCE_QUOTA = 64 * 1024 * 1024, RESOURCE_KEY_OVERHEAD = 256 };
 
-struct resource {
+struct resource_store {
     char user[ID_SIZE];
     char hash[HASH_SIZE]; /* of the gatekeeper's name and the resource's URL */
 };
 
 /* Of a scope (kernel/manifests/scope.h). */
-struct resource resource_of(const json_t *scope);
+struct resource_store resource_of(const json_t *scope);
 
 /*
  * Names a write, so that making it again, however late, changes nothing. Each `index` of a binding
@@ -28,14 +28,15 @@ struct write_id {
 };
 
 /* Gives a string of any bytes, or NULL. */
-void resource_get(const struct resource *resource, struct span key, value_cb *done, void *arg);
+void resource_get(const struct resource_store *resource, struct span key, value_cb *done,
+                  void *arg);
 
 /* Gives an array of keys in byte order. An empty `after` starts from the first. */
-void resource_list(const struct resource *resource, struct span prefix, struct span after,
+void resource_list(const struct resource_store *resource, struct span prefix, struct span after,
                    size_t limit, value_cb *done, void *arg);
 
 /* A NULL `value` deletes. Nothing was written if the fault is a FAULT_LIMIT. */
-void resource_write(const struct resource *resource, const struct write_id *id, struct span key,
-                    const struct span *value, value_cb *done, void *arg);
+void resource_write(const struct resource_store *resource, const struct write_id *id,
+                    struct span key, const struct span *value, value_cb *done, void *arg);
 
 #endif

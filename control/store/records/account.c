@@ -1,0 +1,31 @@
+#include "store/records/account.h"
+
+const char *const sign_in_method_names[] = { "", "token", "oauth", "none", NULL };
+
+static const struct field refresh_claim_fields[] = {
+    FIELD(refresh_claim, "id", id, ALWAYS),
+    FIELD(refresh_claim, "until", until),
+};
+DEFINE_RECORD(refresh_claim, 0);
+
+static const struct field account_fields[] = {
+    FIELD(account, "id", id, ALWAYS),
+    FIELD(account, "user", user, ALWAYS),
+    FIELD(account, "gatekeeper", gatekeeper, ALWAYS),
+    ENUM_FIELD(account, "method", method, sign_in_method_names, ALWAYS),
+    FIELD(account, "created", created, ALWAYS),
+    FIELD(account, "site", site),
+    FIELD(account, "api", api),
+    FIELD(account, "identity", identity),
+    FIELD(account, "secret", secret),
+    FIELD(account, "expired", expired),
+    NESTED_FIELD(account, "claim", claim, FIELD_RECORD, refresh_claim),
+};
+DEFINE_RECORD(account, offsetof(struct account, id));
+
+static const struct field credential_fields[] = {
+    FIELD(credential, "token", token, ALWAYS),
+    FIELD(credential, "refreshToken", refresh_token),
+    FIELD(credential, "refreshAt", refresh_at),
+};
+DEFINE_RECORD(credential, 0);
