@@ -25,3 +25,4 @@ test-programs: all $(PROGRAMS:%=build/asan/bin/%) $(UNIT_TESTS) build/puppet
 
 include lua-free-tests/lint.mk
 include lua-free-tests/fuzz/rules.mk
+include lua-free-tests/describe/rules.mk

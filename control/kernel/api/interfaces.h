@@ -1,6 +1,6 @@
 /*
  * The kernel API. Each method is a row in a table_*.c file, which says who may call it, what it
- * takes and what it returns.
+ * takes and what it returns. `make api` writes the TypeScript and the reference from those rows.
  */
 #ifndef COS_KERNEL_API_INTERFACES_H
 #define COS_KERNEL_API_INTERFACES_H

@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { type AuditEntry, type AuditFilter, api, explain } from "../app/server.ts";
+import { type AuditEntry, type AuditQuery, api, explain } from "../app/server.ts";
 import { Button, Controls } from "../ui/button.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { download } from "../ui/download.ts";
@@ -38,7 +38,7 @@ interface Progress {
   cursor?: string | null;
 }
 
-function Exporting(props: { format: Format; filter: AuditFilter; close(): void }): VNode {
+function Exporting(props: { format: Format; filter: AuditQuery; close(): void }): VNode {
   const { format, filter, close } = props;
   const [progress, setProgress] = useState<Progress>({
     parts: [new Blob([format.head])],
@@ -84,7 +84,7 @@ function Exporting(props: { format: Format; filter: AuditFilter; close(): void }
   );
 }
 
-export function ExportMenu({ filter }: { filter: AuditFilter }): VNode {
+export function ExportMenu({ filter }: { filter: AuditQuery }): VNode {
   return (
     <Menu labelled label="Export" icon="download">
       {FORMATS.map((format) => (

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { navigate } from "../app/router.ts";
-import type { AuditFilter } from "../app/server.ts";
+import type { AuditQuery } from "../app/server.ts";
 import { Button, Controls } from "../ui/button.tsx";
 import { Input, Select } from "../ui/field.tsx";
 
@@ -48,7 +48,7 @@ function midnight(day: string | undefined, later: number): Date | undefined {
   return Number.isNaN(date.setDate(date.getDate() + later)) || !day ? undefined : date;
 }
 
-export function filterOf({ event, from, to, ...rest }: Fields): AuditFilter {
+export function filterOf({ event, from, to, ...rest }: Fields): AuditQuery {
   const kind = event === CHANGES ? { observations: false } : { event };
   return { ...rest, ...kind, since: midnight(from, 0), before: midnight(to, 1) };
 }

@@ -1,18 +1,12 @@
-// The admins' part of the kernel API (docs/admin.md).
+// What AdminApi's methods return. `make api` copies this into docs/admin.md.
 
-import type { RpcTarget } from "capnweb";
 import type { Branding, Gatekeeper } from "./records.ts";
 
 export interface AdminConfig {
   branding: Branding;
+  /** Up to 32 KiB. */
   agentInstructions: string;
-}
-
-/** An empty text puts back the default. */
-export interface ConfigChanges {
-  branding?: Partial<Record<keyof Branding, string>>;
-  agentInstructions?: string;
-  gatekeepers?: Record<string, Gatekeeper["mode"]>;
+  gatekeepers: Record<string, Gatekeeper["mode"]>;
 }
 
 export interface Member {
@@ -30,25 +24,18 @@ export interface RunningGadget {
   node: string;
   started: Date;
   sessions: number;
+  /** Bytes. */
   memory: number | null;
+  /** Milliseconds. */
   cpu: number | null;
+  /** Bytes. */
   storage: number;
 }
 
 export interface ServerNode {
   id: string;
-  /** Null if it did not answer. */
+  /** Null if it did not answer within 2 s. */
   running: number | null;
-}
-
-export interface AuditFilter {
-  text?: string;
-  user?: string;
-  gadget?: string;
-  event?: string;
-  since?: Date;
-  before?: Date;
-  observations?: boolean;
 }
 
 /** It has more members, which depend on its event. */
@@ -66,31 +53,4 @@ export interface AuditEntry {
   url?: string;
   gatekeeper?: string;
   label?: string;
-}
-
-export interface AdminApi extends RpcTarget {
-  getConfig(): AdminConfig;
-  updateConfig(changes: ConfigChanges): AdminConfig;
-  listGatekeepers(): { gatekeepers: Gatekeeper[] };
-  setFeatured(blueprint: string, featured: boolean): void;
-
-  listUsers(options: { cursor?: string; query?: string }): {
-    users: Member[];
-    cursor: string | null;
-  };
-  suspendUser(name: string): void;
-  restoreUser(name: string): void;
-  transferGadgets(from: string, to: string): { transferred: string[]; kept: string[] };
-
-  listRunningGadgets(options: { cursor?: string; orderBy: Usage }): {
-    gadgets: RunningGadget[];
-    nodes: ServerNode[];
-    cursor: string | null;
-  };
-  stopGadget(id: string): void;
-
-  listAudit(options: AuditFilter & { cursor?: string; newestFirst: boolean }): {
-    entries: AuditEntry[];
-    cursor: string | null;
-  };
 }

@@ -1,7 +1,8 @@
-// The part of the kernel API (docs/api.md) with which a user manages their agents and tokens.
+// What the kernel API's methods for agents and tokens return. `make api` copies this into
+// docs/api.md.
 
-import type { RpcTarget } from "capnweb";
-import type { BindOptions, GadgetInfo, SharedRole } from "./records.ts";
+import type { LogEntry } from "./methods.ts";
+import type { SharedRole } from "./records.ts";
 
 export interface Agent {
   id: string;
@@ -44,27 +45,11 @@ export interface Source {
   user: string;
 }
 
-export type RequestChoice = BindOptions & { url?: string; gadget?: string; role?: SharedRole };
-
-interface AgentApi extends RpcTarget {
-  getMetadata(): Agent;
-  createToken(options: { label?: string; expires?: Date }): Token & { token: string };
-  listGadgets(): { gadgets: GadgetInfo[] };
-  introduceGadget(id: string, role: SharedRole): GadgetInfo;
-  withdrawGadget(id: string): void;
-  listRequests(): { requests: IntroductionRequest[] };
-  grantRequest(id: number, choice: RequestChoice): IntroductionRequest;
-  denyRequest(id: number, options: { message?: string }): IntroductionRequest;
-  listSources(): { sources: Source[]; prohibited: boolean };
-  clearSources(): void;
-  delete(): void;
-}
-
-export interface AgentMethods {
-  listAgents(): { agents: Agent[] };
-  createAgent(name: string): Agent;
-  openAgent(id: string): AgentApi;
-  listTokens(): { tokens: Token[] };
-  revokeToken(id: string): void;
-  listIntroductionRequests(): { requests: IntroductionRequest[] };
+export interface Execution {
+  /** As JSON if that can hold it, or else as the console shows it. Absent if undefined. */
+  result?: string;
+  error?: { name: string; message: string; stack: string; line?: number; column?: number };
+  logs: LogEntry[];
+  /** The result or the logs were cut. */
+  truncated?: true;
 }

@@ -1,140 +1,15 @@
-// The part of the kernel API (docs/api.md) that our pages use, over HTTP batches.
+// The kernel API (methods.ts) as our pages use it, over HTTP batches.
 
-import { type RpcPromise, RpcSession, type RpcTarget } from "capnweb";
-import type { AdminApi } from "./admin.ts";
-import type { AgentMethods } from "./agents.ts";
+import { type RpcPromise, RpcSession } from "capnweb";
 import { batchTransport, Refusal, wantsSignIn } from "./batch.ts";
-import type {
-  Account,
-  Action,
-  ActiveRule,
-  Binding,
-  BindOptions,
-  Blueprint,
-  Branding,
-  ChangeOptions,
-  CodeChange,
-  ExportFormat,
-  Files,
-  GadgetInfo,
-  GadgetTopic,
-  Gatekeeper,
-  InboxAction,
-  LogEntry,
-  LoggedEntry,
-  ResourcePage,
-  ResourceQuery,
-  Rule,
-  ShareChange,
-  SharedRole,
-  Shares,
-  ShareTarget,
-  UiBundle,
-  User,
-  UserTopic,
-  Verification,
-  Version,
-} from "./records.ts";
+import type * as methods from "./methods.ts";
 
-interface Paging {
-  cursor?: string;
-}
-
-export interface ArchiveImport extends RpcTarget {
-  write(bytes: Uint8Array): void;
-  finish(): string;
-}
-
-export interface GadgetApi extends RpcTarget {
-  getMetadata(): GadgetInfo;
-  setTitle(title: string): void;
-  watch(listener: (changed: GadgetTopic[]) => void): RpcTarget;
-  listPresent(): { users: string[] };
-  delete(): void;
-
-  getUiBundle(): UiBundle;
-  getFiles(options: { version?: number }): Files;
-  changeFiles(files: Record<string, string | null>, options: ChangeOptions): CodeChange;
-  rollBack(version: number, options: ChangeOptions): CodeChange;
-  listVersions(options: Paging): { versions: Version[]; cursor: string | null };
-  getLogs(): LoggedEntry[];
-  appendLogs(entries: LogEntry[]): void;
-
-  getExportFormats(): ExportFormat[];
-  exportArchive(): Uint8Array;
-  publishBlueprint(options: { blueprint?: string; title?: string; description?: string }): {
-    id: string;
-    version: number;
-  };
-
-  share(grant: ShareTarget & { role: SharedRole }): ShareChange;
-  unshare(target: ShareTarget): ShareChange;
-  previewUnshare(target: ShareTarget): ShareChange;
-  createShareLink(link: { role: SharedRole; expires?: Date; uses?: number }): { url: string };
-  listShares(): Shares;
-  getVerification(): Verification[];
-  chooseAccount(source: string, account: string): void;
-
-  listBindings(): { bindings: Binding[] };
-  bind(name: string, url: string, options: BindOptions): Binding;
-  unbind(name: string): void;
-  getBindingTypes(name: string): string;
-  listRules(): { rules: Rule[] };
-
-  countPendingActions(): number;
-  approveActions(ids: number[]): Action[];
-  rejectActions(ids: number[]): Action[];
-  retryAction(id: number): Action;
-  revertAction(id: number): Action;
-  listActions(options: { open: boolean }): { actions: Action[] };
-  setRule(binding: string, actionKind: string, on: boolean): void;
-}
-
-interface BlueprintApi extends RpcTarget {
-  getMetadata(): Blueprint;
-  createGadget(options: { bindings?: Record<string, string> }): string;
-  exportArchive(): Uint8Array;
-  delete(): void;
-}
-
-interface AccountApi extends RpcTarget {
-  reconnect(credential: { token: string }): Account;
-  listResources(options: ResourceQuery): ResourcePage;
-  getPicker(): string | null;
-  disconnect(): void;
-}
-
-export interface AuthenticatedApi extends RpcTarget, AgentMethods {
-  whoami(): User;
-  getBranding(): Branding;
-  watch(listener: (changed: UserTopic[]) => void): RpcTarget;
-
-  listGadgets(options: Paging & { query?: string; filter?: "mine" | "shared" }): {
-    gadgets: GadgetInfo[];
-    cursor: string | null;
-  };
-  createGadget(gadget: { title: string; files: Files }): string;
-  beginImport(): ArchiveImport;
-  openGadget(id: string): GadgetApi;
-  leaveGadget(id: string): ShareChange;
-  redeemShareLink(key: string): string;
-
-  listBlueprints(): { blueprints: Blueprint[] };
-  openBlueprint(id: string): BlueprintApi;
-
-  listGatekeepers(): { gatekeepers: Gatekeeper[] };
-  listAccounts(): { accounts: Account[] };
-  connectAccount(account: { gatekeeper: string; url?: string; token?: string }): Account;
-  openAccount(id: string): AccountApi;
-  listPendingActions(options: Paging): { actions: InboxAction[]; cursor: string | null };
-  listDecidedActions(options: Paging): { actions: InboxAction[]; cursor: string | null };
-  listActiveRules(options: Paging): { rules: ActiveRule[]; cursor: string | null };
-
+export interface AuthenticatedApi extends methods.AuthenticatedApi {
   /** Only the pages that are for admins call it. Anyone else gets null. */
-  getAdminApi(): AdminApi;
+  getAdminApi(): methods.AdminApi;
 }
 
-export interface PublicApi extends RpcTarget {
+export interface PublicApi extends methods.PublicApi {
   authenticate(): AuthenticatedApi;
 }
 

@@ -2,8 +2,9 @@
 // /frame hands it on. Each WebSocket then gets a port of its own, so that no message can stray from
 // one connection into the next.
 
-export const LOG_LEVELS = ["debug", "info", "log", "warn", "error"] as const;
-export type LogLevel = (typeof LOG_LEVELS)[number];
+import type { LogLevel } from "./records.ts";
+
+export const LOG_LEVELS: readonly LogLevel[] = ["debug", "info", "log", "warn", "error"];
 
 /** The longest log entry, in UTF-16 code units. */
 export const MAX_LOG_TEXT = 2000;

@@ -1,11 +1,12 @@
-// What the kernel API gives and takes, as far as our pages use it. Any string here may have been
-// written by a gadget, a gatekeeper, a service or another user.
+// What the kernel API's methods return. `make api` copies this into docs/api.md. Any string here
+// may have been written by a gadget, a gatekeeper, a service or another user.
 
-import type { LogLevel } from "./messages.ts";
+import type { LogEntry, ShareTarget } from "./methods.ts";
 
 export interface User {
   name: string;
   admin: boolean;
+  agent?: { id: string; name: string };
 }
 
 export type UserTopic =
@@ -20,46 +21,51 @@ export interface GadgetInfo {
   id: string;
   title: string;
   owner: string;
+  /** The caller's. */
   role: Role;
   version: number;
+  created: Date;
   updated: Date;
+  /** For an agent: the gadget's name in executeCode's `env`. */
+  envName?: string;
 }
 
 export interface UiBundle {
   version: number;
   title: string;
+  /** client.js */
   code: string | null;
   /** The sandbox level that gadget.json asks for. */
   ui: string | null;
 }
 
-export interface LogEntry {
-  level: LogLevel;
-  text: string;
-}
+export type LogLevel = "debug" | "info" | "log" | "warn" | "error";
 
 export interface LoggedEntry extends LogEntry {
   time: Date;
   source: "server" | "client";
 }
 
-export type Files = Record<string, string>;
-
-export interface ChangeOptions {
-  expectedVersion?: number;
-  force?: boolean;
+export interface Problem {
+  file: string;
+  line: number | null;
+  message: string;
 }
 
 export interface CodeChange {
   version: number;
-  problems: { file: string; line: number | null; message: string }[];
+  /** Those that did not stop it. */
+  problems: Problem[];
 }
 
 export interface Version {
   version: number;
   created: Date;
-  author: { user: string; agent?: string };
+  /** `agent` is a name. */
+  author: { user: string; agent?: string; operator?: true };
+  /** The first 100 files that were added, edited or removed. */
   changed: string[];
+  /** The version that it rolled back to. */
   restored?: number;
 }
 
@@ -75,21 +81,26 @@ export interface Blueprint {
   id: string;
   title: string;
   description: string;
+  created: Date;
+  updated: Date;
   installed: boolean;
-  featured?: boolean;
+  /** Only in listBlueprints. */
+  featured?: true;
+  /** Its publisher. */
   owner: string | null;
-  bindings: Record<string, { gatekeeper: string; kind?: string; description?: string }>;
-}
-
-/** Exactly one of the three. */
-export interface ShareTarget {
-  user?: string;
-  group?: string;
-  link?: string;
+  version: number;
+  /** Those that are kept. */
+  versions: number[];
+  bindings: Record<
+    string,
+    { gatekeeper: string; kind?: string; description?: string; urlPattern?: string }
+  >;
 }
 
 export interface ShareChange {
+  /** All who are lowered or cut off. */
   affected: { user: string; from: Role; to: Role | null }[];
+  /** What the user who was named now has. */
   role: Role | null;
   changed: boolean;
 }
@@ -97,6 +108,8 @@ export interface ShareChange {
 interface Grant {
   by: string;
   role: Role;
+  created: Date;
+  /** Whether `by` has access. */
   active: boolean;
 }
 
@@ -104,18 +117,22 @@ export interface Shares {
   grants: (Grant & ShareTarget)[];
   links: (Grant & {
     id: string;
-    created: Date;
     expires: Date | null;
     uses: number | null;
     used: number;
+    guests: string[];
   })[];
+  /** The owner first. A path has its last 16 steps. */
   people: { user: string; role: Role; path: (ShareTarget & { by: string })[] }[];
   prohibited: boolean;
 }
 
 export interface Branding {
+  /** Up to 80 bytes. */
   name: string;
+  /** Like "#1a73e8". */
   accentColor: string | null;
+  /** A base64 data: URL of a PNG, JPEG or WebP image, up to 128 KiB. */
   logo: string | null;
 }
 
@@ -124,8 +141,10 @@ export interface Gatekeeper {
   title: string;
   description: string;
   signIn: "required" | "optional" | "none";
+  /** Only admins are shown one that is disabled. */
   mode: "disabled" | "optional" | "enabled";
   site: string | null;
+  /** These four say what it offers here. */
   selfHosted: boolean;
   token: boolean;
   oauth: boolean;
@@ -139,13 +158,9 @@ export interface Account {
   gatekeeper: string;
   site: string | null;
   identity: string | null;
+  created: Date;
   method: "oauth" | "token" | "none";
   state: "connected" | "expired";
-}
-
-export interface ResourceQuery {
-  query?: string;
-  cursor?: string;
 }
 
 export interface ResourcePage {
@@ -153,30 +168,25 @@ export interface ResourcePage {
   cursor: string | null;
 }
 
-/** What a new binding is to use. The kernel chooses whatever is left out. */
-export interface BindOptions {
-  gatekeeper?: string;
-  account?: string;
-  tools?: string[];
-  readOnly?: string[];
-}
-
 export interface Binding {
   name: string;
   gatekeeper: string;
   account?: string | null;
+  /** Whose account it uses. */
   user: string;
+  created: Date;
   url: string;
   title: string;
   snippet?: string;
   kind: string;
+  tsType?: string;
   tools?: Record<string, "read" | "action">;
 }
 
 export interface DeclaredRequest {
   method: string;
   url: string;
-  /** Bytes only if it is not UTF-8. */
+  /** Bytes only if it is not UTF-8. With none, any may be sent. */
   body?: string | Uint8Array;
 }
 
@@ -186,27 +196,32 @@ export interface Action {
   description?: string;
   state: "pending" | "applied" | "rejected" | "failed" | "unknown" | "reverted";
   /** Pending, and waiting its turn or being applied. */
-  approved?: boolean;
+  approved?: true;
   binding: string;
-  /** The agent whose own it is; or those that had its gadget open. */
+  gatekeeper: string;
+  /** Who decides. */
+  user: string;
+  /** The name of the agent whose own it is. */
   agent?: string;
+  /** The agents that had its gadget open when it was submitted. */
   agentsPresent?: string[];
   created: Date;
   finished?: Date;
   dependsOn?: number[];
   actionKind?: string;
-  autoApprovable?: boolean;
-  revertible?: boolean;
+  autoApprovable?: true;
+  revertible?: true;
   message?: string;
-  /** Its text is left out, since the user has not been verified. */
-  hidden?: boolean;
+  /** Its text is left out, since the caller has not been verified. */
+  hidden?: true;
   requests?: DeclaredRequest[];
-  reverting?: boolean;
+  reverting?: true;
   revertRequests?: DeclaredRequest[];
   error?: string;
 }
 
 export interface InboxAction extends Action {
+  /** For an agent's own action, the agent's id. */
   gadget: string;
   gadgetTitle: string;
 }
@@ -227,7 +242,9 @@ export interface ActiveRule extends Omit<Rule, "on"> {
 export interface Verification {
   source: string;
   gatekeeper: string;
+  /** The gatekeeper's. */
   title: string;
+  /** "waiting": not asked, since another cannot pass. */
   state:
     | "verified"
     | "waiting"
@@ -236,8 +253,10 @@ export interface Verification {
     | "refused"
     | "timed-out"
     | "unreachable";
-  /** The user's accounts that fit, if the check can use one; the one in use; and their site. */
+  /** The caller's accounts that fit, if the check can use one; the one in use; and their site. */
   accounts?: Account[];
   account?: string;
   site?: string | null;
+  /** For builders. */
+  bindings?: string[];
 }

@@ -1,6 +1,7 @@
 // Turns the gadget's console output and uncaught errors into log text that names file and line.
 
-import { LOG_LEVELS, type LogLevel, MAX_LOG_TEXT } from "../common/messages.ts";
+import { LOG_LEVELS, MAX_LOG_TEXT } from "../common/messages.ts";
+import type { LogLevel } from "../common/records.ts";
 
 export const CLIENT_FILE = "client.js";
 

@@ -2,7 +2,7 @@
 
 import { failureOf } from "../common/api.ts";
 import { LOG_LEVELS, MAX_LOG_TEXT } from "../common/messages.ts";
-import type { LogEntry } from "../common/records.ts";
+import type { LogEntry } from "../common/methods.ts";
 
 const MAX_ENTRIES = 50;
 /** Room that only errors may use, so that chatter does not crowd them out. */
