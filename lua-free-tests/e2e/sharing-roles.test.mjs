@@ -108,6 +108,23 @@ test("only the methods that show nothing are left to someone who cannot be verif
   }
 });
 
+test("an agent's own record has only the methods for bindings, actions and verification", async () => {
+  const had = [
+    ...["getMetadata", "getVerification", "chooseAccount", "listRules", "setRule"],
+    ...["listBindings", "bind", "unbind", "getBindingTypes", "listActions", "countPendingActions"],
+    ...["approveActions", "rejectActions", "retryAction", "revertAction"],
+  ];
+  const record = await alice.api.openGadget((await alice.api.createAgent("helper")).id);
+  for (const [method, [, ...args]] of Object.entries(METHODS)) {
+    const error = await record[method](...args).then(
+      () => null,
+      (thrown) => thrown,
+    );
+    const absent = error?.message === `That is an agent, which has no ${method}().`;
+    assert.equal(absent, !had.includes(method), `${method}: ${error}`);
+  }
+});
+
 test("a stub keeps its role when its holder is raised; an import stops when they are lowered", async () => {
   const { id, gadget } = await alice.create();
   await gadget.share({ user: "bob", role: "use" });
