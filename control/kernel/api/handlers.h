@@ -68,7 +68,7 @@ handler_fn api_list_decided_actions;
 
 /* import.c */
 handler_fn api_import_write, api_import_finish;
-void api_import_dispose(void *self);
+void api_import_dispose(void *import);
 
 /* publish.c */
 handler_fn api_publish_blueprint, api_export_archive;

@@ -47,12 +47,13 @@ struct method {
     handler_fn *run;
     struct param params[METHOD_PARAMS_MAX + 1];
     const char *returns; /* as TypeScript */
-    bool agents;         /* may be called with an agent's token */
 
-    /* Only GadgetApi has these, and its `admit` checks them. */
+    /* Only GadgetApi has these three, and its `admit` checks them. */
     enum role role;       /* the least that may call it; see role_may_call() */
     bool unverified;      /* it shows nothing that was read, so its caller is not verified */
     bool on_agent_record; /* an agent's own record (kernel/agents/agents.h) has it too */
+
+    bool agents; /* may be called with an agent's token */
 };
 
 struct interface {
