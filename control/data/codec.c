@@ -23,12 +23,13 @@ static const char **key_of(const void *record, const struct record_type *type)
 static bool read_element(struct reader *reader, const struct field *field, struct array *array,
                          const char *key, json_t *value)
 {
-    void *element = read_record(reader, field->type, value);
+    bool gap = !key && field->presence == OR_NULL && json_is_null(value);
+    void *element = gap ? NULL : read_record(reader, field->type, value);
     if (element && key)
         *key_of(element, field->type) = key;
     array_grow(reader->pool, array);
     array->at[array->count++] = element;
-    return element != NULL;
+    return element || gap;
 }
 
 static bool read_enum(const struct field *field, unsigned *place, const json_t *value)
@@ -113,9 +114,8 @@ static void *read_record(struct reader *reader, const struct record_type *type, 
         bool needed =
             field->presence == ALWAYS && !reader->trusting &&
             (field->kind == FIELD_TEXT || field->kind == FIELD_ENUM || field->kind == FIELD_RECORD);
-        if (value && !json_is_null(value)
-                ? !read_field(reader, field, (char *)record + field->offset, value)
-                : needed)
+        bool there = value && (!json_is_null(value) || field->kind == FIELD_JSON);
+        if (there ? !read_field(reader, field, (char *)record + field->offset, value) : needed)
             return unreadable(reader, type, *field->name ? field->name : "value");
     }
     return record;
@@ -137,7 +137,8 @@ void *record_copy(struct pool *pool, const struct record *record)
     return read_record(&reader, record->type, pool_take(pool, record_write(record)));
 }
 
-/* A new value, even for a field that is zero. A text that has not been replaced keeps its NULs. */
+/* A new value, even for a zero unless it is JSON. A text that has not been replaced keeps its NULs.
+ */
 static json_t *write_field(const struct field *field, const void *place, json_t *old)
 {
     const void *pointer = NULL;
@@ -155,7 +156,7 @@ static json_t *write_field(const struct field *field, const void *place, json_t 
     case FIELD_INTEGER:
         return json_integer(*(const int64_t *)place);
     case FIELD_JSON:
-        return *(json_t *const *)place ? json_incref(*(json_t *const *)place) : json_null();
+        return json_incref(*(json_t *const *)place);
     case FIELD_ENUM:
         return *(const unsigned *)place ? json_string(field->names[*(const unsigned *)place])
                                         : json_null();
@@ -170,7 +171,7 @@ static json_t *write_field(const struct field *field, const void *place, json_t 
     case FIELD_LIST:
         all = json_array();
         FOR_EACH (element, *array)
-            json_array_append_new(all, record_write(element));
+            json_array_append_new(all, element ? record_write(element) : json_null());
         break;
     case FIELD_SET:
         all = json_object();
@@ -188,9 +189,11 @@ static json_t *write_field(const struct field *field, const void *place, json_t 
 
 static bool is_zero(const struct field *field, const json_t *value)
 {
-    if (!value || json_is_null(value))
+    if (!value || field->kind == FIELD_JSON)
+        return !value;
+    if (json_is_null(value))
         return true;
-    if (field->kind == FIELD_JSON || field->kind == FIELD_RECORD || json_is_string(value))
+    if (field->kind == FIELD_RECORD || json_is_string(value))
         return false;
     return !json_is_true(value) && !json_integer_value(value) && !json_array_size(value) &&
            !json_object_size(value);
@@ -211,7 +214,8 @@ json_t *record_write(const struct record *record)
         }
         if (!stored || (zero ? !is_zero(field, old) : !json_equal(value, old))) {
             written = written ? written : json_copy(stored);
-            if (zero && field->presence == LEFT_OUT)
+            bool emptied = old && (json_is_array(value) || json_is_object(value));
+            if (zero && field->presence == LEFT_OUT && !emptied)
                 json_object_del(written, field->name);
             else
                 json_object_set(written, field->name, value);

@@ -18,7 +18,8 @@ enum field_kind {
     FIELD_TEXT,
     FIELD_BOOL,
     FIELD_INTEGER,
-    FIELD_JSON, /* any value, which is not looked into, and must not be changed in place */
+    FIELD_JSON, /* any value, even null, which is not looked into, and must not be changed in place
+                 */
     FIELD_SET,  /* struct texts, as {TEXT: true} */
     FIELD_IDS,
     FIELD_ENUM,   /* as its name */
@@ -27,7 +28,7 @@ enum field_kind {
     FIELD_MAP,    /* the same, as an object by their keys */
 };
 
-/* How a field that is zero is written. */
+/* How a zero is written. A collection that is emptied stays. A list OR_NULL may also hold nulls. */
 enum field_presence { LEFT_OUT, ALWAYS, OR_NULL };
 
 struct field {

@@ -14,9 +14,10 @@ static const struct field account_fields[] = {
     FIELD(account, "gatekeeper", gatekeeper, ALWAYS),
     ENUM_FIELD(account, "method", method, sign_in_method_names, ALWAYS),
     FIELD(account, "created", created, ALWAYS),
+    FIELD(account, "identity", identity),
     FIELD(account, "site", site),
     FIELD(account, "api", api),
-    FIELD(account, "identity", identity),
+
     FIELD(account, "secret", secret),
     FIELD(account, "expired", expired),
     NESTED_FIELD(account, "claim", claim, FIELD_RECORD, refresh_claim),
