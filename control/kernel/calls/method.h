@@ -11,8 +11,8 @@
 #include "data/pool.h"
 #include "kernel/calls/types.h"
 #include "kernel/core/principal.h"
-#include "kernel/core/role.h"
 #include "rpc/cap.h"
+#include "store/records/role.h"
 
 enum { METHOD_PARAMS_MAX = 3 };
 

@@ -2,17 +2,6 @@
 
 #include "store/redis/query.h"
 
-static const char *const role_names[] = {
-    [ROLE_USE] = "use",
-    [ROLE_BUILD] = "build",
-    [ROLE_OWNER] = "owner",
-};
-
-const char *role_name(enum role role)
-{
-    return role_names[role];
-}
-
 enum role role_of(const json_t *record)
 {
     enum role role = ROLE_OWNER;

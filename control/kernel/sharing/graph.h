@@ -5,10 +5,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-#include "kernel/core/role.h"
-
-/* NULL for ROLE_NONE. */
-const char *role_name(enum role role);
+#include "store/records/role.h"
 
 /* The `role` of a grant, a person, or what gadget_open() gave. ROLE_NONE for NULL. */
 enum role role_of(const json_t *record);

@@ -1,0 +1,18 @@
+/* What a person is to a gadget. */
+#ifndef COS_STORE_RECORDS_ROLE_H
+#define COS_STORE_RECORDS_ROLE_H
+
+/* Each includes those before it. */
+enum role { ROLE_NONE, ROLE_USE, ROLE_BUILD, ROLE_OWNER };
+
+extern const char *const role_names[];
+
+/* NULL for ROLE_NONE. */
+const char *role_name(enum role role);
+
+static inline enum role role_lower(enum role a, enum role b)
+{
+    return a < b ? a : b;
+}
+
+#endif
