@@ -9,9 +9,9 @@
 #include "backup/job.h"
 #include "backup/names.h"
 #include "backup/unit.h"
-#include "kernel/core/audit.h"
 #include "loop/loop.h"
 #include "rpc/json.h"
+#include "store/admin/audit.h"
 #include "store/redis/fitness.h"
 #include "store/redis/keys.h"
 
@@ -86,8 +86,8 @@ static void dump_finish(redisReply **replies)
         job_fail(&fault_no_gadget);
         return;
     }
-    json_t *entry = audit_entry(NULL, "backup.create", *dump.gadget ? dump.gadget : NULL);
-    json_object_set_new(entry, "operator", json_true());
+    json_t *entry = json_pack("{sssbss*}", "event", "backup.create", "operator", true, "gadget",
+                              *dump.gadget ? dump.gadget : NULL);
     audit_append(entry, dump_audited, NULL);
     json_decref(entry);
 }

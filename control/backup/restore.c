@@ -5,7 +5,7 @@
 #include "backup/job.h"
 #include "backup/names.h"
 #include "backup/target.h"
-#include "kernel/core/audit.h"
+#include "store/admin/audit.h"
 
 static struct {
     struct restoration common;
@@ -155,8 +155,8 @@ void restore_check(void)
     restore.header = json_incref(common->reader.header);
     reader_free(&common->reader);
     common->tally = json_pack("{sIsisi}", "gadgets", count, "actions", 0, "rules", 0);
-    common->entry = audit_entry(NULL, "backup.restore", gadget);
-    json_object_update_new(common->entry, json_pack("{sbsI}", "operator", true, "made", created));
+    common->entry = json_pack("{sssbss*sI}", "event", "backup.restore", "operator", true, "gadget",
+                              gadget, "made", created);
     job_answer(json_pack("{sIsIss*}", "created", created, "gadgets", count, "gadget", gadget));
 }
 

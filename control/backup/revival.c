@@ -4,11 +4,12 @@
 
 #include "backup/names.h"
 #include "base/protocol.h"
-#include "kernel/actions/queue.h"
+#include "kernel/engine/turns.h"
 #include "loop/loop.h"
 #include "store/gadgets/gadgets.h"
 #include "store/gadgets/ledger_write.h"
 #include "store/gadgets/shares.h"
+#include "store/nodes/changes.h"
 #include "store/redis/keys.h"
 #include "store/storage/alarms.h"
 
@@ -179,25 +180,46 @@ void revival_disarm(struct revival *revival, json_t *tally)
 
 void revival_add_hints(struct query *query, struct revival *revival)
 {
-    if (!json_object_get(revival->meta, "agent")) {
-        list_add_hint(query, "ZADD", NULL, revival->meta);
-        shares_add_hints(query, revival->meta, revival->shares);
+    const struct fault *fault = NULL;
+    struct pool *pool = pool_new();
+    struct ledger ledger = { pool, record_read(pool, &gadget_type, revival->meta, &fault),
+                             .wanted.tables = WANT_QUEUE };
+    const struct graph *graph = record_read(pool, &graph_type, revival->shares, &fault);
+    struct ledger_state *state = record_read(pool, &ledger_state_type, revival->ledger, &fault);
+    const char *key;
+    json_t *each;
+    json_object_foreach (revival->bindings, key, each)
+        ARRAY_ADD(pool, *ledger_bindings(&ledger), record_read(pool, &binding_type, each, &fault));
+    json_object_foreach (revival->open, key, each)
+        ARRAY_ADD(pool, *ledger_open_actions(&ledger),
+                  record_read(pool, &action_type, each, &fault));
+    /* A damaged record is restored as it is, and whoever meets it is told. */
+    if (fault) {
+        pool_unref(pool);
+        return;
+    }
+    if (!ledger.gadget->is_agent) {
+        list_add_hint(query, "ZADD", NULL, ledger.gadget);
+        shares_add_hints(query, "ZADD", ledger.gadget, graph);
     }
     if (revival->has_alarm)
         alarms_add_hint(query, revival->gadget, 0);
+    struct texts audiences = turns_audiences(&ledger);
+    state->hints = (struct ledger_hints){ 0 };
+    ledger_add_hints(query, NULL, revival->gadget, &audiences, state);
+    replace(&revival->ledger, record_write(&state->record));
+    pool_unref(pool);
+}
 
-    struct ledger ledger = { .gadget = revival->gadget,
-                             .bindings = revival->bindings,
-                             .open = json_array() };
-    const char *id;
-    json_t *head;
-    json_object_foreach (revival->open, id, head)
-        json_array_append(ledger.open, head);
-    ledger.audiences = queue_audiences(&ledger);
-    json_object_del(revival->ledger, "hints");
-    ledger_add_hints(query, NULL, &ledger, revival->ledger);
-    json_decref(ledger.audiences);
-    json_decref(ledger.open);
+void revival_tell_lists(struct revival *revival)
+{
+    const struct fault *fault = NULL;
+    struct pool *pool = pool_new();
+    const struct gadget *gadget = record_read(pool, &gadget_type, revival->meta, &fault);
+    const struct graph *graph = record_read(pool, &graph_type, revival->shares, &fault);
+    if (!fault)
+        shares_tell_lists(gadget, graph, CHANGED_GADGETS | CHANGED_ACTIONS);
+    pool_unref(pool);
 }
 
 static void add_record(struct query *query, const char *command, const char *gadget,

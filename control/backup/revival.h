@@ -40,6 +40,9 @@ void revival_disarm(struct revival *revival, json_t *tally);
 
 /* The first adds commands for other hash tags, which must come before the second's. */
 void revival_add_hints(struct query *query, struct revival *revival);
+
+/* Tells those who watch a list that names the gadget. */
+void revival_tell_lists(struct revival *revival);
 void revival_add_writes(struct query *query, const struct revival *revival, const char *epoch);
 
 #endif

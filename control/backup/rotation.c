@@ -2,8 +2,8 @@
 
 #include "backup/job.h"
 #include "kernel/accounts/credential.h"
-#include "kernel/core/audit.h"
 #include "loop/loop.h"
+#include "store/admin/audit.h"
 #include "store/users/accounts.h"
 #include "store/users/seal.h"
 
@@ -83,8 +83,7 @@ static void next_edit(void)
         store_edit_accounts(tag + strlen("u:"), reseal_one, edited, NULL);
         return;
     }
-    json_t *entry = audit_entry(NULL, "key.rotate", NULL);
-    json_object_set_new(entry, "operator", json_true());
+    json_t *entry = json_pack("{sssb}", "event", "key.rotate", "operator", true);
     json_object_update(entry, rotation.sums);
     audit_append(entry, audited, NULL);
     json_decref(entry);

@@ -12,7 +12,6 @@
 #include "kernel/sharing/passes.h"
 #include "loop/loop.h"
 #include "store/admin/audit.h"
-#include "store/gadgets/shares.h"
 #include "store/nodes/changes.h"
 #include "store/nodes/recall.h"
 #include "store/redis/fitness.h"
@@ -130,8 +129,8 @@ static void one_swapped(redisReply **replies)
     static const char reason[] = "The gadget has been restored from a backup.";
     passes_end(one.id, is_any, NULL, CLOSE_RESTART, reason);
     kernel.code_changed(one.id);
-    kernel.gatekeepers_stop("gadget", one.id, reason);
-    shares_tell_lists(one.trial.meta, one.trial.shares, CHANGED_GADGETS | CHANGED_ACTIONS);
+    kernel.gatekeepers_stop(BY_GADGET, one.id, reason);
+    revival_tell_lists(&one.trial);
     changes_tell_gadget(one.id, CHANGED_METADATA | CHANGED_CODE | CHANGED_ACTIONS | CHANGED_LOGS |
                                     CHANGED_BINDINGS | CHANGED_SHARES);
     recall("*", NULL, NULL, NULL, one_recalled, NULL);

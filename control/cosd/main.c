@@ -52,7 +52,7 @@ static void code_changed(const char *gadget)
 static void gadget_deleted(const char *gadget)
 {
     runner_stop(gadget, CLOSE_ACCESS_REMOVED, "The gadget has been deleted.");
-    gatekeepers_stop("gadget", gadget, "The gadget has been deleted.");
+    gatekeepers_stop(BY_GADGET, gadget, "The gadget has been deleted.");
     alarms_remove(gadget);
     quota_forget(gadget);
 }

@@ -26,9 +26,11 @@ struct array {
 
 /* The body must not remove from the array; loop over an ARRAY_COPY() to do that. */
 #define FOR_EACH(item, array)                                                                      \
-    for (__typeof__(*(array).at) *item##_at = (array).at,                                          \
-                                 *item##_end = item##_at ? item##_at + (array).count : NULL, item; \
-         item##_at && item##_at != item##_end && (item = *item##_at, true); item##_at++)
+    for (__typeof__(*(array).at) *                                                                 \
+             item##_cursor = (array).at,                                                           \
+            *item##_limit = item##_cursor ? item##_cursor + (array).count : NULL, item;            \
+         item##_cursor && item##_cursor != item##_limit && (item = *item##_cursor, true);          \
+         item##_cursor++)
 
 /* The first whose `member`, a text, is `text`; or NULL. */
 #define ARRAY_FIND(array, member, text)                                                            \

@@ -1,149 +1,193 @@
-/* The rules of a ledger, and of a grant. */
+/* The rules of the queue, and of the journal. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
 
 #include <cmocka.h>
 
-#include "kernel/actions/head.h"
 #include "kernel/actions/journal.h"
+#include "kernel/actions/queue.h"
 #include "rpc/json.h"
+#include "rules.h"
 
 static struct ledger ledger;
 static struct fault fault;
-static json_t *result;
 
-/* JSON in which ' stands for ". */
-PRINTF_LIKE(1, 0) static json_t *vparse(const char *format, va_list args)
+static struct actions copy_of(struct actions actions)
 {
-    char *text = xvasprintf(format, args);
-    for (char *at = text; (at = strchr(at, '\''));)
-        *at = '"';
-    json_t *value = json_loads(text, 0, NULL);
-    assert_non_null(value);
-    free(text);
-    return value;
+    struct actions copies = { 0 };
+    FOR_EACH (action, actions)
+        ARRAY_ADD(pool, copies, pool_copy(pool, action, sizeof *action));
+    return copies;
 }
 
-PRINTF_LIKE(1, 2) static json_t *parse(const char *format, ...)
+/* Like the store, it keeps nothing of a change that is refused. */
+static bool decide_as(const char *user, decision_fn *rule, int64_t id)
 {
-    va_list args;
-    va_start(args, format);
-    json_t *value = vparse(format, args);
-    va_end(args);
-    return value;
+    struct actions open = copy_of(ledger.tables.open), closed = copy_of(ledger.tables.closed);
+    ledger.user = user;
+    if (rule(&ledger, &(struct decision){ .ids = { &id, 1 } }, &fault))
+        return true;
+    ledger.tables.open = open;
+    ledger.tables.closed = closed;
+    return false;
 }
 
-/* As alice. Like the store, it keeps nothing of a change that is refused. */
-PRINTF_LIKE(2, 3) static bool run(rule_fn *rule, const char *format, ...)
+static bool decide(decision_fn *rule, int64_t id)
 {
-    va_list args;
-    va_start(args, format);
-    json_t *input = vparse(format, args);
-    va_end(args);
-    json_object_update_missing_new(input, parse("{'user':'alice','now':1}"));
-    /* Copying a thousand heads for each is slow, and these rules refuse before they change any. */
-    bool guarded = rule == queue_approve || rule == queue_reject;
-    json_t *open = guarded ? json_deep_copy(ledger.open) : NULL;
-    json_t *closed = guarded ? json_deep_copy(ledger.closed) : NULL;
-    json_array_clear(ledger.changed);
-    json_decref(result);
-    result = rule(&ledger, input, &fault);
-    if (!result && guarded) {
-        json_array_clear(ledger.open);
-        json_array_extend(ledger.open, open);
-        json_array_clear(ledger.closed);
-        json_array_extend(ledger.closed, closed);
-    }
-    json_decref(open);
-    json_decref(closed);
-    json_decref(input);
-    return result;
+    return decide_as("alice", rule, id);
+}
+
+/* Its id is its name. */
+static struct binding *binding_called(const char *name)
+{
+    return RECORD_NEW(
+        pool, binding, .id = name, .name = name,
+        .scope = { "post", "alice", "alice", .resource = RECORD_NEW(pool, resource, .url = name) });
 }
 
 static bool bind_name(const char *name)
 {
-    return run(queue_bind, "{'binding':{'id':'%s','name':'%s','user':'alice','rules':{}}}", name,
-               name);
+    return queue_bind(&ledger, binding_called(name), &fault);
 }
 
-static bool submit(const char *binding, int size, const char *needs)
+/* `needs` is an action to build on, or 0. */
+static bool submit(const char *binding, int size, int64_t needs)
 {
-    return run(queue_submit,
-               "{'binding':{'id':'%s','name':'%s','user':'alice'},'ids':[%s],'plan':{},'data':{},"
-               "'head':{'title':'T','size':%d}}",
-               binding, binding, needs, size);
+    struct ids ids = { pool_copy(pool, &needs, sizeof needs), needs != 0 };
+    struct submission submission = { binding_called(binding),
+                                     .action = { .title = "T", .size = size, .depends_on = ids } };
+    return queue_submit(&ledger, &submission, &fault);
 }
 
-/* The id of the action that was claimed, or 0. */
-static long long claim(const char *binding, const char *node, const char *stale)
+static bool busy; /* the last claim met another node's */
+
+/* The id of the action that was claimed, or 0. A node's token is its name. */
+static int64_t claim(const char *binding, const char *node, const char *stale)
 {
-    assert_true(run(queue_claim,
-                    "{'bindingId':'%s','claim':{'node':'%s','token':'%s'},'stale':'%s'}", binding,
-                    node, node, stale));
-    return head_id(json_object_get(result, "action"));
+    struct claim *own = RECORD_NEW(pool, claim, .token = node, .node = node);
+    const struct action *action = queue_claim(&ledger, binding, own, stale);
+    busy = action && action->claim != own;
+    return action && !busy ? action->id : 0;
+}
+
+static bool journal_sending(int64_t id, const char *token)
+{
+    struct journal *journal = RECORD_NEW(pool, journal, .sent.count = 0);
+    struct sent *entry =
+        ARRAY_ADD(pool, journal->sent, RECORD_NEW(pool, sent, .state = SENT_UNKNOWN));
+    return queue_journal(&ledger, (struct holder){ id, token }, journal, entry, false, &fault);
+}
+
+static bool finish_with(int64_t id, const char *token, struct ending ending)
+{
+    ending.outcome = RECORD_NEW(pool, outcome, .result = NULL);
+    return queue_finish(&ledger, (struct holder){ id, token }, &ending, &fault);
+}
+
+static bool finish(int64_t id, const char *token)
+{
+    return finish_with(id, token, (struct ending){ .revertible = true });
+}
+
+static bool is(int64_t id, enum action_state state)
+{
+    const struct action *action = ledger_action(&ledger, id);
+    return action && action->state == state;
 }
 
 static int set_up(void **state)
 {
-    ledger = (struct ledger){ .bindings = json_object(),
-                              .open = json_array(),
-                              .closed = json_array(),
-                              .changed = json_array(),
-                              .parts = json_array(),
-                              .rebound = json_array(),
-                              .events = json_array() };
+    pool_set_up(state);
+    ledger = (struct ledger){ pool, .wanted.tables = WANT_QUEUE, .now = 1 };
     return bind_name("A") && bind_name("B") ? 0 : -1;
-}
-
-static int tear_down(void **state)
-{
-    json_decref(json_pack("[ooooooo]", ledger.bindings, ledger.open, ledger.closed, ledger.changed,
-                          ledger.parts, ledger.rebound, ledger.events));
-    return 0;
 }
 
 static void a_claim_fences_out_the_one_before(void **state)
 {
-    assert_true(submit("A", 1, ""));
+    assert_true(submit("A", 1, 0));
     assert_int_equal(claim("A", "n1", ""), 0);
-    assert_false(run(queue_approve, "{'ids':[1],'user':'bob'}"));
-    assert_true(run(queue_approve, "{'ids':[1]}"));
+    assert_false(decide_as("bob", queue_approve, 1));
+    assert_true(decide(queue_approve, 1));
     assert_int_equal(claim("A", "n1", ""), 1);
     assert_int_equal(claim("A", "n2", "other"), 0);
-    assert_non_null(json_object_get(result, "busy"));
+    assert_true(busy);
     assert_int_equal(claim("A", "n2", "n1"), 1);
-    assert_false(run(queue_journal, "{'id':1,'token':'n1','journal':[{}],'entry':0}"));
-    assert_false(run(queue_finish, "{'id':1,'token':'n1','outcome':{}}"));
-    assert_true(run(queue_journal, "{'id':1,'token':'n2','journal':[{}],'entry':0}"));
+    assert_false(journal_sending(1, "n1"));
+    assert_false(finish(1, "n1"));
+    assert_true(journal_sending(1, "n2"));
 
-    assert_true(run(queue_unbind, "{'name':'A'}"));
-    assert_false(run(queue_journal, "{'id':1,'token':'n2','journal':[{},{}],'entry':1}"));
-    assert_true(run(queue_finish, "{'id':1,'token':'n2','outcome':{}}"));
-    assert_true(head_is(queue_find(&ledger, 1), "applied"));
-    assert_false(submit("A", 1, ""));
+    assert_non_null(queue_unbind(&ledger, "A", &fault));
+    assert_false(journal_sending(1, "n2"));
+    assert_true(finish(1, "n2"));
+    assert_true(is(1, ACTION_APPLIED));
+    assert_false(submit("A", 1, 0));
 }
 
 static void a_ledger_is_bounded(void **state)
 {
-    assert_true(submit("A", OPEN_BYTES_MAX, ""));
-    assert_false(submit("B", 1, ""));
+    assert_true(submit("A", OPEN_BYTES_MAX, 0));
+    assert_false(submit("B", 1, 0));
     assert_int_equal(fault.code, FAULT_LIMIT);
-    assert_true(run(queue_reject, "{'ids':[1]}"));
+    assert_true(decide(queue_reject, 1));
     for (int i = 0; i < OPEN_ACTIONS_MAX; i++)
-        assert_true(submit("A", 1, ""));
-    assert_false(submit("B", 1, ""));
+        assert_true(submit("A", 1, 0));
+    assert_false(submit("B", 1, 0));
     assert_int_equal(fault.code, FAULT_LIMIT);
 
     bool bound = true;
-    for (int i = 0; bound; i++) {
-        char *name = xasprintf("N%d", i);
-        bound = bind_name(name) && i < BINDINGS_MAX;
-        free(name);
-    }
-    assert_int_equal(json_object_size(ledger.bindings), BINDINGS_MAX);
+    for (int i = 0; bound; i++)
+        bound = bind_name(pool_printf(pool, "N%d", i)) && i < BINDINGS_MAX;
+    assert_int_equal(ledger_bindings(&ledger)->count, BINDINGS_MAX);
+}
+
+static void false_is_not_approved(void **state)
+{
+    ARRAY_ADD(pool, *ledger_open_actions(&ledger),
+              READ(action,
+                   "{'id':1,'state':'pending','approved':false,'binding':'A','bindingId':'A',"
+                   "'gatekeeper':'post','user':'alice','userName':'alice','title':'T'}"));
+    assert_int_equal(claim("A", "n", ""), 0);
+    assert_true(decide(queue_approve, 1));
+    assert_int_equal(claim("A", "n", ""), 1);
+}
+
+static void a_rule_approves_only_its_own_kind_in_its_turn(void **state)
+{
+    assert_true(submit("A", 1, 0) && submit("A", 1, 0) && submit("A", 1, 0));
+    texts_add(pool, &ledger_binding(&ledger, "A")->rules, "label");
+    ledger_action(&ledger, 1)->kind = "close";
+    ledger_action(&ledger, 2)->kind = ledger_action(&ledger, 3)->kind = "label";
+    ledger_action(&ledger, 1)->auto_approvable = ledger_action(&ledger, 2)->auto_approvable = true;
+    assert_int_equal(claim("A", "n", ""), 0);
+    assert_true(decide(queue_reject, 1));
+    assert_int_equal(claim("A", "n", ""), 2);
+    assert_true(finish(2, "n"));
+    assert_int_equal(claim("A", "n", ""), 0);
+}
+
+static void a_rejection_takes_what_builds_on_it(void **state)
+{
+    assert_true(submit("A", 1, 0) && submit("A", 1, 1) && submit("A", 1, 2) && submit("A", 1, 0));
+    assert_false(submit("B", 1, 1));
+    assert_false(decide(queue_approve, 4));
+    assert_true(decide(queue_reject, 1));
+    assert_true(is(2, ACTION_REJECTED) && is(3, ACTION_REJECTED) && is(4, ACTION_PENDING));
+    assert_false(submit("A", 1, 3));
+}
+
+static void a_revert_waits_for_what_builds_on_it_and_then_goes_first(void **state)
+{
+    assert_true(submit("A", 1, 0) && submit("A", 1, 1) && submit("A", 1, 0));
+    assert_false(decide(queue_revert, 1));
+    assert_true(decide(queue_approve, 1) && claim("A", "n", "") == 1 && finish(1, "n"));
+    assert_false(decide(queue_revert, 1));
+    assert_true(decide(queue_reject, 2) && decide(queue_approve, 3) && decide(queue_revert, 1));
+    assert_int_equal(claim("A", "n", ""), 1);
+    assert_true(finish_with(1, "n", (struct ending){ .error = "E" }) && is(1, ACTION_APPLIED));
+    assert_true(decide(queue_revert, 1) && claim("A", "n", "") == 1 && finish(1, "n"));
+    assert_true(is(1, ACTION_REVERTED));
 }
 
 enum { STEPS = 1000 };
@@ -162,40 +206,37 @@ static int pick(int count)
 
 static void model_attempt(struct model *model, int binding)
 {
-    long long id = claim(binding ? "B" : "A", "n", "");
+    int64_t id = claim(binding ? "B" : "A", "n", "");
     if (!id)
         return;
     assert_true(model->approved[id] && !model->applied[id]);
     assert_true(!model->needs[id] || model->applied[model->needs[id]]);
     for (int i = 1; i < id; i++)
-        assert_true(model->binding[i] != binding || model->applied[i] ||
-                    head_is(queue_find(&ledger, i), "rejected"));
+        assert_true(model->binding[i] != binding || model->applied[i] || is(i, ACTION_REJECTED));
     model->approved[id] = false;
     model->applied[id] = pick(3);
-    assert_true(run(queue_finish, "{'id':%lld,'token':'n','unsure':%s,%s}", id,
-                    pick(2) ? "true" : "false",
-                    model->applied[id] ? "'outcome':{}" : "'error':'E'"));
+    assert_true(finish_with(
+        id, "n", (struct ending){ .unsure = pick(2), .error = model->applied[id] ? NULL : "E" }));
 }
 
 static void model_step(struct model *model)
 {
     int binding = pick(2), choice = pick(8);
-    size_t count = json_array_size(ledger.open);
-    const json_t *head = json_array_get(ledger.open, (size_t)pick(count > 3 ? 3 : 1));
-    int id = head && pick(5) ? (int)head_id(head) : pick((int)ledger.last_id + 1);
-    bool was_pending = head_is(queue_find(&ledger, id), "pending");
+    const struct actions *open = ledger_open_actions(&ledger);
+    size_t count = open->count, index = (size_t)pick(count > 3 ? 3 : 1);
+    int id = count && pick(5) ? (int)open->at[index]->id : pick((int)ledger.last_id + 1);
+    bool was_pending = is(id, ACTION_PENDING);
     if (choice < 2 && count < 8) {
-        char *needs = id && pick(2) ? xasprintf("%d", id) : xstrdup("");
+        int needs = id && pick(2) ? id : 0;
         if (submit(binding ? "B" : "A", 1, needs)) {
             model->binding[ledger.last_id] = binding;
-            model->needs[ledger.last_id] = *needs ? id : 0;
+            model->needs[ledger.last_id] = needs;
         }
-        free(needs);
     } else if (choice < 4) {
-        model->approved[id] |= run(queue_approve, "{'ids':[%d]}", id) && was_pending;
-        model->approved[id] |= run(queue_retry, "{'ids':[%d]}", id);
+        model->approved[id] |= decide(queue_approve, id) && was_pending;
+        model->approved[id] |= decide(queue_retry, id);
     } else if (choice == 4 && !pick(3)) {
-        run(queue_reject, "{'ids':[%d]}", id);
+        decide(queue_reject, id);
     } else {
         model_attempt(model, binding);
     }
@@ -209,33 +250,29 @@ static void random_decisions_keep_the_order(void **state)
     for (int step = 0; step < STEPS; step++)
         model_step(&model);
     for (int id = 1; id <= ledger.last_id; id++) {
-        assert_int_equal(head_is(queue_find(&ledger, id), "applied"), model.applied[id]);
+        assert_int_equal(is(id, ACTION_APPLIED), model.applied[id]);
         applied += model.applied[id];
     }
     assert_true(applied > 20);
 }
 
-static struct grant grant;
+static struct allowed allowed;
 static size_t spent;
 
 /* The next attempt: `plan` is NULL unless it is the first. */
 static void begin_attempt(const char *plan, bool retried)
 {
-    struct grant old = grant;
-    json_t *requests = plan ? parse("%s", plan) : json_incref(old.plan);
-    grant_init(&grant, requests, plan ? NULL : old.journal, retried);
-    json_decref(requests);
-    grant_free(&old);
+    const struct proposal *proposal = plan ? READ(proposal, "{'requests':%s}", plan) : NULL;
+    allowed = proposal ? allowed_new(pool, proposal->requests, NULL, retried)
+                       : allowed_new(pool, allowed.plan, allowed.journal, retried);
 }
 
-static enum grant_verdict ask(const char *url, const char *body)
+static enum verdict ask(const char *url, const char *body)
 {
-    json_t *request =
-        json_pack("{ssssso}", "method", "POST", "url", url, "body", value_bytes(span_of(body)));
-    enum grant_verdict verdict = grant_spend(&grant, request, &spent, &fault);
-    if (verdict == GRANT_SEND)
-        json_object_set_new(json_array_get(grant.journal, spent), "serial", json_integer(1));
-    json_decref(request);
+    struct http_request request = { "POST", url, .body = span_of(body) };
+    enum verdict verdict = allowed_spend(&allowed, &request, &spent, &fault);
+    if (verdict == VERDICT_SEND)
+        allowed.journal->sent.at[spent]->serial = 1;
     return verdict;
 }
 
@@ -243,44 +280,45 @@ static void answer(int status)
 {
     json_t *reply =
         json_pack("{sis{}so}", "status", status, "headers", "body", value_bytes(SPAN("")));
-    grant_settle(&grant, spent, HTTP_ANSWERED, NULL, reply, ANSWER_RESULT);
+    journal_settle(allowed.journal, spent, &(struct delivery){ HTTP_ANSWERED, .reply = reply },
+                   ANSWER_RESULT);
     json_decref(reply);
 }
 
 static void a_request_must_fit_the_plan(void **state)
 {
     begin_attempt("[{'method':'POST','url':'https://a.test/{}/c?q=1','body':'eWVz'}]", false);
-    assert_int_equal(ask("https://a.test/7/c?q=1", "no"), GRANT_REFUSED);
-    assert_int_equal(ask("https://a.test/7/8/c?q=1", "yes"), GRANT_REFUSED);
-    assert_int_equal(ask("https://a.test/7/c?q=2", "yes"), GRANT_REFUSED);
-    assert_int_equal(ask("https://a.test/7/c?q=1", "yes"), GRANT_SEND);
+    assert_int_equal(ask("https://a.test/7/c?q=1", "no"), VERDICT_REFUSED);
+    assert_int_equal(ask("https://a.test/7/8/c?q=1", "yes"), VERDICT_REFUSED);
+    assert_int_equal(ask("https://a.test/7/c?q=2", "yes"), VERDICT_REFUSED);
+    assert_int_equal(ask("https://a.test/7/c?q=1", "yes"), VERDICT_SEND);
     answer(500);
-    assert_int_equal(ask("https://a.test/7/c?q=1", "yes"), GRANT_REFUSED);
+    assert_int_equal(ask("https://a.test/7/c?q=1", "yes"), VERDICT_REFUSED);
 }
 
 static void only_a_person_sends_again(void **state)
 {
     const char *url = "https://a.test/c";
     begin_attempt("[{'method':'POST','url':'https://a.test/c'}]", false);
-    assert_int_equal(ask(url, "x"), GRANT_SEND);
+    assert_int_equal(ask(url, "x"), VERDICT_SEND);
     answer(500);
     begin_attempt(NULL, false);
-    assert_int_equal(ask(url, "x"), GRANT_REPLAY);
+    assert_int_equal(ask(url, "x"), VERDICT_REPLAY);
     begin_attempt(NULL, true);
-    assert_int_equal(ask(url, "x"), GRANT_SEND);
+    assert_int_equal(ask(url, "x"), VERDICT_SEND);
     begin_attempt(NULL, false);
-    assert_int_equal(ask(url, "changed"), GRANT_REFUSED);
+    assert_int_equal(ask(url, "changed"), VERDICT_REFUSED);
 
     /* A refusal now says nothing of the one before. */
     begin_attempt(NULL, true);
-    assert_int_equal(ask(url, "x"), GRANT_SEND);
+    assert_int_equal(ask(url, "x"), VERDICT_SEND);
     answer(422);
-    assert_true(grant_has(&grant, "unknown"));
+    assert_true(journal_has(allowed.journal, SENT_UNKNOWN));
     begin_attempt(NULL, true);
-    assert_int_equal(ask(url, "x"), GRANT_SEND);
+    assert_int_equal(ask(url, "x"), VERDICT_SEND);
     answer(201);
     begin_attempt(NULL, true);
-    assert_int_equal(ask(url, "changed"), GRANT_REPLAY);
+    assert_int_equal(ask(url, "changed"), VERDICT_REPLAY);
 }
 
 static void alike_requests_are_told_apart(void **state)
@@ -289,25 +327,31 @@ static void alike_requests_are_told_apart(void **state)
     begin_attempt("[{'method':'POST','url':'https://a.test/c'},"
                   " {'method':'POST','url':'https://a.test/c'}]",
                   false);
-    assert_int_equal(ask(url, "first"), GRANT_SEND);
+    assert_int_equal(ask(url, "first"), VERDICT_SEND);
     answer(201);
     begin_attempt(NULL, false);
-    assert_int_equal(ask(url, "second"), GRANT_SEND);
+    assert_int_equal(ask(url, "second"), VERDICT_SEND);
     answer(504);
-    assert_true(grant_has(&grant, "unknown"));
-    assert_int_equal(ask(url, "first"), GRANT_REPLAY);
-    assert_int_equal(ask(url, "third"), GRANT_REFUSED);
+    assert_true(journal_has(allowed.journal, SENT_UNKNOWN));
+    assert_int_equal(ask(url, "first"), VERDICT_REPLAY);
+    assert_int_equal(ask(url, "third"), VERDICT_REFUSED);
 }
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, pool_tear_down)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_claim_fences_out_the_one_before, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_ledger_is_bounded, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(random_decisions_keep_the_order, set_up, tear_down),
-        cmocka_unit_test(a_request_must_fit_the_plan),
-        cmocka_unit_test(only_a_person_sends_again),
-        cmocka_unit_test(alike_requests_are_told_apart),
+        TEST(a_claim_fences_out_the_one_before),
+        TEST(a_ledger_is_bounded),
+        TEST(false_is_not_approved),
+        TEST(a_rule_approves_only_its_own_kind_in_its_turn),
+        TEST(a_rejection_takes_what_builds_on_it),
+        TEST(a_revert_waits_for_what_builds_on_it_and_then_goes_first),
+        TEST(random_decisions_keep_the_order),
+        POOLED(a_request_must_fit_the_plan),
+        POOLED(only_a_person_sends_again),
+        POOLED(alike_requests_are_told_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

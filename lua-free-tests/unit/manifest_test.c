@@ -36,7 +36,7 @@ static const char forge[] =
            "{'kind':'any','url':'{prefix}','reads':[{'method':'GET','url':'{prefix}/{...}'}],"
            "  'writes':[{'method':'*','url':'{prefix}/{...}'}]}]");
 
-static json_t *repo, *account;
+static struct scope repo[1], account[1];
 static struct fault fault;
 
 /* Lasts until the next call. */
@@ -59,15 +59,17 @@ static json_t *parse(const char *text)
 
 static int set_up(void **state)
 {
-    repo = parse("{'gatekeeper':'forge','service':{'site':'https://site.test','api':'" API "'},"
-                 "'resource':{'kind':'repo','url':'u','params':{'owner':'me','repo':'a b'}}}");
-    account = json_deep_copy(repo);
-    json_object_set_new(account, "resource", json_null());
+    static struct service service = { .site = "https://site.test", .api = API };
+    static struct resource resource = { .kind = "repo", .url = "u" };
+    service.record.type = &service_type;
+    resource.params = parse("{'owner':'me','repo':'a b'}");
+    *account = (struct scope){ "forge", .service = &service };
+    *repo = (struct scope){ "forge", .service = &service, .resource = &resource };
     return !gatekeeper_add(SPAN("forge"), span_of(xstrdup(quoted(forge))), &fault);
 }
 
 /* `headers` and `body` may be NULL. */
-static bool allows(const json_t *scope, enum access_kind access, const char *method,
+static bool allows(const struct scope *scope, enum access_kind access, const char *method,
                    const char *url, const char *headers, const char *body)
 {
     json_t *request = json_pack("{ssssso*}", "method", method, "url", url, "headers",
@@ -81,7 +83,7 @@ static bool allows(const json_t *scope, enum access_kind access, const char *met
     return allowed;
 }
 
-static bool gets(const json_t *scope, const char *url)
+static bool gets(const struct scope *scope, const char *url)
 {
     return allows(scope, ACCESS_READ, "GET", url, NULL, NULL);
 }
@@ -144,8 +146,9 @@ static void a_plan_has_holes_only_where_any_segment_fits(void **state)
 
 static void a_prefix_ends_on_a_segment(void **state)
 {
-    json_t *scope = parse("{'gatekeeper':'forge','resource':{'kind':'any','params':{}}}");
-    json_t *params = json_object_get(json_object_get(scope, "resource"), "params");
+    json_t *params = json_object();
+    struct resource resource = { .kind = "any", .params = params };
+    const struct scope *scope = &(struct scope){ "forge", .resource = &resource };
     json_object_set_new(params, "prefix", json_string(API "/v1"));
     assert_true(gets(scope, API "/v1") && gets(scope, API "/v1/") && gets(scope, API "/v1/a/b?c"));
     assert_false(gets(scope, API "/v10") || gets(scope, API "/v1%2Fa") || gets(scope, API "/"));
@@ -155,7 +158,7 @@ static void a_prefix_ends_on_a_segment(void **state)
     json_object_set_new(params, "prefix", json_string(API "/v1/"));
     assert_true(gets(scope, API "/v1/") && gets(scope, API "/v1/a"));
     assert_false(gets(scope, API "/v1"));
-    json_decref(scope);
+    json_decref(params);
 }
 
 static void a_declared_query_is_there_once(void **state)
@@ -198,14 +201,15 @@ static void a_declared_variable_has_the_resources_value(void **state)
 
 static bool calls_tool(enum access_kind access, const char *params)
 {
-    json_t *scope = json_deep_copy(repo);
-    json_object_set_new(json_object_get(scope, "resource"), "tools",
-                        parse("{'look':'read','send':'action'}"));
+    struct resource resource = *repo->resource;
+    resource.tools = parse("{'look':'read','send':'action'}");
+    const struct scope *scope =
+        &(struct scope){ "forge", .service = repo->service, .resource = &resource };
     char *body = xasprintf("{'method':'tools/call','params':%s}", params);
     bool allowed =
         allows(scope, access, "POST", API "/rpc", "{'content-type':'application/json'}", body);
     free(body);
-    json_decref(scope);
+    json_decref(resource.tools);
     return allowed;
 }
 

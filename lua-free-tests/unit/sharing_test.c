@@ -3,90 +3,87 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include <cmocka.h>
 
 #include "kernel/calls/method.h"
 #include "kernel/sharing/edits.h"
-#include "store/redis/query.h"
+#include "rules.h"
 
 /* A user's id and name are one letter, and the owner is "a". */
 enum { USERS = 8, GROUPS = 3, NOW = 1000 };
 
-static json_t *graph, *lost;
+static struct graph *graph;
+static struct texts lost;
 static struct fault fault;
 
 static int graph_new(void **state)
 {
-    graph = json_pack("{s{ssss}s[]s{}s{}}", "record", "owner", "a", "ownerName", "a", "grants",
-                      "people", "standings");
-    lost = json_object();
+    pool_set_up(state);
+    graph = READ(graph, "{}");
+    graph->gadget = RECORD_NEW(pool, gadget, .owner = "a", .owner_name = "a");
     return 0;
 }
 
-static int graph_free(void **state)
+static bool run(const char *user, edit_fn *fn, struct edit_input input)
 {
-    json_decref(graph);
-    json_decref(lost);
-    return 0;
-}
-
-/* Takes `input`. */
-static bool run(const char *user, edit_fn *fn, json_t *input)
-{
-    json_t *reach = graph_reach(graph);
-    struct edit edit = {
-        .graph = graph, .reach = reach, .user = user, .name = user, .input = input, .now = NOW
-    };
+    struct edit edit = { graph, graph_reach(graph), user, user, input, .now = NOW };
     bool ok = fn(&edit, &fault);
-    json_decref(reach);
-    reach = graph_reach(graph);
-    json_object_clear(lost);
-    graph_settle(graph, reach, lost);
-    json_decref(reach);
-    json_decref(edit.event);
-    json_decref(input);
+    lost = (struct texts){ 0 };
+    graph_settle(graph_reach(graph), &lost);
     return ok;
+}
+
+#define RUN(user, fn, ...) run(user, fn, (struct edit_input){ __VA_ARGS__ })
+
+static enum role role_called(const char *name)
+{
+    return text_equal(name, "build") ? ROLE_BUILD : ROLE_USE;
 }
 
 static bool share(const char *by, const char *to, const char *role)
 {
-    return run(by, edit_grant, json_pack("{ssssss}", "user", to, "name", to, "role", role));
+    return RUN(by, edit_grant, .user = to, .name = to, .role = role_called(role));
 }
 
 static bool withdraw(const char *by, const char *user)
 {
-    return run(by, edit_remove, json_pack("{ssss}", "user", user, "name", user));
+    return RUN(by, edit_remove, .user = user, .name = user);
 }
 
 /* Its key's hash is its id. */
 static void add_link(const char *by, const char *id, const char *role, int expires, int uses)
 {
-    assert_true(run(by, edit_grant,
-                    json_pack("{sssssssisi}", "link", id, "hash", id, "role", role, "expires",
-                              expires, "uses", uses)));
+    assert_true(RUN(by, edit_grant, .link = id, .hash = id, .role = role_called(role),
+                    .expires = expires, .uses = uses));
 }
 
 static bool redeem(const char *user, const char *hash)
 {
-    return run(user, edit_redeem, json_pack("{ss}", "hash", hash));
+    return RUN(user, edit_redeem, .hash = hash);
 }
 
-static void set_standing(const char *user, const char *text)
+static void set_standing(const char *user, json_t *groups, int expires, bool suspended)
 {
-    json_object_set_new(json_object_get(graph, "standings"), user, json_loads(text, 0, NULL));
+    ARRAY_REMOVE(graph->standings, ARRAY_FIND(graph->standings, user, user));
+    ARRAY_ADD(pool, graph->standings,
+              RECORD_NEW(pool, standing, .user = user, .name = user, .groups = groups,
+                         .expires = expires, .suspended = suspended));
+}
+
+static const char *letter(unsigned index)
+{
+    static const char *const letters[USERS] = { "a", "b", "c", "d", "e", "f", "g", "h" };
+    return letters[index];
 }
 
 /* One character for each user: Owner, Build, Use or nothing. */
 static const char *roles(void)
 {
     static char text[USERS + 1];
-    json_t *reach = graph_reach(graph);
-    for (int i = 0; i < USERS; i++)
-        text[i] = "-UBO"[role_of(json_object_get(reach, (char[]){ (char)('a' + i), '\0' }))];
-    json_decref(reach);
+    const struct reach *reach = graph_reach(graph);
+    for (unsigned i = 0; i < USERS; i++)
+        text[i] = "-UBO"[reach_role(reach, letter(i))];
     return text;
 }
 
@@ -97,7 +94,7 @@ static void a_cycle_keeps_nobody_in(void **state)
     assert_string_equal(roles(), "OBBB----");
     assert_true(withdraw("b", "c"));
     assert_string_equal(roles(), "OB------");
-    assert_int_equal(json_object_size(lost), 2);
+    assert_int_equal(lost.count, 2);
     assert_true(share("a", "d", "build"));
     assert_string_equal(roles(), "OBBB----");
 }
@@ -109,7 +106,7 @@ static void a_diamond_keeps_its_other_side(void **state)
     assert_string_equal(roles(), "OBBBB---");
     assert_true(withdraw("a", "b"));
     assert_string_equal(roles(), "O-BUU---");
-    assert_int_equal(json_object_size(lost), 1);
+    assert_int_equal(lost.count, 1);
     assert_true(withdraw("a", "c"));
     assert_string_equal(roles(), "O-------");
 }
@@ -134,23 +131,23 @@ static void a_builder_removes_only_their_own_grants(void **state)
     assert_false(withdraw("b", "a") || share("b", "a", "use") || share("b", "b", "use"));
     assert_true(share("b", "c", "build") && withdraw("a", "c"));
     assert_string_equal(roles(), "OB------");
-    assert_true(run("b", edit_leave, NULL));
-    assert_int_equal(json_object_size(json_object_get(graph, "people")), 0);
+    assert_true(RUN("b", edit_leave, 0));
+    assert_int_equal(graph->people.count, 0);
 }
 
 static void groups_and_suspensions_count_along_a_path(void **state)
 {
-    set_standing("b", "{\"groups\": {\"x\": true}, \"expires\": 7}");
-    set_standing("d", "{\"groups\": {\"y\": true}, \"expires\": 5}");
-    assert_true(run("a", edit_grant, json_pack("{ssss}", "group", "x", "role", "build")));
-    assert_true(run("b", edit_enter, NULL) && share("b", "c", "use"));
+    set_standing("b", parse("{'x':true}"), 7, false);
+    set_standing("d", parse("{'y':true}"), 5, false);
+    assert_true(RUN("a", edit_grant, .group = "x", .role = ROLE_BUILD));
+    assert_true(RUN("b", edit_enter, 0) && share("b", "c", "use"));
     assert_string_equal(roles(), "OBU-----");
     assert_int_equal(graph_expiry(graph), 7);
     assert_false(withdraw("a", "b"));
     assert_non_null(strstr(fault.message, "member of the group x"));
-    set_standing("a", "{\"suspended\": true}");
+    set_standing("a", NULL, 0, true);
     assert_string_equal(roles(), "OBU-----");
-    set_standing("b", "{\"groups\": {\"x\": true}, \"suspended\": true}");
+    set_standing("b", parse("{'x':true}"), 0, true);
     assert_string_equal(roles(), "O-------");
 }
 
@@ -167,7 +164,7 @@ static void a_link_limits_redeeming_and_hangs_from_its_maker(void **state)
 
     add_link("b", "open", "build", 0, 0);
     assert_true(redeem("e", "open") && redeem("f", "open") && withdraw("b", "e") &&
-                run("f", edit_leave, NULL));
+                RUN("f", edit_leave, 0));
     assert_false(redeem("e", "open"));
     assert_true(redeem("f", "open") && withdraw("a", "b"));
     assert_string_equal(roles(), "O-------");
@@ -176,7 +173,7 @@ static void a_link_limits_redeeming_and_hangs_from_its_maker(void **state)
 
 static bool transfer(const char *from, const char *to)
 {
-    return run("h", edit_transfer, json_pack("{ssssss}", "from", from, "user", to, "name", to));
+    return RUN("h", edit_transfer, .from = from, .user = to, .name = to);
 }
 
 static void a_transfer_keeps_all_but_the_old_owner(void **state)
@@ -188,44 +185,43 @@ static void a_transfer_keeps_all_but_the_old_owner(void **state)
     assert_string_equal(roles(), "OBBU----");
     assert_true(transfer("a", "b"));
     assert_string_equal(roles(), "-OBU----");
-    assert_non_null(json_object_get(lost, "a"));
-    assert_int_equal(json_array_size(json_object_get(graph, "grants")), 2);
+    assert_true(texts_have(&lost, "a"));
+    assert_int_equal(graph->grants.count, 2);
     assert_false(redeem("a", "link"));
 }
 
 static void a_prohibition_admits_nobody_new(void **state)
 {
     add_link("a", "link", "use", 0, 0);
-    json_object_set(json_object_get(graph, "record"), "sharingProhibited", json_true());
+    graph->gadget->sharing_prohibited = true;
     assert_false(share("a", "b", "use") || redeem("b", "link") || transfer("a", "b"));
     assert_string_equal(roles(), "O-------");
 }
 
 static void each_limit_is_exact(void **state)
 {
-    static const struct {
-        const char *kind;
+    struct grant to_user = { .user = "x" }, to_group = { .group = "x" }, link = { .link = "x" };
+    const struct {
+        struct grant *grant;
         int max;
-    } limits[] = { { "user", GRANTS_MAX }, { "group", GROUP_GRANTS_MAX } };
-    json_t *grants = json_object_get(graph, "grants");
+    } limits[] = { { &to_user, GRANTS_MAX }, { &to_group, GROUP_GRANTS_MAX } };
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         for (int count = 1; count <= limits[i].max + 1; count++) {
-            json_array_append_new(grants, json_pack("{ss}", limits[i].kind, "x"));
+            ARRAY_ADD(pool, graph->grants, limits[i].grant);
             assert_int_equal(graph_fits(graph, &fault), count <= limits[i].max);
         }
-        json_array_clear(grants);
+        graph->grants.count = 0;
     }
-    json_t *guests = json_object(), *sets[] = { guests, json_object_get(graph, "people") };
-    json_array_append_new(grants, json_pack("{so}", "guests", guests));
-    for (size_t i = 0; i < COUNT_OF(sets); i++) {
-        int max = i ? PEOPLE_MAX : GUESTS_MAX;
-        for (int count = 1; count <= max + 1; count++) {
-            char id[16];
-            (void)snprintf(id, sizeof id, "%d", count);
-            json_object_set(sets[i], id, json_true());
-            assert_int_equal(graph_fits(graph, &fault), count <= max);
-        }
-        json_object_clear(sets[i]);
+    ARRAY_ADD(pool, graph->grants, &link);
+    for (int count = 1; count <= GUESTS_MAX + 1; count++) {
+        ARRAY_ADD(pool, link.guests,
+                  RECORD_NEW(pool, guest, .user = pool_printf(pool, "%d", count)));
+        assert_int_equal(graph_fits(graph, &fault), count <= GUESTS_MAX);
+    }
+    link.guests.count = 0;
+    for (int count = 1; count <= PEOPLE_MAX + 1; count++) {
+        graph_add_person(graph, pool_printf(pool, "%d", count), "x");
+        assert_int_equal(graph_fits(graph, &fault), count <= PEOPLE_MAX);
     }
 }
 
@@ -257,15 +253,9 @@ static unsigned pick(unsigned below)
     return (unsigned)(seed >> 33) % below;
 }
 
-static const char *letter(unsigned index)
-{
-    static const char *const letters[USERS] = { "a", "b", "c", "d", "e", "f", "g", "h" };
-    return letters[index];
-}
-
 static void add_random_standing(struct model *model, unsigned user)
 {
-    json_t *groups = json_object();
+    json_t *groups = parse("{}");
     for (unsigned group = 0; group < GROUPS; group++) {
         if (pick(4))
             continue;
@@ -274,26 +264,26 @@ static void add_random_standing(struct model *model, unsigned user)
     }
     bool suspended = !pick(8);
     model->suspended |= (unsigned)suspended << user;
-    json_object_set_new(
-        json_object_get(graph, "standings"), letter(user),
-        json_pack("{soso*}", "groups", groups, "suspended", suspended ? json_true() : NULL));
+    set_standing(letter(user), groups, 0, suspended);
 }
 
 static void add_random_grant(struct model *model)
 {
     unsigned by = pick(4) ? pick(USERS) : 0, kind = pick(4), one = pick(USERS), to = 1U << one;
     enum role role = pick(3) ? ROLE_BUILD : ROLE_USE;
-    json_t *grant = json_pack("{ssss}", "by", letter(by), "role", role_name(role));
+    struct grant *grant = RECORD_NEW(pool, grant, .by = letter(by), .role = role);
     if (kind == 0) {
         to = model->members[one % GROUPS];
-        json_object_set_new(grant, "group", json_string(letter(one % GROUPS)));
+        grant->group = letter(one % GROUPS);
     } else if (kind == 1) {
-        json_object_update_new(grant, json_pack("{sss{sbsb}}", "link", "id", "guests", letter(one),
-                                                1, letter((one + 1) % USERS), 0));
+        grant->link = "id";
+        ARRAY_ADD(pool, grant->guests,
+                  RECORD_NEW(pool, guest, .user = letter(one), .admitted = true));
+        ARRAY_ADD(pool, grant->guests, RECORD_NEW(pool, guest, .user = letter((one + 1) % USERS)));
     } else {
-        json_object_set_new(grant, "user", json_string(letter(one)));
+        grant->user = letter(one);
     }
-    json_array_append_new(json_object_get(graph, "grants"), grant);
+    ARRAY_ADD(pool, graph->grants, grant);
     model->edges[model->count].by = by;
     model->edges[model->count].to = to;
     model->edges[model->count++].role = role;
@@ -317,7 +307,7 @@ static void random_graphs_agree_with_the_model(void **state)
     unsigned seen[ROLE_OWNER + 1] = { 0 };
     for (int round = 0; round < 3000; round++) {
         struct model model = { 0 };
-        json_array_clear(json_object_get(graph, "grants"));
+        graph->grants.count = 0;
         for (unsigned user = 0; user < USERS; user++)
             add_random_standing(&model, user);
         for (unsigned count = 1 + pick(EDGES_MAX); count--;)
@@ -325,24 +315,21 @@ static void random_graphs_agree_with_the_model(void **state)
         enum role best[USERS] = { ROLE_NONE };
         model_roles(&model, best);
 
-        json_t *reach = graph_reach(graph);
+        const struct reach *reach = graph_reach(graph);
         for (unsigned user = 0; user < USERS; user++) {
-            const json_t *found = json_object_get(reach, letter(user));
-            assert_int_equal(role_of(found), best[user]);
+            const struct reached *found = reach_find(reach, letter(user));
+            assert_int_equal(reach_role(reach, letter(user)), best[user]);
             seen[best[user]]++;
             /* The path shown must end at the owner, and give that role. */
-            int steps = 0;
-            for (const json_t *grant; (grant = json_object_get(found, "grant"));
-                 found = json_object_get(reach, record_string(grant, "by")))
-                assert_true(role_of(grant) >= best[user] && ++steps < USERS);
-            assert_int_equal(role_of(found), best[user] ? ROLE_OWNER : ROLE_NONE);
+            for (int steps = 0; found && found->grant; found = reach_find(reach, found->grant->by))
+                assert_true(found->grant->role >= best[user] && ++steps < USERS);
+            assert_int_equal(found ? found->role : ROLE_NONE, best[user] ? ROLE_OWNER : ROLE_NONE);
         }
-        json_decref(reach);
     }
     assert_true(seen[ROLE_NONE] > 1000 && seen[ROLE_USE] > 1000 && seen[ROLE_BUILD] > 1000);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, graph_new, graph_free)
+#define TEST(name) cmocka_unit_test_setup_teardown(name, graph_new, pool_tear_down)
 
 int main(void)
 {

@@ -17,7 +17,9 @@
 struct instance {
     char id[ID_SIZE]; /* the binding's, and the key in `by_id`; or one of its own */
     struct list link;
-    json_t *binding;
+    struct pool *pool;
+    struct binding *binding;
+    struct inquiry *inquiry; /* or NULL */
     struct actor *actor;
     bool has_host;
     struct timer idle;
@@ -29,12 +31,12 @@ static struct list instances = LIST_OF(instances);
 static void on_log(void *arg, struct span level, struct span text)
 {
     const struct instance *instance = arg;
-    const char *gadget = record_string(instance->binding, "gadget");
+    const char *gadget = instance->binding->gadget;
     struct buf line = { 0 };
-    buf_printf(&line, "env.%s: ", record_string(instance->binding, "name"));
+    buf_printf(&line, "env.%s: ", or_empty(instance->binding->name));
     buf_put_span(&line, text);
     /* Any other actor may hold what the gadget's observers have not been verified against. */
-    if (json_object_get(instance->binding, "id"))
+    if (instance->binding->id)
         log_append(gadget, LOG_SERVER, level, buf_span(&line));
     buf_free(&line);
 }
@@ -48,7 +50,7 @@ static void idle_too_long(void *arg)
 static void on_idle(void *arg)
 {
     struct instance *instance = arg;
-    bool kept = json_object_get(instance->binding, "id");
+    bool kept = instance->binding->id;
     slot_set_idle(actor_slot(instance->actor), true);
     timer_start(&instance->idle, kept ? settings.idle_timeout_ms : 0, idle_too_long, instance);
 }
@@ -57,7 +59,7 @@ static void instance_free(void *arg)
 {
     struct instance *instance = arg;
     actor_free(instance->actor);
-    json_decref(instance->binding);
+    pool_unref(instance->pool);
     timer_stop(&instance->idle);
     free(instance);
 }
@@ -81,42 +83,44 @@ static void on_connect(void *arg, struct span name, struct end *session)
     }
     instance->has_host = true;
     struct rpc_limits limits = control_limits();
-    struct cap *host = host_serve(instance->binding);
+    struct cap *host = host_serve(instance->binding, instance->inquiry);
     session_join(session,
                  port_end_new(&(struct port_end_config){ .main = host, .limits = &limits }, NULL));
     cap_unref(host);
 }
 
-static struct instance *instance_start(json_t *binding, struct fault *fault)
+static struct instance *instance_start(const struct binding *binding, struct inquiry *inquiry,
+                                       struct fault *fault)
 {
     /* With no `request` handler, any use of storage kills it. */
     static const struct actor_events events = {
         .log = on_log, .idle = on_idle, .stopped = on_stopped, .connect = on_connect
     };
-    const char *name = record_string(binding, "gatekeeper");
+    const char *name = binding->scope.gatekeeper;
     const struct gatekeeper *gatekeeper = gatekeeper_find(span_of(name));
     struct instance *instance = xcalloc(1, sizeof *instance);
     if (gatekeeper)
         instance->actor = actor_spawn(&events, instance, fault);
     else
         fault_set(fault, FAULT_UNAVAILABLE, "The gatekeeper %s is not installed.", name);
-    if (!instance->actor ||
-        !slot_assign(actor_slot(instance->actor), record_string(binding, "user"), fault)) {
+    if (!instance->actor || !slot_assign(actor_slot(instance->actor), binding->scope.user, fault)) {
         if (instance->actor)
             actor_free(instance->actor);
         free(instance);
         return NULL;
     }
-    instance->binding = json_incref(binding);
-    id_copy(instance->id, record_string(binding, "id"));
+    instance->pool = pool_new();
+    instance->binding = record_copy(instance->pool, &binding->record);
+    instance->inquiry = KEEP(instance, inquiry);
+    id_copy(instance->id, or_empty(binding->id));
     if (!*instance->id)
         id_generate(instance->id, sizeof instance->id);
     tsearch(instance, &by_id, id_compare);
     list_append(&instances, &instance->link);
 
-    json_t *config = json_pack("{sO?sO?sb}", "resource", json_object_get(binding, "resource"),
-                               "service", json_object_get(binding, "service"), "anonymous",
-                               !*record_string(binding, "account"));
+    json_t *config = json_pack(
+        "{sO?sO?sb}", "resource", resource_json(instance->pool, binding->scope.resource), "service",
+        service_json(instance->pool, binding->scope.service), "anonymous", !binding->scope.account);
     actor_add_file(instance->actor, "server.js", gatekeeper->code);
     actor_start_gatekeeper(instance->actor, config);
     json_decref(config);
@@ -124,10 +128,11 @@ static struct instance *instance_start(json_t *binding, struct fault *fault)
 }
 
 /* The end is to be joined or discarded at once. NULL, with `fault`, if there is none to be had. */
-static struct end *instance_open(json_t *binding, enum session_kind kind, struct fault *fault)
+static struct end *instance_open(const struct binding *binding, struct inquiry *inquiry,
+                                 enum session_kind kind, struct fault *fault)
 {
-    struct instance **found = tfind(record_string(binding, "id"), &by_id, id_compare);
-    struct instance *instance = found ? *found : instance_start(binding, fault);
+    struct instance **found = tfind(or_empty(binding->id), &by_id, id_compare);
+    struct instance *instance = found ? *found : instance_start(binding, inquiry, fault);
     if (!instance)
         return NULL;
     timer_stop(&instance->idle);
@@ -135,10 +140,10 @@ static struct end *instance_open(json_t *binding, enum session_kind kind, struct
     return actor_open_session(instance->actor, kind);
 }
 
-static void connect_got_binding(void *session, const struct fault *fault, json_t *binding)
+static void connect_got_binding(void *session, const struct fault *fault, struct binding *binding)
 {
     struct fault problem;
-    struct end *other = fault ? NULL : instance_open(binding, SESSION_SOCKET, &problem);
+    struct end *other = fault ? NULL : instance_open(binding, NULL, SESSION_SOCKET, &problem);
     if (other)
         session_join(session, other);
     else
@@ -151,11 +156,11 @@ void gatekeeper_connect(const char *gadget, struct span name, struct end *sessio
 }
 
 /* Each call has a session of its own, so that a gatekeeper with no sessions is an idle one. */
-void gatekeeper_call(json_t *binding, const char *method, json_t *args, uint64_t timeout_ms,
-                     value_cb *done, void *arg)
+void gatekeeper_call(const struct binding *binding, struct inquiry *inquiry, const char *method,
+                     json_t *args, uint64_t timeout_ms, value_cb *done, void *arg)
 {
     struct fault fault;
-    struct end *session = instance_open(binding, SESSION_CONTROL, &fault);
+    struct end *session = instance_open(binding, inquiry, SESSION_CONTROL, &fault);
     if (!session) {
         json_decref(args);
         value_refuse(done, arg, &fault);
@@ -164,12 +169,17 @@ void gatekeeper_call(json_t *binding, const char *method, json_t *args, uint64_t
     control_call(session, method, args, timeout_ms, done, arg);
 }
 
-void gatekeepers_stop(const char *member, const char *value, const char *reason)
+void gatekeepers_stop(enum gatekeeper_choice by, const char *id, const char *reason)
 {
     for (struct list *link = instances.next, *next; link != &instances; link = next) {
         next = link->next;
         const struct instance *instance = CONTAINER_OF(link, struct instance, link);
-        if (strcmp(record_string(instance->binding, member), value) == 0)
+        const struct binding *binding = instance->binding;
+        const char *ids[] = { [BY_BINDING] = binding->id,
+                              [BY_GADGET] = binding->gadget,
+                              [BY_GATEKEEPER] = binding->scope.gatekeeper,
+                              [BY_ACCOUNT] = binding->scope.account };
+        if (text_equal(ids[by], id))
             actor_stop(instance->actor, CLOSE_ACCESS_REMOVED, reason);
     }
 }

@@ -7,13 +7,14 @@
 
 #include "cosd/channels/end.h"
 #include "data/fault.h"
+#include "kernel/core/kernel.h"
 
 /* Joins or refuses a session that a gadget's actor has opened to `env[name]`. */
 void gatekeeper_connect(const char *gadget, struct span name, struct end *session);
 
 /* As kernel/core/kernel.h describes them. */
-void gatekeeper_call(json_t *binding, const char *method, json_t *args, uint64_t timeout_ms,
-                     value_cb *done, void *arg);
-void gatekeepers_stop(const char *member, const char *value, const char *reason);
+void gatekeeper_call(const struct binding *binding, struct inquiry *inquiry, const char *method,
+                     json_t *args, uint64_t timeout_ms, value_cb *done, void *arg);
+void gatekeepers_stop(enum gatekeeper_choice by, const char *id, const char *reason);
 
 #endif

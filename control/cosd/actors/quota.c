@@ -108,14 +108,14 @@ static struct owner_usage *usage_of(const char *owner)
     return usage;
 }
 
-static void quota_got_record(void *arg, const struct fault *fault, json_t *record)
+static void quota_got_record(void *arg, const struct fault *fault, struct gadget *record)
 {
     struct quota *quota = arg;
     if (!record) {
         quota_admit(quota, NULL, fault ? fault : &fault_no_gadget);
         return;
     }
-    struct owner_usage *usage = usage_of(record_string(record, "owner"));
+    struct owner_usage *usage = usage_of(record->owner);
     usage_count_if_due(usage);
     if (usage->sizes)
         quota_admit(quota, usage, NULL);

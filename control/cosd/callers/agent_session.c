@@ -79,14 +79,14 @@ static void relay_connected(void *arg, const struct fault *fault, struct end *se
     session_join(waiting, &relay->near);
 }
 
-static void relay_viewed(void *arg, const struct fault *fault, json_t *record)
+static void relay_viewed(void *arg, const struct fault *fault, struct access *access)
 {
     struct relay *relay = arg;
     if (fault) {
         relay_connected(relay, fault, NULL);
         return;
     }
-    pass_hold(&relay->pass, relay->agent, record, pass_ended);
+    pass_hold(&relay->pass, relay->agent, access, pass_ended);
     locate_connect(relay->pass.gadget, SESSION_SOCKET, relay_connected, relay);
 }
 

@@ -320,10 +320,10 @@ static void request_pass_ended(struct pass *pass, uint16_t code, const char *rea
     request_abort(CONTAINER_OF(pass, struct request, pass), code, reason);
 }
 
-void request_hold_pass(struct request *request, const json_t *record)
+void request_hold_pass(struct request *request, const struct access *access)
 {
     if (request->channels)
-        pass_hold(&request->pass, request->who, record, request_pass_ended);
+        pass_hold(&request->pass, request->who, access, request_pass_ended);
 }
 
 void request_show_presence(struct request *request)

@@ -66,7 +66,7 @@ void request_set(struct request *request, const char *name, struct span value);
 void request_set_principal(struct request *request, struct principal *who);
 
 /* From now on it also ends with its access to a gadget. `record` is what gadget_open() gave. */
-void request_hold_pass(struct request *request, const json_t *record);
+void request_hold_pass(struct request *request, const struct access *access);
 
 /* From now on, if it is a person's WebSocket, it counts them as present in its gadget. */
 void request_show_presence(struct request *request);

@@ -28,7 +28,7 @@ struct export_job {
     void *arg;
 
     struct request *request; /* until it is answered */
-    json_t *record, *format;
+    json_t *title, *format;
     struct end end; /* joined to the request from then on */
     int64_t credit;
     bool reading;
@@ -40,7 +40,7 @@ static void job_free(struct export_job *job)
         port_end_close(job->session);
     cap_unref(job->handler);
     cap_unref(job->download);
-    json_decref(job->record);
+    json_decref(job->title);
     json_decref(job->format);
     loop_free_later(job);
 }
@@ -106,7 +106,7 @@ static void download_fail(struct export_job *job, const struct fault *fault)
 static void set_headers(const struct export_job *job)
 {
     const char *extension = record_string(job->format, "fileExtension");
-    struct span title = utf8_prefix(span_of(record_string(job->record, "title")), FILE_NAME_MAX);
+    struct span title = utf8_prefix(value_span(job->title), FILE_NAME_MAX);
     struct buf value = { 0 };
     buf_printf(&value, "attachment; filename=\"export%s\"; filename*=UTF-8''", extension);
     for (uint8_t byte; span_take_u8(&title, &byte);)
@@ -183,7 +183,7 @@ static void download_listed(void *arg, const struct fault *fault, json_t *format
     }
 }
 
-static void download_got_record(void *request, const struct fault *fault, json_t *record)
+static void download_opened(void *request, const struct fault *fault, struct access *access)
 {
     if (fault) {
         request_fail(request, fault);
@@ -193,15 +193,15 @@ static void download_got_record(void *request, const struct fault *fault, json_t
     *job = (struct export_job){ .listed = download_listed,
                                 .arg = job,
                                 .request = request,
-                                .record = json_incref(record),
+                                .title = json_string(access->gadget->title),
                                 .end.receive = download_receive,
                                 .credit = CHANNEL_WINDOW };
-    request_hold_pass(request, record);
+    request_hold_pass(request, access);
     request_set(request, "gadget", span_of(job->request->gadget));
     locate_connect(job->request->gadget, SESSION_CONTROL, list_connected, job);
 }
 
 void serve_export(struct request *request)
 {
-    gadget_visit(request->who, span_of(request->gadget), download_got_record, request);
+    gadget_visit(request->who, span_of(request->gadget), download_opened, request);
 }

@@ -95,7 +95,7 @@ static void serve_logout(struct request *request)
         logout_finish(request, NULL, NULL);
 }
 
-static void shell_got_record(void *arg, const struct fault *fault, json_t *record)
+static void shell_opened(void *arg, const struct fault *fault, struct access *access)
 {
     struct request *request = arg;
     if (fault) {
@@ -104,20 +104,20 @@ static void shell_got_record(void *arg, const struct fault *fault, json_t *recor
     }
     request_set(request, "gadget", span_of(request->gadget));
     request_set(request, "page", SPAN("shell"));
-    request_set(request, "title", span_of(record_string(record, "title")));
+    request_set(request, "title", span_of(access->gadget->title));
     request_finish(request, 200);
 }
 
 static void serve_shell(struct request *request)
 {
-    gadget_visit(request->who, span_of(request->gadget), shell_got_record, request);
+    gadget_visit(request->who, span_of(request->gadget), shell_opened, request);
 }
 
-static void app_got_record(void *arg, const struct fault *fault, json_t *record)
+static void app_opened(void *arg, const struct fault *fault, struct access *access)
 {
     struct request *request = arg;
     if (!fault) {
-        id_copy(request->gadget, record_string(record, "id"));
+        id_copy(request->gadget, access->gadget->id);
         serve_shell(request);
     } else if (fault->code == FAULT_INVALID) {
         request_refuse(request, 409, fault->message);
@@ -131,7 +131,7 @@ static void serve_app(struct request *request)
 {
     struct span blueprint = request_field(request, "app");
     if (blueprint.len)
-        app_open(request->who, blueprint, app_got_record, request);
+        app_open(request->who, blueprint, app_opened, request);
     else
         request_refuse(request, 404, "There is no such page.");
 }
@@ -148,7 +148,7 @@ static void rpc_connected(void *arg, const struct fault *fault, struct end *sess
     resume_join(request, session, settings.max_message);
 }
 
-static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
+static void rpc_opened(void *arg, const struct fault *fault, struct access *access)
 {
     struct request *request = arg;
     if (fault) {
@@ -156,7 +156,7 @@ static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
         return;
     }
     request_set(request, "gadget", span_of(request->gadget));
-    request_hold_pass(request, record);
+    request_hold_pass(request, access);
     request_show_presence(request);
     if (resume_serve(request))
         return;
@@ -166,7 +166,7 @@ static void rpc_got_record(void *arg, const struct fault *fault, json_t *record)
 
 static void serve_rpc(struct request *request)
 {
-    gadget_visit(request->who, span_of(request->gadget), rpc_got_record, request);
+    gadget_visit(request->who, span_of(request->gadget), rpc_opened, request);
 }
 
 enum verb { VERB_GET = 1, VERB_POST = 2, VERB_SOCKET = 4, VERB_OTHER = 8 };

@@ -53,7 +53,7 @@ static void disconnect_stored(void *arg, const struct fault *fault, struct accou
 {
     struct disconnection *op = arg;
     if (!fault)
-        kernel.gatekeepers_stop("account", op->id, fault_disconnected.message);
+        kernel.gatekeepers_stop(BY_ACCOUNT, op->id, fault_disconnected.message);
     op_end(op, fault);
 }
 
@@ -77,7 +77,7 @@ json_t *account_metadata(const struct account *account)
 void account_log(struct account_list *list, const struct principal *who, const char *event,
                  const struct account *account)
 {
-    list->entry = event_entry(list->pool, who,
+    list->entry = audit_entry(list->pool, who,
                               (struct event){ .name = event,
                                               .account = account->id,
                                               .gatekeeper = account->gatekeeper,

@@ -7,106 +7,93 @@
 #include "kernel/manifests/template.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
+#include "store/redis/query.h"
 #include "store/users/accounts.h"
 
 struct search {
-    char user[ID_SIZE], account[ID_SIZE];
+    OP_HEADER;
+    const char *user, *user_name;
+    const char *account;           /* or NULL */
     const struct gatekeeper *only; /* or NULL */
     bool anonymous;
-    char *url; /* normalised */
-    json_t *accounts;
-    json_t *found;                  /* an array of scopes */
+    const char *url; /* normalised */
+    struct accounts accounts;
+    struct bindings found;
     const struct gatekeeper *owner; /* of the site that the URL is on */
-    value_cb *done;
-    void *arg;
 };
 
-static json_t *service_of(const json_t *record)
+static struct service *service_at(struct pool *pool, const char *site, const char *api)
 {
-    json_t *api = json_object_get(record, "api");
-    return api ? json_pack("{sOsO}", "site", json_object_get(record, "site"), "api", api) : NULL;
+    return api ? RECORD_NEW(pool, service, .site = site, .api = api) : NULL;
 }
 
-json_t *scope_of_account(const json_t *account)
+struct scope scope_of_account(const struct account *account)
 {
-    return json_pack("{sssssssnso?}", "gatekeeper", record_string(account, "gatekeeper"), "user",
-                     record_string(account, "user"), "account", record_string(account, "id"),
-                     "resource", "service", service_of(account));
+    return (struct scope){ .gatekeeper = account->gatekeeper,
+                           .user = account->user,
+                           .account = account->id,
+                           .service = service_at(account->pool, account->site, account->api) };
 }
 
 /* However it was pasted, the resource gets the URL of its kind's own template. */
-static json_t *match_kind(const json_t *kind, json_t *service, struct span url)
+static struct resource *match_kind(struct pool *pool, const struct resource_kind *kind,
+                                   json_t *service, struct span url)
 {
-    const json_t *aliases = json_object_get(kind, "aliases");
-    const char *pattern = record_string(kind, "url");
-    json_t *resource = template_bind(pattern, service, url);
-    if (resource)
-        return resource;
-    for (size_t i = 0; !resource && i < json_array_size(aliases); i++)
-        resource = template_bind(json_string_value(json_array_get(aliases, i)), service, url);
-    if (resource)
-        json_object_set_new(resource, "url",
-                            template_fill(pattern, service, json_object_get(resource, "params")));
-    return resource;
+    json_t *own = template_bind(kind->url, service, url), *match = own;
+    for (size_t i = 0; !match && i < json_array_size(kind->aliases); i++)
+        match = template_bind(json_string_value(json_array_get(kind->aliases, i)), service, url);
+    if (!pool_take(pool, match))
+        return NULL;
+    json_t *params = json_object_get(match, "params");
+    json_t *text = own ? json_object_get(own, "url")
+                       : pool_take(pool, template_fill(kind->url, service, params));
+    return RECORD_NEW(pool, resource, .kind = kind->kind, .url = json_string_value(text),
+                      .params = params);
 }
 
-/* The first of the gatekeeper's resources that the URL names, among its prefixes or the others. */
-static json_t *match_resource(const struct gatekeeper *gatekeeper, json_t *service, struct span url,
-                              bool prefixes)
-{
-    const json_t *kinds = json_object_get(gatekeeper->manifest, "resources");
-    json_t *resource = NULL;
-    for (size_t i = 0; !resource && i < json_array_size(kinds); i++) {
-        const json_t *kind = json_array_get(kinds, i);
-        const char *pattern = record_string(kind, "url");
-        if ((strcmp(pattern, "{prefix}") == 0) == prefixes)
-            resource = match_kind(kind, service, url);
-        json_object_set(resource, "kind", json_object_get(kind, "kind"));
-    }
-    return resource;
-}
-
-/* With no `account`, it tries the gatekeeper's own site. */
+/* With no `account`, it tries the gatekeeper's own site. It takes the first kind that fits. */
 static void try_account(struct search *search, const struct gatekeeper *gatekeeper,
-                        const json_t *account, bool prefixes)
+                        const struct account *account, bool prefixes)
 {
     struct span url = url_split(search->url).without_query;
-    const json_t *place = account ? account : json_object_get(gatekeeper->manifest, "service");
-    json_t *service = service_of(place);
-    bool on_site = url_is_within(url, span_of(record_string(place, "site"))) ||
-                   url_is_within(url, span_of(record_string(place, "api")));
+    const struct service *own = gatekeeper->service;
+    const char *site = account ? account->site : own ? own->site : NULL;
+    const char *api = account ? account->api : own ? own->api : NULL;
+    struct service *service = service_at(search->pool, site, api);
+    bool on_site =
+        url_is_within(url, span_of(or_empty(site))) || url_is_within(url, span_of(or_empty(api)));
     if (service && on_site && !search->owner)
         search->owner = gatekeeper;
     /* Nothing but its site bounds where a prefix would send an account's credential. */
-    json_t *resource = account && (prefixes || !service) && !on_site
-                           ? NULL
-                           : match_resource(gatekeeper, service, url, prefixes);
+    if (account && (prefixes || !service) && !on_site)
+        return;
+    struct resource *resource = NULL;
+    FOR_EACH (kind, gatekeeper->resources)
+        if (!resource && text_equal(kind->url, "{prefix}") == prefixes)
+            resource = match_kind(search->pool, kind, service_json(search->pool, service), url);
+    struct scope scope = { gatekeeper->name,  search->user,
+                           search->user_name, account ? account->id : NULL,
+                           resource,          service };
     if (resource)
-        json_array_append_new(search->found,
-                              json_pack("{sssssO?sosO?}", "gatekeeper", gatekeeper->name, "user",
-                                        search->user, "account", json_object_get(account, "id"),
-                                        "resource", resource, "service", service));
-    json_decref(service);
+        ARRAY_ADD(search->pool, search->found, RECORD_NEW(search->pool, binding, .scope = scope));
 }
 
 static void try_gatekeeper(struct search *search, const struct gatekeeper *gatekeeper,
                            bool prefixes)
 {
-    for (size_t i = 0; i < json_array_size(search->accounts); i++) {
-        const json_t *account = json_array_get(search->accounts, i);
-        if (gatekeeper_of(account) == gatekeeper && gatekeeper->sign_in != SIGN_IN_NONE &&
-            (!*search->account || strcmp(record_string(account, "id"), search->account) == 0))
+    FOR_EACH (account, search->accounts)
+        if (text_equal(account->gatekeeper, gatekeeper->name) &&
+            gatekeeper->sign_in != SIGN_IN_NONE &&
+            (!search->account || text_equal(account->id, search->account)))
             try_account(search, gatekeeper, account, prefixes);
-    }
-    if (!json_array_size(search->found) &&
-        (!*search->account || gatekeeper->sign_in == SIGN_IN_NONE))
+    if (!search->found.count && (!search->account || gatekeeper->sign_in == SIGN_IN_NONE))
         try_account(search, gatekeeper, NULL, prefixes);
 }
 
 static void try_all(struct search *search, bool prefixes)
 {
     const struct gatekeeper *gatekeeper;
-    for (size_t i = 0; !json_array_size(search->found) && (gatekeeper = gatekeeper_at(i)); i++)
+    for (size_t i = 0; !search->found.count && (gatekeeper = gatekeeper_at(i)); i++)
         if (!search->only || search->only == gatekeeper)
             try_gatekeeper(search, gatekeeper, prefixes);
 }
@@ -117,8 +104,8 @@ static const struct fault *explain_no_match(const struct search *search, struct 
         return fault_set(fault, FAULT_INVALID, "%.400s is not a resource of %s%s.", search->url,
                          search->only->title,
                          search->only->sign_in == SIGN_IN_NONE ? ""
-                         : *search->account                    ? " at that account's site"
-                                            : " at a site that you have connected");
+                         : search->account                     ? " at that account's site"
+                                           : " at a site that you have connected");
     if (search->owner)
         return fault_set(
             fault, FAULT_INVALID,
@@ -130,50 +117,46 @@ static const struct fault *explain_no_match(const struct search *search, struct 
 
 static const struct fault *search_accounts(struct search *search, struct fault *fault)
 {
-    if (*search->account) {
-        const json_t *account = accounts_find(search->accounts, search->account);
-        if (!gatekeeper_of(account) || (search->only && search->only != gatekeeper_of(account)))
+    if (search->account) {
+        const struct account *account = ARRAY_FIND(search->accounts, id, search->account);
+        const struct gatekeeper *its = account ? gatekeeper_named(account->gatekeeper) : NULL;
+        if (!its || (search->only && search->only != its))
             return &fault_no_account;
-        search->only = gatekeeper_of(account);
+        search->only = its;
     }
     try_all(search, false);
     if (search->only || !search->owner)
         try_all(search, true);
-    const json_t *scope = json_array_get(search->found, 0);
-    if (!scope)
+    if (!search->found.count)
         return explain_no_match(search, fault);
-    const struct gatekeeper *gatekeeper =
-        gatekeeper_offered(span_of(record_string(scope, "gatekeeper")), fault);
+    const struct scope *scope = &search->found.at[0]->scope;
+    const struct gatekeeper *gatekeeper = gatekeeper_offered(span_of(scope->gatekeeper), fault);
     if (!gatekeeper)
         return fault;
-    if (gatekeeper->sign_in == SIGN_IN_REQUIRED && !*record_string(scope, "account"))
+    if (gatekeeper->sign_in == SIGN_IN_REQUIRED && !scope->account)
         return fault_set(fault, FAULT_DENIED, "Connect an account with %s first.",
                          gatekeeper->title);
-    if (json_array_size(search->found) > 1)
+    if (search->found.count > 1)
         return fault_set(fault, FAULT_INVALID,
                          "You have several accounts with %s at that site; choose one.",
                          gatekeeper->title);
     /* Dropping the query would grant more than was pasted. */
-    const json_t *params = json_object_get(json_object_get(scope, "resource"), "params");
-    if (json_object_get(params, "prefix") && url_split(search->url).query.len)
+    const char *prefix = record_string(scope->resource->params, "prefix");
+    if (*prefix && url_split(search->url).query.len)
         return fault_set(fault, FAULT_INVALID,
                          "A URL prefix cannot have a query. To grant all of it, bind %.400s",
-                         record_string(params, "prefix"));
+                         prefix);
     return NULL;
 }
 
 static void search_got_accounts(void *arg, const struct fault *fault, struct account_list *list)
 {
-    json_t *accounts = accounts_json(list);
     struct search *search = arg;
     struct fault own;
-    search->accounts = search->anonymous ? NULL : accounts;
-    search->found = json_array();
+    if (!fault && !search->anonymous)
+        search->accounts = KEEP(search, list)->all;
     fault = fault ? fault : search_accounts(search, &own);
-    search->done(search->arg, fault, fault ? NULL : json_array_get(search->found, 0));
-    json_decref(search->found);
-    free(search->url);
-    free(search);
+    binding_op_finish(search, fault, fault ? NULL : search->found.at[0]);
 }
 
 /* Besides the web's there are gatekeepers' own schemes, such as kv://NAME or kv:NAME. */
@@ -193,45 +176,42 @@ static char *normalize_pasted(struct span text, struct fault *fault)
 }
 
 void scope_resolve(const struct principal *who, struct span url, struct span gatekeeper,
-                   struct span account, value_cb *done, void *arg)
+                   struct span account, binding_cb *done, void *arg)
 {
+    struct search *search = binding_op_new(sizeof *search, done, arg);
     struct fault fault;
-    struct search start = { .anonymous = *who->agent, .done = done, .arg = arg };
     if (accounts_admit(who) || (account.len && !id_valid(account))) {
-        done(arg, accounts_admit(who) ? accounts_admit(who) : &fault_no_account, NULL);
+        op_end(search, accounts_admit(who) ? accounts_admit(who) : &fault_no_account);
         return;
     }
-    start.only = gatekeeper.len ? gatekeeper_offered(gatekeeper, &fault) : NULL;
-    start.url = start.only || !gatekeeper.len ? normalize_pasted(text_trim(url), &fault) : NULL;
-    if (!start.url) {
-        done(arg, &fault, NULL);
+    search->only = gatekeeper.len ? gatekeeper_offered(gatekeeper, &fault) : NULL;
+    char *normal =
+        search->only || !gatekeeper.len ? normalize_pasted(text_trim(url), &fault) : NULL;
+    if (!normal) {
+        op_end(search, &fault);
         return;
     }
-    id_copy(start.user, who->user);
-    if (account.len)
-        memcpy(start.account, account.data, account.len);
-    struct search *search = xmalloc(sizeof *search);
-    *search = start;
+    pool_on_free(search->pool, free, normal);
+    search->url = normal;
+    search->anonymous = *who->agent;
+    search->user = pool_text(search->pool, who->user);
+    search->user_name = pool_text(search->pool, who->name);
+    search->account = account.len ? pool_span(search->pool, account) : NULL;
     store_list_accounts(who->user, search_got_accounts, search);
 }
 
-static void verify_got_account(void *arg, const struct fault *fault, struct account *account)
+static void verify_got_account(void *op, const struct fault *fault, struct account *account)
 {
-    struct search *search = arg;
-    search->done(search->arg, fault || account ? fault : &fault_disconnected, NULL);
-    free(search);
+    op_end(op, fault || account ? fault : &fault_disconnected);
 }
 
-void scope_verify(json_t *scope, value_cb *done, void *arg)
+void scope_verify(const struct scope *scope, value_cb *done, void *arg)
 {
+    struct op *op = value_op_new(sizeof *op, done, arg);
     struct fault fault;
-    const char *account = record_string(scope, "account");
-    bool offered = gatekeeper_offered(span_of(record_string(scope, "gatekeeper")), &fault);
-    if (!offered || !*account) {
-        done(arg, offered ? NULL : &fault, NULL);
-        return;
-    }
-    struct search *search = xmalloc(sizeof *search);
-    *search = (struct search){ .done = done, .arg = arg };
-    store_get_account(record_string(scope, "user"), account, verify_got_account, search);
+    bool offered = gatekeeper_offered(span_of(scope->gatekeeper), &fault);
+    if (offered && scope->account)
+        store_get_account(scope->user, scope->account, verify_got_account, op);
+    else
+        op_end(op, offered ? NULL : &fault);
 }

@@ -1,50 +1,41 @@
 #include "kernel/accounts/send.h"
 
-#include <stdlib.h>
-
 #include "kernel/accounts/accounts.h"
-#include "kernel/accounts/credential.h"
 #include "kernel/accounts/refresh.h"
-#include "loop/loop.h"
-#include "rpc/json.h"
-#include "store/redis/query.h"
+#include "kernel/accounts/store_url.h"
+#include "kernel/manifests/message.h"
 
 struct sending {
-    json_t *scope, *request;
-    struct pool *pool;
-    struct credential *key;
+    OP_HEADER;
+    const struct scope *scope;
+    json_t *request;
+    struct credential *key; /* or NULL */
     bool read;
     unsigned refusals; /* 401s so far */
-    struct task start;
-    http_cb *done;
-    void *arg;
 };
 
 static credential_cb sending_got_key;
 
-static void sending_finish(struct sending *sending, enum http_outcome outcome,
-                           const struct fault *fault, json_t *reply)
+static void sending_finish(struct sending *op, enum http_outcome outcome, const struct fault *fault,
+                           json_t *reply)
 {
-    sending->done(sending->arg, outcome, fault, reply);
-    json_decref(sending->scope);
-    json_decref(sending->request);
-    pool_unref(sending->pool);
-    free(sending);
+    fault = fault ? pool_copy(op->pool, fault, sizeof *fault) : NULL;
+    delivery_op_finish(
+        op, NULL, POOL_NEW(op->pool, struct delivery, outcome, fault, pool_share(op->pool, reply)));
 }
 
 static void sending_answered(void *arg, enum http_outcome outcome, const struct fault *fault,
                              json_t *reply)
 {
-    struct sending *sending = arg;
-    if (sending->key && http_reply_status(reply) == 401) {
-        credential_obtain(sending->key->account->user, sending->key->account->id,
-                          sending->refusals++ ? NEED_EXPIRY : NEED_OTHER, sending->key,
-                          sending_got_key, sending);
+    struct sending *op = arg;
+    if (op->key && http_reply_status(reply) == 401) {
+        credential_obtain(op->scope->user, op->scope->account,
+                          op->refusals++ ? NEED_EXPIRY : NEED_OTHER, op->key, sending_got_key, op);
         return;
     }
-    if (sending->key && reply)
-        credential_blank(sending->key, reply);
-    sending_finish(sending, outcome, fault, reply);
+    if (op->key && reply)
+        credential_blank(op->key, reply);
+    sending_finish(op, outcome, fault, reply);
 }
 
 static void sending_got_key(void *arg, const struct fault *fault, struct credential *key)
@@ -53,54 +44,49 @@ static void sending_got_key(void *arg, const struct fault *fault, struct credent
         .code = FAULT_UNAVAILABLE,
         .message = "The service refused the token, which has since been renewed; try again."
     };
-    struct sending *sending = arg;
+    struct sending *op = arg;
     struct fault own;
-    const struct gatekeeper *gatekeeper =
-        gatekeeper_offered(span_of(record_string(sending->scope, "gatekeeper")), &own);
+    const struct gatekeeper *gatekeeper = gatekeeper_offered(span_of(op->scope->gatekeeper), &own);
     if (!gatekeeper)
         fault = &own;
-    else if (!fault && sending->refusals > (sending->read ? 1 : 0))
+    else if (!fault && op->refusals > (op->read ? 1 : 0))
         fault = &renewed;
     if (fault) {
-        sending_finish(sending, HTTP_NO_EFFECT, fault, NULL);
+        sending_finish(op, HTTP_NO_EFFECT, fault, NULL);
         return;
     }
-    sending->key = KEEP(sending, key);
-    struct http_request request = {
-        .method = record_string(sending->request, "method"),
-        .url = record_string(sending->request, "url"),
-        .headers = json_copy(json_object_get(sending->request, "headers")),
-        .repeatable = sending->read,
-        .secret = key != NULL,
-    };
-    value_get_bytes(json_object_get(sending->request, "body"), &request.body);
+    op->key = KEEP(op, key);
+    struct http_request request = message_parts(op->request);
+    request.headers = pool_take(op->pool, json_copy(request.headers));
+    request.repeatable = op->read;
+    request.secret = key != NULL;
     if (key)
         credential_present(key, gatekeeper, request.headers);
-    http_send(&request, sending_answered, sending);
-    json_decref(request.headers);
+    http_send(&request, sending_answered, op);
 }
 
-static void sending_start(void *arg)
+static void store_answered(void *op, const struct fault *fault, json_t *reply)
 {
-    struct sending *sending = arg;
-    const char *id = record_string(sending->scope, "account");
-    if (!*id || !gatekeeper_of(sending->scope) ||
-        gatekeeper_of(sending->scope)->sign_in == SIGN_IN_NONE) {
-        sending_got_key(sending, NULL, NULL);
-        return;
-    }
-    credential_obtain(record_string(sending->scope, "user"), id, NEED_CURRENT, NULL,
-                      sending_got_key, sending);
+    sending_finish(op,
+                   !fault                             ? HTTP_ANSWERED
+                   : fault->code == FAULT_UNAVAILABLE ? HTTP_UNKNOWN
+                                                      : HTTP_NO_EFFECT,
+                   fault, reply);
 }
 
-void account_send(json_t *scope, enum access_kind access, json_t *request, http_cb *done, void *arg)
+void scope_send(const struct scope *scope, json_t *request, const struct write_id *write,
+                delivery_cb *done, void *arg)
 {
-    struct sending *sending = xmalloc(sizeof *sending);
-    *sending = (struct sending){ .pool = pool_new(),
-                                 .scope = json_incref(scope),
-                                 .request = json_incref(request),
-                                 .read = access == ACCESS_READ,
-                                 .done = done,
-                                 .arg = arg };
-    task_defer(&sending->start, sending_start, sending);
+    struct sending *op = delivery_op_new(sizeof *op, done, arg);
+    op->scope = scope;
+    op->request = pool_share(op->pool, request);
+    op->read = !write;
+    const struct gatekeeper *gatekeeper = gatekeeper_named(scope->gatekeeper);
+    struct http_request parts = message_parts(request);
+    if (message_is_for_store(&parts))
+        store_url_send(scope, &parts, write, store_answered, op);
+    else if (scope->account && gatekeeper && gatekeeper->sign_in != SIGN_IN_NONE)
+        credential_obtain(scope->user, scope->account, NEED_CURRENT, NULL, sending_got_key, op);
+    else
+        sending_got_key(op, NULL, NULL);
 }

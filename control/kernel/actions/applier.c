@@ -1,19 +1,21 @@
 #include "kernel/actions/applier.h"
 
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "kernel/actions/attempt.h"
+#include "kernel/actions/queue.h"
 #include "kernel/engine/change.h"
-#include "loop/loop.h"
+#include "loop/waiters.h"
+#include "store/redis/store.h"
 
 enum { BUSY_POLL_MS = 200, SWEEP_MS = 2000, HINTS_PER_SWEEP = 64 };
 
-struct waiter {
-    struct list link;
+/* Each is a call that a session has out. */
+struct awaiting {
+    OP_HEADER;
     int64_t upto;
-    value_cb *done;
-    void *arg;
 };
 
 /*
@@ -23,8 +25,9 @@ struct waiter {
 struct applier {
     char binding_id[ID_SIZE]; /* the key in `by_binding` */
     char gadget[ID_SIZE];
-    struct list waiters; /* each is a call that a session has out */
-    json_t *rival;       /* another node's claim */
+    char token[EPOCH_SIZE], stale[EPOCH_SIZE]; /* of its next claim, and of one to override */
+    char rival_run[EPOCH_SIZE], rival_token[EPOCH_SIZE]; /* of another node's claim */
+    struct action *turn;                                 /* what the rule found */
     struct timer poll;
 };
 
@@ -34,11 +37,12 @@ static const struct fault shutting_down = {
 };
 
 static void *by_binding;
+static struct waiters awaitings; /* by binding */
 static struct timer sweep_timer;
 static bool stopped;
 static void (*drained)(void); /* NULL once called */
 
-static value_cb applier_claimed;
+static ledger_cb applier_claimed;
 
 static void report_if_drained(void)
 {
@@ -52,16 +56,15 @@ static void report_if_drained(void)
 /* Answers those who wait for no more than what is before the action `next`. */
 static void release_waiters(struct applier *applier, int64_t next, const struct fault *fault)
 {
-    for (struct list *link = applier->waiters.next, *after; link != &applier->waiters;
-         link = after) {
-        after = link->next;
-        struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
-        if (waiter->upto >= next)
-            continue;
-        list_remove(link);
-        waiter->done(waiter->arg, fault, NULL);
-        free(waiter);
-    }
+    /* Answering one may bring in another, which is not for this applier to answer. */
+    struct pool *pool = pool_new();
+    ARRAY(due, struct awaiting) due = { 0 };
+    for (struct awaiting *op = NULL; (op = waiters_next(&awaitings, applier->binding_id, op));)
+        if (op->upto < next)
+            ARRAY_ADD(pool, due, op);
+    FOR_EACH (op, due)
+        op_end(op, fault);
+    pool_unref(pool);
 }
 
 /* After a fault the hint is still there, and the sweep comes back to it. */
@@ -69,20 +72,26 @@ static void applier_finish(struct applier *applier, const struct fault *fault)
 {
     tdelete(applier, &by_binding, id_compare);
     release_waiters(applier, INT64_MAX, fault);
-    json_decref(applier->rival);
     timer_stop(&applier->poll);
     free(applier);
     report_if_drained();
 }
 
-static void applier_claim(struct applier *applier, json_t *stale)
+static bool rule_claim(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    char token[EPOCH_SIZE];
-    id_generate(token, sizeof token);
-    change_run(NULL, applier->gadget, queue_claim,
-               json_pack("{sss{ssssss}sO*}", "bindingId", applier->binding_id, "claim", "token",
-                         token, "node", store_node(), "run", store_run(), "stale", stale),
-               applier_claimed, applier);
+    struct applier *applier = arg;
+    struct claim *claim = RECORD_NEW(ledger->pool, claim, .token = applier->token,
+                                     .node = store_node(), .run = store_run());
+    applier->turn = queue_claim(ledger, applier->binding_id, claim, applier->stale);
+    return true;
+}
+
+static void applier_claim(struct applier *applier, const char *stale)
+{
+    id_generate(applier->token, sizeof applier->token);
+    (void)snprintf(applier->stale, sizeof applier->stale, "%s", stale);
+    change_run((struct change){ .gadget = applier->gadget, .rule = rule_claim }, applier_claimed,
+               applier);
 }
 
 static void applier_go_on(void *applier, const struct fault *fault, json_t *value)
@@ -90,7 +99,7 @@ static void applier_go_on(void *applier, const struct fault *fault, json_t *valu
     if (fault || stopped)
         applier_finish(applier, fault ? fault : &shutting_down);
     else
-        applier_claim(applier, NULL);
+        applier_claim(applier, "");
 }
 
 static void applier_polled(void *applier)
@@ -103,28 +112,28 @@ static void applier_got_run(void *arg, const struct fault *fault, json_t *run)
     struct applier *applier = arg;
     if (fault)
         applier_finish(applier, fault);
-    else if (!json_equal(run, json_object_get(applier->rival, "run")))
-        applier_claim(applier, json_object_get(applier->rival, "token"));
-    else if (list_empty(&applier->waiters))
+    else if (!text_equal(json_string_value(run), applier->rival_run))
+        applier_claim(applier, applier->rival_token);
+    else if (!waiters_next(&awaitings, applier->binding_id, NULL))
         applier_finish(applier, NULL); /* that node goes on with the rest, or leaves a hint */
     else
         timer_start(&applier->poll, BUSY_POLL_MS, applier_polled, applier);
 }
 
-static void applier_claimed(void *arg, const struct fault *fault, json_t *claimed)
+static void applier_claimed(void *arg, const struct fault *fault, struct ledger *ledger)
 {
     struct applier *applier = arg;
-    const json_t *action = json_object_get(claimed, "action");
-    json_decref(applier->rival);
-    applier->rival = json_incref(json_object_get(claimed, "busy"));
-    if (applier->rival) {
-        store_get_run(record_string(applier->rival, "node"), applier_got_run, applier);
-    } else if (!action) {
+    const struct action *action = fault ? NULL : applier->turn;
+    if (!action) {
         applier_finish(applier, fault);
+    } else if (!text_equal(action->claim->token, applier->token)) {
+        (void)snprintf(applier->rival_run, EPOCH_SIZE, "%s", or_empty(action->claim->run));
+        (void)snprintf(applier->rival_token, EPOCH_SIZE, "%s", action->claim->token);
+        store_get_run(action->claim->node, applier_got_run, applier);
     } else {
-        if (!json_object_get(action, "reverting"))
-            release_waiters(applier, record_integer(action, "id"), NULL);
-        attempt_run(applier->gadget, claimed, applier_go_on, applier);
+        if (!action->reverting)
+            release_waiters(applier, action->id, NULL);
+        attempt_run(ledger, action, applier_go_on, applier);
     }
 }
 
@@ -136,14 +145,14 @@ void applier_run(const char *gadget, const char *binding_id, int64_t upto, value
     if (!found) {
         id_copy(applier->binding_id, binding_id);
         id_copy(applier->gadget, gadget);
-        list_init(&applier->waiters);
+
         tsearch(applier, &by_binding, id_compare);
         timer_start(&applier->poll, 0, applier_polled, applier);
     }
     if (done) {
-        struct waiter *waiter = xmalloc(sizeof *waiter);
-        *waiter = (struct waiter){ .upto = upto, .done = done, .arg = arg };
-        list_append(&applier->waiters, &waiter->link);
+        struct awaiting *op = value_op_new(sizeof *op, done, arg);
+        op->upto = upto;
+        waiters_join(&awaitings, binding_id, op);
     }
 }
 
@@ -155,24 +164,17 @@ static size_t sweep_index;
 static void sweep_begin(void *arg);
 static void sweep_next(void);
 
-static json_t *find_work(struct ledger *ledger, json_t *input, struct fault *fault)
-{
-    return queue_runnable(ledger);
-}
-
 static const char *sweep_hint(size_t index)
 {
     return json_string_value(json_array_get(sweep_page, index));
 }
 
-static void sweep_got_work(void *arg, const struct fault *fault, json_t *runnable)
+static void sweep_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    char gadget[ID_SIZE];
-    id_copy(gadget, sweep_hint(sweep_index++));
-    const char *binding_id;
-    json_t *head;
-    json_object_foreach (runnable, binding_id, head)
-        applier_run(gadget, binding_id, 0, NULL, NULL);
+    struct actions runnable = fault ? (struct actions){ 0 } : turns_runnable(ledger);
+    FOR_EACH (action, runnable)
+        applier_run(ledger->gadget->id, action->binding_id, 0, NULL, NULL);
+    sweep_index++;
     sweep_next();
 }
 
@@ -187,9 +189,8 @@ static void sweep_next(void)
         return;
     }
     id_copy(gadget, hint);
-    change_run_with(
-        NULL, (struct ledger_request){ .gadget = gadget, .audience = AUDIENCE_WORK, .hint = hint },
-        find_work, NULL, sweep_got_work, NULL);
+    change_run((struct change){ .gadget = gadget, .audience = AUDIENCE_WORK, .hint = hint },
+               sweep_got_ledger, NULL);
 }
 
 static void sweep_got_hints(void *arg, const struct fault *fault, json_t *hints)

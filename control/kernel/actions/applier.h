@@ -8,7 +8,7 @@
 
 /*
  * Call it from the callback of a change that may have let something run. `done`, if any, is called
- * once nothing up to the action `upto` can, and never at once.
+ * once nothing up to the action `upto` can.
  */
 void applier_run(const char *gadget, const char *binding_id, int64_t upto, value_cb *done,
                  void *arg);

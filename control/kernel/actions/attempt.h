@@ -9,17 +9,17 @@
 #ifndef COS_KERNEL_ACTIONS_ATTEMPT_H
 #define COS_KERNEL_ACTIONS_ATTEMPT_H
 
-#include "base/span.h"
-#include "data/fault.h"
+#include "store/records/ledger.h"
 
 /*
- * `claimed` is what queue_claim() gave. Calls back, never at once, when the outcome is durable or
+ * For an action that queue_claim() has just claimed. Calls back when the outcome is durable or
  * another node has taken over. An action's failure is an outcome; a fault means that none could be
  * recorded.
  */
-void attempt_run(const char *gadget, json_t *claimed, value_cb *done, void *arg);
+void attempt_run(struct ledger *ledger, const struct action *claimed, value_cb *done, void *arg);
 
 /* A gatekeeper's send(), which gives the reply. `request` may be any value at all. */
-void attempt_send(json_t *binding, struct span grant, json_t *request, value_cb *done, void *arg);
+void attempt_send(const struct binding *binding, struct span grant, json_t *request, value_cb *done,
+                  void *arg);
 
 #endif

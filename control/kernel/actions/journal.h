@@ -1,56 +1,50 @@
-/*
- * What an approved action may send, and the journal of what it has. No I/O.
- *
- * A plan is an array of {method, url, body?: base64}. The journal has an entry for each, in the
- * same place: null until it is sent, and then {state, hash, serial, reply?, error?, again?,
- * doubt?}. The state is "unknown" from just before sending until a reply makes it "done" or
- * "failed".
- */
+/* What an approved action may send, and the journal of what it has. No I/O. */
 #ifndef COS_KERNEL_ACTIONS_JOURNAL_H
 #define COS_KERNEL_ACTIONS_JOURNAL_H
 
+#include "kernel/accounts/send.h"
 #include "kernel/manifests/answer.h"
-#include "outbound/http.h"
+#include "store/records/action.h"
 
 enum { PLAN_REQUESTS_MAX = 32, JOURNAL_BODY_MAX = 256 * 1024 };
 
-/* Checks a gatekeeper's [{method, url, body?}] against its scope. Returns a new plan, or NULL. */
-json_t *plan_new(const json_t *scope, json_t *requests, struct fault *fault);
+/* Checks a gatekeeper's [{method, url, body?}] against its scope, and fills in `plan`. */
+bool plan_read(struct pool *pool, const struct scope *scope, json_t *requests, struct plan *plan,
+               struct fault *fault);
 
-/* A new copy for people to read: each body is text if it can be, and otherwise bytes. */
-json_t *plan_shown(const json_t *plan);
+/* A new array for people to read: each body is text if it can be, and otherwise bytes. */
+json_t *plan_shown(const struct plan *plan);
 
-/* One attempt's. It owns both values. */
-struct grant {
-    json_t *plan, *journal;
+/* One attempt's right to send a plan's requests, each once. */
+struct allowed {
+    struct plan plan;
+    struct journal *journal;
     uint32_t spent; /* a bit for each request that this attempt has asked for */
 };
 
-/* Keeps references. `journal` may be NULL. With `retried`, what did not succeed may go again. */
-void grant_init(struct grant *grant, json_t *plan, json_t *journal, bool retried);
-void grant_free(struct grant *grant);
+/* `earlier` is the journal so far, or NULL. With `retried`, what did not succeed may go again. */
+struct allowed allowed_new(struct pool *pool, struct plan plan, const struct journal *earlier,
+                           bool retried);
 
-enum grant_verdict {
-    GRANT_REFUSED, /* `fault` says why */
-    GRANT_SEND,    /* once the journal, which has changed, is durable */
-    GRANT_RESEND,  /* the same, with its old serial: the store knows whether it has had it */
-    GRANT_REPLAY,  /* answer with grant_reply() instead */
+enum verdict {
+    VERDICT_REFUSED, /* `fault` says why */
+    VERDICT_SEND,    /* once the journal, which has changed, is durable */
+    VERDICT_RESEND,  /* the same, with its old serial: the store knows whether it has had it */
+    VERDICT_REPLAY,  /* answer with journal_reply() instead */
 };
 
-/* Spends the planned request that `request`, from scope_check(), fits, and sets `index` to it. */
-enum grant_verdict grant_spend(struct grant *grant, const json_t *request, size_t *index,
-                               struct fault *fault);
+/* Spends the planned request that `request` fits, and sets `index` to it. */
+enum verdict allowed_spend(struct allowed *allowed, const struct http_request *request,
+                           size_t *index, struct fault *fault);
 
-/* Journals what came of sending it. */
-void grant_settle(struct grant *grant, size_t index, enum http_outcome outcome,
-                  const struct fault *fault, const json_t *reply, enum answer answer);
+/* Notes what came of sending it. */
+void journal_settle(struct journal *journal, size_t index, const struct delivery *delivery,
+                    enum answer answer);
 
 /* A new reply from the journal. A body over JOURNAL_BODY_MAX was not kept, and is empty. */
-json_t *grant_reply(const struct grant *grant, size_t index);
+json_t *journal_reply(const struct journal *journal, size_t index);
 
 /* Whether any entry is in this state. */
-bool grant_has(const struct grant *grant, const char *state);
-
-bool request_is_for_store(const json_t *request);
+bool journal_has(const struct journal *journal, enum sent_state state);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * The rules of a ledger (store/gadgets/ledger.h): which changes are legal, and in what order. No
+ * The rules of the queue: which changes are legal, and in what order. No
  * I/O.
  *
  *     submit ---> pending --approve, or a rule; then its turn--> claimed --+--> applied
@@ -11,76 +11,80 @@
  * A revert takes an applied action round the same loop with `reverting` set, ahead of the queue. It
  * ends as reverted, as unknown, or as applied again with an `error`.
  *
- * A head is {id, state, title, created, size, binding (the name), bindingId, gatekeeper, user,
- * userName, dependsOn?, actionKind?, autoApprovable?, approved?, error?, message?, finished?,
- * revertible?, reverting?, agent?, agentsPresent?}, and for attempts:
- *
- *     claim     {token, node, run}: the one attempt that may write the journal and the outcome.
- *               Any other gets a FAULT_DENIED.
- *     sent      an attempt has journalled a request
- *     retried   a person has allowed what did not succeed to be sent again
+ * Each returns false, with `fault`, to refuse.
  */
 #ifndef COS_KERNEL_ACTIONS_QUEUE_H
 #define COS_KERNEL_ACTIONS_QUEUE_H
 
-#include "store/gadgets/ledger.h"
+#include "kernel/engine/turns.h"
 
-enum {
-    BINDINGS_MAX = 64,
-    OPEN_ACTIONS_MAX = 1000,
-    OPEN_BYTES_MAX = 16 * 1024 * 1024,
+enum { OPEN_ACTIONS_MAX = 1000, OPEN_BYTES_MAX = 16 * 1024 * 1024 };
+
+/* ---- A person's (decisions.c). They are the ledger's `user`. ---- */
+
+struct decision {
+    struct ids ids;             /* of actions, which the ledger must have been asked for */
+    const char *binding, *kind; /* of a rule */
+    bool on;
+
+    /* The outcome, in the ledger's pool. */
+    struct ids decided;    /* with those that were rejected because they build on one */
+    struct texts bindings; /* the ids of those on which something may now run */
+};
+
+typedef bool decision_fn(struct ledger *ledger, struct decision *decision, struct fault *fault);
+
+decision_fn queue_approve, queue_reject, queue_retry, queue_revert, queue_set_rule;
+
+/* Each gives the binding, or NULL. Binding again what is bound gives the one that was there. */
+struct binding *queue_bind(struct ledger *ledger, struct binding *binding, struct fault *fault);
+struct binding *queue_unbind(struct ledger *ledger, const char *name, struct fault *fault);
+
+/* ---- A gatekeeper's, and an attempt's (queue.c) ---- */
+
+struct submission {
+    const struct binding *binding;
+    /* Its title, kind, size, what it depends on, and its first two parts. The rule copies it. */
+    struct action action;
+
+    int64_t id;     /* the outcome */
+    size_t backlog; /* how many will run with no one's help, if this is the last of them */
+};
+
+bool queue_submit(struct ledger *ledger, struct submission *submission, struct fault *fault);
+
+/*
+ * Gives the binding's action whose turn it is, or NULL. It now has `claim`, unless another node has
+ * claimed it with a token that is not `stale`.
+ */
+struct action *queue_claim(struct ledger *ledger, const char *binding_id, struct claim *claim,
+                           const char *stale);
+
+/* An attempt's action, and its claim's token. With any other claim, it gets a FAULT_DENIED. */
+struct holder {
+    int64_t id;
+    const char *token;
 };
 
 /*
- * Returns a new result; or NULL, with `fault`, and then the ledger counts for nothing. `input` has
- * `now`, and if a person is asking their id as `user`, besides what is listed below.
+ * Stores the journal. If an entry is about to be sent, the binding must still exist, and the entry
+ * gets a new serial unless it `keeps_serial`.
  */
-typedef json_t *rule_fn(struct ledger *ledger, json_t *input, struct fault *fault);
+bool queue_journal(struct ledger *ledger, struct holder holder, struct journal *journal,
+                   struct sent *sending, bool keeps_serial, struct fault *fault);
 
-/* ---- A person's. Each gives {ids, bindings: {id: name}, upto}: what changed, and what may now
- * run. */
+struct ending {
+    const char *error; /* NULL if it went well */
+    bool unsure;       /* some request may or may not have been carried out */
+    bool wrote;        /* some request has been */
 
-rule_fn queue_approve, queue_reject, queue_retry, queue_revert; /* {ids} */
-rule_fn queue_set_rule;                                         /* {name, tag, on} */
+    struct outcome *outcome;
+    bool revertible;
+    int64_t size;
+    const char *message;
+};
 
-/* Each gives {binding, names}: the record, and what is now in `env`. */
-rule_fn queue_bind;   /* {binding} */
-rule_fn queue_unbind; /* {name} */
-
-/* ---- A gatekeeper's, and an attempt's. */
-
-/* {binding, head, plan, data, ids: what it depends on}. Gives {id, backlog}. */
-rule_fn queue_submit;
-
-/*
- * {bindingId, claim, stale?}. Gives {} if nothing can run; {busy: claim} if another node has
- * claimed it, unless that claim's token is `stale`; or else {action: head, binding: record or
- * null}.
- */
-rule_fn queue_claim;
-
-/*
- * {id, token, journal, entry?, resend?}. With the index of an `entry` that is about to be sent, the
- * binding must still exist, and the entry gets a `serial`, which is the result. With `resend` it
- * keeps its own.
- */
-rule_fn queue_journal;
-
-/* {id, token}, and {outcome, size, message?} or {error, unsure, wrote}. */
-rule_fn queue_finish;
-
-/* ---- Questions. */
-
-/* Borrowed; NULL if it is in neither list. */
-json_t *queue_find(const struct ledger *ledger, int64_t id);
-
-/* A new array of the open heads that will get no further without their person. */
-json_t *queue_waiting(const struct ledger *ledger);
-
-/* A new object: for each binding's id, the head whose turn it is, if it may run. */
-json_t *queue_runnable(const struct ledger *ledger);
-
-/* A new object for `ledger->audiences`. */
-json_t *queue_audiences(const struct ledger *ledger);
+bool queue_finish(struct ledger *ledger, struct holder holder, const struct ending *ending,
+                  struct fault *fault);
 
 #endif

@@ -1,10 +1,7 @@
 #include "kernel/actions/shapes.h"
 
-#include "base/utf8.h"
 #include "kernel/actions/journal.h"
-#include "kernel/core/text.h"
 #include "rpc/json.h"
-#include "store/redis/query.h"
 
 static bool is_plain(json_t *value)
 {
@@ -18,95 +15,89 @@ static bool is_plain(json_t *value)
     return plain;
 }
 
-bool shape_measure(json_t *value, const char *what, size_t *size, struct fault *fault)
+bool shape_measure(json_t *value, const char *what, int64_t *size, struct fault *fault)
 {
-    if (!is_plain(value)) {
-        fault_set(fault, FAULT_INVALID, "%s must be plain JSON.", what);
-        return false;
-    }
-    size_t total = *size + json_dumpb(value, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
-    if (total > ACTION_BYTES_MAX) {
-        fault_set(fault, FAULT_LIMIT, "%s is over the size limit of %d MiB.", what,
-                  ACTION_BYTES_MAX >> 20);
-        return false;
-    }
-    *size = total;
+    bool plain = is_plain(value);
+    size_t more = plain ? json_dumpb(value, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY) : 0;
+    json_decref(value);
+    if (!plain)
+        return REFUSE(fault, FAULT_INVALID, "%s must be plain JSON.", what);
+    if ((size_t)*size + more > ACTION_BYTES_MAX)
+        return REFUSE(fault, FAULT_LIMIT, "%s is over the size limit of %d MiB.", what,
+                      ACTION_BYTES_MAX >> 20);
+    *size += (int64_t)more;
     return true;
 }
 
-json_t *shape_line(const json_t *text)
+/* For a member that is either true or left out. */
+static json_t *flag(bool set)
 {
-    struct span whole = value_span(text), cut = utf8_prefix(whole, TITLE_BYTES_MAX);
-    struct buf line = { 0 };
-    for (size_t i = 0; i < cut.len; i++) {
-        bool control = (unsigned char)cut.data[i] < ' ' || cut.data[i] == 0x7f;
-        buf_put(&line, control ? " " : cut.data + i, 1);
-    }
-    if (cut.len < whole.len)
-        buf_put_text(&line, "...");
-    struct span trimmed = text_trim(span_of(buf_cstring(&line)));
-    json_t *value = trimmed.len ? value_text(trimmed) : NULL;
-    buf_free(&line);
-    return value;
+    return set ? json_true() : NULL;
 }
 
-/* `names` ends with NULL. */
-static json_t *pick(const json_t *record, const char *const names[])
+json_t *shape_for_gatekeeper(const struct action *action)
 {
-    json_t *picked = json_object();
-    for (; *names; names++)
-        json_object_set(picked, *names, json_object_get(record, *names));
-    json_object_set_new(picked, "created", value_date(record_integer(record, "created")));
-    return picked;
-}
-
-json_t *shape_for_gatekeeper(const json_t *action)
-{
-    json_t *shape =
-        pick(action, (const char *const[]){ "id", "state", "title", "data", "result", NULL });
     /* To the service, a revert whose outcome nobody knows leaves an applied action. */
-    if (json_object_get(action, "reverting"))
-        json_object_set_new(shape, "state", json_string("applied"));
+    enum action_state state = action->reverting ? ACTION_APPLIED : action->state;
+    return json_pack(
+        "{sIsssssO*sO*so}", "id", (json_int_t)action->id, "state", action_state_names[state],
+        "title", action->title, "data", action->data ? action->data->data : NULL, "result",
+        action->outcome ? action->outcome->result : NULL, "created", value_date(action->created));
+}
+
+static json_t *shape_of(const struct action *action, const char *title)
+{
+    return json_pack("{sIssssssssss*soss}", "id", (json_int_t)action->id, "title", title, "state",
+                     action_state_names[action->state], "binding", action->binding, "gatekeeper",
+                     action->gatekeeper, "agent", action->agent, "created",
+                     value_date(action->created), "user", action->user_name);
+}
+
+json_t *shape_for_person(const struct action *action, bool waiting)
+{
+    json_t *shape = shape_of(action, action->title),
+           *needs = action->depends_on.count ? json_array() : NULL;
+    for (size_t i = 0; i < action->depends_on.count; i++)
+        json_array_append_new(needs, json_integer(action->depends_on.at[i]));
+    const struct proposal *proposal = action->proposal;
+    const struct plan *undoing = action->outcome ? &action->outcome->revert_requests : NULL;
+    json_object_update_new(
+        shape,
+        json_pack("{sO*so*ss*so*ss*ss*so*so*sO*so*so*so*so*}", "description",
+                  proposal ? proposal->description : NULL, "dependsOn", needs, "actionKind",
+                  action->kind, "autoApprovable", flag(action->auto_approvable), "error",
+                  action->error, "message", action->message, "revertible", flag(action->revertible),
+                  "reverting", flag(action->reverting), "agentsPresent", action->agents_present,
+                  "approved", flag(!waiting && action->state == ACTION_PENDING), "finished",
+                  action->finished ? value_date(action->finished) : NULL, "requests",
+                  proposal ? plan_shown(&proposal->requests) : NULL, "revertRequests",
+                  undoing && undoing->count ? plan_shown(undoing) : NULL));
     return shape;
 }
 
-json_t *shape_for_person(const json_t *action, bool waiting)
+json_t *shape_hidden(const struct action *action)
 {
-    json_t *shape =
-        pick(action,
-             (const char *const[]){ "id", "title", "state", "binding", "gatekeeper", "description",
-                                    "dependsOn", "actionKind", "autoApprovable", "error", "message",
-                                    "revertible", "reverting", "agent", "agentsPresent", NULL });
-    json_object_set(shape, "user", json_object_get(action, "userName"));
-    if (!waiting && strcmp(record_string(action, "state"), "pending") == 0)
-        json_object_set_new(shape, "approved", json_true());
-    if (json_object_get(action, "finished"))
-        json_object_set_new(shape, "finished", value_date(record_integer(action, "finished")));
-    json_object_set_new(shape, "requests", plan_shown(json_object_get(action, "requests")));
-    json_object_set_new(shape, "revertRequests",
-                        plan_shown(json_object_get(action, "revertRequests")));
+    json_t *shape = shape_of(action, "Hidden until your access is verified");
+    json_object_update_new(shape, json_pack("{sss[]s[]sb}", "description", "", "requests",
+                                            "revertRequests", "hidden", true));
     return shape;
 }
 
-json_t *shape_hidden(const json_t *action)
+json_t *shape_binding(const struct binding *binding)
 {
-    json_t *shape = pick(
-        action, (const char *const[]){ "id", "state", "binding", "gatekeeper", "agent", NULL });
-    json_object_set(shape, "user", json_object_get(action, "userName"));
-    json_object_update_new(shape, json_pack("{sssss[]s[]sb}", "title",
-                                            "Hidden until your access is verified", "description",
-                                            "", "requests", "revertRequests", "hidden", true));
-    return shape;
+    const struct scope *scope = &binding->scope;
+    return json_pack(
+        "{ssssss?ss*ss*ss*sosssO*ssss}", "name", binding->name, "gatekeeper", scope->gatekeeper,
+        "account", scope->account, "title", binding->title, "snippet", binding->snippet, "tsType",
+        binding->ts_type, "created", value_date(binding->created), "url", scope->resource->url,
+        "tools", scope->resource->tools, "kind", scope->resource->kind, "user", scope->user_name);
 }
 
-json_t *shape_binding(const json_t *binding)
+json_t *shape_bindings(struct bindings bindings)
 {
-    json_t *shape = pick(binding, (const char *const[]){ "name", "gatekeeper", "account", "title",
-                                                         "snippet", "tsType", NULL });
-    const json_t *resource = json_object_get(binding, "resource");
-    json_object_set(shape, "url", json_object_get(resource, "url"));
-    json_object_set(shape, "tools", json_object_get(resource, "tools"));
-    json_object_set(shape, "kind", json_object_get(resource, "kind"));
-    json_object_set(shape, "user", json_object_get(binding, "userName"));
-    return shape;
+    json_t *shapes = json_array();
+    bindings_sort(&bindings);
+    FOR_EACH (binding, bindings)
+        json_array_append_new(shapes, shape_binding(binding));
+    return shapes;
 }

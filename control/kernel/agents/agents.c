@@ -8,14 +8,11 @@
 #include "kernel/core/audit.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/text.h"
-#include "kernel/engine/change.h"
 #include "kernel/observers/aftermath.h"
-#include "kernel/observers/rows.h"
-#include "kernel/observers/sources.h"
-#include "loop/loop.h"
+#include "kernel/observers/leaving.h"
+#include "kernel/sharing/openings.h"
 #include "rpc/json.h"
 #include "store/gadgets/gadgets.h"
-#include "store/users/keyring.h"
 
 enum { AGENTS_MAX = 100, AGENT_NAME_MAX = 128 };
 
@@ -35,11 +32,6 @@ json_t *agent_shape(const struct agent *agent)
                      value_date(agent->created));
 }
 
-bool record_is_agents(const json_t *record)
-{
-    return head_has(record, "agent");
-}
-
 static bool edit_obtain(struct keyring *keyring, void *arg, struct fault *fault)
 {
     struct job *op = arg;
@@ -56,7 +48,7 @@ static bool edit_obtain(struct keyring *keyring, void *arg, struct fault *fault)
                            .created = clock_now());
     ARRAY_ADD(keyring->pool, keyring->agents, op->found);
     struct event event = { .name = "agent.create", .agent = op->name, .target = op->user_name };
-    json_array_append(keyring->entries, event_entry(op->pool, op->who, event));
+    json_array_append(keyring->entries, audit_entry(op->pool, op->who, event));
     return true;
 }
 
@@ -74,13 +66,11 @@ static void obtain_stored(void *arg, const struct fault *fault, struct keyring *
     if (fault)
         op_end(op, fault);
     else
-        store_ensure_agent(
-            pool_take(op->pool,
-                      json_pack("{sbsssssisssssIsI}", "agent", true, "owner", op->user, "ownerName",
-                                op->user_name, "version", 1, "id", agent->id, "title", agent->name,
-                                "created", (json_int_t)agent->created, "updated",
-                                (json_int_t)agent->created)),
-            obtain_ensured, op);
+        store_ensure_agent(RECORD_NEW(op->pool, gadget, .is_agent = true, .id = agent->id,
+                                      .title = agent->name, .owner = op->user,
+                                      .owner_name = op->user_name, .version = 1,
+                                      .created = agent->created, .updated = agent->created),
+                           obtain_ensured, op);
 }
 
 void agent_obtain(struct principal *who, const char *user, const char *user_name, struct span name,
@@ -124,25 +114,22 @@ static void delete_removed_record(void *arg, const struct fault *fault, json_t *
         op_end(op, fault);
         return;
     }
-    kernel.gatekeepers_stop("gadget", op->agent->agent, "The agent has been deleted.");
+    kernel.gatekeepers_stop(BY_GADGET, op->agent->agent, "The agent has been deleted.");
     keyring_change(op->who->user, edit_delete, delete_removed_row, op);
 }
 
-static void delete_got_record(void *arg, const struct fault *fault, json_t *record)
+static void delete_got_record(void *arg, const struct fault *fault, struct gadget *record)
 {
     struct job *op = arg;
     if (!record) {
         delete_removed_record(op, fault, NULL);
         return;
     }
-    const char *gadget;
-    const json_t *each;
-    json_object_foreach (json_object_get(record, "gadgets"), gadget, each)
-        introduction_withdraw(op->who, op->agent, gadget, NULL, NULL);
-    json_t *entry = audit_entry(op->who, "agent.delete", NULL);
-    json_object_set_new(entry, "agent", json_string(op->agent->agent_name));
-    store_delete_gadget(op->agent->agent, entry, delete_removed_record, op);
-    json_decref(entry);
+    FOR_EACH (reservation, record->gadgets)
+        introduction_withdraw(op->who, op->agent, reservation->gadget, NULL, NULL);
+    struct event event = { .name = "agent.delete", .agent = op->agent->agent_name };
+    store_delete_gadget(record->id, audit_entry(op->pool, op->who, event), delete_removed_record,
+                        op);
 }
 
 void agent_delete(struct principal *who, struct principal *agent, value_cb *done, void *arg)
@@ -155,7 +142,13 @@ void agent_delete(struct principal *who, struct principal *agent, value_cb *done
 
 /* ---- Sources ---- */
 
-static void clear_finished(void *op, const struct fault *fault, json_t *value)
+static bool rule_clear(struct ledger *ledger, void *arg, struct fault *fault)
+{
+    openings_watch(ledger->gadget);
+    return sources_clear(ledger, fault);
+}
+
+static void clear_finished(void *op, const struct fault *fault, struct ledger *ledger)
 {
     op_end(op, fault);
 }
@@ -166,8 +159,9 @@ static void clear_interrupted(void *arg, const struct fault *fault, json_t *valu
     if (fault)
         op_end(op, fault);
     else
-        aftermath_run(op->who, op->id, sources_clear,
-                      json_pack("{so}", "wanted", sources_wanted(NULL)), clear_finished, op);
+        aftermath_run((struct change){ op->who, op->id, rule_clear,
+                                       .wanted.tables = WANT_OBSERVED | WANT_TRACKED },
+                      clear_finished, op);
 }
 
 void agent_clear_sources(struct principal *who, const char *agent, value_cb *done, void *arg)
@@ -178,23 +172,27 @@ void agent_clear_sources(struct principal *who, const char *agent, value_cb *don
     revocation_interrupt(agent, NULL, NULL, clear_interrupted, op);
 }
 
-static json_t *read_sources(struct ledger *ledger, json_t *input, struct fault *fault)
+static void sources_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    json_t *shapes = json_array(), *source;
-    const char *id;
-    json_object_foreach (book_table(ledger->book, "sources"), id, source)
-        if (head_has(source, "read"))
-            json_array_append_new(
-                shapes,
-                json_pack("{ssssssss}", "id", id, "gatekeeper", record_string(source, "gatekeeper"),
-                          "url", record_string(json_object_get(source, "resource"), "url"), "user",
-                          record_string(source, "userName")));
-    return json_pack("{sosbsn}", "sources", shapes, "prohibited",
-                     head_has(ledger->record, "sharingProhibited"), "cursor");
+    struct op *op = arg;
+    if (fault) {
+        op_end(op, fault);
+        return;
+    }
+    json_t *shapes = json_array();
+    FOR_EACH (source, *ledger_sources(ledger))
+        if (source->read)
+            json_array_append_new(shapes, json_pack("{ssssssss}", "id", source->id, "gatekeeper",
+                                                    source->scope.gatekeeper, "url",
+                                                    source->scope.resource->url, "user",
+                                                    source->scope.user_name));
+    value_op_finish(op, NULL,
+                    pool_take(op->pool, json_pack("{sosbsn}", "sources", shapes, "prohibited",
+                                                  ledger->gadget->sharing_prohibited, "cursor")));
 }
 
 void agent_list_sources(const char *agent, value_cb *done, void *arg)
 {
-    change_run(NULL, agent, read_sources, json_pack("{s{sb}}", "wanted", "sources", true), done,
-               arg);
+    change_run((struct change){ .gadget = agent, .wanted.tables = WANT_SOURCES },
+               sources_got_ledger, value_op_new(sizeof(struct op), done, arg));
 }

@@ -1,9 +1,4 @@
-/*
- * An agent is a row of its user's keyring (store/users/keyring.h), and a record under the same id
- * that is kept as a gadget's is. That gives it a ledger and a book of its own, so bindings,
- * approvals and observers treat it as a gadget that its user owns. The record has `agent`, is on no
- * list, and has no code, data or sharing. Its `title` is the agent's name.
- */
+/* A user's agents (store/records/agent.h): making and deleting one, and what it has read. */
 #ifndef COS_KERNEL_AGENTS_AGENTS_H
 #define COS_KERNEL_AGENTS_AGENTS_H
 
@@ -27,7 +22,5 @@ void agent_list_sources(const char *agent, value_cb *done, void *arg);
 
 /* As the API shows it. */
 json_t *agent_shape(const struct agent *agent);
-
-bool record_is_agents(const json_t *record);
 
 #endif

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "kernel/actions/head.h"
 #include "kernel/agents/agents.h"
 #include "kernel/bindings/bindings.h"
 #include "kernel/engine/change.h"
@@ -12,7 +11,7 @@
 
 enum { STEM_MAX = 40 };
 
-char *env_name_from(const char *title)
+const char *env_name_from(struct pool *pool, const char *title)
 {
     struct buf name = { 0 };
     bool gap = false;
@@ -25,60 +24,55 @@ char *env_name_from(const char *title)
         buf_put_char(&name, (char)toupper(*at));
         gap = false;
     }
-    char *text = xstrdup(name.len ? buf_cstring(&name) : "GADGET");
+    const char *text = pool_text(pool, name.len ? buf_cstring(&name) : "GADGET");
     buf_free(&name);
     return text;
 }
 
 /* A resource that takes no choosing. Where cosd keeps the data, each agent has one of its own. */
-static json_t *url_of(const struct gatekeeper *gatekeeper, const json_t *kind, const char *agent)
+static const char *url_of(struct pool *pool, const struct gatekeeper *gatekeeper,
+                          const char *pattern, const char *agent)
 {
-    const char *pattern = record_string(kind, "url"), *name;
-    if (gatekeeper->sign_in == SIGN_IN_REQUIRED || strcmp(pattern, "{prefix}") == 0)
+    if (gatekeeper->sign_in == SIGN_IN_REQUIRED || text_equal(pattern, "{prefix}"))
         return NULL;
-    const json_t *service = json_object_get(gatekeeper->manifest, "service");
-    json_t *names = json_pack("{sbsb}", "site", true, "api", true), *params = json_object(), *each;
-    bool fits = !template_problem(pattern, names, true) && (service || *pattern != '{');
-    json_object_del(names, "site");
-    json_object_del(names, "api");
+    json_t *names = pool_take(pool, json_pack("{sbsb}", "site", true, "api", true)), *each;
+    json_t *params = pool_take(pool, json_object());
+    if (template_problem(pattern, names, true) || (!gatekeeper->service && *pattern == '{'))
+        return NULL;
+    const char *name;
     json_object_foreach (names, name, each)
-        json_object_set_new(params, name, json_sprintf("agent-%s", agent));
-    fits = fits && (gatekeeper->store || !json_object_size(params));
-    json_t *url = fits ? template_fill(pattern, service, params) : NULL;
-    json_decref(names);
-    json_decref(params);
+        if (!text_equal(name, "site") && !text_equal(name, "api"))
+            json_object_set_new(params, name, json_sprintf("agent-%s", agent));
+    if (!gatekeeper->store && json_object_size(params))
+        return NULL;
+    return json_string_value(
+        pool_take(pool, template_fill(pattern, service_json(pool, gatekeeper->service), params)));
+}
+
+static const char *provided_url(struct pool *pool, const struct gatekeeper *gatekeeper,
+                                const char *agent)
+{
+    const char *url = NULL;
+    FOR_EACH (kind, gatekeeper->resources)
+        url = url ? url : url_of(pool, gatekeeper, kind->url, agent);
     return url;
 }
 
-static json_t *provided_url(const struct gatekeeper *gatekeeper, const char *agent)
+bool provided_name_is_reserved(struct pool *pool, const char *name)
 {
-    const json_t *kinds = json_object_get(gatekeeper->manifest, "resources");
-    json_t *url = NULL;
-    for (size_t i = 0; !url && i < json_array_size(kinds); i++)
-        url = url_of(gatekeeper, json_array_get(kinds, i), agent);
-    return url;
-}
-
-bool provided_name_is_reserved(const char *name)
-{
-    bool reserved = false;
     const struct gatekeeper *gatekeeper;
-    for (size_t i = 0; !reserved && (gatekeeper = gatekeeper_at(i)); i++) {
-        char *own = env_name_from(gatekeeper->name);
-        json_t *url = strcmp(own, name) == 0 ? provided_url(gatekeeper, "") : NULL;
-        reserved = url != NULL;
-        json_decref(url);
-        free(own);
-    }
-    return reserved;
+    for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
+        if (text_equal(env_name_from(pool, gatekeeper->name), name) &&
+            provided_url(pool, gatekeeper, ""))
+            return true;
+    return false;
 }
 
 struct provision {
+    OP_HEADER;
     struct principal *user; /* acting for the agent, and so with no accounts */
-    json_t *bindings;
+    struct bindings bindings;
     size_t next; /* gatekeeper */
-    value_cb *done;
-    void *arg;
 };
 
 static bool is_enabled(const struct gatekeeper *gatekeeper)
@@ -86,79 +80,45 @@ static bool is_enabled(const struct gatekeeper *gatekeeper)
     return gatekeeper && mode_of(gatekeeper) == MODE_ENABLED;
 }
 
-/* One whose gatekeeper is no longer enabled is kept, since its actions may be waiting. */
-static void provision_finish(struct provision *op, const struct fault *fault)
-{
-    json_t *present = json_object(), *binding;
-    const char *name;
-    json_object_foreach (op->bindings, name, binding)
-        if (!head_has(binding, "provided") || is_enabled(gatekeeper_of(binding)))
-            json_object_set(present, name, binding);
-    op->done(op->arg, fault, fault ? NULL : present);
-    json_decref(present);
-    json_decref(op->bindings);
-    principal_unref(op->user);
-    free(op);
-}
-
-static value_cb provision_bound;
-
-/* False if there is nothing to make. */
-static bool provide(struct provision *op, const struct gatekeeper *gatekeeper)
-{
-    char *text = env_name_from(gatekeeper->name);
-    json_t *name = json_string(text);
-    json_t *options = json_pack("{sssb}", "gatekeeper", gatekeeper->name, "provided", true);
-    json_t *url = is_enabled(gatekeeper) && !head_has(op->bindings, text)
-                      ? provided_url(gatekeeper, op->user->agent)
-                      : NULL;
-    bool making = url != NULL;
-    if (making)
-        binding_create(op->user, op->user->agent, name, url, options, provision_bound, op);
-    json_decref(url);
-    json_decref(options);
-    json_decref(name);
-    free(text);
-    return making;
-}
-
 /* A gatekeeper that is broken must not take the agent's other bindings with it. */
-static void provision_bound(void *arg, const struct fault *fault, json_t *binding)
+static void provision_bound(void *arg, const struct fault *fault, struct binding *made)
 {
     struct provision *op = arg;
-    json_object_set(op->bindings, record_string(binding, "name"), binding);
-    for (const struct gatekeeper *gatekeeper; (gatekeeper = gatekeeper_at(op->next++));)
-        if (provide(op, gatekeeper))
-            return;
-    provision_finish(op, NULL);
+    if (made)
+        ARRAY_ADD(op->pool, op->bindings, KEEP(op, made));
+    for (const struct gatekeeper *gatekeeper; (gatekeeper = gatekeeper_at(op->next++));) {
+        const char *name = env_name_from(op->pool, gatekeeper->name);
+        bool lacks = is_enabled(gatekeeper) && !ARRAY_FIND(op->bindings, name, name);
+        const char *url = lacks ? provided_url(op->pool, gatekeeper, op->user->agent) : NULL;
+        if (!url)
+            continue;
+        struct bind_order order = { name, span_of(url), span_of(gatekeeper->name),
+                                    .provided = true };
+        binding_create(op->user, op->user->agent, &order, provision_bound, op);
+        return;
+    }
+    /* One whose gatekeeper is no longer enabled stays stored, since its actions may be waiting. */
+    struct binding_list *present = POOL_NEW(op->pool, struct binding_list, .pool = op->pool);
+    FOR_EACH (binding, op->bindings)
+        if (!binding->provided || is_enabled(gatekeeper_named(binding->scope.gatekeeper)))
+            ARRAY_ADD(op->pool, present->all, binding);
+    binding_list_op_finish(op, NULL, present);
 }
 
-static void provision_got_bindings(void *arg, const struct fault *fault, json_t *bindings)
+static void provision_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
     struct provision *op = arg;
-    op->bindings = json_incref(bindings);
-    if (fault)
-        provision_finish(op, fault_is(fault, CAUSE_NO_GADGET) ? &fault_no_agent : fault);
-    else
-        provision_bound(op, NULL, NULL);
+    if (fault) {
+        op_end(op, fault_is(fault, CAUSE_NO_GADGET) ? &fault_no_agent : fault);
+        return;
+    }
+    op->bindings = *ledger_bindings(KEEP(op, ledger));
+    provision_bound(op, NULL, NULL);
 }
 
-static json_t *read_bindings(struct ledger *ledger, json_t *input, struct fault *fault)
+void provided_bindings(struct principal *agent, binding_list_cb *done, void *arg)
 {
-    return json_copy(ledger->bindings);
-}
-
-void provided_bindings(struct principal *agent, value_cb *done, void *arg)
-{
-    struct provision *op = xmalloc(sizeof *op);
-    *op = (struct provision){ .user = ({
-                                  struct pool *own = pool_new();
-                                  struct principal *user =
-                                      principal_ref(principal_for_user(own, agent));
-                                  pool_unref(own);
-                                  user;
-                              }),
-                              .done = done,
-                              .arg = arg };
-    change_run(NULL, agent->agent, read_bindings, NULL, provision_got_bindings, op);
+    struct provision *op = binding_list_op_new(sizeof *op, done, arg);
+    op->user = principal_for_user(op->pool, agent);
+    change_run((struct change){ .gadget = agent->agent }, provision_got_ledger, op);
 }

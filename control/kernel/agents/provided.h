@@ -3,14 +3,21 @@
 #define COS_KERNEL_AGENTS_PROVIDED_H
 
 #include "kernel/core/principal.h"
+#include "store/records/binding.h"
 
-/* Makes those that the agent lacks. Gives the bindings that its `env` has now, by name. */
-void provided_bindings(struct principal *agent, value_cb *done, void *arg);
+struct binding_list {
+    struct pool *pool;
+    struct bindings all;
+};
+OP_RESULT(binding_list, struct binding_list);
+
+/* Makes those that the agent lacks. Gives the bindings that its `env` has now. */
+void provided_bindings(struct principal *agent, binding_list_cb *done, void *arg);
 
 /* Whether such a binding has this name, or would have if its gatekeeper were enabled. */
-bool provided_name_is_reserved(const char *name);
+bool provided_name_is_reserved(struct pool *pool, const char *name);
 
-/* A binding's name in capitals, such as TEAM_BOARD for "Team board". The caller frees it. */
-char *env_name_from(const char *title);
+/* A binding's name in capitals, such as TEAM_BOARD for "Team board".  */
+const char *env_name_from(struct pool *pool, const char *title);
 
 #endif

@@ -1,196 +1,160 @@
 #include "kernel/agents/requests.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
 #include "base/utf8.h"
 #include "kernel/agents/introductions.h"
 #include "kernel/bindings/bindings.h"
+#include "kernel/calls/method.h"
 #include "kernel/core/text.h"
 #include "kernel/engine/change.h"
-#include "kernel/gadgets/gadgets.h"
-#include "kernel/observers/rows.h"
+#include "kernel/manifests/registry.h"
 #include "rpc/json.h"
 
 enum { PENDING_MAX = 20, DECIDED_KEPT = 50, PROSE_MAX = 2000, ADDRESS_MAX = 2048 };
 
-/* What is asked for. Two requests that agree in these are one. */
-static const char *const subject_members[] = { "url", "name", "gatekeeper", "gadget", "role" };
-
-enum role agent_role_named(json_t *name, struct fault *fault)
+enum role agent_role_named(struct span name, struct fault *fault)
 {
     for (enum role role = ROLE_USE; role <= ROLE_BUILD; role++)
-        if (span_is(value_span(name), role_name(role)))
+        if (span_is(name, role_name(role)))
             return role;
     fault_set(fault, FAULT_INVALID, "An agent's role must be \"use\" or \"build\".");
     return ROLE_NONE;
 }
 
-/* ---- The rules ---- */
+struct job {
+    OP_HEADER;
+    struct principal *who, *agent;
+    struct agent_request given;    /* what is asked for, or what is decided */
+    struct agent_request *request; /* as a rule has left it */
+    json_t *choice;
+    bool only_pending;
+};
 
-static json_t *request_shape(const struct ledger *ledger, const json_t *row)
+static struct job *job_new(struct principal *who, struct principal *agent, value_cb *done,
+                           void *arg)
 {
-    json_t *shape = json_deep_copy(row);
-    json_object_del(shape, "key");
-    json_object_update_new(shape, json_pack("{s{ssss}ssso}", "agent", "id", ledger->gadget, "name",
-                                            record_string(ledger->record, "title"), "kind",
-                                            head_has(row, "url") ? "resource" : "gadget", "created",
-                                            value_date(record_integer(row, "created"))));
-    if (head_has(row, "decided"))
-        json_object_set_new(shape, "decided", value_date(record_integer(row, "decided")));
-    return shape;
+    struct job *op = value_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
+    op->agent = principal_keep(op->pool, agent);
+    return op;
 }
 
-/* A new array of the rows, oldest first. */
-static json_t *rows_in_order(const struct ledger *ledger)
+static void job_run(struct job *op, rule_fn *rule, ledger_cb *next)
 {
-    json_t *rows = json_array(), *row;
-    const char *key;
-    json_object_foreach (book_table(ledger->book, "requests"), key, row) {
-        size_t at = json_array_size(rows);
-        while (at && head_id(json_array_get(rows, at - 1)) > head_id(row))
-            at--;
-        json_array_insert(rows, at, row);
-    }
-    return rows;
+    change_run((struct change){ op->who, op->agent->agent, rule, .wanted.tables = WANT_REQUESTS },
+               next, op);
 }
 
-static json_t *request_store(struct ledger *ledger, const json_t *row, const char *event)
+static json_t *request_shape(const struct gadget *agent, const struct agent_request *request)
 {
-    json_t *entry = json_pack("{sssI}", "event", event, "request", (json_int_t)head_id(row));
-    for (size_t i = 0; i < COUNT_OF(subject_members); i++)
-        json_object_set(entry, subject_members[i], json_object_get(row, subject_members[i]));
-    json_array_append_new(ledger->events, entry);
-    row_touch(ledger, "requests", record_string(row, "key"));
-    return request_shape(ledger, row);
+    return json_pack("{sssIssss*ss*ss*ss*ss*ss*s{ssss}sssoso*}", "reason", request->reason, "id",
+                     (json_int_t)request->id, "state", request_state_names[request->state], "url",
+                     request->url, "name", request->name, "gatekeeper", request->gatekeeper,
+                     "gadget", request->gadget, "role", request->role, "message", request->message,
+                     "agent", "id", agent->id, "name", agent->title, "kind",
+                     request->url ? "resource" : "gadget", "created", value_date(request->created),
+                     "decided", request->decided ? value_date(request->decided) : NULL);
 }
 
-static bool is_same_request(const json_t *row, const json_t *given)
+static void job_answer(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    for (size_t i = 0; i < COUNT_OF(subject_members); i++)
-        if (!rows_agree(row, given, subject_members[i]))
-            return false;
-    return head_has(row, "url") || head_has(row, "gadget") || rows_agree(row, given, "reason");
+    struct job *op = arg;
+    value_op_finish(op, fault,
+                    fault ? NULL : pool_take(op->pool, request_shape(ledger->gadget, op->request)));
+}
+
+static void request_log(struct ledger *ledger, const struct agent_request *request,
+                        const char *event)
+{
+    ledger_log(ledger, (struct event){ .name = event,
+                                       .request = request->id,
+                                       .url = request->url,
+                                       .env_name = request->name,
+                                       .gatekeeper = request->gatekeeper,
+                                       .gadget = request->gadget,
+                                       .role = request->role });
+}
+
+static struct agent_requests oldest_first(struct ledger *ledger)
+{
+    struct agent_requests all = ARRAY_COPY(ledger->pool, *ledger_requests(ledger));
+    ARRAY_SORT(all, id);
+    return all;
+}
+
+/* Calls `next` with the agent's access if a resource is for a gadget, and else with none. */
+static void open_target(struct job *op, const struct agent_request *request, access_cb *next)
+{
+    if (request->url && request->gadget)
+        gadget_open(op->agent, span_of(request->gadget), next, op);
+    else
+        next(op, NULL, NULL);
+}
+
+/* Otherwise it finishes the operation. */
+static bool may_bind_in(struct job *op, const struct fault *fault, const struct access *access)
+{
+    bool only_uses = access && access->role < ROLE_BUILD;
+    if (fault || only_uses)
+        op_end(
+            op,
+            fault
+                ? fault
+                : FAULT(
+                      FAULT_DENIED,
+                      "The agent may only use that gadget, so it cannot ask for a binding in it."));
+    return !fault && !only_uses;
+}
+
+/* ---- Asking ---- */
+
+static bool is_same_request(const struct agent_request *a, const struct agent_request *b)
+{
+    return text_equal(a->url, b->url) && text_equal(a->name, b->name) &&
+           text_equal(a->gatekeeper, b->gatekeeper) && text_equal(a->gadget, b->gadget) &&
+           text_equal(a->role, b->role) &&
+           (a->url || a->gadget || text_equal(a->reason, b->reason));
 }
 
 static void forget_oldest(struct ledger *ledger)
 {
-    json_t *rows = rows_in_order(ledger);
-    for (size_t at = json_array_size(rows), kept = 0; at--;) {
-        const json_t *row = json_array_get(rows, at);
-        if (head_is(row, "pending") || ++kept <= DECIDED_KEPT)
-            continue;
-        row_touch(ledger, "requests", record_string(row, "key"));
-        json_object_del(book_table(ledger->book, "requests"), record_string(row, "key"));
-    }
-    json_decref(rows);
+    struct agent_requests all = oldest_first(ledger);
+    for (size_t at = all.count, kept = 0; at--;)
+        if (all.at[at]->state != REQUEST_PENDING && ++kept > DECIDED_KEPT)
+            ARRAY_REMOVE(*ledger_requests(ledger), all.at[at]);
 }
 
-/* {given} */
-static json_t *rule_make(struct ledger *ledger, json_t *input, struct fault *fault)
+static bool rule_make(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    json_t *table = book_table(ledger->book, "requests"), *row;
-    const json_t *given = json_object_get(input, "given");
-    const char *key, *name = record_string(given, "name");
+    struct job *op = arg;
+    const struct agent_request *given = &op->given;
     size_t pending = 0;
-    json_object_foreach (table, key, row) {
-        if (head_is(row, "pending") && is_same_request(row, given))
-            return request_shape(ledger, row);
-        pending += head_is(row, "pending");
+    FOR_EACH (request, *ledger_requests(ledger)) {
+        op->request = request;
+        if (request->state == REQUEST_PENDING && is_same_request(request, given))
+            return true;
+        pending += request->state == REQUEST_PENDING;
     }
-    if (*name && !head_has(given, "gadget") &&
-        (head_has(ledger->bindings, name) || introduction_named(ledger->record, name)))
+    if (!given->gadget && (ledger_binding(ledger, given->name) ||
+                           ARRAY_FIND(ledger->gadget->gadgets, env_name, given->name)))
         return REFUSE(fault, FAULT_INVALID, "The agent already has env.%s. Choose another name.",
-                      name);
+                      given->name);
     if (pending >= PENDING_MAX)
         return REFUSE(fault, FAULT_LIMIT,
                       "An agent can have at most %d requests waiting. Its user must grant or deny "
                       "some first.",
                       PENDING_MAX);
     forget_oldest(ledger);
-    json_int_t id = record_integer(ledger->record, "lastRequest") + 1;
-    json_object_set_new(ledger->record, "lastRequest", json_integer(id));
-    ledger->record_changed = true;
-    row = json_deep_copy(given);
-    json_object_update_new(row,
-                           json_pack("{sIsosssO}", "id", id, "key", json_sprintf("%lld", id),
-                                     "state", "pending", "created", json_object_get(input, "now")));
-    json_object_set_new(table, record_string(row, "key"), row);
-    return request_store(ledger, row, "request.make");
-}
-
-static json_t *rule_list(struct ledger *ledger, json_t *input, struct fault *fault)
-{
-    json_t *rows = rows_in_order(ledger);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        json_array_set_new(rows, i, request_shape(ledger, json_array_get(rows, i)));
-    return json_pack("{sosn}", "requests", rows, "cursor");
-}
-
-/*
- * {id, outcome?}. With no outcome it only finds one that is pending. A grant is recorded once it
- * has been carried out, and so even over a denial that came meanwhile.
- */
-static json_t *rule_decide(struct ledger *ledger, json_t *input, struct fault *fault)
-{
-    json_t *outcome = json_object_get(input, "outcome"), *row = NULL, *each;
-    const char *key;
-    json_object_foreach (book_table(ledger->book, "requests"), key, each)
-        if (head_id(each) == head_id(input))
-            row = each;
-    if (!row)
-        return REFUSE(fault, FAULT_NOT_FOUND, "The agent has no request %lld.", head_id(input));
-    if (!head_is(row, "pending") && !head_is(outcome, "granted"))
-        return REFUSE(fault, FAULT_INVALID, "Request %lld has already been %s.", head_id(row),
-                      record_string(row, "state"));
-    if (!outcome)
-        return request_shape(ledger, row);
-    json_object_update(row, outcome);
-    json_object_set(row, "decided", json_object_get(input, "now"));
-    return request_store(ledger, row, head_is(row, "granted") ? "request.grant" : "request.deny");
-}
-
-/* Takes `input`. */
-static void run(struct principal *who, const char *agent, rule_fn *rule, json_t *input,
-                value_cb *done, void *arg)
-{
-    json_object_set_new(input, "wanted", json_pack("{sb}", "requests", true));
-    change_run(who, agent, rule, input, done, arg);
-}
-
-/* ---- The operations ---- */
-
-struct operation {
-    struct principal *who, *agent;
-    json_t *request, *choice; /* the first as it is to be stored */
-    json_int_t id;
-    value_cb *done;
-    void *arg;
-};
-
-static struct operation *operation_new(struct principal *who, struct principal *agent,
-                                       value_cb *done, void *arg)
-{
-    struct operation *op = xmalloc(sizeof *op);
-    *op = (struct operation){
-        .who = principal_ref(who), .agent = principal_ref(agent), .done = done, .arg = arg
-    };
-    return op;
-}
-
-static void operation_finish(void *arg, const struct fault *fault, json_t *value)
-{
-    struct operation *op = arg;
-    op->done(op->arg, fault, fault ? NULL : value);
-    principal_unref(op->who);
-    principal_unref(op->agent);
-    json_decref(op->request);
-    json_decref(op->choice);
-    free(op);
-}
-
-static struct span part_of(const json_t *record, const char *member)
-{
-    return value_span(json_object_get(record, member));
+    struct agent_request *request = op->request = pool_copy(ledger->pool, given, sizeof *given);
+    request->record = (struct record){ .pool = ledger->pool, .type = &agent_request_type };
+    request->id = ++ledger->gadget->last_request;
+    request->key = pool_printf(ledger->pool, "%" PRId64, request->id);
+    request->state = REQUEST_PENDING;
+    request->created = ledger->now;
+    ARRAY_ADD(ledger->pool, *ledger_requests(ledger), request);
+    request_log(ledger, request, "request.make");
+    return true;
 }
 
 static bool prose_check(struct span text, const char *what, struct fault *fault)
@@ -203,164 +167,198 @@ static bool prose_check(struct span text, const char *what, struct fault *fault)
 }
 
 /* It looks at no account or gadget, so that asking tells the agent nothing about its user's. */
-static bool request_check(const json_t *given, struct fault *fault)
+static bool request_read(const json_t *given, struct agent_request *request, struct fault *fault)
 {
-    if (!prose_check(part_of(given, "reason"), "The reason", fault))
+    struct span reason = option_span(given, "reason"), url = option_span(given, "url"),
+                name = option_span(given, "name");
+    *request = (struct agent_request){ .reason = reason.data,
+                                       .url = option_text(given, "url"),
+                                       .name = option_text(given, "name"),
+                                       .gatekeeper = option_text(given, "gatekeeper"),
+                                       .gadget = option_text(given, "gadget"),
+                                       .role = option_text(given, "role") };
+    if (!prose_check(reason, "The reason", fault))
         return false;
-    if (head_has(given, "gadget") && !id_valid(part_of(given, "gadget")))
+    if (request->gadget && !id_valid(option_span(given, "gadget")))
         return REFUSE(fault, FAULT_INVALID, "`gadget` must be a gadget's id: 32 hex digits.");
-    bool for_resource = head_has(given, "url");
-    if (for_resource != head_has(given, "name") || (for_resource && head_has(given, "role")) ||
-        (!for_resource && head_has(given, "gatekeeper")))
+    if (request->url ? !request->name || request->role : request->name || request->gatekeeper)
         return REFUSE(fault, FAULT_INVALID,
                       "A request for a resource has a `url` and a `name`, and no `role`. One for a "
                       "gadget has no `url`, `name` or `gatekeeper`.");
-    if (!for_resource)
-        return agent_role_named(json_object_get(given, "role"), fault) != ROLE_NONE;
-    if (head_has(given, "gatekeeper") && !gatekeeper_find(part_of(given, "gatekeeper")))
+    if (!request->url) {
+        request->role = request->role ? request->role : role_name(ROLE_BUILD);
+        return agent_role_named(span_of(request->role), fault) != ROLE_NONE;
+    }
+    if (request->gatekeeper && !gatekeeper_named(request->gatekeeper))
         return REFUSE(fault, FAULT_NOT_FOUND, "There is no gatekeeper called %.100s.",
-                      record_string(given, "gatekeeper"));
-    return binding_check_name(part_of(given, "name"), fault) &&
-           text_check(part_of(given, "url"), "The URL", ADDRESS_MAX, fault);
+                      request->gatekeeper);
+    return binding_check_name(name, fault) && text_check(url, "The URL", ADDRESS_MAX, fault);
 }
 
-/* Calls `next` with the record if the resource is for a gadget, which must be one that it builds.
- */
-static void open_target(struct operation *op, value_cb *next)
+static void make_got_target(void *op, const struct fault *fault, struct access *access)
 {
-    if (head_has(op->request, "url") && head_has(op->request, "gadget"))
-        gadget_open(op->agent, part_of(op->request, "gadget"), next, op);
-    else
-        next(op, NULL, NULL);
-}
-
-static const struct fault *target_fault(const struct fault *fault, const json_t *record)
-{
-    static const struct fault only_uses = {
-        .code = FAULT_DENIED,
-        .message = "The agent may only use that gadget, so it cannot ask for a binding in it."
-    };
-    return !fault && record && role_of(record) < ROLE_BUILD ? &only_uses : fault;
-}
-
-static void make_got_target(void *arg, const struct fault *fault, json_t *record)
-{
-    struct operation *op = arg;
-    if ((fault = target_fault(fault, record)))
-        operation_finish(op, fault, NULL);
-    else
-        run(op->agent, op->agent->agent, rule_make, json_pack("{sO}", "given", op->request),
-            operation_finish, op);
+    if (may_bind_in(op, fault, access))
+        job_run(op, rule_make, job_answer);
 }
 
 void request_make(struct principal *agent, json_t *given, value_cb *done, void *arg)
 {
-    struct operation *op = operation_new(NULL, agent, done, arg);
+    struct job *op = job_new(agent, agent, done, arg);
     struct fault fault;
-    op->request = json_copy(given);
-    if (!head_has(given, "url") && !head_has(given, "role"))
-        json_object_set_new(op->request, "role", json_string(role_name(ROLE_BUILD)));
-    if (request_check(op->request, &fault))
-        open_target(op, make_got_target);
+    if (request_read(pool_share(op->pool, given), &op->given, &fault))
+        open_target(op, &op->given, make_got_target);
     else
-        operation_finish(op, &fault, NULL);
+        op_end(op, &fault);
 }
 
-void requests_list(const char *agent, value_cb *done, void *arg)
+static void list_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    run(NULL, agent, rule_list, json_object(), done, arg);
+    struct job *op = arg;
+    json_t *shapes = pool_take(op->pool, json_array());
+    struct agent_requests all = fault ? (struct agent_requests){ 0 } : oldest_first(ledger);
+    FOR_EACH (request, all)
+        if (!op->only_pending || request->state == REQUEST_PENDING)
+            json_array_append_new(shapes, request_shape(ledger->gadget, request));
+    value_op_finish(op, fault, shapes);
 }
 
-/* `made` is a binding, or a gadget's record. The request is left saying what was really given. */
-static void grant_carried_out(void *arg, const struct fault *fault, json_t *made)
+void requests_list(const char *agent, bool only_pending, value_cb *done, void *arg)
 {
-    struct operation *op = arg;
+    struct job *op = job_new(NULL, NULL, done, arg);
+    op->only_pending = only_pending;
+    change_run((struct change){ .gadget = agent, .wanted.tables = WANT_REQUESTS }, list_got_ledger,
+               op);
+}
+
+/* ---- Deciding ---- */
+
+/*
+ * With no state decided, it only finds one that is pending. A grant is recorded once it has been
+ * carried out, and so even over a denial that came meanwhile. It says what was really given.
+ */
+static bool rule_decide(struct ledger *ledger, void *arg, struct fault *fault)
+{
+    struct job *op = arg;
+    const struct agent_request *decided = &op->given;
+    struct agent_request *request = op->request = ARRAY_FIND(
+        *ledger_requests(ledger), key, pool_printf(ledger->pool, "%" PRId64, decided->id));
+    if (!request)
+        return REFUSE(fault, FAULT_NOT_FOUND, "The agent has no request %" PRId64 ".", decided->id);
+    if (request->state != REQUEST_PENDING && decided->state != REQUEST_GRANTED)
+        return REFUSE(fault, FAULT_INVALID, "Request %" PRId64 " has already been %s.", request->id,
+                      request_state_names[request->state]);
+    if (!decided->state)
+        return true;
+    request->state = decided->state;
+    request->decided = ledger->now;
+    request->message = decided->message ? decided->message : request->message;
+    if (decided->url) {
+        request->url = decided->url;
+        request->gatekeeper = decided->gatekeeper;
+    } else if (decided->gadget) {
+        request->gadget = decided->gadget;
+        request->role = decided->role;
+    }
+    request_log(ledger, request,
+                request->state == REQUEST_GRANTED ? "request.grant" : "request.deny");
+    return true;
+}
+
+static void grant_record(struct job *op, const struct fault *fault)
+{
+    op->given.state = REQUEST_GRANTED;
+    if (fault)
+        op_end(op, fault);
+    else
+        job_run(op, rule_decide, job_answer);
+}
+
+static void grant_bound(void *arg, const struct fault *fault, struct binding *binding)
+{
+    struct job *op = arg;
+    if (binding) {
+        op->given.url = KEEP(op, binding)->scope.resource->url;
+        op->given.gatekeeper = binding->scope.gatekeeper;
+    }
+    grant_record(op, fault);
+}
+
+static void grant_introduced(void *arg, const struct fault *fault, struct access *access)
+{
+    struct job *op = arg;
+    if (access) {
+        op->given.gadget = KEEP(op, access)->gadget->id;
+        op->given.role = role_name(access->role);
+    }
+    grant_record(op, fault);
+}
+
+/* What the user has chosen comes before what was asked for. */
+static struct span chosen(const struct job *op, const char *option, const char *asked)
+{
+    return option_text(op->choice, option) ? option_span(op->choice, option)
+                                           : span_of(or_empty(asked));
+}
+
+static void grant_got_target(void *arg, const struct fault *fault, struct access *access)
+{
+    struct job *op = arg;
+    const struct agent_request *request = op->request;
+    struct bind_order order =
+        bind_order_of(request->name, chosen(op, "url", request->url), op->choice);
+    order.gatekeeper = chosen(op, "gatekeeper", request->gatekeeper);
+    if (may_bind_in(op, fault, access))
+        binding_create(op->who, access ? access->gadget->id : op->agent->agent, &order, grant_bound,
+                       op);
+}
+
+static void grant_got_request(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct job *op = arg;
     if (fault) {
-        operation_finish(op, fault, NULL);
+        op_end(op, fault);
         return;
     }
-    json_t *outcome =
-        head_has(op->request, "url")
-            ? json_pack("{ssss}", "url", record_string(json_object_get(made, "resource"), "url"),
-                        "gatekeeper", record_string(made, "gatekeeper"))
-            : json_pack("{ssss}", "gadget", record_string(made, "id"), "role",
-                        record_string(made, "role"));
-    json_object_set_new(outcome, "state", json_string("granted"));
-    run(op->who, op->agent->agent, rule_decide,
-        json_pack("{sIso}", "id", op->id, "outcome", outcome), operation_finish, op);
-}
-
-static void grant_got_target(void *arg, const struct fault *fault, json_t *record)
-{
-    struct operation *op = arg;
-    if ((fault = target_fault(fault, record)))
-        operation_finish(op, fault, NULL);
+    const struct agent_request *request = KEEP(op, op->request);
+    bool chose_gadget = option_text(op->choice, "gadget") != NULL;
+    size_t of_gadget = chose_gadget + (option_text(op->choice, "role") != NULL);
+    struct fault wrong;
+    enum role role;
+    if (of_gadget != (request->url ? 0 : json_object_size(op->choice)))
+        op_end(op, FAULT(FAULT_INVALID, "That choice does not fit a request for a %s.",
+                         request->url ? "resource" : "gadget"));
+    else if (request->url)
+        open_target(op, request, grant_got_target);
+    else if (!(role = agent_role_named(chosen(op, "role", request->role), &wrong)))
+        op_end(op, &wrong);
+    else if (!chose_gadget && !request->gadget)
+        op_end(op, FAULT(FAULT_INVALID, "The request names no gadget; choose one."));
     else
-        binding_create(op->who, record ? record_string(record, "id") : op->agent->agent,
-                       json_object_get(op->request, "name"), json_object_get(op->choice, "url"),
-                       op->choice, grant_carried_out, op);
+        introduction_make(op->who, op->agent, chosen(op, "gadget", request->gadget), role,
+                          grant_introduced, op);
 }
 
-static void grant_gadget(struct operation *op)
-{
-    struct fault fault;
-    enum role role = agent_role_named(json_object_get(op->choice, "role"), &fault);
-    if (!role)
-        operation_finish(op, &fault, NULL);
-    else if (!head_has(op->choice, "gadget"))
-        operation_finish(op, FAULT(FAULT_INVALID, "The request names no gadget; choose one."),
-                         NULL);
-    else
-        introduction_make(op->who, op->agent, part_of(op->choice, "gadget"), role,
-                          grant_carried_out, op);
-}
-
-static void grant_got_request(void *arg, const struct fault *fault, json_t *request)
-{
-    struct operation *op = arg;
-    bool for_resource = head_has(request, "url");
-    size_t of_gadget = head_has(op->choice, "gadget") + head_has(op->choice, "role");
-    if (fault) {
-        operation_finish(op, fault, NULL);
-        return;
-    }
-    if (of_gadget != (for_resource ? 0 : json_object_size(op->choice))) {
-        operation_finish(op,
-                         FAULT(FAULT_INVALID, "That choice does not fit a request for a %s.",
-                               record_string(request, "kind")),
-                         NULL);
-        return;
-    }
-    op->request = json_incref(request);
-    for (size_t i = 0; i < COUNT_OF(subject_members); i++)
-        if (!head_has(op->choice, subject_members[i]))
-            json_object_set(op->choice, subject_members[i],
-                            json_object_get(request, subject_members[i]));
-    if (for_resource)
-        open_target(op, grant_got_target);
-    else
-        grant_gadget(op);
-}
-
-void request_grant(struct principal *who, struct principal *agent, json_t *id, json_t *choice,
+void request_grant(struct principal *who, struct principal *agent, int64_t id, json_t *choice,
                    value_cb *done, void *arg)
 {
-    struct operation *op = operation_new(who, agent, done, arg);
-    op->id = json_integer_value(id);
-    op->choice = choice ? json_copy(choice) : json_object();
-    run(NULL, agent->agent, rule_decide, json_pack("{sO}", "id", id), grant_got_request, op);
+    struct job *op = job_new(who, agent, done, arg);
+    op->given.id = id;
+    op->choice = pool_share(op->pool, choice);
+    job_run(op, rule_decide, grant_got_request);
 }
 
-void request_deny(struct principal *who, const char *agent, json_t *id, json_t *message,
+void request_deny(struct principal *who, struct principal *agent, int64_t id, json_t *message,
                   value_cb *done, void *arg)
 {
+    struct job *op = job_new(who, agent, done, arg);
+    struct span text = value_span(message);
     struct fault fault;
-    if (!text_trim(value_span(message)).len)
-        message = NULL;
-    if (message && !prose_check(value_span(message), "The message", &fault))
-        done(arg, &fault, NULL);
+    op->given =
+        (struct agent_request){ .id = id,
+                                .state = REQUEST_DENIED,
+                                .message = text_trim(text).len ? pool_span(op->pool, text) : NULL };
+    if (op->given.message && !prose_check(text, "The message", &fault))
+        op_end(op, &fault);
     else
-        run(who, agent, rule_decide,
-            json_pack("{sOs{sssO*}}", "id", id, "outcome", "state", "denied", "message", message),
-            done, arg);
+        job_run(op, rule_decide, job_answer);
 }

@@ -71,7 +71,7 @@ static void log_token(struct keyring *keyring, const struct principal *who, cons
                            .agent = token->agent_name,
                            .label = token->label,
                            .client = token->client };
-    json_array_append(keyring->entries, event_entry(keyring->pool, who, event));
+    json_array_append(keyring->entries, audit_entry(keyring->pool, who, event));
 }
 
 void keyring_revoke(struct keyring *keyring, const struct principal *who, struct token *token)

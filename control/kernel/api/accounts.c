@@ -44,10 +44,10 @@ static void ask_gatekeeper(struct call *call, const char *method, json_t *args, 
         call_finish(call, &fault, NULL);
         return;
     }
-    json_t *scope = scope_of_account(call->account->record.stored);
-    json_object_set_new(scope, "userName", json_string(call->who->name));
-    kernel.gatekeeper_call(scope, method, args, 2 * HTTP_TIMEOUT_MS, done, call);
-    json_decref(scope);
+    struct binding *whole =
+        RECORD_NEW(call->pool, binding, .scope = scope_of_account(call->account));
+    whole->scope.user_name = call->who->name;
+    kernel.gatekeeper_call(whole, NULL, method, args, 2 * HTTP_TIMEOUT_MS, done, call);
 }
 
 static const struct type type_resources = {
@@ -112,9 +112,9 @@ void api_open_account(struct call *call, json_t *const argv[])
 
 void api_connect_account(struct call *call, json_t *const argv[])
 {
-    account_connect_token(call->who, value_span(json_object_get(argv[0], "gatekeeper")),
-                          value_span(json_object_get(argv[0], "url")),
-                          json_object_get(argv[0], "token"), NULL, return_metadata, call);
+    account_connect_token(call->who, option_span(argv[0], "gatekeeper"),
+                          option_span(argv[0], "url"), json_object_get(argv[0], "token"), NULL,
+                          return_metadata, call);
 }
 
 static void list_got_accounts(void *call, const struct fault *fault, struct account_list *list)

@@ -72,10 +72,10 @@ static bool is_logo(struct span text)
 
 static const struct fault *check_texts(const json_t *changes, struct fault *fault)
 {
-    struct span name = value_span(json_object_get(changes, "name"));
-    struct span color = value_span(json_object_get(changes, "accentColor"));
-    struct span logo = value_span(json_object_get(changes, "logo"));
-    struct span words = value_span(json_object_get(changes, "agentInstructions"));
+    struct span name = option_span(changes, "name");
+    struct span color = option_span(changes, "accentColor");
+    struct span logo = option_span(changes, "logo");
+    struct span words = option_span(changes, "agentInstructions");
     if (name.len && !text_check(name, "The name", BRAND_NAME_MAX, fault))
         return fault;
     if (color.len &&
@@ -142,12 +142,13 @@ void api_update_config(struct call *call, json_t *const argv[])
         json_decref(changes);
         return;
     }
-    json_t *entry = audit_entry(call->who, "admin.update", NULL), *logged = json_copy(changes);
+    json_t *logged = pool_take(call->pool, json_copy(changes));
     if (value_span(json_object_get(logged, "logo")).len)
         json_object_set_new(logged, "logo", json_string("(an image)"));
-    json_object_set_new(entry, "changes", logged);
+    json_t *entry = audit_entry(call->pool, call->who,
+                                (struct event){ .name = "admin.update", .changes = logged });
     store_update_config(changes, entry, update_stored, call);
-    json_decref(entry);
+
     json_decref(changes);
 }
 

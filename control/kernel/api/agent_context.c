@@ -27,19 +27,10 @@ void api_context_get_instructions(struct call *call, json_t *const argv[])
     store_get_config(instructions_got_config, call);
 }
 
-static void list_got_bindings(void *call, const struct fault *fault, json_t *bindings)
+static void list_got_bindings(void *call, const struct fault *fault, struct binding_list *bindings)
 {
-    json_t *shapes = json_array(), *page = json_pack("{sosn}", "bindings", shapes, "cursor");
-    const char *name;
-    const json_t *binding;
-    json_object_foreach (bindings, name, binding) {
-        size_t at = json_array_size(shapes);
-        while (at && strcmp(record_string(json_array_get(shapes, at - 1), "name"), name) > 0)
-            at--;
-        json_array_insert_new(shapes, at, shape_binding(binding));
-    }
-    call_finish(call, fault, page);
-    json_decref(page);
+    if (!call_failed(call, fault))
+        call_return_page(call, "bindings", shape_bindings(bindings->all), NULL);
 }
 
 void api_context_list_bindings(struct call *call, json_t *const argv[])
@@ -47,42 +38,19 @@ void api_context_list_bindings(struct call *call, json_t *const argv[])
     provided_bindings(call->who, list_got_bindings, call);
 }
 
-/* A call that needs the agent's bindings first. */
-struct errand {
-    struct call *call;
-    json_t *given; /* borrowed from the call */
-    json_t *env;
-};
-
-static struct errand *errand_new(struct call *call, json_t *given)
+static void types_got_bindings(void *arg, const struct fault *fault, struct binding_list *bindings)
 {
-    struct errand *errand = xmalloc(sizeof *errand);
-    *errand = (struct errand){ call, given, json_object() };
-    return errand;
-}
-
-static void errand_free(struct errand *errand)
-{
-    json_decref(errand->env);
-    free(errand);
-}
-
-static void types_got_bindings(void *arg, const struct fault *fault, json_t *bindings)
-{
-    static const struct fault missing = { .code = FAULT_NOT_FOUND,
-                                          .message = "There is no such binding." };
-    struct errand *errand = arg;
-    struct span name = value_span(errand->given);
-    if (json_object_getn(bindings, name.data, name.len))
-        api_get_binding_types(errand->call, &errand->given);
+    struct call *call = arg;
+    if (!fault && ARRAY_FIND(bindings->all, name, json_string_value(call->argv[0])))
+        api_get_binding_types(call, call->argv);
     else
-        call_finish(errand->call, fault ? fault : &missing, NULL);
-    errand_free(errand);
+        call_finish(call, fault ? fault : FAULT(FAULT_NOT_FOUND, "There is no such binding."),
+                    NULL);
 }
 
 void api_context_get_binding_types(struct call *call, json_t *const argv[])
 {
-    provided_bindings(call->who, types_got_bindings, errand_new(call, argv[0]));
+    provided_bindings(call->who, types_got_bindings, call);
 }
 
 void api_context_request_introduction(struct call *call, json_t *const argv[])
@@ -92,7 +60,7 @@ void api_context_request_introduction(struct call *call, json_t *const argv[])
 
 void api_context_list_requests(struct call *call, json_t *const argv[])
 {
-    requests_list(call->self, call_finish, call);
+    requests_list(call->self, false, api_finish_requests, call);
 }
 
 void api_context_list_sources(struct call *call, json_t *const argv[])
@@ -100,33 +68,27 @@ void api_context_list_sources(struct call *call, json_t *const argv[])
     agent_list_sources(call->self, call_finish, call);
 }
 
-static void execute_got_gadgets(void *arg, const struct fault *fault, json_t *page)
+/* The call's `subject` is the `env` so far. */
+static void execute_got_gadgets(void *arg, const struct fault *fault, struct access_page *page)
 {
-    struct errand *errand = arg;
-    size_t i;
-    const json_t *record;
-    json_array_foreach (json_object_get(page, "gadgets"), i, record)
-        json_object_set(errand->env, record_string(record, "envName"),
-                        json_object_get(record, "id"));
-    if (fault)
-        call_finish(errand->call, fault, NULL);
-    else
-        kernel.snippet_run(errand->call->who, value_span(errand->given), errand->env, call_finish,
-                           errand->call);
-    errand_free(errand);
+    struct call *call = arg;
+    if (call_failed(call, fault))
+        return;
+    FOR_EACH (access, page->all)
+        json_object_set_new(call->subject, access->env_name, json_string(access->gadget->id));
+    kernel.snippet_run(call->who, value_span(call->argv[0]), call->subject, call_finish, call);
 }
 
-static void execute_got_bindings(void *arg, const struct fault *fault, json_t *bindings)
+static void execute_got_bindings(void *arg, const struct fault *fault,
+                                 struct binding_list *bindings)
 {
-    struct errand *errand = arg;
-    const char *name;
-    const json_t *binding;
-    json_object_foreach (bindings, name, binding)
-        json_object_set(errand->env, name, json_null());
-    if (fault)
-        execute_got_gadgets(errand, fault, NULL);
-    else
-        introductions_list(errand->call->who, execute_got_gadgets, errand);
+    struct call *call = arg;
+    if (call_failed(call, fault))
+        return;
+    call->subject = pool_take(call->pool, json_object());
+    FOR_EACH (binding, bindings->all)
+        json_object_set(call->subject, binding->name, json_null());
+    introductions_list(call->who, execute_got_gadgets, call);
 }
 
 void api_context_execute_code(struct call *call, json_t *const argv[])
@@ -136,7 +98,7 @@ void api_context_execute_code(struct call *call, json_t *const argv[])
             call, FAULT(FAULT_LIMIT, "The code is over the size limit of %d MiB.", CODE_MAX >> 20),
             NULL);
     else
-        provided_bindings(call->who, execute_got_bindings, errand_new(call, argv[0]));
+        provided_bindings(call->who, execute_got_bindings, call);
 }
 
 void api_get_agent_context(struct call *call, json_t *const argv[])

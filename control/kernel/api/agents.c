@@ -1,7 +1,6 @@
 /* What a user does about their agents and tokens. */
 #include <stdlib.h>
 
-#include "kernel/actions/head.h"
 #include "kernel/agents/agents.h"
 #include "kernel/agents/introductions.h"
 #include "kernel/agents/requests.h"
@@ -18,7 +17,7 @@
 static bool order_read(struct call *call, const json_t *options, struct token_order *order)
 {
     const json_t *expires = json_object_get(options, "expires");
-    order->label = value_span(json_object_get(options, "label"));
+    order->label = option_span(options, "label");
     if (expires && (!value_get_date(expires, &order->expires) || order->expires <= 0)) {
         call_finish(call, FAULT(FAULT_INVALID, "createToken(): expires must be a Date to come."),
                     NULL);
@@ -61,18 +60,16 @@ void api_agent_list_gadgets(struct call *call, json_t *const argv[])
     introductions_list(call->self, api_finish_gadgets, call);
 }
 
-static void introduced(void *call, const struct fault *fault, json_t *record)
+static void introduced(void *call, const struct fault *fault, struct access *access)
 {
-    if (fault)
-        call_finish(call, fault, NULL);
-    else
-        call_return(call, api_metadata(record));
+    if (!call_failed(call, fault))
+        call_return(call, api_metadata(access));
 }
 
 void api_agent_introduce_gadget(struct call *call, json_t *const argv[])
 {
     struct fault fault;
-    enum role role = agent_role_named(argv[1], &fault);
+    enum role role = agent_role_named(value_span(argv[1]), &fault);
     if (role)
         introduction_make(call->who, call->self, value_span(argv[0]), role, introduced, call);
     else
@@ -87,20 +84,26 @@ void api_agent_withdraw_gadget(struct call *call, json_t *const argv[])
         call_finish(call, &fault_no_gadget, NULL);
 }
 
+void api_finish_requests(void *call, const struct fault *fault, json_t *requests)
+{
+    if (!call_failed(call, fault))
+        call_return_page(call, "requests", json_incref(requests), NULL);
+}
+
 void api_agent_list_requests(struct call *call, json_t *const argv[])
 {
-    requests_list(agent_of(call), call_finish, call);
+    requests_list(agent_of(call), false, api_finish_requests, call);
 }
 
 void api_agent_grant_request(struct call *call, json_t *const argv[])
 {
-    request_grant(call->who, call->self, argv[0], argv[1], call_finish, call);
+    request_grant(call->who, call->self, json_integer_value(argv[0]), argv[1], call_finish, call);
 }
 
 void api_agent_deny_request(struct call *call, json_t *const argv[])
 {
-    request_deny(call->who, agent_of(call), argv[0], json_object_get(argv[1], "message"),
-                 call_finish, call);
+    request_deny(call->who, call->self, json_integer_value(argv[0]),
+                 json_object_get(argv[1], "message"), call_finish, call);
 }
 
 void api_agent_list_sources(struct call *call, json_t *const argv[])
@@ -206,19 +209,15 @@ struct gathering {
     json_t *pending;
 };
 
-static void gathering_next(void *arg, const struct fault *fault, json_t *page)
+static void gathering_next(void *arg, const struct fault *fault, json_t *pending)
 {
     struct gathering *op = arg;
-    size_t i;
-    json_t *request;
-    json_array_foreach (json_object_get(page, "requests"), i, request)
-        if (head_is(request, "pending"))
-            json_array_append(op->pending, request);
+    json_array_extend(op->pending, pending);
     /* An agent that is being made, or deleted, has no record. */
     if (!fault_is(fault, CAUSE_NO_GADGET) && call_failed(op->call, fault))
         return;
     if (op->next < op->agents.count)
-        requests_list(op->agents.at[op->next++]->id, gathering_next, op);
+        requests_list(op->agents.at[op->next++]->id, true, gathering_next, op);
     else
         call_return_page(op->call, "requests", json_incref(op->pending), NULL);
 }

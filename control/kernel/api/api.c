@@ -1,6 +1,7 @@
 /* PublicApi, and the two interfaces that it leads to. */
 #include "kernel/api/handlers.h"
 #include "kernel/api/interfaces.h"
+#include "kernel/gadgets/create.h"
 #include "kernel/gadgets/gadgets.h"
 #include "kernel/identity/signin.h"
 #include "rpc/json.h"
@@ -20,12 +21,14 @@ void api_whoami(struct call *call, json_t *const argv[])
                                 "agent", agent));
 }
 
-void api_finish_gadgets(void *call, const struct fault *fault, json_t *page)
+void api_finish_gadgets(void *call, const struct fault *fault, struct access_page *page)
 {
-    json_t *gadgets = json_object_get(page, "gadgets");
-    for (size_t i = 0; i < json_array_size(gadgets); i++)
-        json_array_set_new(gadgets, i, api_metadata(json_array_get(gadgets, i)));
-    call_finish(call, fault, page);
+    if (call_failed(call, fault))
+        return;
+    json_t *gadgets = json_array();
+    FOR_EACH (access, page->all)
+        json_array_append_new(gadgets, api_metadata(access));
+    call_return_page(call, "gadgets", gadgets, json_string(page->cursor));
 }
 
 void api_list_gadgets(struct call *call, json_t *const argv[])
@@ -35,21 +38,19 @@ void api_list_gadgets(struct call *call, json_t *const argv[])
 
 void api_create_gadget(struct call *call, json_t *const argv[])
 {
-    gadget_create(call->who, value_span(json_object_get(argv[0], "title")),
-                  json_object_get(argv[0], "files"), call_finish, call);
+    gadget_create(call->who, option_span(argv[0], "title"), json_object_get(argv[0], "files"),
+                  call_finish, call);
 }
 
-static void open_got_record(void *call, const struct fault *fault, json_t *record)
+static void opened(void *call, const struct fault *fault, struct access *access)
 {
-    if (fault)
-        call_finish(call, fault, NULL);
-    else
-        gadget_api_return(call, record);
+    if (!call_failed(call, fault))
+        gadget_api_return(call, access);
 }
 
 void api_open_gadget(struct call *call, json_t *const argv[])
 {
-    gadget_open(call->who, value_span(argv[0]), open_got_record, call);
+    gadget_open(call->who, value_span(argv[0]), opened, call);
 }
 
 void api_begin_import(struct call *call, json_t *const argv[])

@@ -104,7 +104,7 @@ void api_list_audit(struct call *call, json_t *const argv[])
 {
     struct search *search = xcalloc(1, sizeof *search);
     search->call = call;
-    struct audit_search range = { .cursor = value_span(json_object_get(argv[0], "cursor")),
+    struct audit_search range = { .cursor = option_span(argv[0], "cursor"),
                                   .newest_first =
                                       json_is_true(json_object_get(argv[0], "newestFirst")),
                                   .before = INT64_MAX,

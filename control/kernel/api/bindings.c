@@ -1,128 +1,85 @@
-#include <stdlib.h>
-
+/* A gadget's bindings, and their rules. */
+#include "kernel/bindings/bindings.h"
 #include "kernel/actions/shapes.h"
 #include "kernel/api/handlers.h"
-#include "kernel/bindings/bindings.h"
 #include "kernel/core/kernel.h"
+#include "kernel/core/text.h"
 #include "kernel/engine/change.h"
 #include "kernel/manifests/registry.h"
 #include "rpc/json.h"
 
 enum { TYPES_TIMEOUT_MS = 30 * 1000 };
 
-static int compare_names(const void *a, const void *b)
+static void list_got_ledger(void *call, const struct fault *fault, struct ledger *ledger)
 {
-    return strcmp(record_string(*(json_t *const *)a, "name"),
-                  record_string(*(json_t *const *)b, "name"));
-}
-
-/* An array of the records, by name. */
-static json_t *read_bindings(struct ledger *ledger, json_t *input, struct fault *fault)
-{
-    json_t *all[BINDINGS_MAX], *sorted = json_array(), *binding;
-    size_t count = 0;
-    const char *name;
-    json_object_foreach (ledger->bindings, name, binding)
-        if (count < BINDINGS_MAX)
-            all[count++] = binding;
-    qsort(all, count, sizeof(json_t *), compare_names);
-    for (size_t i = 0; i < count; i++)
-        json_array_append(sorted, all[i]);
-    return sorted;
-}
-
-/* Takes `items`. There are few enough for one page. */
-static void finish_with_page(struct call *call, const struct fault *fault, const char *name,
-                             json_t *items)
-{
-    json_t *page = json_pack("{sosn}", name, items, "cursor");
-    call_finish(call, fault, page);
-    json_decref(page);
-}
-
-static void list_got_bindings(void *call, const struct fault *fault, json_t *bindings)
-{
-    json_t *shapes = json_array(), *binding;
-    size_t i;
-    json_array_foreach (bindings, i, binding)
-        json_array_append_new(shapes, shape_binding(binding));
-    finish_with_page(call, fault, "bindings", shapes);
+    if (!call_failed(call, fault))
+        call_return_page(call, "bindings", shape_bindings(*ledger_bindings(ledger)), NULL);
 }
 
 void api_list_bindings(struct call *call, json_t *const argv[])
 {
-    change_run(call->who, call->self, read_bindings, NULL, list_got_bindings, call);
+    change_run((struct change){ .gadget = call->self }, list_got_ledger, call);
 }
 
-static void add_rules(json_t *rules, const json_t *binding)
+static void rules_got_ledger(void *call, const struct fault *fault, struct ledger *ledger)
 {
-    const struct gatekeeper *gatekeeper =
-        gatekeeper_find(span_of(record_string(binding, "gatekeeper")));
-    size_t i;
-    json_t *kind;
-    json_array_foreach (gatekeeper ? json_object_get(gatekeeper->manifest, "actionKinds") : NULL, i,
-                        kind) {
-        const char *tag = record_string(kind, "tag");
-        bool on = json_object_get(json_object_get(binding, "rules"), tag);
-        json_array_append_new(rules, json_pack("{sssssssb}", "binding",
-                                               record_string(binding, "name"), "actionKind", tag,
-                                               "label", record_string(kind, "label"), "on", on));
-    }
-}
-
-static void rules_got_bindings(void *call, const struct fault *fault, json_t *bindings)
-{
+    if (call_failed(call, fault))
+        return;
     json_t *rules = json_array();
-    for (size_t i = 0; i < json_array_size(bindings); i++)
-        add_rules(rules, json_array_get(bindings, i));
-    finish_with_page(call, fault, "rules", rules);
+    bindings_sort(ledger_bindings(ledger));
+    FOR_EACH (binding, *ledger_bindings(ledger)) {
+        const struct gatekeeper *gatekeeper = gatekeeper_named(binding->scope.gatekeeper);
+        if (!gatekeeper)
+            continue;
+        FOR_EACH (kind, gatekeeper->action_kinds)
+            json_array_append_new(rules, json_pack("{sssssssb}", "binding", binding->name,
+                                                   "actionKind", kind->tag, "label", kind->label,
+                                                   "on", texts_have(&binding->rules, kind->tag)));
+    }
+    call_return_page(call, "rules", rules, NULL);
 }
 
 void api_list_rules(struct call *call, json_t *const argv[])
 {
-    change_run(call->who, call->self, read_bindings, NULL, rules_got_bindings, call);
+    change_run((struct change){ .gadget = call->self }, rules_got_ledger, call);
 }
 
 /* Otherwise it finishes the call. */
 static bool is_name(struct call *call, const json_t *name)
 {
     struct fault fault;
-    bool ok = binding_check_name(value_span(name), &fault);
-    if (!ok)
-        call_finish(call, &fault, NULL);
-    return ok;
+    return !call_failed(call, binding_check_name(value_span(name), &fault) ? NULL : &fault);
 }
 
-static void binding_changed(void *call, const struct fault *fault, json_t *binding)
+static void bound(void *call, const struct fault *fault, struct binding *binding)
 {
-    if (fault)
-        call_finish(call, fault, NULL);
-    else
+    if (!call_failed(call, fault))
         call_return(call, shape_binding(binding));
 }
 
 void api_bind(struct call *call, json_t *const argv[])
 {
+    struct bind_order order =
+        bind_order_of(json_string_value(argv[0]), value_span(argv[1]), argv[2]);
     if (is_name(call, argv[0]))
-        binding_create(call->who, call->self, argv[0], argv[1], argv[2], binding_changed, call);
+        binding_create(call->who, call->self, &order, bound, call);
 }
 
 /* It needs no verification, so it tells nothing of somebody else's resource. */
-static void binding_removed(void *arg, const struct fault *fault, json_t *binding)
+static void unbound(void *arg, const struct fault *fault, struct binding *binding)
 {
     struct call *call = arg;
-    if (fault || strcmp(record_string(binding, "user"), call->who->user) == 0)
-        binding_changed(call, fault, binding);
+    if (fault || text_equal(binding->scope.user, call->who->user))
+        bound(call, fault, binding);
     else
-        call_return(call, json_pack("{ssssss}", "name", record_string(binding, "name"),
-                                    "gatekeeper", record_string(binding, "gatekeeper"), "user",
-                                    record_string(binding, "userName")));
+        call_return(call, json_pack("{ssssss}", "name", binding->name, "gatekeeper",
+                                    binding->scope.gatekeeper, "user", binding->scope.user_name));
 }
 
 void api_unbind(struct call *call, json_t *const argv[])
 {
     if (is_name(call, argv[0]))
-        binding_remove(call->who, call->self, argv[0], binding_removed, call);
+        binding_remove(call->who, call->self, json_string_value(argv[0]), unbound, call);
 }
 
 static void types_answered(void *call, const struct fault *fault, json_t *text)
@@ -132,12 +89,10 @@ static void types_answered(void *call, const struct fault *fault, json_t *text)
     call_finish(call, fault || json_is_string(text) ? fault : &wrong, text);
 }
 
-static void types_got_binding(void *call, const struct fault *fault, json_t *binding)
+static void types_got_binding(void *call, const struct fault *fault, struct binding *binding)
 {
-    if (fault)
-        call_finish(call, fault, NULL);
-    else
-        kernel.gatekeeper_call(binding, "getTypeScriptTypes", json_array(), TYPES_TIMEOUT_MS,
+    if (!call_failed(call, fault))
+        kernel.gatekeeper_call(binding, NULL, "getTypeScriptTypes", json_array(), TYPES_TIMEOUT_MS,
                                types_answered, call);
 }
 

@@ -41,14 +41,12 @@ static void reading_finish(void *arg, const struct fault *fault, json_t *version
         call_finish(reading->call, fault, NULL);
     else
         reading->use(reading->call, reading->options, version);
-    free(reading);
 }
 
 /* Passes the version that `options` asks for to `use`, which finishes the call. */
 static void with_version(struct call *call, json_t *options, version_fn *use)
 {
-    struct reading *reading = xmalloc(sizeof *reading);
-    *reading = (struct reading){ call, options, use };
+    struct reading *reading = POOL_NEW(call->pool, struct reading, call, options, use);
     blueprint_get_version(call->subject, json_object_get(options, "version"), reading_finish,
                           reading);
 }
@@ -171,12 +169,12 @@ void api_begin_blueprint_import(struct call *call, json_t *const argv[])
 
 static void set_featured(struct call *call, const json_t *record, bool featured)
 {
-    json_t *entry =
-        audit_entry(call->who, featured ? "blueprint.feature" : "blueprint.unfeature", NULL);
+    json_t *entry = audit_entry(
+        call->pool, call->who,
+        (struct event){ .name = featured ? "blueprint.feature" : "blueprint.unfeature" });
     json_object_set(entry, "blueprint", json_object_get(record, "id"));
     json_object_set(entry, "title", json_object_get(record, "title"));
     store_set_featured(record, featured, entry, call_finish, call);
-    json_decref(entry);
 }
 
 static void feature_got_record(void *call, const struct fault *fault, json_t *record)

@@ -30,7 +30,7 @@ static void types_got_files(void *arg, const struct fault *fault, json_t *files)
 
 void api_get_types(struct call *call, json_t *const argv[])
 {
-    if (role_of(call->subject) >= ROLE_BUILD)
+    if (call->access->role >= ROLE_BUILD)
         store_get_files(call->self, types_got_files, call);
     else
         types_got_files(call, NULL, NULL);

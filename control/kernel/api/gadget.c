@@ -1,7 +1,6 @@
 /* GadgetApi: one gadget. Before each call it checks the permissions in table_gadget.c. */
 #include <stdlib.h>
 
-#include "kernel/agents/agents.h"
 #include "kernel/api/handlers.h"
 #include "kernel/api/interfaces.h"
 #include "kernel/code/code.h"
@@ -13,31 +12,27 @@
 #include "rpc/json.h"
 #include "store/gadgets/gadgets.h"
 
-json_t *api_metadata(const json_t *record)
+json_t *api_metadata(const struct access *access)
 {
-    return json_pack("{sssssssIsososs*sO*}", "id", record_string(record, "id"), "title",
-                     record_string(record, "title"), "owner", record_string(record, "ownerName"),
-                     "version", (json_int_t)record_integer(record, "version"), "created",
-                     value_date(record_integer(record, "created")), "updated",
-                     value_date(record_integer(record, "updated")), "role",
-                     role_name(role_of(record)), "envName", json_object_get(record, "envName"));
+    const struct gadget *gadget = access->gadget;
+    return json_pack("{sssssssIsososs*ss*}", "id", gadget->id, "title", gadget->title, "owner",
+                     gadget->owner_name, "version", (json_int_t)gadget->version, "created",
+                     value_date(gadget->created), "updated", value_date(gadget->updated), "role",
+                     role_name(access->role), "envName", access->env_name);
 }
 
 void api_gadget_get_metadata(struct call *call, json_t *const argv[])
 {
-    call_return(call, api_metadata(call->subject));
+    call_return(call, api_metadata(call->access));
 }
 
-static void bundle_got_client(void *call, const struct fault *fault, json_t *client)
+static void bundle_got_client(void *call, const struct fault *fault, struct snapshot *client)
 {
-    if (!client) {
-        call_finish(call, fault ? fault : &fault_no_gadget, NULL);
-        return;
-    }
-    call_return(call,
-                json_pack("{sIsssOss?}", "version", (json_int_t)record_integer(client, "version"),
-                          "title", record_string(client, "title"), "code",
-                          json_object_get(client, "code"), "ui", code_ui(client)));
+    if (!call_failed(call, fault))
+        call_return(call, json_pack("{sIsssO?ss?}", "version", (json_int_t)client->gadget->version,
+                                    "title", client->gadget->title, "code",
+                                    json_object_get(client->files, "client.js"), "ui",
+                                    code_ui(client->files)));
 }
 
 void api_gadget_get_ui_bundle(struct call *call, json_t *const argv[])
@@ -144,51 +139,46 @@ static const struct fault *viewing_leave(struct call *call)
     return held ? NULL : &withheld;
 }
 
-struct admission {
-    struct call *call;
-    value_cb *done;
-    void *arg;
-};
-
-static void admit_got_record(void *arg, const struct fault *fault, json_t *record)
+static bool is_permitted(const struct call *call, const struct access *access, struct fault *fault)
 {
-    struct admission admission = *(struct admission *)arg;
-    free(arg);
-    struct stub *stub = admission.call->self;
-    const struct method *method = admission.call->method;
-    enum role role = role_of(record) < stub->pass.role ? role_of(record) : stub->pass.role;
+    const struct stub *stub = call->self;
+    const struct method *method = call->method;
+    enum role role = role_lower(access->role, stub->pass.role);
+    if (stub->ended)
+        return REFUSE(fault, FAULT_DENIED, "%s", stub->ended);
+    if (access->gadget->is_agent && !method->on_agent_record)
+        return REFUSE(fault, FAULT_DENIED, "That is an agent, which has no %s().", method->name);
+    return role_may_call(role, method) ||
+           REFUSE(fault, FAULT_DENIED, "The role \"%s\" does not allow %s().", role_name(role),
+                  method->name);
+}
+
+static void admit_opened(void *arg, const struct fault *fault, struct access *access)
+{
+    struct call *call = arg;
+    struct stub *stub = call->self;
     struct fault denied;
-    if (!fault && stub->ended)
-        fault = fault_set(&denied, FAULT_DENIED, "%s", stub->ended);
-    else if (!fault && record_is_agents(record) && !method->on_agent_record)
-        fault =
-            fault_set(&denied, FAULT_DENIED, "That is an agent, which has no %s().", method->name);
-    else if (!fault && !role_may_call(role, method))
-        fault = fault_set(&denied, FAULT_DENIED, "The role \"%s\" does not allow %s().",
-                          role_name(role), method->name);
-    if (!fault && !method->unverified) {
-        pass_hold(&stub->viewing, admission.call->who, record, viewing_ended);
-        admission.call->leave = viewing_leave;
+    if (!fault && !is_permitted(call, access, &denied))
+        fault = &denied;
+    if (!fault && !call->method->unverified) {
+        pass_hold(&stub->viewing, call->who, access, viewing_ended);
+        call->leave = viewing_leave;
     }
-    admission.done(admission.arg, fault, fault ? NULL : record);
+    call->access = KEEP(call, access);
+    call_admitted(call, fault, NULL);
 }
 
 void api_gadget_admit(struct call *call)
 {
-    value_cb *done = call_admitted;
-    void *arg = call;
-    struct admission *admission = xmalloc(sizeof *admission);
-    *admission = (struct admission){ call, done, arg };
     const struct stub *stub = call->self;
     bool views = !call->method->unverified && role_may_call(stub->pass.role, call->method);
-    (views ? gadget_view : gadget_open)(call->who, span_of(call->self), admit_got_record,
-                                        admission);
+    (views ? gadget_view : gadget_open)(call->who, span_of(call->self), admit_opened, call);
 }
 
-void gadget_api_return(struct call *call, const json_t *record)
+void gadget_api_return(struct call *call, const struct access *access)
 {
     struct stub *stub = xcalloc(1, sizeof *stub);
-    pass_hold(&stub->pass, call->who, record, stub_ended);
+    pass_hold(&stub->pass, call->who, access, stub_ended);
     stub->pass.blind = true;
     call_return_object(call, &gadget_api, stub);
 }

@@ -1,11 +1,12 @@
 /*
  * The handlers that the API's tables (interfaces.h) name, by file. In GadgetApi's, `self` is the
- * gadget's id and `subject` is what gadget_open() gives.
+ * gadget's id and `access` is what gadget_open() gives.
  */
 #ifndef COS_KERNEL_API_HANDLERS_H
 #define COS_KERNEL_API_HANDLERS_H
 
 #include "kernel/calls/method.h"
+#include "kernel/sharing/access.h"
 
 /* accounts.c */
 handler_fn api_account_get_metadata, api_account_reconnect, api_account_disconnect,
@@ -106,13 +107,16 @@ void api_watch_dispose(void *self);
 /* ---- What handlers share ---- */
 
 /* Finishes `call` with the GadgetApi of its caller's role, within gadget_open()'s callback. */
-void gadget_api_return(struct call *call, const json_t *record);
+void gadget_api_return(struct call *call, const struct access *access);
 
-/* A gadget's record, as the API shows it. */
-json_t *api_metadata(const json_t *record);
+/* A gadget, as the API shows it. */
+json_t *api_metadata(const struct access *access);
 
-/* A value_cb that finishes a call with {gadgets: [record], cursor}, shown in that way. */
-void api_finish_gadgets(void *call, const struct fault *fault, json_t *page);
+/* Finishes a call with a page of them. */
+access_page_cb api_finish_gadgets;
+
+/* Finishes a call with what requests_list() gave. */
+value_cb api_finish_requests;
 
 /* Finishes `call` with a new import, which is to replace `gadget`'s code or, if NULL, make one. */
 void import_begin(struct call *call, const char *gadget);

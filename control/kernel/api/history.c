@@ -1,126 +1,106 @@
 /* The actions that were one person's to decide and are finished with, across gadgets. */
-#include <stdlib.h>
-
-#include "kernel/actions/head.h"
 #include "kernel/actions/shapes.h"
 #include "kernel/api/handlers.h"
 #include "kernel/observers/view.h"
 #include "rpc/json.h"
 #include "store/gadgets/decided.h"
+#include "store/gadgets/ledger.h"
 
 enum { PAGE_ACTIONS = 50 };
 
+struct found {
+    const char *gadget;
+    struct action *action;
+};
+ARRAY(founds, struct found);
+
 /* Every action is loaded before its gadget is viewed, so that the check covers what it holds. */
-struct history {
+struct listing {
     struct call *call;
-    json_t *hints;
-    size_t loaded, shown; /* of `hints`, and of `actions` */
+    struct decideds hints;
+    struct founds found;
+    size_t loaded, shown; /* of those two */
     int64_t bytes;
-    json_t *actions, *shapes;
-    json_t *views; /* by gadget: its record; {} if the person may not see what it has read */
+    json_t *shapes;
+    struct texts viewed;    /* gadgets */
+    struct gadgets visible; /* those of them whose reads the person may see */
 };
 
-static void history_finish(struct history *history, const struct fault *fault)
-{
-    bool more = history->loaded < json_array_size(history->hints);
-    const json_t *last = json_array_get(history->hints, history->loaded - 1);
-    json_t *page = json_pack("{sosO?}", "actions", history->shapes, "cursor",
-                             more ? json_object_get(last, "cursor") : NULL);
-    call_finish(history->call, fault, page);
-    json_decref(page);
-    json_decref(history->hints);
-    json_decref(history->actions);
-    json_decref(history->views);
-    free(history);
-}
+static access_cb listing_viewed;
 
-static void history_show(struct history *history);
-
-static const char *gadget_in_hand(const struct history *history)
+static void listing_show(struct listing *op)
 {
-    return record_string(json_array_get(history->actions, history->shown), "gadget");
-}
-
-static void history_viewed(void *arg, const struct fault *fault, json_t *record)
-{
-    struct history *history = arg;
-    if (fault && !fault_is(fault, CAUSE_NO_GADGET) && fault->code != FAULT_UNVERIFIED) {
-        history_finish(history, fault);
-        return;
-    }
-    json_object_set_new(history->views, gadget_in_hand(history),
-                        fault ? json_object() : json_incref(record));
-    history_show(history);
-}
-
-static void history_show(struct history *history)
-{
-    for (json_t *action; (action = json_array_get(history->actions, history->shown));
-         history->shown++) {
-        const json_t *record = json_object_get(history->views, gadget_in_hand(history));
-        if (!record) {
-            gadget_view(history->call->who, span_of(gadget_in_hand(history)), history_viewed,
-                        history);
+    for (; op->shown < op->found.count; op->shown++) {
+        const struct found *found = op->found.at[op->shown];
+        if (!texts_have(&op->viewed, found->gadget)) {
+            texts_add(op->call->pool, &op->viewed, found->gadget);
+            gadget_view(op->call->who, span_of(found->gadget), listing_viewed, op);
             return;
         }
-        if (!json_object_size(record))
+        const struct gadget *gadget = ARRAY_FIND(op->visible, id, found->gadget);
+        if (!gadget)
             continue;
-        json_t *shape = shape_for_person(action, false);
-        json_object_set(shape, "gadget", json_object_get(action, "gadget"));
-        json_object_set(shape, "gadgetTitle", json_object_get(record, "title"));
-        json_array_append_new(history->shapes, shape);
+        json_t *shape = shape_for_person(found->action, false);
+        json_object_update_new(
+            shape, json_pack("{ssss}", "gadget", gadget->id, "gadgetTitle", gadget->title));
+        json_array_append_new(op->shapes, shape);
     }
-    history_finish(history, NULL);
+    bool more = op->loaded < op->hints.count;
+    call_return_page(op->call, "actions", json_incref(op->shapes),
+                     more ? json_string(op->hints.at[op->loaded - 1]->cursor) : NULL);
 }
 
-static void history_load(struct history *history);
-
-static void history_loaded(void *arg, const struct fault *fault, json_t *actions)
+static void listing_viewed(void *arg, const struct fault *fault, struct access *access)
 {
-    struct history *history = arg;
-    json_t *action = json_array_get(actions, 0);
-    const json_t *hint = json_array_get(history->hints, history->loaded++);
-    if (head_has(action, "filed") &&
-        strcmp(record_string(action, "user"), history->call->who->user) == 0) {
-        json_object_set(action, "gadget", json_object_get(hint, "gadget"));
-        json_array_append(history->actions, action);
-        history->bytes += record_integer(action, "size");
-    }
-    if (fault)
-        history_finish(history, fault);
+    struct listing *op = arg;
+    if (access)
+        ARRAY_ADD(op->call->pool, op->visible, KEEP(op->call, access)->gadget);
+    if (fault && !fault_is(fault, CAUSE_NO_GADGET) && fault->code != FAULT_UNVERIFIED)
+        call_finish(op->call, fault, NULL);
     else
-        history_load(history);
+        listing_show(op);
 }
 
-static void history_load(struct history *history)
+static action_list_cb listing_loaded;
+
+static void listing_load(struct listing *op)
 {
-    const json_t *hint = json_array_get(history->hints, history->loaded);
-    if (!hint || history->loaded == PAGE_ACTIONS || history->bytes >= ACTION_BYTES_MAX) {
-        history_show(history);
+    if (op->loaded == op->hints.count || op->loaded == PAGE_ACTIONS ||
+        op->bytes >= ACTION_BYTES_MAX) {
+        listing_show(op);
         return;
     }
-    json_t *ids = json_pack("[O]", json_object_get(hint, "id"));
-    ledger_load(record_string(hint, "gadget"), ids, 1U << PART_PLAN | 1U << PART_OUTCOME,
-                history_loaded, history);
-    json_decref(ids);
+    struct decided *hint = op->hints.at[op->loaded];
+    ledger_load_actions(hint->gadget, (struct ids){ &hint->id, 1 },
+                        1U << PART_PROPOSAL | 1U << PART_OUTCOME, listing_loaded, op);
 }
 
-static void history_got_hints(void *call, const struct fault *fault, json_t *hints)
+static void listing_loaded(void *arg, const struct fault *fault, struct action_list *loaded)
 {
-    struct history *history = xmalloc(sizeof *history);
-    *history = (struct history){ .call = call,
-                                 .hints = json_incref(hints),
-                                 .actions = json_array(),
-                                 .shapes = json_array(),
-                                 .views = json_object() };
-    if (fault)
-        history_finish(history, fault);
-    else
-        history_load(history);
+    struct listing *op = arg;
+    struct call *call = op->call;
+    if (call_failed(call, fault))
+        return;
+    const char *gadget = op->hints.at[op->loaded++]->gadget;
+    struct action *action = ARRAY_FIND(loaded->all, user, call->who->user);
+    if (action && action->filed) {
+        ARRAY_ADD(call->pool, op->found,
+                  POOL_NEW(call->pool, struct found, gadget, KEEP(call, action)));
+        op->bytes += action->size;
+    }
+    listing_load(op);
+}
+
+static void listing_got_hints(void *arg, const struct fault *fault, struct decided_list *hints)
+{
+    struct call *call = arg;
+    if (!call_failed(call, fault))
+        listing_load(POOL_NEW(call->pool, struct listing, call, KEEP(call, hints)->all,
+                              .shapes = pool_take(call->pool, json_array())));
 }
 
 void api_list_decided_actions(struct call *call, json_t *const argv[])
 {
-    decided_list(call->who->user, value_span(json_object_get(argv[0], "cursor")), PAGE_ACTIONS + 1,
-                 history_got_hints, call);
+    store_list_decided(call->who->user, option_span(argv[0], "cursor"), PAGE_ACTIONS + 1,
+                       listing_got_hints, call);
 }

@@ -7,7 +7,7 @@
 #include "kernel/blueprints/blueprints.h"
 #include "kernel/code/draft.h"
 #include "kernel/core/kernel.h"
-#include "kernel/gadgets/gadgets.h"
+#include "kernel/gadgets/create.h"
 #include "kernel/gadgets/revise.h"
 #include "loop/loop.h"
 #include "rpc/json.h"

@@ -1,5 +1,4 @@
-#include "kernel/api/readers.h"
-
+/* For a resource that has no service to ask, its owner says who may read it. */
 #include <stdlib.h>
 
 #include "kernel/accounts/resolve.h"
@@ -7,145 +6,121 @@
 #include "kernel/core/audit.h"
 #include "kernel/core/users.h"
 #include "kernel/observers/aftermath.h"
-#include "kernel/observers/rows.h"
-#include "kernel/observers/sources.h"
+#include "kernel/observers/leaving.h"
 #include "kernel/sharing/walk.h"
 #include "rpc/json.h"
 #include "store/users/readers.h"
 
 enum { READERS_MAX = 1000 };
 
-static bool names_include(const json_t *names, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (span_is(value_span(json_array_get(names, i)), name))
-            return true;
-    return false;
-}
-
-struct inquiry {
-    char *name;
-    value_cb *done;
-    void *arg;
-};
-
-static void include_got_names(void *arg, const struct fault *fault, json_t *names)
-{
-    struct inquiry *op = arg;
-    op->done(op->arg, fault, fault ? NULL : json_boolean(names_include(names, op->name)));
-    free(op->name);
-    free(op);
-}
-
-void readers_include(const json_t *scope, const char *name, value_cb *done, void *arg)
-{
-    struct inquiry *op = xmalloc(sizeof *op);
-    *op = (struct inquiry){ xstrdup(name), done, arg };
-    store_get_readers(scope, include_got_names, op);
-}
-
-/* A listing or, with `names`, a change. */
+/* A listing or, with `given`, a change. */
 struct naming {
     struct call *call;
-    json_t *names, *scope, *dropped;
+    struct texts names, dropped;
+    json_t *given; /* the same names, as they are stored and shown */
+    const struct scope *scope;
+    value_cb *next; /* of the walk, while a gadget is in hand */
+    void *walk;
 };
 
 static void naming_finish(void *arg, const struct fault *fault, json_t *value)
 {
-    struct naming *naming = arg;
-    call_finish(naming->call, fault, naming->names ? naming->names : value);
-    json_decref(naming->names);
-    json_decref(naming->scope);
-    json_decref(naming->dropped);
-    free(naming);
+    const struct naming *op = arg;
+    call_finish(op->call, fault, op->given);
 }
 
-static bool lapse_dropped(void *arg, const json_t *record, value_cb *next, void *walk)
+static bool rule_lapse(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    const struct naming *naming = arg;
-    if (!head_has(json_object_get(record, "sourceUsers"), naming->call->who->user))
+    const struct naming *op = arg;
+    observers_lapse(ledger, op->scope, &op->dropped);
+    return true;
+}
+
+static void lapsed(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    const struct naming *op = arg;
+    op->next(op->walk, fault, NULL);
+}
+
+static bool lapse_dropped(void *arg, const struct gadget *gadget, value_cb *next, void *walk)
+{
+    struct naming *op = arg;
+    if (!texts_have(&gadget->source_users, op->call->who->user))
         return false;
-    aftermath_run(NULL, record_string(record, "id"), sources_lapse,
-                  json_pack("{sOsOso}", "scope", naming->scope, "names", naming->dropped, "wanted",
-                            sources_wanted(NULL)),
-                  next, walk);
+    op->next = next;
+    op->walk = walk;
+    aftermath_run_narrowing(
+        (struct change){ .gadget = gadget->id, .rule = rule_lapse, .wanted.tables = WANT_OBSERVED },
+        lapsed, op);
     return true;
 }
 
 static void naming_stored(void *arg, const struct fault *fault, json_t *old)
 {
-    struct naming *naming = arg;
-    naming->dropped = json_array();
-    json_t *name;
-    size_t i;
-    json_array_foreach (old, i, name)
-        if (!names_include(naming->names, json_string_value(name)))
-            json_array_append(naming->dropped, name);
-    if (fault || !json_array_size(naming->dropped))
-        naming_finish(naming, fault, NULL);
-    else
-        walk_gadgets(naming->call->who->user, lapse_dropped, naming_finish, naming);
-}
-
-static void naming_resolved(void *arg, const struct fault *fault, json_t *scope)
-{
-    struct naming *naming = arg;
-    struct fault own;
-    if (!fault && source_policy(scope) != OBSERVERS_NAMED)
-        fault = fault_set(&own, FAULT_INVALID, "A resource of %s has no list of readers.",
-                          source_vendor(scope));
-    if (fault) {
-        naming_finish(naming, fault, NULL);
-    } else if (!naming->names) {
-        store_get_readers(scope, naming_finish, naming);
-    } else {
-        json_t *entry = audit_entry(naming->call->who, "readers.set", NULL);
-        json_object_set(entry, "url", json_object_get(json_object_get(scope, "resource"), "url"));
-        json_object_set(entry, "readers", naming->names);
-        naming->scope = json_incref(scope);
-        store_set_readers(scope, naming->names, entry, naming_stored, naming);
-        json_decref(entry);
+    struct naming *op = arg;
+    for (size_t i = 0; i < json_array_size(old); i++) {
+        const char *name = json_string_value(json_array_get(old, i));
+        if (!texts_have(&op->names, name))
+            ARRAY_ADD(op->call->pool, op->dropped, pool_text(op->call->pool, name));
     }
+    if (fault || !op->dropped.count)
+        naming_finish(op, fault, NULL);
+    else
+        walk_gadgets(op->call->who->user, lapse_dropped, naming_finish, op);
 }
 
-/* Takes `names`. */
-static void naming_start(struct call *call, const json_t *url, json_t *names)
+static void naming_resolved(void *arg, const struct fault *fault, struct binding *binding)
 {
-    struct naming *naming = xmalloc(sizeof *naming);
-    *naming = (struct naming){ .call = call, .names = names };
-    scope_resolve(call->who, value_span(url), SPAN(""), SPAN(""), naming_resolved, naming);
+    struct naming *op = arg;
+    struct call *call = op->call;
+    if (call_failed(call, fault))
+        return;
+    const struct scope *scope = op->scope = &KEEP(call, binding)->scope;
+    struct event event = { .name = "readers.set",
+                           .url = scope->resource->url,
+                           .readers = op->given };
+    if (scope_policy(scope) != OBSERVERS_NAMED)
+        call_finish(
+            call,
+            FAULT(FAULT_INVALID, "A resource of %s has no list of readers.", scope_vendor(scope)),
+            NULL);
+    else if (op->given)
+        store_set_readers(scope, op->given, audit_entry(call->pool, call->who, event),
+                          naming_stored, op);
+    else
+        store_get_readers(scope, call_finish, call);
 }
 
-/* In their normal form, once each; or NULL, with `fault`. */
-static json_t *names_check(const json_t *given, struct fault *fault)
+/* Takes each in its normal form, once. */
+static bool names_read(struct naming *op, const json_t *given, struct fault *fault)
 {
     if (json_array_size(given) > READERS_MAX)
         return REFUSE(fault, FAULT_LIMIT, "A resource can have at most %d readers.", READERS_MAX);
-    json_t *names = json_array();
     for (size_t i = 0; i < json_array_size(given); i++) {
         char *name = name_fold(value_span(json_array_get(given, i)), "A user's name", fault);
-        if (!name) {
-            json_decref(names);
-            return NULL;
-        }
-        if (!names_include(names, name))
-            json_array_append_new(names, json_string(name));
-        free(name);
+        if (!name)
+            return false;
+        pool_on_free(op->call->pool, free, name);
+        texts_add(op->call->pool, &op->names, name);
     }
-    return names;
+    op->given = pool_take(op->call->pool, json_array());
+    FOR_EACH (name, op->names)
+        json_array_append_new(op->given, json_string(name));
+    return true;
 }
 
 void api_set_readers(struct call *call, json_t *const argv[])
 {
+    struct naming *op = POOL_NEW(call->pool, struct naming, .call = call);
     struct fault fault;
-    json_t *names = names_check(argv[1], &fault);
-    if (names)
-        naming_start(call, argv[0], names);
+    if (names_read(op, argv[1], &fault))
+        scope_resolve(call->who, value_span(argv[0]), SPAN(""), SPAN(""), naming_resolved, op);
     else
         call_finish(call, &fault, NULL);
 }
 
 void api_list_readers(struct call *call, json_t *const argv[])
 {
-    naming_start(call, argv[0], NULL);
+    scope_resolve(call->who, value_span(argv[0]), SPAN(""), SPAN(""), naming_resolved,
+                  POOL_NEW(call->pool, struct naming, .call = call));
 }

@@ -1,116 +1,89 @@
 /* The rules that one person has turned on, across gadgets. */
-#include <stdlib.h>
-
 #include "kernel/api/handlers.h"
 #include "kernel/engine/change.h"
-#include "kernel/gadgets/gadgets.h"
 #include "kernel/manifests/registry.h"
 #include "rpc/json.h"
-#include "store/redis/query.h"
 
 enum { PAGE_GADGETS = 50 };
 
 struct listing {
     struct call *call;
-    char *audience;
-    json_t *hints, *rules, *found;
+    const char *audience;
+    json_t *hints, *rules;
     size_t next; /* in `hints` */
     char gadget[ID_SIZE];
+    json_t *found; /* in that gadget */
 };
 
-static void listing_finish(struct listing *listing, const struct fault *fault)
+static void add_rules(json_t *rules, const struct gadget *gadget, const struct binding *binding)
 {
-    json_t *page = json_pack("{sosO?}", "rules", listing->rules, "cursor",
-                             json_array_get(listing->hints, PAGE_GADGETS));
-    call_finish(listing->call, fault, page);
-    json_decref(page);
-    json_decref(listing->hints);
-    json_decref(listing->found);
-    free(listing->audience);
-    free(listing);
-}
-
-static json_t *read_rules(struct ledger *ledger, json_t *input, struct fault *fault)
-{
-    json_t *rules = json_array(), *binding, *on;
-    const char *name, *tag;
-    json_object_foreach (ledger->bindings, name, binding) {
-        if (!json_equal(json_object_get(binding, "user"), json_object_get(input, "user")))
-            continue;
-        const struct gatekeeper *gatekeeper =
-            gatekeeper_find(span_of(record_string(binding, "gatekeeper")));
-        json_object_foreach (json_object_get(binding, "rules"), tag, on) {
-            const char *label =
-                gatekeeper ? gatekeeper_action_label(gatekeeper, span_of(tag)) : NULL;
-            json_array_append_new(
-                rules, json_pack("{ssssssssssss}", "gadget", ledger->gadget, "gadgetTitle",
-                                 record_string(ledger->record, "title"), "binding", name, "url",
-                                 record_string(json_object_get(binding, "resource"), "url"),
-                                 "actionKind", tag, "label", label ? label : tag));
-        }
+    FOR_EACH (tag, binding->rules) {
+        const char *label =
+            gatekeeper_action_label(gatekeeper_named(binding->scope.gatekeeper), span_of(tag));
+        json_array_append_new(rules, json_pack("{ssssssssssss}", "gadget", gadget->id,
+                                               "gadgetTitle", gadget->title, "binding",
+                                               binding->name, "url", binding->scope.resource->url,
+                                               "actionKind", tag, "label", label ? label : tag));
     }
-    return rules;
 }
 
-static void listing_next(struct listing *listing);
+static void listing_next(struct listing *op);
 
-static void listing_opened(void *arg, const struct fault *fault, json_t *record)
+static void listing_opened(void *arg, const struct fault *fault, struct access *access)
 {
-    struct listing *listing = arg;
+    struct listing *op = arg;
     if (!fault)
-        json_array_extend(listing->rules, listing->found);
-    if (fault && !fault_is(fault, CAUSE_NO_GADGET))
-        listing_finish(listing, fault);
-    else
-        listing_next(listing);
+        json_array_extend(op->rules, op->found);
+    if (fault_is(fault, CAUSE_NO_GADGET) || !call_failed(op->call, fault))
+        listing_next(op);
 }
 
-static void listing_read(void *arg, const struct fault *fault, json_t *rules)
+static void listing_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    struct listing *listing = arg;
-    json_decref(listing->found);
-    listing->found = json_incref(rules);
-    const json_t *last = json_array_get(listing->rules, json_array_size(listing->rules) - 1);
-    /* A gadget with a stale hint besides its own comes twice. */
-    if (fault)
-        listing_opened(listing, fault, NULL);
-    else if (strcmp(record_string(last, "gadget"), listing->gadget) == 0)
-        listing_next(listing);
-    else
-        gadget_open(listing->call->who, span_of(listing->gadget), listing_opened, listing);
-}
-
-static void listing_next(struct listing *listing)
-{
-    const char *hint = json_string_value(json_array_get(listing->hints, listing->next));
-    if (!hint || listing->next++ == PAGE_GADGETS) {
-        listing_finish(listing, NULL);
+    struct listing *op = arg;
+    if (fault) {
+        listing_opened(op, fault, NULL);
         return;
     }
-    id_copy(listing->gadget, hint);
-    struct ledger_request request = { .gadget = listing->gadget,
-                                      .audience = listing->audience,
-                                      .hint = hint };
-    change_run_with(listing->call->who, request, read_rules, NULL, listing_read, listing);
+    /* A gadget with a stale hint besides its own comes twice. */
+    bool again = text_equal(op->gadget, ledger->gadget->id);
+    id_copy(op->gadget, ledger->gadget->id);
+    json_array_clear(op->found);
+    FOR_EACH (binding, *ledger_bindings(ledger))
+        if (!again && text_equal(binding->scope.user, op->call->who->user))
+            add_rules(op->found, ledger->gadget, binding);
+    gadget_open(op->call->who, span_of(op->gadget), listing_opened, op);
+}
+
+static void listing_next(struct listing *op)
+{
+    json_t *hint = json_array_get(op->hints, op->next);
+    if (!hint || op->next++ == PAGE_GADGETS) {
+        call_return_page(op->call, "rules", json_incref(op->rules), json_incref(hint));
+        return;
+    }
+    char gadget[ID_SIZE];
+    id_copy(gadget, json_string_value(hint));
+    change_run((struct change){ .gadget = gadget,
+                                .audience = op->audience,
+                                .hint = json_string_value(hint) },
+               listing_got_ledger, op);
 }
 
 static void listing_got_hints(void *arg, const struct fault *fault, json_t *hints)
 {
-    struct listing *listing = arg;
-    listing->hints = json_incref(hints);
-    if (fault)
-        listing_finish(listing, fault);
-    else
-        listing_next(listing);
+    struct listing *op = arg;
+    op->hints = pool_share(op->call->pool, hints);
+    if (!call_failed(op->call, fault))
+        listing_next(op);
 }
 
 void api_list_active_rules(struct call *call, json_t *const argv[])
 {
-    const char *cursor = json_string_value(json_object_get(argv[0], "cursor"));
-    struct listing *listing = xmalloc(sizeof *listing);
-    *listing = (struct listing){ .call = call,
-                                 .audience = xasprintf(AUDIENCE_RULES "%s", call->who->user),
-                                 .rules = json_array() };
-    ledger_list_hints(listing->audience, cursor ? cursor : "", PAGE_GADGETS + 1, listing_got_hints,
-                      listing);
+    struct pool *pool = call->pool;
+    struct listing *op = POOL_NEW(
+        pool, struct listing, call, pool_printf(pool, AUDIENCE_RULES "%s", call->who->user),
+        .rules = pool_take(pool, json_array()), .found = pool_take(pool, json_array()));
+    ledger_list_hints(op->audience, or_empty(option_text(argv[0], "cursor")), PAGE_GADGETS + 1,
+                      listing_got_hints, op);
 }

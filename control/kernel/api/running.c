@@ -13,24 +13,22 @@ struct listing {
     struct call *call;
     const char *order;
     uint64_t skipped;
-    json_t *page;
+    json_t *page, *shown;
 };
 
-static void listing_finish(void *arg, const struct fault *fault, json_t *records)
+static void listing_finish(void *arg, const struct fault *fault, struct gadget_page *records)
 {
     struct listing *listing = arg;
     json_t *row;
     size_t i;
-    json_array_foreach (json_object_get(listing->page, "gadgets"), i, row) {
-        const json_t *record = json_array_get(records, i);
+    json_array_foreach (fault ? NULL : listing->shown, i, row) {
+        const struct gadget *gadget = ARRAY_FIND(records->gadgets, id, record_string(row, "id"));
         json_object_update_missing_new(
-            row, json_pack("{sssssnsn}", "title", record_string(record, "title"), "owner",
-                           record_string(record, "ownerName"), "memory", "cpu"));
+            row, json_pack("{sssssnsn}", "title", gadget ? gadget->title : "", "owner",
+                           gadget ? gadget->owner_name : "", "memory", "cpu"));
         json_object_set_new(row, "started", value_date(record_integer(row, "started")));
     }
-    call_finish(listing->call, fault, listing->page);
-    json_decref(listing->page);
-    free(listing);
+    call_finish(listing->call, fault, pool_take(listing->call->pool, listing->page));
 }
 
 static int compare_rows(const void *a, const void *b, void *order)
@@ -70,15 +68,18 @@ static void listing_got_answers(void *arg, const struct fault *fault, json_t *an
             nodes, json_pack("{ssso?}", "id", node, "running",
                              own ? json_integer((json_int_t)json_array_size(own)) : NULL));
     }
-    json_t *shown = cut_page(listing, rows);
+    json_t *shown = listing->shown = cut_page(listing, rows);
     size_t next = listing->skipped + json_array_size(shown);
     listing->page = json_pack("{sososo?}", "gadgets", shown, "nodes", nodes, "cursor",
                               next < json_array_size(rows) ? json_sprintf("%zu", next) : NULL);
     json_decref(rows);
-    if (json_array_size(shown))
-        store_get_gadgets(shown, listing_finish, listing);
-    else
+    struct texts ids = { 0 };
+    for (size_t i = 0; i < json_array_size(shown); i++)
+        ARRAY_ADD(listing->call->pool, ids, record_string(json_array_get(shown, i), "id"));
+    if (fault)
         listing_finish(listing, fault, NULL);
+    else
+        store_get_gadgets(&ids, listing_finish, listing);
 }
 
 void api_list_running_gadgets(struct call *call, json_t *const argv[])
@@ -92,25 +93,22 @@ void api_list_running_gadgets(struct call *call, json_t *const argv[])
     } else if (cursor && !span_to_u64(value_span(cursor), &skipped)) {
         call_finish(call, FAULT(FAULT_INVALID, "That is not a cursor of this list."), NULL);
     } else {
-        struct listing *listing = xmalloc(sizeof *listing);
-        *listing = (struct listing){ call, name.data, skipped, NULL };
-        census_take(listing_got_answers, listing);
+        census_take(listing_got_answers,
+                    POOL_NEW(call->pool, struct listing, call, name.data, .skipped = skipped));
     }
 }
 
 /* The notice goes first: a gadget that has filled Redis must still be stopped. */
-static void stop_got_record(void *arg, const struct fault *fault, json_t *record)
+static void stop_got_record(void *arg, const struct fault *fault, struct gadget *gadget)
 {
     struct call *call = arg;
-    if (fault || !record) {
+    if (!gadget) {
         call_finish(call, fault ? fault : &fault_no_gadget, NULL);
         return;
     }
-    bus_publish(TOPIC_STOP, json_pack("{ss}", "gadget", record_string(record, "id")));
-    json_t *entry = audit_entry(call->who, "gadget.stop", record_string(record, "id"));
-    json_object_set(entry, "title", json_object_get(record, "title"));
-    audit_append(entry, call_finish, call);
-    json_decref(entry);
+    bus_publish(TOPIC_STOP, json_pack("{ss}", "gadget", gadget->id));
+    struct event event = { .name = "gadget.stop", .gadget = gadget->id, .title = gadget->title };
+    audit_append(audit_entry(call->pool, call->who, event), call_finish, call);
 }
 
 void api_stop_gadget(struct call *call, json_t *const argv[])

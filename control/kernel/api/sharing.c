@@ -1,144 +1,123 @@
 /* Granting and removing access. */
-#include <stdlib.h>
-
+#include "kernel/sharing/sharing.h"
 #include "kernel/api/handlers.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/users.h"
-#include "kernel/sharing/sharing.h"
 #include "kernel/sharing/standing.h"
-#include "loop/loop.h"
 #include "rpc/json.h"
-#include "store/redis/query.h"
 
-/* A call that is waiting for an edit, or first for a user's id. */
+/* An edit that is waiting for its target's id. */
 struct pending {
     struct call *call;
     edit_fn *edit;
     enum edit_mode mode;
-    json_t *value; /* the input while a user is sought; else the answer */
+    struct edit_input input;
 };
 
-static struct pending *pending_new(struct call *call, json_t *value)
+static enum role role_given(const json_t *options, struct fault *fault)
 {
-    struct pending *pending = xmalloc(sizeof *pending);
-    *pending = (struct pending){ .call = call, .value = value };
-    return pending;
-}
-
-static void pending_finish(void *arg, const struct fault *fault, json_t *result)
-{
-    struct pending *pending = arg;
-    call_finish(pending->call, fault, pending->value);
-    json_decref(pending->value);
-    free(pending);
-}
-
-static bool check_role(const json_t *options, struct fault *fault)
-{
-    struct span role = value_span(json_object_get(options, "role"));
-    if (span_is(role, role_name(ROLE_USE)) || span_is(role, role_name(ROLE_BUILD)))
-        return true;
+    for (enum role role = ROLE_USE; role <= ROLE_BUILD; role++)
+        if (span_is(option_span(options, "role"), role_name(role)))
+            return role;
     fault_set(fault, FAULT_INVALID, "A role must be \"use\" or \"build\".");
-    return false;
+    return ROLE_NONE;
 }
 
-static void target_found(void *arg, const struct fault *fault, json_t *target)
+static void target_found(void *arg, const struct fault *fault, struct user *user)
 {
-    struct pending *pending = arg;
-    struct call *call = pending->call;
-    if (fault) {
-        pending_finish(pending, fault, NULL);
-        return;
+    struct pending *op = arg;
+    struct call *call = op->call;
+    if (user) {
+        op->input.user = KEEP(call, user)->id;
+        op->input.name = user->name;
     }
-    json_object_update(pending->value, target);
-    sharing_edit(call->who, call->self, pending->edit, pending->value, pending->mode, call_finish,
-                 call);
-    free(pending);
+    if (!call_failed(call, fault))
+        sharing_edit(call->who, call->self, op->edit, &op->input, op->mode, call_finish, call);
 }
 
-static void user_found(void *arg, const struct fault *fault, struct user *found)
+static void edit_target(struct call *call, edit_fn *edit, enum edit_mode mode, enum role role)
 {
-    json_t *user = fault ? NULL
-                         : pool_take(((struct pending *)arg)->call->pool,
-                                     json_pack("{ssss}", "user", found->id, "name", found->name));
-    target_found(arg, fault, user);
-}
-
-static void edit_target(struct call *call, json_t *options, edit_fn *edit, enum edit_mode mode)
-{
-    json_t *user = json_object_get(options, "user"), *group = json_object_get(options, "group"),
-           *link = json_object_get(options, "link");
-    struct pending *pending = pending_new(call, json_copy(options));
-    pending->edit = edit;
-    pending->mode = mode;
+    const json_t *user = json_object_get(call->argv[0], "user"),
+                 *group = json_object_get(call->argv[0], "group"),
+                 *link = json_object_get(call->argv[0], "link");
+    struct pending *op = POOL_NEW(call->pool, struct pending, call, edit, mode,
+                                  { .link = json_string_value(link), .role = role });
     struct fault fault;
     if (!!user + !!group + !!link != 1) {
-        target_found(pending,
-                     FAULT(FAULT_INVALID, "Name exactly one user%s.",
-                           edit == edit_grant ? " or group" : ", group or link"),
-                     NULL);
+        call_finish(call,
+                    FAULT(FAULT_INVALID, "Name exactly one user%s.",
+                          edit == edit_grant ? " or group" : ", group or link"),
+                    NULL);
     } else if (user) {
-        user_find(value_span(user), user_found, pending);
+        user_find(value_span(user), target_found, op);
     } else if (group) {
-        json_t *name = group_name(value_span(group), &fault);
-        json_object_set_new(pending->value, "group", name);
-        target_found(pending, name ? NULL : &fault, NULL);
+        op->input.group =
+            json_string_value(pool_take(call->pool, group_name(value_span(group), &fault)));
+        target_found(op, op->input.group ? NULL : &fault, NULL);
     } else {
-        target_found(pending, id_valid(value_span(link)) ? NULL : &fault_no_link, NULL);
+        target_found(op, id_valid(value_span(link)) ? NULL : &fault_no_link, NULL);
     }
 }
 
 void api_share(struct call *call, json_t *const argv[])
 {
     struct fault fault;
-    if (check_role(argv[0], &fault))
-        edit_target(call, argv[0], edit_grant, EDIT_COMMIT);
+    enum role role = role_given(argv[0], &fault);
+    if (role)
+        edit_target(call, edit_grant, EDIT_COMMIT, role);
     else
         call_finish(call, &fault, NULL);
 }
 
 void api_unshare(struct call *call, json_t *const argv[])
 {
-    edit_target(call, argv[0], edit_remove, EDIT_COMMIT);
+    edit_target(call, edit_remove, EDIT_COMMIT, ROLE_NONE);
 }
 
 void api_preview_unshare(struct call *call, json_t *const argv[])
 {
-    edit_target(call, argv[0], edit_remove, EDIT_PREVIEW);
+    edit_target(call, edit_remove, EDIT_PREVIEW, ROLE_NONE);
+}
+
+/* The answer was ready beforehand, as the call's `subject`. */
+static void link_edited(void *arg, const struct fault *fault, json_t *result)
+{
+    struct call *call = arg;
+    call_finish(call, fault, call->subject);
+}
+
+static const char *hash_of(struct pool *pool, struct span key)
+{
+    char *hash = pool_alloc(pool, HASH_SIZE);
+    id_hash(hash, key);
+    return hash;
 }
 
 void api_create_share_link(struct call *call, json_t *const argv[])
 {
     const json_t *date = json_object_get(argv[0], "expires"),
                  *uses = json_object_get(argv[0], "uses");
-    int64_t expires = 0;
+    const char *key = id_new(call->pool, ID_SIZE);
     struct fault wrong;
-    const struct fault *fault = check_role(argv[0], &wrong) ? NULL : &wrong;
-    if (date && (!value_get_date(date, &expires) || expires <= clock_now()))
+    struct edit_input input = { .link = id_new(call->pool, ID_SIZE),
+                                .role = role_given(argv[0], &wrong),
+                                .hash = hash_of(call->pool, span_of(key)),
+                                .uses = json_integer_value(uses) };
+    const struct fault *fault = input.role ? NULL : &wrong;
+    if (date && (!value_get_date(date, &input.expires) || input.expires <= clock_now()))
         fault = fault_set(&wrong, FAULT_INVALID, "A link's expiry must be a Date in the future.");
-    if (uses && json_integer_value(uses) < 1)
+    if (uses && input.uses < 1)
         fault = fault_set(&wrong, FAULT_INVALID, "A link's number of uses must be at least 1.");
-    if (fault) {
-        call_finish(call, fault, NULL);
+    if (call_failed(call, fault))
         return;
-    }
-    char id[ID_SIZE], key[ID_SIZE], hash[HASH_SIZE];
-    id_generate(id, sizeof id);
-    id_generate(key, sizeof key);
-    id_hash(hash, span_of(key));
-    json_t *input = json_copy(argv[0]);
-    json_object_set_new(input, "link", json_string(id));
-    json_object_set_new(input, "hash", json_string(hash));
-    if (date)
-        json_object_set_new(input, "expires", json_integer(expires));
     json_t *url = json_sprintf("%s/share#%s.%s", kernel.public_url, (char *)call->self, key);
-    sharing_edit(call->who, call->self, edit_grant, input, EDIT_COMMIT, pending_finish,
-                 pending_new(call, json_pack("{ssso}", "id", id, "url", url)));
+    call->subject = pool_take(call->pool, json_pack("{ssso}", "id", input.link, "url", url));
+    sharing_edit(call->who, call->self, edit_grant, &input, EDIT_COMMIT, link_edited, call);
 }
 
-static void redeemed(void *pending, const struct fault *fault, json_t *result)
+static void redeemed(void *call, const struct fault *fault, json_t *result)
 {
-    pending_finish(pending, fault_is(fault, CAUSE_NO_GADGET) ? &fault_no_link : fault, NULL);
+    link_edited(call, fault_is(fault, CAUSE_NO_GADGET) ? &fault_no_link : fault, NULL);
 }
 
 void api_redeem_share_link(struct call *call, json_t *const argv[])
@@ -147,22 +126,20 @@ void api_redeem_share_link(struct call *call, json_t *const argv[])
     if (!span_take(&key, ID_SIZE - 1, &gadget) || !id_valid(gadget) ||
         !span_take_prefix(&key, ".")) {
         call_finish(call, &fault_no_link, NULL);
-    } else {
-        char hash[HASH_SIZE];
-        id_hash(hash, key);
-        json_t *id = value_text(gadget);
-        sharing_edit(call->who, json_string_value(id), edit_redeem, json_pack("{ss}", "hash", hash),
-                     EDIT_COMMIT, redeemed, pending_new(call, id));
+        return;
     }
+    call->subject = pool_take(call->pool, value_text(gadget));
+    sharing_edit(call->who, json_string_value(call->subject), edit_redeem,
+                 &(struct edit_input){ .hash = hash_of(call->pool, key) }, EDIT_COMMIT, redeemed,
+                 call);
 }
 
 void api_leave_gadget(struct call *call, json_t *const argv[])
 {
-    const struct principal *who = call->who;
-    if (!id_valid(value_span(argv[0])))
-        call_finish(call, &fault_no_gadget, NULL);
-    else
-        sharing_edit(call->who, json_string_value(argv[0]), edit_leave,
-                     json_pack("{ssss}", "user", who->user, "name", who->name), EDIT_COMMIT,
+    struct edit_input self = { .user = call->who->user, .name = call->who->name };
+    if (id_valid(value_span(argv[0])))
+        sharing_edit(call->who, json_string_value(argv[0]), edit_leave, &self, EDIT_COMMIT,
                      call_finish, call);
+    else
+        call_finish(call, &fault_no_gadget, NULL);
 }

@@ -25,28 +25,17 @@ static void list_got_users(void *call, const struct fault *fault, json_t *page)
     call_finish(call, fault, page);
 }
 
-struct listing {
-    struct call *call;
-    json_t *options;
-};
-
 static void list_got_suspensions(void *arg, const struct fault *fault, json_t *value)
 {
-    struct listing *listing = arg;
-    if (fault)
-        call_finish(listing->call, fault, NULL);
-    else
-        store_list_users(text_trim(value_span(json_object_get(listing->options, "query"))),
-                         value_span(json_object_get(listing->options, "cursor")), list_got_users,
-                         listing->call);
-    free(listing);
+    struct call *call = arg;
+    if (!call_failed(call, fault))
+        store_list_users(text_trim(option_span(call->argv[0], "query")),
+                         option_span(call->argv[0], "cursor"), list_got_users, call);
 }
 
 void api_list_users(struct call *call, json_t *const argv[])
 {
-    struct listing *listing = xmalloc(sizeof *listing);
-    *listing = (struct listing){ call, argv[0] };
-    suspensions_refresh(list_got_suspensions, listing);
+    suspensions_refresh(list_got_suspensions, call);
 }
 
 static void set_suspended(struct call *call, const struct fault *fault, struct user *user, bool on)
@@ -80,8 +69,7 @@ void api_restore_user(struct call *call, json_t *const argv[])
 /* Each gadget moves in a transaction of its own, so after a fault the call can be made again. */
 struct transfer {
     struct call *call;
-    struct span from;
-    json_t *input;        /* for edit_transfer() */
+    struct edit_input input;
     json_t *moved, *kept; /* ids */
 
     /* The gadget in hand. */
@@ -94,10 +82,7 @@ static void transfer_finish(void *arg, const struct fault *fault, json_t *value)
 {
     struct transfer *transfer = arg;
     json_t *result = json_pack("{soso}", "transferred", transfer->moved, "kept", transfer->kept);
-    call_finish(transfer->call, fault, result);
-    json_decref(result);
-    json_decref(transfer->input);
-    free(transfer);
+    call_finish(transfer->call, fault, pool_take(transfer->call->pool, result));
 }
 
 static void transfer_edited(void *arg, const struct fault *fault, json_t *result)
@@ -110,54 +95,43 @@ static void transfer_edited(void *arg, const struct fault *fault, json_t *result
     transfer->next(transfer->walk, prohibited ? NULL : fault, NULL);
 }
 
-static bool transfer_visit(void *arg, const json_t *record, value_cb *next, void *walk)
+static bool transfer_visit(void *arg, const struct gadget *gadget, value_cb *next, void *walk)
 {
     struct transfer *transfer = arg;
-    if (!json_equal(json_object_get(record, "owner"), json_object_get(transfer->input, "from")))
+    if (!text_equal(gadget->owner, transfer->input.from))
         return false;
-    id_copy(transfer->gadget, record_string(record, "id"));
+    id_copy(transfer->gadget, gadget->id);
     transfer->next = next;
     transfer->walk = walk;
-    sharing_edit(transfer->call->who, transfer->gadget, edit_transfer, json_incref(transfer->input),
+    sharing_edit(transfer->call->who, transfer->gadget, edit_transfer, &transfer->input,
                  EDIT_COMMIT, transfer_edited, transfer);
     return true;
 }
 
-static void transfer_got_giver(void *arg, const struct fault *fault, struct user *found)
+static void transfer_got_giver(void *arg, const struct fault *fault, struct user *user)
 {
-    json_t *user = fault ? NULL
-                         : pool_take(((struct transfer *)arg)->call->pool,
-                                     json_pack("{ssss}", "user", found->id, "name", found->name));
-    static const struct fault same = { .code = FAULT_INVALID,
-                                       .message = "The two users are the same." };
     struct transfer *transfer = arg;
-    json_t *id = json_object_get(user, "user");
-    if (fault || json_equal(id, json_object_get(transfer->input, "user"))) {
-        transfer_finish(transfer, fault ? fault : &same, NULL);
+    if (fault || text_equal(user->id, transfer->input.user)) {
+        transfer_finish(transfer,
+                        fault ? fault : FAULT(FAULT_INVALID, "The two users are the same."), NULL);
         return;
     }
-    json_object_set(transfer->input, "from", id);
-    walk_gadgets(json_string_value(id), transfer_visit, transfer_finish, transfer);
+    transfer->input.from = KEEP(transfer->call, user)->id;
+    walk_gadgets(user->id, transfer_visit, transfer_finish, transfer);
 }
 
-static void transfer_got_taker(void *arg, const struct fault *fault, struct user *found)
+static void transfer_got_taker(void *arg, const struct fault *fault, struct user *user)
 {
-    json_t *user = fault ? NULL
-                         : pool_take(((struct transfer *)arg)->call->pool,
-                                     json_pack("{ssss}", "user", found->id, "name", found->name));
-    struct transfer *transfer = arg;
-    transfer->input = json_copy(user);
-    if (fault)
-        transfer_finish(transfer, fault, NULL);
-    else
-        user_find(transfer->from, transfer_got_giver, transfer);
+    struct call *call = arg;
+    if (call_failed(call, fault))
+        return;
+    struct edit_input input = { .user = KEEP(call, user)->id, .name = user->name };
+    user_find(
+        value_span(call->argv[0]), transfer_got_giver,
+        POOL_NEW(call->pool, struct transfer, call, input, json_array(), .kept = json_array()));
 }
 
 void api_transfer_gadgets(struct call *call, json_t *const argv[])
 {
-    struct transfer *transfer = xmalloc(sizeof *transfer);
-    *transfer = (struct transfer){
-        .call = call, .from = value_span(argv[0]), .moved = json_array(), .kept = json_array()
-    };
-    user_find(value_span(argv[1]), transfer_got_taker, transfer);
+    user_find(value_span(argv[1]), transfer_got_taker, call);
 }

@@ -53,12 +53,11 @@ static void rollback_got_files(void *arg, const struct fault *fault, json_t *fil
         call_finish(call, fault, NULL);
     else
         gadget_revise(call->who, call->self, &rollback->revision, call_finish, call);
-    free(rollback);
 }
 
 void api_roll_back(struct call *call, json_t *const argv[])
 {
-    struct rollback *rollback = xmalloc(sizeof *rollback);
+    struct rollback *rollback = pool_alloc(call->pool, sizeof *rollback);
     *rollback =
         (struct rollback){ call, { .restored = json_integer_value(argv[0]), .options = argv[1] } };
     store_get_version(call->self, rollback->revision.restored, rollback_got_files, rollback);
@@ -67,17 +66,17 @@ void api_roll_back(struct call *call, json_t *const argv[])
 static void list_got_page(void *call, const struct fault *fault, json_t *page)
 {
     size_t i;
-    json_t *head;
-    json_array_foreach (json_object_get(page, "versions"), i, head) {
-        json_object_set_new(head, "created", value_date(record_integer(head, "created")));
-        json_object_del(head, "undoSize");
+    json_t *summary;
+    json_array_foreach (json_object_get(page, "versions"), i, summary) {
+        json_object_set_new(summary, "created", value_date(record_integer(summary, "created")));
+        json_object_del(summary, "undoSize");
     }
     call_finish(call, fault, page);
 }
 
 void api_list_versions(struct call *call, json_t *const argv[])
 {
-    struct span cursor = value_span(json_object_get(argv[0], "cursor"));
+    struct span cursor = option_span(argv[0], "cursor");
     uint64_t before = INT64_MAX;
     if (cursor.len && (!span_to_u64(cursor, &before) || before > INT64_MAX))
         call_finish(call, FAULT(FAULT_INVALID, "listVersions(): that is not one of its cursors."),

@@ -102,26 +102,26 @@ static void watch_tell(struct watch *watch)
 }
 
 /* True if either differs from what it last saw. */
-static bool watch_note_record(struct watch *watch, const json_t *record)
+static bool watch_note(struct watch *watch, const struct access *access)
 {
-    const char *owner = record_string(record, "owner");
-    bool differs = role_of(record) != watch->role || strcmp(owner, watch->owner) != 0;
-    watch->role = role_of(record);
+    const char *owner = access->gadget->owner;
+    bool differs = access->role != watch->role || strcmp(owner, watch->owner) != 0;
+    watch->role = access->role;
     id_copy(watch->owner, owner);
     return differs;
 }
 
 /* The pass does not cover deletion. */
-static void watch_got_record(void *arg, const struct fault *fault, json_t *record)
+static void watch_opened(void *arg, const struct fault *fault, struct access *access)
 {
     struct watch *watch = arg;
     if (fault && fault->code == FAULT_UNAVAILABLE) {
         watch_rest(watch, RETRY_MS);
         return;
     }
-    if (fault || role_of(record) < watch->pass.role)
+    if (fault || access->role < watch->pass.role)
         watch->ending = true;
-    else if (watch_note_record(watch, record))
+    else if (watch_note(watch, access))
         watch->untold |= CHANGED_METADATA;
     watch_tell(watch);
 }
@@ -134,7 +134,7 @@ static void watch_step(void *arg)
     watch->busy = true;
     watch->stopped = watch->who->revoked;
     if (*watch->pass.gadget && !watch->ending)
-        gadget_open(watch->who, span_of(watch->pass.gadget), watch_got_record, watch);
+        gadget_open(watch->who, span_of(watch->pass.gadget), watch_opened, watch);
     else
         watch_tell(watch);
 }
@@ -189,14 +189,14 @@ static void watch_listen(struct watch *watch, const char *tag)
     changes_listen(&watch->subjects[watch->subject_count++], tag, watch_heard, watch);
 }
 
-static void user_got_groups(void *arg, const struct fault *fault, json_t *standing)
+static void user_got_groups(void *arg, const struct fault *fault, struct standing *standing)
 {
     struct call *call = arg;
     if (fault) {
         call_finish(call, fault, NULL);
         return;
     }
-    json_t *groups = json_object_get(standing, "groups"), *each;
+    json_t *groups = standing ? standing->groups : NULL, *each;
     struct watch *watch = watch_new(call, FOR_USER, 2 + json_object_size(groups));
     if (!watch)
         return;
@@ -216,12 +216,12 @@ void api_watch_user(struct call *call, json_t *const argv[])
 
 void api_watch_gadget(struct call *call, json_t *const argv[])
 {
-    const json_t *record = call->subject;
-    struct watch *watch = watch_new(call, role_of(record) >= ROLE_BUILD ? FOR_BUILD : FOR_USE, 1);
+    const struct access *access = call->access;
+    struct watch *watch = watch_new(call, access->role >= ROLE_BUILD ? FOR_BUILD : FOR_USE, 1);
     if (!watch)
         return;
-    pass_hold(&watch->pass, call->who, record, watch_pass_ended);
-    watch_note_record(watch, record);
+    pass_hold(&watch->pass, call->who, access, watch_pass_ended);
+    watch_note(watch, access);
     char *tag = xasprintf("g:%s", watch->pass.gadget);
     watch_listen(watch, tag);
     free(tag);

@@ -3,81 +3,73 @@
 #include <stdlib.h>
 
 #include "kernel/blueprints/blueprints.h"
-#include "kernel/gadgets/gadgets.h"
+#include "kernel/gadgets/create.h"
 
-struct opening {
+struct app_visit {
+    OP_HEADER;
     struct principal *who;
-    char *blueprint;
+    const char *blueprint;
     char gadget[ID_SIZE];
-    value_cb *done;
-    void *arg;
 };
-
-static void opening_finish(void *arg, const struct fault *fault, json_t *record)
-{
-    struct opening *op = arg;
-    op->done(op->arg, fault, record);
-    free(op->blueprint);
-    free(op);
-}
 
 static void created(void *arg, const struct fault *fault, json_t *id)
 {
-    struct opening *op = arg;
+    struct app_visit *op = arg;
     if (fault)
-        opening_finish(op, fault, NULL);
+        access_op_finish(op, fault, NULL);
     else
-        gadget_open(op->who, span_of(op->gadget), opening_finish, op);
+        gadget_open(op->who, span_of(op->gadget), access_op_finish, op);
 }
 
 static void got_version(void *arg, const struct fault *fault, json_t *version)
 {
-    struct opening *op = arg;
+    struct app_visit *op = arg;
     void *required = json_object_iter(json_object_get(version, "bindings"));
     if (fault)
-        opening_finish(op, fault, NULL);
+        access_op_finish(op, fault, NULL);
     else if (required)
-        opening_finish(op,
-                       FAULT(FAULT_INVALID,
-                             "This app's blueprint needs the binding %s, so opening this address "
-                             "cannot make a gadget of it. Make one from the blueprint %s instead, "
-                             "and choose its resources.",
-                             json_object_iter_key(required), op->blueprint),
-                       NULL);
+        access_op_finish(
+            op,
+            FAULT(FAULT_INVALID,
+                  "This app's blueprint needs the binding %s, so opening this address "
+                  "cannot make a gadget of it. Make one from the blueprint %s instead, "
+                  "and choose its resources.",
+                  json_object_iter_key(required), op->blueprint),
+            NULL);
     else
         gadget_ensure_from(op->who, op->gadget, version, created, op);
 }
 
 static void got_blueprint(void *arg, const struct fault *fault, json_t *record)
 {
-    struct opening *op = arg;
+    struct app_visit *op = arg;
     if (fault && fault->code == FAULT_NOT_FOUND)
-        opening_finish(op,
-                       FAULT(FAULT_NOT_FOUND,
-                             "This app's blueprint, %s, is not installed or published here. "
-                             "Whoever runs this server can add it.",
-                             op->blueprint),
-                       NULL);
+        access_op_finish(op,
+                         FAULT(FAULT_NOT_FOUND,
+                               "This app's blueprint, %s, is not installed or published here. "
+                               "Whoever runs this server can add it.",
+                               op->blueprint),
+                         NULL);
     else if (fault)
-        opening_finish(op, fault, NULL);
+        access_op_finish(op, fault, NULL);
     else
         blueprint_get_version(record, NULL, got_version, op);
 }
 
-static void got_gadget(void *arg, const struct fault *fault, json_t *record)
+static void got_gadget(void *arg, const struct fault *fault, struct access *access)
 {
-    struct opening *op = arg;
+    struct app_visit *op = arg;
     if (fault_is(fault, CAUSE_NO_GADGET))
         blueprint_open(op->who, span_of(op->blueprint), got_blueprint, op);
     else
-        opening_finish(op, fault, record);
+        access_op_finish(op, fault, access);
 }
 
-void app_open(struct principal *who, struct span blueprint, value_cb *done, void *arg)
+void app_open(struct principal *who, struct span blueprint, access_cb *done, void *arg)
 {
-    struct opening *op = xmalloc(sizeof *op);
-    *op =
-        (struct opening){ .who = who, .blueprint = span_dup(blueprint), .done = done, .arg = arg };
+    struct app_visit *op = access_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
+    op->blueprint = pool_span(op->pool, blueprint);
 
     /* Users find their data by this text: it can never change. */
     char hash[HASH_SIZE], *text = xasprintf("app:%s:%s", who->user, op->blueprint);

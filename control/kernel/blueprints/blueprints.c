@@ -172,28 +172,33 @@ const struct fault *blueprint_admit_publisher(const struct principal *who, const
 void blueprint_publish(const struct principal *who, const char *id, json_t *draft,
                        const char *gadget, value_cb *done, void *arg)
 {
-    struct blueprint_change change = { .owner = who->user,
-                                       .owner_name = who->name,
-                                       .id = id,
-                                       .draft = draft,
-                                       .entry = audit_entry(who, "blueprint.publish", gadget),
-                                       .quota = kernel.blueprint_quota };
-    store_change_blueprint(&change, done, arg);
-    json_decref(change.entry);
+    struct op *op = value_op_new(sizeof *op, done, arg);
+    struct blueprint_change change = {
+        .owner = who->user,
+        .owner_name = who->name,
+        .id = id,
+        .draft = draft,
+        .entry = audit_entry(op->pool, who,
+                             (struct event){ .name = "blueprint.publish", .gadget = gadget }),
+        .quota = kernel.blueprint_quota
+    };
+    store_change_blueprint(&change, value_op_finish, op);
 }
 
 void blueprint_delete(const struct principal *who, const json_t *record, value_cb *done, void *arg)
 {
     const struct fault *fault = blueprint_admit_publisher(who, record);
     bool removes_any = who->kind == PRINCIPAL_OPERATOR || principal_is_admin(who);
-    if (fault && (fault == &is_installed || !removes_any)) {
+    if (fault && (!*record_string(record, "owner") || !removes_any)) {
         value_refuse(done, arg, fault);
         return;
     }
-    struct blueprint_change change = { .owner = record_string(record, "owner"),
-                                       .owner_name = record_string(record, "ownerName"),
-                                       .id = record_string(record, "id"),
-                                       .entry = audit_entry(who, "blueprint.delete", NULL) };
-    store_change_blueprint(&change, done, arg);
-    json_decref(change.entry);
+    struct op *op = value_op_new(sizeof *op, done, arg);
+    struct blueprint_change change = {
+        .owner = record_string(record, "owner"),
+        .owner_name = record_string(record, "ownerName"),
+        .id = record_string(record, "id"),
+        .entry = audit_entry(op->pool, who, (struct event){ .name = "blueprint.delete" })
+    };
+    store_change_blueprint(&change, value_op_finish, op);
 }

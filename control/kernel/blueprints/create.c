@@ -8,38 +8,37 @@
 
 #include "kernel/accounts/resolve.h"
 #include "kernel/bindings/bindings.h"
+#include "kernel/calls/method.h"
 #include "kernel/calls/types.h"
 #include "kernel/code/code.h"
 #include "kernel/core/text.h"
+#include "kernel/gadgets/create.h"
 #include "kernel/gadgets/gadgets.h"
 #include "kernel/manifests/registry.h"
 #include "rpc/json.h"
 #include "store/redis/query.h"
 
+/* A requirement, and what was given for it. */
+struct want {
+    struct bind_order order;
+    const char *kind; /* or empty, for any */
+};
+ARRAY(wants, struct want);
+
 struct creation {
+    OP_HEADER;
     struct principal *who;
     json_t *draft;
-    json_t *wanted; /* [{name, url, account?, gatekeeper, kind?}] */
-    size_t at;      /* in `wanted`, which is gone through twice */
+    struct wants wants;
+    size_t at; /* in `wants`, which is gone through twice */
     json_t *id;
     struct fault fault;
-    value_cb *done;
-    void *arg;
 };
-
-static void creation_finish(struct creation *op, const struct fault *fault)
-{
-    op->done(op->arg, fault, fault ? NULL : op->id);
-    json_decref(op->draft);
-    json_decref(op->wanted);
-    json_decref(op->id);
-    free(op);
-}
 
 static const struct fault *blame_binding(struct creation *op, const struct fault *cause)
 {
     return fault_set(&op->fault, cause->code, "The binding %s cannot be made: %s",
-                     record_string(json_array_get(op->wanted, op->at), "name"), cause->message);
+                     op->wants.at[op->at]->order.name, cause->message);
 }
 
 static void undone(void *arg, const struct fault *fault, json_t *value)
@@ -50,22 +49,20 @@ static void undone(void *arg, const struct fault *fault, json_t *value)
                       op->fault.message, json_string_value(op->id));
     else
         fault = &op->fault;
-    creation_finish(op, fault);
+    op_end(op, fault);
 }
 
-static value_cb bound;
+static binding_cb bound;
 
 static void bind_next(struct creation *op)
 {
-    json_t *wanted = json_array_get(op->wanted, op->at);
-    if (wanted)
-        binding_create(op->who, json_string_value(op->id), json_object_get(wanted, "name"),
-                       json_object_get(wanted, "url"), wanted, bound, op);
+    if (op->at < op->wants.count)
+        binding_create(op->who, json_string_value(op->id), &op->wants.at[op->at]->order, bound, op);
     else
-        creation_finish(op, NULL);
+        value_op_finish(op, NULL, op->id);
 }
 
-static void bound(void *arg, const struct fault *fault, json_t *binding)
+static void bound(void *arg, const struct fault *fault, struct binding *binding)
 {
     struct creation *op = arg;
     if (fault) {
@@ -80,46 +77,44 @@ static void bound(void *arg, const struct fault *fault, json_t *binding)
 static void created(void *arg, const struct fault *fault, json_t *id)
 {
     struct creation *op = arg;
-    op->id = json_incref(id);
+    op->id = pool_share(op->pool, id);
     op->at = 0;
     if (fault)
-        creation_finish(op, fault);
+        op_end(op, fault);
     else
         bind_next(op);
 }
 
-static value_cb resolved;
+static binding_cb resolved;
 
 static void resolve_next(struct creation *op)
 {
-    const json_t *wanted = json_array_get(op->wanted, op->at);
-    if (wanted)
-        scope_resolve(op->who, value_span(json_object_get(wanted, "url")),
-                      value_span(json_object_get(wanted, "gatekeeper")),
-                      value_span(json_object_get(wanted, "account")), resolved, op);
+    const struct bind_order *order = op->at < op->wants.count ? &op->wants.at[op->at]->order : NULL;
+    if (order)
+        scope_resolve(op->who, order->url, order->gatekeeper, order->account, resolved, op);
     else
         gadget_create_from(op->who, op->draft, created, op);
 }
 
-static void resolved(void *arg, const struct fault *fault, json_t *scope)
+static void resolved(void *arg, const struct fault *fault, struct binding *binding)
 {
     struct creation *op = arg;
-    const char *required = record_string(json_array_get(op->wanted, op->at), "kind");
-    const char *kind = record_string(json_object_get(scope, "resource"), "kind");
+    const char *required = op->wants.at[op->at]->kind;
+    const char *kind = fault ? "" : binding->scope.resource->kind;
     struct fault wrong;
     if (!fault && *required && strcmp(required, kind) != 0)
         fault = fault_set(&wrong, FAULT_INVALID,
                           "It must be of the kind \"%s\", and that URL is of the kind \"%s\".",
                           required, kind);
     if (fault) {
-        creation_finish(op, blame_binding(op, fault));
+        op_end(op, blame_binding(op, fault));
         return;
     }
     op->at++;
     resolve_next(op);
 }
 
-static bool want(struct creation *op, const char *name, json_t *requirement, json_t *given)
+static bool add_want(struct creation *op, const char *name, json_t *requirement, json_t *given)
 {
     const struct param shape[] = {
         REQUIRED(name, RECORD(REQUIRED("url", &type_text), OPTIONAL("account", &type_text),
@@ -128,7 +123,7 @@ static bool want(struct creation *op, const char *name, json_t *requirement, jso
     };
     const char *gatekeeper = record_string(requirement, "gatekeeper");
     const char *kind = record_string(requirement, "kind");
-    if (!gatekeeper_of(requirement)) {
+    if (!gatekeeper_named(gatekeeper)) {
         fault_set(&op->fault, FAULT_INVALID,
                   "The binding %s needs the gatekeeper %s, which is not installed here.", name,
                   gatekeeper);
@@ -142,15 +137,14 @@ static bool want(struct creation *op, const char *name, json_t *requirement, jso
     }
     json_t *args =
         json_is_string(given) ? json_pack("[{sO}]", "url", given) : json_pack("[O]", given);
-    bool ok = types_check("createGadget", shape, args, &op->fault);
-    if (ok) {
-        json_t *wanted =
-            json_pack("{ssssss}", "name", name, "gatekeeper", gatekeeper, "kind", kind);
-        json_object_update(wanted, json_array_get(args, 0));
-        json_array_append_new(op->wanted, wanted);
-    }
-    json_decref(args);
-    return ok;
+    if (!types_check("createGadget", shape, pool_take(op->pool, args), &op->fault))
+        return false;
+    const json_t *options = json_array_get(args, 0);
+    struct want *want = POOL_NEW(op->pool, struct want,
+                                 bind_order_of(name, option_span(options, "url"), options), kind);
+    want->order.gatekeeper = span_of(gatekeeper);
+    ARRAY_ADD(op->pool, op->wants, want);
+    return true;
 }
 
 static bool read_options(struct creation *op, json_t *options)
@@ -173,7 +167,7 @@ static bool read_options(struct creation *op, json_t *options)
         return false;
     }
     json_object_foreach (required, name, value)
-        if (!want(op, name, value, json_object_get(given, name)))
+        if (!add_want(op, name, value, json_object_get(given, name)))
             return false;
     struct span title = text_trim(value_span(json_object_get(options, "title")));
     return !title.len ||
@@ -183,12 +177,11 @@ static bool read_options(struct creation *op, json_t *options)
 void blueprint_create_gadget(struct principal *who, json_t *version, json_t *options,
                              value_cb *done, void *arg)
 {
-    struct creation *op = xmalloc(sizeof *op);
-    *op = (struct creation){
-        .who = who, .draft = json_copy(version), .wanted = json_array(), .done = done, .arg = arg
-    };
+    struct creation *op = value_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
+    op->draft = pool_take(op->pool, json_copy(version));
     if (read_options(op, options))
         resolve_next(op);
     else
-        creation_finish(op, &op->fault);
+        op_end(op, &op->fault);
 }

@@ -148,6 +148,24 @@ void call_return(struct call *call, json_t *value)
     json_decref(value);
 }
 
+const char *option_text(const json_t *options, const char *name)
+{
+    return json_string_value(json_object_get(options, name));
+}
+
+struct span option_span(const json_t *options, const char *name)
+{
+    return value_span(json_object_get(options, name));
+}
+
+struct ids call_ids(struct call *call, const json_t *list)
+{
+    struct ids ids = { pool_alloc(call->pool, json_array_size(list) * sizeof *ids.at), 0 };
+    for (; ids.count < json_array_size(list); ids.count++)
+        ids.at[ids.count] = json_integer_value(json_array_get(list, ids.count));
+    return ids;
+}
+
 bool call_failed(struct call *call, const struct fault *fault)
 {
     if (fault)

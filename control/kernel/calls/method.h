@@ -8,7 +8,7 @@
 #ifndef COS_KERNEL_CALLS_METHOD_H
 #define COS_KERNEL_CALLS_METHOD_H
 
-#include "data/pool.h"
+#include "data/array.h"
 #include "kernel/calls/types.h"
 #include "kernel/core/principal.h"
 #include "rpc/cap.h"
@@ -24,7 +24,8 @@ struct call {
     const struct method *method;
     json_t *argv[METHOD_PARAMS_MAX];
 
-    /* What the interface's `admit` has found: one of these, or none. */
+    /* What the interface's `admit` has found. If that leaves `subject` free, a handler may use it.
+     */
     struct access *access;
     struct account *account;
     struct agent *agent;
@@ -83,6 +84,13 @@ void call_finish(void *call, const struct fault *fault, json_t *value);
 
 /* Finishes with `value`, and takes it. */
 void call_return(struct call *call, json_t *value);
+
+/* A text among the options of a call. If it was left out, it is NULL, or an empty span. */
+const char *option_text(const json_t *options, const char *name);
+struct span option_span(const json_t *options, const char *name);
+
+/* A checked list of whole numbers. */
+struct ids call_ids(struct call *call, const json_t *list);
 
 /* Finishes with `fault` if there is one, and then is true. */
 bool call_failed(struct call *call, const struct fault *fault);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "loop/loop.h"
+#include "loop/op.h"
 #include "rpc/json.h"
 #include "rpc/wire.h"
 
@@ -13,8 +13,7 @@ struct awaited {
     struct cap *target;
     struct timer deadline;
     uint64_t timeout_ms;
-    value_cb *done; /* NULL once called */
-    void *arg;
+    struct op *op; /* NULL once it has finished */
 };
 
 struct cap *remote_send(struct cap *target, const char *method, json_t *args)
@@ -33,11 +32,11 @@ struct cap *remote_send(struct cap *target, const char *method, json_t *args)
 
 static void report(struct awaited *op, const struct fault *fault, json_t *value)
 {
-    value_cb *done = op->done;
-    op->done = NULL;
+    struct op *waiting = op->op;
+    op->op = NULL;
     timer_stop(&op->deadline);
-    if (done)
-        done(op->arg, fault, value);
+    if (waiting)
+        value_op_finish(waiting, fault, pool_share(waiting->pool, value));
 }
 
 static void timed_out(void *arg)
@@ -77,9 +76,9 @@ void remote_call(struct cap *target, const char *method, json_t *args, uint64_t 
                  value_cb *done, void *arg)
 {
     struct awaited *op = xmalloc(sizeof *op);
-    *op = (struct awaited){
-        .target = cap_ref(target), .timeout_ms = timeout_ms, .done = done, .arg = arg
-    };
+    *op = (struct awaited){ .target = cap_ref(target),
+                            .timeout_ms = timeout_ms,
+                            .op = value_op_new(sizeof(struct op), done, arg) };
     timer_start(&op->deadline, timeout_ms, timed_out, op);
     struct cap *promise = remote_send(target, method, args);
     cap_await(promise, settled, op);

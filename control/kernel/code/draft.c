@@ -1,7 +1,5 @@
 #include "kernel/code/draft.h"
 
-#include "kernel/actions/queue.h"
-#include "kernel/bindings/bindings.h"
 #include "kernel/code/code.h"
 #include "kernel/core/text.h"
 #include "rpc/json.h"
@@ -131,22 +129,19 @@ json_t *draft_make(json_t *files, json_t *under, json_t *over, struct fault *fau
     return NULL;
 }
 
-json_t *draft_of_gadget(const json_t *snapshot, const json_t *options, struct fault *fault)
+json_t *draft_of_gadget(const struct snapshot *snapshot, const json_t *options, struct fault *fault)
 {
-    const json_t *record = json_object_get(snapshot, "record"), *binding;
-    json_t *present = json_object(), *title = json_object_get(options, "title");
-    const char *name;
-    json_object_foreach (json_object_get(snapshot, "bindings"), name, binding)
-        json_object_set_new(present, name,
-                            json_pack("{ssss}", "gatekeeper", record_string(binding, "gatekeeper"),
-                                      "kind",
-                                      record_string(json_object_get(binding, "resource"), "kind")));
-    if (!text_trim(value_span(title)).len)
-        title = json_object_get(record, "title");
-    json_t *over = json_pack("{sOsO*so}", "title", title, "description",
-                             json_object_get(options, "description"), "bindings", present);
-    json_t *draft = draft_make(json_object_get(snapshot, "files"),
-                               json_object_get(record, "origin"), over, fault);
+    json_t *present = json_object();
+    FOR_EACH (binding, snapshot->bindings)
+        json_object_set_new(present, binding->name,
+                            json_pack("{ssss}", "gatekeeper", binding->scope.gatekeeper, "kind",
+                                      binding->scope.resource->kind));
+    struct span title = value_span(json_object_get(options, "title"));
+    json_t *over =
+        json_pack("{sosO*so}", "title",
+                  value_text(text_trim(title).len ? title : span_of(snapshot->gadget->title)),
+                  "description", json_object_get(options, "description"), "bindings", present);
+    json_t *draft = draft_make(snapshot->files, snapshot->gadget->origin, over, fault);
     json_decref(over);
     return draft;
 }

@@ -12,6 +12,7 @@
 #include <stdbool.h>
 
 #include "data/fault.h"
+#include "store/gadgets/gadgets.h"
 
 /* Checks a layer's description and bindings. `where` names it in the message. */
 bool draft_check_layer(json_t *layer, const char *where, struct fault *fault);
@@ -23,7 +24,8 @@ bool draft_check_layer(json_t *layer, const char *where, struct fault *fault);
 json_t *draft_make(json_t *files, json_t *under, json_t *over, struct fault *fault);
 
 /* The same from store_get_snapshot(). `options` is {title?, description?}, checked; or NULL. */
-json_t *draft_of_gadget(const json_t *snapshot, const json_t *options, struct fault *fault);
+json_t *draft_of_gadget(const struct snapshot *snapshot, const json_t *options,
+                        struct fault *fault);
 
 /* A new layer of what the draft's own gadget.json does not say, for a gadget's `origin`. */
 json_t *draft_origin(const json_t *draft);

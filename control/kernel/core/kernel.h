@@ -1,9 +1,4 @@
-/*
- * What the rules need from the program around them.
- *
- * In this folder an operation calls back exactly once, and does so before it returns if it can
- * refuse at once.
- */
+/* What the rules need from the program around them. */
 #ifndef COS_KERNEL_CORE_KERNEL_H
 #define COS_KERNEL_CORE_KERNEL_H
 
@@ -14,8 +9,14 @@
 #include "data/fault.h"
 
 struct actor;
+struct binding;
 struct cap;
+struct inquiry;
 struct principal;
+
+struct texts;
+
+enum gatekeeper_choice { BY_BINDING, BY_GADGET, BY_GATEKEEPER, BY_ACCOUNT };
 
 struct kernel {
     const char *public_url; /* with no trailing slash */
@@ -32,12 +33,12 @@ struct kernel {
     void (*tokens_revoked)(void); /* ends what each principal that is now `revoked` has open */
 
     /*
-     * These `users`, {ID: name}, had a role and now have none, and their passes have ended. An
+     * These `users` had a role and now have none, and their passes have ended. An
      * owner is among them after a transfer, but not on being suspended. They were `removed` if the
      * graph was edited, and not by a suspension or a change of groups. A crash can lose the call,
      * so nothing may rest on it but tidying up: sharing_roster() is the truth. May be NULL.
      */
-    void (*access_lost)(const char *gadget, json_t *users, bool removed);
+    void (*access_lost)(const char *gadget, const struct texts *users, bool removed);
 
     /* An actor that reads or writes an archive, and a reference to its main interface; or NULL and
      * a fault.
@@ -70,17 +71,16 @@ struct kernel {
     void (*bindings_changed)(const char *gadget, json_t *names);
 
     /*
-     * Calls the gatekeeper of a binding (kernel/bindings/bindings.h), starting it if need be, as
-     * remote_call() does. With no `id` in `binding`, it is started for this call alone.
+     * Calls a binding's gatekeeper, starting it if need be, as remote_call() does. If `binding` has
+     * no `id`, it is started for this call alone, and may be given an `inquiry`.
      */
-    void (*gatekeeper_call)(json_t *binding, const char *method, json_t *args, uint64_t timeout_ms,
-                            value_cb *done, void *arg);
+    void (*gatekeeper_call)(const struct binding *binding, struct inquiry *inquiry,
+                            const char *method, json_t *args, uint64_t timeout_ms, value_cb *done,
+                            void *arg);
 
-    /*
-     * Stops the running gatekeepers whose binding has this `value` for `member`, which is "id",
-     * "gadget", "gatekeeper" or "account". Every stub from them breaks with `reason`.
+    /* Stops the running gatekeepers that have this `id`. Every stub from them breaks with `reason`.
      */
-    void (*gatekeepers_stop)(const char *member, const char *value, const char *reason);
+    void (*gatekeepers_stop)(enum gatekeeper_choice by, const char *id, const char *reason);
 };
 
 /* Filled in by the program, before anything else here is used. */

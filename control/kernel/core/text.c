@@ -42,6 +42,20 @@ static bool has_control(struct span text)
     return false;
 }
 
+enum { BINDING_NAME_MAX = 64 };
+
+bool binding_check_name(struct span name, struct fault *fault)
+{
+    bool ok = name.len && name.len <= BINDING_NAME_MAX && isalpha((unsigned char)name.data[0]);
+    for (size_t i = 0; ok && i < name.len; i++)
+        ok = isalnum((unsigned char)name.data[i]) || name.data[i] == '_';
+    if (!ok)
+        fault_set(fault, FAULT_INVALID,
+                  "A binding's name is a letter, then letters, digits and underscores; %d at most.",
+                  BINDING_NAME_MAX);
+    return ok;
+}
+
 bool text_check(struct span text, const char *what, size_t max, struct fault *fault)
 {
     if (!text.len)
@@ -62,4 +76,16 @@ bool text_is_listed(const char *const *list, const char *text)
     while (*list && strcmp(*list, text) != 0)
         list++;
     return *list != NULL;
+}
+
+const char *text_line(struct pool *pool, struct span text)
+{
+    struct span cut = utf8_prefix(text, LINE_BYTES_MAX);
+    char *line = pool_span(pool, cut);
+    for (size_t i = 0; i < cut.len; i++)
+        if (iscntrl((unsigned char)line[i]))
+            line[i] = ' ';
+    struct span trimmed =
+        text_trim(span_of(cut.len < text.len ? pool_printf(pool, "%s...", line) : line));
+    return trimmed.len ? pool_span(pool, trimmed) : NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "base/span.h"
 #include "data/fault.h"
+#include "data/pool.h"
 
 /* Without the spaces and tabs around it. */
 struct span text_trim(struct span text);
@@ -22,5 +23,12 @@ bool text_equal_folded(struct span a, struct span b);
  * fills in `fault` with a message about `what`, such as "A title", and returns false.
  */
 bool text_check(struct span text, const char *what, size_t max, struct fault *fault);
+
+/* False, with `fault`, unless `name` could be a binding's. */
+bool binding_check_name(struct span name, struct fault *fault);
+
+/* A gatekeeper's text as one short line, for a list. NULL if it is blank. */
+enum { LINE_BYTES_MAX = 512 };
+const char *text_line(struct pool *pool, struct span text);
 
 #endif

@@ -1,62 +1,43 @@
 #include "kernel/engine/change.h"
 
-#include <stdlib.h>
-
 #include "kernel/core/audit.h"
-#include "loop/loop.h"
+#include "kernel/engine/turns.h"
 
-struct change {
+struct running {
+    OP_HEADER;
     struct principal *who;
     rule_fn *rule;
-    json_t *input;
-    value_cb *done;
-    void *arg;
 };
 
-static json_t *change_decide(struct ledger *ledger, void *arg, struct fault *fault)
+static bool decide(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    const struct change *change = arg;
-    json_object_set_new(change->input, "now", json_integer(clock_now()));
-    json_t *result = change->rule(ledger, change->input, fault);
-    if (!result)
-        return NULL;
-    ledger->audiences = queue_audiences(ledger);
-    size_t i;
-    json_t *details;
-    json_array_foreach (ledger->events, i, details) {
-        json_t *entry = audit_entry(change->who, record_string(details, "event"), ledger->gadget);
-        if (json_object_get(ledger->record, "agent"))
-            json_object_set(entry, "agent", json_object_get(ledger->record, "title"));
-        json_object_update(entry, details);
-        json_array_set_new(ledger->events, i, entry);
+    const struct running *op = arg;
+    ledger->user = op->who && op->who->kind != PRINCIPAL_AGENT ? op->who->user : NULL;
+    ledger->now = clock_now();
+    return op->rule(ledger, op->op.arg, fault);
+}
+
+static struct ledger_notes annotate(struct ledger *ledger, void *arg)
+{
+    const struct running *op = arg;
+    json_t *entries = pool_take(ledger->pool, json_array());
+    FOR_EACH (event, ledger->events) {
+        event->gadget = event->gadget ? event->gadget : ledger->gadget->id;
+        if (!event->agent && ledger->gadget->is_agent)
+            event->agent = ledger->gadget->title;
+        json_array_append(entries, audit_entry(ledger->pool, op->who, *event));
     }
-    return result;
+    return (struct ledger_notes){ entries, turns_audiences(ledger) };
 }
 
-static void change_finish(void *arg, const struct fault *fault, json_t *result)
+void change_run(struct change change, ledger_cb *done, void *arg)
 {
-    struct change *change = arg;
-    change->done(change->arg, fault, result);
-    principal_unref(change->who);
-    json_decref(change->input);
-    free(change);
-}
-
-void change_run_with(struct principal *who, struct ledger_request request, rule_fn *rule,
-                     json_t *input, value_cb *done, void *arg)
-{
-    struct change *change = xmalloc(sizeof *change);
-    *change = (struct change){ principal_ref(who), rule, input ? input : json_object(), done, arg };
-    if (who && who->kind != PRINCIPAL_AGENT)
-        json_object_set_new(change->input, "user", json_string(who->user));
-    request.ids = json_object_get(input, "ids");
-    request.wanted = json_object_get(input, "wanted");
-    request.decide = change_decide;
-    ledger_change(&request, change_finish, change);
-}
-
-void change_run(struct principal *who, const char *gadget, rule_fn *rule, json_t *input,
-                value_cb *done, void *arg)
-{
-    change_run_with(who, (struct ledger_request){ .gadget = gadget }, rule, input, done, arg);
+    struct running *op = ledger_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, change.who);
+    op->rule = change.rule;
+    struct ledger_request request = {
+        change.gadget, change.wanted, change.audience, change.hint, change.rule ? decide : NULL,
+        annotate
+    };
+    ledger_change(&request, ledger_op_finish, op);
 }

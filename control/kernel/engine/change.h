@@ -1,21 +1,28 @@
-/* Runs one of queue.h's rules on a gadget's stored ledger. */
+/*
+ * Runs a rule on a gadget's ledger (store/records/ledger.h), as one transaction: its edits, their
+ * audit entries, and the hints that say where something now waits.
+ */
 #ifndef COS_KERNEL_ENGINE_CHANGE_H
 #define COS_KERNEL_ENGINE_CHANGE_H
 
-#include "kernel/actions/queue.h"
 #include "kernel/core/principal.h"
+#include "store/gadgets/ledger.h"
 
 /*
- * Takes `input`, which may be NULL; the actions in its `ids` are read even if they are closed.
- * Its `wanted` says what to read of the book (store/gadgets/book.h).
- * `who` is NULL unless a person is asking. `done` gets the rule's result once the change, its hints
- * and its audit entries are durable, and never before this has returned.
+ * Does no I/O, and may be called again with a newer ledger. `arg` is the callback's, and holds the
+ * rule's input and outcome. False, with `fault`, to refuse: then its edits count for nothing.
  */
-void change_run(struct principal *who, const char *gadget, rule_fn *rule, json_t *input,
-                value_cb *done, void *arg);
+typedef bool rule_fn(struct ledger *ledger, void *arg, struct fault *fault);
 
-/* The same, with more said about what to read. This fills in `ids`, `wanted` and `decide`. */
-void change_run_with(struct principal *who, struct ledger_request request, rule_fn *rule,
-                     json_t *input, value_cb *done, void *arg);
+struct change {
+    struct principal *who; /* NULL unless somebody is asking */
+    const char *gadget;
+    rule_fn *rule; /* NULL only reads, in its turn among the gadget's changes */
+    struct wanted wanted;
+    const char *audience, *hint; /* through which the gadget was found; removed if it is stale */
+};
+
+/* Gives the ledger as the rule left it, once that is durable. */
+void change_run(struct change change, ledger_cb *done, void *arg);
 
 #endif

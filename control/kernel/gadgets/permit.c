@@ -5,6 +5,7 @@
 
 #include "base/list.h"
 #include "kernel/core/kernel.h"
+#include "loop/op.h"
 #include "store/gadgets/tally.h"
 
 /* Counting exactly takes long, so a flood of creations at the cap is refused without it. */
@@ -15,20 +16,17 @@ struct permit {
     char user[ID_SIZE], id[ID_SIZE];
     size_t ahead;   /* of the user's other creations, when this one was asked for */
     json_t *others; /* {ID: 0} of those, while it counts exactly */
-    value_cb *done;
-    void *arg;
+    struct op *asking;
 };
 
 static struct list permits = LIST_OF(permits);
 
 static void permit_refuse(const struct permit *permit)
 {
-    permit->done(permit->arg,
-                 FAULT(FAULT_LIMIT,
-                       "A user is limited to %" PRIu64
-                       " gadgets (COS_USER_GADGETS). Delete one to make room.",
-                       kernel.user_gadgets),
-                 NULL);
+    op_end(permit->asking, FAULT(FAULT_LIMIT,
+                                 "A user is limited to %" PRIu64
+                                 " gadgets (COS_USER_GADGETS). Delete one to make room.",
+                                 kernel.user_gadgets));
 }
 
 /* Counts the user's permits that are older than this one, and adds their gadgets to `ids`. */
@@ -58,7 +56,7 @@ static void got_exact_count(void *arg, const struct fault *fault, json_t *owned)
     json_decref(permit->others);
     permit->others = NULL;
     if (fault || fits)
-        permit->done(permit->arg, fault, NULL);
+        op_end(permit->asking, fault);
     else
         permit_refuse(permit);
 }
@@ -67,7 +65,7 @@ static void got_rough_count(void *arg, const struct fault *fault, json_t *count)
 {
     struct permit *permit = arg;
     if (fault || (uint64_t)json_integer_value(count) + permit->ahead < kernel.user_gadgets) {
-        permit->done(permit->arg, fault, NULL);
+        op_end(permit->asking, fault);
         return;
     }
     size_t counting = 0;
@@ -82,7 +80,7 @@ static void got_rough_count(void *arg, const struct fault *fault, json_t *count)
 struct permit *permit_ask(const char *user, const char *id, value_cb *done, void *arg)
 {
     struct permit *permit = xmalloc(sizeof *permit);
-    *permit = (struct permit){ .done = done, .arg = arg };
+    *permit = (struct permit){ .asking = value_op_new(sizeof(struct op), done, arg) };
     id_copy(permit->user, user);
     id_copy(permit->id, id);
     list_append(&permits, &permit->link);

@@ -7,7 +7,7 @@
 
 #include "data/fault.h"
 
-/* `done` gets no fault if `user` may have the gadget `id`. It is never called before the return. */
+/* `done` gets no fault if `user` may have the gadget `id`.  */
 struct permit *permit_ask(const char *user, const char *id, value_cb *done, void *arg);
 
 /* Once `done` has been called, and the gadget is stored or never will be. NULL is fine. */

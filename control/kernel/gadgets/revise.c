@@ -20,16 +20,17 @@ static const char *const halves[] = { "server", "client" };
 
 /* A change or, with no files in `revision`, a check. */
 struct job {
+    OP_HEADER;
     struct list link;
     struct principal *who;
     char gadget[ID_SIZE];
     struct revision revision;
     unsigned attempts; /* 0 while it waits */
-    value_cb *done;
-    void *arg;
 
     /* Of this attempt. */
-    json_t *snapshot, *files, *title, *problems;
+    struct pool *attempt;
+    struct snapshot *snapshot;
+    json_t *files, *title, *problems;
 };
 
 /*
@@ -62,13 +63,15 @@ static void start_waiting(void *arg)
     }
 }
 
-static void job_forget_attempt(struct job *job)
+static void job_forget_attempt(void *arg)
 {
-    json_decref(job->snapshot);
+    struct job *job = arg;
+    pool_unref(job->attempt);
     json_decref(job->files);
     json_decref(job->title);
     json_decref(job->problems);
-    job->snapshot = job->files = job->title = job->problems = NULL;
+    job->attempt = NULL;
+    job->files = job->title = job->problems = NULL;
 }
 
 /* Takes `result`. */
@@ -76,24 +79,18 @@ static void job_finish(struct job *job, const struct fault *fault, json_t *resul
 {
     list_remove(&job->link);
     task_defer(&starter, start_waiting, NULL);
-    job->done(job->arg, fault, result);
-    json_decref(result);
-    job_forget_attempt(job);
-    json_decref(job->revision.files);
-    json_decref(job->revision.origin);
-    json_decref(job->revision.options);
-    principal_unref(job->who);
-    free(job);
+    pool_on_free(job->pool, job_forget_attempt, job);
+    value_op_finish(job, fault, pool_take(job->pool, result));
 }
 
 static int64_t base_version(const struct job *job)
 {
-    return record_integer(json_object_get(job->snapshot, "record"), "version");
+    return job->snapshot->gadget->version;
 }
 
 static json_t *base_files(const struct job *job)
 {
-    return json_object_get(job->snapshot, "files");
+    return job->snapshot->files;
 }
 
 static json_t *problem_list(const json_t *problems)
@@ -132,36 +129,37 @@ static void job_stored(void *arg, const struct fault *fault, json_t *value)
 }
 
 /* A title that gadget.json only repeats does not undo a renaming. */
-static json_t *new_title(const struct job *job)
+static const char *new_title(const struct job *job)
 {
     json_t *before = code_manifest(base_files(job)), *after = code_manifest(job->files);
     bool same = json_equal(json_object_get(before, "title"), json_object_get(after, "title"));
     json_decref(before);
     json_decref(after);
-    return same ? NULL : job->title;
+    return same ? NULL : json_string_value(job->title);
 }
 
-static void job_reopened(void *arg, const struct fault *fault, json_t *record)
+static void job_reopened(void *arg, const struct fault *fault, struct access *access)
 {
     static const struct fault lowered = { .code = FAULT_DENIED,
                                           .message = "You can no longer change this gadget." };
     struct job *job = arg;
-    if (fault || job->who->revoked || role_of(record) < ROLE_BUILD) {
+    if (fault || job->who->revoked || access->role < ROLE_BUILD) {
         job_finish(job, fault ? fault : &lowered, NULL);
         return;
     }
     struct gadget_update update = {
-        .members = json_pack("{sO*sO*}", "title", new_title(job), "origin", job->revision.origin),
-        .entry = audit_entry(job->who, "gadget.update", job->gadget),
+        .title = new_title(job),
+        .origin = job->revision.origin,
+        .entry = audit_entry(job->pool, job->who,
+                             (struct event){ .name = "gadget.update",
+                                             .gadget = job->gadget,
+                                             .restored = job->revision.restored }),
         .files = job->files,
         .base_files = base_files(job),
         .base_version = base_version(job),
     };
-    if (job->revision.restored)
-        json_object_set_new(update.entry, "restored", json_integer(job->revision.restored));
+
     store_update_gadget(job->gadget, &update, job_stored, job);
-    json_decref(update.members);
-    json_decref(update.entry);
 }
 
 /* The wait and the trial can be long, and access may have ended meanwhile. */
@@ -234,13 +232,14 @@ static bool job_prepare(struct job *job, struct fault *fault)
     return code_check(job->files, &job->title, fault);
 }
 
-static void job_got_snapshot(void *arg, const struct fault *fault, json_t *snapshot)
+static void job_got_snapshot(void *arg, const struct fault *fault, struct snapshot *snapshot)
 {
     struct job *job = arg;
     struct fault wrong;
-    job->snapshot = json_incref(snapshot);
-    if (!snapshot)
-        job_finish(job, fault ? fault : &fault_no_gadget, NULL);
+    job->snapshot = snapshot;
+    job->attempt = fault ? NULL : pool_ref(snapshot->pool);
+    if (fault)
+        job_finish(job, fault, NULL);
     else if (!job->revision.files)
         kernel.code_try(base_files(job), job_tried, job);
     else if (!job_prepare(job, &wrong))
@@ -261,12 +260,12 @@ static void job_read(struct job *job)
 void gadget_revise(struct principal *who, const char *gadget, const struct revision *revision,
                    value_cb *done, void *arg)
 {
-    struct job *job = xmalloc(sizeof *job);
-    *job =
-        (struct job){ .who = principal_ref(who), .revision = *revision, .done = done, .arg = arg };
-    json_incref(revision->files);
-    json_incref(revision->origin);
-    json_incref(revision->options);
+    struct job *job = value_op_new(sizeof *job, done, arg);
+    job->who = principal_keep(job->pool, who);
+    job->revision = *revision;
+    pool_share(job->pool, revision->files);
+    pool_share(job->pool, revision->origin);
+    pool_share(job->pool, revision->options);
     id_copy(job->gadget, gadget);
     list_append(&jobs, &job->link);
     if (job_may_start(job))

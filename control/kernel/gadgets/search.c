@@ -3,9 +3,9 @@
 #include <locale.h>
 #include <wctype.h>
 
+#include "base/buf.h"
 #include "kernel/core/text.h"
 #include "rpc/json.h"
-#include "store/redis/query.h"
 
 enum { QUERY_MAX = 512 };
 
@@ -40,7 +40,8 @@ static void put_folded(struct buf *out, struct span text)
     }
 }
 
-bool search_init(struct search *search, const json_t *options, struct fault *fault)
+bool search_init(struct pool *pool, struct search *search, const json_t *options,
+                 struct fault *fault)
 {
     const json_t *filter = json_object_get(options, "filter");
     struct span query = value_span(json_object_get(options, "query"));
@@ -55,26 +56,24 @@ bool search_init(struct search *search, const json_t *options, struct fault *fau
         fault_set(fault, FAULT_LIMIT, "A query is limited to %d bytes.", QUERY_MAX);
         return false;
     }
-    put_folded(&search->words, query);
+    struct buf words = { 0 };
+    put_folded(&words, query);
+    search->words = (struct span){ pool_span(pool, buf_span(&words)), words.len };
+    buf_free(&words);
     return true;
 }
 
-void search_free(struct search *search)
+bool search_matches(const struct search *search, const char *user, const struct gadget *gadget)
 {
-    buf_free(&search->words);
-}
-
-bool search_matches(const struct search *search, const char *user, const json_t *record)
-{
-    bool mine = strcmp(record_string(record, "owner"), user) == 0;
+    bool mine = text_equal(gadget->owner, user);
     if (search->filter == (mine ? SEARCH_SHARED : SEARCH_MINE))
         return false;
     if (!search->words.len)
         return true;
     struct buf title = { 0 };
-    put_folded(&title, value_span(json_object_get(record, "title")));
+    put_folded(&title, span_of(gadget->title));
     const char *text = buf_cstring(&title);
-    struct span words = buf_span(&search->words), word;
+    struct span words = search->words, word;
     bool matches = true;
     while (matches && text_take_part(&words, ' ', &word))
         matches = memmem(text, title.len, word.data, word.len) != NULL;

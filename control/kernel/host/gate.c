@@ -1,102 +1,85 @@
 #include "kernel/host/gate.h"
 
-#include <stdlib.h>
-
 #include "kernel/bindings/bindings.h"
 #include "kernel/core/users.h"
-#include "kernel/observers/admission.h"
 #include "kernel/observers/propagate.h"
-#include "kernel/observers/rows.h"
-#include "kernel/observers/sources.h"
 #include "kernel/sharing/sharing.h"
 #include "store/users/standings.h"
 
 struct passage {
-    json_t *binding, *book;
-    struct fault unread; /* why there is no book */
-    value_cb *done;
-    void *arg;
+    OP_HEADER;
+    const struct binding *binding;
+    struct ledger *ledger;
 };
 
-static void passage_finish(struct passage *passage, const struct fault *fault)
+static void passage_judge(struct passage *op, bool has_access)
 {
-    passage->done(passage->arg, fault, fault ? NULL : passage->book);
-    json_decref(passage->binding);
-    json_decref(passage->book);
-    free(passage);
-}
-
-static void passage_judge(struct passage *passage, bool has_access)
-{
+    const struct binding *binding = op->binding;
     struct fault fault;
-    const json_t *binding = passage->binding;
     if (!has_access)
-        fault_set(&fault, FAULT_DENIED,
-                  "The binding %s uses the account of %s, who has no access to the gadget.",
-                  record_string(binding, "name"), record_string(binding, "userName"));
-    passage_finish(passage,
-                   has_access && sources_let_out(passage->book, binding, &fault) ? NULL : &fault);
+        op_end(op, FAULT(FAULT_DENIED,
+                         "The binding %s uses the account of %s, who has no access to the gadget.",
+                         binding->name, binding->scope.user_name));
+    else
+        ledger_op_finish(op, flows_let_out(op->ledger, binding, &fault) ? NULL : &fault,
+                         op->ledger);
 }
 
-static void passage_got_roster(void *arg, const struct fault *fault, json_t *roster)
+static void passage_got_roster(void *arg, const struct fault *fault, struct reach *roster)
 {
-    struct passage *passage = arg;
+    struct passage *op = arg;
     if (fault)
-        passage_finish(passage, fault);
+        op_end(op, fault);
     else
-        passage_judge(passage, head_has(json_object_get(roster, "users"),
-                                        record_string(passage->binding, "user")));
+        passage_judge(op, reach_find(roster, op->binding->scope.user));
 }
 
-static void passage_opened(void *arg, const struct fault *fault, json_t *value)
+static void passage_opened(void *arg, const struct fault *fault, struct binding *stored)
 {
-    struct passage *passage = arg;
-    const json_t *binding = passage->binding, *record = json_object_get(passage->book, "record");
-    const char *user = record_string(binding, "user");
-    if (fault || !record)
-        passage_finish(passage, fault ? fault : &passage->unread);
-    else if (strcmp(record_string(record, "owner"), user) == 0 ||
-             strcmp(record_string(binding, "userName"), USER_OPERATOR) == 0)
-        passage_judge(passage, !suspensions_include(user));
+    struct passage *op = arg;
+    const struct scope *scope = &op->binding->scope;
+    if (fault || !op->ledger)
+        op_end(op, fault ? fault : op_note(op, &fault_no_gadget));
+    else if (text_equal(op->ledger->gadget->owner, scope->user) ||
+             text_equal(scope->user_name, USER_OPERATOR))
+        passage_judge(op, !suspensions_include(scope->user));
     else
-        sharing_roster(record_string(binding, "gadget"), passage_got_roster, passage);
+        sharing_roster(op->binding->gadget, passage_got_roster, op);
 }
 
-static void passage_got_book(void *arg, const struct fault *fault, json_t *book)
+static void passage_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    struct passage *passage = arg;
-    passage->book = json_incref(book);
-    if (!book)
-        passage->unread = fault ? *fault : fault_no_gadget;
+    struct passage *op = arg;
+    op->ledger = KEEP(op, ledger);
+    op_note(op, fault);
 }
 
 /* The two reads share a round trip, and are answered in order. */
-void gate_pass(json_t *binding, value_cb *done, void *arg)
+void gate_pass(const struct binding *binding, ledger_cb *done, void *arg)
 {
-    struct passage *passage = xmalloc(sizeof *passage);
-    *passage = (struct passage){ .binding = json_incref(binding), .done = done, .arg = arg };
-    const char *gadget = record_string(binding, "gadget");
-    json_t *wanted = admission_wanted(record_string(binding, "user"));
-    book_load(gadget, wanted, passage_got_book, passage);
-    json_decref(wanted);
-    binding_open(gadget, span_of(record_string(binding, "name")), record_string(binding, "id"),
-                 passage_opened, passage);
+    struct passage *op = ledger_op_new(sizeof *op, done, arg);
+    op->binding = binding;
+    ledger_glance(binding->gadget,
+                  (struct wanted){ .tables = WANT_SOURCES, .observer = binding->scope.user },
+                  passage_got_ledger, op);
+    binding_open(binding->gadget, span_of(binding->name), binding->id, passage_opened, op);
 }
 
-bool gate_is_marked(const json_t *book, const json_t *binding)
+bool gate_is_marked(struct ledger *ledger, const struct binding *binding)
 {
-    return head_has(book_row(book, "sources", record_string(binding, "source")), "read");
+    const struct source *source = ledger_source(ledger, binding->source);
+    return source && source->read;
 }
 
-void gate_read(const json_t *book, json_t *binding, value_cb *done, void *arg)
+void gate_read(struct ledger *ledger, const struct binding *binding, value_cb *done, void *arg)
 {
+    struct op *op = value_op_new(sizeof *op, done, arg);
     struct fault fault;
-    if (book && !sources_let_read(json_object_get(book, "record"), binding, &fault))
-        done(arg, &fault, NULL);
-    else if (!book || gate_is_marked(book, binding))
-        done(arg, NULL, NULL);
+    if (ledger && !flows_let_read(ledger->gadget, binding, &fault))
+        op_end(op, &fault);
+    else if (!ledger || gate_is_marked(ledger, binding))
+        op_end(op, NULL);
     else
-        spread_run(record_string(binding, "gadget"), sources_mark,
-                   json_pack("{sOso}", "binding", binding, "wanted", sources_wanted(NULL)), done,
-                   arg);
+        propagate_inflow(POOL_NEW(op->pool, struct inflow, .pool = op->pool, .binding = binding),
+                         value_op_finish, op);
 }

@@ -3,18 +3,30 @@
 #define COS_KERNEL_HOST_HOST_H
 
 #include "kernel/calls/method.h"
+#include "kernel/observers/verify.h"
 
-/* The `self` of its calls. */
+/* The `self` of its calls. Their `ledger` is what gate_pass() gave, if the binding has an id. */
 struct host {
-    json_t *binding;
-    json_t *verifiers; /* those that the actor has been handed, each with its holder
-                          (observers/reads.h) */
-    int64_t held;      /* the action whose submitAction() waits for the backlog; or 0 */
+    struct pool *pool;
+    const struct binding *binding;
+    struct inquiry *inquiry;    /* or NULL */
+    struct verifiers verifiers; /* those that the actor has been handed */
+    struct pool *listed;        /* which has them, if they are from listObservers() */
+    int64_t held;               /* the action whose submitAction() waits for the backlog; or 0 */
 };
 
-json_t *host_binding(const struct call *call);
+const struct binding *host_binding(const struct call *call);
 
-/* With no `id` in `binding` (kernel/bindings/bindings.h), it can only read. */
-struct cap *host_serve(json_t *binding);
+/* It holds the pools of both. With no `id` in `binding`, it can only read. */
+struct cap *host_serve(const struct binding *binding, struct inquiry *inquiry);
+
+/* actions.c */
+handler_fn host_submit_action, host_list_open_actions, host_get_action, host_send;
+
+/* reads.c: with the binding's account, or with an observer's */
+handler_fn host_fetch, host_fetch_as, host_is_named, host_list_observers, host_list_tracked;
+
+/* observation.c */
+handler_fn host_authorize_observation;
 
 #endif

@@ -1,83 +1,49 @@
-#include "kernel/host/reads.h"
-
-#include <stdlib.h>
-
+/* A gatekeeper's reads, and the lists with which it checks them for observers. */
 #include "kernel/accounts/send.h"
-#include "kernel/accounts/transport.h"
-#include "kernel/api/readers.h"
 #include "kernel/host/gate.h"
 #include "kernel/host/host.h"
+#include "kernel/manifests/message.h"
 #include "kernel/manifests/template.h"
-#include "kernel/observers/admission.h"
 #include "kernel/observers/joined.h"
-#include "kernel/observers/rows.h"
-#include "kernel/observers/sources.h"
 #include "kernel/sharing/openings.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
-
-/* A fetch(), a fetchAs() or an isNamed(). */
-struct reading {
-    struct call *call;
-    json_t *request, *ticket; /* borrowed from the call; each may be NULL */
-    json_t *scope;            /* whose account it uses */
-    json_t *holder;           /* of the ticket */
-};
-
-static struct reading *reading_new(struct call *call, json_t *ticket, json_t *request)
-{
-    struct reading *reading = xmalloc(sizeof *reading);
-    *reading = (struct reading){ .call = call, .request = request, .ticket = ticket };
-    return reading;
-}
-
-static void reading_finish(void *arg, const struct fault *fault, json_t *value)
-{
-    struct reading *reading = arg;
-    call_finish(reading->call, fault, value);
-    json_decref(reading->scope);
-    json_decref(reading->holder);
-    free(reading);
-}
+#include "store/users/readers.h"
 
 /* If addObserver() then throws, this tells the person why, without the gatekeeper's own words. */
-static void note_trouble(const struct reading *reading, const struct fault *fault, json_t *reply)
+static void answer(struct call *call, const struct delivery *delivery, bool with_own_account)
 {
-    json_t *binding = host_binding(reading->call);
-    int64_t status = http_reply_status(reply);
-    bool own_account = reading->ticket && *record_string(reading->scope, "account");
-    if (head_has(binding, "id") || !head_has(binding, "source"))
-        return;
-    if (fault && fault->code == FAULT_DENIED && own_account)
-        check_set_state(binding, CHECK_NEEDS_ACCOUNT);
-    else if (fault || status >= 500 || status == 429)
-        check_set_state(binding, CHECK_UNREACHABLE);
+    const struct host *host = call->self;
+    const struct fault *fault = delivery->fault;
+    int status = http_reply_status(delivery->reply);
+    if (host->inquiry && fault && fault->code == FAULT_DENIED && with_own_account)
+        host->inquiry->trouble = CHECK_NEEDS_ACCOUNT;
+    else if (host->inquiry && (fault || status >= 500 || status == 429))
+        host->inquiry->trouble = CHECK_UNREACHABLE;
+    call_finish(call, fault, delivery->reply);
 }
 
-static void reading_answered(void *reading, enum http_outcome outcome, const struct fault *fault,
-                             json_t *reply)
+static void fetch_delivered(void *call, const struct fault *unused, struct delivery *delivery)
 {
-    note_trouble(reading, fault, reply);
-    reading_finish(reading, fault, reply);
+    answer(call, delivery, false);
 }
 
 static void fetch_let_through(void *arg, const struct fault *fault, json_t *value)
 {
-    struct reading *reading = arg;
-    json_t *binding = host_binding(reading->call);
+    struct call *call = arg;
+    const struct scope *scope = &host_binding(call)->scope;
     struct fault own;
-    json_t *request = fault ? NULL : scope_check(binding, ACCESS_READ, reading->request, &own);
+    json_t *request =
+        fault ? NULL : pool_take(call->pool, scope_check(scope, ACCESS_READ, call->argv[0], &own));
     if (request)
-        transport_send(binding, request, NULL, reading_answered, reading);
+        scope_send(scope, request, NULL, fetch_delivered, call);
     else
-        reading_finish(reading, fault ? fault : &own, NULL);
-    json_decref(request);
+        call_finish(call, fault ? fault : &own, NULL);
 }
 
 void host_fetch(struct call *call, json_t *const argv[])
 {
-    gate_read(call->subject, host_binding(call), fetch_let_through,
-              reading_new(call, NULL, argv[0]));
+    gate_read(call->ledger, host_binding(call), fetch_let_through, call);
 }
 
 /* ---- With a verifier ---- */
@@ -86,179 +52,189 @@ static const struct fault no_verifier = { .code = FAULT_DENIED,
                                           .message =
                                               "That is not the verifier of a present observer." };
 
+/* A fetchAs(), which has a request, or an isNamed(). */
+struct verifying {
+    struct call *call;
+    struct verifier verifier;
+    struct scope scope; /* the binding's resource, on the observer's account */
+};
+
 /* The request if it asks who the account is, or is one of the reads of a whole account. */
-static json_t *check_account_read(const json_t *scope, json_t *request)
+static json_t *check_account_read(struct pool *pool, struct scope scope, json_t *request)
 {
-    json_t *wider = json_deep_copy(scope), *service = json_object_get(scope, "service");
-    json_object_set(wider, "resource", json_null());
-    json_t *checked = scope_check(wider, ACCESS_READ, request, &(struct fault){ 0 });
-    json_decref(wider);
-    const json_t *identity = json_object_get(gatekeeper_of(scope)->manifest, "identity");
-    if (checked || !identity || strcmp(record_string(request, "method"), "GET") != 0)
+    scope.resource = NULL;
+    json_t *checked = scope_check(&scope, ACCESS_READ, request, &(struct fault){ 0 });
+    const struct identity_form *identity = gatekeeper_named(scope.gatekeeper)->identity;
+    struct http_request asked = message_parts(request);
+    if (checked || !identity || !text_equal(asked.method, "GET") ||
+        !text_equal(asked.url, template_text(pool, identity->url, scope.service)))
         return checked;
-    struct buf url = { 0 };
-    template_expand(&url, span_of(record_string(identity, "url")), service);
-    if (strcmp(buf_cstring(&url), record_string(request, "url")) == 0)
-        checked = json_pack("{sssss{}}", "method", "GET", "url", buf_cstring(&url), "headers");
-    buf_free(&url);
-    return checked;
+    return json_pack("{sssss{}}", "method", "GET", "url", asked.url, "headers");
 }
 
-static void fetch_as(struct reading *reading)
+static void fetch_as_delivered(void *arg, const struct fault *unused, struct delivery *delivery)
 {
+    const struct verifying *op = arg;
+    answer(op->call, delivery, op->scope.account != NULL);
+}
+
+static void fetch_as(struct verifying *op)
+{
+    struct call *call = op->call;
     struct fault fault;
-    json_t *request = scope_check(reading->scope, ACCESS_READ, reading->request, &fault);
+    json_t *request = scope_check(&op->scope, ACCESS_READ, call->argv[1], &fault);
+    request = pool_take(
+        call->pool, request ? request : check_account_read(call->pool, op->scope, call->argv[1]));
     if (!request)
-        request = check_account_read(reading->scope, reading->request);
-    if (!request)
-        reading_finish(reading, &fault, NULL);
-    else if (!url_is_web(span_of(record_string(request, "url"))))
-        reading_finish(reading, FAULT(FAULT_DENIED, "A verifier cannot read a store."), NULL);
+        call_finish(call, &fault, NULL);
+    else if (!url_is_web(span_of(message_parts(request).url)))
+        call_finish(call, FAULT(FAULT_DENIED, "A verifier cannot read a store."), NULL);
     else
-        account_send(reading->scope, ACCESS_READ, request, reading_answered, reading);
-    json_decref(request);
+        scope_send(&op->scope, request, NULL, fetch_as_delivered, op);
 }
 
-static void verifier_use(struct reading *reading, json_t *account, const char *name)
+static void named_got_readers(void *arg, const struct fault *fault, json_t *names)
 {
-    json_object_set(reading->scope, "account", account);
-    if (reading->request)
-        fetch_as(reading);
-    else
-        readers_include(host_binding(reading->call), name, reading_finish, reading);
+    const struct verifying *op = arg;
+    bool named = false;
+    for (size_t i = 0; i < json_array_size(names); i++)
+        named |= span_is(value_span(json_array_get(names, i)), op->scope.user_name);
+    call_finish(op->call, fault, json_boolean(named));
 }
 
-/* The `gadget` or the `source` of the ticket's entry. */
-static const char *entry_place(const struct reading *reading, const char *member)
+static void verifier_use(struct verifying *op, const char *name, const char *account)
 {
-    return record_string(
-        head_has(reading->holder, member) ? reading->holder : host_binding(reading->call), member);
+    op->scope = host_binding(op->call)->scope;
+    op->scope.user = op->verifier.user;
+    op->scope.user_name = name;
+    op->scope.account = account;
+    if (op->call->argv[1])
+        fetch_as(op);
+    else
+        store_get_readers(&host_binding(op->call)->scope, named_got_readers, op);
 }
 
-static void verifier_got_book(void *arg, const struct fault *fault, json_t *book)
+static void verifier_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    struct reading *reading = arg;
-    const json_t *observer = book_row(book, "observers", record_string(reading->scope, "user"));
-    const json_t *entry = observer_entry(observer, entry_place(reading, "source"));
-    if (json_equal(json_object_get(entry, "ticket"), reading->ticket))
-        verifier_use(reading, json_object_get(entry, "account"), record_string(observer, "name"));
+    struct verifying *op = arg;
+    const struct observer *observer =
+        ledger ? ledger_observer(KEEP(op->call, ledger), op->verifier.user) : NULL;
+    const struct clearance *clearance =
+        observer ? ARRAY_FIND(observer->clearances, source, op->verifier.source) : NULL;
+    if (clearance && text_equal(clearance->ticket, op->verifier.ticket))
+        verifier_use(op, observer->name, clearance->account);
     else
-        reading_finish(reading, fault ? fault : &no_verifier, NULL);
+        call_finish(op->call, fault && !fault_is(fault, CAUSE_NO_GADGET) ? fault : &no_verifier,
+                    NULL);
 }
 
 static void verifier_let_through(void *arg, const struct fault *fault, json_t *value)
 {
-    struct reading *reading = arg;
-    const struct host *host = reading->call->self;
-    const json_t *binding = host->binding;
-    struct span ticket = value_span(reading->ticket);
-    reading->holder = json_incref(json_object_getn(host->verifiers, ticket.data, ticket.len));
-    if (fault || !reading->holder) {
-        reading_finish(reading, fault ? fault : &no_verifier, NULL);
+    struct call *call = arg;
+    const struct host *host = call->self;
+    const struct verifier *verifier =
+        ARRAY_FIND(host->verifiers, ticket, json_string_value(call->argv[0]));
+    if (fault || !verifier || !span_is(value_span(call->argv[0]), verifier->ticket)) {
+        call_finish(call, fault ? fault : &no_verifier, NULL);
         return;
     }
-    const char *user = record_string(reading->holder, "user");
-    reading->scope = json_pack("{sOsssO?sO?}", "gatekeeper", json_object_get(binding, "gatekeeper"),
-                               "user", user, "resource", json_object_get(binding, "resource"),
-                               "service", json_object_get(binding, "service"));
-    if (head_has(reading->holder, "name")) {
-        verifier_use(reading, json_object_get(reading->holder, "account"),
-                     record_string(reading->holder, "name"));
-        return;
-    }
-    json_t *wanted = json_pack("{ss}", "observers", user);
-    book_load(entry_place(reading, "gadget"), wanted, verifier_got_book, reading);
-    json_decref(wanted);
+    if (host->listed)
+        pool_hold(call->pool, host->listed);
+    struct verifying *op = POOL_NEW(call->pool, struct verifying, call, .verifier = *verifier);
+    if (verifier->name)
+        verifier_use(op, verifier->name, verifier->account);
+    else
+        ledger_glance(verifier->gadget, (struct wanted){ .observer = verifier->user },
+                      verifier_got_ledger, op);
 }
 
 void host_fetch_as(struct call *call, json_t *const argv[])
 {
     if (argv[1])
-        gate_read(call->subject, host_binding(call), verifier_let_through,
-                  reading_new(call, argv[0], argv[1]));
+        gate_read(call->ledger, host_binding(call), verifier_let_through, call);
     else
         call_finish(call, FAULT(FAULT_INVALID, "fetchAs() needs a request."), NULL);
 }
 
 void host_is_named(struct call *call, json_t *const argv[])
 {
-    verifier_let_through(reading_new(call, argv[0], NULL), NULL, NULL);
+    verifier_let_through(call, NULL, NULL);
 }
 
 /* ---- Lists ---- */
 
-static const char *source_id(const struct call *call)
+/* Only the verifiers of the latest list work. */
+static json_t *list_begin(struct host *host)
 {
-    return record_string(host_binding(call), "source");
+    pool_unref(host->listed);
+    host->listed = pool_new();
+    host->verifiers = (struct verifiers){ 0 };
+    return json_array();
 }
 
-static void add_observers(json_t *list, struct host *host, const json_t *book, const char *source)
+static void list_add(json_t *list, struct host *host, struct ledger *ledger, const char *source)
 {
-    const char *gadget = record_string(json_object_get(book, "record"), "id"), *user;
-    const json_t *observer;
-    json_object_foreach (book_table(book, "observers"), user, observer) {
-        const char *ticket = record_string(observer_entry(observer, source), "ticket");
-        if (!*ticket)
+    struct pool *pool = host->listed;
+    FOR_EACH (observer, *ledger_observers(ledger)) {
+        const struct clearance *clearance = ARRAY_FIND(observer->clearances, source, source);
+        if (!clearance)
             continue;
-        json_object_set_new(
-            host->verifiers, ticket,
-            json_pack("{ssssss}", "user", user, "gadget", gadget, "source", source));
+        ARRAY_ADD(pool, host->verifiers,
+                  POOL_NEW(pool, struct verifier, pool_text(pool, clearance->ticket),
+                           pool_text(pool, observer->user),
+                           .gadget = pool_text(pool, ledger->gadget->id),
+                           .source = pool_text(pool, source)));
         json_array_append_new(
-            list, json_pack("{ssss}", "id", record_string(observer, "id"), "verifier", ticket));
+            list, json_pack("{ssss}", "id", observer->id, "verifier", clearance->ticket));
     }
 }
 
-/* What is read here reaches every member, so the observers of each have their say. */
-static void observers_got_circle(void *arg, const struct fault *fault, json_t *circle)
+/* What is read here reaches all that are joined, so the observers of each have their say. */
+static void observers_got_joined(void *arg, const struct fault *fault, struct joined *joined)
 {
     struct call *call = arg;
-    struct host *host = call->self;
-    json_t *list = json_array(), *book;
-    const char *member;
-    json_object_clear(host->verifiers);
-    json_object_foreach (json_object_get(circle, "books"), member, book)
-        add_observers(list, host, book, record_string(sources_find(book, host->binding), "id"));
-    call_finish(call, fault, list);
-    json_decref(list);
-}
-
-static void observers_loaded(void *arg, const struct fault *fault, json_t *book)
-{
-    struct call *call = arg;
-    struct host *host = call->self;
-    if (!book) {
-        call_finish(call, fault ? fault : &fault_no_gadget, NULL);
-    } else if (call->subject && !links_are_known(json_object_get(book, "record"), NULL)) {
-        circle_load(record_string(host->binding, "gadget"), observers_got_circle, call);
-    } else {
-        json_t *list = json_array();
-        json_object_clear(host->verifiers);
-        add_observers(list, host, book, source_id(call));
-        call_return(call, list);
+    if (call_failed(call, fault))
+        return;
+    json_t *list = list_begin(call->self);
+    FOR_EACH (ledger, joined->members) {
+        const struct source *source = sources_find(ledger, &host_binding(call)->scope);
+        list_add(list, call->self, ledger, source ? source->id : NULL);
     }
+    call_return(call, list);
 }
 
-/* Takes `wanted`. An actor that is only describing a resource has no source yet. */
-static void list_from_book(struct call *call, json_t *wanted, value_cb *loaded)
+static void observers_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    if (*source_id(call))
-        book_load(record_string(host_binding(call), "gadget"), wanted, loaded, call);
-    else
-        call_return(call, json_array());
-    json_decref(wanted);
+    struct call *call = arg;
+    if (call_failed(call, fault))
+        return;
+    if (call->ledger && !openings_are_known(ledger->gadget, NULL)) {
+        joined_load(ledger->gadget->id, observers_got_joined, call);
+        return;
+    }
+    json_t *list = list_begin(call->self);
+    list_add(list, call->self, ledger, host_binding(call)->source);
+    call_return(call, list);
 }
 
+/* An actor that is only describing a resource has no source yet. */
 void host_list_observers(struct call *call, json_t *const argv[])
 {
-    list_from_book(call, json_pack("{sb}", "observers", true), observers_loaded);
+    const struct binding *binding = host_binding(call);
+    if (binding->source)
+        ledger_glance(binding->gadget, (struct wanted){ .tables = WANT_OBSERVERS },
+                      observers_got_ledger, call);
+    else
+        call_return(call, json_array());
 }
 
-static void tracked_loaded(void *call, const struct fault *fault, json_t *book)
+static void tracked_got_ledger(void *call, const struct fault *fault, struct ledger *ledger)
 {
-    json_t *strings = json_object_get(book_row(book, "tracked", source_id(call)), "strings");
-    if (!book)
-        call_finish(call, fault ? fault : &fault_no_gadget, NULL);
-    else if (head_has(book_row(book, "sources", source_id(call)), "overflowed"))
+    if (call_failed(call, fault))
+        return;
+    const struct source *source = ledger_source(ledger, host_binding(call)->source);
+    json_t *strings = sources_tracked(ledger, source);
+    if (source && source->overflowed)
         call_finish(call, FAULT(FAULT_LIMIT, "More has been read than can be tracked."), NULL);
     else
         call_return(call, strings ? json_incref(strings) : json_array());
@@ -266,11 +242,14 @@ static void tracked_loaded(void *call, const struct fault *fault, json_t *book)
 
 void host_list_tracked(struct call *call, json_t *const argv[])
 {
-    json_t *given = json_object_get(host_binding(call), "tracked");
-    if (given)
-        call_finish(call, NULL, given);
+    const struct host *host = call->self;
+    const struct binding *binding = host->binding;
+    if (host->inquiry && host->inquiry->tracked)
+        call_finish(call, NULL, host->inquiry->tracked);
+    else if (binding->source)
+        ledger_glance(binding->gadget,
+                      (struct wanted){ .tables = WANT_SOURCES, .tracked = binding->source },
+                      tracked_got_ledger, call);
     else
-        list_from_book(call,
-                       json_pack("{ssss}", "sources", source_id(call), "tracked", source_id(call)),
-                       tracked_loaded);
+        call_return(call, json_array());
 }

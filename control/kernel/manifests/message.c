@@ -9,6 +9,7 @@
 #include "outbound/http.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
+#include "store/redis/query.h"
 
 enum { METHOD_MAX = 20, HEADER_COUNT_MAX = 100 };
 
@@ -171,4 +172,19 @@ json_t *message_normalize(json_t *request, const char *token_header, bool holes,
     free(method);
     free(url);
     return normal;
+}
+
+struct http_request message_parts(const json_t *request)
+{
+    struct http_request parts = { .method = record_string(request, "method"),
+                                  .url = record_string(request, "url"),
+                                  .headers = json_object_get(request, "headers") };
+    if (!value_get_bytes(json_object_get(request, "body"), &parts.body))
+        parts.body = (struct span){ 0 };
+    return parts;
+}
+
+bool message_is_for_store(const struct http_request *request)
+{
+    return strncmp(request->url, "store:", strlen("store:")) == 0;
 }

@@ -4,6 +4,7 @@
 
 #include "base/span.h"
 #include "data/fault.h"
+#include "outbound/http.h"
 
 #define STORE_ROOT "store:/"
 
@@ -18,5 +19,10 @@ bool message_header_valid(struct span name, struct span value);
  */
 json_t *message_normalize(json_t *request, const char *token_header, bool holes,
                           struct fault *fault);
+
+/* The parts of such a request, borrowed. With no body, its `data` is NULL. */
+struct http_request message_parts(const json_t *request);
+
+bool message_is_for_store(const struct http_request *request);
 
 #endif

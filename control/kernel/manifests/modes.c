@@ -58,7 +58,7 @@ static void refresh_got_config(void *op, const struct fault *fault, json_t *conf
         struct fault why;
         for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
             if (mode_check(gatekeeper, &why))
-                kernel.gatekeepers_stop("gatekeeper", gatekeeper->name, why.message);
+                kernel.gatekeepers_stop(BY_GATEKEEPER, gatekeeper->name, why.message);
     }
     value_op_finish(op, fault, config);
 }

@@ -106,7 +106,7 @@ bool gatekeeper_add(struct span name, struct span code, struct fault *fault)
         return REFUSE_AS(fault, unreadable);
     gatekeeper->name = pool_span(pool, name);
     gatekeeper->code = code;
-    gatekeeper->manifest = manifest;
+
     gatekeeper->sign_in = text_equal(gatekeeper->sign_in_name, "none")       ? SIGN_IN_NONE
                           : text_equal(gatekeeper->sign_in_name, "optional") ? SIGN_IN_OPTIONAL
                                                                              : SIGN_IN_REQUIRED;
@@ -132,11 +132,6 @@ const struct gatekeeper *gatekeeper_named(const char *name)
 const struct gatekeeper *gatekeeper_at(size_t index)
 {
     return index < count ? gatekeepers[index] : NULL;
-}
-
-const struct gatekeeper *gatekeeper_of(const json_t *record)
-{
-    return gatekeeper_find(span_of(record_string(record, "gatekeeper")));
 }
 
 const char *gatekeeper_action_label(const struct gatekeeper *gatekeeper, struct span tag)

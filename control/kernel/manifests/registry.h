@@ -69,7 +69,6 @@ struct gatekeeper {
     struct resource_kinds resources;
     struct action_kinds action_kinds;
     bool tools, store, picker, reads_carry_data;
-    json_t *manifest;
 };
 
 /* Keeps `code`. False, with `fault`, if the name or the manifest is wrong. */
@@ -80,13 +79,10 @@ const struct gatekeeper *gatekeeper_find(struct span name);
 
 const struct gatekeeper *gatekeeper_named(const char *name);
 
-/* The one that a scope or an account names; NULL if it has been removed. */
-const struct gatekeeper *gatekeeper_of(const json_t *record);
-
 /* In the order in which they were added; NULL past the end. */
 const struct gatekeeper *gatekeeper_at(size_t index);
 
-/* The label of one of its `actionKinds`; NULL if it declares no such kind. */
+/* The label of one of its `actionKinds`; NULL if it declares no such kind, or is NULL. */
 const char *gatekeeper_action_label(const struct gatekeeper *gatekeeper, struct span tag);
 
 #endif

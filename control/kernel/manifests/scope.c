@@ -10,13 +10,13 @@
 #include "rpc/json.h"
 #include "store/redis/query.h"
 
-/* A way to put a call in a JSON body: the rule's list of calls, and the body's members. */
-static const struct envelope {
-    const char *list, *call, *others[3];
-} envelopes[] = {
-    { "graphql", "query", { "variables", "operationName" } },
-    { "jsonrpc", "method", { "jsonrpc", "id", "params" } },
+/* A way to put a call in a JSON body: the body's members. */
+struct envelope {
+    const char *call, *others[3];
 };
+
+static const struct envelope graphql = { "query", { "variables", "operationName" } };
+static const struct envelope jsonrpc = { "method", { "jsonrpc", "id", "params" } };
 
 static bool method_fits(const char *declared, const char *method)
 {
@@ -53,7 +53,7 @@ static bool query_fits(json_t *patterns, json_t *values, struct span query)
 
 /* What a request is judged against. */
 struct bounds {
-    const json_t *resource;
+    const struct resource *resource;
     json_t *values; /* of the templates' names */
     enum access_kind access;
 };
@@ -70,11 +70,10 @@ static bool variables_fit(json_t *patterns, json_t *values, const json_t *variab
 }
 
 /* The body, if the service cannot take it for anything but this JSON. */
-static json_t *parse_body(const json_t *request)
+static json_t *parse_body(const struct http_request *request)
 {
-    const json_t *headers = json_object_get(request, "headers");
-    struct span type = span_of(record_string(headers, "content-type")), body = { 0 };
-    value_get_bytes(json_object_get(request, "body"), &body);
+    const json_t *headers = request->headers;
+    struct span type = span_of(record_string(headers, "content-type")), body = request->body;
     if (!body.len || body.len > HTTP_RECORD_MAX || json_object_get(headers, "content-encoding") ||
         !(text_equal_folded(type, SPAN("application/json")) ||
           text_equal_folded(type, SPAN("application/json; charset=utf-8"))))
@@ -82,10 +81,11 @@ static json_t *parse_body(const json_t *request)
     return json_loadb(body.data, body.len, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
 }
 
-static bool call_fits(const struct envelope *envelope, const json_t *rule,
-                      const struct bounds *bounds, const json_t *request)
+static bool call_fits(const struct allowance *rule, const struct bounds *bounds,
+                      const struct http_request *request)
 {
-    const json_t *calls = json_object_get(rule, envelope->list);
+    const struct envelope *envelope = rule->graphql ? &graphql : &jsonrpc;
+    const json_t *calls = rule->graphql ? rule->graphql : rule->jsonrpc;
     json_t *body = parse_body(request);
     bool listed = false;
     for (size_t i = 0; i < json_array_size(calls); i++)
@@ -94,47 +94,42 @@ static bool call_fits(const struct envelope *envelope, const json_t *rule,
     size_t known = 1;
     for (size_t i = 0; i < COUNT_OF(envelope->others) && envelope->others[i]; i++)
         known += json_object_get(body, envelope->others[i]) != NULL;
-    bool fits = listed && known == json_object_size(body) &&
-                variables_fit(json_object_get(rule, "variables"), bounds->values,
-                              json_object_get(body, "variables")) &&
-                tools_allow(bounds->resource, body, bounds->access == ACCESS_READ);
+    bool fits =
+        listed && known == json_object_size(body) &&
+        variables_fit(rule->variables, bounds->values, json_object_get(body, "variables")) &&
+        tools_allow(bounds->resource ? bounds->resource->tools : NULL, body,
+                    bounds->access == ACCESS_READ);
     json_decref(body);
     return fits;
 }
 
-static bool rule_fits(const json_t *rule, const struct bounds *bounds, const json_t *request)
+static bool rule_fits(const struct allowance *rule, const struct bounds *bounds,
+                      const struct http_request *request)
 {
     json_t *values = bounds->values;
     bool planned = bounds->access == ACCESS_PLAN;
-    struct url_parts url = url_split(record_string(request, "url"));
-    json_t *query = json_object_get(rule, "query");
-    if (!method_fits(record_string(rule, "method"), record_string(request, "method")) ||
-        !template_matches(record_string(rule, "url"), values, url.without_query, planned) ||
-        !query_fits(query, values, url.query))
+    struct url_parts url = url_split(request->url);
+
+    if (!method_fits(rule->method, request->method) ||
+        !template_matches(rule->url, values, url.without_query, planned) ||
+        !query_fits(rule->query, values, url.query))
         return false;
     /* A plan need not have its body or headers yet. */
-    bool early = planned && !(json_object_get(request, "body") &&
-                              json_object_get(json_object_get(request, "headers"), "content-type"));
-    for (size_t i = 0; i < COUNT_OF(envelopes); i++) {
-        /* A query could carry another call. */
-        if (json_object_get(rule, envelopes[i].list))
-            return (query || !url.query.len) &&
-                   (early || call_fits(&envelopes[i], rule, bounds, request));
-    }
-    return true;
+    bool early =
+        planned && !(request->body.data && json_object_get(request->headers, "content-type"));
+    /* A query could carry another call. */
+    return (!rule->graphql && !rule->jsonrpc) ||
+           ((rule->query || !url.query.len) && (early || call_fits(rule, bounds, request)));
 }
 
-static const json_t *rules_of(const json_t *manifest, const json_t *resource, bool reads)
+static struct allowances rules_of(const struct gatekeeper *gatekeeper,
+                                  const struct resource *resource, bool reads)
 {
-    if (!json_is_object(resource))
-        return reads ? json_object_get(manifest, "accountReads") : NULL;
-    const json_t *kinds = json_object_get(manifest, "resources");
-    for (size_t i = 0; i < json_array_size(kinds); i++) {
-        const json_t *kind = json_array_get(kinds, i);
-        if (json_equal(json_object_get(kind, "kind"), json_object_get(resource, "kind")))
-            return json_object_get(kind, reads ? "reads" : "writes");
-    }
-    return NULL;
+    const struct resource_kind *kind =
+        resource ? ARRAY_FIND(gatekeeper->resources, kind, resource->kind) : NULL;
+    if (kind)
+        return reads ? kind->reads : kind->writes;
+    return reads && !resource ? gatekeeper->account_reads : (struct allowances){ 0 };
 }
 
 static bool overrides_method(const char *url)
@@ -145,60 +140,63 @@ static bool overrides_method(const char *url)
     return found;
 }
 
-static const json_t *find_rule(const struct gatekeeper *gatekeeper, const json_t *scope,
-                               enum access_kind access, const json_t *request)
+static const struct allowance *find_rule(const struct gatekeeper *gatekeeper,
+                                         const struct scope *scope, enum access_kind access,
+                                         const struct http_request *request)
 {
-    const json_t *resource = json_object_get(scope, "resource"), *found = NULL;
-    const json_t *rules = rules_of(gatekeeper->manifest, resource, access == ACCESS_READ);
+    struct allowances rules = rules_of(gatekeeper, scope->resource, access == ACCESS_READ);
+    const struct allowance *found = NULL;
     json_t *values = json_object();
-    json_object_update(values, json_object_get(resource, "params"));
-    json_object_update(values, json_object_get(scope, "service"));
-    for (size_t i = 0; !found && i < json_array_size(rules); i++)
-        if (rule_fits(json_array_get(rules, i), &(struct bounds){ resource, values, access },
-                      request))
-            found = json_array_get(rules, i);
+    json_object_update(values, scope->resource ? scope->resource->params : NULL);
+    json_object_update_new(values, scope->service ? record_write(&scope->service->record) : NULL);
+    FOR_EACH (rule, rules)
+        if (!found && rule_fits(rule, &(struct bounds){ scope->resource, values, access }, request))
+            found = rule;
     json_decref(values);
     return found;
 }
 
-static bool is_declared(const struct gatekeeper *gatekeeper, const json_t *scope,
-                        enum access_kind access, const json_t *request)
+static bool is_declared(const struct gatekeeper *gatekeeper, const struct scope *scope,
+                        enum access_kind access, const struct http_request *request)
 {
-    const json_t *resource = json_object_get(scope, "resource");
-    const char *method = record_string(request, "method"), *url = record_string(request, "url");
+
+    const char *method = request->method, *url = request->url;
     bool reads = access == ACCESS_READ;
     if (!url_is_web(span_of(url)))
-        return gatekeeper->store && json_is_object(resource) &&
+        return gatekeeper->store && scope->resource &&
                (reads ? strcmp(method, "GET") == 0
                       : strcmp(method, "PUT") == 0 || strcmp(method, "DELETE") == 0);
     return !overrides_method(url) && find_rule(gatekeeper, scope, access, request);
 }
 
-enum call_kind scope_call_kind(const json_t *scope, const json_t *request)
+enum call_kind scope_call_kind(const struct scope *scope, const json_t *request)
 {
-    const struct gatekeeper *gatekeeper = gatekeeper_of(scope);
-    const json_t *rule = gatekeeper ? find_rule(gatekeeper, scope, ACCESS_WRITE, request) : NULL;
-    if (json_object_get(rule, "graphql"))
+    const struct gatekeeper *gatekeeper = gatekeeper_named(scope->gatekeeper);
+    struct http_request parts = message_parts(request);
+    const struct allowance *rule =
+        gatekeeper ? find_rule(gatekeeper, scope, ACCESS_WRITE, &parts) : NULL;
+    if (rule && rule->graphql)
         return CALL_GRAPHQL;
-    return json_object_get(rule, "jsonrpc") ? CALL_JSONRPC : CALL_NONE;
+    return rule && rule->jsonrpc ? CALL_JSONRPC : CALL_NONE;
 }
 
-json_t *scope_check(const json_t *scope, enum access_kind access, json_t *request,
+json_t *scope_check(const struct scope *scope, enum access_kind access, json_t *request,
                     struct fault *fault)
 {
-    const struct gatekeeper *gatekeeper = gatekeeper_of(scope);
+    const struct gatekeeper *gatekeeper = gatekeeper_named(scope->gatekeeper);
     if (!gatekeeper) {
         fault_set(fault, FAULT_NOT_FOUND, "The gatekeeper is no longer installed.");
         return NULL;
     }
-    const char *header = record_string(json_object_get(gatekeeper->manifest, "token"), "header");
+    const char *header = gatekeeper->token ? gatekeeper->token->header : "";
     json_t *normal = message_normalize(request, header, access == ACCESS_PLAN, fault);
-    if (!normal || is_declared(gatekeeper, scope, access, normal))
+    struct http_request parts = message_parts(normal);
+    if (!normal || is_declared(gatekeeper, scope, access, &parts))
         return normal;
-    const char *resource = record_string(json_object_get(scope, "resource"), "url");
-    fault_set(fault, FAULT_DENIED, "%s %.250s is not a declared %s of %.250s.",
-              record_string(normal, "method"), record_string(normal, "url"),
-              access == ACCESS_READ ? "read" : "write", *resource ? resource : "the account");
+
+    fault_set(fault, FAULT_DENIED, "%s %.250s is not a declared %s of %.250s.", parts.method,
+              parts.url, access == ACCESS_READ ? "read" : "write",
+              scope->resource ? scope->resource->url : "the account");
     json_decref(normal);
     return NULL;
 }

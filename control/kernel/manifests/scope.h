@@ -1,14 +1,6 @@
 /*
  * What one gatekeeper actor may ask for. No I/O.
  *
- * A scope is plain JSON, which kernel/accounts/resolve.h makes and a binding stores:
- *
- *     { gatekeeper: name, user: id, account: id | null,
- *       resource: { kind, url, params, tools? } | null, service: { site, api } | null }
- *
- * `resource.url` is the same however it was pasted. With no resource the scope is an account's, and
- * has only the manifest's `accountReads`.
- *
  * A request is {method, url, headers?: {name: text}, body?: bytes}, as rpc/json.h decodes it. If
  * the manifest has a store, GET of a `store:/...` URL is a read, and PUT and DELETE are writes.
  * Such a URL is printable ASCII, and is left as it is.
@@ -20,6 +12,7 @@
 
 #include "data/fault.h"
 #include "kernel/manifests/answer.h"
+#include "store/records/scope.h"
 
 enum access_kind {
     ACCESS_READ,
@@ -32,7 +25,7 @@ enum access_kind {
  * scope, returns a new request with the method in upper case, the URL normalised, and `headers`
  * present and named in lower case. Otherwise returns NULL, having filled in `fault`.
  */
-json_t *scope_check(const json_t *scope, enum access_kind access, json_t *request,
+json_t *scope_check(const struct scope *scope, enum access_kind access, json_t *request,
                     struct fault *fault);
 
 /*
@@ -42,6 +35,6 @@ json_t *scope_check(const json_t *scope, enum access_kind access, json_t *reques
 bool scope_url_is_planned(const char *planned, const char *url);
 
 /* What the manifest takes a write for, once scope_check() has passed it. */
-enum call_kind scope_call_kind(const json_t *scope, const json_t *request);
+enum call_kind scope_call_kind(const struct scope *scope, const json_t *request);
 
 #endif

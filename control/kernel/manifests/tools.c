@@ -5,24 +5,17 @@
 #include "rpc/json.h"
 #include "store/redis/query.h"
 
-static bool takes_tools(const struct gatekeeper *gatekeeper)
+static bool names_tools(const struct tool_choice *choice)
 {
-    return gatekeeper && json_is_true(json_object_get(gatekeeper->manifest, "tools"));
+    return json_array_size(choice->tools) || json_array_size(choice->read_only);
 }
 
-static bool names_tools(const json_t *options)
+struct span tools_gatekeeper(struct span given, const struct tool_choice *choice)
 {
-    return json_array_size(json_object_get(options, "tools")) ||
-           json_array_size(json_object_get(options, "readOnly"));
-}
-
-struct span tools_gatekeeper(const json_t *options)
-{
-    struct span name = value_span(json_object_get(options, "gatekeeper"));
-    for (size_t i = 0; !name.len && names_tools(options) && gatekeeper_at(i); i++)
-        if (takes_tools(gatekeeper_at(i)))
-            name = span_of(gatekeeper_at(i)->name);
-    return name;
+    for (size_t i = 0; !given.len && names_tools(choice) && gatekeeper_at(i); i++)
+        if (gatekeeper_at(i)->tools)
+            given = span_of(gatekeeper_at(i)->name);
+    return given;
 }
 
 static bool add_tools(json_t *tools, const json_t *names, const char *mode, struct fault *fault)
@@ -39,21 +32,20 @@ static bool add_tools(json_t *tools, const json_t *names, const char *mode, stru
     return true;
 }
 
-bool tools_choose(json_t *scope, const json_t *options, struct fault *fault)
+bool tools_choose(struct scope *scope, const struct tool_choice *choice, struct fault *fault)
 {
-    if (!takes_tools(gatekeeper_of(scope)))
-        return !names_tools(options) ||
-               !fault_set(fault, FAULT_INVALID, "The %s gatekeeper has no tools to choose.",
-                          record_string(scope, "gatekeeper"));
-    json_t *tools = json_object();
-    json_object_set_new(json_object_get(scope, "resource"), "tools", tools);
-    return add_tools(tools, json_object_get(options, "tools"), "action", fault) &&
-           add_tools(tools, json_object_get(options, "readOnly"), "read", fault);
+    if (!gatekeeper_named(scope->gatekeeper)->tools)
+        return !names_tools(choice) ||
+               REFUSE(fault, FAULT_INVALID, "The %s gatekeeper has no tools to choose.",
+                      scope->gatekeeper);
+    json_t *tools = scope->resource->tools = pool_take(scope->resource->pool, json_object());
+    return add_tools(tools, choice->tools, "action", fault) &&
+           add_tools(tools, choice->read_only, "read", fault);
 }
 
-bool tools_allow(const json_t *resource, const json_t *call, bool as_read)
+bool tools_allow(const json_t *tools, const json_t *call, bool as_read)
 {
-    const json_t *tools = json_object_get(resource, "tools");
+
     if (!tools || !span_is(value_span(json_object_get(call, "method")), "tools/call"))
         return true;
     const json_t *params = json_object_get(call, "params");

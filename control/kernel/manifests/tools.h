@@ -8,16 +8,22 @@
 
 #include "base/span.h"
 #include "data/fault.h"
+#include "store/records/scope.h"
 
 enum { TOOLS_MAX = 200, TOOL_NAME_MAX = 128 };
 
-/* The name of the gatekeeper that `options`, which are bind()'s, give or imply; or nothing. */
-struct span tools_gatekeeper(const json_t *options);
+/* The names that were chosen: arrays of strings, each of which may be NULL. */
+struct tool_choice {
+    json_t *tools, *read_only;
+};
 
-/* Puts the `tools` and `readOnly` of `options` in the scope's resource, or fills in `fault`. */
-bool tools_choose(json_t *scope, const json_t *options, struct fault *fault);
+/* The name of the gatekeeper that is `given`, or else that the choice implies; or nothing. */
+struct span tools_gatekeeper(struct span given, const struct tool_choice *choice);
 
-/* False if `call`, a JSON-RPC request, calls a tool that the resource lacks for this use. */
-bool tools_allow(const json_t *resource, const json_t *call, bool as_read);
+/* Puts them in the scope's resource, or fills in `fault`. */
+bool tools_choose(struct scope *scope, const struct tool_choice *choice, struct fault *fault);
+
+/* False if `call`, a JSON-RPC request, calls a tool that `tools`, if any, lacks for this use. */
+bool tools_allow(const json_t *tools, const json_t *call, bool as_read);
 
 #endif

@@ -1,8 +1,7 @@
 #include "kernel/observers/admission.h"
 
-#include "kernel/observers/rows.h"
+#include "data/id.h"
 #include "outbound/url.h"
-#include "store/users/accounts.h"
 
 static const struct {
     const char *name, *before, *after; /* the message has the gatekeeper's title in between */
@@ -31,304 +30,235 @@ static const struct {
     [CHECK_UNREACHABLE] = { "unreachable", "", " is unreachable.", false },
 };
 
-enum check_state check_state_of(const json_t *check)
-{
-    return (enum check_state)record_integer(check, "state");
-}
-
-void check_set_state(json_t *check, enum check_state state)
-{
-    json_object_set_new(check, "state", json_integer(state));
-}
-
 const char *check_state_name(enum check_state state)
 {
     return states[state].name;
 }
 
-json_t *admission_wanted(const char *user)
-{
-    return json_pack("{sbss}", "sources", true, "observers", user);
-}
-
 /* The check that best explains why they are refused; or NULL. */
-static json_t *first_failure(const json_t *checks)
+static const struct check *first_failure(const struct verification *verification)
 {
-    json_t *found = NULL, *check;
-    size_t i;
-    json_array_foreach (checks, i, check) {
-        if (check_state_of(check) > CHECK_WAITING)
+    const struct check *found = NULL;
+    FOR_EACH (check, verification->checks) {
+        if (check->state > CHECK_WAITING)
             return check;
-        if (check_state_of(check) != CHECK_VERIFIED)
+        if (check->state != CHECK_VERIFIED)
             found = check;
     }
     return found;
 }
 
-const struct fault *admission_fault(const json_t *checks, struct fault *fault)
+const struct fault *admission_fault(const struct verification *verification, struct fault *fault)
 {
-    const json_t *check = first_failure(checks);
+    const struct check *check = first_failure(verification);
     if (!check)
         return NULL;
-    const char *vendor = source_vendor(json_object_get(check, "source"));
-    return fault_set(
-        fault, FAULT_UNVERIFIED, "Your access to this gadget's data could not be verified: %s%s%s",
-        states[check_state_of(check)].before, vendor, states[check_state_of(check)].after);
+    return fault_set(fault, FAULT_UNVERIFIED,
+                     "Your access to this gadget's data could not be verified: %s%s%s",
+                     states[check->state].before, scope_vendor(&check->source->scope),
+                     states[check->state].after);
 }
 
 /* ---- Accounts ---- */
 
 /* A credential must go to no site but its own. */
-static bool account_fits(const json_t *account, const json_t *source)
+static bool account_fits(const struct account *account, const struct scope *scope)
 {
-    const json_t *service = json_object_get(source, "service");
-    if (!rows_agree(account, source, "gatekeeper"))
+    if (!text_equal(account->gatekeeper, scope->gatekeeper))
         return false;
-    if (json_is_object(service))
-        return rows_agree(account, service, "site") && rows_agree(account, service, "api");
-    const char *url = record_string(json_object_get(source, "resource"), "url");
-    const char *site = record_string(account, "site");
-    return *site && url_is_within(url_split(url).without_query, span_of(site));
+    if (scope->service)
+        return text_equal(account->site, scope->service->site) &&
+               text_equal(account->api, scope->service->api);
+    return account->site &&
+           url_is_within(url_split(scope->resource->url).without_query, span_of(account->site));
 }
 
-static json_t *accounts_for(const json_t *input, const json_t *source)
+void admission_prepare(struct pool *pool, struct check *check, const struct applicant *applicant,
+                       const char *chosen, const char *used)
 {
-    json_t *fitting = json_array(), *account;
-    size_t i;
-    json_array_foreach (json_object_get(input, "accounts"), i, account)
-        if (account_fits(account, source))
-            json_array_append(fitting, account);
-    return fitting;
-}
+    const struct scope *scope = &check->source->scope;
+    const struct gatekeeper *gatekeeper = gatekeeper_named(scope->gatekeeper);
+    if (!gatekeeper || texts_have(&applicant->disabled, scope->gatekeeper))
+        check->state = CHECK_DISABLED;
+    else if (gatekeeper->observers == OBSERVERS_NONE)
+        check->state = CHECK_PRIVATE;
+    else if (check->source->overflowed)
+        check->state = CHECK_TOO_MUCH;
+    if (!gatekeeper || check->state != CHECK_OPEN || gatekeeper->sign_in == SIGN_IN_NONE ||
+        !scope->account)
+        return;
 
-/* Sets `accounts`, and either `account`, a state, or neither if the check is anonymous. */
-static void pick_account(json_t *check, const json_t *observer, const json_t *input)
-{
-    const json_t *source = json_object_get(check, "source");
-    const char *id = record_string(source, "id");
-    enum sign_in sign_in = gatekeeper_of(source)->sign_in;
-    if (sign_in == SIGN_IN_NONE || !*record_string(source, "account"))
-        return;
-    json_t *accounts = accounts_for(input, source);
-    json_object_set_new(check, "accounts", accounts);
-    const json_t *account =
-        accounts_find(accounts, record_string(json_object_get(observer, "choices"), id));
+    check->takes_account = true;
+    FOR_EACH (account, applicant->accounts)
+        if (account_fits(account, scope))
+            ARRAY_ADD(pool, check->accounts, account);
+    const struct account *account = ARRAY_FIND(check->accounts, id, chosen);
     if (!account)
-        account = accounts_find(accounts, record_string(observer_entry(observer, id), "account"));
-    if (!account && json_array_size(accounts) > 1) {
-        check_set_state(check, CHECK_CHOOSE_ACCOUNT);
-        return;
-    }
-    if (!account)
-        account = json_array_get(accounts, 0);
-    if (account ? json_is_true(json_object_get(account, "expired")) : sign_in == SIGN_IN_REQUIRED)
-        check_set_state(check, CHECK_NEEDS_ACCOUNT);
-    json_object_set(check, "account", json_object_get(account, "id"));
+        account = ARRAY_FIND(check->accounts, id, used);
+    if (!account && check->accounts.count == 1)
+        account = check->accounts.at[0];
+    if (!account && check->accounts.count)
+        check->state = CHECK_CHOOSE_ACCOUNT;
+    else if (account ? account->expired : gatekeeper->sign_in == SIGN_IN_REQUIRED)
+        check->state = CHECK_NEEDS_ACCOUNT;
+    check->account = account ? account->id : NULL;
 }
 
 /* ---- The record ---- */
 
-static json_t *observer_find(const struct ledger *ledger, const json_t *input)
+static struct observer *observer_obtain(struct ledger *ledger, const char *user, const char *name)
 {
-    return book_row(ledger->book, "observers", record_string(input, "user"));
-}
-
-/* A new one is written only once something is put in it. */
-static json_t *observer_obtain(struct ledger *ledger, const json_t *input)
-{
-    json_t *observer = observer_find(ledger, input);
+    struct observer *observer = ledger_observer(ledger, user);
     if (observer)
         return observer;
-    char id[ID_SIZE];
-    const char *user = record_string(input, "user");
-    id_generate(id, sizeof id);
-    observer = json_pack("{sssssss{}s{}}", "user", user, "name", record_string(input, "name"), "id",
-                         id, "entries", "choices");
-    json_object_set_new(book_table(ledger->book, "observers"), user, observer);
-    return observer;
+    observer = RECORD_NEW(ledger->pool, observer, .user = user, .name = name,
+                          .id = id_new(ledger->pool, ID_SIZE));
+    return ARRAY_ADD(ledger->pool, ledger->tables.observers, observer);
 }
 
-/* Removes what `by_source` has for sources that have been forgotten. */
-static void prune(const struct ledger *ledger, json_t *by_source)
+/* Removes what it has for sources that have been forgotten. */
+static void prune(struct ledger *ledger, struct observer *observer)
 {
-    const char *source;
-    json_t *each;
-    void *next;
-    json_object_foreach_safe(by_source, next, source, each)
-    {
-        if (!book_row(ledger->book, "sources", source))
-            json_object_del(by_source, source);
-    }
+    struct clearances clearances = ARRAY_COPY(ledger->pool, observer->clearances);
+    FOR_EACH (clearance, clearances)
+        if (!ledger_source(ledger, clearance->source))
+            ARRAY_REMOVE(observer->clearances, clearance);
+    struct choices choices = ARRAY_COPY(ledger->pool, observer->choices);
+    FOR_EACH (choice, choices)
+        if (!ledger_source(ledger, choice->source))
+            ARRAY_REMOVE(observer->choices, choice);
+    observer_forget_if_empty(ledger, observer);
 }
 
-static json_t *names_bound_to(const struct ledger *ledger, const char *source)
+static struct check *check_new(struct ledger *ledger, const struct observer *observer,
+                               const struct source *source, const struct applicant *applicant)
 {
-    json_t *names = json_array(), *binding;
-    const char *name;
-    json_object_foreach (ledger->bindings, name, binding)
-        if (strcmp(record_string(binding, "source"), source) == 0)
-            json_array_append_new(names, json_string(name));
-    return names;
-}
-
-void admission_prepare(json_t *check, const json_t *observer, const json_t *input)
-{
-    const json_t *source = json_object_get(check, "source");
-    if (!gatekeeper_of(source) ||
-        head_has(json_object_get(input, "disabled"), record_string(source, "gatekeeper")))
-        check_set_state(check, CHECK_DISABLED);
-    else if (source_policy(source) == OBSERVERS_NONE)
-        check_set_state(check, CHECK_PRIVATE);
-    else if (head_has(source, "overflowed"))
-        check_set_state(check, CHECK_TOO_MUCH);
-    else
-        pick_account(check, observer, input);
-}
-
-static json_t *check_new(const struct ledger *ledger, json_t *source, const json_t *input)
-{
-    json_t *check = json_pack("{sOso}", "source", source, "bindings",
-                              names_bound_to(ledger, record_string(source, "id")));
-    admission_prepare(check, observer_find(ledger, input), input);
+    struct check *check = POOL_NEW(ledger->pool, struct check, source, .user = applicant->user,
+                                   .name = applicant->name);
+    FOR_EACH (binding, *ledger_bindings(ledger))
+        if (text_equal(binding->source, source->id))
+            ARRAY_ADD(ledger->pool, check->bindings, binding->name);
+    const struct choice *choice = ARRAY_FIND(observer->choices, source, source->id);
+    const struct clearance *clearance = clearance_of(observer, source);
+    admission_prepare(ledger->pool, check, applicant, choice ? choice->account : NULL,
+                      clearance ? clearance->account : NULL);
     return check;
 }
 
 /* From here on, each new read of the source takes this person into account. */
-static void enter(json_t *observer, json_t *check)
+static struct clearance *enter(struct observer *observer, const struct source *source,
+                               const char *account)
 {
-    const char *source = record_string(json_object_get(check, "source"), "id");
-    json_t *entry = observer_entry(observer, source), *account = json_object_get(check, "account");
-    if (!entry) {
-        char ticket[SECRET_SIZE];
-        id_generate(ticket, sizeof ticket);
-        entry = json_pack("{ss}", "ticket", ticket);
-        json_object_set_new(json_object_get(observer, "entries"), source, entry);
-    }
-    json_object_del(entry, "account");
-    json_object_set(entry, "account", account);
-    json_object_set(check, "ticket", json_object_get(entry, "ticket"));
+    struct pool *pool = observer->pool;
+    struct clearance *clearance = clearance_of(observer, source);
+    if (!clearance)
+        clearance = ARRAY_ADD(
+            pool, observer->clearances,
+            RECORD_NEW(pool, clearance, .source = source->id, .ticket = id_new(pool, SECRET_SIZE)));
+    clearance->account = account;
+    return clearance;
 }
 
-json_t *admission_begin(struct ledger *ledger, json_t *input, struct fault *fault)
+struct verification *admission_begin(struct ledger *ledger, const struct applicant *applicant)
 {
-    json_t *checks = json_array(), *observer = observer_obtain(ledger, input), *source, *check;
-    json_t *before = json_deep_copy(observer);
+    struct observer *observer = observer_obtain(ledger, applicant->user, applicant->name);
+    struct verification *verification =
+        POOL_NEW(ledger->pool, struct verification, ledger->pool, ledger->gadget->sources_version,
+                 .observer = observer->id);
     bool doomed = false;
-    const char *id;
-    json_object_foreach (book_table(ledger->book, "sources"), id, source) {
-        if (rows_agree(source, input, "user"))
+    FOR_EACH (source, *ledger_sources(ledger)) {
+        if (text_equal(source->scope.user, applicant->user))
             continue;
-        json_array_append_new(checks, check = check_new(ledger, source, input));
-        doomed |= check_state_of(check) != CHECK_OPEN;
+        struct check *check = check_new(ledger, observer, source, applicant);
+        ARRAY_ADD(ledger->pool, verification->checks, check);
+        doomed |= check->state != CHECK_OPEN;
     }
-    size_t i;
-    json_array_foreach (checks, i, check) {
+    FOR_EACH (check, verification->checks) {
         if (!doomed)
-            enter(observer, check);
-        else if (check_state_of(check) == CHECK_OPEN)
-            check_set_state(check, CHECK_WAITING);
+            check->ticket = enter(observer, check->source, check->account)->ticket;
+        else if (check->state == CHECK_OPEN)
+            check->state = CHECK_WAITING;
     }
-    json_t *plan = json_pack("{sIssso}", "version",
-                             (json_int_t)record_integer(ledger->record, "sourcesVersion"),
-                             "observer", record_string(observer, "id"), "checks", checks);
-    prune(ledger, json_object_get(observer, "entries"));
-    prune(ledger, json_object_get(observer, "choices"));
-    if (!json_equal(before, observer))
-        observer_store(ledger, observer);
-    json_decref(before);
-    return plan;
+    prune(ledger, observer);
+    return verification;
 }
 
-static json_t *entry_for(const json_t *observer, const json_t *check)
+/* A clearance that was dropped and made again has missed the reads in between. */
+static bool is_overtaken(const struct ledger *ledger, const struct observer *observer,
+                         const struct verification *verification)
 {
-    return observer_entry(observer, record_string(json_object_get(check, "source"), "id"));
-}
-
-/* An entry that was dropped and made again has missed the reads in between. */
-static bool is_overtaken(const struct ledger *ledger, const json_t *observer, const json_t *plan)
-{
-    size_t i;
-    const json_t *check;
-    json_array_foreach (json_object_get(plan, "checks"), i, check)
-        if (head_has(check, "ticket") && !rows_agree(check, entry_for(observer, check), "ticket"))
+    FOR_EACH (check, verification->checks) {
+        const struct clearance *clearance = clearance_of(observer, check->source);
+        if (check->ticket && !(clearance && text_equal(clearance->ticket, check->ticket)))
             return true;
-    return record_integer(plan, "version") != record_integer(ledger->record, "sourcesVersion");
+    }
+    return verification->version != ledger->gadget->sources_version;
 }
 
-static void admit(struct ledger *ledger, json_t *observer, const json_t *check)
+static void admit(struct ledger *ledger, const struct observer *observer,
+                  const struct source *source)
 {
-    json_t *entry = entry_for(observer, check);
-    if (entry_is_current(entry))
+    struct clearance *clearance = clearance_of(observer, source);
+    if (!clearance || clearance_is_current(clearance))
         return;
-    json_object_set(entry, "admitted", json_true());
-    json_object_del(entry, "lapsed");
-    observer_record(ledger, "observer.add", observer, json_object_get(check, "source"));
+    clearance->admitted = true;
+    clearance->lapsed = false;
+    observer_log(ledger, "observer.add", observer, source);
 }
 
-void admission_grant(struct ledger *ledger, const json_t *person, json_t *source)
+void admission_grant(struct ledger *ledger, const struct check *passed, const struct source *source)
 {
-    json_t *observer = observer_obtain(ledger, person);
-    json_t *check =
-        json_pack("{sOsO*}", "source", source, "account", json_object_get(person, "account"));
-    enter(observer, check);
-    admit(ledger, observer, check);
-    observer_store(ledger, observer);
-    json_decref(check);
+    struct observer *observer = observer_obtain(ledger, passed->user, passed->name);
+    enter(observer, source, passed->account);
+    admit(ledger, observer, source);
 }
 
 /* Whoever was admitted before stays an observer, since what they have seen follows the graph. */
-static void roll_back(struct ledger *ledger, json_t *observer, const json_t *check, json_t *result)
+static void roll_back(struct ledger *ledger, struct observer *observer, const struct check *check)
 {
-    const json_t *source = json_object_get(check, "source");
-    json_t *entry = entry_for(observer, check);
-    bool definite = states[check_state_of(check)].definite;
-    if (entry && definite && !head_has(entry, "lapsed"))
-        json_object_set(observer_record(ledger, "observer.refuse", observer, source), "reason",
-                        json_object_get(check, "reason"));
-    if (entry && !head_has(entry, "admitted")) {
-        observer_drop(ledger, observer, record_string(source, "id"),
-                      json_object_get(result, "dismissed"));
-    } else if (definite && entry_is_current(entry)) {
-        json_object_set(entry, "lapsed", json_true());
-        json_object_set_new(result, "evicted",
-                            json_pack("{sb}", record_string(observer, "user"), true));
+    struct clearance *clearance = clearance_of(observer, check->source);
+    if (!clearance)
+        return;
+    bool refused = states[check->state].definite && !clearance->lapsed;
+    if (refused)
+        observer_log(ledger, "observer.refuse", observer, check->source)->reason = check->reason;
+    if (!clearance->admitted) {
+        observer_dismiss(ledger, observer, clearance);
+    } else if (refused) {
+        clearance->lapsed = true;
+        texts_add(ledger->pool, &ledger->aftermath.evicted, observer->user);
     }
 }
 
-json_t *admission_settle(struct ledger *ledger, json_t *input, struct fault *fault)
+bool admission_settle(struct ledger *ledger, const char *user,
+                      const struct verification *verification)
 {
-    const json_t *plan = json_object_get(input, "plan"), *checks = json_object_get(plan, "checks");
-    json_t *observer = observer_find(ledger, input), *before = json_deep_copy(observer), *check;
-    bool again = is_overtaken(ledger, observer, plan), failed = first_failure(checks) != NULL;
-    json_t *result = json_pack("{s[]sO*}", "dismissed", "again", again ? json_true() : NULL);
-    size_t i;
-    json_array_foreach (checks, i, check) {
+    struct observer *observer = ledger_observer(ledger, user);
+    bool overtaken = is_overtaken(ledger, observer, verification);
+    bool failed = first_failure(verification) != NULL;
+    FOR_EACH (check, verification->checks) {
         if (failed)
-            roll_back(ledger, observer, check, result);
-        else if (!again)
-            admit(ledger, observer, check);
+            roll_back(ledger, observer, check);
+        else if (!overtaken)
+            admit(ledger, observer, check->source);
     }
-    if (observer && !json_equal(before, observer))
-        observer_store(ledger, observer);
-    json_decref(before);
-    return result;
+    return !overtaken;
 }
 
-json_t *admission_choose(struct ledger *ledger, json_t *input, struct fault *fault)
+bool admission_choose(struct ledger *ledger, const struct applicant *applicant, const char *source,
+                      const char *account, struct fault *fault)
 {
-    const char *id = record_string(input, "source");
-    const json_t *source = book_row(ledger->book, "sources", id);
-    const json_t *account =
-        accounts_find(json_object_get(input, "accounts"), record_string(input, "account"));
-    if (!source || rows_agree(source, input, "user"))
+    const struct source *found = ledger_source(ledger, source);
+    const struct account *theirs = ARRAY_FIND(applicant->accounts, id, account);
+    if (!found || text_equal(found->scope.user, applicant->user))
         return REFUSE(fault, FAULT_NOT_FOUND, "There is no such source to be verified against.");
-    if (!account || !account_fits(account, source))
+    if (!theirs || !account_fits(theirs, &found->scope))
         return REFUSE(fault, FAULT_NOT_FOUND, "You have no such account with %s at that site.",
-                      source_vendor(source));
-    json_t *observer = observer_obtain(ledger, input);
-    json_object_set(json_object_get(observer, "choices"), id, json_object_get(account, "id"));
-    json_object_set(observer_record(ledger, "observer.choose", observer, source), "account",
-                    json_object_get(account, "id"));
-    observer_store(ledger, observer);
-    return json_object();
+                      scope_vendor(&found->scope));
+    struct observer *observer = observer_obtain(ledger, applicant->user, applicant->name);
+    ARRAY_REMOVE(observer->choices, ARRAY_FIND(observer->choices, source, source));
+    ARRAY_ADD(ledger->pool, observer->choices,
+              RECORD_NEW(ledger->pool, choice, .source = found->id, .account = theirs->id));
+    observer_log(ledger, "observer.choose", observer, found)->account = theirs->id;
+    return true;
 }

@@ -1,92 +1,72 @@
 #include "kernel/observers/aftermath.h"
 
-#include <stdlib.h>
-
-#include "kernel/accounts/accounts.h"
-#include "kernel/bindings/bindings.h"
 #include "kernel/core/kernel.h"
-#include "kernel/engine/change.h"
-#include "kernel/observers/rows.h"
-#include "kernel/observers/sources.h"
+#include "kernel/manifests/modes.h"
+#include "kernel/observers/leaving.h"
+#include "kernel/observers/verify.h"
 #include "kernel/observers/view.h"
 #include "kernel/sharing/passes.h"
 #include "kernel/sharing/sharing.h"
-#include "loop/loop.h"
-#include "store/gadgets/gadgets.h"
+#include "loop/waiters.h"
 #include "store/nodes/recall.h"
+#include "store/redis/query.h"
 
 enum { DISMISSALS_AT_ONCE = 2, DISMISSALS_WAITING_MAX = 10000 };
 
-json_t *source_scope(const char *gadget, const json_t *source)
-{
-    json_t *scope = json_deep_copy(source);
-    json_object_set(scope, "source", json_object_get(scope, "id"));
-    json_object_del(scope, "id");
-    json_object_set_new(scope, "gadget", json_string(gadget));
-    return scope;
-}
-
 /* ---- removeObserver(). Nothing rests on it, so one that fails or finds no room is let go. ---- */
 
-static json_t *dismissals; /* [[scope, observer's id]] */
-static unsigned dismissing;
-static struct task dismiss_task;
+struct dismissing {
+    OP_HEADER;
+    struct binding *binding;
+    const char *observer;
+};
 
-static void dismiss_next(void *arg);
+static size_t dismissing_count;
 
-static void dismissed(void *arg, const struct fault *fault, json_t *value)
+static void dismissed(void *op, const struct fault *fault, json_t *value)
 {
-    dismissing--;
-    task_defer(&dismiss_task, dismiss_next, NULL);
+    dismissing_count--;
+    op_end(op, NULL);
 }
 
-static void dismiss_next(void *arg)
+static void dismissing_start(void *arg)
 {
-    while (dismissing < DISMISSALS_AT_ONCE && json_array_size(dismissals)) {
-        const json_t *next = json_array_get(dismissals, 0);
-        json_t *scope = json_array_get(next, 0);
-        if (gatekeeper_offered(span_of(record_string(scope, "gatekeeper")), &(struct fault){ 0 })) {
-            dismissing++;
-            kernel.gatekeeper_call(scope, "removeObserver",
-                                   json_pack("[O]", json_array_get(next, 1)),
-                                   kernel.verify_timeout_ms, dismissed, NULL);
-        }
-        json_array_remove(dismissals, 0);
-    }
+    struct dismissing *op = arg;
+    struct fault fault;
+    if (gatekeeper_offered(span_of(op->binding->scope.gatekeeper), &fault))
+        kernel.gatekeeper_call(op->binding, NULL, "removeObserver", json_pack("[s]", op->observer),
+                               kernel.verify_timeout_ms, dismissed, op);
+    else
+        value_refuse(dismissed, op, &fault);
 }
 
-static void dismiss(const char *gadget, const json_t *dismissal)
+static void dismiss(const struct ledger *ledger, const struct dismissal *dismissal)
 {
-    if (!dismissals)
-        dismissals = json_array();
-    if (json_array_size(dismissals) < DISMISSALS_WAITING_MAX)
-        json_array_append_new(dismissals,
-                              json_pack("[oO]",
-                                        source_scope(gadget, json_object_get(dismissal, "source")),
-                                        json_object_get(dismissal, "observer")));
-    task_defer(&dismiss_task, dismiss_next, NULL);
+    static struct waiters lanes = { .start = dismissing_start };
+    static unsigned turn;
+    if (dismissing_count == DISMISSALS_WAITING_MAX)
+        return;
+    dismissing_count++;
+    struct dismissing *op = value_op_new(sizeof *op, NULL, NULL);
+    op->binding = record_copy(
+        op->pool, &source_binding(ledger->pool, ledger->gadget->id, dismissal->source)->record);
+    op->observer = pool_text(op->pool, dismissal->observer);
+    waiters_join(&lanes, pool_printf(op->pool, "%u", turn++ % DISMISSALS_AT_ONCE), op);
 }
 
 /* ---- Changes ---- */
 
 struct errand {
-    char gadget[ID_SIZE];
-    bool ends_views; /* if it commits */
-    value_cb *done;
-    void *arg;
+    OP_HEADER;
+    const char *gadget;
+    rule_fn *rule;
+    bool narrowing;
+    struct ledger *ledger;
 };
-
-static struct errand *errand_new(const char *gadget, value_cb *done, void *arg)
-{
-    struct errand *errand = xmalloc(sizeof *errand);
-    *errand = (struct errand){ .done = done, .arg = arg };
-    id_copy(errand->gadget, gadget);
-    return errand;
-}
 
 static bool is_among(const struct principal *who, const void *users)
 {
-    return head_has(users, who->user);
+    return json_object_get(users, who->user) != NULL;
 }
 
 static bool is_not_among(const struct principal *who, const void *users)
@@ -94,54 +74,101 @@ static bool is_not_among(const struct principal *who, const void *users)
     return !is_among(who, users);
 }
 
-/* `choice` has the users who are `spared`, or else those who are `evicted`. */
+/* `choice`, which also goes to other nodes, has the users who are `spared`, or `evicted`, or both.
+ */
 static void end_views(const char *gadget, const json_t *choice)
 {
-    if (head_has(choice, "spared"))
-        views_end(gadget, is_not_among, json_object_get(choice, "spared"));
-    if (head_has(choice, "evicted"))
-        views_end(gadget, is_among, json_object_get(choice, "evicted"));
+    const json_t *spared = json_object_get(choice, "spared"),
+                 *evicted = json_object_get(choice, "evicted");
+    if (spared)
+        views_end(gadget, is_not_among, spared);
+    if (evicted)
+        views_end(gadget, is_among, evicted);
 }
 
-static void errand_finish(void *arg, const struct fault *fault, json_t *result)
+static json_t *set_of(const struct texts *users)
 {
-    struct errand *errand = arg;
-    const char *gadget = errand->gadget;
-    json_t *spared = json_object_get(result, "spared"),
-           *evicted = json_object_get(result, "evicted"), *each;
-    json_t *choice = json_pack("{sO*sO*}", "spared", spared, "evicted",
-                               json_object_size(evicted) ? evicted : NULL);
+    json_t *set = json_object();
+    FOR_EACH (user, *users)
+        json_object_set(set, user, json_true());
+    return set;
+}
+
+void binding_stop(const struct binding *binding)
+{
+    kernel.gatekeepers_stop(
+        BY_BINDING, binding->id,
+        pool_printf(binding->pool, "The binding %s has been removed.", binding->name));
+}
+
+static void errand_recalled(void *arg, const struct fault *fault, json_t *value)
+{
+    struct errand *op = arg;
+    ledger_op_finish(op, fault, op->ledger);
+}
+
+static void errand_changed(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct errand *op = arg;
+    op->ledger = KEEP(op, ledger);
+    struct aftermath after =
+        ledger && !ledger->discarded ? ledger->aftermath : (struct aftermath){ 0 };
     /* With no answer from Redis, nobody knows whether it has committed. */
-    if (errand->ends_views && fault && fault->code == FAULT_UNAVAILABLE)
-        json_object_set_new(choice, "spared", json_object());
-    end_views(gadget, choice);
-    size_t i;
-    json_array_foreach (json_object_get(result, "unbound"), i, each)
-        binding_stop(each);
-    if (json_array_size(json_object_get(result, "unbound"))) {
-        kernel.bindings_changed(gadget, json_object_get(result, "names"));
-        recall(RECALL_GADGET, json_pack("{ss}", "gadget", gadget), NULL, NULL, NULL, NULL);
+    after.narrowed |= op->narrowing && fault && fault->code == FAULT_UNAVAILABLE;
+    json_t *choice = pool_take(
+        op->pool, json_pack("{so*so*}", "spared", after.narrowed ? set_of(&after.spared) : NULL,
+                            "evicted", after.evicted.count ? set_of(&after.evicted) : NULL));
+    end_views(op->gadget, choice);
+    FOR_EACH (binding, after.unbound)
+        binding_stop(binding);
+    if (after.unbound.count) {
+        kernel.bindings_changed(op->gadget, ledger_binding_names(ledger));
+        recall(RECALL_GADGET, json_pack("{ss}", "gadget", op->gadget), NULL, NULL, NULL, NULL);
     }
-    json_array_foreach (json_object_get(result, "dismissed"), i, each)
-        dismiss(gadget, each);
+    FOR_EACH (dismissal, after.dismissed)
+        dismiss(ledger, dismissal);
     if (json_object_size(choice))
-        recall(RECALL_VIEWS, json_pack("{sssO}", "gadget", gadget, "choice", choice), fault, result,
-               errand->done, errand->arg);
-    else if (errand->done)
-        errand->done(errand->arg, fault, result);
-    json_decref(choice);
-    free(errand);
+        recall(RECALL_VIEWS, json_pack("{sssO}", "gadget", op->gadget, "choice", choice), fault,
+               NULL, errand_recalled, op);
+    else
+        errand_recalled(op, fault, NULL);
 }
 
-static bool needs_verifying(const struct principal *who, const void *record)
+static bool errand_decide(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    return !view_is_free(who, record);
+    const struct errand *op = arg;
+    return op->rule(ledger, op->op.arg, fault);
 }
 
-static void recheck_got_record(void *arg, const struct fault *fault, json_t *record)
+static void errand_start(struct change change, bool narrowing, ledger_cb *done, void *arg)
 {
-    if (json_object_size(json_object_get(record, "sourceUsers")))
-        views_end(record_string(record, "id"), needs_verifying, record);
+    struct errand *op = ledger_op_new(sizeof *op, done, arg);
+    op->gadget = pool_text(op->pool, change.gadget);
+    op->rule = change.rule;
+    op->narrowing = narrowing;
+    change.rule = errand_decide;
+    change_run(change, errand_changed, op);
+}
+
+void aftermath_run(struct change change, ledger_cb *done, void *arg)
+{
+    errand_start(change, false, done, arg);
+}
+
+void aftermath_run_narrowing(struct change change, ledger_cb *done, void *arg)
+{
+    errand_start(change, true, done, arg);
+}
+
+static bool needs_verifying(const struct principal *who, const void *gadget)
+{
+    return !view_is_free(who, gadget);
+}
+
+static void recheck_got_gadget(void *arg, const struct fault *fault, struct gadget *gadget)
+{
+    if (gadget && gadget->source_users.count)
+        views_end(gadget->id, needs_verifying, gadget);
     recall_release(NULL, fault, NULL);
 }
 
@@ -155,46 +182,57 @@ void aftermath_recheck(const json_t *subject)
     const char *gadget;
     json_object_foreach (gadgets, gadget, each) {
         recall_hold();
-        store_get_gadget(gadget, recheck_got_record, NULL);
+        store_get_gadget(gadget, recheck_got_gadget, NULL);
     }
     json_decref(gadgets);
 }
 
-void aftermath_run(struct principal *who, const char *gadget, rule_fn *rule, json_t *input,
-                   value_cb *done, void *arg)
+/* ---- Those who have left ---- */
+
+struct eviction {
+    OP_HEADER;
+    struct departure departure;
+};
+
+static bool rule_evict(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    struct errand *errand = errand_new(gadget, done, arg);
-    errand->ends_views = rule == sources_bind || rule == sources_evict || rule == sources_lapse;
-    change_run(who, gadget, rule, input, errand_finish, errand);
+    const struct eviction *op = arg;
+    observers_remove(ledger, &op->departure);
+    return true;
 }
 
-/* Takes `input`. */
-static void evict(const char *gadget, json_t *input, value_cb *done, void *arg)
+static void eviction_run(struct eviction *op, const char *gadget)
 {
-    json_object_set_new(input, "wanted", sources_wanted(NULL));
-    aftermath_run(NULL, gadget, sources_evict, input, done, arg);
+    aftermath_run_narrowing(
+        (struct change){ .gadget = gadget, .rule = rule_evict, .wanted.tables = WANT_OBSERVED },
+        ledger_op_finish, op);
 }
 
-void observers_evict(const char *gadget, json_t *users, bool removed)
+void observers_evict(const char *gadget, const struct texts *users, bool removed)
 {
-    evict(gadget, json_pack("{sOsb}", "lost", users, "unbind", removed), NULL, NULL);
+    struct eviction *op = ledger_op_new(sizeof *op, NULL, NULL);
+    op->departure.removed = removed;
+    FOR_EACH (user, *users)
+        ARRAY_ADD(op->pool, op->departure.users, pool_text(op->pool, user));
+    eviction_run(op, gadget);
 }
 
-static void tidy_got_roster(void *arg, const struct fault *fault, json_t *roster)
+static void tidy_got_roster(void *arg, const struct fault *fault, struct reach *roster)
 {
-    struct errand *errand = arg;
+    struct eviction *op = arg;
     if (fault) {
-        errand_finish(errand, fault, NULL);
+        op_end(op, fault);
         return;
     }
+    op->departure.all_others = true;
     /* An owner who is suspended is not on it, and has lost nothing for good. */
-    json_t *users = json_object_get(roster, "users");
-    json_object_set(users, record_string(json_object_get(roster, "record"), "owner"), json_true());
-    evict(errand->gadget, json_pack("{sO}", "kept", users), errand->done, errand->arg);
-    free(errand);
+    ARRAY_ADD(op->pool, op->departure.users, KEEP(op, roster)->graph->gadget->owner);
+    FOR_EACH (reached, roster->all)
+        ARRAY_ADD(op->pool, op->departure.users, reached->user);
+    eviction_run(op, roster->graph->gadget->id);
 }
 
-void observers_tidy(const char *gadget, value_cb *done, void *arg)
+void observers_tidy(const char *gadget, ledger_cb *done, void *arg)
 {
-    sharing_roster(gadget, tidy_got_roster, errand_new(gadget, done, arg));
+    sharing_roster(gadget, tidy_got_roster, ledger_op_new(sizeof(struct eviction), done, arg));
 }

@@ -1,126 +1,90 @@
 #include "kernel/observers/carry.h"
 
-#include "kernel/observers/admission.h"
-#include "kernel/observers/rows.h"
-#include "kernel/observers/sources.h"
+#include "kernel/observers/flows.h"
 #include "kernel/sharing/openings.h"
 
-json_t *carry_lacking(const json_t *book, const json_t *cargo)
+bool reading_would_grow(struct ledger *ledger, const struct source *source,
+                        const struct reading *reading)
 {
-    json_t *items = json_array(), *item;
-    size_t i;
-    json_array_foreach (cargo, i, item) {
-        const json_t *own = sources_find(book, json_object_get(item, "source"));
-        if (!head_has(own, "read") || sources_would_grow(book, own, item))
-            json_array_append_new(items, json_copy(item));
+    bool overflowed = source && source->overflowed;
+    if (overflowed || reading->overflowed)
+        return !overflowed;
+    json_t *old = sources_tracked(ledger, source),
+           *all = tracked_join(ledger->pool, old, reading->strings);
+    return !all || json_array_size(all) > json_array_size(old);
+}
+
+struct readings carry_lacking(struct pool *pool, struct ledger *ledger, const struct readings *all)
+{
+    struct readings lacking = { 0 };
+    FOR_EACH (reading, *all) {
+        const struct source *own = sources_find(ledger, &reading->source->scope);
+        if (!own || !own->read || reading_would_grow(ledger, own, reading))
+            ARRAY_ADD(pool, lacking, pool_copy(pool, reading, sizeof *reading));
     }
-    return items;
+    return lacking;
 }
 
-/* Whether the book has come to track something that the item's people were not tried on. */
-static bool is_overtaken(const json_t *book, const json_t *item)
+/* Whether the ledger has come to track something that the reading's people were not tried on. */
+static bool is_overtaken(struct ledger *ledger, const struct reading *reading)
 {
-    const json_t *own = sources_find(book, json_object_get(item, "source"));
-    const json_t *tried = json_object_get(item, "strings");
-    json_t *all = sources_join_tracked(tried, sources_tracked(book, own));
-    bool more =
-        !all || json_array_size(all) > json_array_size(tried) || head_has(own, "overflowed");
-    json_decref(all);
-    return more && !head_has(item, "overflowed");
+    const struct source *own = sources_find(ledger, &reading->source->scope);
+    json_t *all = tracked_join(ledger->pool, reading->strings, sources_tracked(ledger, own));
+    bool more = !all || json_array_size(all) > json_array_size(reading->strings) ||
+                (own && own->overflowed);
+    return more && !reading->overflowed;
 }
 
-static void settle_observers(struct ledger *ledger, json_t *source, const json_t *item, bool grown,
-                             json_t *dismissed)
+static bool carry_one(struct ledger *ledger, const struct reading *reading, struct fault *fault)
 {
-    json_t *verified = json_object_get(item, "verified"), *each;
-    json_t *observers = json_copy(book_table(ledger->book, "observers"));
-    const char *id = record_string(source, "id"), *user;
-    json_object_foreach (observers, user, each) {
-        if (!grown || head_has(verified, user) || !observer_entry(each, id))
-            continue;
-        observer_drop(ledger, each, id, dismissed);
-        observer_store(ledger, each);
-    }
-    json_decref(observers);
-    json_object_foreach (verified, user, each)
-        admission_grant(ledger, each, source);
-}
-
-static void keep_only(json_t *result, json_t *cleared)
-{
-    json_t *spared = json_object_get(result, "spared"), *each;
-    const char *user;
-    void *next;
-    json_object_foreach_safe(spared, next, user, each)
-    {
-        if (!head_has(cleared, user))
-            json_object_del(spared, user);
-    }
-    if (!spared)
-        json_object_set(result, "spared", cleared);
-    json_decref(cleared);
-}
-
-static bool carry_item(struct ledger *ledger, const json_t *item, json_t *result,
-                       struct fault *fault)
-{
-    const json_t *given = json_object_get(item, "source");
-    json_t *source = sources_find(ledger->book, given);
-    bool grown = !source || sources_would_grow(ledger->book, source, item);
-    if (!source && !(source = sources_add(ledger, given, fault)))
+    const struct scope *scope = &reading->source->scope;
+    struct source *source = sources_find(ledger, scope);
+    bool grown = !source || reading_would_grow(ledger, source, reading);
+    if (!source && !(source = sources_add(ledger, reading->source->id, scope, fault)))
         return false;
-    const char *id = record_string(source, "id");
-    if (!head_has(source, "read"))
-        json_array_append_new(ledger->events,
-                              json_pack("{ssssssss}", "event", "source.carry", "gatekeeper",
-                                        record_string(source, "gatekeeper"), "url",
-                                        record_string(json_object_get(source, "resource"), "url"),
-                                        "accountOf", record_string(source, "userName")));
-    json_object_set(source, "read", json_true());
-    json_object_set(source, "overflowed", json_object_get(item, "overflowed"));
-    sources_track(ledger, source, json_object_get(item, "strings"));
-    row_touch(ledger, "sources", id);
-    settle_observers(ledger, source, item, grown, json_object_get(result, "dismissed"));
-    keep_only(result, sources_cleared_for(ledger, source));
+    if (!source->read)
+        ledger_log(ledger, (struct event){ .name = "source.carry",
+                                           .gatekeeper = scope->gatekeeper,
+                                           .url = scope->resource->url,
+                                           .account_of = scope->user_name });
+    source->read = true;
+    source->overflowed |= reading->overflowed;
+    sources_track(ledger, source, reading->strings);
+    struct observers observers = ARRAY_COPY(ledger->pool, *ledger_observers(ledger));
+    FOR_EACH (observer, observers)
+        if (grown && clearance_of(observer, source) &&
+            !ARRAY_FIND(reading->passed, user, observer->user))
+            observer_dismiss(ledger, observer, clearance_of(observer, source));
+    FOR_EACH (check, reading->passed)
+        admission_grant(ledger, check, source);
+    source_narrow(ledger, source);
     return true;
 }
 
 /* A gadget that an agent has just made is prohibited only until it has the agent's sources. */
-static void settle_prohibition(struct ledger *ledger, const json_t *input)
+static void settle_prohibition(struct ledger *ledger, bool prohibited)
 {
-    json_t *record = ledger->record;
-    if (!json_is_true(json_object_get(input, "merging")))
-        return;
-    if (json_object_del(record, "unmerged") == 0) {
-        json_object_del(record, "sharingProhibited");
-        ledger->record_changed = true;
-    }
-    if (json_is_true(json_object_get(input, "prohibited")) &&
-        !head_has(record, "sharingProhibited")) {
-        json_object_set(record, "sharingProhibited", json_true());
-        json_array_append_new(ledger->events, json_pack("{ss}", "event", "share.prohibit"));
-        ledger->record_changed = true;
-    }
+    struct gadget *gadget = ledger->gadget;
+    bool for_good = gadget->sharing_prohibited && !gadget->unmerged;
+    if (prohibited && !for_good)
+        ledger_log(ledger, (struct event){ .name = "share.prohibit" });
+    gadget->sharing_prohibited = prohibited || for_good;
+    gadget->unmerged = false;
 }
 
-json_t *carry_in(struct ledger *ledger, json_t *input, struct fault *fault)
+bool carry_in(struct ledger *ledger, const struct load *load, const struct texts *openings,
+              bool merging, struct fault *fault)
 {
-    const json_t *items = json_object_get(input, "items"), *item;
-    bool again =
-        !links_are_known(ledger->record, json_object_get(input, "links")) ||
-        (json_is_true(json_object_get(input, "prohibited")) && head_has(ledger->record, "shared"));
-    size_t i;
-    json_array_foreach (items, i, item)
-        again |= is_overtaken(ledger->book, item);
-    if (again)
-        return json_pack("{sb}", "again", true);
-    json_t *result = json_pack("{s[]}", "dismissed");
-    json_array_foreach (items, i, item) {
-        if (!carry_item(ledger, item, result, fault)) {
-            json_decref(result);
-            return NULL;
-        }
-    }
-    settle_prohibition(ledger, input);
-    return result;
+    bool overtaken = !openings_are_known(ledger->gadget, openings) ||
+                     (load->prohibited && ledger->gadget->shared);
+    FOR_EACH (reading, load->readings)
+        overtaken |= is_overtaken(ledger, reading);
+    if (overtaken)
+        return REFUSE_AS(fault, &fault_overtaken);
+    FOR_EACH (reading, load->readings)
+        if (!carry_one(ledger, reading, fault))
+            return false;
+    if (merging)
+        settle_prohibition(ledger, load->prohibited);
+    return true;
 }

@@ -1,16 +1,40 @@
-/* The rule by which one member of a circle (circle.h) takes on what others have read. No I/O. */
+/* The rule by which one of the joined (joined.h) takes on what the others have read. No I/O. */
 #ifndef COS_KERNEL_OBSERVERS_CARRY_H
 #define COS_KERNEL_OBSERVERS_CARRY_H
 
-#include "kernel/actions/queue.h"
+#include "kernel/observers/admission.h"
 
-/* A new array with a copy of each item of `cargo` that would add to the book. */
-json_t *carry_lacking(const json_t *book, const json_t *cargo);
+/* All that has been read of one resource, on one account. */
+struct reading {
+    const struct source *source; /* of whichever had it first */
+    json_t *strings;             /* that any of them tracks */
+    bool overflowed;
+    struct index *accounts; /* by user: the one that they have chosen for it, or used */
+    struct checks passed;   /* by those of one gadget's people who had to be tried (vetting.h) */
+};
+ARRAY(readings, struct reading);
+
+/* What one gadget, or agent, is to take on. */
+struct load {
+    struct ledger *ledger; /* as it was read beforehand */
+    struct readings readings;
+    bool prohibited; /* some of it must not be shared */
+};
+ARRAY(loads, struct load);
+
+/* Whether the reading has more than `source`, which may be NULL, tracks. */
+bool reading_would_grow(struct ledger *ledger, const struct source *source,
+                        const struct reading *reading);
+
+/* A copy, in `pool`, of each of `all` that would add to the ledger. */
+struct readings carry_lacking(struct pool *pool, struct ledger *ledger, const struct readings *all);
 
 /*
- * {items: as vetting_run() left them, links, prohibited, merging}, on the whole book. Those who
- * were verified become observers. The result is as in sources.h.
+ * Those who passed become observers. It needs WANT_OBSERVED and WANT_TRACKED, and refuses with
+ * `fault_overtaken` if the gadget has changed in a way that matters. A `merging` also settles
+ * whether it may be shared.
  */
-rule_fn carry_in;
+bool carry_in(struct ledger *ledger, const struct load *load, const struct texts *openings,
+              bool merging, struct fault *fault);
 
 #endif

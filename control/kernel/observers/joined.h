@@ -1,27 +1,27 @@
 /*
- * A circle is the gadgets and agents that links (links.h) join, directly or through each other.
- * Data can pass between any two, so all have the same read sources. It is {books: {ID: book},
- * links: {ID: anything}}, where a book (store/gadgets/book.h) has its `record` and all of its
- * sources, observers and tracked strings.
+ * The gadgets and agents that openings (kernel/sharing/openings.h) join, directly or through each
+ * other. Data can pass between any two, so all must have the same read sources.
  */
 #ifndef COS_KERNEL_OBSERVERS_JOINED_H
 #define COS_KERNEL_OBSERVERS_JOINED_H
 
-#include <stdbool.h>
+#include "kernel/observers/carry.h"
+#include "loop/op.h"
 
-#include "data/fault.h"
+struct joined {
+    struct pool *pool;
+    struct ledgers members; /* each with its sources, its observers and what it tracks */
+    struct texts openings;  /* that were followed */
+};
+OP_RESULT(joined, struct joined);
 
-/* Gives the circle that this gadget or agent is in. Never calls back before it has returned. */
-void circle_load(const char *member, value_cb *done, void *arg);
+/* Gives those that this gadget or agent is among. */
+void joined_load(const char *member, joined_cb *done, void *arg);
 
-/*
- * A new array of what its members have read, with an item for each resource on each account:
- * {source, strings: all that any member tracks, overflowed?, choices: {USER: account}}. With
- * `only`, a binding, it has just that one's, read or not.
- */
-json_t *circle_cargo(const json_t *circle, const json_t *only);
+/* What they have read between them; or, with `only`, that one source, read or not. */
+struct readings joined_readings(const struct joined *joined, const struct scope *only);
 
-/* Whether a member has read what must not be shared. */
-bool circle_is_prohibited(const json_t *circle);
+/* Whether one has read what must not be shared. */
+bool joined_are_prohibited(const struct joined *joined);
 
 #endif

@@ -1,80 +1,48 @@
-/*
- * The steps: load the circle; vet each member's people; carry the sources in; for an observation,
- * rehearse it on every member and then record it in the others; and run the origin's rule.
- */
 #include "kernel/observers/propagate.h"
 
-#include <stdlib.h>
-
-#include "base/list.h"
-#include "kernel/observers/admission.h"
 #include "kernel/observers/aftermath.h"
-#include "kernel/observers/carry.h"
 #include "kernel/observers/joined.h"
-#include "kernel/observers/rows.h"
-#include "kernel/observers/sources.h"
 #include "kernel/observers/vetting.h"
+#include "loop/waiters.h"
 
 enum { ATTEMPTS_MAX = 16 };
 
-struct spread {
-    char origin[ID_SIZE];
-    rule_fn *rule; /* NULL for a merge, and so is `input` */
-    json_t *input;
+struct propagation {
+    OP_HEADER;
+    const char *origin;
+    struct inflow *inflow; /* NULL for a merge */
     unsigned attempts;
-    bool tidied, rehearsing;
-
-    json_t *circle;
-    json_t *stops; /* [{book, items, prohibited}]: the members that this is to reach */
+    bool tidied;
+    struct joined *joined;
+    struct loads loads; /* for the members that this is to reach */
     size_t at;
-    value_cb *done;
-    void *arg;
+    struct inflow carried; /* the inflow, as the member in hand gets it */
 };
 
-static void spread_finish(struct spread *op, const struct fault *fault, json_t *result)
-{
-    op->done(op->arg, fault, fault ? NULL : result);
-    json_decref(op->input);
-    json_decref(op->circle);
-    json_decref(op->stops);
-    free(op);
-}
+static joined_cb got_joined;
 
-static value_cb spread_got_circle;
-
-static void spread_start(void *arg, const struct fault *fault, json_t *value)
+static void restart(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    static const struct fault restless = {
-        .code = FAULT_UNAVAILABLE,
-        .message = "The gadgets that agents have open kept changing. Try again."
-    };
-    struct spread *op = arg;
+    struct propagation *op = arg;
     if (fault || op->attempts++ == ATTEMPTS_MAX)
-        spread_finish(op, fault ? fault : &restless, NULL);
+        op_end(op, fault ? fault : &fault_overtaken);
     else
-        circle_load(op->origin, spread_got_circle, op);
+        joined_load(op->origin, got_joined, op);
 }
 
-/* Whether a step's outcome lets the next begin. Otherwise the operation has been dealt with. */
-static bool spread_goes_on(struct spread *op, const struct fault *fault, json_t *result)
+/* Whether a step at a member lets the next begin. Otherwise the operation has been dealt with. */
+static bool goes_on(struct propagation *op, const struct fault *fault)
 {
-    if (fault_is(fault, CAUSE_NO_GADGET) || head_has(result, "again"))
-        spread_start(op, NULL, NULL);
+    if (fault_is(fault, CAUSE_NO_GADGET) || fault_is(fault, CAUSE_OVERTAKEN))
+        restart(op, NULL, NULL);
     else if (fault)
-        spread_finish(op, fault, NULL);
-    else
-        return true;
-    return false;
+        op_end(op, fault);
+    return !fault;
 }
 
-static json_t *stop_of(const struct spread *op)
+static const struct gadget *in_hand(const struct propagation *op)
 {
-    return json_array_get(op->stops, op->at);
-}
-
-static json_t *record_at(const struct spread *op)
-{
-    return json_object_get(json_object_get(stop_of(op), "book"), "record");
+    return op->loads.at[op->at]->ledger->gadget;
 }
 
 /* ---- Refusing ---- */
@@ -101,185 +69,188 @@ static const char *failure_text(enum check_state state)
 }
 
 /* Only an agent is told more than a gadget would be, and only of its own user's gadgets. */
-static bool may_name(const struct spread *op)
+static bool may_name(const struct propagation *op)
 {
-    const json_t *books = json_object_get(op->circle, "books");
-    const json_t *origin = json_object_get(json_object_get(books, op->origin), "record");
-    return head_has(origin, "agent") && rows_agree(origin, record_at(op), "owner");
+    FOR_EACH (member, op->joined->members)
+        if (text_equal(member->gadget->id, op->origin))
+            return member->gadget->is_agent &&
+                   text_equal(member->gadget->owner, in_hand(op)->owner);
+    return false;
 }
 
-static const char *verb_of(const struct spread *op)
+static const char *verb_of(const struct propagation *op)
 {
-    return op->rule ? "The read was blocked" : "The agent cannot open this gadget";
+    return op->inflow ? "The read was blocked" : "The agent cannot open this gadget";
 }
 
-static void refuse_person(struct spread *op, const char *name, const json_t *source,
+static void refuse_person(struct propagation *op, const char *name, const struct scope *scope,
                           enum check_state state)
 {
-    const json_t *record = record_at(op);
-    char *person = !may_name(op)               ? xstrdup("a collaborator on an open gadget")
-                   : head_has(record, "agent") ? xasprintf("its user, %.100s,", name)
-                                               : xasprintf("%.100s, who has access to \"%.150s\",",
-                                                           name, record_string(record, "title"));
-    struct fault fault;
-    fault_set(&fault, FAULT_UNVERIFIED, "%s: %s may not see what %s from %s, since %s.",
-              verb_of(op), person, op->rule ? "it would get" : "has been read",
-              source_vendor(source), failure_text(state));
-    free(person);
-    spread_finish(op, &fault, NULL);
+    const char *person = !may_name(op) ? "a collaborator on an open gadget"
+                         : in_hand(op)->is_agent
+                             ? pool_printf(op->pool, "its user, %.100s,", name)
+                             : pool_printf(op->pool, "%.100s, who has access to \"%.150s\",", name,
+                                           in_hand(op)->title);
+    op_end(op, FAULT(FAULT_UNVERIFIED, "%s: %s may not see what %s from %s, since %s.", verb_of(op),
+                     person, op->inflow ? "it would get" : "has been read", scope_vendor(scope),
+                     failure_text(state)));
 }
 
-static void refuse_prohibited(struct spread *op)
+static void refuse_prohibited(struct propagation *op)
 {
-    char *gadget = may_name(op) ? xasprintf("\"%.150s\"", record_string(record_at(op), "title"))
-                                : xstrdup("an open gadget");
-    struct fault fault;
-    fault_set(&fault, FAULT_UNVERIFIED, "%s: %s data that must not be shared, and %s is shared.",
-              verb_of(op), op->rule ? "it would get" : "it would hold", gadget);
-    free(gadget);
-    spread_finish(op, &fault, NULL);
+    const char *gadget =
+        may_name(op) ? pool_printf(op->pool, "\"%.150s\"", in_hand(op)->title) : "an open gadget";
+    op_end(op, FAULT(FAULT_UNVERIFIED, "%s: %s data that must not be shared, and %s is shared.",
+                     verb_of(op), op->inflow ? "it would get" : "it would hold", gadget));
 }
 
-/* ---- The origin's own rule ---- */
+/* ---- 4. The origin's own rule ---- */
 
-static void rule_ran(void *op, const struct fault *fault, json_t *result)
+static bool rule_origin(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    if (head_has(result, "again"))
-        spread_start(op, NULL, NULL);
+    const struct propagation *op = arg;
+    return inflow_decide(ledger, op->inflow, fault);
+}
+
+static void origin_decided(void *op, const struct fault *fault, struct ledger *ledger)
+{
+    if (fault_is(fault, CAUSE_OVERTAKEN))
+        restart(op, NULL, NULL);
     else
-        spread_finish(op, fault, result);
+        op_end(op, fault);
 }
 
-static void run_rule(struct spread *op)
+static void run_at_origin(struct propagation *op, bool rehearsal, ledger_cb *next)
 {
-    json_object_set(op->input, "links", json_object_get(op->circle, "links"));
-    if (op->rule)
-        aftermath_run(NULL, op->origin, op->rule, json_incref(op->input), rule_ran, op);
-    else
-        spread_finish(op, NULL, NULL);
+    op->inflow->rehearsal = rehearsal;
+    op->inflow->openings = op->joined ? &op->joined->openings : NULL;
+    aftermath_run((struct change){ .gadget = op->origin,
+                                   .rule = rule_origin,
+                                   .wanted = inflow_wants(op->inflow) },
+                  next, op);
 }
 
-/* ---- The other members ---- */
+/* ---- 3. An observation is rehearsed everywhere, and then recorded in the others ---- */
 
-static void carry_next(struct spread *op);
-static void observe_next(struct spread *op);
+static void observe_next(struct propagation *op);
 
-static void observed(void *arg, const struct fault *fault, json_t *result)
+static bool rule_observe(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    struct spread *op = arg;
-    if (!spread_goes_on(op, fault, result))
+    struct propagation *op = arg;
+    return inflow_decide(ledger, &op->carried, fault);
+}
+
+static void observed(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct propagation *op = arg;
+    if (!goes_on(op, fault))
         return;
-    json_t *blockers = json_object_get(result, "blockers");
-    if (!blockers) {
+    if (!op->carried.blockers.count) {
         op->at++;
         observe_next(op);
     } else if (!op->tidied) {
         /* The graph decides, and a record may have outlived its person's access. */
         op->tidied = true;
-        observers_tidy(record_string(record_at(op), "id"), spread_start, op);
+        observers_tidy(in_hand(op)->id, restart, op);
     } else {
-        refuse_person(op, json_string_value(json_object_iter_value(json_object_iter(blockers))),
-                      json_object_get(op->input, "binding"),
-                      json_is_true(json_object_get(result, "capped")) ? CHECK_TOO_MUCH
-                                                                      : CHECK_REFUSED);
+        refuse_person(op, op->carried.blockers.at[0], &op->inflow->binding->scope,
+                      op->carried.capped ? CHECK_TOO_MUCH : CHECK_REFUSED);
     }
 }
 
-/* Takes `input`. */
-static void run_at_stop(struct spread *op, rule_fn *rule, json_t *input, value_cb *done)
+static void observe_next(struct propagation *op)
 {
-    json_object_set(input, "links", json_object_get(op->circle, "links"));
-    json_object_set_new(input, "wanted",
-                        json_pack("{sbsbsb}", "sources", true, "observers", true, "tracked", true));
-    aftermath_run(NULL, record_string(record_at(op), "id"), rule, input, done, op);
-}
-
-static void observe_next(struct spread *op)
-{
-    if (!stop_of(op) && op->rehearsing) {
-        op->rehearsing = false;
+    if (op->at == op->loads.count && op->carried.rehearsal) {
+        op->carried.rehearsal = false;
         op->at = 0;
     }
-    if (!stop_of(op)) {
-        run_rule(op);
-        return;
-    }
-    json_t *input = json_copy(op->input);
-    json_object_set(input, "carried", json_true());
-    run_at_stop(op, op->rehearsing ? sources_rehearse : sources_observe, input, observed);
+    if (op->at == op->loads.count)
+        run_at_origin(op, false, origin_decided);
+    else
+        aftermath_run((struct change){ .gadget = in_hand(op)->id,
+                                       .rule = rule_observe,
+                                       .wanted = inflow_wants(&op->carried) },
+                      observed, op);
 }
 
-static void origin_rehearsed(void *arg, const struct fault *fault, json_t *result)
+/* A read that one member blocks must not be left tracked, or prohibiting, in another. */
+static void origin_rehearsed(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    struct spread *op = arg;
+    struct propagation *op = arg;
     op->at = 0;
-    op->rehearsing = true;
-    if (fault || json_object_size(result))
-        rule_ran(op, fault, result);
+    op->carried = *op->inflow;
+    op->carried.carried = true;
+    if (fault || op->inflow->blockers.count)
+        origin_decided(op, fault, NULL);
     else
         observe_next(op);
 }
 
-/* A read that one member blocks must not be left tracked, or prohibiting, in another. */
-static void rehearse(struct spread *op)
+/* ---- 2. The sources are carried in ---- */
+
+static void carry_next(struct propagation *op);
+
+static bool rule_carry(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    json_object_set(op->input, "links", json_object_get(op->circle, "links"));
-    aftermath_run(NULL, op->origin, sources_rehearse, json_incref(op->input), origin_rehearsed, op);
+    const struct propagation *op = arg;
+    return carry_in(ledger, op->loads.at[op->at], &op->joined->openings, !op->inflow, fault);
 }
 
-static void carried(void *arg, const struct fault *fault, json_t *result)
+static void carried(void *arg, const struct fault *fault, struct ledger *ledger)
 {
-    struct spread *op = arg;
-    if (!spread_goes_on(op, fault, result))
+    struct propagation *op = arg;
+    if (!goes_on(op, fault))
         return;
     op->at++;
     carry_next(op);
 }
 
-/* Before a read, even a member that lacks nothing has to show that it has no new link. */
-static void carry_next(struct spread *op)
+/* Before a read, even a member that lacks nothing has to show that it has no new opening. */
+static void carry_next(struct propagation *op)
 {
-    json_t *stop = stop_of(op);
-    if (!stop) {
-        (op->rule == sources_observe ? rehearse : run_rule)(op);
-        return;
-    }
-    run_at_stop(op, carry_in,
-                json_pack("{sOsOsb}", "items", json_object_get(stop, "items"), "prohibited",
-                          json_object_get(stop, "prohibited"), "merging", !op->rule),
-                carried);
+    if (op->at < op->loads.count)
+        aftermath_run((struct change){ .gadget = in_hand(op)->id,
+                                       .rule = rule_carry,
+                                       .wanted.tables = WANT_OBSERVED | WANT_TRACKED },
+                      carried, op);
+    else if (!op->inflow)
+        op_end(op, NULL);
+    else if (op->inflow->observation)
+        run_at_origin(op, true, origin_rehearsed);
+    else
+        run_at_origin(op, false, origin_decided);
 }
 
-static void try_next(struct spread *op);
+/* ---- 1. Each member's people are tried, before any changes, so that a refusal changes none ----
+ */
 
-static void tried(void *arg, const struct fault *fault, json_t *failure)
+static void try_next(struct propagation *op);
+
+static void tried(void *arg, const struct fault *fault, struct check *failure)
 {
-    struct spread *op = arg;
-    if (!spread_goes_on(op, fault, NULL))
+    struct propagation *op = arg;
+    if (!goes_on(op, fault))
         return;
     if (failure) {
-        refuse_person(op, record_string(failure, "name"), json_object_get(failure, "source"),
-                      check_state_of(failure));
+        refuse_person(op, failure->name, &failure->source->scope, failure->state);
         return;
     }
     op->at++;
     try_next(op);
 }
 
-/* All are tried before any changes, so that a refusal leaves every member as it was. */
-static void try_next(struct spread *op)
+static void try_next(struct propagation *op)
 {
-    const json_t *observation = json_object_get(op->input, "observation");
-    for (json_t *stop; (stop = stop_of(op)); op->at++) {
-        if ((json_is_true(json_object_get(stop, "prohibited")) ||
-             json_is_true(json_object_get(observation, "prohibitAllSharing"))) &&
-            head_has(record_at(op), "shared")) {
+    bool prohibits =
+        op->inflow && op->inflow->observation && op->inflow->observation->prohibits_sharing;
+    for (; op->at < op->loads.count; op->at++) {
+        struct load *load = op->loads.at[op->at];
+        if ((load->prohibited || prohibits) && in_hand(op)->shared) {
             refuse_prohibited(op);
             return;
         }
-        json_t *items = json_object_get(stop, "items");
-        if (json_array_size(items)) {
-            vetting_run(json_object_get(stop, "book"), items, tried, op);
+        if (load->readings.count) {
+            vetting_run(load, tried, op);
             return;
         }
     }
@@ -287,114 +258,61 @@ static void try_next(struct spread *op)
     carry_next(op);
 }
 
-/* Takes `items`. A merge passes over a member that it would not change: a new link there merges
- * anew. */
-static void add_stop(struct spread *op, json_t *book, json_t *items, bool prohibited)
+/* A merge passes over a member that it would not change: a new opening there merges anew. */
+static bool must_reach(const struct propagation *op, const struct load *load)
 {
-    const json_t *record = json_object_get(book, "record");
-    if (op->rule || json_array_size(items) || head_has(record, "unmerged") ||
-        (prohibited && !head_has(record, "sharingProhibited")))
-        json_array_append_new(op->stops, json_pack("{sOsOsb}", "book", book, "items", items,
-                                                   "prohibited", prohibited));
-    json_decref(items);
+    const struct gadget *gadget = load->ledger->gadget;
+    if (op->inflow)
+        return !text_equal(gadget->id, op->origin);
+    return load->readings.count || gadget->unmerged ||
+           (load->prohibited && !gadget->sharing_prohibited);
 }
 
-static void spread_got_circle(void *arg, const struct fault *fault, json_t *circle)
+static void got_joined(void *arg, const struct fault *fault, struct joined *joined)
 {
-    struct spread *op = arg;
-    if (fault) {
-        spread_finish(op, fault, NULL);
+    struct propagation *op = arg;
+    struct readings all =
+        fault ? (struct readings){ 0 }
+              : joined_readings(joined, op->inflow ? &op->inflow->binding->scope : NULL);
+    if (fault || all.count > SOURCES_MAX) {
+        op_end(op, fault ? fault
+                         : FAULT(FAULT_LIMIT,
+                                 "An agent and the gadgets that it has open can have read at most "
+                                 "%d resources between them.",
+                                 SOURCES_MAX));
         return;
     }
-    json_decref(op->circle);
-    json_decref(op->stops);
-    op->circle = json_incref(circle);
-    op->stops = json_array();
+    op->joined = KEEP(op, joined);
+    op->loads = (struct loads){ 0 };
     op->at = 0;
-    json_t *cargo = circle_cargo(circle, json_object_get(op->input, "binding")), *book;
-    bool prohibited = !op->rule && circle_is_prohibited(circle);
-    bool fits = json_array_size(cargo) <= SOURCES_MAX;
-    const char *member;
-    json_object_foreach (json_object_get(circle, "books"), member, book)
-        if (fits && (!op->rule || strcmp(member, op->origin) != 0))
-            add_stop(op, book, carry_lacking(book, cargo), prohibited);
-    json_decref(cargo);
-    if (fits)
-        try_next(op);
-    else
-        spread_finish(op,
-                      FAULT(FAULT_LIMIT,
-                            "An agent and the gadgets that it has open can have read at most %d "
-                            "resources between them.",
-                            SOURCES_MAX),
-                      NULL);
-}
-
-static struct spread *spread_new(const char *origin, value_cb *done, void *arg)
-{
-    struct spread *op = xmalloc(sizeof *op);
-    *op = (struct spread){ .done = done, .arg = arg };
-    id_copy(op->origin, origin);
-    return op;
-}
-
-/* One agent's merges. All that ask while one is running share the next, which sees their links. */
-struct merges {
-    struct list link;
-    char agent[ID_SIZE];
-    struct list served, waiting;
-};
-
-struct asker {
-    struct list link;
-    value_cb *done;
-    void *arg;
-};
-
-static struct list all_merges = LIST_OF(all_merges);
-
-static void merges_next(void *arg, const struct fault *fault, json_t *value)
-{
-    struct merges *merges = arg;
-    for (struct list *link; (link = list_shift(&merges->served));) {
-        struct asker *asker = CONTAINER_OF(link, struct asker, link);
-        asker->done(asker->arg, fault, NULL);
-        free(asker);
+    bool prohibited = !op->inflow && joined_are_prohibited(joined);
+    FOR_EACH (member, joined->members) {
+        struct load *load = POOL_NEW(op->pool, struct load, member,
+                                     carry_lacking(op->pool, member, &all), prohibited);
+        if (must_reach(op, load))
+            ARRAY_ADD(op->pool, op->loads, load);
     }
-    for (struct list *link; (link = list_shift(&merges->waiting));)
-        list_append(&merges->served, link);
-    if (list_empty(&merges->served)) {
-        list_remove(&merges->link);
-        free(merges);
-    } else {
-        spread_start(spread_new(merges->agent, merges_next, merges), NULL, NULL);
-    }
+    try_next(op);
 }
 
-void spread_merge(const char *agent, value_cb *done, void *arg)
+static void merge_start(void *op)
 {
-    struct asker *asker = xmalloc(sizeof *asker);
-    *asker = (struct asker){ .done = done, .arg = arg };
-    for (struct list *link = all_merges.next; link != &all_merges; link = link->next) {
-        struct merges *merges = CONTAINER_OF(link, struct merges, link);
-        if (strcmp(merges->agent, agent) == 0) {
-            list_append(&merges->waiting, &asker->link);
-            return;
-        }
-    }
-    struct merges *merges = xmalloc(sizeof *merges);
-    id_copy(merges->agent, agent);
-    list_init(&merges->served);
-    list_init(&merges->waiting);
-    list_append(&merges->waiting, &asker->link);
-    list_append(&all_merges, &merges->link);
-    merges_next(merges, NULL, NULL);
+    restart(op, NULL, NULL);
 }
 
-void spread_run(const char *gadget, rule_fn *rule, json_t *input, value_cb *done, void *arg)
+/* All that ask while one of an agent's is running share the next, which sees their openings. */
+void propagate_merge(const char *agent, value_cb *done, void *arg)
 {
-    struct spread *op = spread_new(gadget, done, arg);
-    op->rule = rule;
-    op->input = input;
-    run_rule(op);
+    static struct waiters merges = { .start = merge_start, .share = true };
+    struct propagation *op = value_op_new(sizeof *op, done, arg);
+    op->origin = pool_text(op->pool, agent);
+    waiters_join(&merges, agent, op);
+}
+
+void propagate_inflow(struct inflow *inflow, value_cb *done, void *arg)
+{
+    struct propagation *op = value_op_new(sizeof *op, done, arg);
+    op->origin = inflow->binding->gadget;
+    op->inflow = inflow;
+    run_at_origin(op, false, origin_decided);
 }

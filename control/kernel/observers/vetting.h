@@ -5,13 +5,13 @@
 #ifndef COS_KERNEL_OBSERVERS_VETTING_H
 #define COS_KERNEL_OBSERVERS_VETTING_H
 
-#include "data/fault.h"
+#include "kernel/observers/carry.h"
+#include "loop/op.h"
 
-/*
- * `book` is a member's of a circle, and `items` are of its cargo (circle.h). Each item gets
- * `verified`, {USER: {user, name, account?}}. Gives NULL if all may see them; or else the first
- * check (admission.h) that failed, with the person's `name`. Never calls back before it returns.
- */
-void vetting_run(json_t *book, json_t *items, value_cb *done, void *arg);
+OP_RESULT(check, struct check);
+
+/* Fills in each reading's `passed`. Gives NULL if all may see them, and else the first check that
+ * failed. */
+void vetting_run(struct load *load, check_cb *done, void *arg);
 
 #endif

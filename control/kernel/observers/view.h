@@ -2,23 +2,23 @@
 #ifndef COS_KERNEL_OBSERVERS_VIEW_H
 #define COS_KERNEL_OBSERVERS_VIEW_H
 
-#include "kernel/core/principal.h"
+#include "kernel/sharing/access.h"
 
 /*
  * gadget_open(), for someone who has also just been verified against every source that is not on
  * their own account; otherwise a FAULT_UNVERIFIED. If there is none, it costs nothing more. As
  * there, whatever outlasts the callback takes a pass within it.
  *
- * An agent needs its user to pass. It then has the gadget open (links.h) for as long as the
- * callback or a pass lasts, and their sources are merged first (spread.h).
+ * An agent needs its user to pass. It then has the gadget open (kernel/sharing/openings.h) for as
+ * long as the callback or a pass lasts, and their sources are merged first (propagate.h).
  */
-void gadget_view(struct principal *who, struct span id, value_cb *done, void *arg);
+void gadget_view(struct principal *who, struct span id, access_cb *done, void *arg);
 
-/* The same, for a route that runs or shows it. An agent's record (agents/agents.h) is not found. */
-void gadget_visit(struct principal *who, struct span id, value_cb *done, void *arg);
+/* The same, for a route that runs or shows it. An agent's record  is not found. */
+void gadget_visit(struct principal *who, struct span id, access_cb *done, void *arg);
 
 /* Whether the gadget's record is enough to tell that they need no verifying. */
-bool view_is_free(const struct principal *who, const json_t *record);
+bool view_is_free(const struct principal *who, const struct gadget *gadget);
 
 /*
  * These people's verifications no longer count: their passes end with CLOSE_VERIFY_AGAIN, and their

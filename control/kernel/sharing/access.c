@@ -1,45 +1,37 @@
 #include "kernel/sharing/access.h"
 
-#include <stdlib.h>
-
 #include "kernel/sharing/sharing.h"
 #include "kernel/sharing/standing.h"
-#include "loop/loop.h"
-#include "store/gadgets/gadgets.h"
 #include "store/gadgets/shares.h"
 #include "store/users/standings.h"
 
 enum { ATTEMPTS_MAX = 16 };
 
 struct check {
-    struct list link;
+    OP_HEADER;
+    struct list place;
     struct principal *who;
     char gadget[ID_SIZE];
-    bool peeking, doubted;
+    bool listing, doubted;
     unsigned attempts;
-    value_cb *done;
-    void *arg;
 };
 
 static struct list checks = LIST_OF(checks);
 
-static value_cb check_got_record;
+static gadget_cb check_got_gadget;
 
-static struct check *check_new(struct principal *who, const char *gadget, value_cb *done, void *arg)
+static struct check *check_new(struct principal *who, access_cb *done, void *arg)
 {
-    struct check *check = xmalloc(sizeof *check);
-    *check = (struct check){ .who = principal_ref(who), .done = done, .arg = arg };
-    id_copy(check->gadget, gadget);
-    list_init(&check->link);
-    return check;
+    struct check *op = access_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
+    list_init(&op->place);
+    return op;
 }
 
-static void check_finish(struct check *check, const struct fault *fault, json_t *record)
+static void check_finish(struct check *op, const struct fault *fault, struct access *access)
 {
-    list_remove(&check->link);
-    check->done(check->arg, fault, record);
-    principal_unref(check->who);
-    free(check);
+    list_remove(&op->place);
+    access_op_finish(op, fault, access);
 }
 
 static void check_start(void *arg, const struct fault *fault, json_t *value)
@@ -47,96 +39,114 @@ static void check_start(void *arg, const struct fault *fault, json_t *value)
     static const struct fault restless = { .code = FAULT_UNAVAILABLE,
                                            .message =
                                                "The gadget's sharing keeps changing. Try again." };
-    struct check *check = arg;
-    check->doubted = false;
-    if (fault || check->attempts++ == ATTEMPTS_MAX)
-        check_finish(check, fault ? fault : &restless, NULL);
+    struct check *op = arg;
+    op->doubted = false;
+    if (fault || op->attempts++ == ATTEMPTS_MAX)
+        check_finish(op, fault ? fault : &restless, NULL);
     else
-        store_get_gadget(check->gadget, check_got_record, check);
-}
-
-static json_t *introduction_in(const json_t *record, const struct principal *agent)
-{
-    return json_object_get(json_object_get(record, "agents"), agent->agent);
+        store_get_gadget(op->gadget, check_got_gadget, op);
 }
 
 /* `role` is the user's. */
-static void check_answer(struct check *check, json_t *record, enum role role)
+static void check_answer(struct check *op, struct gadget *gadget, enum role role, int64_t expires)
 {
-    if (check->who->kind == PRINCIPAL_AGENT) {
-        const json_t *introduction = introduction_in(record, check->who);
-        role = role_of(introduction) < role ? role_of(introduction) : role;
-        json_object_set(record, "envName", json_object_get(introduction, "envName"));
+    struct access *access =
+        POOL_NEW(op->pool, struct access, op->pool, KEEP(op, gadget), role, .expires = expires);
+    if (op->who->kind == PRINCIPAL_AGENT) {
+        const struct introduction *introduction = ARRAY_FIND(gadget->agents, agent, op->who->agent);
+        access->role = introduction ? role_lower(introduction->role, role) : ROLE_NONE;
+        access->env_name = introduction ? introduction->env_name : NULL;
     }
-    if (!role) {
-        check_finish(check, &fault_no_gadget, NULL);
-    } else if (suspensions_include(check->who->user)) {
-        check_finish(check, &fault_suspended, NULL);
-    } else if (check->doubted) {
-        check_start(check, NULL, NULL);
-    } else {
-        json_object_set_new(record, "role", json_string(role_name(role)));
-        check_finish(check, NULL, record);
-    }
+    if (!access->role)
+        check_finish(op, &fault_no_gadget, NULL);
+    else if (suspensions_include(op->who->user))
+        check_finish(op, &fault_suspended, NULL);
+    else if (op->doubted)
+        check_start(op, NULL, NULL);
+    else
+        check_finish(op, NULL, access);
 }
 
-static void check_got_graph(void *arg, const struct fault *fault, json_t *graph)
+static void check_got_graph(void *arg, const struct fault *fault, struct graph *graph)
 {
-    struct check *check = arg;
+    struct check *op = arg;
     if (fault) {
-        check_finish(check, fault, NULL);
+        check_finish(op, fault, NULL);
         return;
     }
-    const char *user = check->who->user;
-    json_t *reach = graph_reach(graph), *record = json_object_get(graph, "record");
-    enum role role = role_of(json_object_get(reach, user));
-    json_decref(reach);
+    enum role role = reach_role(graph_reach(graph), op->who->user);
+    const struct person *person = graph_person(graph, op->who->user);
     /* Nobody gets in before the graph shows them, so that the roster leaves nobody out. */
-    if (role && role != ROLE_OWNER && !check->peeking &&
-        role != role_of(json_object_get(json_object_get(graph, "people"), user))) {
-        sharing_edit(check->who, check->gadget, edit_enter, NULL, EDIT_COMMIT, check_start, check);
+    if (role && role != ROLE_OWNER && !op->listing && !(person && person->role == role))
+        sharing_edit(op->who, op->gadget, edit_enter, &(struct edit_input){ 0 }, EDIT_COMMIT,
+                     check_start, op);
+    else
+        check_answer(op, graph->gadget, role, graph_expiry(graph));
+}
+
+static void check_got_gadget(void *arg, const struct fault *fault, struct gadget *gadget)
+{
+    struct check *op = arg;
+    const struct principal *who = op->who;
+    if (!gadget || (who->kind == PRINCIPAL_AGENT && !ARRAY_FIND(gadget->agents, agent, who->agent)))
+        check_finish(op, fault ? fault : &fault_no_gadget, NULL);
+    else if (who->kind == PRINCIPAL_OPERATOR || text_equal(gadget->owner, who->user))
+        check_answer(op, gadget, ROLE_OWNER, 0);
+    else if (!gadget->shared)
+        check_answer(op, gadget, ROLE_NONE, 0);
+    else
+        shares_load(gadget->id, &(struct user){ .id = who->user, .name = who->name },
+                    check_got_graph, op);
+}
+
+void gadget_open(struct principal *who, struct span id, access_cb *done, void *arg)
+{
+    struct check *op = check_new(who, done, arg);
+    if (id_valid(id))
+        memcpy(op->gadget, id.data, id.len);
+    list_append(&checks, &op->place);
+    check_start(op, *op->gadget ? NULL : &fault_no_gadget, NULL);
+}
+
+struct listing {
+    OP_HEADER;
+    struct principal *who;
+    struct gadgets gadgets;
+    size_t next;
+    struct access_page page;
+};
+
+static void listing_next(void *arg, const struct fault *fault, struct access *access)
+{
+    struct listing *op = arg;
+    if (access)
+        ARRAY_ADD(op->pool, op->page.all, KEEP(op, access));
+    if (fault_is(fault, CAUSE_NO_GADGET))
+        fault = NULL;
+    if (fault || op->next == op->gadgets.count) {
+        access_page_op_finish(op, fault, &op->page);
         return;
     }
-    json_object_set_new(record, "roleExpires", json_integer(graph_expiry(graph)));
-    check_answer(check, record, role);
+    struct check *check = check_new(op->who, listing_next, op);
+    check->listing = true;
+    check_got_gadget(check, NULL, op->gadgets.at[op->next++]);
 }
 
-static void check_got_record(void *arg, const struct fault *fault, json_t *record)
+void access_list(struct principal *who, struct gadget_page *gadgets, access_page_cb *done,
+                 void *arg)
 {
-    struct check *check = arg;
-    const struct principal *who = check->who;
-    if (!record || (who->kind == PRINCIPAL_AGENT && !introduction_in(record, who))) {
-        check_finish(check, fault ? fault : &fault_no_gadget, NULL);
-    } else if (who->kind == PRINCIPAL_OPERATOR ||
-               strcmp(record_string(record, "owner"), who->user) == 0) {
-        check_answer(check, record, ROLE_OWNER);
-    } else if (!json_object_get(record, "shared")) {
-        check_answer(check, record, ROLE_NONE);
-    } else {
-        json_t *visitor = json_pack("{ssss}", "user", who->user, "name", who->name);
-        shares_load(check->gadget, visitor, check_got_graph, check);
-        json_decref(visitor);
-    }
-}
-
-void access_open(struct principal *who, const char *gadget, value_cb *done, void *arg)
-{
-    struct check *check = check_new(who, gadget, done, arg);
-    list_append(&checks, &check->link);
-    check_start(check, NULL, NULL);
-}
-
-void access_peek(struct principal *who, json_t *record, value_cb *done, void *arg)
-{
-    struct check *check = check_new(who, record_string(record, "id"), done, arg);
-    check->peeking = true;
-    check_got_record(check, NULL, record);
+    struct listing *op = access_page_op_new(sizeof *op, done, arg);
+    op->who = principal_keep(op->pool, who);
+    op->gadgets = gadgets->gadgets;
+    op->page =
+        (struct access_page){ .pool = op->pool, .cursor = pool_text(op->pool, gadgets->cursor) };
+    listing_next(op, NULL, NULL);
 }
 
 void access_doubt(const char *gadget)
 {
-    for (struct list *link = checks.next; link != &checks; link = link->next) {
-        struct check *check = CONTAINER_OF(link, struct check, link);
-        check->doubted |= !gadget || strcmp(check->gadget, gadget) == 0;
+    for (struct list *place = checks.next; place != &checks; place = place->next) {
+        struct check *op = CONTAINER_OF(place, struct check, place);
+        op->doubted |= !gadget || text_equal(op->gadget, gadget);
     }
 }

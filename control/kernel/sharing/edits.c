@@ -1,150 +1,145 @@
 #include "kernel/sharing/edits.h"
 
-#include "store/redis/query.h"
-
 const struct fault fault_no_link = { .code = FAULT_NOT_FOUND,
                                      .message =
                                          "This share link is not valid, or has been revoked." };
 
-static bool refuse(struct fault *fault, const struct fault *why)
-{
-    *fault = *why;
-    return false;
-}
-
-static bool has(const json_t *record, const char *member, const char *text)
-{
-    return strcmp(record_string(record, member), text) == 0;
-}
-
-static json_t *part(const struct edit *edit, const char *name)
-{
-    return json_object_get(edit->graph, name);
-}
-
-static enum role role_before(const struct edit *edit, const char *user)
-{
-    return role_of(json_object_get(edit->reach, user));
-}
-
 static bool is_builder(const struct edit *edit, struct fault *fault)
 {
-    enum role role = role_before(edit, edit->user);
+    enum role role = reach_role(edit->reach, edit->user);
+    if (!role)
+        return REFUSE_AS(fault, &fault_no_gadget);
     return role >= ROLE_BUILD ||
-           refuse(fault, role ? FAULT(FAULT_DENIED, "Only a builder can change who has access.")
-                              : &fault_no_gadget);
+           REFUSE(fault, FAULT_DENIED, "Only a builder can change who has access.");
 }
 
 static bool allows_sharing(const struct edit *edit, struct fault *fault)
 {
-    return !json_object_get(part(edit, "record"), "sharingProhibited") ||
-           refuse(fault, FAULT(FAULT_DENIED, "This gadget has read data that must not be shared."));
+    return !edit->graph->gadget->sharing_prohibited ||
+           REFUSE(fault, FAULT_DENIED, "This gadget has read data that must not be shared.");
 }
 
-static void add_person(const struct edit *edit, const char *user, const char *name)
+static bool is_not_owner(const struct edit *edit, const struct edit_input *target,
+                         struct fault *fault)
 {
-    if (!json_object_get(part(edit, "people"), user))
-        json_object_set_new(part(edit, "people"), user, json_pack("{ss}", "name", name));
+    return !text_equal(edit->graph->gadget->owner, target->user) ||
+           REFUSE(fault, FAULT_INVALID, "%s owns this gadget.", target->name);
 }
 
-static bool same_target(const json_t *a, const json_t *b)
+static struct edit_input target_of(const struct grant *grant)
 {
-    return has(a, "user", record_string(b, "user")) && has(a, "group", record_string(b, "group")) &&
-           has(a, "link", record_string(b, "link"));
+    return (struct edit_input){
+        .user = grant->user, .group = grant->group, .link = grant->link, .role = grant->role
+    };
 }
 
-static json_t *find_grant(const json_t *grants, const char *by, const json_t *target)
+static bool is_for(const struct grant *grant, struct edit_input target)
 {
-    size_t i;
-    json_t *grant;
-    json_array_foreach (grants, i, grant)
-        if (has(grant, "by", by) && same_target(grant, target))
+    return text_equal(grant->user, target.user) && text_equal(grant->group, target.group) &&
+           text_equal(grant->link, target.link);
+}
+
+static struct grant *find_grant(const struct grants *grants, const char *by,
+                                struct edit_input target)
+{
+    FOR_EACH (grant, *grants)
+        if (text_equal(grant->by, by) && is_for(grant, target))
             return grant;
     return NULL;
 }
 
-static json_t *event_new(const char *event, const json_t *target)
+static struct event event_about(const char *name, struct edit_input target)
 {
-    return json_pack("{sssO*sO*sO*sO*}", "event", event, "target", json_object_get(target, "name"),
-                     "group", json_object_get(target, "group"), "link",
-                     json_object_get(target, "link"), "role", json_object_get(target, "role"));
+    return (struct event){ .name = name,
+                           .target = target.name,
+                           .group = target.group,
+                           .link = target.link,
+                           .role = role_name(target.role) };
+}
+
+static void set_guest(struct grant *link, const char *user, bool admitted)
+{
+    struct guest *guest = ARRAY_FIND(link->guests, user, user);
+    if (!guest)
+        guest = ARRAY_ADD(link->pool, link->guests, RECORD_NEW(link->pool, guest, .user = user));
+    guest->admitted = admitted;
 }
 
 bool edit_grant(struct edit *edit, struct fault *fault)
 {
-    json_t *input = edit->input;
-    const char *user = record_string(input, "user"), *name = record_string(input, "name");
-    if (!is_builder(edit, fault) || !allows_sharing(edit, fault))
+    const struct edit_input *input = &edit->input;
+    struct graph *graph = edit->graph;
+    if (!is_builder(edit, fault) || !allows_sharing(edit, fault) ||
+        !is_not_owner(edit, input, fault))
         return false;
-    if (has(part(edit, "record"), "owner", user))
-        return refuse(fault, FAULT(FAULT_INVALID, "%s owns this gadget.", name));
-    if (has(input, "user", edit->user))
-        return refuse(fault, FAULT(FAULT_INVALID, "You cannot share a gadget with yourself."));
-
-    json_t *grant = find_grant(part(edit, "grants"), edit->user, input);
-    if (role_of(grant) == role_of(input))
+    if (text_equal(input->user, edit->user))
+        return REFUSE(fault, FAULT_INVALID, "You cannot share a gadget with yourself.");
+    struct grant *grant = find_grant(&graph->grants, edit->user, *input);
+    if (grant && grant->role == input->role)
         return true;
-    edit->event = event_new("share.add", input);
+    edit->event = event_about("share.add", *input);
     if (grant) {
-        edit->narrowed = role_of(input) < role_of(grant);
-        json_object_set(grant, "role", json_object_get(input, "role"));
+        edit->narrowed = input->role < grant->role;
+        grant->role = input->role;
         return true;
     }
-    grant = json_pack("{sssI}", "by", edit->user, "created", (json_int_t)edit->now);
-    json_object_update(grant, input);
-    json_object_del(grant, "name");
-    if (json_object_get(grant, "link")) {
-        json_object_set_new(grant, "used", json_integer(0));
-        json_object_set_new(grant, "guests", json_object());
-    }
-    json_array_append_new(part(edit, "grants"), grant);
-    if (*user)
-        add_person(edit, user, name);
+    grant =
+        RECORD_NEW(graph->pool, grant, .by = edit->user, .role = input->role, .created = edit->now,
+                   .user = input->user, .group = input->group, .link = input->link,
+                   .hash = input->hash, .expires = input->expires, .uses = input->uses);
+    if (grant->link) /* a stored link always has these */
+        grant->record.stored = pool_take(graph->pool, json_pack("{sis{}}", "used", 0, "guests"));
+    ARRAY_ADD(graph->pool, graph->grants, grant);
+    if (input->user)
+        graph_add_person(graph, input->user, input->name);
     return true;
 }
 
-/* The grants that reach `target` and that the asker may not remove are left. */
-static bool remove_target(struct edit *edit, const json_t *target, struct fault *fault)
+static bool explain_no_grant(const struct edit *edit, const struct edit_input *target,
+                             struct fault *fault)
 {
-    const char *user = record_string(target, "user"), *name = record_string(target, "name");
-    bool leaving = has(target, "user", edit->user), others = false;
-    if (has(part(edit, "record"), "owner", user))
-        return refuse(fault, FAULT(FAULT_INVALID, "%s owns this gadget.", name));
+    const struct reached *reached = reach_find(edit->reach, target->user);
+    if (reached && reached->grant->group)
+        return REFUSE(fault, FAULT_INVALID, "%s has access as a member of the group %s.",
+                      target->name, reached->grant->group);
+    return REFUSE(fault, FAULT_NOT_FOUND, "The gadget is not shared with %s.",
+                  target->user    ? target->name
+                  : target->group ? target->group
+                                  : "that link");
+}
 
-    json_t *grants = part(edit, "grants");
-    for (size_t i = json_array_size(grants); i--;) {
-        json_t *grant = json_array_get(grants, i), *guests = json_object_get(grant, "guests");
-        bool guest = json_is_true(json_object_get(guests, user));
-        if (!guest && !same_target(grant, target))
+/* The grants that reach `target` and that the asker may not remove are left. */
+static bool remove_target(struct edit *edit, struct edit_input target, struct fault *fault)
+{
+    if (!is_not_owner(edit, &target, fault))
+        return false;
+    bool leaving = text_equal(target.user, edit->user), others = false;
+    bool removes_any = leaving || reach_role(edit->reach, edit->user) == ROLE_OWNER;
+    struct grants grants = ARRAY_COPY(edit->graph->pool, edit->graph->grants);
+    FOR_EACH (grant, grants) {
+        struct guest *guest = ARRAY_FIND(grant->guests, user, target.user);
+        if (!(guest && guest->admitted) && !is_for(grant, target))
             continue;
-        if (!leaving && !has(grant, "by", edit->user) &&
-            role_before(edit, edit->user) != ROLE_OWNER) {
+        if (!removes_any && !text_equal(grant->by, edit->user)) {
             others = true;
             continue;
         }
         edit->narrowed = true;
         if (!guest)
-            json_array_remove(grants, i);
+            ARRAY_REMOVE(edit->graph->grants, grant);
         else if (leaving)
-            json_object_del(guests, user);
-        else /* they still have the key */
-            json_object_set(guests, user, json_false());
+            ARRAY_REMOVE(grant->guests, guest);
+        else
+            guest->admitted = false;
     }
     if (edit->narrowed) {
-        edit->event = event_new("share.remove", target);
+        edit->event = event_about("share.remove", target);
         return true;
     }
     if (others)
-        return refuse(fault, FAULT(FAULT_DENIED, "Only the owner, or whoever made a grant, can "
-                                                 "remove it."));
-    const char *group =
-        record_string(json_object_get(json_object_get(edit->reach, user), "grant"), "group");
-    if (*group)
-        return refuse(
-            fault, FAULT(FAULT_INVALID, "%s has access as a member of the group %s.", name, group));
-    return refuse(fault, FAULT(FAULT_NOT_FOUND, "The gadget is not shared with %s%s%s.", name,
-                               record_string(target, "group"),
-                               json_object_get(target, "link") ? "that link" : ""));
+        return REFUSE(fault, FAULT_DENIED,
+                      "Only the owner, or whoever made a grant, can remove it.");
+    return explain_no_grant(edit, &target, fault);
 }
 
 bool edit_remove(struct edit *edit, struct fault *fault)
@@ -154,51 +149,43 @@ bool edit_remove(struct edit *edit, struct fault *fault)
 
 bool edit_leave(struct edit *edit, struct fault *fault)
 {
-    if (!role_before(edit, edit->user))
-        return refuse(fault, &fault_no_gadget);
-    json_t *self = json_pack("{ssss}", "user", edit->user, "name", edit->name);
-    bool ok = remove_target(edit, self, fault);
-    json_decref(self);
-    return ok;
+    if (!reach_role(edit->reach, edit->user))
+        return REFUSE_AS(fault, &fault_no_gadget);
+    return remove_target(edit, (struct edit_input){ .user = edit->user, .name = edit->name },
+                         fault);
 }
 
 bool edit_redeem(struct edit *edit, struct fault *fault)
 {
-    json_t *link;
-    for (size_t i = 0; (link = json_array_get(part(edit, "grants"), i)); i++)
-        if (json_equal(json_object_get(link, "hash"), json_object_get(edit->input, "hash")))
-            break;
-    enum role maker = role_before(edit, record_string(link, "by"));
-    if (!maker)
-        return refuse(fault, &fault_no_link);
+    struct grant *link = ARRAY_FIND(edit->graph->grants, hash, edit->input.hash);
+    if (!link || !reach_role(edit->reach, link->by))
+        return REFUSE_AS(fault, &fault_no_link);
     /* Opening it again, or trying one's own link, costs no use. */
-    if (role_before(edit, edit->user) >= (maker < role_of(link) ? maker : role_of(link)))
+    if (reach_role(edit->reach, edit->user) >=
+        role_lower(reach_role(edit->reach, link->by), link->role))
         return true;
-
-    json_t *guests = json_object_get(link, "guests");
-    int64_t expires = record_integer(link, "expires"), uses = record_integer(link, "uses"),
-            used = record_integer(link, "used");
-    if (json_is_false(json_object_get(guests, edit->user)))
-        return refuse(fault, &fault_no_link);
-    if (expires && expires <= edit->now)
-        return refuse(fault, FAULT(FAULT_DENIED, "This share link has expired."));
-    if (uses && used >= uses)
-        return refuse(fault, FAULT(FAULT_DENIED, "This share link has been used up."));
+    const struct guest *guest = ARRAY_FIND(link->guests, user, edit->user);
+    if (guest && !guest->admitted)
+        return REFUSE_AS(fault, &fault_no_link);
+    if (link->expires && link->expires <= edit->now)
+        return REFUSE(fault, FAULT_DENIED, "This share link has expired.");
+    if (link->uses && link->used >= link->uses)
+        return REFUSE(fault, FAULT_DENIED, "This share link has been used up.");
     if (!allows_sharing(edit, fault))
         return false;
-    json_object_set_new(link, "used", json_integer(used + 1));
-    json_object_set(guests, edit->user, json_true());
-    add_person(edit, edit->user, edit->name);
-    edit->event = event_new("share.redeem", link);
+    link->used++;
+    set_guest(link, edit->user, true);
+    graph_add_person(edit->graph, edit->user, edit->name);
+    edit->event = event_about("share.redeem", target_of(link));
     return true;
 }
 
 bool edit_enter(struct edit *edit, struct fault *fault)
 {
-    const json_t *grant = json_object_get(json_object_get(edit->reach, edit->user), "grant");
-    if (grant && !json_object_get(part(edit, "people"), edit->user)) {
-        add_person(edit, edit->user, edit->name);
-        edit->event = event_new("share.enter", grant);
+    const struct reached *reached = reach_find(edit->reach, edit->user);
+    if (reached && reached->grant && !graph_person(edit->graph, edit->user)) {
+        graph_add_person(edit->graph, edit->user, edit->name);
+        edit->event = event_about("share.enter", target_of(reached->grant));
     }
     return true;
 }
@@ -206,97 +193,89 @@ bool edit_enter(struct edit *edit, struct fault *fault)
 /* The new owner takes over the old one's grants, so that the collaborators stay. */
 bool edit_transfer(struct edit *edit, struct fault *fault)
 {
-    json_t *record = part(edit, "record"), *kept = json_array(), *grant;
-    const char *from = record_string(edit->input, "from"), *to = record_string(edit->input, "user");
-    if (!has(record, "owner", from) || !allows_sharing(edit, fault)) {
-        json_decref(kept);
-        return !has(record, "owner", from);
+    struct graph *graph = edit->graph;
+    struct gadget *gadget = graph->gadget;
+    const char *from = edit->input.from, *to = edit->input.user;
+    if (!text_equal(gadget->owner, from))
+        return true;
+    if (!allows_sharing(edit, fault))
+        return false;
+    struct grants kept = { 0 };
+    FOR_EACH (grant, graph->grants) {
+        ARRAY_REMOVE(grant->guests, ARRAY_FIND(grant->guests, user, to));
+        if (text_equal(grant->by, from) && grant->link)
+            set_guest(grant, from, false);
+        if (text_equal(grant->by, from))
+            grant->by = to;
+        struct grant *twin =
+            text_equal(grant->by, to) ? find_grant(&kept, to, target_of(grant)) : NULL;
+        if (twin && grant->role > twin->role)
+            twin->role = grant->role;
+        else if (!twin && !text_equal(grant->user, to))
+            ARRAY_ADD(graph->pool, kept, grant);
     }
-    size_t i;
-    json_array_foreach (part(edit, "grants"), i, grant) {
-        json_t *guests = json_object_get(grant, "guests");
-        json_object_del(guests, to);
-        if (has(grant, "by", from)) {
-            json_object_set_new(grant, "by", json_string(to));
-            json_object_set(guests, from, json_false());
-        }
-        json_t *twin = has(grant, "by", to) ? find_grant(kept, to, grant) : NULL;
-        if (twin && role_of(grant) > role_of(twin))
-            json_object_set(twin, "role", json_object_get(grant, "role"));
-        else if (!twin && !has(grant, "user", to))
-            json_array_append(kept, grant);
-    }
-    json_object_set_new(edit->graph, "grants", kept);
-    json_object_del(part(edit, "people"), to);
-    json_object_set_new(part(edit, "people"), from,
-                        json_pack("{ssss}", "name", record_string(record, "ownerName"), "role",
-                                  role_name(ROLE_OWNER)));
-    edit->event = event_new("gadget.transfer", edit->input);
-    json_object_set(edit->event, "from", json_object_get(record, "ownerName"));
-    json_object_set(record, "owner", json_object_get(edit->input, "user"));
-    json_object_set(record, "ownerName", json_object_get(edit->input, "name"));
+    graph->grants = kept;
+    graph_remove_person(graph, to);
+    graph_add_person(graph, from, gadget->owner_name)->role = ROLE_OWNER;
+    edit->event = event_about("gadget.transfer", edit->input);
+    edit->event.from = gadget->owner_name;
+    gadget->owner = to;
+    gadget->owner_name = edit->input.name;
     edit->narrowed = true;
     return true;
 }
 
-static json_t *named_by_grants(const json_t *graph)
+static struct index *named_by_grants(const struct graph *graph)
 {
-    json_t *named = json_object(), *grant, *admitted;
-    const char *user;
-    size_t i;
-    json_array_foreach (json_object_get(graph, "grants"), i, grant) {
-        json_object_set(named, record_string(grant, "by"), json_true());
-        json_object_set(named, record_string(grant, "user"), json_true());
-        json_object_foreach (json_object_get(grant, "guests"), user, admitted)
-            if (json_is_true(admitted))
-                json_object_set(named, user, admitted);
+    struct index *named = index_new(graph->pool);
+    FOR_EACH (grant, graph->grants) {
+        index_put(named, grant->by, grant);
+        if (grant->user)
+            index_put(named, grant->user, grant);
+        FOR_EACH (guest, grant->guests)
+            if (guest->admitted)
+                index_put(named, guest->user, grant);
     }
     return named;
 }
 
-bool graph_settle(json_t *graph, const json_t *reach, json_t *lost)
+bool graph_settle(const struct reach *reach, struct texts *lost)
 {
-    json_t *people = json_object_get(graph, "people"), *named = named_by_grants(graph), *person;
+    struct graph *graph = reach->graph;
+    struct index *named = named_by_grants(graph);
+    struct people people = ARRAY_COPY(graph->pool, graph->people);
     bool changed = false;
-    const char *user;
-    void *next;
-    json_object_foreach_safe(people, next, user, person)
-    {
-        enum role role = role_of(json_object_get(reach, user));
-        changed |= role != role_of(person);
-        if (role) {
-            json_object_set_new(person, "role", json_string(role_name(role)));
-            continue;
-        }
-        if (json_object_del(person, "role") == 0)
-            json_object_set(lost, user, json_object_get(person, "name"));
-        if (!json_object_get(named, user))
-            json_object_del(people, user);
+    FOR_EACH (person, people) {
+        enum role role = reach_role(reach, person->user);
+        changed |= role != person->role;
+        if (person->role && !role)
+            ARRAY_ADD(graph->pool, *lost, person->user);
+        person->role = role;
+        if (!role && !index_get(named, person->user))
+            graph_remove_person(graph, person->user);
     }
-    json_decref(named);
     return changed;
 }
 
-bool graph_fits(const json_t *graph, struct fault *fault)
+bool graph_fits(const struct graph *graph, struct fault *fault)
 {
-    const json_t *grants = json_object_get(graph, "grants"), *grant;
-    size_t i, groups = 0, guests = 0;
-    json_array_foreach (grants, i, grant) {
-        groups += json_object_get(grant, "group") != NULL;
-        guests += json_object_size(json_object_get(grant, "guests"));
+    size_t groups = 0, guests = 0;
+    FOR_EACH (grant, graph->grants) {
+        groups += grant->group != NULL;
+        guests += grant->guests.count;
     }
     const struct {
         size_t count, max;
         const char *what;
     } limits[] = {
-        { json_array_size(grants), GRANTS_MAX, "grants and links" },
+        { graph->grants.count, GRANTS_MAX, "grants and links" },
         { groups, GROUP_GRANTS_MAX, "grants to groups" },
         { guests, GUESTS_MAX, "guests of its links" },
-        { json_object_size(json_object_get(graph, "people")), PEOPLE_MAX, "collaborators" },
+        { graph->people.count, PEOPLE_MAX, "collaborators" },
     };
-    for (i = 0; i < COUNT_OF(limits); i++)
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
         if (limits[i].count > limits[i].max)
-            return refuse(fault, FAULT(FAULT_LIMIT, "A gadget can have at most %zu %s.",
-                                       limits[i].max, limits[i].what));
+            return REFUSE(fault, FAULT_LIMIT, "A gadget can have at most %zu %s.", limits[i].max,
+                          limits[i].what);
     return true;
 }

@@ -3,7 +3,6 @@
 #include "base/protocol.h"
 #include "kernel/sharing/openings.h"
 #include "kernel/sharing/sharing.h"
-#include "store/redis/query.h"
 
 static struct list held = LIST_OF(held);
 
@@ -22,23 +21,24 @@ static void pass_time(struct pass *pass, int64_t expiry)
         timer_stop(&pass->expiry);
 }
 
-void pass_hold(struct pass *pass, struct principal *who, const json_t *record, pass_ended_fn *ended)
+void pass_hold(struct pass *pass, struct principal *who, const struct access *access,
+               pass_ended_fn *ended)
 {
-    *pass = (struct pass){ .role = role_of(record), .who = principal_ref(who), .ended = ended };
-    id_copy(pass->gadget, record_string(record, "id"));
-    id_copy(pass->agent_link, record_string(record, "agentLink"));
-    link_hold(pass->agent_link);
-    list_append(&held, &pass->link);
-    pass_time(pass, record_integer(record, "roleExpires"));
+    *pass = (struct pass){ .role = access->role, .who = principal_ref(who), .ended = ended };
+    id_copy(pass->gadget, access->gadget->id);
+    id_copy(pass->opening, or_empty(access->opening));
+    opening_hold(pass->opening);
+    list_append(&held, &pass->place);
+    pass_time(pass, access->expires);
 }
 
 void pass_release(struct pass *pass)
 {
     if (!pass->who)
         return;
-    list_remove(&pass->link);
+    list_remove(&pass->place);
     timer_stop(&pass->expiry);
-    link_release(pass->agent_link);
+    opening_release(pass->opening);
     principal_unref(pass->who);
     pass->who = NULL;
 }
@@ -48,25 +48,24 @@ void passes_end(const char *gadget, bool (*chosen)(const struct pass *pass, cons
 {
     /* Ending one may release any number of others. */
     struct list doomed = LIST_OF(doomed);
-    for (struct list *link = held.next, *next; link != &held; link = next) {
-        const struct pass *pass = CONTAINER_OF(link, struct pass, link);
-        next = link->next;
+    for (struct list *place = held.next, *next; place != &held; place = next) {
+        const struct pass *pass = CONTAINER_OF(place, struct pass, place);
+        next = place->next;
         if ((!gadget || strcmp(pass->gadget, gadget) == 0) && chosen(pass, arg)) {
-            list_remove(link);
-            list_append(&doomed, link);
+            list_remove(place);
+            list_append(&doomed, place);
         }
     }
-    for (struct list *link; (link = list_shift(&doomed));) {
-        struct pass *pass = CONTAINER_OF(link, struct pass, link);
+    for (struct list *place; (place = list_shift(&doomed));) {
+        struct pass *pass = CONTAINER_OF(place, struct pass, place);
         pass_release(pass);
         pass->ended(pass, code, reason);
     }
 }
 
-static enum role role_now(const struct pass *pass, const json_t *reach)
+static enum role role_now(const struct pass *pass, const struct reach *reach)
 {
-    return pass->who->kind == PRINCIPAL_OPERATOR ? ROLE_OWNER
-                                                 : role_of(json_object_get(reach, pass->who->user));
+    return pass->who->kind == PRINCIPAL_OPERATOR ? ROLE_OWNER : reach_role(reach, pass->who->user);
 }
 
 static bool is_cut_off(const struct pass *pass, const void *reach)
@@ -79,14 +78,14 @@ static bool is_lowered(const struct pass *pass, const void *reach)
     return role_now(pass, reach) < pass->role;
 }
 
-void passes_judge(const char *gadget, const json_t *reach, int64_t expiry)
+void passes_judge(const char *gadget, const struct reach *reach, int64_t expiry)
 {
     passes_end(gadget, is_cut_off, reach, CLOSE_ACCESS_REMOVED,
                "Your access to this gadget has ended.");
     passes_end(gadget, is_lowered, reach, CLOSE_ACCESS_REMOVED,
                "Your role in this gadget has been lowered. Open it again.");
-    for (struct list *link = held.next; link != &held; link = link->next) {
-        struct pass *pass = CONTAINER_OF(link, struct pass, link);
+    for (struct list *place = held.next; place != &held; place = place->next) {
+        struct pass *pass = CONTAINER_OF(place, struct pass, place);
         if (strcmp(pass->gadget, gadget) == 0)
             pass_time(pass, expiry);
     }
@@ -95,8 +94,8 @@ void passes_judge(const char *gadget, const json_t *reach, int64_t expiry)
 json_t *passes_list(const char *gadget, bool owners_too)
 {
     json_t *gadgets = json_object();
-    for (struct list *link = held.next; link != &held; link = link->next) {
-        const struct pass *pass = CONTAINER_OF(link, struct pass, link);
+    for (struct list *place = held.next; place != &held; place = place->next) {
+        const struct pass *pass = CONTAINER_OF(place, struct pass, place);
         if ((owners_too || pass->role != ROLE_OWNER) &&
             (!gadget || strcmp(pass->gadget, gadget) == 0))
             json_object_set(gadgets, pass->gadget, json_true());

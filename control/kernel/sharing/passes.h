@@ -6,7 +6,7 @@
 #ifndef COS_KERNEL_SHARING_PASSES_H
 #define COS_KERNEL_SHARING_PASSES_H
 
-#include "kernel/core/principal.h"
+#include "kernel/sharing/access.h"
 #include "kernel/sharing/graph.h"
 #include "loop/loop.h"
 
@@ -19,17 +19,16 @@ typedef void pass_ended_fn(struct pass *pass, uint16_t code, const char *reason)
 struct pass {
     char gadget[ID_SIZE];
     enum role role;
-    struct principal *who;    /* NULL unless it is held */
-    bool blind;               /* it shows nothing by itself, so its holder needs no verifying */
-    char agent_link[ID_SIZE]; /* an agent's (kernel/sharing/openings.h), which it holds; or empty */
+    struct principal *who; /* NULL unless it is held */
+    bool blind;            /* it shows nothing by itself, so its holder needs no verifying */
+    char opening[ID_SIZE]; /* an agent's (kernel/sharing/openings.h), which it holds; or empty */
 
-    struct list link;
+    struct list place;
     struct timer expiry;
     pass_ended_fn *ended;
 };
 
-/* `record` is what gadget_open() gave. */
-void pass_hold(struct pass *pass, struct principal *who, const json_t *record,
+void pass_hold(struct pass *pass, struct principal *who, const struct access *access,
                pass_ended_fn *ended);
 
 /* Harmless on one that is not held. `gadget` and `role` stay. */
@@ -40,8 +39,8 @@ void pass_release(struct pass *pass);
 void passes_end(const char *gadget, bool (*chosen)(const struct pass *pass, const void *arg),
                 const void *arg, uint16_t code, const char *reason);
 
-/* Ends those that have more than `reach` (graph_reach()) gives, and times the rest to `expiry`. */
-void passes_judge(const char *gadget, const json_t *reach, int64_t expiry);
+/* Ends those that have more than `reach`  gives, and times the rest to `expiry`. */
+void passes_judge(const char *gadget, const struct reach *reach, int64_t expiry);
 
 /* A new {GADGET: true} of those to which passes are held: of all gadgets, or just of this one. */
 json_t *passes_list(const char *gadget, bool owners_too);

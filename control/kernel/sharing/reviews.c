@@ -40,11 +40,11 @@ static void walked(void *arg, const struct fault *fault, json_t *value)
         store_remove_review(record_string(current, "id"), removed, NULL);
 }
 
-static bool visit(void *arg, const json_t *record, value_cb *next, void *walk)
+static bool visit(void *arg, const struct gadget *gadget, value_cb *next, void *walk)
 {
-    if (!json_object_get(record, "shared"))
+    if (!gadget->shared)
         return false;
-    sharing_review(record_string(record, "id"), next, walk);
+    sharing_review(gadget->id, next, walk);
     return true;
 }
 

@@ -7,135 +7,99 @@
 #include "kernel/core/kernel.h"
 #include "kernel/sharing/access.h"
 #include "kernel/sharing/passes.h"
+#include "loop/waiters.h"
 #include "store/gadgets/shares.h"
 #include "store/nodes/recall.h"
 
 #define CHECK_AGAIN "Your access to this gadget has to be checked again."
 
-struct roster {
-    value_cb *done;
-    void *arg;
-};
-
-static void roster_got_graph(void *arg, const struct fault *fault, json_t *graph)
+static void roster_got_graph(void *op, const struct fault *fault, struct graph *graph)
 {
-    struct roster *roster = arg;
-    json_t *users = json_object(), *reach = fault ? NULL : graph_reach(graph), *each;
-    const json_t *standings = json_object_get(graph, "standings");
-    const char *user;
-    json_object_foreach (reach, user, each)
-        if (!json_object_get(json_object_get(standings, user), "suspended"))
-            json_object_set_new(users, user,
-                                json_pack("{ssss}", "name", graph_name(graph, user), "role",
-                                          record_string(each, "role")));
-    json_t *result =
-        json_pack("{sO*so}", "record", json_object_get(graph, "record"), "users", users);
-    roster->done(roster->arg, fault, fault ? NULL : result);
-    json_decref(result);
-    json_decref(reach);
-    free(roster);
+    struct reach *reach = fault ? NULL : graph_reach(graph);
+    const struct standing *owner =
+        reach ? ARRAY_FIND(graph->standings, user, graph->gadget->owner) : NULL;
+    if (owner && owner->suspended) {
+        ARRAY_REMOVE(reach->all, reach->all.at[0]);
+        index_put(reach->by_user, owner->user, NULL);
+    }
+    reach_op_finish(op, fault, reach);
 }
 
-void sharing_roster(const char *gadget, value_cb *done, void *arg)
+void sharing_roster(const char *gadget, reach_cb *done, void *arg)
 {
-    struct roster *roster = xmalloc(sizeof *roster);
-    *roster = (struct roster){ done, arg };
-    shares_load(gadget, NULL, roster_got_graph, roster);
+    shares_load(gadget, NULL, roster_got_graph, reach_op_new(sizeof(struct op), done, arg));
 }
 
 struct change {
-    struct list link;
+    OP_HEADER;
     char gadget[ID_SIZE];
     struct principal *who; /* NULL for a review, and so is `edit` */
     edit_fn *edit;
-    json_t *input;
+    struct edit_input input;
     enum edit_mode mode;
     bool started;
-    value_cb *done;
-    void *arg;
+    struct op *answer; /* which may also wait for a recall, while the next change runs */
 
     /* From the last attempt. */
-    json_t *reach, *lost, *result;
+    struct reach *reach;
+    struct texts lost;
+    json_t *result;
     bool narrowed;
 };
+
+static void change_start(void *arg);
 
 /*
  * One gadget's changes run one at a time, so that a crowd at one link does not use up its attempts,
  * and passes are judged in the order of the changes. Each is a call, or a gadget's one next review.
  */
-static struct list changes = LIST_OF(changes);
+static struct waiters changes = { .start = change_start };
 
-static void change_forget_attempt(struct change *change)
+static json_t *affected_between(const struct reach *before, const struct reach *after)
 {
-    json_decref(change->reach);
-    json_decref(change->lost);
-    json_decref(change->result);
-    change->reach = change->lost = change->result = NULL;
-}
-
-static json_t *affected_between(const json_t *graph, json_t *before, const json_t *after)
-{
-    json_t *affected = json_array(), *each;
-    const char *user;
-    json_object_foreach (before, user, each) {
-        enum role role = role_of(json_object_get(after, user));
-        if (role < role_of(each) && *graph_name(graph, user))
-            json_array_append_new(affected,
-                                  json_pack("{ssssss?}", "user", graph_name(graph, user), "from",
-                                            role_name(role_of(each)), "to", role_name(role)));
+    json_t *affected = json_array();
+    FOR_EACH (was, before->all) {
+        enum role role = reach_role(after, was->user);
+        if (role < was->role && *was->name)
+            json_array_append_new(affected, json_pack("{ssssss?}", "user", was->name, "from",
+                                                      role_name(was->role), "to", role_name(role)));
     }
     return affected;
 }
 
-static json_t *entry_of(const struct change *change, json_t *event)
+static bool change_decide(struct graph *graph, void *arg, json_t **entry, struct fault *fault)
 {
-    json_t *entry = audit_entry(event ? change->who : NULL, "share.review", change->gadget);
-    json_object_update(entry, event);
-    if (json_object_size(change->lost))
-        json_object_set_new(entry, "cutOff",
-                            json_integer((json_int_t)json_object_size(change->lost)));
-    return entry;
-}
-
-static json_t *change_decide(json_t *graph, void *arg, struct fault *fault)
-{
-    struct change *change = arg;
-    change_forget_attempt(change);
-    const struct principal *who = change->who;
-    const json_t *record = json_object_get(graph, "record");
-    json_t *before = graph_reach(graph), *entries = NULL;
+    struct change *op = arg;
+    const struct principal *who = op->who;
     bool as_owner = !who || who->kind == PRINCIPAL_OPERATOR;
     struct edit edit = { .graph = graph,
-                         .reach = before,
-                         .user = as_owner ? record_string(record, "owner") : who->user,
-                         .name = as_owner ? record_string(record, "ownerName") : who->name,
-                         .input = change->input,
+                         .reach = graph_reach(graph),
+                         .user = as_owner ? graph->gadget->owner : who->user,
+                         .name = as_owner ? graph->gadget->owner_name : who->name,
+                         .input = op->input,
                          .now = clock_now() };
-    if (change->edit && !change->edit(&edit, fault))
-        goto done;
-
-    json_t *reach = graph_reach(graph), *lost = json_object();
-    enum role left = role_of(json_object_get(reach, record_string(change->input, "user")));
-    change->result = json_pack("{soss?sb}", "affected", affected_between(graph, before, reach),
-                               "role", role_name(left), "changed", edit.event != NULL);
-    bool moved = graph_settle(graph, reach, lost);
-    if (edit.event && !edit.narrowed && !graph_fits(graph, fault))
-        goto settled;
-    entries = json_array();
-    if (change->mode == EDIT_PREVIEW)
-        goto settled;
-    change->reach = json_incref(reach);
-    change->lost = json_incref(lost);
-    change->narrowed = edit.narrowed || json_object_size(lost);
-    if (edit.event || moved)
-        json_array_append_new(entries, entry_of(change, edit.event));
-settled:
-    json_decref(reach);
-    json_decref(lost);
-done:
-    json_decref(edit.event);
-    json_decref(before);
-    return entries;
+    op->reach = NULL;
+    op->lost = (struct texts){ 0 };
+    if (op->edit && !op->edit(&edit, fault))
+        return false;
+    struct reach *reach = graph_reach(graph);
+    bool changed = edit.event.name != NULL;
+    op->result = pool_take(
+        op->pool, json_pack("{soss?sb}", "affected", affected_between(edit.reach, reach), "role",
+                            role_name(reach_role(reach, op->input.user)), "changed", changed));
+    bool moved = graph_settle(reach, &op->lost);
+    if (changed && !edit.narrowed && !graph_fits(graph, fault))
+        return false;
+    if (op->mode == EDIT_PREVIEW)
+        return true;
+    op->reach = reach;
+    op->narrowed = edit.narrowed || op->lost.count;
+    edit.event.name = changed ? edit.event.name : "share.review";
+    edit.event.gadget = op->gadget;
+    edit.event.cut_off = (int64_t)op->lost.count;
+    if (changed || moved)
+        *entry = audit_entry(graph->pool, changed ? who : NULL, edit.event);
+    return true;
 }
 
 static bool is_anyone(const struct pass *pass, const void *arg)
@@ -148,84 +112,61 @@ static bool is_collaborator(const struct pass *pass, const void *arg)
     return pass->role != ROLE_OWNER;
 }
 
-static struct change *change_find(const char *gadget, bool review_to_come)
+static void change_finish(void *arg, const struct fault *fault, struct graph *graph)
 {
-    for (struct list *link = changes.next; link != &changes; link = link->next) {
-        struct change *change = CONTAINER_OF(link, struct change, link);
-        if (strcmp(change->gadget, gadget) == 0 &&
-            !(review_to_come && (change->started || change->edit)))
-            return change;
-    }
-    return NULL;
-}
-
-static void change_start_next(const char *gadget);
-
-static void change_finish(void *arg, const struct fault *fault, json_t *graph)
-{
-    struct change *change = arg;
-    if (change->narrowed)
-        access_doubt(change->gadget);
-    if (!fault && change->reach) {
-        passes_judge(change->gadget, change->reach, graph_expiry(graph));
-        if (json_object_size(change->lost) && kernel.access_lost)
-            kernel.access_lost(change->gadget, change->lost, change->edit != NULL);
-    } else if (fault && (change->narrowed || !change->edit)) {
+    struct change *op = arg;
+    if (op->narrowed)
+        access_doubt(op->gadget);
+    if (!fault && op->reach) {
+        passes_judge(op->gadget, op->reach, graph_expiry(graph));
+        if (op->lost.count && kernel.access_lost)
+            kernel.access_lost(op->gadget, &op->lost, op->edit != NULL);
+    } else if (fault && (op->narrowed || !op->edit)) {
         /* Nobody knows what the graph now says. Those who still have access will reconnect. */
-        passes_end(change->gadget, change->edit == edit_transfer ? is_anyone : is_collaborator,
-                   NULL, CLOSE_RESTART, CHECK_AGAIN);
+        passes_end(op->gadget, op->edit == edit_transfer ? is_anyone : is_collaborator, NULL,
+                   CLOSE_RESTART, CHECK_AGAIN);
     }
-    list_remove(&change->link);
-    change_start_next(change->gadget);
-    json_t *result = fault ? NULL : change->result;
+    json_t *result = pool_share(op->answer->pool, op->result);
     /* A removal that finds nothing may be the retry of one whose recall was not waited for. */
-    bool removes = change->edit == edit_remove && change->mode == EDIT_COMMIT && !fault;
-    if (removes || (change->edit && change->narrowed))
-        recall(RECALL_SHARING, json_pack("{ss}", "gadget", change->gadget), fault, result,
-               change->done, change->arg);
-    else if (change->done)
-        change->done(change->arg, fault, result);
-    change_forget_attempt(change);
-    principal_unref(change->who);
-    json_decref(change->input);
-    free(change);
+    bool removes = op->edit == edit_remove && op->mode == EDIT_COMMIT && !fault;
+    if (removes || (op->edit && op->narrowed))
+        recall(RECALL_SHARING, json_pack("{ss}", "gadget", op->gadget), fault, result,
+               value_op_finish, op->answer);
+    else
+        value_op_finish(op->answer, fault, result);
+    op_end(op, NULL);
 }
 
-static void change_start_next(const char *gadget)
+/* One who asks about somebody else is the owner, or among the people already. */
+static void change_start(void *arg)
 {
-    struct change *change = change_find(gadget, false);
-    if (!change || change->started)
-        return;
-    change->started = true;
-    /* One who asks about somebody else is the owner, or among the people already. */
-    json_t *visitor = NULL;
-    if (json_object_get(change->input, "user"))
-        visitor = json_incref(change->input);
-    else if (change->who)
-        visitor = json_pack("{ssss}", "user", change->who->user, "name", change->who->name);
-    shares_change(gadget, visitor, change_decide, change_finish, change);
-    json_decref(visitor);
+    struct change *op = arg;
+    struct user visitor = { .id = op->input.user, .name = op->input.name };
+    if (!visitor.id && op->who)
+        visitor = (struct user){ .id = op->who->user, .name = op->who->name };
+    op->started = true;
+    shares_change(op->gadget, &visitor, change_decide, change_finish, op);
 }
 
-void sharing_edit(struct principal *who, const char *gadget, edit_fn *edit, json_t *input,
-                  enum edit_mode mode, value_cb *done, void *arg)
+void sharing_edit(struct principal *who, const char *gadget, edit_fn *edit,
+                  const struct edit_input *input, enum edit_mode mode, value_cb *done, void *arg)
 {
-    struct change *change = xmalloc(sizeof *change);
-    *change = (struct change){ .who = principal_ref(who),
-                               .edit = edit,
-                               .input = input,
-                               .mode = mode,
-                               .done = done,
-                               .arg = arg };
-    id_copy(change->gadget, gadget);
-    list_append(&changes, &change->link);
-    change_start_next(gadget);
+    struct change *op = value_op_new(sizeof *op, NULL, NULL);
+    op->answer = value_op_new(sizeof *op->answer, done, arg);
+    op->who = principal_keep(op->pool, who);
+    op->edit = edit;
+    op->input = *input;
+    op->mode = mode;
+    id_copy(op->gadget, gadget);
+    waiters_join(&changes, gadget, op);
 }
 
 void sharing_review(const char *gadget, value_cb *done, void *arg)
 {
-    if (done || !change_find(gadget, true))
-        sharing_edit(NULL, gadget, NULL, NULL, EDIT_COMMIT, done, arg);
+    for (struct change *op = NULL; !done && (op = waiters_next(&changes, gadget, op));)
+        if (!op->started && !op->edit)
+            return;
+    sharing_edit(NULL, gadget, NULL, &(struct edit_input){ 0 }, EDIT_COMMIT, done, arg);
 }
 
 /* A review that fails has ended the collaborators' passes, but the owner may have changed too. */

@@ -10,24 +10,26 @@
 #include "kernel/core/principal.h"
 #include "kernel/sharing/edits.h"
 
+OP_RESULT(reach, struct reach);
+
 /*
- * Gives {record, users: {ID: {name, role}}}: all who have access now, the owner too unless they are
+ * Gives all who have access now, the owner too unless they are
  * suspended. A member of a group is among them from before their first gadget_open() answers.
  *
- * To act on it in a transaction, watch the gadget's record and compare its `sharesVersion`. The
- * record has `shared` exactly while there is any grant or link. Once it has `sharingProhibited`, no
- * grant, link or guest is added, and the gadget cannot be transferred.
+ * To act on it in a transaction, watch the gadget's record and compare its `shares_version`. The
+ * record has `shared` exactly while there is any grant or link. Once it has `sharing_prohibited`,
+ * no grant, link or guest is added, and the gadget cannot be transferred.
  */
-void sharing_roster(const char *gadget, value_cb *done, void *arg);
+void sharing_roster(const char *gadget, reach_cb *done, void *arg);
 
 enum edit_mode { EDIT_COMMIT, EDIT_PREVIEW };
 
 /*
- * Takes `input`, which may be NULL. Gives {affected: [{user, from, to}], role, changed}: who is
- * lowered or cut off, and what the input's `user` is left with. Never calls back before it returns.
+ * Gives the API's {affected: [{user, from, to}], role, changed}: who is
+ * lowered or cut off, and what the input's `user` is left with.
  */
-void sharing_edit(struct principal *who, const char *gadget, edit_fn *edit, json_t *input,
-                  enum edit_mode mode, value_cb *done, void *arg);
+void sharing_edit(struct principal *who, const char *gadget, edit_fn *edit,
+                  const struct edit_input *input, enum edit_mode mode, value_cb *done, void *arg);
 
 /* Acts on the standings that have changed since the graph last did. `done` may be NULL. */
 void sharing_review(const char *gadget, value_cb *done, void *arg);

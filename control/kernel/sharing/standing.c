@@ -36,61 +36,59 @@ json_t *group_name(struct span name, struct fault *fault)
 
 struct sighting {
     OP_HEADER;
-    json_t *groups, *known;
+    struct standing *now, *known;
     struct user *user;
     bool unread; /* `known` could not be read */
 };
 
-static void sighting_stored(void *arg, const struct fault *fault, json_t *old)
+static void sighting_stored(void *arg, const struct fault *fault, struct standing *old)
 {
-    struct sighting *sighting = arg;
+    struct sighting *op = arg;
     bool fell = fault != NULL;
     const char *name;
     const json_t *each;
-    json_object_foreach (json_object_get(old, "groups"), name, each)
-        fell |= !json_object_get(sighting->groups, name);
+    json_object_foreach (old ? old->groups : NULL, name, each)
+        fell |= !standing_has_group(op->now, name);
     if (fell) {
         standing_fell();
         recall(RECALL_STANDING, NULL, NULL, NULL, NULL, NULL);
     }
     reviews_wake();
-    user_op_finish(sighting, fault, sighting->user);
+    user_op_finish(op, fault, op->user);
 }
 
-static void sighting_got_groups(void *arg, const struct fault *fault, json_t *known)
+static void sighting_got_groups(void *arg, const struct fault *fault, struct standing *known)
 {
-    struct sighting *sighting = arg;
-    sighting->known = pool_share(sighting->pool, known);
-    sighting->unread = fault != NULL;
+    struct sighting *op = arg;
+    op->known = KEEP(op, known);
+    op->unread = fault != NULL;
 }
 
 static void sighting_got_user(void *arg, const struct fault *fault, struct user *user)
 {
-    struct sighting *sighting = arg;
-    sighting->user = KEEP(sighting, user);
-    int64_t lifetime = (int64_t)kernel.group_lifetime_ms, expires = clock_now() + lifetime;
-    const json_t *known = sighting->known;
-    bool same = known ? json_equal(json_object_get(known, "groups"), sighting->groups)
-                      : !sighting->unread && !json_object_size(sighting->groups);
+    struct sighting *op = arg;
+    struct standing *now = op->now, *known = op->known;
+    int64_t lifetime = (int64_t)kernel.group_lifetime_ms;
+    op->user = KEEP(op, user);
+    now->expires = clock_now() + lifetime;
+    bool none = !json_object_size(now->groups);
+    bool same = known ? json_equal(known->groups, now->groups) : !op->unread && none;
     bool fresh =
-        !json_object_size(sighting->groups) ||
-        llabs(expires - record_integer(known, "expires")) < lifetime / RENEWALS_PER_LIFETIME;
+        none || (known && llabs(now->expires - known->expires) < lifetime / RENEWALS_PER_LIFETIME);
     if (fault || (same && fresh)) {
-        user_op_finish(sighting, fault, sighting->user);
+        user_op_finish(op, fault, user);
         return;
     }
-    json_t *entry = same ? NULL : audit_entry(NULL, "user.groups", NULL), *names = json_array();
+    struct event event = { .name = "user.groups",
+                           .target = user->name,
+                           .groups = pool_take(op->pool, json_array()) };
     const char *name;
     const json_t *each;
-    json_object_foreach (sighting->groups, name, each)
-        json_array_append_new(names, json_string(name));
-    json_object_set_new(entry, "target", json_string(user->name));
-    json_object_set_new(entry, "groups", names);
-    json_t *groups =
-        json_pack("{sOsI}", "groups", sighting->groups, "expires", (json_int_t)expires);
-    store_set_groups(user, groups, entry, sighting_stored, sighting);
-    json_decref(groups);
-    json_decref(entry);
+    json_object_foreach (now->groups, name, each)
+        json_array_append_new(event.groups, json_string(name));
+    now->user = user->id;
+    now->name = user->name;
+    store_set_groups(now, same ? NULL : audit_entry(op->pool, NULL, event), sighting_stored, op);
 }
 
 /* A name that nobody could share with gives nothing, so it need not keep its member out. */
@@ -117,7 +115,8 @@ void standing_find_user(struct span name, struct span groups, user_cb *done, voi
     json_t *parsed = folded ? parse_groups(groups, &fault) : NULL;
     if (parsed) {
         struct sighting *sighting = user_op_new(sizeof *sighting, done, arg);
-        sighting->groups = pool_take(sighting->pool, parsed);
+        sighting->now =
+            RECORD_NEW(sighting->pool, standing, .groups = pool_take(sighting->pool, parsed));
         /* The two are answered in this order. */
         store_get_groups(folded, sighting_got_groups, sighting);
         user_find(name, sighting_got_user, sighting);
@@ -128,41 +127,32 @@ void standing_find_user(struct span name, struct span groups, user_cb *done, voi
 }
 
 struct suspension {
+    OP_HEADER;
     char user[ID_SIZE];
-    value_cb *done;
-    void *arg;
 };
 
 /* After a fault it may still have been stored. */
 static void suspension_stored(void *arg, const struct fault *fault, json_t *value)
 {
-    struct suspension *suspension = arg;
-    kernel.user_suspended(suspension->user);
+    struct suspension *op = arg;
+    kernel.user_suspended(op->user);
     standing_fell();
     reviews_wake();
-    recall(RECALL_STANDING, NULL, fault, NULL, suspension->done, suspension->arg);
-    free(suspension);
+    recall(RECALL_STANDING, NULL, fault, NULL, value_op_finish, op);
 }
 
 void standing_suspend(struct principal *who, const struct user *user, bool suspended,
                       value_cb *done, void *arg)
 {
-    const char *id = user->id;
-    if (suspended && (strcmp(id, who->user) == 0 || strcmp(user->name, USER_OPERATOR) == 0)) {
-        done(arg, FAULT(FAULT_INVALID, "You cannot suspend yourself, or the operator."), NULL);
-        return;
-    }
-    json_t *entry = audit_entry(who, suspended ? "user.suspend" : "user.restore", NULL);
-    json_object_set_new(entry, "target", json_string(user->name));
-    if (suspended) {
-        struct suspension *suspension = xmalloc(sizeof *suspension);
-        *suspension = (struct suspension){ .done = done, .arg = arg };
-        id_copy(suspension->user, id);
-        store_set_suspended(id, true, entry, suspension_stored, suspension);
-    } else {
-        store_set_suspended(id, false, entry, done, arg);
-    }
-    json_decref(entry);
+    struct suspension *op = value_op_new(sizeof *op, done, arg);
+    id_copy(op->user, user->id);
+    struct event event = { .name = suspended ? "user.suspend" : "user.restore",
+                           .target = user->name };
+    if (suspended && (text_equal(user->id, who->user) || text_equal(user->name, USER_OPERATOR)))
+        op_end(op, FAULT(FAULT_INVALID, "You cannot suspend yourself, or the operator."));
+    else
+        store_set_suspended(user->id, suspended, audit_entry(op->pool, who, event),
+                            suspended ? suspension_stored : value_op_finish, op);
 }
 
 static void recheck_refreshed(void *arg, const struct fault *fault, json_t *value)

@@ -1,52 +1,50 @@
 #include "kernel/sharing/walk.h"
 
-#include <stdlib.h>
-
-#include "store/gadgets/gadgets.h"
+#include "data/id.h"
 
 struct walk {
+    OP_HEADER;
     char user[ID_SIZE];
-    json_t *page;
-    size_t index;
+    struct gadget_page *page; /* whose pool it holds */
+    size_t next;
     visit_fn *visit;
-    value_cb *done;
-    void *arg;
 };
 
-static value_cb walk_got_page;
+static gadget_page_cb walk_got_page;
 
 static void walk_next(void *arg, const struct fault *fault, json_t *value)
 {
-    struct walk *walk = arg;
+    struct walk *op = arg;
     if (fault_is(fault, CAUSE_NO_GADGET))
         fault = NULL;
-    const json_t *records = json_object_get(walk->page, "gadgets");
-    while (!fault && walk->index < json_array_size(records))
-        if (walk->visit(walk->arg, json_array_get(records, walk->index++), walk_next, walk))
+    while (!fault && op->next < op->page->gadgets.count)
+        if (op->visit(op->op.arg, op->page->gadgets.at[op->next++], walk_next, op))
             return;
-    const char *cursor = record_string(walk->page, "cursor");
-    if (!fault && *cursor) {
-        store_list_gadgets(walk->user, NULL, span_of(cursor), walk_got_page, walk);
-        return;
-    }
-    walk->done(walk->arg, fault, NULL);
-    json_decref(walk->page);
-    free(walk);
+    struct pool *page = op->page->pool;
+    if (!fault && op->page->cursor)
+        store_list_gadgets(op->user, NULL, span_of(op->page->cursor), walk_got_page, op);
+    else
+        op_end(op, fault);
+    pool_unref(page);
 }
 
-static void walk_got_page(void *arg, const struct fault *fault, json_t *page)
+static void walk_got_page(void *arg, const struct fault *fault, struct gadget_page *page)
 {
-    struct walk *walk = arg;
-    json_decref(walk->page);
-    walk->page = json_incref(page);
-    walk->index = 0;
-    walk_next(walk, fault, NULL);
+    struct walk *op = arg;
+    if (fault) {
+        op_end(op, fault);
+        return;
+    }
+    pool_ref(page->pool);
+    op->page = page;
+    op->next = 0;
+    walk_next(op, NULL, NULL);
 }
 
 void walk_gadgets(const char *user, visit_fn *visit, value_cb *done, void *arg)
 {
-    struct walk *walk = xmalloc(sizeof *walk);
-    *walk = (struct walk){ .visit = visit, .done = done, .arg = arg };
-    id_copy(walk->user, user);
-    store_list_gadgets(user, NULL, SPAN(""), walk_got_page, walk);
+    struct walk *op = value_op_new(sizeof *op, done, arg);
+    id_copy(op->user, user);
+    op->visit = visit;
+    store_list_gadgets(user, NULL, SPAN(""), walk_got_page, op);
 }

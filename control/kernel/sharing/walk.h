@@ -4,10 +4,10 @@
 
 #include <stdbool.h>
 
-#include "data/fault.h"
+#include "store/gadgets/gadgets.h"
 
-/* Returns false to skip the gadget; or else calls `next` with `walk`, after it has returned. */
-typedef bool visit_fn(void *arg, const json_t *record, value_cb *next, void *walk);
+/* Returns false to skip the gadget; or else calls `next` with `walk`. */
+typedef bool visit_fn(void *arg, const struct gadget *gadget, value_cb *next, void *walk);
 
 /* Stops at the first fault, unless that is only a gadget which has been deleted meanwhile. */
 void walk_gadgets(const char *user, visit_fn *visit, value_cb *done, void *arg);

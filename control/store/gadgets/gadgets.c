@@ -6,7 +6,7 @@
 
 #include "loop/loop.h"
 #include "store/admin/audit.h"
-#include "store/gadgets/ledger.h"
+#include "store/gadgets/ledger_write.h"
 #include "store/gadgets/shares.h"
 #include "store/gadgets/versions.h"
 #include "store/nodes/changes.h"
@@ -15,7 +15,7 @@
 #include "store/storage/lease.h"
 
 /* A member of a list of gadgets: the time of creation, so that they sort by age, then the id. */
-enum { HINT_TIME_LEN = 16, HINT_SIZE = HINT_TIME_LEN + ID_SIZE };
+enum { HINT_TIME_LEN = 16 };
 
 const char *list_tag_of_user(char tag[LIST_TAG_SIZE], const char *user)
 {
@@ -34,32 +34,22 @@ static void add_list_command(struct query *query, const char *command, const cha
     query_add(query, tag ? "%s " KEY_GADGET_LIST : "%s " KEY_ALL_GADGETS, command, tag);
 }
 
-static const char *hint_of(char hint[HINT_SIZE], const json_t *record)
+const char *list_cursor_after(const struct gadget *gadget)
 {
-    (void)snprintf(hint, HINT_SIZE, "%015" PRId64 ":%s", record_integer(record, "created"),
-                   record_string(record, "id"));
-    return hint;
+    return pool_printf(gadget->pool, "%015" PRId64 ":%s", gadget->created, gadget->id);
 }
 
-json_t *list_cursor_after(const json_t *record)
+void list_add_hint(struct query *query, const char *command, const char *tag,
+                   const struct gadget *gadget)
 {
-    char hint[HINT_SIZE];
-    return json_string(hint_of(hint, record));
-}
-
-void list_add_hint(struct query *query, const char *command, const char *tag, const json_t *record)
-{
-    char hint[HINT_SIZE];
-    hint_of(hint, record);
     add_list_command(query, command, tag);
-    query_extend(query, strcmp(command, "ZADD") == 0 ? "0 %s" : "%s", hint);
+    query_extend(query, strcmp(command, "ZADD") == 0 ? "0 %s" : "%s", list_cursor_after(gadget));
 }
 
-static void add_record(struct query *query, const json_t *record)
+static void add_record(struct query *query, const char *command, const struct gadget *gadget)
 {
-    char *text = record_text(record);
-    query_add(query, "SET " KEY_META " %s", record_string(record, "id"), text);
-    free(text);
+    query_add(query, "%s " KEY_META, command, gadget->id);
+    query_extend_record(query, &gadget->record);
 }
 
 static void add_files(struct query *query, const char *id, json_t *files)
@@ -72,111 +62,77 @@ static void add_files(struct query *query, const char *id, json_t *files)
                      (struct span){ json_string_value(file), json_string_length(file) });
 }
 
-static void begin_change(struct query *query, const json_t *record, json_t *entry)
-{
-    json_object_set(entry, "title", json_object_get(record, "title"));
-    json_object_set(entry, "version", json_object_get(record, "version"));
-    audit_begin_transaction(query, "g", record_string(record, "id"), entry);
-}
-
-static struct query creation_of(const json_t *record, json_t *files, json_t *entry)
-{
-    const char *id = record_string(record, "id");
-    struct query query = { 0 };
-    char tag[LIST_TAG_SIZE];
-    list_add_hint(&query, "ZADD", list_tag_of_user(tag, record_string(record, "owner")), record);
-    list_add_hint(&query, "ZADD", NULL, record);
-    begin_change(&query, record, entry);
-    add_record(&query, record);
-    add_files(&query, id, files);
-    versions_add_next(&query, record, entry, NULL, files, NULL);
-    /* The log exists exactly as long as the gadget does, which lets appends use RPUSHX. */
-    query_add(&query, "RPUSH " KEY_LOGS " %s", id, "");
-    lease_add_creation(&query, id);
-    return query;
-}
-
-/* A creation, which has its `record` from the start; an update; or, with no members, a deletion. */
+/* A creation, which has its `gadget` from the start; an update; or a deletion. */
 struct change {
+    OP_HEADER;
+    enum { CREATE, UPDATE, DELETE } kind;
     char id[ID_SIZE];
     struct gadget_update update;
-    json_t *record, *shares;
-    bool creates;
-    value_cb *done;
-    void *arg;
+    struct gadget *gadget;
+    struct graph *graph; /* or NULL */
 };
 
-static struct change *change_new(const char *id, const struct gadget_update *update, value_cb *done,
-                                 void *arg)
+static struct change *change_new(int kind, const char *id, const struct gadget_update *update,
+                                 value_cb *done, void *arg)
 {
-    struct change *change = xmalloc(sizeof *change);
-    *change = (struct change){ .update = *update, .done = done, .arg = arg };
-    id_copy(change->id, id);
-    json_incref(update->members);
-    json_incref(update->entry);
-    json_incref(update->files);
-    json_incref(update->base_files);
-    return change;
+    struct change *op = value_op_new(sizeof *op, done, arg);
+    op->kind = kind;
+    id_copy(op->id, id);
+    op->update = *update;
+    op->update.title = pool_text(op->pool, update->title);
+    json_t *values[] = { update->entry, update->origin, update->files, update->base_files };
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        pool_share(op->pool, values[i]);
+    return op;
 }
 
-static void change_announce(const struct change *change)
+static void begin_change(struct query *query, const struct change *op)
 {
-    /* An inbox shows titles, and loses the actions of a gadget that is deleted. */
-    bool in_inbox = !change->update.files || json_object_get(change->update.members, "title");
-    shares_tell_lists(change->record, change->shares,
-                      CHANGED_GADGETS | (in_inbox ? CHANGED_ACTIONS : 0));
-    if (!change->creates)
-        changes_tell_gadget(change->id,
-                            CHANGED_METADATA | (change->update.files ? CHANGED_CODE : 0));
+    json_object_set_new(op->update.entry, "title", json_string(op->gadget->title));
+    json_object_set_new(op->update.entry, "version", json_integer(op->gadget->version));
+    audit_begin_transaction(query, "g", op->id, op->update.entry);
 }
 
 static void change_finish(void *arg, const struct fault *fault, json_t *value)
 {
-    struct change *change = arg;
-    if (!fault && !change->creates && !change->update.members) {
+    struct change *op = arg;
+    if (!fault && op->kind == DELETE) {
         struct query query = { 0 };
-        list_add_hint(&query, "ZREM", NULL, change->record);
+        list_add_hint(&query, "ZREM", NULL, op->gadget);
+        shares_add_hints(&query, "ZREM", op->gadget, op->graph);
         store_send(&query, NULL, NULL);
-        shares_remove_hints(change->record, change->shares);
     }
+    /* An inbox shows titles, and loses the actions of a gadget that is deleted. */
+    bool in_inbox = !op->update.files || op->update.title;
     if (!fault)
-        change_announce(change);
-    change->done(change->arg, fault, NULL);
-    json_decref(change->update.members);
-    json_decref(change->update.entry);
-    json_decref(change->update.files);
-    json_decref(change->update.base_files);
-    json_decref(change->record);
-    json_decref(change->shares);
-    free(change);
+        shares_tell_lists(op->gadget, op->graph,
+                          CHANGED_GADGETS | (in_inbox ? CHANGED_ACTIONS : 0));
+    if (!fault && op->kind != CREATE)
+        changes_tell_gadget(op->id, CHANGED_METADATA | (op->update.files ? CHANGED_CODE : 0));
+    op_end(op, fault);
 }
 
-static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
+static void add_update(struct query *query, const struct change *op, const redisReply *versions)
 {
-    transaction_finish(transaction, NULL, NULL);
-}
-
-static void add_update(struct query *query, const struct change *change, const redisReply *heads)
-{
-    const struct gadget_update *update = &change->update;
-    json_t *record = change->record;
-    if (update->files)
-        json_object_set_new(record, "version", json_integer(update->base_version + 1));
-    json_object_set_new(record, "updated", json_integer(clock_now()));
-    json_object_update(record, update->members);
-    begin_change(query, record, update->entry);
-    add_record(query, record);
+    const struct gadget_update *update = &op->update;
+    struct gadget *gadget = op->gadget;
+    gadget->version += update->files != NULL;
+    gadget->updated = clock_now();
+    gadget->title = update->title ? update->title : gadget->title;
+    gadget->origin = update->origin ? update->origin : gadget->origin;
+    begin_change(query, op);
+    add_record(query, "SET", gadget);
     if (!update->files)
         return;
-    query_add(query, "UNLINK " KEY_CODE, change->id);
-    add_files(query, change->id, update->files);
-    versions_add_next(query, record, update->entry, update->base_files, update->files, heads);
+    query_add(query, "UNLINK " KEY_CODE, op->id);
+    add_files(query, op->id, update->files);
+    versions_add_next(query, gadget, update->entry, update->base_files, update->files, versions);
 }
 
-static void add_deletion(struct query *query, const struct change *change, const char *epoch)
+static void add_deletion(struct query *query, const struct change *op, const char *epoch)
 {
-    const char *id = change->id;
-    begin_change(query, change->record, change->update.entry);
+    const char *id = op->id;
+    begin_change(query, op);
     query_add(query, "UNLINK " KEY_CODE " " KEY_META " " KEY_LOGS, id, id, id);
     query_extend(query, KEY_LEASE " " KEY_SHARES " " KEY_PRESENT, id, id, id);
     lease_add_removal(query, id, epoch);
@@ -188,149 +144,161 @@ static void change_write(struct transaction *transaction, void *arg, redisReply 
 {
     static const struct fault overtaken = { .code = FAULT_CONFLICT,
                                             .message = "The code keeps being changed. Try again." };
-    struct change *change = arg;
-    const struct gadget_update *update = &change->update;
-    json_decref(change->record);
-    json_decref(change->shares);
-    change->record = reply_record(replies[1]);
-    change->shares = reply_record(replies[2]);
-    if (!change->record ||
-        (update->files && record_integer(change->record, "version") != update->base_version)) {
-        transaction_finish(transaction, change->record ? &overtaken : &fault_no_gadget, NULL);
+    struct change *op = arg;
+    const struct fault *missing = &fault_no_gadget, *ignored;
+    op->gadget = reply_read(op->pool, &gadget_type, replies[1], &missing);
+    op->graph = reply_read(op->pool, &graph_type, replies[2], &ignored); /* it is only for hints */
+    if (!op->gadget || (op->update.files && op->gadget->version != op->update.base_version)) {
+        transaction_finish(transaction, op->gadget ? &overtaken : missing, NULL);
         return;
     }
     struct query query = { 0 };
-    if (update->members)
-        add_update(&query, change, update->files ? replies[4] : NULL);
+    if (op->kind == UPDATE)
+        add_update(&query, op, op->update.files ? replies[4] : NULL);
     else
-        add_deletion(&query, change, reply_span(replies[3]).data);
-    transaction_send(transaction, &query, change_written);
+        add_deletion(&query, op, reply_span(replies[3]).data);
+    transaction_send(transaction, &query, transaction_written);
 }
 
 static void change_read(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    const struct change *change = arg;
+    const struct change *op = arg;
     struct query query = { 0 };
-    query_add(&query, "WATCH " KEY_META " " KEY_LEASE, change->id, change->id);
-    query_add(&query, "GET " KEY_META, change->id);
-    query_add(&query, "GET " KEY_SHARES, change->id);
-    query_add(&query, "GET " KEY_LEASE, change->id);
-    if (change->update.files)
-        versions_add_read(&query, change->id);
+    query_add(&query, "WATCH " KEY_META " " KEY_LEASE, op->id, op->id);
+    query_add(&query, "GET " KEY_META, op->id);
+    query_add(&query, "GET " KEY_SHARES, op->id);
+    query_add(&query, "GET " KEY_LEASE, op->id);
+    if (op->update.files)
+        versions_add_read(&query, op->id);
     transaction_send(transaction, &query, change_write);
 }
 
 void store_update_gadget(const char *id, const struct gadget_update *update, value_cb *done,
                          void *arg)
 {
-    transaction_run(change_read, change_finish, change_new(id, update, done, arg));
+    transaction_run(change_read, change_finish, change_new(UPDATE, id, update, done, arg));
 }
 
 void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg)
 {
-    store_update_gadget(id, &(struct gadget_update){ .entry = entry }, done, arg);
+    transaction_run(change_read, change_finish,
+                    change_new(DELETE, id, &(struct gadget_update){ .entry = entry }, done, arg));
 }
 
-static struct change *creation_new(json_t *record, json_t *files, json_t *entry, value_cb *done,
-                                   void *arg)
+static struct query creation_of(const struct change *op)
 {
-    struct gadget_update first = { .entry = entry, .files = files };
-    struct change *change = change_new(record_string(record, "id"), &first, done, arg);
-    change->record = json_incref(record);
-    change->creates = true;
-    return change;
+    struct query query = { 0 };
+    shares_add_hints(&query, "ZADD", op->gadget, NULL);
+    list_add_hint(&query, "ZADD", NULL, op->gadget);
+    begin_change(&query, op);
+    add_record(&query, "SET", op->gadget);
+    add_files(&query, op->id, op->update.files);
+    versions_add_next(&query, op->gadget, op->update.entry, NULL, op->update.files, NULL);
+    /* The log exists exactly as long as the gadget does, which lets appends use RPUSHX. */
+    query_add(&query, "RPUSH " KEY_LOGS " %s", op->id, "");
+    lease_add_creation(&query, op->id);
+    return query;
 }
 
-void store_create_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg)
+static void ensure_write(struct transaction *transaction, void *op, redisReply **replies)
 {
-    struct query query = creation_of(record, files, entry);
-    store_ask(&query, NULL, change_finish, creation_new(record, files, entry, done, arg));
-}
-
-static void ensure_write(struct transaction *transaction, void *arg, redisReply **replies)
-{
-    const struct change *change = arg;
     if (replies[1]->integer) {
         transaction_finish(transaction, NULL, NULL);
         return;
     }
-    struct query query = creation_of(change->record, change->update.files, change->update.entry);
-    transaction_send(transaction, &query, change_written);
+    struct query query = creation_of(op);
+    transaction_send(transaction, &query, transaction_written);
 }
 
 static void ensure_read(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    const struct change *change = arg;
+    const struct change *op = arg;
     struct query query = { 0 };
-    query_add(&query, "WATCH " KEY_META, change->id);
-    query_add(&query, "EXISTS " KEY_META, change->id);
+    query_add(&query, "WATCH " KEY_META, op->id);
+    query_add(&query, "EXISTS " KEY_META, op->id);
     transaction_send(transaction, &query, ensure_write);
 }
 
-void store_ensure_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg)
+void store_create_gadget(struct gadget *gadget, json_t *files, json_t *entry, bool may_exist,
+                         value_cb *done, void *arg)
 {
-    transaction_run(ensure_read, change_finish, creation_new(record, files, entry, done, arg));
+    struct change *op = change_new(
+        CREATE, gadget->id, &(struct gadget_update){ .entry = entry, .files = files }, done, arg);
+    op->gadget = gadget;
+    if (may_exist) {
+        transaction_run(ensure_read, change_finish, op);
+        return;
+    }
+    struct query query = creation_of(op);
+    store_ask(&query, NULL, change_finish, op);
 }
 
-void store_get_gadget(const char *id, value_cb *done, void *arg)
+void store_ensure_agent(const struct gadget *agent, value_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    add_record(&query, "SETNX", agent);
+    store_ask(&query, NULL, done, arg);
+}
+
+void store_get_gadget(const char *id, gadget_cb *done, void *arg)
 {
     struct query query = { 0 };
     query_add(&query, "GET " KEY_META, id);
-    store_ask(&query, replies_record, done, arg);
+    store_read(&query, &gadget_type, gadget_op_new(sizeof(struct op), done, arg));
 }
 
-struct batch {
-    size_t count;
-    value_cb *done;
-    void *arg;
+static const char *const client_files[] = { "client.js", "gadget.json" };
+
+struct snapping {
+    OP_HEADER;
+    bool only_client;
 };
 
-static void batch_finish(void *arg, const struct fault *fault, redisReply **replies)
+static void snapshot_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
-    struct batch *batch = arg;
-    json_t *records = json_array();
-    for (size_t i = 0; !fault && i < batch->count; i++) {
-        json_t *record = reply_record(replies[i]);
-        json_array_append_new(records, record ? record : json_null());
+    struct snapping *op = arg;
+    struct snapshot *snapshot = POOL_NEW(op->pool, struct snapshot, .pool = op->pool);
+    snapshot->gadget = fault ? NULL : reply_read(op->pool, &gadget_type, replies[0], &fault);
+    if (!snapshot->gadget) {
+        op_end(op, fault ? fault : &fault_no_gadget);
+        return;
     }
-    batch->done(batch->arg, fault, records);
-    json_decref(records);
-    free(batch);
+    snapshot->files = pool_take(op->pool, op->only_client ? json_object() : reply_hash(replies[1]));
+    for (size_t i = 0; op->only_client && i < COUNT_OF(client_files); i++) {
+        const redisReply *file = replies[1]->element[i];
+        if (file->type == REDIS_REPLY_STRING)
+            json_object_set_new(snapshot->files, client_files[i],
+                                json_stringn_nocheck(file->str, file->len));
+    }
+    if (!op->only_client)
+        snapshot->bindings.any = reply_read_all(op->pool, &binding_type, replies[2], &fault);
+    snapshot_op_finish(op, fault, snapshot);
 }
 
-void store_get_gadgets(const json_t *rows, value_cb *done, void *arg)
+static void snapshot_take(const char *id, bool only_client, snapshot_cb *done, void *arg)
 {
-    struct batch *batch = xmalloc(sizeof *batch);
-    *batch = (struct batch){ json_array_size(rows), done, arg };
-    struct query query = { 0 };
-    for (size_t i = 0; i < batch->count; i++)
-        query_add(&query, "GET " KEY_META, record_string(json_array_get(rows, i), "id"));
-    store_send(&query, batch_finish, batch);
-}
-
-static json_t *to_client(redisReply **replies)
-{
-    json_t *record = reply_record(replies[0]);
-    const redisReply *code = replies[1];
-    if (record && code->type == REDIS_REPLY_STRING)
-        json_object_set_new(record, "code", json_stringn_nocheck(code->str, code->len));
-    else if (record)
-        json_object_set_new(record, "code", json_null());
-    const redisReply *manifest = replies[2];
-    if (record && manifest->type == REDIS_REPLY_STRING)
-        json_object_set_new(record, "gadget.json",
-                            json_stringn_nocheck(manifest->str, manifest->len));
-    return record;
-}
-
-void store_get_client(const char *id, value_cb *done, void *arg)
-{
+    struct snapping *op = snapshot_op_new(sizeof *op, done, arg);
+    op->only_client = only_client;
     struct query query = { 0 };
     query_begin_transaction(&query);
     query_add(&query, "GET " KEY_META, id);
-    query_add(&query, "HGET " KEY_CODE " client.js", id);
-    query_add(&query, "HGET " KEY_CODE " gadget.json", id);
-    store_ask(&query, to_client, done, arg);
+    if (only_client) {
+        query_add(&query, "HMGET " KEY_CODE " %s %s", id, client_files[0], client_files[1]);
+    } else {
+        query_add(&query, "HGETALL " KEY_CODE, id);
+        query_add(&query, "HVALS " KEY_BINDINGS, id);
+    }
+    store_send(&query, snapshot_answered, op);
+}
+
+void store_get_snapshot(const char *id, snapshot_cb *done, void *arg)
+{
+    snapshot_take(id, false, done, arg);
+}
+
+void store_get_client(const char *id, snapshot_cb *done, void *arg)
+{
+    snapshot_take(id, true, done, arg);
 }
 
 static json_t *to_files(redisReply **replies)
@@ -346,10 +314,10 @@ void store_get_files(const char *id, value_cb *done, void *arg)
 }
 
 struct listing {
-    size_t lists;
-    json_t *cursor, *hints;
-    value_cb *done;
-    void *arg;
+    OP_HEADER;
+    size_t lists, count;
+    struct texts hints; /* unless it was asked for ids */
+    struct gadget_page page;
 };
 
 /* Leaves out whatever is not a record. */
@@ -364,31 +332,36 @@ static json_t *to_records(redisReply **replies, size_t count)
     return records;
 }
 
-/* An app's id can also be under the time of a creation that lost a race, or has been deleted. */
-static json_t *to_hinted(redisReply **replies, const json_t *hints)
-{
-    json_t *records = json_array();
-    for (size_t i = 0; replies && i < json_array_size(hints); i++) {
-        char hint[HINT_SIZE];
-        json_t *record = reply_record(replies[i]);
-        if (record && !strcmp(hint_of(hint, record), json_string_value(json_array_get(hints, i))))
-            json_array_append(records, record);
-        json_decref(record);
-    }
-    return records;
-}
-
+/* One that is damaged is left out, so that it does not take the whole list with it. */
 static void listing_got_records(void *arg, const struct fault *fault, redisReply **replies)
 {
-    struct listing *listing = arg;
-    json_t *page = fault ? NULL
-                         : json_pack("{sosO?}", "gadgets", to_hinted(replies, listing->hints),
-                                     "cursor", listing->cursor);
-    listing->done(listing->arg, fault, page);
-    json_decref(page);
-    json_decref(listing->cursor);
-    json_decref(listing->hints);
-    free(listing);
+    struct listing *op = arg;
+    op->page.pool = op->pool;
+    for (size_t i = 0; !fault && replies && i < op->count; i++) {
+        const struct fault *ignored;
+        struct gadget *gadget = reply_read(op->pool, &gadget_type, replies[i], &ignored);
+        /* An app's id can also be under the time of a creation that lost a race, or was deleted. */
+        if (gadget && (!op->hints.count || text_equal(list_cursor_after(gadget), op->hints.at[i])))
+            ARRAY_ADD(op->pool, op->page.gadgets, gadget);
+    }
+    gadget_page_op_finish(op, fault, &op->page);
+}
+
+static void listing_read(struct listing *op, const struct texts *ids, size_t offset)
+{
+    struct query query = { 0 };
+    FOR_EACH (id, *ids)
+        query_add(&query, "GET " KEY_META, id + strnlen(id, offset));
+    op->count = ids->count;
+    if (op->count)
+        store_send(&query, listing_got_records, op);
+    else
+        listing_got_records(op, NULL, NULL);
+}
+
+void store_get_gadgets(const struct texts *ids, gadget_page_cb *done, void *arg)
+{
+    listing_read(gadget_page_op_new(sizeof(struct listing), done, arg), ids, 0);
 }
 
 /* The newest hint that is older than `than`, unless that is NULL, from any of the lists. */
@@ -410,25 +383,21 @@ static const char *next_hint(redisReply **lists, size_t count, size_t *places, c
 
 static void listing_got_hints(void *arg, const struct fault *fault, redisReply **replies)
 {
-    struct listing *listing = arg;
-    struct query query = { 0 };
-    size_t *places = xcalloc(listing->lists, sizeof *places);
-    for (const char *last = NULL, *hint;
-         !fault && (hint = next_hint(replies, listing->lists, places, last)); last = hint) {
-        if (json_array_size(listing->hints) == GADGETS_PER_PAGE) {
-            listing->cursor = json_string(last);
+    struct listing *op = arg;
+    if (fault) {
+        op_end(op, fault);
+        return;
+    }
+    size_t *places = pool_alloc(op->pool, op->lists * sizeof *places);
+    for (const char *last = NULL, *hint; (hint = next_hint(replies, op->lists, places, last));
+         last = hint) {
+        if (op->hints.count == GADGETS_PER_PAGE) {
+            op->page.cursor = pool_text(op->pool, last);
             break;
         }
-        struct span id = span_of(hint), time;
-        span_take(&id, HINT_TIME_LEN, &time);
-        query_add(&query, "GET " KEY_META, id.data);
-        json_array_append_new(listing->hints, json_string(hint));
+        ARRAY_ADD(op->pool, op->hints, pool_text(op->pool, hint));
     }
-    free(places);
-    if (json_array_size(listing->hints))
-        store_send(&query, listing_got_records, listing);
-    else
-        listing_got_records(listing, fault, NULL);
+    listing_read(op, &op->hints, HINT_TIME_LEN);
 }
 
 static void add_list_read(struct query *query, const char *tag, struct span cursor)
@@ -438,7 +407,7 @@ static void add_list_read(struct query *query, const char *tag, struct span curs
                  (int64_t)GADGETS_PER_PAGE + 1);
 }
 
-void store_list_gadgets(const char *user, json_t *groups, struct span cursor, value_cb *done,
+void store_list_gadgets(const char *user, json_t *groups, struct span cursor, gadget_page_cb *done,
                         void *arg)
 {
     struct query query = { 0 };
@@ -448,10 +417,8 @@ void store_list_gadgets(const char *user, json_t *groups, struct span cursor, va
     const json_t *each;
     json_object_foreach (groups, group, each)
         add_list_read(&query, list_tag_of_group(tag, group), cursor);
-    struct listing *listing = xmalloc(sizeof *listing);
-    *listing = (struct listing){
-        .lists = query.commands, .hints = json_array(), .done = done, .arg = arg
-    };
+    struct listing *listing = gadget_page_op_new(sizeof *listing, done, arg);
+    listing->lists = query.commands;
     store_send(&query, listing_got_hints, listing);
 }
 

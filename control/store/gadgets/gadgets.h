@@ -1,25 +1,31 @@
-/*
- * Gadgets' records, code and logs. A record is {id, title, owner, ownerName, version, created,
- * updated, origin}, and what store/gadgets/shares.h adds; files are an object of strings. Nothing
- * here checks who is asking.
- */
+/* Gadgets' records, code and logs. Files are an object of strings. Nothing here checks who is
+ * asking. */
 #ifndef COS_STORE_GADGETS_GADGETS_H
 #define COS_STORE_GADGETS_GADGETS_H
 
+#include "loop/op.h"
+#include "store/records/binding.h"
+#include "store/records/gadget.h"
 #include "store/redis/store.h"
 
 enum { GADGETS_PER_PAGE = 100, LOG_ENTRIES_KEPT = 1000 };
 
-/* Each change commits with `entry`, its audit entry, or not at all. `files` is not empty. */
-void store_create_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg);
+OP_RESULT(gadget, struct gadget);
 
-/* The same for an id that may be in use, in which case nothing changes and there is no fault. */
-void store_ensure_gadget(json_t *record, json_t *files, json_t *entry, value_cb *done, void *arg);
+/*
+ * Each change commits with `entry`, its audit entry, or not at all. `files` is not empty. If the id
+ * `may_exist` and does, nothing changes and there is no fault.
+ */
+void store_create_gadget(struct gadget *gadget, json_t *files, json_t *entry, bool may_exist,
+                         value_cb *done, void *arg);
+
+/* Stores an agent's record, unless it exists. */
+void store_ensure_agent(const struct gadget *agent, value_cb *done, void *arg);
 
 struct gadget_update {
-    json_t *members; /* replace those of the record */
     json_t *entry;
-
+    const char *title; /* each of these two is NULL if it stays */
+    json_t *origin;
     /* Unless NULL, the next version. If the present one is not the base, it is a FAULT_CONFLICT. */
     json_t *files, *base_files;
     int64_t base_version;
@@ -27,31 +33,46 @@ struct gadget_update {
 
 void store_update_gadget(const char *id, const struct gadget_update *update, value_cb *done,
                          void *arg);
-
 void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg);
 
-/* Gives the record, or NULL. */
-void store_get_gadget(const char *id, value_cb *done, void *arg);
+/* Gives it, or NULL. */
+void store_get_gadget(const char *id, gadget_cb *done, void *arg);
 
-/* For each of `rows`, which have an `id` and are at least one, gives the record or null. */
-void store_get_gadgets(const json_t *rows, value_cb *done, void *arg);
+/* A gadget at one instant. */
+struct snapshot {
+    struct pool *pool;
+    struct gadget *gadget;
+    json_t *files;
+    struct bindings bindings;
+};
+OP_RESULT(snapshot, struct snapshot);
 
-/* Gives the record with `code`, that version's client.js or null, and any `gadget.json`; or NULL.
+/* Each may give `fault_no_gadget`. The second has only client.js and gadget.json, and no bindings.
  */
-void store_get_client(const char *id, value_cb *done, void *arg);
+void store_get_snapshot(const char *id, snapshot_cb *done, void *arg);
+void store_get_client(const char *id, snapshot_cb *done, void *arg);
 
 void store_get_files(const char *id, value_cb *done, void *arg);
 
+struct gadget_page {
+    struct pool *pool;
+    struct gadgets gadgets;
+    const char *cursor; /* NULL at the end */
+};
+OP_RESULT(gadget_page, struct gadget_page);
+
+/* Gives those that exist. */
+void store_get_gadgets(const struct texts *ids, gadget_page_cb *done, void *arg);
+
 /*
- * Gives {gadgets: [record], cursor}, newest first: those on the lists of `user` and of `groups`
- * ({NAME: true}, or NULL); or everyone's if `user` is NULL. The lists are only hints. An empty
- * `cursor` asks for the first page.
+ * Gives a page, newest first, of those on the lists of `user` and of `groups` ({NAME: true}, or
+ * NULL); or everyone's if `user` is NULL. The lists are only hints. An empty `cursor` is the start.
  */
-void store_list_gadgets(const char *user, json_t *groups, struct span cursor, value_cb *done,
+void store_list_gadgets(const char *user, json_t *groups, struct span cursor, gadget_page_cb *done,
                         void *arg);
 
-/* A new cursor, for the page that follows this record. */
-json_t *list_cursor_after(const json_t *record);
+/* The cursor for the page that follows this gadget. It is in the gadget's pool. */
+const char *list_cursor_after(const struct gadget *gadget);
 
 /* A list is known by its hash tag. Each of these fills in `tag`, and returns it. */
 enum { LIST_TAG_SIZE = 2 + HASH_SIZE };
@@ -59,7 +80,8 @@ const char *list_tag_of_user(char tag[LIST_TAG_SIZE], const char *user);
 const char *list_tag_of_group(char tag[LIST_TAG_SIZE], const char *group);
 
 /* `command` is "ZADD" or "ZREM". With no `tag` it is the list of all gadgets. */
-void list_add_hint(struct query *query, const char *command, const char *tag, const json_t *record);
+void list_add_hint(struct query *query, const char *command, const char *tag,
+                   const struct gadget *gadget);
 
 /* Does nothing to a gadget that has been deleted. */
 void store_append_log(const char *id, const json_t *entry);

@@ -1,145 +1,224 @@
 #include "store/gadgets/ledger.h"
 
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "loop/loop.h"
-#include "store/gadgets/book.h"
+#include "loop/waiters.h"
 #include "store/gadgets/ledger_write.h"
 #include "store/nodes/changes.h"
 #include "store/redis/keys.h"
+#include "store/redis/store.h"
 #include "store/redis/transaction.h"
 
 /* More than can be open, since those that are being reverted are passed over. */
 enum { PRUNE_BATCH = 1500, LINGER_MS = 2000 };
 
-/* One gadget's changes. They are bounded by the calls that sessions and gatekeepers can have out.
- */
-struct line {
-    char gadget[ID_SIZE]; /* the key in `by_gadget` */
-    struct list changes;  /* the first is running */
-    struct timer linger;
+/* ---- Tables ---- */
 
-    /* Saves reading every open action again at each step of a long run of them. */
-    json_t *open;
-    char *revision;
-};
-
-struct change {
-    struct list link;
-    struct line *line;
-    struct ledger_request request; /* with no `decide`, it prunes the history */
-    char *audience, *hint;
-    struct ledger ledger;
-    json_t *state, *result;
-    struct query afterwards;
-    value_cb *done;
-    void *arg;
-};
-
-static void *by_gadget;
-
-static void change_start(struct line *line);
-
-static void line_free(void *arg)
+static const char *wanted_row(const struct wanted *wanted, const struct ledger_table *table)
 {
-    struct line *line = arg;
-    tdelete(line, &by_gadget, id_compare);
-    json_decref(line->open);
-    free(line->revision);
-    free(line);
+    return table->flag == WANT_OBSERVERS ? wanted->observer
+           : table->flag == WANT_TRACKED ? wanted->tracked
+                                         : NULL;
 }
 
-static void change_reset(struct change *change)
+static void add_reads(struct query *query, const char *gadget, const struct wanted *wanted)
 {
-    struct ledger *ledger = &change->ledger;
-    json_t *all[] = { ledger->record,  ledger->bindings,  ledger->open,  ledger->closed,
-                      ledger->history, ledger->changed,   ledger->parts, ledger->rebound,
-                      ledger->events,  ledger->audiences, change->state, change->result,
-                      ledger->book,    ledger->rows };
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        json_decref(all[i]);
-    *ledger = (struct ledger){ .gadget = change->line->gadget };
-    change->state = change->result = NULL;
-    buf_free(&change->afterwards.text);
-    buf_free(&change->afterwards.words);
-    change->afterwards = (struct query){ 0 };
+    query_add(query, "GET " KEY_META, gadget);
+    for (const struct ledger_table *table = ledger_tables; table < ledger_tables + LEDGER_TABLES;
+         table++) {
+        bool all = wanted->tables & table->flag;
+        if (!all && !wanted_row(wanted, table))
+            continue;
+        query_add(query, all ? "HVALS" : "HMGET");
+        query_extend(query, table->key, gadget, table->name);
+        if (!all)
+            query_extend(query, "%s", wanted_row(wanted, table));
+    }
+}
+
+/* Takes the replies to add_reads(). */
+static struct ledger *read_tables(struct pool *pool, const struct wanted *wanted,
+                                  redisReply **replies, const struct fault **fault)
+{
+    struct ledger *ledger = POOL_NEW(pool, struct ledger, .pool = pool, .wanted = *wanted);
+    ledger->gadget = reply_read(pool, &gadget_type, *replies++, fault);
+    for (const struct ledger_table *table = ledger_tables; table < ledger_tables + LEDGER_TABLES;
+         table++)
+        if (wanted->tables & table->flag || wanted_row(wanted, table))
+            *ledger_rows(ledger, table) = reply_read_all(pool, table->type, *replies++, fault);
+    if (!ledger->gadget && !*fault)
+        *fault = &fault_no_gadget;
+    return ledger;
+}
+
+static struct wanted wanted_copy(struct pool *pool, struct wanted wanted)
+{
+    wanted.observer = pool_text(pool, wanted.observer);
+    wanted.tracked = pool_text(pool, wanted.tracked);
+    return wanted;
+}
+
+/* ---- Saves reading every open action again at each step of a long run of them ---- */
+
+struct recent {
+    char gadget[ID_SIZE]; /* the key in `recents` */
+    char revision[EPOCH_SIZE];
+    json_t *open; /* as they are stored */
+    struct timer linger;
+};
+
+static void *recents;
+
+static void recent_free(void *arg)
+{
+    struct recent *recent = arg;
+    tdelete(recent, &recents, id_compare);
+    json_decref(recent->open);
+    free(recent);
+}
+
+static void recent_keep(struct ledger *ledger, const char *revision)
+{
+    struct recent **found = tfind(ledger->gadget->id, &recents, id_compare);
+    struct recent *recent = found ? *found : xcalloc(1, sizeof *recent);
+    id_copy(recent->gadget, ledger->gadget->id);
+    tsearch(recent, &recents, id_compare);
+    (void)snprintf(recent->revision, sizeof recent->revision, "%s", or_empty(revision));
+    json_decref(recent->open);
+    recent->open = json_array();
+    FOR_EACH (action, ledger->tables.open)
+        json_array_append(recent->open, action->record.stored);
+    timer_start(&recent->linger, LINGER_MS, recent_free, recent);
+}
+
+static bool recent_read(struct ledger *ledger, const char *revision, const struct fault **fault)
+{
+    struct recent **found = tfind(ledger->gadget->id, &recents, id_compare);
+    if (!found || strcmp((*found)->revision, or_empty(revision)) != 0)
+        return false;
+    for (size_t i = 0; i < json_array_size((*found)->open); i++)
+        ARRAY_ADD(
+            ledger->pool, ledger->tables.open,
+            record_read(ledger->pool, &action_type, json_array_get((*found)->open, i), fault));
+    return true;
+}
+
+/* ---- Changing ---- */
+
+struct change {
+    OP_HEADER;
+    struct ledger_request request;
+    bool prunes;
+
+    /* Of this attempt, and in the ledger's pool. */
+    struct ledger *ledger;
+    struct ledger_state *state;
+    struct ledger_edits edits;
+    bool has_open;
+    struct query afterwards;
+};
+
+static void change_start(void *op);
+
+/* They are bounded by the calls that sessions and gatekeepers can have out. */
+static struct waiters changes = { .start = change_start };
+
+static void change_forget_attempt(void *arg)
+{
+    struct change *op = arg;
+    pool_unref(op->ledger ? op->ledger->pool : NULL);
+    buf_free(&op->afterwards.text);
+    buf_free(&op->afterwards.words);
+    op->afterwards = (struct query){ 0 };
+    op->ledger = NULL;
+}
+
+static struct change *change_new(const struct ledger_request *request, ledger_cb *done, void *arg)
+{
+    struct change *op = ledger_op_new(sizeof *op, done, arg);
+    op->request = *request;
+    op->request.gadget = pool_text(op->pool, request->gadget);
+    op->request.audience = pool_text(op->pool, request->audience);
+    op->request.hint = pool_text(op->pool, request->hint);
+    op->request.wanted = wanted_copy(op->pool, request->wanted);
+    op->request.wanted.tables |= WANT_QUEUE;
+    pool_on_free(op->pool, change_forget_attempt, op);
+    waiters_join(&changes, request->gadget, op);
+    return op;
+}
+
+void ledger_change(const struct ledger_request *request, ledger_cb *done, void *arg)
+{
+    change_new(request, done, arg);
 }
 
 static void change_finish(void *arg, const struct fault *fault, json_t *value)
 {
-    struct change *change = arg;
-    struct line *line = change->line;
-    if (!fault) {
-        line->open = json_incref(change->ledger.open);
-        free(line->revision);
-        line->revision = xstrdup(record_string(change->state, "revision"));
-    }
-    if (change->afterwards.commands && (!fault || fault_is(fault, CAUSE_NO_GADGET)))
-        store_send(&change->afterwards, NULL, NULL);
-    if (change->done)
-        change->done(change->arg, fault, fault ? NULL : change->result);
-    change_reset(change);
-    list_remove(&change->link);
-    json_decref(change->request.ids);
-    json_decref(change->request.wanted);
-    free(change->audience);
-    free(change->hint);
-    free(change);
-    if (list_empty(&line->changes))
-        timer_start(&line->linger, LINGER_MS, line_free, line);
-    else
-        change_start(line);
+    struct change *op = arg;
+    if (!fault && !op->ledger->discarded)
+        recent_keep(op->ledger, op->state->revision);
+    if (op->afterwards.commands && (!fault || fault_is(fault, CAUSE_NO_GADGET)))
+        store_send(&op->afterwards, NULL, NULL);
+    ledger_op_finish(op, fault, op->ledger);
 }
 
-static void announce(const struct ledger *ledger)
+static void announce(const struct gadget *gadget, const struct ledger_edits *edits)
 {
-    size_t i;
-    const json_t *head;
-    json_array_foreach (ledger->changed, i, head)
-        changes_tell_user(record_string(head, "user"), CHANGED_ACTIONS);
+    FOR_EACH (action, edits->opened)
+        changes_tell_user(action->user, CHANGED_ACTIONS);
+    FOR_EACH (action, edits->closed)
+        changes_tell_user(action->user, CHANGED_ACTIONS);
     /* An agent's ledger also holds its requests, its sources and its list of gadgets. */
-    if (json_object_get(ledger->record, "agent"))
-        changes_tell_user(record_string(ledger->record, "owner"),
-                          CHANGED_AGENTS | CHANGED_REQUESTS);
-    changes_tell_gadget(ledger->gadget,
-                        (json_array_size(ledger->changed) ? CHANGED_ACTIONS : 0) |
-                            (json_array_size(ledger->rebound) ? CHANGED_BINDINGS : 0));
+    if (gadget->is_agent)
+        changes_tell_user(gadget->owner, CHANGED_AGENTS | CHANGED_REQUESTS);
+    changes_tell_gadget(gadget->id,
+                        (edits->opened.count || edits->closed.count ? CHANGED_ACTIONS : 0) |
+                            (edits->rows[0].count ? CHANGED_BINDINGS : 0));
 }
 
 static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    const struct change *change = arg;
-    announce(&change->ledger);
-    if (ledger_is_full(change->state))
-        ledger_change(&(struct ledger_request){ .gadget = change->line->gadget,
-                                                .history_count = PRUNE_BATCH },
-                      NULL, NULL);
+    const struct change *op = arg;
+    announce(op->ledger->gadget, &op->edits);
+    if (ledger_is_full(op->state)) {
+        struct ledger_request oldest = { .gadget = op->request.gadget,
+                                         .wanted.history_count = PRUNE_BATCH };
+        change_new(&oldest, NULL, NULL)->prunes = true;
+    }
     transaction_finish(transaction, NULL, NULL);
 }
 
-static bool hint_is_stale(const struct change *change)
+static bool hint_is_stale(const struct change *op)
 {
-    const json_t *hints = json_object_get(change->state, "hints");
-    return change->hint && strcmp(record_string(hints, change->audience), change->hint) != 0;
+    const struct ledger_hint *current =
+        ARRAY_FIND(op->state->hints, audience, op->request.audience);
+    return op->request.hint && !(current && text_equal(current->hint, op->request.hint));
 }
 
-static void change_decide(struct transaction *transaction, struct change *change)
+static void change_decide(struct transaction *transaction, struct change *op)
 {
-    struct ledger *ledger = &change->ledger;
-    struct query query = { 0 };
+    struct ledger *ledger = op->ledger;
+    const struct ledger_request *request = &op->request;
+    struct array loaded[LEDGER_TABLES];
+    for (size_t i = 0; i < LEDGER_TABLES; i++)
+        loaded[i] = array_copy(ledger->pool, ledger_rows(ledger, &ledger_tables[i]));
     struct fault fault;
-    if (!change->request.decide) {
-        if (ledger_is_full(change->state) && json_array_size(ledger->history))
-            ledger_add_pruning(&query, ledger, change->state);
-    } else if (!(change->result = change->request.decide(ledger, change->arg, &fault))) {
+    if (request->decide && !request->decide(ledger, op->op.arg, &fault)) {
         transaction_finish(transaction, &fault, NULL);
         return;
-    } else if (json_array_size(ledger->changed) || json_array_size(ledger->parts) ||
-               json_array_size(ledger->rebound) || json_array_size(ledger->events) ||
-               json_array_size(ledger->rows) || ledger->record_changed || hint_is_stale(change)) {
+    }
+    op->edits = (struct ledger_edits){ 0 };
+    bool edited =
+        request->decide && !ledger->discarded && ledger_find_edits(ledger, loaded, &op->edits);
+    struct query query = { 0 };
+    if (op->prunes && ledger_is_full(op->state) && ledger->history.count) {
+        ledger_add_pruning(&query, ledger, op->state);
+    } else if (edited || hint_is_stale(op)) {
         /* A hint may look stale because its transaction is yet to commit. Writing aborts that. */
-        ledger_add_writes(&query, &change->afterwards, ledger, change->state);
+        struct ledger_notes notes = request->annotate(ledger, op->op.arg);
+        ledger_add_writes(&query, &op->afterwards, ledger, &op->edits, &notes, op->state);
     }
     if (query.commands)
         transaction_send(transaction, &query, change_written);
@@ -147,217 +226,171 @@ static void change_decide(struct transaction *transaction, struct change *change
         transaction_finish(transaction, NULL, NULL);
 }
 
-static int compare_heads(const void *a, const void *b)
-{
-    int64_t first = record_integer(*(json_t *const *)a, "id");
-    int64_t second = record_integer(*(json_t *const *)b, "id");
-    return (first > second) - (first < second);
-}
-
-/* The records in an array reply, in order of id. */
-static json_t *to_heads(const redisReply *reply)
-{
-    json_t **heads = xcalloc(reply->elements + 1, sizeof(json_t *)), *sorted = json_array();
-    size_t count = 0;
-    for (size_t i = 0; i < reply->elements; i++)
-        if ((heads[count] = reply_record(reply->element[i])))
-            count++;
-    qsort(heads, count, sizeof(json_t *), compare_heads);
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(sorted, heads[i]);
-    free(heads);
-    return sorted;
-}
-
-static json_t *to_history(const redisReply *reply)
-{
-    json_t *history = json_array();
-    for (size_t i = 0; i < reply->elements; i++) {
-        char *rest;
-        json_int_t id = strtoll(reply_span(reply->element[i]).data, &rest, 10);
-        json_int_t size = *rest ? strtoll(rest + 1, NULL, 10) : 0;
-        json_array_append_new(history, json_pack("{sIsI}", "id", id, "size", size));
-    }
-    return history;
-}
-
 static void change_got_actions(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    struct change *change = arg;
-    struct ledger *ledger = &change->ledger;
-    if (!ledger->open)
-        ledger->open = to_heads(*replies++);
-    ledger->closed = json_array_size(change->request.ids) ? to_heads(*replies++) : json_array();
-    if (change->request.history_count)
-        ledger->history = to_history(*replies);
-    change_decide(transaction, change);
+    struct change *op = arg;
+    struct ledger *ledger = op->ledger;
+    const struct fault *damage = NULL;
+    if (!op->has_open)
+        ledger->tables.open.any = reply_read_all(ledger->pool, &action_type, *replies++, &damage);
+    ARRAY_SORT(ledger->tables.open, id);
+    struct actions named = { 0 };
+    if (ledger->wanted.actions.count)
+        named.any = reply_read_all(ledger->pool, &action_type, *replies++, &damage);
+    FOR_EACH (action, named)
+        if (!ledger_action(ledger, action->id))
+            ARRAY_ADD(ledger->pool, ledger->tables.closed, action);
+    for (size_t i = 0; ledger->wanted.history_count && i < (*replies)->elements; i++) {
+        char *rest;
+        int64_t id = strtoll(reply_span((*replies)->element[i]).data, &rest, 10);
+        ARRAY_ADD(
+            ledger->pool, ledger->history,
+            POOL_NEW(ledger->pool, struct filing, id, *rest ? strtoll(rest + 1, NULL, 10) : 0));
+    }
+    if (damage)
+        transaction_finish(transaction, damage, NULL);
+    else
+        change_decide(transaction, op);
 }
 
-static void extend_with_ids(struct query *query, const json_t *ids)
+static void extend_with_ids(struct query *query, const struct ids *ids)
 {
-    for (size_t i = 0; i < json_array_size(ids); i++)
-        query_extend(query, "%d", (int64_t)json_integer_value(json_array_get(ids, i)));
+    for (size_t i = 0; i < ids->count; i++)
+        query_extend(query, "%d", ids->at[i]);
 }
 
 /* The open ones come first: one that another node closes meanwhile is seen twice, not missed. */
-static void change_read_actions(struct transaction *transaction, struct change *change)
+static void change_read_actions(struct transaction *transaction, struct change *op)
 {
-    const struct ledger_request *request = &change->request;
-    const char *gadget = change->line->gadget;
+    const struct wanted *wanted = &op->request.wanted;
+    const char *gadget = op->request.gadget;
     struct query query = { 0 };
-    if (!change->ledger.open)
+    if (!op->has_open)
         query_add(&query, "HVALS " KEY_OPEN_ACTIONS, gadget);
-    if (json_array_size(request->ids)) {
+    if (wanted->actions.count) {
         query_add(&query, "HMGET " KEY_ACTIONS, gadget);
-        extend_with_ids(&query, request->ids);
+        extend_with_ids(&query, &wanted->actions);
     }
-    if (request->history_count)
+    if (wanted->history_count)
         query_add(&query, "ZRANGEBYSCORE " KEY_HISTORY " (%d +inf LIMIT 0 %d", gadget,
-                  request->history_after, (int64_t)request->history_count);
-    if (query.commands) {
+                  wanted->history_after, (int64_t)wanted->history_count);
+    if (query.commands)
         transaction_send(transaction, &query, change_got_actions);
-        return;
-    }
-    change->ledger.closed = json_array();
-    change_decide(transaction, change);
-}
-
-static json_t *to_bindings(const redisReply *reply)
-{
-    json_t *bindings = json_object();
-    for (size_t i = 0; i < reply->elements; i++) {
-        json_t *binding = reply_record(reply->element[i]);
-        json_object_set_new(bindings, record_string(binding, "name"), binding);
-    }
-    return bindings;
+    else
+        change_decide(transaction, op);
 }
 
 static void change_got_state(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    struct change *change = arg;
-    struct line *line = change->line;
-    json_t *state = reply_record(replies[2]);
-    change->state = state ? state : json_object();
-    change->ledger = (struct ledger){ .gadget = line->gadget,
-                                      .record = reply_record(replies[1]),
-                                      .bindings = to_bindings(replies[3]),
-                                      .book = book_from(replies + 4, change->request.wanted),
-                                      .last_id = record_integer(state, "lastId"),
-                                      .last_serial = record_integer(state, "lastSerial"),
-                                      .changed = json_array(),
-                                      .parts = json_array(),
-                                      .rebound = json_array(),
-                                      .rows = json_array(),
-                                      .events = json_array() };
-    /* The rules change it in place, so it is only put back if what they decided is committed. */
-    if (line->open && strcmp(line->revision, record_string(state, "revision")) == 0)
-        change->ledger.open = line->open;
+    struct change *op = arg;
+    struct pool *pool = pool_new();
+    const struct fault *fault = NULL;
+    op->state = reply_read(pool, &ledger_state_type, replies[1], &fault);
+    op->state = op->state ? op->state : RECORD_NEW(pool, ledger_state, .kept = 0);
+    op->ledger = read_tables(pool, &op->request.wanted, replies + 2, &fault);
+    op->ledger->last_id = op->state->last_id;
+    op->ledger->last_serial = op->state->last_serial;
+    op->has_open = !fault && recent_read(op->ledger, op->state->revision, &fault);
+    if (hint_is_stale(op))
+        ledger_add_hint(&op->afterwards, "ZREM", op->request.audience, op->request.hint);
+    if (fault)
+        transaction_finish(transaction, fault, NULL);
     else
-        json_decref(line->open);
-    line->open = NULL;
-
-    if (hint_is_stale(change))
-        ledger_add_hint(&change->afterwards, "ZREM", change->audience, change->hint);
-    if (change->ledger.record)
-        change_read_actions(transaction, change);
-    else
-        transaction_finish(transaction, &fault_no_gadget, NULL);
+        change_read_actions(transaction, op);
 }
 
 static void change_watch(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    struct change *change = arg;
-    const char *gadget = change->line->gadget;
-    change_reset(change);
+    struct change *op = arg;
+    const char *gadget = op->request.gadget;
+    change_forget_attempt(op);
     struct query query = { 0 };
     query_add(&query, "WATCH " KEY_META " " KEY_LEDGER, gadget, gadget);
-    query_add(&query, "GET " KEY_META, gadget);
     query_add(&query, "GET " KEY_LEDGER, gadget);
-    query_add(&query, "HVALS " KEY_BINDINGS, gadget);
-    book_add_read(&query, gadget, change->request.wanted);
+    add_reads(&query, gadget, &op->request.wanted);
     transaction_send(transaction, &query, change_got_state);
 }
 
-static void change_start(struct line *line)
+static void change_start(void *op)
 {
-    transaction_run(change_watch, change_finish,
-                    CONTAINER_OF(line->changes.next, struct change, link));
-}
-
-static struct line *line_for(const char *gadget)
-{
-    struct line **found = tfind(gadget, &by_gadget, id_compare);
-    if (found)
-        return *found;
-    struct line *line = xcalloc(1, sizeof *line);
-    id_copy(line->gadget, gadget);
-    list_init(&line->changes);
-    tsearch(line, &by_gadget, id_compare);
-    return line;
-}
-
-void ledger_change(const struct ledger_request *request, value_cb *done, void *arg)
-{
-    struct line *line = line_for(request->gadget);
-    struct change *change = xmalloc(sizeof *change);
-    *change = (struct change){ .line = line, .request = *request, .done = done, .arg = arg };
-    json_incref(request->ids);
-    json_incref(request->wanted);
-    if (request->hint) {
-        change->audience = xstrdup(request->audience);
-        change->hint = xstrdup(request->hint);
-    }
-    bool idle = list_empty(&line->changes);
-    timer_stop(&line->linger);
-    list_append(&line->changes, &change->link);
-    if (idle)
-        change_start(line);
+    transaction_run(change_watch, change_finish, op);
 }
 
 /* ---- Reads that decide nothing ---- */
 
-/* Each list has a spare first element, since HMGET needs at least one field. */
-static json_t *to_actions(redisReply **replies)
+struct glance {
+    OP_HEADER;
+    struct wanted wanted;
+};
+
+static void glance_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
-    const redisReply *open = replies[0], *closed = replies[1], *parts = replies[2];
-    json_t *actions = json_array();
-    for (size_t i = 1; i < open->elements; i++) {
-        json_t *action = reply_record(open->element[i]);
-        if (!action && !(action = reply_record(closed->element[i])))
-            continue;
-        size_t each = (parts->elements - 1) / (open->elements - 1);
-        for (size_t part = 0; part < each; part++) {
-            json_t *members = reply_record(parts->element[1 + (i - 1) * each + part]);
-            json_object_update(action, members);
-            json_decref(members);
-        }
-        json_array_append_new(actions, action);
-    }
-    return actions;
+    struct glance *op = arg;
+    struct ledger *ledger = fault ? NULL : read_tables(op->pool, &op->wanted, replies, &fault);
+    ledger_op_finish(op, fault, ledger);
 }
 
-void ledger_load(const char *gadget, const json_t *ids, unsigned parts, value_cb *done, void *arg)
+void ledger_glance(const char *gadget, struct wanted wanted, ledger_cb *done, void *arg)
 {
+    struct glance *op = ledger_op_new(sizeof *op, done, arg);
+    op->wanted = wanted_copy(op->pool, wanted);
+    op->wanted.tables &= ~(unsigned)WANT_QUEUE;
+    struct query query = { 0 };
+    add_reads(&query, gadget, &op->wanted);
+    store_send(&query, glance_answered, op);
+}
+
+struct loading {
+    OP_HEADER;
+    unsigned parts;
+};
+
+/* Each list has a spare first element, since HMGET needs at least one field. */
+static void loading_answered(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct loading *op = arg;
+    struct action_list list = { .pool = op->pool };
+    for (size_t i = 1, next = 1; !fault && i < replies[0]->elements; i++) {
+        const redisReply *open = replies[0]->element[i];
+        struct action *action =
+            reply_read(op->pool, &action_type,
+                       open->type == REDIS_REPLY_NIL ? replies[1]->element[i] : open, &fault);
+        for (size_t part = 0; part < PART_COUNT; part++) {
+            next += op->parts >> part & 1;
+            if (action && op->parts >> part & 1)
+                action->parts[part] = reply_read(op->pool, ledger_parts[part].type,
+                                                 replies[2]->element[next - 1], &fault);
+        }
+        if (action)
+            ARRAY_ADD(op->pool, list.all, action);
+    }
+    action_list_op_finish(op, fault, pool_copy(op->pool, &list, sizeof list));
+}
+
+void ledger_load_actions(const char *gadget, struct ids ids, unsigned parts, action_list_cb *done,
+                         void *arg)
+{
+    struct loading *op = action_list_op_new(sizeof *op, done, arg);
+    op->parts = parts;
     struct query query = { 0 };
     query_begin_transaction(&query);
     query_add(&query, "HMGET " KEY_OPEN_ACTIONS " -", gadget);
-    extend_with_ids(&query, ids);
+    extend_with_ids(&query, &ids);
     query_add(&query, "HMGET " KEY_ACTIONS " -", gadget);
-    extend_with_ids(&query, ids);
+    extend_with_ids(&query, &ids);
     query_add(&query, "HMGET " KEY_ACTIONS " -", gadget);
-    for (size_t i = 0; i < json_array_size(ids); i++)
+    for (size_t i = 0; i < ids.count; i++)
         for (size_t part = 0; part < PART_COUNT; part++)
             if (parts & 1U << part)
-                query_extend(&query, "%d:%s", (int64_t)json_integer_value(json_array_get(ids, i)),
-                             ledger_part_names[part]);
-    store_ask(&query, to_actions, done, arg);
+                query_extend(&query, "%d:%s", ids.at[i], ledger_parts[part].name);
+    store_send(&query, loading_answered, op);
 }
 
-void ledger_get_binding(const char *gadget, struct span name, value_cb *done, void *arg)
+void ledger_get_binding(const char *gadget, struct span name, binding_cb *done, void *arg)
 {
     struct query query = { 0 };
     query_add(&query, "HGET " KEY_BINDINGS " %b", gadget, name);
-    store_ask(&query, replies_record, done, arg);
+    store_read(&query, &binding_type, binding_op_new(sizeof(struct op), done, arg));
 }
 
 void ledger_list_hints(const char *audience, const char *from, size_t limit, value_cb *done,

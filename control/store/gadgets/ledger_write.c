@@ -1,25 +1,51 @@
 #include "store/gadgets/ledger_write.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
+#include "data/id.h"
 #include "store/admin/audit.h"
-#include "store/gadgets/book.h"
 #include "store/gadgets/decided.h"
 #include "store/redis/keys.h"
 
 enum { HISTORY_ACTIONS_MAX = 10000, HISTORY_BYTES_MAX = 32 * 1024 * 1024 };
 
-const char *const ledger_part_names[PART_COUNT] = { [PART_PLAN] = "plan",
-                                                    [PART_DATA] = "data",
-                                                    [PART_OUTCOME] = "outcome",
-                                                    [PART_JOURNAL] = "journal" };
+static const struct field ledger_hint_fields[] = {
+    FIELD(ledger_hint, WHOLE_VALUE, hint, ALWAYS),
+};
+static DEFINE_RECORD(ledger_hint, offsetof(struct ledger_hint, audience));
+
+static const struct field ledger_state_fields[] = {
+    NESTED_FIELD(ledger_state, "hints", hints, FIELD_MAP, ledger_hint, ALWAYS),
+    FIELD(ledger_state, "kept", kept),
+    FIELD(ledger_state, "bytes", bytes),
+    FIELD(ledger_state, "revision", revision),
+    FIELD(ledger_state, "lastId", last_id, ALWAYS),
+    FIELD(ledger_state, "lastSerial", last_serial, ALWAYS),
+};
+DEFINE_RECORD(ledger_state, 0);
+
+#define ROWS(member) offsetof(struct ledger, tables.member)
+const struct ledger_table ledger_tables[LEDGER_TABLES] = {
+    { WANT_QUEUE, KEY_BINDINGS, NULL, &binding_type, ROWS(bindings) },
+    { WANT_SOURCES, KEY_TABLE, "sources", &source_type, ROWS(sources) },
+    { WANT_OBSERVERS, KEY_TABLE, "observers", &observer_type, ROWS(observers) },
+    { WANT_TRACKED, KEY_TABLE, "tracked", &tracked_type, ROWS(tracked) },
+    { WANT_REQUESTS, KEY_TABLE, "requests", &agent_request_type, ROWS(requests) },
+};
+
+const struct ledger_part ledger_parts[PART_COUNT] = {
+    [PART_PROPOSAL] = { "plan", &proposal_type },
+    [PART_DATA] = { "data", &action_data_type },
+    [PART_OUTCOME] = { "outcome", &outcome_type },
+    [PART_JOURNAL] = { "journal", &journal_type },
+};
 
 void ledger_add_removal(struct query *query, const char *gadget)
 {
-    query_add(query, "UNLINK " KEY_LEDGER " " KEY_BINDINGS " " KEY_OPEN_ACTIONS, gadget, gadget,
-              gadget);
+    query_add(query, "UNLINK " KEY_LEDGER " " KEY_OPEN_ACTIONS, gadget, gadget);
     query_extend(query, KEY_ACTIONS " " KEY_HISTORY, gadget, gadget);
-    book_add_removal(query, gadget);
+    for (size_t i = 0; i < LEDGER_TABLES; i++)
+        query_extend(query, ledger_tables[i].key, gadget, ledger_tables[i].name);
 }
 
 void ledger_add_for_hints(struct query *query, const char *command, const char *audience)
@@ -38,152 +64,143 @@ void ledger_add_hint(struct query *query, const char *command, const char *audie
     query_extend(query, strcmp(command, "ZADD") == 0 ? "0 %s" : "%s", hint);
 }
 
-static void extend_with_record(struct query *query, const json_t *record)
-{
-    char *text = record_text(record);
-    query_extend(query, "%s", text);
-    free(text);
-}
-
-static void count_history(json_t *state, int64_t actions, int64_t bytes)
-{
-    json_object_set_new(state, "kept", json_integer(record_integer(state, "kept") + actions));
-    json_object_set_new(state, "bytes", json_integer(record_integer(state, "bytes") + bytes));
-}
-
-static void add_state(struct query *query, const struct ledger *ledger, json_t *state)
-{
-    char revision[EPOCH_SIZE];
-    id_generate(revision, sizeof revision);
-    json_object_set_new(state, "revision", json_string(revision));
-    json_object_set_new(state, "lastId", json_integer(ledger->last_id));
-    json_object_set_new(state, "lastSerial", json_integer(ledger->last_serial));
-    query_add(query, "SET " KEY_LEDGER, ledger->gadget);
-    extend_with_record(query, state);
-}
-
 /* No hint is ever used twice, so a late removal cannot take away one that is needed. */
-void ledger_add_hints(struct query *query, struct query *afterwards, const struct ledger *ledger,
-                      json_t *state)
+void ledger_add_hints(struct query *query, struct query *afterwards, const char *gadget,
+                      const struct texts *audiences, struct ledger_state *state)
 {
-    json_t *old = json_object_get(state, "hints"), *hints = json_object(), *value;
-    const char *audience;
-    json_object_foreach (old, audience, value) {
-        if (json_object_get(ledger->audiences, audience))
-            json_object_set(hints, audience, value);
-        else
-            ledger_add_hint(afterwards, "ZREM", audience, json_string_value(value));
-    }
-    json_object_foreach (ledger->audiences, audience, value) {
-        if (json_object_get(hints, audience))
+    struct pool *pool = state->pool;
+    struct ledger_hints old = ARRAY_COPY(pool, state->hints);
+    FOR_EACH (hint, old) {
+        if (texts_have(audiences, hint->audience))
             continue;
-        char nonce[EPOCH_SIZE];
-        id_generate(nonce, sizeof nonce);
-        json_object_set_new(hints, audience, json_sprintf("%s:%s", ledger->gadget, nonce));
-        ledger_add_hint(query, "ZADD", audience, record_string(hints, audience));
+        ARRAY_REMOVE(state->hints, hint);
+        ledger_add_hint(afterwards, "ZREM", hint->audience, hint->hint);
     }
-    json_object_set_new(state, "hints", hints);
+    FOR_EACH (audience, *audiences) {
+        if (ARRAY_FIND(state->hints, audience, audience))
+            continue;
+        const char *hint = pool_printf(pool, "%s:%s", gadget, id_new(pool, EPOCH_SIZE));
+        ARRAY_ADD(pool, state->hints,
+                  RECORD_NEW(pool, ledger_hint, .audience = audience, .hint = hint));
+        ledger_add_hint(query, "ZADD", audience, hint);
+    }
 }
 
-static bool is_open(const struct ledger *ledger, int64_t id)
+static struct actions changed_among(struct pool *pool, const struct actions *actions)
 {
-    for (size_t i = 0; i < json_array_size(ledger->open); i++)
-        if (record_integer(json_array_get(ledger->open, i), "id") == id)
-            return true;
-    return false;
+    struct actions changed = { 0 };
+    FOR_EACH (action, *actions)
+        if (action->parts_set || record_changed(&action->record))
+            ARRAY_ADD(pool, changed, action);
+    return changed;
 }
 
-static void add_head(struct query *query, const struct ledger *ledger, json_t *head, json_t *state)
+bool ledger_find_edits(struct ledger *ledger, const struct array loaded[LEDGER_TABLES],
+                       struct ledger_edits *edits)
 {
-    const char *gadget = ledger->gadget;
-    int64_t id = record_integer(head, "id"), size = record_integer(head, "size");
-    if (is_open(ledger, id)) {
-        query_add(query, "HSET " KEY_OPEN_ACTIONS " %d", gadget, id);
-        extend_with_record(query, head);
-        return;
+    edits->opened = changed_among(ledger->pool, &ledger->tables.open);
+    edits->closed = changed_among(ledger->pool, &ledger->tables.closed);
+    edits->gadget = record_changed(&ledger->gadget->record);
+    size_t count = edits->opened.count + edits->closed.count + edits->gadget + ledger->events.count;
+    for (size_t i = 0; i < LEDGER_TABLES; i++) {
+        edits->rows[i] =
+            rows_compare(ledger->pool, &loaded[i], ledger_rows(ledger, &ledger_tables[i]));
+        count += edits->rows[i].count;
     }
+    return count != 0;
+}
+
+static void add_state(struct query *query, const struct ledger *ledger, struct ledger_state *state)
+{
+    state->revision = id_new(state->pool, EPOCH_SIZE);
+    state->last_id = ledger->last_id;
+    state->last_serial = ledger->last_serial;
+    query_add(query, "SET " KEY_LEDGER, ledger->gadget->id);
+    query_extend_record(query, &state->record);
+}
+
+/* Its `stored` becomes what is written, which the next change may use instead of reading it. */
+static void add_action(struct query *query, const char *key, const char *gadget,
+                       struct action *action)
+{
+    action->record.stored = pool_take(action->pool, record_write(&action->record));
+    query_add(query, "HSET");
+    query_extend(query, key, gadget);
+    query_extend(query, "%d", action->id);
+    query_extend_json(query, action->record.stored);
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (!(action->parts_set & 1U << i))
+            continue;
+        query_add(query, "%s " KEY_ACTIONS " %d:%s", action->parts[i] ? "HSET" : "HDEL", gadget,
+                  action->id, ledger_parts[i].name);
+        if (action->parts[i])
+            query_extend_record(query, action->parts[i]);
+    }
+}
+
+static void add_closed(struct query *query, const char *gadget, struct action *action,
+                       struct ledger_state *state)
+{
     /* A revert opens it again, and it keeps its place in the history meanwhile. */
-    if (!json_is_true(json_object_get(head, "filed"))) {
-        json_object_set_new(head, "filed", json_true());
-        char *member = xasprintf("%lld:%lld", (long long)id, (long long)size);
-        query_add(query, "ZADD " KEY_HISTORY " %d %s", gadget, id, member);
-        free(member);
-        count_history(state, 1, size);
+    if (!action->filed) {
+        action->filed = true;
+        query_add(query, "ZADD " KEY_HISTORY " %d %s", gadget, action->id,
+                  pool_printf(state->pool, "%" PRId64 ":%" PRId64, action->id, action->size));
+        state->kept++;
+        state->bytes += action->size;
     }
-    query_add(query, "HDEL " KEY_OPEN_ACTIONS " %d", gadget, id);
-    query_add(query, "HSET " KEY_ACTIONS " %d", gadget, id);
-    extend_with_record(query, head);
+    query_add(query, "HDEL " KEY_OPEN_ACTIONS " %d", gadget, action->id);
+    add_action(query, KEY_ACTIONS, gadget, action);
 }
 
-static void add_part(struct query *query, const char *gadget, const json_t *write)
+void ledger_add_writes(struct query *query, struct query *afterwards, struct ledger *ledger,
+                       const struct ledger_edits *edits, const struct ledger_notes *notes,
+                       struct ledger_state *state)
 {
-    const json_t *value = json_array_get(write, 2);
-    query_add(query, "%s " KEY_ACTIONS " %d:%s", json_is_null(value) ? "HDEL" : "HSET", gadget,
-              (int64_t)json_integer_value(json_array_get(write, 0)),
-              ledger_part_names[json_integer_value(json_array_get(write, 1))]);
-    if (!json_is_null(value))
-        extend_with_record(query, value);
-}
-
-static void add_binding(struct query *query, const struct ledger *ledger, const char *name)
-{
-    const json_t *binding = json_object_get(ledger->bindings, name);
-    query_add(query, "%s " KEY_BINDINGS " %s", binding ? "HSET" : "HDEL", ledger->gadget, name);
-    if (binding)
-        extend_with_record(query, binding);
-}
-
-void ledger_add_writes(struct query *query, struct query *afterwards, const struct ledger *ledger,
-                       json_t *state)
-{
-    if (ledger->audiences)
-        ledger_add_hints(query, afterwards, ledger, state);
-    size_t i;
-    json_t *item;
-    json_array_foreach (ledger->changed, i, item)
-        if (!is_open(ledger, record_integer(item, "id")))
-            decided_add_hint(query, ledger->gadget, item);
-    audit_begin_transaction(query, "g", ledger->gadget, ledger->events);
-    json_array_foreach (ledger->changed, i, item)
-        add_head(query, ledger, item, state);
-    json_array_foreach (ledger->parts, i, item)
-        add_part(query, ledger->gadget, item);
-    json_array_foreach (ledger->rebound, i, item)
-        add_binding(query, ledger, json_string_value(item));
-    book_add_writes(query, ledger->gadget, ledger->book, ledger->rows);
-    if (ledger->record_changed) {
-        query_add(query, "SET " KEY_META, ledger->gadget);
-        extend_with_record(query, ledger->record);
+    const char *gadget = ledger->gadget->id;
+    ledger_add_hints(query, afterwards, gadget, &notes->audiences, state);
+    FOR_EACH (action, edits->closed)
+        decided_add_hint(query, gadget, action);
+    audit_begin_transaction(query, "g", gadget, notes->entries);
+    FOR_EACH (action, edits->opened)
+        add_action(query, KEY_OPEN_ACTIONS, gadget, action);
+    FOR_EACH (action, edits->closed)
+        add_closed(query, gadget, action, state);
+    for (size_t i = 0; i < LEDGER_TABLES; i++)
+        rows_add_writes(query, &edits->rows[i], ledger_tables[i].key, gadget,
+                        ledger_tables[i].name);
+    if (edits->gadget) {
+        query_add(query, "SET " KEY_META, gadget);
+        query_extend_record(query, &ledger->gadget->record);
     }
     add_state(query, ledger, state);
 }
 
-static bool is_over(const json_t *state, int64_t percent)
+static bool is_over(const struct ledger_state *state, int64_t percent)
 {
-    return record_integer(state, "kept") > HISTORY_ACTIONS_MAX * percent / 100 ||
-           record_integer(state, "bytes") > HISTORY_BYTES_MAX * percent / 100;
+    return state->kept > HISTORY_ACTIONS_MAX * percent / 100 ||
+           state->bytes > HISTORY_BYTES_MAX * percent / 100;
 }
 
-bool ledger_is_full(const json_t *state)
+bool ledger_is_full(const struct ledger_state *state)
 {
     return is_over(state, 100);
 }
 
-void ledger_add_pruning(struct query *query, const struct ledger *ledger, json_t *state)
+void ledger_add_pruning(struct query *query, struct ledger *ledger, struct ledger_state *state)
 {
-    const char *gadget = ledger->gadget;
+    const char *gadget = ledger->gadget->id;
     query_begin_transaction(query);
-    /* It goes a little further than it must, so as not to be needed again at once. */
-    for (size_t i = 0; i < json_array_size(ledger->history) && is_over(state, 95); i++) {
-        const json_t *entry = json_array_get(ledger->history, i);
-        int64_t id = record_integer(entry, "id");
-        if (is_open(ledger, id))
+    FOR_EACH (filing, ledger->history) {
+        /* It goes a little further than it must, so as not to be needed again at once. */
+        if (!is_over(state, 95) || ledger_action(ledger, filing->id))
             continue;
-        query_add(query, "ZREMRANGEBYSCORE " KEY_HISTORY " %d %d", gadget, id, id);
-        query_add(query, "HDEL " KEY_ACTIONS " %d", gadget, id);
+        query_add(query, "ZREMRANGEBYSCORE " KEY_HISTORY " %d %d", gadget, filing->id, filing->id);
+        query_add(query, "HDEL " KEY_ACTIONS " %d", gadget, filing->id);
         for (size_t part = 0; part < PART_COUNT; part++)
-            query_extend(query, "%d:%s", id, ledger_part_names[part]);
-        count_history(state, -1, -record_integer(entry, "size"));
+            query_extend(query, "%d:%s", filing->id, ledger_parts[part].name);
+        state->kept--;
+        state->bytes -= filing->size;
     }
     add_state(query, ledger, state);
 }

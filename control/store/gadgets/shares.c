@@ -1,161 +1,45 @@
 #include "store/gadgets/shares.h"
 
-#include <stdlib.h>
-
 #include "store/admin/audit.h"
 #include "store/gadgets/gadgets.h"
 #include "store/nodes/changes.h"
 #include "store/redis/keys.h"
+#include "store/redis/store.h"
 #include "store/redis/transaction.h"
 #include "store/users/standings.h"
-
-/* A load or, with `decide`, a change. */
-struct job {
-    char gadget[ID_SIZE];
-    json_t *visitor, *graph;
-    json_t *asked; /* whose standings are being read */
-    bool with_groups;
-    json_t *lists; /* those that named the gadget before the change; NULL if nothing is written */
-    shares_decide_fn *decide;
-    value_cb *done;
-    void *arg;
-};
-
-static struct job *job_new(const char *gadget, const json_t *visitor, value_cb *done, void *arg)
-{
-    struct job *job = xmalloc(sizeof *job);
-    *job = (struct job){ .visitor = json_deep_copy(visitor), .done = done, .arg = arg };
-    id_copy(job->gadget, gadget);
-    return job;
-}
-
-static void job_reset(struct job *job)
-{
-    json_decref(job->graph);
-    json_decref(job->asked);
-    json_decref(job->lists);
-    job->graph = job->asked = job->lists = NULL;
-}
-
-static void job_finish(struct job *job, const struct fault *fault)
-{
-    job->done(job->arg, fault, fault ? NULL : job->graph);
-    job_reset(job);
-    json_decref(job->visitor);
-    free(job);
-}
-
-static void add_read(struct query *query, const char *gadget)
-{
-    query_add(query, "MGET " KEY_META " " KEY_SHARES, gadget, gadget);
-}
-
-static void ask_about(struct job *job, const json_t *user, const char *id, const char *name)
-{
-    json_object_set(job->asked, record_string(user, id), json_object_get(user, name));
-}
-
-/* Takes the reply to add_read(), and fills in the next query. False if there is no such gadget. */
-static bool job_got_graph(struct job *job, const redisReply *reply, struct query *next)
-{
-    json_t *record = reply_record(reply->element[0]), *each;
-    if (!record)
-        return false;
-    job->graph = reply_record(reply->element[1]);
-    if (!job->graph)
-        job->graph = json_pack("{s[]s{}}", "grants", "people");
-    json_object_set_new(job->graph, "record", record);
-
-    job->asked = json_object();
-    json_t *people = json_object_get(job->graph, "people");
-    const char *id;
-    json_object_foreach (job->decide || !job->visitor ? people : NULL, id, each)
-        json_object_set(job->asked, id, json_object_get(each, "name"));
-    size_t i;
-    json_array_foreach (json_object_get(job->graph, "grants"), i, each) {
-        id = record_string(each, "by");
-        json_object_set(job->asked, id, json_object_get(json_object_get(people, id), "name"));
-        job->with_groups |= json_object_get(each, "group") != NULL;
-    }
-    ask_about(job, record, "owner", "ownerName");
-    if (job->visitor)
-        ask_about(job, job->visitor, "user", "name");
-    standings_add_read(next, job->asked, job->with_groups);
-    return true;
-}
-
-static void job_got_standings(struct job *job, redisReply **replies)
-{
-    json_object_set_new(job->graph, "standings",
-                        standings_from(replies, job->asked, job->with_groups));
-}
-
-static void load_got_standings(void *job, const struct fault *fault, redisReply **replies)
-{
-    if (!fault)
-        job_got_standings(job, replies);
-    job_finish(job, fault);
-}
-
-static void load_got_graph(void *job, const struct fault *fault, redisReply **replies)
-{
-    struct query query = { 0 };
-    if (!fault && job_got_graph(job, replies[0], &query))
-        store_send(&query, load_got_standings, job);
-    else
-        job_finish(job, fault ? fault : &fault_no_gadget);
-}
-
-void shares_load(const char *gadget, const json_t *visitor, value_cb *done, void *arg)
-{
-    struct query query = { 0 };
-    add_read(&query, gadget);
-    store_send(&query, load_got_graph, job_new(gadget, visitor, done, arg));
-}
 
 /* ---- The lists of gadgets ---- */
 
 /* The lists that should name the gadget, as an object whose keys are their hash tags. */
-static json_t *lists_of(const json_t *record, json_t *graph)
+static json_t *lists_of(const struct gadget *gadget, const struct graph *graph)
 {
-    json_t *lists = json_object(), *each;
+    json_t *lists = pool_take(gadget->pool, json_object());
     char tag[LIST_TAG_SIZE];
-    const char *id;
-    size_t i;
-    json_object_set(lists, list_tag_of_user(tag, record_string(record, "owner")), json_true());
-    json_object_foreach (json_object_get(graph, "people"), id, each)
-        json_object_set(lists, list_tag_of_user(tag, id), json_true());
-    json_array_foreach (json_object_get(graph, "grants"), i, each)
-        if (json_object_get(each, "group"))
-            json_object_set(lists, list_tag_of_group(tag, record_string(each, "group")),
-                            json_true());
+    json_object_set(lists, list_tag_of_user(tag, gadget->owner), json_true());
+    if (!graph)
+        return lists;
+    FOR_EACH (person, graph->people)
+        json_object_set(lists, list_tag_of_user(tag, person->user), json_true());
+    FOR_EACH (grant, graph->grants)
+        if (grant->group)
+            json_object_set(lists, list_tag_of_group(tag, grant->group), json_true());
     return lists;
 }
 
-static void add_hints(struct query *query, const char *command, const json_t *record, json_t *lists,
-                      const json_t *except)
+static void add_hints(struct query *query, const char *command, const struct gadget *gadget,
+                      json_t *lists, const json_t *except)
 {
     const char *tag;
     const json_t *each;
     json_object_foreach (lists, tag, each)
         if (!json_object_get(except, tag))
-            list_add_hint(query, command, tag, record);
+            list_add_hint(query, command, tag, gadget);
 }
 
-void shares_add_hints(struct query *query, const json_t *record, json_t *stored)
+void shares_add_hints(struct query *query, const char *command, const struct gadget *gadget,
+                      const struct graph *graph)
 {
-    json_t *lists = lists_of(record, stored);
-    add_hints(query, "ZADD", record, lists, NULL);
-    json_decref(lists);
-}
-
-void shares_remove_hints(const json_t *record, json_t *stored)
-{
-    struct query query = { 0 };
-    json_t *lists = lists_of(record, stored);
-    add_hints(&query, "ZREM", record, lists, NULL);
-    store_send(&query, NULL, NULL);
-    json_decref(lists);
+    add_hints(query, command, gadget, lists_of(gadget, graph), NULL);
 }
 
 static void tell_lists(json_t *lists, unsigned what)
@@ -166,109 +50,172 @@ static void tell_lists(json_t *lists, unsigned what)
         changes_tell(tag, what);
 }
 
-void shares_tell_lists(const json_t *record, json_t *stored, unsigned what)
+void shares_tell_lists(const struct gadget *gadget, const struct graph *graph, unsigned what)
 {
-    json_t *lists = lists_of(record, stored);
-    tell_lists(lists, what);
-    json_decref(lists);
+    tell_lists(lists_of(gadget, graph), what);
+}
+
+/* ---- Loading ---- */
+
+/* A load or, with `decide`, a change. */
+struct job {
+    OP_HEADER;
+    char gadget[ID_SIZE];
+    struct user visitor;
+    shares_decide_fn *decide;
+    struct graph *graph;
+    struct index *asked; /* whose standings are being read */
+    bool with_groups;
+    json_t *before, *after; /* the lists, if it is written */
+};
+
+static struct job *job_new(const char *gadget, const struct user *visitor, graph_cb *done,
+                           void *arg)
+{
+    struct job *op = graph_op_new(sizeof *op, done, arg);
+    id_copy(op->gadget, gadget);
+    if (visitor)
+        op->visitor = (struct user){ op->pool, pool_text(op->pool, visitor->id),
+                                     pool_text(op->pool, visitor->name) };
+    return op;
+}
+
+static void ask_about(struct job *op, const char *user, const char *name)
+{
+    if (!user || !name || index_get(op->asked, user))
+        return;
+    struct standing *standing = RECORD_NEW(op->pool, standing, .user = user, .name = name);
+    index_put(op->asked, user, standing);
+    ARRAY_ADD(op->pool, op->graph->standings, standing);
+}
+
+/* Takes the reply to an MGET of the record and the graph, and fills in the next query. */
+static const struct fault *job_got_graph(struct job *op, const redisReply *reply,
+                                         struct query *next)
+{
+    const struct fault *fault = NULL;
+    struct gadget *gadget = reply_read(op->pool, &gadget_type, reply->element[0], &fault);
+    struct graph *graph = reply_read(op->pool, &graph_type, reply->element[1], &fault);
+    if (fault || !gadget)
+        return fault ? fault : &fault_no_gadget;
+    op->graph = graph = graph ? graph : RECORD_NEW(op->pool, graph, .gadget = gadget);
+    graph->gadget = gadget;
+    op->asked = index_new(op->pool);
+    FOR_EACH (person, graph->people)
+        if (op->decide || !op->visitor.id)
+            ask_about(op, person->user, person->name);
+    FOR_EACH (grant, graph->grants) {
+        const struct person *maker =
+            text_equal(grant->by, gadget->owner) ? NULL : graph_person(graph, grant->by);
+        ask_about(op, grant->by, maker ? maker->name : NULL);
+        op->with_groups |= grant->group != NULL;
+    }
+    ask_about(op, gadget->owner, gadget->owner_name);
+    ask_about(op, op->visitor.id, op->visitor.name);
+    standings_add_read(next, &graph->standings, op->with_groups);
+    return NULL;
+}
+
+static void load_got_standings(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct job *op = arg;
+    if (!fault)
+        standings_fill(replies, &op->graph->standings, op->with_groups);
+    graph_op_finish(op, fault, op->graph);
+}
+
+static void load_got_graph(void *op, const struct fault *fault, redisReply **replies)
+{
+    struct query query = { 0 };
+    if (fault || (fault = job_got_graph(op, replies[0], &query)))
+        op_end(op, fault);
+    else
+        store_send(&query, load_got_standings, op);
+}
+
+void shares_load(const char *gadget, const struct user *visitor, graph_cb *done, void *arg)
+{
+    struct query query = { 0 };
+    query_add(&query, "MGET " KEY_META " " KEY_SHARES, gadget, gadget);
+    store_send(&query, load_got_graph, job_new(gadget, visitor, done, arg));
 }
 
 /* ---- Changing ---- */
 
 static void change_finish(void *arg, const struct fault *fault, json_t *value)
 {
-    struct job *job = arg;
-    if (!fault && job->lists) {
-        const json_t *record = json_object_get(job->graph, "record");
-        json_t *lists = lists_of(record, job->graph);
+    struct job *op = arg;
+    if (!fault && op->after) {
         struct query query = { 0 };
-        add_hints(&query, "ZREM", record, job->lists, lists);
+        add_hints(&query, "ZREM", op->graph->gadget, op->before, op->after);
         /* Again, in case the change before this one has only just removed them. */
-        add_hints(&query, "ZADD", record, lists, job->lists);
+        add_hints(&query, "ZADD", op->graph->gadget, op->after, op->before);
         if (query.commands)
             store_send(&query, NULL, NULL);
-        json_object_update(lists, job->lists);
-        tell_lists(lists, CHANGED_GADGETS);
-        changes_tell_gadget(job->gadget, CHANGED_SHARES);
-        json_decref(lists);
+        json_object_update(op->after, op->before);
+        tell_lists(op->after, CHANGED_GADGETS);
+        changes_tell_gadget(op->gadget, CHANGED_SHARES);
     }
-    job_finish(job, fault);
+    graph_op_finish(op, fault, op->graph);
 }
 
-static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
+static void add_write(struct query *query, struct graph *graph)
 {
-    transaction_finish(transaction, NULL, NULL);
-}
-
-static void add_write(struct query *query, const char *gadget, const json_t *graph)
-{
-    json_t *record = json_object_get(graph, "record"), *grants = json_object_get(graph, "grants");
-    if (json_array_size(grants)) {
-        json_t *stored =
-            json_pack("{sOsO}", "grants", grants, "people", json_object_get(graph, "people"));
-        char *text = record_text(stored);
-        query_add(query, "SET " KEY_SHARES " %s", gadget, text);
-        free(text);
-        json_decref(stored);
-        json_object_set(record, "shared", json_true());
-    } else {
-        query_add(query, "DEL " KEY_SHARES, gadget);
-        json_object_del(record, "shared");
-    }
-    json_object_set_new(record, "sharesVersion",
-                        json_integer(record_integer(record, "sharesVersion") + 1));
-    char *text = record_text(record);
-    query_add(query, "SET " KEY_META " %s", gadget, text);
-    free(text);
+    struct gadget *gadget = graph->gadget;
+    gadget->shared = graph->grants.count != 0;
+    gadget->shares_version++;
+    query_add(query, gadget->shared ? "SET " KEY_SHARES : "DEL " KEY_SHARES, gadget->id);
+    if (gadget->shared)
+        query_extend_record(query, &graph->record);
+    query_add(query, "SET " KEY_META, gadget->id);
+    query_extend_record(query, &gadget->record);
 }
 
 static void change_decide(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    struct job *job = arg;
-    job_got_standings(job, replies);
-    const json_t *record = json_object_get(job->graph, "record");
-    json_t *before = lists_of(record, job->graph);
+    struct job *op = arg;
+    struct graph *graph = op->graph;
+    standings_fill(replies, &graph->standings, op->with_groups);
+    op->before = lists_of(graph->gadget, graph);
+    op->after = NULL;
     struct fault fault;
-    json_t *entries = job->decide(job->graph, job->arg, &fault);
-    if (json_array_size(entries)) {
-        job->lists = json_incref(before);
-        json_t *after = lists_of(record, job->graph);
-        struct query query = { 0 };
-        add_hints(&query, "ZADD", record, after, before);
-        json_decref(after);
-        audit_begin_transaction(&query, "g", job->gadget, entries);
-        add_write(&query, job->gadget, job->graph);
-        transaction_send(transaction, &query, change_written);
-    } else {
-        transaction_finish(transaction, entries ? NULL : &fault, NULL);
+    json_t *entry = NULL;
+    bool allowed = op->decide(graph, op->op.arg, &entry, &fault);
+    if (!allowed || !entry) {
+        transaction_finish(transaction, allowed ? NULL : &fault, NULL);
+        return;
     }
-    json_decref(entries);
-    json_decref(before);
+    op->after = lists_of(graph->gadget, graph);
+    struct query query = { 0 };
+    add_hints(&query, "ZADD", graph->gadget, op->after, op->before);
+    audit_begin_transaction(&query, "g", op->gadget, entry);
+    add_write(&query, graph);
+    transaction_send(transaction, &query, transaction_written);
 }
 
-static void change_got_graph(struct transaction *transaction, void *job, redisReply **replies)
+static void change_got_graph(struct transaction *transaction, void *op, redisReply **replies)
 {
     struct query query = { 0 };
-    if (job_got_graph(job, replies[1], &query))
-        transaction_send(transaction, &query, change_decide);
+    const struct fault *fault = job_got_graph(op, replies[1], &query);
+    if (fault)
+        transaction_finish(transaction, fault, NULL);
     else
-        transaction_finish(transaction, &fault_no_gadget, NULL);
+        transaction_send(transaction, &query, change_decide);
 }
 
 static void change_read(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    struct job *job = arg;
-    job_reset(job);
+    const struct job *op = arg;
     struct query query = { 0 };
-    query_add(&query, "WATCH " KEY_META, job->gadget);
-    add_read(&query, job->gadget);
+    query_add(&query, "WATCH " KEY_META, op->gadget);
+    query_add(&query, "MGET " KEY_META " " KEY_SHARES, op->gadget, op->gadget);
     transaction_send(transaction, &query, change_got_graph);
 }
 
-void shares_change(const char *gadget, const json_t *visitor, shares_decide_fn *decide,
-                   value_cb *done, void *arg)
+void shares_change(const char *gadget, const struct user *visitor, shares_decide_fn *decide,
+                   graph_cb *done, void *arg)
 {
-    struct job *job = job_new(gadget, visitor, done, arg);
-    job->decide = decide;
-    transaction_run(change_read, change_finish, job);
+    struct job *op = job_new(gadget, visitor, done, arg);
+    op->decide = decide;
+    transaction_run(change_read, change_finish, op);
 }

@@ -26,7 +26,7 @@ struct tally {
     void *arg;
 };
 
-static value_cb tally_got_page;
+static gadget_page_cb tally_got_page;
 static query_cb tally_got_epochs;
 
 static const char *unread_id(const struct tally *tally, size_t index)
@@ -88,16 +88,14 @@ static void tally_got_epochs(void *arg, const struct fault *fault, redisReply **
     store_send(&query, tally_got_sizes, tally);
 }
 
-static void tally_got_page(void *arg, const struct fault *fault, json_t *page)
+static void tally_got_page(void *arg, const struct fault *fault, struct gadget_page *page)
 {
     struct tally *tally = arg;
     json_decref(tally->cursor);
-    tally->cursor = json_incref(json_object_get(page, "cursor"));
-    size_t i;
-    const json_t *record;
-    json_array_foreach (json_object_get(page, "gadgets"), i, record)
-        if (strcmp(record_string(record, "owner"), tally->user) == 0)
-            json_array_append(tally->unread, json_object_get(record, "id"));
+    tally->cursor = page ? json_string(page->cursor) : NULL;
+    for (size_t i = 0; page && i < page->gadgets.count; i++)
+        if (text_equal(page->gadgets.at[i]->owner, tally->user))
+            json_array_append_new(tally->unread, json_string(page->gadgets.at[i]->id));
     tally_next(tally, fault);
 }
 

@@ -26,7 +26,7 @@ static json_t *undo_between(json_t *old, json_t *files)
     return undo;
 }
 
-static json_t *head_of(const json_t *record, const json_t *entry, json_t *undo)
+static json_t *summary_of(const struct gadget *record, const json_t *entry, json_t *undo)
 {
     json_t *changed = json_array(), *file;
     size_t size = 0;
@@ -39,18 +39,19 @@ static json_t *head_of(const json_t *record, const json_t *entry, json_t *undo)
     json_t *author =
         json_pack("{sO*sO*sO*}", "user", json_object_get(entry, "user"), "agent",
                   json_object_get(entry, "agent"), "operator", json_object_get(entry, "operator"));
-    return json_pack("{sOsOsososO*sI}", "version", json_object_get(record, "version"), "created",
-                     json_object_get(record, "updated"), "author", author, "changed", changed,
-                     "restored", json_object_get(entry, "restored"), "undoSize", (json_int_t)size);
+    return json_pack("{sIsIsososO*sI}", "version", (json_int_t)record->version, "created",
+                     (json_int_t)record->updated, "author", author, "changed", changed, "restored",
+                     json_object_get(entry, "restored"), "undoSize", (json_int_t)size);
 }
 
-/* `heads` are those before `head`, newest first. */
-static int64_t oldest_to_keep(const json_t *head, const redisReply *heads)
+/* `summaries` are those before `summary`, newest first. */
+static int64_t oldest_to_keep(const json_t *summary, const redisReply *summaries)
 {
-    int64_t oldest = record_integer(head, "version"), bytes = record_integer(head, "undoSize");
-    for (size_t i = 0; i < heads->elements && i + 1 < VERSIONS_KEPT && bytes <= UNDO_BYTES_MAX;
+    int64_t oldest = record_integer(summary, "version"),
+            bytes = record_integer(summary, "undoSize");
+    for (size_t i = 0; i < summaries->elements && i + 1 < VERSIONS_KEPT && bytes <= UNDO_BYTES_MAX;
          i++) {
-        json_t *earlier = reply_record(heads->element[i]);
+        json_t *earlier = reply_record(summaries->element[i]);
         oldest = record_integer(earlier, "version");
         bytes += record_integer(earlier, "undoSize");
         json_decref(earlier);
@@ -72,14 +73,14 @@ void versions_add_read(struct query *query, const char *gadget)
     query_add(query, "ZREVRANGE " KEY_VERSIONS " 0 -1", gadget);
 }
 
-void versions_add_next(struct query *query, const json_t *record, const json_t *entry, json_t *old,
-                       json_t *files, const redisReply *heads)
+void versions_add_next(struct query *query, const struct gadget *record, const json_t *entry,
+                       json_t *old, json_t *files, const redisReply *summaries)
 {
-    const char *gadget = record_string(record, "id");
-    int64_t version = record_integer(record, "version");
-    json_t *undo = undo_between(old, files), *head = head_of(record, entry, undo);
+    const char *gadget = record->id;
+    int64_t version = record->version;
+    json_t *undo = undo_between(old, files), *summary = summary_of(record, entry, undo);
     if (old) {
-        int64_t oldest = oldest_to_keep(head, heads);
+        int64_t oldest = oldest_to_keep(summary, summaries);
         query_add(query, "ZADD " KEY_UNDO, gadget);
         extend_with_member(query, version,
                            json_pack("{sIsO}", "version", (json_int_t)version, "files", undo));
@@ -87,7 +88,7 @@ void versions_add_next(struct query *query, const json_t *record, const json_t *
         query_add(query, "ZREMRANGEBYSCORE " KEY_VERSIONS " -inf (%d", gadget, oldest);
     }
     query_add(query, "ZADD " KEY_VERSIONS, gadget);
-    extend_with_member(query, version, head);
+    extend_with_member(query, version, summary);
     json_decref(undo);
 }
 
@@ -98,11 +99,12 @@ void versions_add_removal(struct query *query, const char *gadget)
 
 static json_t *to_page(redisReply **replies)
 {
-    json_t *heads = reply_sorted_records(replies[0], "version", true), *cursor = json_null();
-    if (json_array_remove(heads, VERSIONS_PER_PAGE) == 0)
+    json_t *summaries = reply_sorted_records(replies[0], "version", true), *cursor = json_null();
+    if (json_array_remove(summaries, VERSIONS_PER_PAGE) == 0)
         cursor = json_sprintf(
-            "%" PRId64, record_integer(json_array_get(heads, VERSIONS_PER_PAGE - 1), "version"));
-    return json_pack("{soso}", "versions", heads, "cursor", cursor);
+            "%" PRId64,
+            record_integer(json_array_get(summaries, VERSIONS_PER_PAGE - 1), "version"));
+    return json_pack("{soso}", "versions", summaries, "cursor", cursor);
 }
 
 void store_list_versions(const char *gadget, int64_t before, value_cb *done, void *arg)

@@ -23,3 +23,21 @@ static const struct field token_fields[] = {
     FIELD(token, "spentHash", spent_hash),
 };
 DEFINE_RECORD(token, offsetof(struct token, id));
+
+const char *const request_state_names[] = { "", "pending", "granted", "denied", NULL };
+
+static const struct field agent_request_fields[] = {
+    FIELD(agent_request, "reason", reason, ALWAYS),
+    FIELD(agent_request, "url", url),
+    FIELD(agent_request, "name", name),
+    FIELD(agent_request, "gatekeeper", gatekeeper),
+    FIELD(agent_request, "gadget", gadget),
+    FIELD(agent_request, "role", role),
+    FIELD(agent_request, "id", id),
+    FIELD(agent_request, "key", key, ALWAYS),
+    ENUM_FIELD(agent_request, "state", state, request_state_names, ALWAYS),
+    FIELD(agent_request, "created", created),
+    FIELD(agent_request, "message", message),
+    FIELD(agent_request, "decided", decided),
+};
+DEFINE_RECORD(agent_request, offsetof(struct agent_request, key));

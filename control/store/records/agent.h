@@ -27,6 +27,19 @@ struct token {
 };
 ARRAY(tokens, struct token);
 
-extern const struct record_type agent_type, token_type;
+enum request_state { REQUEST_PENDING = 1, REQUEST_GRANTED, REQUEST_DENIED };
+extern const char *const request_state_names[];
+
+/* An agent's request for an introduction: to a resource if it has a `url`, and else to a gadget. */
+struct agent_request {
+    RECORD_HEADER;
+    const char *key; /* its id, as text */
+    int64_t id, created, decided;
+    enum request_state state;
+    const char *reason, *url, *name, *gatekeeper, *gadget, *role, *message;
+};
+ARRAY(agent_requests, struct agent_request);
+
+extern const struct record_type agent_request_type, agent_type, token_type;
 
 #endif

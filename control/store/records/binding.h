@@ -20,6 +20,11 @@ struct binding {
 };
 ARRAY(bindings, struct binding);
 
+enum { BINDINGS_MAX = 64 }; /* for each gadget */
+
+/* By name. */
+void bindings_sort(struct bindings *bindings);
+
 extern const struct record_type binding_type;
 
 #endif

@@ -69,8 +69,8 @@ enum { STORE_FORMAT = 1 };
 #define KEY_ACTIONS "%P{g:%s}:actions"
 #define KEY_HISTORY "%P{g:%s}:history"
 
-/* By a gadget's id and a table of store/gadgets/book.h. */
-#define KEY_BOOK "%P{g:%s}:%s"
+/* By a gadget's id and one of its ledger's tables. */
+#define KEY_TABLE "%P{g:%s}:%s"
 
 /* By a gadget's id and its lease's epoch. */
 #define KEY_STATE "%P{g:%s}:%s:state"

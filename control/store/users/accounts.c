@@ -96,22 +96,6 @@ void store_edit_accounts(const char *user, account_edit *edit, account_list_cb *
     transaction_run(edit_read, edit_finish, op);
 }
 
-json_t *accounts_json(struct account_list *list)
-{
-    json_t *all = list ? pool_take(list->pool, json_array()) : NULL;
-    for (size_t i = 0; list && i < list->all.count; i++)
-        json_array_append(all, list->all.at[i]->record.stored);
-    return all;
-}
-
-json_t *accounts_find(json_t *accounts, const char *id)
-{
-    for (size_t i = 0; i < json_array_size(accounts); i++)
-        if (strcmp(record_string(json_array_get(accounts, i), "id"), id) == 0)
-            return json_array_get(accounts, i);
-    return NULL;
-}
-
 void store_put_flow(const char *user, const json_t *flow, uint64_t lifetime_ms, value_cb *done,
                     void *arg)
 {

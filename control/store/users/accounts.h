@@ -29,9 +29,6 @@ typedef bool account_edit(struct account_list *accounts, void *arg, struct fault
 /* Stores what `edit` changes, atomically, and gives the list as it left it. */
 void store_edit_accounts(const char *user, account_edit *edit, account_list_cb *done, void *arg);
 
-json_t *accounts_json(struct account_list *list);
-json_t *accounts_find(json_t *accounts, const char *id);
-
 /* A flow is a record with a `state`. Only the latest few are kept, for `lifetime_ms` at least. */
 void store_put_flow(const char *user, const json_t *flow, uint64_t lifetime_ms, value_cb *done,
                     void *arg);

@@ -249,21 +249,3 @@ void store_list_blueprints(const char *owner, value_cb *done, void *arg)
     query_add(&query, "HVALS " KEY_USER_BLUEPRINTS, owner);
     store_ask(&query, to_list, done, arg);
 }
-
-static json_t *to_snapshot(redisReply **replies)
-{
-    json_t *record = reply_record(replies[0]);
-    return record ? json_pack("{sososo}", "record", record, "files", reply_hash(replies[1]),
-                              "bindings", reply_records(replies[2]))
-                  : NULL;
-}
-
-void store_get_snapshot(const char *gadget, value_cb *done, void *arg)
-{
-    struct query query = { 0 };
-    query_begin_transaction(&query);
-    query_add(&query, "GET " KEY_META, gadget);
-    query_add(&query, "HGETALL " KEY_CODE, gadget);
-    query_add(&query, "HGETALL " KEY_BINDINGS, gadget);
-    store_ask(&query, to_snapshot, done, arg);
-}

@@ -34,7 +34,4 @@ void store_get_blueprint_version(const json_t *record, int64_t version, value_cb
 /* Gives the records, the one with the newest version first. */
 void store_list_blueprints(const char *owner, value_cb *done, void *arg);
 
-/* Gives a gadget's {record, files, bindings: {name: record}} at one instant; or NULL. */
-void store_get_snapshot(const char *gadget, value_cb *done, void *arg);
-
 #endif

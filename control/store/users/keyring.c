@@ -116,12 +116,3 @@ void keyring_change(const char *user, keyring_edit *edit, keyring_cb *done, void
 {
     transaction_run(change_read, change_finish, job_new(user, edit, done, arg));
 }
-
-void store_ensure_agent(const json_t *record, value_cb *done, void *arg)
-{
-    char *text = record_text(record);
-    struct query query = { 0 };
-    query_add(&query, "SETNX " KEY_META " %s", record_string(record, "id"), text);
-    store_ask(&query, NULL, done, arg);
-    free(text);
-}

@@ -28,7 +28,4 @@ typedef bool keyring_edit(struct keyring *keyring, void *arg, struct fault *faul
 /* Stores what `edit` changes, atomically, and gives the keyring as it left it. */
 void keyring_change(const char *user, keyring_edit *edit, keyring_cb *done, void *arg);
 
-/* Stores the record under which an agent's ledger is kept, unless it exists. */
-void store_ensure_agent(const json_t *record, value_cb *done, void *arg);
-
 #endif

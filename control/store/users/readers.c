@@ -20,7 +20,7 @@ static void add_read(struct query *query, const struct resource_store *resource)
     query_add(query, "HGET " KEY_USER_READERS " %s", resource->user, resource->hash);
 }
 
-void store_get_readers(const json_t *scope, value_cb *done, void *arg)
+void store_get_readers(const struct scope *scope, value_cb *done, void *arg)
 {
     struct resource_store resource = resource_of(scope);
     struct query query = { 0 };
@@ -83,7 +83,7 @@ static void naming_read(struct transaction *transaction, void *arg, redisReply *
     transaction_send(transaction, &query, naming_write);
 }
 
-void store_set_readers(const json_t *scope, const json_t *names, const json_t *entry,
+void store_set_readers(const struct scope *scope, const json_t *names, const json_t *entry,
                        value_cb *done, void *arg)
 {
     struct naming *naming = xmalloc(sizeof *naming);

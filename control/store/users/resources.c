@@ -7,12 +7,11 @@
 
 enum { SERIALS_KEPT_SECONDS = 30 * 24 * 3600 };
 
-struct resource_store resource_of(const json_t *scope)
+struct resource_store resource_of(const struct scope *scope)
 {
     struct resource_store resource;
-    char *name = xasprintf("%s %s", record_string(scope, "gatekeeper"),
-                           record_string(json_object_get(scope, "resource"), "url"));
-    id_copy(resource.user, record_string(scope, "user"));
+    char *name = xasprintf("%s %s", scope->gatekeeper, scope->resource->url);
+    id_copy(resource.user, scope->user);
     id_hash(resource.hash, span_of(name));
     free(name);
     return resource;

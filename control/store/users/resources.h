@@ -5,6 +5,7 @@
 #ifndef COS_STORE_USERS_RESOURCES_H
 #define COS_STORE_USERS_RESOURCES_H
 
+#include "store/records/scope.h"
 #include "store/redis/store.h"
 
 enum { RESOURCE_QUOTA = 64 * 1024 * 1024, RESOURCE_KEY_OVERHEAD = 256 };
@@ -14,8 +15,8 @@ struct resource_store {
     char hash[HASH_SIZE]; /* of the gatekeeper's name and the resource's URL */
 };
 
-/* Of a scope (kernel/manifests/scope.h). */
-struct resource_store resource_of(const json_t *scope);
+/* Of a scope. */
+struct resource_store resource_of(const struct scope *scope);
 
 /*
  * Names a write, so that making it again, however late, changes nothing. Each `index` of a binding

@@ -25,70 +25,64 @@ static void add_review_now(struct query *query, const char *user)
     query_add(query, "ZADD " KEY_REVIEWS " %d %s:%s", clock_now(), user, unique);
 }
 
-static json_t *current_groups(const redisReply *reply)
+/* A damaged record gives no groups. */
+static struct standing *current_groups(struct pool *pool, const redisReply *reply)
 {
-    json_t *record = reply_record(reply);
-    if (record_integer(record, "expires") > clock_now())
-        return record;
-    json_decref(record);
-    return NULL;
+    const struct fault *ignored;
+    struct standing *standing = reply_read(pool, &standing_type, reply, &ignored);
+    return standing && standing->expires > clock_now() ? standing : NULL;
 }
 
-static json_t *to_groups(redisReply **replies)
+static void groups_read(void *arg, const struct fault *fault, redisReply **replies)
 {
-    return current_groups(replies[0]);
+    struct op *op = arg;
+    standing_op_finish(op, fault, fault ? NULL : current_groups(op->pool, replies[0]));
 }
 
-void store_get_groups(const char *name, value_cb *done, void *arg)
+void store_get_groups(const char *name, standing_cb *done, void *arg)
 {
     struct query query = { 0 };
     add_get_groups(&query, name);
-    store_ask(&query, to_groups, done, arg);
+    store_send(&query, groups_read, standing_op_new(sizeof(struct op), done, arg));
 }
 
 struct setting {
-    char user[ID_SIZE];
-    int64_t expires;
+    OP_HEADER;
+    const struct standing *standing;
     size_t index; /* of the reply that has the old groups */
-    value_cb *done;
-    void *arg;
 };
 
 static void groups_stored(void *arg, const struct fault *fault, redisReply **replies)
 {
-    struct setting *setting = arg;
-    json_t *old = fault ? NULL : current_groups(replies[setting->index]);
-    if (old && record_integer(old, "expires") != setting->expires) {
+    struct setting *op = arg;
+    struct standing *old = fault ? NULL : current_groups(op->pool, replies[op->index]);
+    if (old && old->expires != op->standing->expires) {
         struct query query = { 0 };
-        query_add(&query, "ZREM " KEY_REVIEWS " %s:%d", setting->user,
-                  record_integer(old, "expires"));
+        query_add(&query, "ZREM " KEY_REVIEWS " %s:%d", op->standing->user, old->expires);
         store_send(&query, NULL, NULL);
     }
-    setting->done(setting->arg, fault, old);
-    json_decref(old);
-    free(setting);
+    standing_op_finish(op, fault, old);
 }
 
-void store_set_groups(const struct user *user, const json_t *groups, const json_t *entry,
-                      value_cb *done, void *arg)
+void store_set_groups(const struct standing *standing, const json_t *entry, standing_cb *done,
+                      void *arg)
 {
-    const char *id = user->id, *name = user->name;
-    int64_t expires = record_integer(groups, "expires");
-    char hash[HASH_SIZE], *text = record_text(groups);
-    id_hash(hash, span_of(name));
+    char hash[HASH_SIZE];
+    id_hash(hash, span_of(standing->name));
     struct query query = { 0 };
-    query_add(&query, "ZADD " KEY_REVIEWS " %d %s:%d", expires, id, expires);
+    query_add(&query, "ZADD " KEY_REVIEWS " %d %s:%d", standing->expires, standing->user,
+              standing->expires);
     if (entry)
-        add_review_now(&query, id);
+        add_review_now(&query, standing->user);
     audit_begin_transaction(&query, "n", hash, entry);
-    struct setting *setting = xmalloc(sizeof *setting);
-    *setting = (struct setting){ "", expires, query.commands - 1, done, arg };
-    id_copy(setting->user, id);
-    add_get_groups(&query, name);
-    query_add(&query, "SET " KEY_GROUPS " %s", hash, text);
-    query_add(&query, "PEXPIREAT " KEY_GROUPS " %d", hash, expires);
-    store_send(&query, groups_stored, setting);
-    free(text);
+    struct setting *op = standing_op_new(sizeof *op, done, arg);
+    op->standing = standing;
+    op->index = query.commands - 1;
+    add_get_groups(&query, standing->name);
+    query_add(&query, "SET " KEY_GROUPS, hash);
+    query_extend_record(&query, &standing->record);
+    query_add(&query, "PEXPIREAT " KEY_GROUPS " %d", hash, standing->expires);
+    store_send(&query, groups_stored, op);
 }
 
 static json_t *keep_suspensions(redisReply **replies)
@@ -105,25 +99,18 @@ static void suspensions_load(value_cb *done, void *arg)
     store_ask(&query, keep_suspensions, done, arg);
 }
 
-struct refresh {
-    value_cb *done;
-    void *arg;
-};
-
 static void refresh_got_serial(void *arg, const struct fault *fault, redisReply **replies)
 {
-    struct refresh refresh = *(struct refresh *)arg;
-    free(arg);
+
     if (fault || span_is(reply_span(replies[0]), record_string(suspensions, SERIAL)))
-        refresh.done(refresh.arg, fault, NULL);
+        op_end(arg, fault);
     else
-        suspensions_load(refresh.done, refresh.arg);
+        suspensions_load(value_op_finish, arg);
 }
 
 void suspensions_refresh(value_cb *done, void *arg)
 {
-    struct refresh *refresh = xmalloc(sizeof *refresh);
-    *refresh = (struct refresh){ done, arg };
+    void *refresh = value_op_new(sizeof(struct op), done, arg);
     struct query query = { 0 };
     query_add(&query, "HGET " KEY_SUSPENDED " " SERIAL);
     store_send(&query, refresh_got_serial, refresh);
@@ -136,12 +123,11 @@ bool suspensions_include(const char *user)
 
 static void suspension_stored(void *arg, const struct fault *fault, json_t *value)
 {
-    struct refresh refresh = *(struct refresh *)arg;
-    free(arg);
+
     if (fault)
-        refresh.done(refresh.arg, fault, NULL);
+        op_end(arg, fault);
     else
-        suspensions_load(refresh.done, refresh.arg);
+        suspensions_load(value_op_finish, arg);
 }
 
 void store_set_suspended(const char *user, bool suspended, const json_t *entry, value_cb *done,
@@ -158,37 +144,30 @@ void store_set_suspended(const char *user, bool suspended, const json_t *entry, 
         query_extend(&query, "%s %d", user, clock_now());
     else
         query_add(&query, "HDEL " KEY_SUSPENDED " %s", user);
-    struct refresh *refresh = xmalloc(sizeof *refresh);
-    *refresh = (struct refresh){ done, arg };
+    void *refresh = value_op_new(sizeof(struct op), done, arg);
     store_ask(&query, NULL, suspension_stored, refresh);
 }
 
-void standings_add_read(struct query *query, json_t *users, bool with_groups)
+void standings_add_read(struct query *query, const struct standings *standings, bool with_groups)
 {
-    const char *id;
-    const json_t *name;
     query_add(query, "HMGET " KEY_SUSPENDED);
-    json_object_foreach (users, id, name)
-        query_extend(query, "%s", id);
-    json_object_foreach (with_groups ? users : NULL, id, name)
-        add_get_groups(query, json_string_value(name));
+    FOR_EACH (standing, *standings)
+        query_extend(query, "%s", standing->user);
+    FOR_EACH (standing, *standings)
+        if (with_groups)
+            add_get_groups(query, standing->name);
 }
 
-json_t *standings_from(redisReply **replies, json_t *users, bool with_groups)
+void standings_fill(redisReply **replies, const struct standings *standings, bool with_groups)
 {
-    json_t *standings = json_object();
-    size_t i = 0;
-    const char *id;
-    const json_t *name;
-    json_object_foreach (users, id, name) {
-        json_t *standing = with_groups ? current_groups(replies[1 + i]) : NULL;
-        if (!standing)
-            standing = json_object();
-        if (replies[0]->element[i++]->type != REDIS_REPLY_NIL)
-            json_object_set_new(standing, "suspended", json_true());
-        json_object_set_new(standings, id, standing);
+    for (size_t i = 0; i < standings->count; i++) {
+        struct standing *standing = standings->at[i];
+        const struct standing *stored =
+            with_groups ? current_groups(standing->pool, replies[1 + i]) : NULL;
+        standing->groups = stored ? stored->groups : NULL;
+        standing->expires = stored ? stored->expires : 0;
+        standing->suspended = replies[0]->element[i]->type != REDIS_REPLY_NIL;
     }
-    return standings;
 }
 
 static json_t *to_review(redisReply **replies)

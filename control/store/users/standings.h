@@ -2,18 +2,21 @@
 #ifndef COS_STORE_USERS_STANDINGS_H
 #define COS_STORE_USERS_STANDINGS_H
 
-#include "store/records/user.h"
+#include "loop/op.h"
+#include "store/records/grant.h"
 #include "store/redis/store.h"
 
-/*
- * Groups are {groups: {NAME: true}, expires}. They are kept under the user's name, so that they can
- * be read in the round trip that finds the user's id. Gives NULL if there are none.
- */
-void store_get_groups(const char *name, value_cb *done, void *arg);
+OP_RESULT(standing, struct standing);
 
-/*  `entry` is NULL if only `expires` changes. Gives what was replaced. */
-void store_set_groups(const struct user *user, const json_t *groups, const json_t *entry,
-                      value_cb *done, void *arg);
+/*
+ * Groups are kept under the user's name, so that they can be read in the round trip that finds the
+ * user's id. Gives NULL if there are none.
+ */
+void store_get_groups(const char *name, standing_cb *done, void *arg);
+
+/* `entry` is NULL if only `expires` changes. Gives what was replaced, or NULL. */
+void store_set_groups(const struct standing *standing, const json_t *entry, standing_cb *done,
+                      void *arg);
 
 /* Brings this node's copy of the suspensions up to date: one small read, unless they changed. */
 void suspensions_refresh(value_cb *done, void *arg);
@@ -23,12 +26,9 @@ bool suspensions_include(const char *user);
 void store_set_suspended(const char *user, bool suspended, const json_t *entry, value_cb *done,
                          void *arg);
 
-/*
- * `users` is {ID: name}, and not empty. The second takes the replies to the first, and gives
- * {ID: {suspended?, groups?, expires?}}.
- */
-void standings_add_read(struct query *query, json_t *users, bool with_groups);
-json_t *standings_from(redisReply **replies, json_t *users, bool with_groups);
+/* For standings that have their `user` and `name`. The second takes the replies to the first. */
+void standings_add_read(struct query *query, const struct standings *standings, bool with_groups);
+void standings_fill(redisReply **replies, const struct standings *standings, bool with_groups);
 
 /*
  * A review is a note that a user's standing falls at some time. The two setters above leave them.

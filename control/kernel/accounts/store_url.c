@@ -1,32 +1,20 @@
-#include "kernel/accounts/transport.h"
+#include "kernel/accounts/store_url.h"
 
 #include <stdlib.h>
 
 #include "base/utf8.h"
-#include "kernel/accounts/send.h"
-#include "kernel/actions/journal.h"
+#include "loop/op.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
+#include "store/redis/query.h"
 
 enum { STORE_KEY_MAX = 2048, STORE_PAGE_MAX = 1000 };
 
-struct exchange {
-    http_cb *done;
-    void *arg;
-};
-
-static void exchange_finish(struct exchange *exchange, const struct fault *fault, int status,
-                            struct span body)
+static void exchange_finish(struct op *op, const struct fault *fault, int status, struct span body)
 {
-    json_t *reply = json_pack("{sis{}so}", "status", status, "headers", "body", value_bytes(body));
-    if (fault)
-        exchange->done(exchange->arg,
-                       fault->code == FAULT_UNAVAILABLE ? HTTP_UNKNOWN : HTTP_NO_EFFECT, fault,
-                       NULL);
-    else
-        exchange->done(exchange->arg, HTTP_ANSWERED, NULL, reply);
-    json_decref(reply);
-    free(exchange);
+    value_op_finish(op, fault,
+                    pool_take(op->pool, json_pack("{sis{}so}", "status", status, "headers", "body",
+                                                  value_bytes(body))));
 }
 
 static void store_got_value(void *exchange, const struct fault *fault, json_t *value)
@@ -55,7 +43,7 @@ static bool decode_key(struct buf *key, struct span text, bool in_query)
 
 /* False if the query is wrong. */
 static bool store_list(const struct resource_store *resource, struct span query,
-                       struct exchange *exchange)
+                       struct op *exchange)
 {
     struct buf prefix = { 0 }, after = { 0 };
     uint64_t limit = STORE_PAGE_MAX;
@@ -79,14 +67,13 @@ static bool store_list(const struct resource_store *resource, struct span query,
 
 /* False if the key is wrong. */
 static bool store_access(const struct resource_store *resource, struct span path,
-                         const json_t *request, const struct write_id *write,
-                         struct exchange *exchange)
+                         const struct http_request *request, const struct write_id *write,
+                         struct op *exchange)
 {
     struct buf key = { 0 };
-    struct span body = SPAN("");
-    value_get_bytes(json_object_get(request, "body"), &body);
+    struct span body = request->body.data ? request->body : SPAN("");
     bool ok = !strchr(path.data, '?') && decode_key(&key, path, false) && key.len;
-    bool deletes = strcmp(record_string(request, "method"), "DELETE") == 0;
+    bool deletes = strcmp(request->method, "DELETE") == 0;
     if (ok && write)
         resource_write(resource, write, buf_span(&key), deletes ? NULL : &body, store_written,
                        exchange);
@@ -96,17 +83,12 @@ static bool store_access(const struct resource_store *resource, struct span path
     return ok;
 }
 
-void transport_send(json_t *binding, json_t *request, const struct write_id *write, http_cb *done,
-                    void *arg)
+void store_url_send(const struct scope *scope, const struct http_request *request,
+                    const struct write_id *write, value_cb *done, void *arg)
 {
-    if (!request_is_for_store(request)) {
-        account_send(binding, write ? ACCESS_WRITE : ACCESS_READ, request, done, arg);
-        return;
-    }
-    struct resource_store resource = resource_of(binding);
-    struct exchange *exchange = xmalloc(sizeof *exchange);
-    *exchange = (struct exchange){ done, arg };
-    struct span rest = span_of(record_string(request, "url"));
+    struct resource_store resource = resource_of(scope);
+    struct op *exchange = value_op_new(sizeof *exchange, done, arg);
+    struct span rest = span_of(request->url);
     span_take_prefix(&rest, "store:/");
     bool lists = !write && (!rest.len || span_take_prefix(&rest, "?"));
     if (lists ? store_list(&resource, rest, exchange)

@@ -1,0 +1,55 @@
+/* The rules for what comes into a gadget through a binding, and goes out. No I/O. */
+#ifndef COS_KERNEL_OBSERVERS_FLOWS_H
+#define COS_KERNEL_OBSERVERS_FLOWS_H
+
+#include "kernel/actions/queue.h"
+#include "kernel/observers/sources.h"
+
+/* What a gatekeeper says of a read. Each list is an array of strings, or NULL. */
+struct observation {
+    json_t *track, *checked, *excluded; /* the last two are observers' ids */
+    bool prohibits_sharing;
+};
+
+/* Something is to come in through a binding: a read or, since its reply may be seen, an action. */
+struct inflow {
+    struct pool *pool;
+    const struct binding *binding;
+    const struct observation *observation; /* or */
+    struct submission *submission;         /* or neither: the source is only marked as read */
+    bool marked;                           /* a submission's source is known to be so already */
+
+    /* Set by propagate.h. */
+    const struct texts *openings; /* that have been followed */
+    bool carried;                 /* the binding is another gadget's, or agent's */
+    bool rehearsal;               /* nothing is to be written */
+
+    /* The outcome. If admitted observers must not see it, these are their names, and nothing is
+     * written. */
+    struct texts blockers;
+    bool capped; /* that is because no more can be tracked */
+};
+
+/* What inflow_decide() needs of the ledger. */
+struct wanted inflow_wants(const struct inflow *inflow);
+
+/*
+ * Marks the source as read, tracks the observation, and submits the action. An observer who is only
+ * pending, and must not see it, is dropped. It refuses with `fault_overtaken` if something new
+ * would come in and the gadget has an opening that has not been followed.
+ */
+bool inflow_decide(struct ledger *ledger, struct inflow *inflow, struct fault *fault);
+
+extern const struct fault fault_overtaken;
+
+/*
+ * Whether a binding may carry the gadget's data out: its user is an observer of every other source
+ * that has been read. The ledger has the sources, and that user.
+ */
+bool flows_let_out(struct ledger *ledger, const struct binding *binding, struct fault *fault);
+
+/* Whether it may read, which once sharing is prohibited depends on its gatekeeper. */
+bool flows_let_read(const struct gadget *gadget, const struct binding *binding,
+                    struct fault *fault);
+
+#endif
