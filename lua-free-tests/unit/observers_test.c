@@ -1,0 +1,430 @@
+/* The rules for sources and observers: who is admitted, what may come in and go out, who leaves. */
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "kernel/observers/carry.h"
+#include "kernel/observers/flows.h"
+#include "kernel/observers/leaving.h"
+#include "kernel/sharing/openings.h"
+#include "rules.h"
+
+#define MODULE(members)                                                                            \
+    "/*! gatekeeper {\"api\":1,\"title\":\"T\"," members                                           \
+    ",\"resources\":[{\"kind\":\"k\",\"url\":\"x://{a}\"}]} */"
+#define SITE "https://site.test"
+
+/* A user's id is their name, and alice owns the gadget. */
+static struct ledger ledger;
+static struct fault fault;
+
+static int add_gatekeepers(void **state)
+{
+    return !gatekeeper_add(
+               SPAN("docs"),
+               SPAN(MODULE(
+                   "\"signIn\":\"none\",\"observers\":\"each-read\",\"readsCarryData\":false")),
+               &fault) ||
+           !gatekeeper_add(
+               SPAN("mail"),
+               SPAN(MODULE("\"signIn\":\"none\",\"observers\":\"none\",\"readsCarryData\":true")),
+               &fault) ||
+           !gatekeeper_add(SPAN("forge"),
+                           SPAN(MODULE("\"signIn\":\"required\",\"token\":{\"header\":\"X-Key\"},"
+                                       "\"observers\":\"account\"")),
+                           &fault);
+}
+
+static struct scope scope_of(const char *gatekeeper, const char *user, const char *url)
+{
+    return (struct scope){ gatekeeper,
+                           user,
+                           user,
+                           "theirs",
+                           RECORD_NEW(pool, resource, .kind = "k", .url = url),
+                           RECORD_NEW(pool, service, .site = SITE) };
+}
+
+/* Its name is also its id, its URL and the id of its source. */
+static struct binding *bind_as(const char *user, const char *gatekeeper, const char *name)
+{
+    return sources_bind(&ledger,
+                        RECORD_NEW(pool, binding, .id = name, .name = name,
+                                   .scope = scope_of(gatekeeper, user, name)),
+                        &fault);
+}
+
+static int set_up(void **state)
+{
+    pool_set_up(state);
+    ledger = (struct ledger){ pool, RECORD_NEW(pool, gadget, .owner = "alice"),
+                              .wanted.tables = WANT_QUEUE | WANT_OBSERVED | WANT_TRACKED };
+    bool bound = bind_as("alice", "docs", "DOCS");
+    ledger.aftermath = (struct aftermath){ 0 };
+    return !bound;
+}
+
+static struct verification *begin(const char *user)
+{
+    return admission_begin(&ledger, &(struct applicant){ user, .name = user });
+}
+
+/* Has every gatekeeper that was asked give this answer. */
+static bool settle(const char *user, struct verification *verification, enum check_state answer)
+{
+    FOR_EACH (check, verification->checks)
+        if (check->state == CHECK_OPEN)
+            check->state = answer;
+    return admission_settle(&ledger, user, verification) && !admission_fault(verification, &fault);
+}
+
+static bool verify(const char *user, enum check_state answer)
+{
+    return settle(user, begin(user), answer);
+}
+
+static struct clearance *clearance(const char *user, const char *source)
+{
+    return clearance_of(ledger_observer(&ledger, user), ledger_source(&ledger, source));
+}
+
+/* The ids of those observers, whose names are in the text, as a gatekeeper lists them. */
+static json_t *ids_of(const char *users)
+{
+    json_t *ids = parse("[]");
+    FOR_EACH (observer, *ledger_observers(&ledger))
+        if (strstr(users, observer->user))
+            json_array_append_new(ids, json_string(observer->id));
+    return ids;
+}
+
+static struct inflow inflow;
+
+/* True if the gadget gets what was read. */
+static bool observe(const char *binding, struct observation observation)
+{
+    ledger.discarded = false;
+    inflow = (struct inflow){ pool, ledger_binding(&ledger, binding),
+                              .observation = pool_copy(pool, &observation, sizeof observation) };
+    return inflow_decide(&ledger, &inflow, &fault) && !ledger.discarded;
+}
+
+#define OBSERVE(binding, ...) observe(binding, (struct observation){ __VA_ARGS__ })
+
+static bool submit(const char *name)
+{
+    struct submission submission = { ledger_binding(&ledger, name), .action.title = "T" };
+    inflow = (struct inflow){ pool, submission.binding, .submission = &submission };
+    return inflow_decide(&ledger, &inflow, &fault);
+}
+
+/* ---- Admission ---- */
+
+static void one_refusal_admits_to_no_source(void **state)
+{
+    assert_non_null(bind_as("alice", "docs", "MORE"));
+    struct verification *verification = begin("bob");
+    assert_int_equal(verification->checks.count, 2);
+    assert_false(clearance_is_current(clearance("bob", "DOCS")));
+    verification->checks.at[0]->state = CHECK_VERIFIED;
+    assert_false(settle("bob", verification, CHECK_REFUSED));
+    assert_int_equal(fault.code, FAULT_UNVERIFIED);
+    assert_null(ledger_observer(&ledger, "bob"));
+    assert_int_equal(ledger.aftermath.dismissed.count, 2);
+
+    assert_true(verify("bob", CHECK_VERIFIED));
+    assert_true(clearance_is_current(clearance("bob", "DOCS")));
+    assert_true(clearance_is_current(clearance("bob", "MORE")));
+    assert_int_equal(begin("alice")->checks.count, 0);
+}
+
+static void an_unanswered_check_admits_nobody(void **state)
+{
+    assert_false(verify("bob", CHECK_OPEN));
+    assert_null(clearance("bob", "DOCS"));
+}
+
+static void only_a_refusal_evicts_an_observer(void **state)
+{
+    assert_true(verify("bob", CHECK_VERIFIED));
+    assert_false(verify("bob", CHECK_UNREACHABLE) || verify("bob", CHECK_TIMED_OUT));
+    assert_true(clearance_is_current(clearance("bob", "DOCS")));
+    assert_int_equal(ledger.aftermath.evicted.count, 0);
+
+    assert_false(verify("bob", CHECK_REFUSED));
+    assert_false(clearance_is_current(clearance("bob", "DOCS")));
+    assert_true(texts_have(&ledger.aftermath.evicted, "bob"));
+    /* He is still among those with whom the gadget is shared. */
+    assert_false(OBSERVE("DOCS", .excluded = ids_of("bob")));
+    assert_true(verify("bob", CHECK_VERIFIED) && clearance_is_current(clearance("bob", "DOCS")));
+}
+
+static void a_verification_that_missed_something_admits_nobody(void **state)
+{
+    struct verification *before_binding = begin("bob");
+    assert_non_null(bind_as("alice", "docs", "MORE"));
+    assert_false(settle("bob", before_binding, CHECK_VERIFIED));
+    assert_false(clearance_is_current(clearance("bob", "DOCS")));
+
+    struct verification *before_read = begin("bob");
+    assert_true(OBSERVE("DOCS", .excluded = ids_of("bob")));
+    begin("bob");
+    assert_false(settle("bob", before_read, CHECK_VERIFIED));
+    assert_false(clearance_is_current(clearance("bob", "DOCS")));
+}
+
+static void a_private_source_is_the_owners_alone(void **state)
+{
+    assert_null(bind_as("bob", "mail", "MAIL"));
+    assert_int_equal(fault.code, FAULT_DENIED);
+    assert_non_null(bind_as("alice", "mail", "MAIL"));
+    struct verification *verification = begin("bob");
+    assert_int_equal(verification->checks.at[0]->state, CHECK_WAITING);
+    assert_int_equal(verification->checks.at[1]->state, CHECK_PRIVATE);
+    assert_false(settle("bob", verification, CHECK_VERIFIED));
+}
+
+static struct account *add_account(struct applicant *applicant, const char *id, const char *site)
+{
+    return ARRAY_ADD(pool, applicant->accounts,
+                     RECORD_NEW(pool, account, .id = id, .gatekeeper = "forge", .site = site));
+}
+
+static const struct check *forge_check(const struct applicant *applicant)
+{
+    return admission_begin(&ledger, applicant)->checks.at[1];
+}
+
+static void an_account_is_used_only_at_its_own_site(void **state)
+{
+    struct applicant bob = { "bob", .name = "bob" };
+    assert_non_null(bind_as("alice", "forge", "REPO"));
+    add_account(&bob, "elsewhere", "https://other.test");
+    assert_int_equal(forge_check(&bob)->state, CHECK_NEEDS_ACCOUNT);
+    assert_false(admission_choose(&ledger, &bob, "REPO", "elsewhere", &fault));
+    add_account(&bob, "work", SITE);
+    struct account *home = add_account(&bob, "home", SITE);
+    assert_int_equal(forge_check(&bob)->state, CHECK_CHOOSE_ACCOUNT);
+    assert_true(admission_choose(&ledger, &bob, "REPO", "home", &fault));
+    assert_int_equal(forge_check(&bob)->state, CHECK_OPEN);
+    assert_string_equal(forge_check(&bob)->account, "home");
+    home->expired = true;
+    assert_int_equal(forge_check(&bob)->state, CHECK_NEEDS_ACCOUNT);
+    texts_add(pool, &bob.disabled, "forge");
+    assert_int_equal(forge_check(&bob)->state, CHECK_DISABLED);
+}
+
+/* ---- Flows ---- */
+
+static void a_read_is_checked_for_every_observer(void **state)
+{
+    assert_true(verify("bob", CHECK_VERIFIED));
+    begin("carol");
+    assert_false(OBSERVE("DOCS", .checked = ids_of("bob")));
+    assert_int_equal(fault.code, FAULT_RETRY);
+    assert_false(OBSERVE("DOCS", 0));
+    assert_false(OBSERVE("DOCS", .checked = ids_of("carol"), .excluded = ids_of("bob")));
+    assert_true(inflow.blockers.count == 1 && texts_have(&inflow.blockers, "bob"));
+    assert_false(ledger_source(&ledger, "DOCS")->read);
+
+    assert_true(OBSERVE("DOCS", .checked = ids_of("bob"), .excluded = ids_of("carol")));
+    assert_true(ledger_source(&ledger, "DOCS")->read);
+    assert_null(ledger_observer(&ledger, "carol"));
+}
+
+static void what_cannot_be_tracked_is_seen_by_nobody_else(void **state)
+{
+    json_t *many = parse("[]");
+    for (int i = 0; i < TRACKED_MAX; i++)
+        json_array_append_new(many, json_sprintf("%d", i));
+    assert_true(OBSERVE("DOCS", .track = many) && OBSERVE("DOCS", .track = parse("['7']")));
+    assert_int_equal(begin("bob")->checks.at[0]->state, CHECK_OPEN);
+    assert_true(OBSERVE("DOCS", .track = parse("['one more']"), .checked = ids_of("bob")));
+    assert_null(clearance("bob", "DOCS"));
+    assert_int_equal(begin("bob")->checks.at[0]->state, CHECK_TOO_MUCH);
+}
+
+static void a_prohibition_needs_a_private_gadget_and_then_seals_it(void **state)
+{
+    const struct binding *mail = bind_as("alice", "mail", "MAIL");
+    ledger.gadget->shared = true;
+    assert_false(OBSERVE("DOCS", .prohibits_sharing = true));
+    assert_true(submit("DOCS") && flows_let_read(ledger.gadget, mail, &fault));
+
+    ledger.gadget->shared = false;
+    assert_true(OBSERVE("DOCS", .prohibits_sharing = true));
+    assert_false(submit("DOCS") || flows_let_read(ledger.gadget, mail, &fault));
+    assert_int_equal(fault.code, FAULT_DENIED);
+    assert_true(flows_let_read(ledger.gadget, ledger_binding(&ledger, "DOCS"), &fault));
+}
+
+static void a_binding_lets_out_only_what_its_user_may_see(void **state)
+{
+    const struct binding *his = bind_as("bob", "docs", "HIS");
+    assert_true(flows_let_out(&ledger, his, &fault));
+    assert_true(submit("DOCS"));
+    assert_false(flows_let_out(&ledger, his, &fault));
+    assert_true(verify("bob", CHECK_VERIFIED) && flows_let_out(&ledger, his, &fault));
+    observers_lapse(&ledger, &ledger_source(&ledger, "DOCS")->scope,
+                    &(struct texts){ .at = (const char *[]){ "bob" }, .count = 1 });
+    assert_false(flows_let_out(&ledger, his, &fault));
+}
+
+static void a_new_source_spares_only_its_user(void **state)
+{
+    assert_true(verify("bob", CHECK_VERIFIED) && verify("carol", CHECK_VERIFIED));
+    assert_non_null(bind_as("bob", "docs", "HIS"));
+    assert_true(ledger.aftermath.narrowed);
+    assert_true(ledger.aftermath.spared.count == 1 && texts_have(&ledger.aftermath.spared, "bob"));
+    assert_non_null(bind_as("carol", "docs", "HERS"));
+    assert_int_equal(ledger.aftermath.spared.count, 0);
+}
+
+/* ---- Leaving ---- */
+
+static void a_source_that_was_read_outlives_its_binding(void **state)
+{
+    assert_true(bind_as("alice", "docs", "MORE") && OBSERVE("DOCS", 0));
+    assert_true(sources_unbind(&ledger, "DOCS", &fault) && sources_unbind(&ledger, "MORE", &fault));
+    assert_non_null(ledger_source(&ledger, "DOCS"));
+    assert_null(ledger_source(&ledger, "MORE"));
+    assert_int_equal(begin("bob")->checks.count, 1);
+}
+
+static void who_is_removed_takes_their_bindings_and_agents(void **state)
+{
+    assert_true(bind_as("bob", "docs", "HIS") && verify("bob", CHECK_VERIFIED) &&
+                verify("carol", CHECK_VERIFIED));
+    ARRAY_ADD(pool, ledger.gadget->agents,
+              RECORD_NEW(pool, introduction, .user = "bob", .user_name = "bob"));
+    struct departure departure = { .all_others = true };
+    texts_add(pool, &departure.users, "alice");
+    texts_add(pool, &departure.users, "carol");
+    observers_remove(&ledger, &departure);
+    assert_true(!ledger_observer(&ledger, "bob") && ledger_observer(&ledger, "carol"));
+    assert_true(ledger_binding(&ledger, "HIS") && ledger.gadget->agents.count);
+
+    departure.removed = true;
+    observers_remove(&ledger, &departure);
+    assert_true(!ledger_binding(&ledger, "HIS") && !ledger.gadget->agents.count);
+    assert_non_null(ledger_binding(&ledger, "DOCS"));
+}
+
+/* ---- Agents ---- */
+
+static struct opening *opening_at(const char *id, int64_t until)
+{
+    return RECORD_NEW(pool, opening, .id = id, .node = "another", .until = until);
+}
+
+/* Its node's clock is far behind. */
+static void another_nodes_opening_counts_whatever_the_time(void **state)
+{
+    ledger.now = INT64_MAX;
+    ARRAY_ADD(pool, ledger.gadget->openings, opening_at("one", 1));
+    assert_false(OBSERVE("DOCS", 0));
+    assert_true(fault_is(&fault, CAUSE_OVERTAKEN));
+    assert_false(submit("DOCS") || sources_clear(&ledger, &fault));
+}
+
+static void an_opening_is_dropped_only_if_it_was_not_renewed(void **state)
+{
+    struct openings seen = { 0 }, *listed = &ledger.gadget->openings;
+    ARRAY_ADD(pool, seen, opening_at("dead", INT64_MAX));
+    ARRAY_ADD(pool, seen, opening_at("renewed", 2));
+    ARRAY_ADD(pool, *listed, opening_at("dead", INT64_MAX));
+    ARRAY_ADD(pool, *listed, opening_at("renewed", 1));
+    ARRAY_ADD(pool, *listed, opening_at("new", 1));
+    openings_drop_unrenewed(ledger.gadget, &seen);
+    assert_int_equal(listed->count, 2);
+    assert_null(ARRAY_FIND(*listed, id, "dead"));
+}
+
+static void clearing_forgets_all_that_was_read(void **state)
+{
+    assert_true(OBSERVE("DOCS", .track = parse("['a']"), .prohibits_sharing = true));
+    assert_true(sources_clear(&ledger, &fault));
+    assert_false(ledger_source(&ledger, "DOCS")->read || ledger.gadget->sharing_prohibited);
+    assert_null(ledger_tracked(&ledger, "DOCS"));
+}
+
+static void carrying_keeps_only_those_who_passed_on_all_of_it(void **state)
+{
+    assert_true(OBSERVE("DOCS", .track = parse("['a']")));
+    assert_true(verify("bob", CHECK_VERIFIED) && verify("carol", CHECK_VERIFIED));
+    struct reading reading = { RECORD_NEW(pool, source, .id = "theirs",
+                                          .scope = scope_of("docs", "alice", "DOCS")),
+                               .strings = parse("['b']") };
+    struct load load = { .ledger = &ledger };
+    ARRAY_ADD(pool, load.readings, &reading);
+    ARRAY_ADD(pool, reading.passed, POOL_NEW(pool, struct check, .user = "bob", .name = "bob"));
+    assert_false(carry_in(&ledger, &load, NULL, false, &fault));
+    assert_true(fault_is(&fault, CAUSE_OVERTAKEN));
+
+    reading.strings = parse("['a','b']");
+    load.prohibited = ledger.gadget->shared = true;
+    assert_false(carry_in(&ledger, &load, NULL, true, &fault));
+    load.prohibited = false;
+    assert_int_equal(carry_lacking(pool, &ledger, &load.readings).count, 1);
+    assert_true(carry_in(&ledger, &load, NULL, false, &fault));
+    assert_true(clearance_is_current(clearance("bob", "DOCS")));
+    assert_null(clearance("carol", "DOCS"));
+    assert_string_equal(text_of(ledger_tracked(&ledger, "DOCS")->strings), "[\"a\",\"b\"]");
+    assert_int_equal(carry_lacking(pool, &ledger, &load.readings).count, 0);
+}
+
+/* ---- Tables that were not loaded ---- */
+
+static bool read_aborts(unsigned tables)
+{
+    int status;
+    pid_t child = fork();
+    if (!child) {
+        ledger.wanted.tables = tables;
+        OBSERVE("DOCS", .track = parse("['a']"));
+        _exit(0);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT;
+}
+
+static void a_table_that_was_not_loaded_is_not_empty(void **state)
+{
+    unsigned all = ledger.wanted.tables;
+    assert_false(read_aborts(all));
+    for (unsigned table = WANT_QUEUE; table <= WANT_TRACKED; table <<= 1)
+        assert_true(read_aborts(all & ~table));
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, pool_tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(one_refusal_admits_to_no_source),
+        TEST(an_unanswered_check_admits_nobody),
+        TEST(only_a_refusal_evicts_an_observer),
+        TEST(a_verification_that_missed_something_admits_nobody),
+        TEST(a_private_source_is_the_owners_alone),
+        TEST(an_account_is_used_only_at_its_own_site),
+        TEST(a_read_is_checked_for_every_observer),
+        TEST(what_cannot_be_tracked_is_seen_by_nobody_else),
+        TEST(a_prohibition_needs_a_private_gadget_and_then_seals_it),
+        TEST(a_binding_lets_out_only_what_its_user_may_see),
+        TEST(a_new_source_spares_only_its_user),
+        TEST(a_source_that_was_read_outlives_its_binding),
+        TEST(who_is_removed_takes_their_bindings_and_agents),
+        TEST(another_nodes_opening_counts_whatever_the_time),
+        TEST(an_opening_is_dropped_only_if_it_was_not_renewed),
+        TEST(clearing_forgets_all_that_was_read),
+        TEST(carrying_keeps_only_those_who_passed_on_all_of_it),
+        TEST(a_table_that_was_not_loaded_is_not_empty),
+    };
+    return cmocka_run_group_tests(tests, add_gatekeepers, NULL);
+}
