@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backup/names.h"
+#include "op/op.h"
 #include "store/redis/fitness.h"
 
 enum { SCAN_COUNT = 1000 };
@@ -15,8 +16,7 @@ static struct {
     void (*cleanup)(void); /* NULL if there is no job */
     bool used, failed;
     struct fault fault;
-    value_cb *done;
-    void *arg;
+    struct op *call; /* NULL between calls */
     job_step *step;
     void (*conflicted)(void);
 
@@ -35,7 +35,7 @@ static void note_fault(const struct fault *fault)
 /* What was being watched is forgotten, and the latest writes may be. */
 static void connection_lost(void)
 {
-    if (job.used && !job.done)
+    if (job.used && !job.call)
         note_fault(FAULT(FAULT_UNAVAILABLE, "The connection to Redis was lost."));
 }
 
@@ -76,10 +76,9 @@ void job_end(void)
 
 void job_answer(json_t *value)
 {
-    value_cb *done = job.done;
-    job.done = NULL;
-    done(job.arg, job.failed ? &job.fault : NULL, value);
-    json_decref(value);
+    struct op *call = job.call;
+    job.call = NULL;
+    value_op_finish(call, job.failed ? &job.fault : NULL, pool_take(call->pool, value));
 }
 
 void job_fail(const struct fault *fault)
@@ -90,8 +89,7 @@ void job_fail(const struct fault *fault)
 
 bool job_call(value_cb *done, void *arg)
 {
-    job.done = done;
-    job.arg = arg;
+    job.call = value_op_new(sizeof *job.call, done, arg);
     if (!job.failed)
         return true;
     job_answer(NULL);

@@ -126,5 +126,5 @@ void blueprints_install(void (*ready)(void))
     if (loader.count < 0)
         report_fatal("cannot read the folder COS_BLUEPRINTS, '%s': %s", loader.folder,
                      strerror(errno));
-    load_next(NULL);
+    task_defer(&loader.next, load_next, NULL);
 }

@@ -122,7 +122,7 @@ static void shutdown_left_redis(void *arg, const struct fault *fault, json_t *va
 }
 
 /* Called once for the gadgets, and once for the actions that were being applied. */
-static void shutdown_stopped_part(void)
+static void shutdown_stopped_part(void *arg, const struct fault *fault, json_t *value)
 {
     static int parts = 2;
     if (!--parts)
@@ -140,8 +140,8 @@ static void shutdown_begin(uv_signal_t *handle, int number)
     listener_close(&node_listener);
     listener_close(&operator_listener);
     waker_stop();
-    appliers_stop(shutdown_stopped_part);
-    runners_shut_down(shutdown_stopped_part);
+    appliers_stop(shutdown_stopped_part, NULL);
+    runners_shut_down(shutdown_stopped_part, NULL);
 }
 
 static void prepare_process(void)

@@ -1,4 +1,4 @@
-COSD_SOURCES := $(call sources,$(addprefix control/,base rpc data folder loop outbound store kernel backup mcp cosd))
+COSD_SOURCES := $(call sources,$(addprefix control/,base rpc data folder loop op outbound store kernel backup mcp cosd))
 
 $(eval $(call program,cosd,$(COSD_SOURCES),-luv -lhiredis -ljansson -lssl -lcrypto -lm))
 all: build/bin/cosd

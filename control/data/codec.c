@@ -137,7 +137,8 @@ void *record_copy(struct pool *pool, const struct record *record)
     return read_record(&reader, record->type, pool_take(pool, record_write(record)));
 }
 
-/* A new value, even for a zero unless it is JSON. A text that has not been replaced keeps its NULs.
+/*
+ * A new value, even for a zero unless it is JSON. A text that has not been replaced keeps its NULs.
  */
 static json_t *write_field(const struct field *field, const void *place, json_t *old)
 {

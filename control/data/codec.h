@@ -18,8 +18,7 @@ enum field_kind {
     FIELD_TEXT,
     FIELD_BOOL,
     FIELD_INTEGER,
-    FIELD_JSON, /* any value, even null, which is not looked into, and must not be changed in place
-                 */
+    FIELD_JSON, /* any value, even null; it must not be changed in place */
     FIELD_SET,  /* struct texts, as {TEXT: true} */
     FIELD_IDS,
     FIELD_ENUM,   /* as its name */
@@ -50,8 +49,10 @@ struct record_type {
     size_t key; /* the offset of the text by which a FIELD_MAP holds it */
 };
 
-/* Each takes the name of the struct. The kind follows from the member's C type. The last
- * argument, a presence, may be left out. */
+/*
+ * Each takes the name of the struct. The kind follows from the member's C type. The last argument,
+ * a presence, may be left out.
+ */
 #define FIELD(owner, key, member, ...)                                                             \
     FIELD_ROW(owner, key, member, KIND_OF(((struct owner *)0)->member), .presence = __VA_ARGS__ + 0)
 #define ENUM_FIELD(owner, key, member, values, ...)                                                \

@@ -12,6 +12,7 @@
 
 void dial_cancel(struct dial *dial)
 {
+    task_cancel(&dial->start);
     if (dial->poll) {
         loop_free_handle(dial->poll);
         close(SSL_get_fd(dial->ssl));
@@ -135,9 +136,10 @@ static void dial_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo 
     free(lookup);
 }
 
-void dial_start(struct dial *dial, const struct dial_target *target, dial_cb *done, void *arg)
+static void dial_begin(void *arg)
 {
-    *dial = (struct dial){ .target = target, .done = done, .arg = arg };
+    struct dial *dial = arg;
+    const struct dial_target *target = dial->target;
     if (target->path) {
         struct sockaddr_un to = { .sun_family = AF_UNIX };
         memcpy(to.sun_path, target->path, strnlen(target->path, sizeof to.sun_path - 1));
@@ -150,4 +152,10 @@ void dial_start(struct dial *dial, const struct dial_target *target, dial_cb *do
                                 target->port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM });
     if (status != 0)
         dial_resolved(dial->lookup, status, NULL);
+}
+
+void dial_start(struct dial *dial, const struct dial_target *target, dial_cb *done, void *arg)
+{
+    *dial = (struct dial){ .target = target, .done = done, .arg = arg };
+    task_defer(&dial->start, dial_begin, dial);
 }

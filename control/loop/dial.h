@@ -21,6 +21,7 @@ typedef void dial_cb(void *arg, const char *problem, int fd, const struct conn_l
 /* All zeros is an idle one. It may be freed once it is idle again. */
 struct dial {
     const struct dial_target *target;
+    struct task start;
     uv_getaddrinfo_t *lookup;
     uv_poll_t *poll;
     SSL *ssl;
@@ -28,7 +29,7 @@ struct dial {
     void *arg;
 };
 
-/* May call `done` before it returns. It has no deadline: the caller cancels it. */
+/* It has no deadline: the caller cancels it. */
 void dial_start(struct dial *dial, const struct dial_target *target, dial_cb *done, void *arg);
 void dial_cancel(struct dial *dial); /* harmless if it is idle */
 

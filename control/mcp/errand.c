@@ -8,31 +8,33 @@
 
 enum { RESULT_VALUES_MAX = 100 * 1000 };
 
+static void errand_release(void *arg)
+{
+    struct errand *errand = arg;
+    cap_unref(errand->api);
+    cap_unref(errand->context);
+    cap_unref(errand->gadget);
+    buf_free(&errand->text);
+}
+
 struct errand *errand_new(struct principal *who, json_t *args, errand_cb *done, void *arg)
 {
     struct cap *public = interface_serve(&public_api, who);
     struct cap *api = remote_send(public, "authenticate", json_array());
     cap_unref(public);
-    struct errand *errand = xmalloc(sizeof *errand);
-    *errand = (struct errand){ .api = api,
-                               .context = remote_send(api, "getAgentContext", json_array()),
-                               .args = json_incref(args),
-                               .kept = json_object(),
-                               .done = done,
-                               .arg = arg };
+    struct errand *errand = errand_op_new(sizeof *errand, done, arg);
+    errand->api = api;
+    errand->context = remote_send(api, "getAgentContext", json_array());
+    errand->args = pool_share(errand->pool, args);
+    errand->kept = pool_take(errand->pool, json_object());
+    pool_on_free(errand->pool, errand_release, errand);
     return errand;
 }
 
 static void errand_end(struct errand *errand, bool failed)
 {
-    errand->done(errand->arg, failed, buf_span(&errand->text));
-    cap_unref(errand->api);
-    cap_unref(errand->context);
-    cap_unref(errand->gadget);
-    json_decref(errand->args);
-    json_decref(errand->kept);
-    buf_free(&errand->text);
-    free(errand);
+    errand_op_finish(errand, NULL,
+                     POOL_NEW(errand->pool, struct errand_report, failed, buf_span(&errand->text)));
 }
 
 void errand_finish(struct errand *errand)

@@ -6,6 +6,7 @@
 #define COS_MCP_ERRAND_H
 
 #include "kernel/core/principal.h"
+#include "op/op.h"
 #include "rpc/cap.h"
 
 /* What a tool keeps its files, log lines and lists within. */
@@ -13,13 +14,17 @@ enum { ERRAND_TEXT_MAX = 64 * 1024 };
 
 struct errand;
 
-/* Called once. `text` is borrowed. */
-typedef void errand_cb(void *arg, bool failed, struct span text);
+struct errand_report {
+    bool failed;
+    struct span text;
+};
+OP_RESULT(errand, struct errand_report); /* there is never a fault */
 
 /* `value` is the last call's result, borrowed. */
 typedef void errand_step(struct errand *errand, json_t *value);
 
 struct errand {
+    OP_HEADER;
     struct cap *api, *context; /* AuthenticatedApi and AgentContext */
     struct cap *gadget;        /* see errand_gadget() */
     json_t *args, *kept;       /* the tool's arguments; whatever its steps need later */
@@ -29,8 +34,6 @@ struct errand {
     bool (*recover)(struct errand *errand, const char *code);
 
     errand_step *next;
-    errand_cb *done;
-    void *arg;
 };
 
 /* `args` may be NULL. */

@@ -1,7 +1,5 @@
 #include "mcp/protocol.h"
 
-#include <stdlib.h>
-
 #include "mcp/instructions.h"
 #include "mcp/message.h"
 #include "mcp/tools.h"
@@ -11,6 +9,7 @@ enum { CACHE_MS = 60 * 1000, EXCHANGES_PER_USER = 64 };
 
 /* One POST. The messages of a batch are answered one after another. */
 struct exchange {
+    OP_HEADER;
     struct list link;
     struct mcp_post post; /* with copies of the headers, and no body */
     json_t *messages, *responses;
@@ -18,8 +17,6 @@ struct exchange {
     bool batch;
     enum era era;
     unsigned status;
-    mcp_cb *done;
-    void *arg;
 };
 
 static struct list exchanges = LIST_OF(exchanges);
@@ -68,10 +65,12 @@ static json_t *current_param(const struct exchange *exchange, const char *name)
     return json_object_get(json_object_get(message, "params"), name);
 }
 
-static void introduce_got_instructions(void *arg, bool failed, struct span text)
+static void introduce_got_instructions(void *arg, const struct fault *fault,
+                                       struct errand_report *report)
 {
     struct exchange *exchange = arg;
-    if (failed) {
+    struct span text = report->text;
+    if (report->failed) {
         respond(exchange, 200, "error", jsonrpc_error(JSONRPC_INTERNAL, "%.*s", SPAN_ARGS(text)));
         return;
     }
@@ -102,10 +101,10 @@ static void list_tools(struct exchange *exchange)
     succeed_cacheable(exchange, json_pack("{sO}", "tools", tools_list()));
 }
 
-static void call_finished(void *exchange, bool failed, struct span text)
+static void call_finished(void *exchange, const struct fault *fault, struct errand_report *report)
 {
     succeed(exchange, json_pack("{s[{ssso}]sb}", "content", "type", "text", "text",
-                                value_text(text), "isError", failed));
+                                value_text(report->text), "isError", report->failed));
 }
 
 static void call_tool(struct exchange *exchange)
@@ -143,19 +142,16 @@ static void dispatch(struct exchange *exchange, struct span name)
             jsonrpc_error(JSONRPC_NO_METHOD, "There is no method \"%.*s\".", SPAN_ARGS(name)));
 }
 
+static void answer(struct exchange *exchange, unsigned status, json_t *body)
+{
+    mcp_op_finish(exchange, NULL, POOL_NEW(exchange->pool, struct mcp_answer, status, body));
+}
+
 static void exchange_finish(struct exchange *exchange)
 {
     json_t *first = json_array_get(exchange->responses, 0);
     list_remove(&exchange->link);
-    exchange->done(exchange->arg, exchange->status,
-                   first && exchange->batch ? exchange->responses : first);
-    principal_unref(exchange->post.who);
-    free((char *)exchange->post.version.data);
-    free((char *)exchange->post.method.data);
-    free((char *)exchange->post.name.data);
-    json_decref(exchange->messages);
-    json_decref(exchange->responses);
-    free(exchange);
+    answer(exchange, exchange->status, first && exchange->batch ? exchange->responses : first);
 }
 
 static void exchange_continue(struct exchange *exchange)
@@ -183,46 +179,40 @@ static size_t exchanges_of(const struct principal *who)
     return count;
 }
 
-static struct span header_copy(struct span header)
+static struct span header_copy(struct pool *pool, struct span header)
 {
-    return (struct span){ header.data ? span_dup(header) : NULL, header.len };
+    return (struct span){ header.data ? pool_span(pool, header) : NULL, header.len };
 }
 
-static void refuse(unsigned status, json_t *error, mcp_cb *done, void *arg)
+static void refuse(struct exchange *exchange, unsigned status, json_t *error)
 {
-    json_t *response = response_new(NULL, "error", error);
-    done(arg, status, response);
-    json_decref(response);
+    answer(exchange, status, pool_take(exchange->pool, response_new(NULL, "error", error)));
 }
 
 void mcp_serve(const struct mcp_post *post, mcp_cb *done, void *arg)
 {
+    struct exchange *exchange = mcp_op_new(sizeof *exchange, done, arg);
+    struct pool *pool = exchange->pool;
     if (exchanges_of(post->who) >= EXCHANGES_PER_USER) {
-        refuse(429,
+        refuse(exchange, 429,
                jsonrpc_error(JSONRPC_INTERNAL,
                              "A user's agents are limited to %d requests at a time. Try again.",
-                             EXCHANGES_PER_USER),
-               done, arg);
+                             EXCHANGES_PER_USER));
         return;
     }
-    bool batch;
-    json_t *error, *messages = messages_parse(post, &batch, &error);
-    if (!messages) {
-        refuse(400, error, done, arg);
+    json_t *error;
+    exchange->messages = pool_take(pool, messages_parse(post, &exchange->batch, &error));
+    if (!exchange->messages) {
+        refuse(exchange, 400, error);
         return;
     }
-    struct exchange *exchange = xmalloc(sizeof *exchange);
-    *exchange = (struct exchange){ .post = { .who = principal_ref(post->who),
-                                             .server_version = post->server_version,
-                                             .version = header_copy(post->version),
-                                             .method = header_copy(post->method),
-                                             .name = header_copy(post->name) },
-                                   .messages = messages,
-                                   .responses = json_array(),
-                                   .batch = batch,
-                                   .status = 202,
-                                   .done = done,
-                                   .arg = arg };
+    exchange->post = (struct mcp_post){ .who = principal_keep(pool, post->who),
+                                        .server_version = post->server_version,
+                                        .version = header_copy(pool, post->version),
+                                        .method = header_copy(pool, post->method),
+                                        .name = header_copy(pool, post->name) };
+    exchange->responses = pool_take(pool, json_array());
+    exchange->status = 202;
     list_append(&exchanges, &exchange->link);
     exchange_continue(exchange);
 }

@@ -6,6 +6,7 @@
 #define COS_MCP_PROTOCOL_H
 
 #include "kernel/core/principal.h"
+#include "op/op.h"
 
 enum { MCP_BODY_MAX = 4 * 1024 * 1024 };
 
@@ -17,8 +18,11 @@ struct mcp_post {
     struct span body;
 };
 
-/* Called once, perhaps before mcp_serve() returns. `body` is borrowed, and NULL for a 202. */
-typedef void mcp_cb(void *arg, unsigned status, json_t *body);
+struct mcp_answer {
+    unsigned status;
+    json_t *body; /* NULL for a 202 */
+};
+OP_RESULT(mcp, struct mcp_answer); /* there is never a fault */
 
 void mcp_serve(const struct mcp_post *post, mcp_cb *done, void *arg);
 

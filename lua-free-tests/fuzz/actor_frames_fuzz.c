@@ -84,7 +84,7 @@ static void on_connect(void *arg, struct span name, struct end *session)
     if (span_is(name, "BOUND"))
         session_join(session, peer_new_end(false, NULL));
     else
-        session_refuse(session, "No such binding.");
+        session_turn_away(session, "No such binding.");
 }
 
 static void on_failed(void *arg, const char *reason)

@@ -1,4 +1,5 @@
-/* Manifests, and the requests that they let a scope make. JSON is written here with single quotes.
+/*
+ * Manifests, and the requests that they let a scope make. JSON is written here with single quotes.
  */
 #include <setjmp.h>
 #include <stdarg.h>

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "base/buf.h"
-#include "loop/waiters.h"
+#include "op/waiters.h"
 
 /* An operation's name is a letter. It is noted in capitals as it starts, and as it calls back. */
 struct named {

@@ -11,7 +11,7 @@
 #include "kernel/core/logs.h"
 #include "kernel/host/host.h"
 #include "kernel/manifests/registry.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/redis/query.h"
 
 struct instance {
@@ -78,7 +78,7 @@ static void on_connect(void *arg, struct span name, struct end *session)
 {
     struct instance *instance = arg;
     if (instance->has_host || !span_is(name, "host")) {
-        session_refuse(session, "A gatekeeper has one session, to its host.");
+        session_turn_away(session, "A gatekeeper has one session, to its host.");
         return;
     }
     instance->has_host = true;
@@ -147,7 +147,7 @@ static void connect_got_binding(void *session, const struct fault *fault, struct
     if (other)
         session_join(session, other);
     else
-        session_refuse(session, (fault ? fault : &problem)->message);
+        session_turn_away(session, (fault ? fault : &problem)->message);
 }
 
 void gatekeeper_connect(const char *gadget, struct span name, struct end *session)

@@ -28,11 +28,12 @@
 enum { ALARM_MINUTES_MAX = 15 };
 
 struct waiter {
+    OP_HEADER;
+    char gadget[ID_SIZE];
+    struct task arrival;
     struct list link;
     enum session_kind kind;
     bool wake; /* it wants the alarm run, not a session */
-    session_cb *done;
-    void *arg;
 };
 
 struct runner {
@@ -59,18 +60,15 @@ const struct fault fault_shutting_down = { .code = FAULT_UNAVAILABLE,
 static void *by_gadget;
 static struct list runners = LIST_OF(runners);
 static bool closing;
-static void (*closed)(void);
+static struct op *closure; /* until the last runner has finished */
 
 static void runner_start(struct runner *runner);
 static void on_idle(void *arg);
 
 static void runner_refuse_waiters(struct runner *runner, const struct fault *fault)
 {
-    for (struct list *link; (link = list_shift(&runner->waiters));) {
-        struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
-        waiter->done(waiter->arg, fault, NULL);
-        free(waiter);
-    }
+    for (struct list *link; (link = list_shift(&runner->waiters));)
+        op_end(CONTAINER_OF(link, struct waiter, link), fault);
 }
 
 static void alarm_too_long(void *arg)
@@ -91,8 +89,7 @@ static void alarm_end(struct runner *runner)
     struct waiter *waiter = runner->alarm;
     runner->alarm = NULL;
     timer_stop(&runner->alarm_deadline);
-    waiter->done(waiter->arg, NULL, NULL);
-    free(waiter);
+    op_end(waiter, NULL);
 }
 
 static void runner_admit_waiters(struct runner *runner)
@@ -108,8 +105,7 @@ static void runner_admit_waiters(struct runner *runner)
         }
         runner->has_sessions = true;
         struct end *session = actor_open_session(runner->actor, waiter->kind);
-        waiter->done(waiter->arg, session ? NULL : &crowded, session);
-        free(waiter);
+        session_op_finish(waiter, session ? NULL : &crowded, session);
     }
 }
 
@@ -134,7 +130,7 @@ static void runner_finish(void *arg)
     list_remove(&runner->link);
     free(runner);
     if (closing && list_empty(&runners))
-        closed();
+        op_end(closure, NULL);
 }
 
 static const char *on_request(void *arg, const struct frame *frame)
@@ -301,10 +297,13 @@ static struct runner *runner_find(const char *gadget)
     return found ? *found : NULL;
 }
 
-static void runner_wait(const char *gadget, struct waiter wanted)
+/* A task of its own, since a session cannot be kept waiting once it has been opened. */
+static void waiter_arrive(void *arg)
 {
+    struct waiter *waiter = arg;
+    const char *gadget = waiter->gadget;
     if (closing) {
-        wanted.done(wanted.arg, &fault_shutting_down, NULL);
+        op_end(waiter, &fault_shutting_down);
         return;
     }
     struct runner *runner = runner_find(gadget);
@@ -315,13 +314,20 @@ static void runner_wait(const char *gadget, struct waiter wanted)
         list_append(&runners, &runner->link);
         tsearch(runner, &by_gadget, id_compare);
     }
-    struct waiter *waiter = xmalloc(sizeof *waiter);
-    *waiter = wanted;
+
     list_append(&runner->waiters, &waiter->link);
     if (!runner->actor)
         runner_start(runner);
     else if (runner->storage)
         runner_admit_waiters(runner);
+}
+
+static struct waiter *waiter_new(const char *gadget, session_cb *done, void *arg)
+{
+    struct waiter *waiter = session_op_new(sizeof *waiter, done, arg);
+    id_copy(waiter->gadget, gadget);
+    task_defer(&waiter->arrival, waiter_arrive, waiter);
+    return waiter;
 }
 
 bool runner_is_here(const char *gadget)
@@ -331,12 +337,12 @@ bool runner_is_here(const char *gadget)
 
 void runner_connect_here(const char *gadget, enum session_kind kind, session_cb *done, void *arg)
 {
-    runner_wait(gadget, (struct waiter){ .kind = kind, .done = done, .arg = arg });
+    waiter_new(gadget, done, arg)->kind = kind;
 }
 
 void runner_wake_here(const char *gadget, session_cb *done, void *arg)
 {
-    runner_wait(gadget, (struct waiter){ .wake = true, .done = done, .arg = arg });
+    waiter_new(gadget, done, arg)->wake = true;
 }
 
 void runner_stop(const char *gadget, uint16_t code, const char *reason)
@@ -445,11 +451,11 @@ bool runners_are_closing(void)
     return closing;
 }
 
-void runners_shut_down(void (*done)(void))
+void runners_shut_down(value_cb *done, void *arg)
 {
     closing = true;
-    closed = done;
+    closure = value_op_new(sizeof *closure, done, arg);
     runners_stop(CLOSE_GOING_AWAY, fault_shutting_down.message);
     if (list_empty(&runners))
-        done();
+        op_end(closure, NULL);
 }

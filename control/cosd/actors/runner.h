@@ -3,10 +3,10 @@
 #define COS_COSD_ACTORS_RUNNER_H
 
 #include "cosd/actors/sessions.h"
-#include "data/fault.h"
+#include "op/op.h"
 
-/* Called once, perhaps at once. `session` is to be joined or discarded before it returns. */
-typedef void session_cb(void *arg, const struct fault *fault, struct end *session);
+/* A session_cb joins or discards its session before it returns. */
+OP_RESULT(session, struct end);
 
 /*
  * Opens a session on a gadget, which is started if need be. The caller has checked access. The
@@ -44,7 +44,7 @@ void runners_recheck(const json_t *subject);
 void runners_verify(void);
 
 /* Stops them all and starts no more. Calls `done` when their commits are in and leases given up. */
-void runners_shut_down(void (*done)(void));
+void runners_shut_down(value_cb *done, void *arg);
 bool runners_are_closing(void);
 
 #endif

@@ -151,7 +151,7 @@ void session_join(struct end *session, struct end *other)
     buf_free(&early);
 }
 
-void session_refuse(struct end *session, const char *reason)
+void session_turn_away(struct end *session, const char *reason)
 {
     struct session *self = CONTAINER_OF(session, struct session, end);
     if (!session_let_go(self))

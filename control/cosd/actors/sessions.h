@@ -28,7 +28,9 @@ void sessions_init(struct sessions *sessions, struct conn *conn, void (*changed)
 /* The end is to be joined or discarded at once. NULL if there are too many. */
 struct end *sessions_open(struct sessions *sessions, enum session_kind kind);
 
-/* Takes an OPEN from the actor. The end is for session_join() or session_refuse(), or is NULL. */
+/*
+ * Takes an OPEN from the actor. The end is for session_join() or session_turn_away(), or is NULL.
+ */
 struct end *sessions_accept(struct sessions *sessions, const struct frame *open);
 
 /*
@@ -36,7 +38,7 @@ struct end *sessions_accept(struct sessions *sessions, const struct frame *open)
  * meanwhile, `other` is discarded.
  */
 void session_join(struct end *session, struct end *other);
-void session_refuse(struct end *session, const char *reason);
+void session_turn_away(struct end *session, const char *reason);
 
 /* Takes a PART, MESSAGE, CREDIT or CLOSE from the actor. False if it breaks the protocol. */
 bool sessions_input(struct sessions *sessions, const struct frame *frame);

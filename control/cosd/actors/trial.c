@@ -7,7 +7,7 @@
 #include "cosd/channels/port_end.h"
 #include "kernel/calls/remote.h"
 #include "kernel/code/code.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "rpc/json.h"
 #include "store/redis/query.h"
 

@@ -7,6 +7,7 @@
 #include "cosd/actors/runner.h"
 #include "kernel/api/running.h"
 #include "loop/loop.h"
+#include "op/op.h"
 #include "store/nodes/bus.h"
 #include "store/nodes/census.h"
 
@@ -49,11 +50,10 @@ static void measure(json_t *row)
 }
 
 struct survey {
+    OP_HEADER;
     json_t *rows;
     size_t next;
     struct timer pause;
-    value_cb *done;
-    void *arg;
 };
 
 static void survey_step(void *arg)
@@ -66,17 +66,15 @@ static void survey_step(void *arg)
         timer_start(&survey->pause, 1, survey_step, survey);
         return;
     }
-    json_t *answer = json_pack("{so}", "gadgets", survey->rows);
-    survey->done(survey->arg, NULL, answer);
-    json_decref(answer);
     timer_stop(&survey->pause);
-    free(survey);
+    value_op_finish(survey, NULL,
+                    pool_take(survey->pool, json_pack("{so}", "gadgets", survey->rows)));
 }
 
 static void survey_start(value_cb *done, void *arg)
 {
-    struct survey *survey = xmalloc(sizeof *survey);
-    *survey = (struct survey){ .rows = runners_list(), .done = done, .arg = arg };
+    struct survey *survey = value_op_new(sizeof *survey, done, arg);
+    survey->rows = runners_list();
     survey_step(survey);
 }
 

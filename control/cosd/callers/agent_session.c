@@ -46,7 +46,7 @@ static void far_receive(struct end *end, const struct frame *frame)
 static void relay_refuse(struct relay *relay, const char *reason)
 {
     if (relay->waiting)
-        session_refuse(relay->waiting, reason);
+        session_turn_away(relay->waiting, reason);
     relay->waiting = NULL;
 }
 

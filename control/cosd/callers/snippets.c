@@ -9,7 +9,7 @@
 #include "cosd/callers/agent_session.h"
 #include "cosd/config/settings.h"
 #include "loop/loop.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "rpc/json.h"
 #include "store/users/standings.h"
 
@@ -65,7 +65,7 @@ static void on_connect(void *arg, struct span name, struct end *session)
     else if (target)
         gatekeeper_connect(snippet->agent->agent, name, session);
     else
-        session_refuse(session, "There is no such binding.");
+        session_turn_away(session, "There is no such binding.");
 }
 
 /* The actor's answer is as hostile as its code, so only what has the right type is passed on. */

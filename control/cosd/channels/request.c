@@ -171,8 +171,9 @@ struct request *request_open(struct channels *channels, const struct frame *open
     return request;
 }
 
-static void request_deliver_body(struct request *request)
+static void request_deliver_body(void *arg)
 {
+    struct request *request = arg;
     struct buf body = { 0 };
     for (struct frame frame; frame_take(&request->early, LINK_FRAME_MAX, &frame) == FRAME_OK;)
         buf_put_span(&body, frame.payload);
@@ -503,7 +504,7 @@ void request_read_body(struct request *request, size_t max,
     request->held = false;
     request->body_read = done;
     if (request->flow.in.messages) {
-        request_deliver_body(request);
+        timer_start(&request->deadline, 0, request_deliver_body, request);
         return;
     }
     timer_start(&request->deadline, BODY_WAIT_MS, request_body_late, request);

@@ -1,7 +1,5 @@
 #include "cosd/identity/identify.h"
 
-#include <stdlib.h>
-
 #include "cosd/config/settings.h"
 #include "cosd/identity/credentials.h"
 #include "cosd/identity/jwks.h"
@@ -19,10 +17,10 @@ static const struct fault no_keys = { .code = FAULT_UNAVAILABLE,
 static const char *issuer, *audience, *user_claim, *groups_claim;
 
 struct check {
+    OP_HEADER;
     struct request *request;
     struct jwt token;
     int64_t expires;
-    principal_cb *done;
 };
 
 void identify_load(void)
@@ -59,22 +57,15 @@ static void put_group(struct buf *list, const json_t *group)
     buf_put_span(list, name);
 }
 
-static void check_free(struct check *check)
+static void token_free(void *token)
 {
-    jwt_free(&check->token);
-    free(check);
-}
-
-static void check_fail(struct check *check, const struct fault *fault)
-{
-    check->done(check->request, fault, NULL);
-    check_free(check);
+    jwt_free(token);
 }
 
 static void check_refuse(struct check *check, const char *problem)
 {
-    check_fail(check, FAULT(FAULT_SIGNED_OUT, "Your sign-in token is refused: %s. Sign in again.",
-                            problem));
+    op_end(check,
+           FAULT(FAULT_SIGNED_OUT, "Your sign-in token is refused: %s. Sign in again.", problem));
 }
 
 static void check_admit(struct check *check)
@@ -103,9 +94,8 @@ static void check_admit(struct check *check)
     }
     if (!credentials.identity_expires || check->expires < credentials.identity_expires)
         credentials.identity_expires = check->expires;
-    principal_find(&credentials, check->done, check->request);
+    principal_find(&credentials, principal_op_finish, check);
     buf_free(&groups);
-    check_free(check);
 }
 
 static void check_conclude(struct check *check, enum jwt_verdict verdict)
@@ -124,13 +114,14 @@ static void check_got_keys(void *arg, const struct fault *fault, json_t *value)
     if (keys)
         check_conclude(check, jwt_verify(&check->token, keys));
     else
-        check_fail(check, &no_keys);
+        op_end(check, &no_keys);
 }
 
 static void check_start(struct request *request, struct span text, principal_cb *done)
 {
-    struct check *check = xmalloc(sizeof *check);
-    *check = (struct check){ .request = request, .done = done };
+    struct check *check = principal_op_new(sizeof *check, done, request);
+    check->request = request;
+    pool_on_free(check->pool, token_free, &check->token);
     const char *problem = jwt_parse(text, &check->token);
     if (!problem)
         problem = jwt_check_claims(&check->token, issuer, audience, clock_now(), &check->expires);

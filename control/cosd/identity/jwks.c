@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "loop/report.h"
-#include "loop/waiters.h"
+#include "op/waiters.h"
 #include "outbound/http.h"
 #include "outbound/url.h"
 

@@ -26,6 +26,7 @@ struct peer {
     struct list link; /* in no list once it has closed */
     json_t *holder;
     struct dial_target target;
+    struct task start;
     struct dial dial;
     struct conn conn;
     struct buf unsent; /* until `conn` is open */
@@ -173,6 +174,7 @@ static void peer_close(struct peer *peer, uint16_t code, const char *reason)
 {
     list_remove(&peer->link);
     timer_stop(&peer->tick);
+    task_cancel(&peer->start);
     dial_cancel(&peer->dial);
     conn_close(&peer->conn);
     while (!list_empty(&peer->channels))
@@ -258,8 +260,9 @@ static void peer_connected(void *arg, const char *problem, int fd, const struct 
     buf_free(&peer->unsent);
 }
 
-static void peer_dial(struct peer *peer)
+static void peer_dial(void *arg)
 {
+    struct peer *peer = arg;
     struct dial_target *target = &peer->target;
     struct span address = span_of(record_string(peer->holder, "link"));
     const char *problem = NULL;
@@ -324,7 +327,7 @@ void peer_open_session(const json_t *holder, const char *gadget, enum session_ki
     field_put(out, "upgrade", SPAN(""));
     frame_end(out, begun);
     if (!known)
-        peer_dial(peer);
+        task_defer(&peer->start, peer_dial, peer);
 }
 
 void peers_drop(uint16_t code, const char *reason)

@@ -15,7 +15,7 @@ extern const char *const session_kind_names[SESSION_CONTROL + 1];
 enum { STATUS_MISDIRECTED = 421 };
 
 /*
- * Called once, perhaps at once. `session` is to be joined or discarded before it returns. With
+ * `session` is to be joined or discarded before it returns. With
  * `may_have_moved` the gadget has not seen the session, and it is worth looking for it again.
  */
 typedef void forwarded_cb(void *arg, const struct fault *fault, struct end *session,

@@ -11,12 +11,12 @@
 #include "mcp/protocol.h"
 #include "outbound/url.h"
 
-static void answered(void *request, unsigned status, json_t *body)
+static void answered(void *request, const struct fault *fault, struct mcp_answer *answer)
 {
-    if (body)
-        answer_json(request, status, json_incref(body));
+    if (answer->body)
+        answer_json(request, answer->status, json_incref(answer->body));
     else
-        request_finish(request, status);
+        request_finish(request, answer->status);
 }
 
 static void got_body(struct request *request, struct span body)

@@ -3,7 +3,7 @@
 #define COS_KERNEL_ACCOUNTS_CREDENTIAL_H
 
 #include "kernel/manifests/registry.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/records/account.h"
 
 enum { TOKEN_MAX = 16 * 1024 };

@@ -16,8 +16,10 @@ enum credential_need {
     NEED_EXPIRY, /* the same, but a refresh has been tried already */
 };
 
-/* `refused` is that credential, or NULL for NEED_CURRENT. A disconnected or expired account is a
- * fault. */
+/*
+ * `refused` is that credential, or NULL for NEED_CURRENT. A disconnected or expired account is a
+ * fault.
+ */
 void credential_obtain(const char *user, const char *account, enum credential_need need,
                        const struct credential *refused, credential_cb *done, void *arg);
 

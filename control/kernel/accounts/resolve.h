@@ -1,4 +1,4 @@
-/* From what a user pasted or chose to a scope . */
+/* From what a user pasted or chose to a scope. */
 #ifndef COS_KERNEL_ACCOUNTS_RESOLVE_H
 #define COS_KERNEL_ACCOUNTS_RESOLVE_H
 

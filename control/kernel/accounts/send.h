@@ -3,12 +3,14 @@
 #define COS_KERNEL_ACCOUNTS_SEND_H
 
 #include "kernel/manifests/scope.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "outbound/http.h"
 #include "store/users/resources.h"
 
-/* What came of a request. There is a `reply` (outbound/http.h) if it was answered, and else a
- * `fault`. */
+/*
+ * What came of a request. There is a `reply` (outbound/http.h) if it was answered, and else a
+ * `fault`.
+ */
 struct delivery {
     enum http_outcome outcome;
     const struct fault *fault;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
 #include "store/redis/query.h"

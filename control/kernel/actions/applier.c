@@ -7,7 +7,7 @@
 #include "kernel/actions/attempt.h"
 #include "kernel/actions/queue.h"
 #include "kernel/engine/change.h"
-#include "loop/waiters.h"
+#include "op/waiters.h"
 #include "store/redis/store.h"
 
 enum { BUSY_POLL_MS = 200, SWEEP_MS = 2000, HINTS_PER_SWEEP = 64 };
@@ -40,17 +40,17 @@ static void *by_binding;
 static struct waiters awaitings; /* by binding */
 static struct timer sweep_timer;
 static bool stopped;
-static void (*drained)(void); /* NULL once called */
+static struct op *draining; /* NULL once it has ended */
 
 static ledger_cb applier_claimed;
 
 static void report_if_drained(void)
 {
-    void (*done)(void) = drained;
-    if (!done || by_binding)
+    struct op *op = draining;
+    if (!op || by_binding)
         return;
-    drained = NULL;
-    done();
+    draining = NULL;
+    op_end(op, NULL);
 }
 
 /* Answers those who wait for no more than what is before the action `next`. */
@@ -145,7 +145,6 @@ void applier_run(const char *gadget, const char *binding_id, int64_t upto, value
     if (!found) {
         id_copy(applier->binding_id, binding_id);
         id_copy(applier->gadget, gadget);
-
         tsearch(applier, &by_binding, id_compare);
         timer_start(&applier->poll, 0, applier_polled, applier);
     }
@@ -212,10 +211,10 @@ void appliers_start(void)
     sweep_begin(NULL);
 }
 
-void appliers_stop(void (*done)(void))
+void appliers_stop(value_cb *done, void *arg)
 {
     stopped = true;
-    drained = done;
+    draining = value_op_new(sizeof *draining, done, arg);
     timer_stop(&sweep_timer);
     report_if_drained();
 }

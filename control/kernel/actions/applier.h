@@ -17,6 +17,6 @@ void applier_run(const char *gadget, const char *binding_id, int64_t upto, value
 void appliers_start(void);
 
 /* No more is claimed. Calls `done` when the attempts that are under way have ended. */
-void appliers_stop(void (*done)(void));
+void appliers_stop(value_cb *done, void *arg);
 
 #endif

@@ -1,6 +1,5 @@
 /*
- * The rules of the queue: which changes are legal, and in what order. No
- * I/O.
+ * The rules of the queue: which changes are legal, and in what order. No I/O.
  *
  *     submit ---> pending --approve, or a rule; then its turn--> claimed --+--> applied
  *                  |   ^                                                   +--> failed

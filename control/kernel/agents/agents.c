@@ -89,8 +89,7 @@ void agent_obtain(struct principal *who, const char *user, const char *user_name
     keyring_change(user, edit_obtain, obtain_stored, op);
 }
 
-/* ---- Deleting. The keyring goes last, so that a deletion that fails can be asked for again. ----
- */
+/* ---- Deleting. The keyring goes last, so one that fails can be asked for again. ---- */
 
 static bool edit_delete(struct keyring *keyring, void *arg, struct fault *fault)
 {

@@ -48,8 +48,10 @@ static void choose(struct listing *listing, int64_t id, int64_t size)
     listing->after = listing->ids.at[listing->ids.count++] = id;
 }
 
-/* The inbox has those that wait for this person. A gadget's page merges its open ones and its
- * history. */
+/*
+ * The inbox has those that wait for this person. A gadget's page merges its open ones and its
+ * history.
+ */
 static void choose_from(struct listing *listing, struct ledger *ledger)
 {
     struct actions waiting = turns_waiting(ledger);

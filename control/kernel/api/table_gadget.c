@@ -24,10 +24,9 @@ static const struct type type_bind_options = { TYPE_RECORD, .name = "BindOptions
       .unverified = (for_unverified), .on_agent_record = (on_record) }
 
 static const struct method gadget_methods[] = {
-    /*                         least role
-     *                         |      agents may call it
-     *                         |      |    needs no verification
-     *                         |      |    |    is on an agent's own record */
+    /*
+     * least role | agents may call it | | needs no verification | | | is on an agent's own record
+     */
     ROW("getMetadata",         USE,   YES, YES, YES, api_gadget_get_metadata, "GadgetInfo"),
     ROW("getUiBundle",         USE,   NO,  NO,  NO,  api_gadget_get_ui_bundle, "UiBundle"),
     ROW("setTitle",            BUILD, YES, NO,  NO,  api_gadget_set_title, "void",

@@ -24,7 +24,8 @@ struct call {
     const struct method *method;
     json_t *argv[METHOD_PARAMS_MAX];
 
-    /* What the interface's `admit` has found. If that leaves `subject` free, a handler may use it.
+    /*
+     * What the interface's `admit` has found. If that leaves `subject` free, a handler may use it.
      */
     struct access *access;
     struct account *account;

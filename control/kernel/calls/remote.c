@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "loop/op.h"
+#include "op/op.h"
 #include "rpc/json.h"
 #include "rpc/wire.h"
 

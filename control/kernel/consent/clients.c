@@ -6,7 +6,7 @@
 #include "base/utf8.h"
 #include "kernel/consent/redirects.h"
 #include "kernel/core/text.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "outbound/http.h"
 #include "outbound/url.h"
 #include "rpc/json.h"

@@ -1,4 +1,5 @@
-/* Who did what: the entries of the audit log (store/admin/audit.h). docs/admin.md lists the events.
+/*
+ * Who did what: the entries of the audit log (store/admin/audit.h). docs/admin.md lists the events.
  */
 #ifndef COS_KERNEL_CORE_AUDIT_H
 #define COS_KERNEL_CORE_AUDIT_H

@@ -13,7 +13,6 @@ struct binding;
 struct cap;
 struct inquiry;
 struct principal;
-
 struct texts;
 
 enum gatekeeper_choice { BY_BINDING, BY_GADGET, BY_GATEKEEPER, BY_ACCOUNT };
@@ -78,7 +77,8 @@ struct kernel {
                             const char *method, json_t *args, uint64_t timeout_ms, value_cb *done,
                             void *arg);
 
-    /* Stops the running gatekeepers that have this `id`. Every stub from them breaks with `reason`.
+    /*
+     * Stops the running gatekeepers that have this `id`. Every stub from them breaks with `reason`.
      */
     void (*gatekeepers_stop)(enum gatekeeper_choice by, const char *id, const char *reason);
 };

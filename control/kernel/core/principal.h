@@ -4,7 +4,7 @@
 
 #include "base/list.h"
 #include "data/id.h"
-#include "loop/op.h"
+#include "op/op.h"
 
 enum principal_kind {
     PRINCIPAL_USER,
@@ -32,8 +32,10 @@ OP_RESULT(principal, struct principal);
 
 extern const struct fault fault_signed_out;
 
-/* A new one, which lasts as long as `pool` unless it is given a reference. The last three may be
- * NULL. */
+/*
+ * A new one, which lasts as long as `pool` unless it is given a reference. The last three may be
+ * NULL.
+ */
 struct principal *principal_new(struct pool *pool, const char *user, const char *name,
                                 const char *token, const char *agent, const char *agent_name);
 

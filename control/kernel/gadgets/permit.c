@@ -5,7 +5,7 @@
 
 #include "base/list.h"
 #include "kernel/core/kernel.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/gadgets/tally.h"
 
 /* Counting exactly takes long, so a flood of creations at the cap is refused without it. */

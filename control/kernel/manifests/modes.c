@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 #include "kernel/core/kernel.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/admin/config.h"
 
 enum { POLL_MS = 1000, RETRY_MS = 100 };

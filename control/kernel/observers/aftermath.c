@@ -7,7 +7,7 @@
 #include "kernel/observers/view.h"
 #include "kernel/sharing/passes.h"
 #include "kernel/sharing/sharing.h"
-#include "loop/waiters.h"
+#include "op/waiters.h"
 #include "store/nodes/recall.h"
 #include "store/redis/query.h"
 
@@ -74,7 +74,8 @@ static bool is_not_among(const struct principal *who, const void *users)
     return !is_among(who, users);
 }
 
-/* `choice`, which also goes to other nodes, has the users who are `spared`, or `evicted`, or both.
+/*
+ * `choice`, which also goes to other nodes, has the users who are `spared`, or `evicted`, or both.
  */
 static void end_views(const char *gadget, const json_t *choice)
 {

@@ -10,7 +10,8 @@
  */
 void aftermath_run(struct change change, ledger_cb *done, void *arg);
 
-/* The same for a rule that takes views away: if nobody knows whether it committed, all of them end.
+/*
+ * The same for a rule that takes views away: if nobody knows whether it committed, all of them end.
  */
 void aftermath_run_narrowing(struct change change, ledger_cb *done, void *arg);
 

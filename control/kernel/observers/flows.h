@@ -24,8 +24,10 @@ struct inflow {
     bool carried;                 /* the binding is another gadget's, or agent's */
     bool rehearsal;               /* nothing is to be written */
 
-    /* The outcome. If admitted observers must not see it, these are their names, and nothing is
-     * written. */
+    /*
+     * The outcome. If admitted observers must not see it, these are their names, and nothing is
+     * written.
+     */
     struct texts blockers;
     bool capped; /* that is because no more can be tracked */
 };

@@ -6,7 +6,7 @@
 #define COS_KERNEL_OBSERVERS_JOINED_H
 
 #include "kernel/observers/carry.h"
-#include "loop/op.h"
+#include "op/op.h"
 
 struct joined {
     struct pool *pool;

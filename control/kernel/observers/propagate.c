@@ -3,7 +3,7 @@
 #include "kernel/observers/aftermath.h"
 #include "kernel/observers/joined.h"
 #include "kernel/observers/vetting.h"
-#include "loop/waiters.h"
+#include "op/waiters.h"
 
 enum { ATTEMPTS_MAX = 16 };
 
@@ -221,8 +221,7 @@ static void carry_next(struct propagation *op)
         run_at_origin(op, false, origin_decided);
 }
 
-/* ---- 1. Each member's people are tried, before any changes, so that a refusal changes none ----
- */
+/* ---- 1. Each member's people are tried first, so that a refusal changes none ---- */
 
 static void try_next(struct propagation *op);
 

@@ -4,7 +4,7 @@
 #include "kernel/core/kernel.h"
 #include "kernel/manifests/modes.h"
 #include "kernel/observers/aftermath.h"
-#include "loop/waiters.h"
+#include "op/waiters.h"
 #include "store/users/accounts.h"
 
 enum { ATTEMPTS_MAX = 4, CHECKS_AT_ONCE = 4, REASON_MAX = 300 };
@@ -39,8 +39,10 @@ struct question {
     struct inquiry inquiry;
 };
 
-/* Only what the gatekeeper throws is a refusal. A string is its word that the service could not
- * tell. */
+/*
+ * Only what the gatekeeper throws is a refusal. A string is its word that the service could not
+ * tell.
+ */
 static void question_answered(void *arg, const struct fault *fault, json_t *value)
 {
     struct question *op = arg;

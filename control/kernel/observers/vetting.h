@@ -6,12 +6,14 @@
 #define COS_KERNEL_OBSERVERS_VETTING_H
 
 #include "kernel/observers/carry.h"
-#include "loop/op.h"
+#include "op/op.h"
 
 OP_RESULT(check, struct check);
 
-/* Fills in each reading's `passed`. Gives NULL if all may see them, and else the first check that
- * failed. */
+/*
+ * Fills in each reading's `passed`. Gives NULL if all may see them, and else the first check that
+ * failed.
+ */
 void vetting_run(struct load *load, check_cb *done, void *arg);
 
 #endif

@@ -14,7 +14,7 @@
  */
 void gadget_view(struct principal *who, struct span id, access_cb *done, void *arg);
 
-/* The same, for a route that runs or shows it. An agent's record  is not found. */
+/* The same, for a route that runs or shows it. An agent's record is not found. */
 void gadget_visit(struct principal *who, struct span id, access_cb *done, void *arg);
 
 /* Whether the gadget's record is enough to tell that they need no verifying. */

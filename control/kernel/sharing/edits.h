@@ -1,5 +1,5 @@
 /*
- * The legal changes to a graph  of grants. No I/O.
+ * The legal changes to a graph of grants. No I/O.
  *
  * A grant outlives its maker's access: it gives nothing meanwhile, and works again if they return.
  */

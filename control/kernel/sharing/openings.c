@@ -6,7 +6,7 @@
 #include "base/protocol.h"
 #include "kernel/engine/change.h"
 #include "kernel/sharing/passes.h"
-#include "loop/waiters.h"
+#include "op/waiters.h"
 #include "store/redis/store.h"
 
 enum { OPENINGS_MAX = 256, RENEW_MS = 30 * 1000, LIFETIME_MS = 4 * RENEW_MS };

@@ -39,7 +39,7 @@ void pass_release(struct pass *pass);
 void passes_end(const char *gadget, bool (*chosen)(const struct pass *pass, const void *arg),
                 const void *arg, uint16_t code, const char *reason);
 
-/* Ends those that have more than `reach`  gives, and times the rest to `expiry`. */
+/* Ends those that have more than `reach` gives, and times the rest to `expiry`. */
 void passes_judge(const char *gadget, const struct reach *reach, int64_t expiry);
 
 /* A new {GADGET: true} of those to which passes are held: of all gadgets, or just of this one. */

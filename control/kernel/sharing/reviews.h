@@ -5,7 +5,8 @@
 #ifndef COS_KERNEL_SHARING_REVIEWS_H
 #define COS_KERNEL_SHARING_REVIEWS_H
 
-/* Does the reviews that are due (store/users/standings.h), and from then on each as it comes due.
+/*
+ * Does the reviews that are due (store/users/standings.h), and from then on each as it comes due.
  */
 void reviews_wake(void);
 

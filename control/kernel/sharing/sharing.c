@@ -7,7 +7,7 @@
 #include "kernel/core/kernel.h"
 #include "kernel/sharing/access.h"
 #include "kernel/sharing/passes.h"
-#include "loop/waiters.h"
+#include "op/waiters.h"
 #include "store/gadgets/shares.h"
 #include "store/nodes/recall.h"
 

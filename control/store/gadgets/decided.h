@@ -2,7 +2,7 @@
 #ifndef COS_STORE_GADGETS_DECIDED_H
 #define COS_STORE_GADGETS_DECIDED_H
 
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/records/action.h"
 #include "store/redis/store.h"
 

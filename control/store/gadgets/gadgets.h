@@ -1,9 +1,11 @@
-/* Gadgets' records, code and logs. Files are an object of strings. Nothing here checks who is
- * asking. */
+/*
+ * Gadgets' records, code and logs. Files are an object of strings. Nothing here checks who is
+ * asking.
+ */
 #ifndef COS_STORE_GADGETS_GADGETS_H
 #define COS_STORE_GADGETS_GADGETS_H
 
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/records/binding.h"
 #include "store/records/gadget.h"
 #include "store/redis/store.h"
@@ -47,7 +49,8 @@ struct snapshot {
 };
 OP_RESULT(snapshot, struct snapshot);
 
-/* Each may give `fault_no_gadget`. The second has only client.js and gadget.json, and no bindings.
+/*
+ * Each may give `fault_no_gadget`. The second has only client.js and gadget.json, and no bindings.
  */
 void store_get_snapshot(const char *id, snapshot_cb *done, void *arg);
 void store_get_client(const char *id, snapshot_cb *done, void *arg);

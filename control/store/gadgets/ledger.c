@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "loop/waiters.h"
+#include "op/waiters.h"
 #include "store/gadgets/ledger_write.h"
 #include "store/nodes/changes.h"
 #include "store/redis/keys.h"

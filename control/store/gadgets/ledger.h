@@ -7,7 +7,7 @@
 #ifndef COS_STORE_GADGETS_LEDGER_H
 #define COS_STORE_GADGETS_LEDGER_H
 
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/records/ledger.h"
 
 /*
@@ -40,8 +40,10 @@ OP_RESULT(binding, struct binding);
 /* Gives the ledger once it is durable, or `fault_no_gadget`. */
 void ledger_change(const struct ledger_request *request, ledger_cb *done, void *arg);
 
-/* The same tables in one round trip, with no WANT_QUEUE, that waits for no change. It is not a
- * snapshot. */
+/*
+ * The same tables in one round trip, with no WANT_QUEUE, that waits for no change. It is not a
+ * snapshot.
+ */
 void ledger_glance(const char *gadget, struct wanted wanted, ledger_cb *done, void *arg);
 
 /* Gives it, or NULL. */

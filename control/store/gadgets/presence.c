@@ -16,21 +16,21 @@ enum {
 };
 
 /* One gadget's people on this node. */
-struct room {
+struct attendance {
     char gadget[ID_SIZE];
     json_t *sessions; /* by name: how many; 0 for one who is yet to be removed from Redis */
     bool settling, written;
     struct timer write;
 };
 
-static void *rooms;
+static void *attendances;
 
 struct writing {
     char gadget[ID_SIZE];
     size_t counts; /* how many replies count entries that came or went */
 };
 
-static void room_written(void *arg, const struct fault *fault, redisReply **replies)
+static void attendance_written(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct writing *writing = arg;
     bool changed = false;
@@ -41,73 +41,73 @@ static void room_written(void *arg, const struct fault *fault, redisReply **repl
     free(writing);
 }
 
-static void room_send(struct room *room)
+static void attendance_send(struct attendance *attendance)
 {
-    const char *gadget = room->gadget, *name;
+    const char *gadget = attendance->gadget, *name;
     int64_t now = clock_now();
     struct query query = { 0 };
     json_t *count;
     void *next;
     query_add(&query, "ZREMRANGEBYSCORE " KEY_PRESENT " -inf %d", gadget, now);
-    json_object_foreach_safe(room->sessions, next, name, count)
+    json_object_foreach_safe(attendance->sessions, next, name, count)
     {
         if (json_integer_value(count)) {
             query_add(&query, "ZADD " KEY_PRESENT " %d", gadget, now + LIFETIME_MS);
             query_extend(&query, "%s:%s", store_node(), name);
         } else {
             query_add(&query, "ZREM " KEY_PRESENT " %s:%s", gadget, store_node(), name);
-            json_object_del(room->sessions, name);
+            json_object_del(attendance->sessions, name);
         }
     }
     struct writing *writing = xmalloc(sizeof *writing);
     id_copy(writing->gadget, gadget);
     writing->counts = query.commands;
     query_add(&query, "PEXPIRE " KEY_PRESENT " %d", gadget, (int64_t)LIFETIME_MS);
-    store_send(&query, room_written, writing);
-    room->written = true;
+    store_send(&query, attendance_written, writing);
+    attendance->written = true;
 }
 
-static void room_write(void *arg)
+static void attendance_write(void *arg)
 {
-    struct room *room = arg;
-    room->settling = false;
-    if (room->written || json_object_size(room->sessions))
-        room_send(room);
-    if (json_object_size(room->sessions)) {
-        /* All rooms at the same moment, so that they share one write to the disk. */
-        timer_start(&room->write, REFRESH_MS - (uint64_t)clock_now() % REFRESH_MS, room_write,
-                    room);
+    struct attendance *attendance = arg;
+    attendance->settling = false;
+    if (attendance->written || json_object_size(attendance->sessions))
+        attendance_send(attendance);
+    if (json_object_size(attendance->sessions)) {
+        /* All gadgets at the same moment, so that they share one write to the disk. */
+        timer_start(&attendance->write, REFRESH_MS - (uint64_t)clock_now() % REFRESH_MS,
+                    attendance_write, attendance);
         return;
     }
-    tdelete(room, &rooms, id_compare);
-    json_decref(room->sessions);
-    free(room);
+    tdelete(attendance, &attendances, id_compare);
+    json_decref(attendance->sessions);
+    free(attendance);
 }
 
-static struct room *room_of(const char *gadget)
+static struct attendance *attendance_of(const char *gadget)
 {
-    struct room **found = tfind(gadget, &rooms, id_compare);
+    struct attendance **found = tfind(gadget, &attendances, id_compare);
     if (found)
         return *found;
-    struct room *room = xmalloc(sizeof *room);
-    *room = (struct room){ .sessions = json_object() };
-    id_copy(room->gadget, gadget);
-    tsearch(room, &rooms, id_compare);
-    return room;
+    struct attendance *attendance = xmalloc(sizeof *attendance);
+    *attendance = (struct attendance){ .sessions = json_object() };
+    id_copy(attendance->gadget, gadget);
+    tsearch(attendance, &attendances, id_compare);
+    return attendance;
 }
 
 static void count_session(const char *gadget, const char *name, int step)
 {
-    struct room *room = room_of(gadget);
-    int64_t before = record_integer(room->sessions, name), after = before + step;
-    if (after || room->written)
-        json_object_set_new(room->sessions, name, json_integer(after));
+    struct attendance *attendance = attendance_of(gadget);
+    int64_t before = record_integer(attendance->sessions, name), after = before + step;
+    if (after || attendance->written)
+        json_object_set_new(attendance->sessions, name, json_integer(after));
     else
-        json_object_del(room->sessions, name);
-    if ((before && after) || room->settling)
+        json_object_del(attendance->sessions, name);
+    if ((before && after) || attendance->settling)
         return;
-    room->settling = true;
-    timer_start(&room->write, SETTLE_MS, room_write, room);
+    attendance->settling = true;
+    timer_start(&attendance->write, SETTLE_MS, attendance_write, attendance);
 }
 
 void presence_enter(const char *gadget, const char *name)

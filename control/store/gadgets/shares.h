@@ -2,7 +2,7 @@
 #ifndef COS_STORE_GADGETS_SHARES_H
 #define COS_STORE_GADGETS_SHARES_H
 
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/records/grant.h"
 #include "store/records/user.h"
 #include "store/redis/query.h"

@@ -32,7 +32,8 @@ enum {
 void changes_tell_user(const char *user, unsigned what);
 void changes_tell_gadget(const char *gadget, unsigned what);
 
-/* A subject is known by its hash tag: a user's, a gadget's, or a group's (store/gadgets/gadgets.h).
+/*
+ * A subject is known by its hash tag: a user's, a gadget's, or a group's (store/gadgets/gadgets.h).
  */
 void changes_tell(const char *tag, unsigned what);
 void changes_listen(struct bus_listener *listener, const char *tag, notice_cb *heard, void *arg);

@@ -1,5 +1,4 @@
-/* The other nodes that share this Redis. Each is alive for as long as its key is (heartbeat.h).
- */
+/* The other nodes that share this Redis. Each is alive for as long as its key is (heartbeat.h). */
 #ifndef COS_STORE_NODES_NODES_H
 #define COS_STORE_NODES_NODES_H
 

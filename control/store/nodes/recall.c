@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "loop/loop.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/nodes/bus.h"
 #include "store/nodes/nodes.h"
 #include "store/redis/keys.h"

@@ -20,7 +20,8 @@ struct token {
     int64_t created, expires;
     const char *agent, *agent_name; /* NULL for one with all of the user's rights */
 
-    /* An OAuth client's is renewable: its secret is short-lived, and a refresh token replaces it.
+    /*
+     * An OAuth client's is renewable: its secret is short-lived, and a refresh token replaces it.
      */
     const char *client, *refresh_hash, *spent_hash;
     int64_t secret_lifetime, secret_expires;

@@ -45,8 +45,7 @@ struct gadget {
     struct texts source_users; /* whose accounts its sources are on */
 
     bool sharing_prohibited;
-    bool
-        unmerged; /* an agent has just made it: it is prohibited until it has the agent's sources */
+    bool unmerged; /* an agent has just made it, and it is prohibited until it has their sources */
     struct introductions agents;
     struct openings openings;
 

@@ -24,7 +24,8 @@ struct row_write {
 };
 ARRAY(row_writes, struct row_write);
 
-/* What turns the rows that were `loaded` into `rows`, a copy of that array which has been edited.
+/*
+ * What turns the rows that were `loaded` into `rows`, a copy of that array which has been edited.
  */
 struct row_writes rows_compare(struct pool *pool, const struct array *loaded,
                                const struct array *rows);

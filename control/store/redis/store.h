@@ -6,7 +6,7 @@
 #define COS_STORE_REDIS_STORE_H
 
 #include "data/id.h"
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/redis/redis.h"
 #include "store/redis/rows.h"
 
@@ -38,7 +38,7 @@ void store_send(struct query *query, query_cb *done, void *arg);
 void store_ask(struct query *query, json_t *(*convert)(redisReply **replies), value_cb *done,
                void *arg);
 
-/* Finishes `op` (loop/op.h) with the record that the first reply holds, or with none. */
+/* Finishes `op` (op/op.h) with the record that the first reply holds, or with none. */
 void store_read(struct query *query, const struct record_type *type, void *op);
 
 void store_ping(value_cb *done, void *arg);

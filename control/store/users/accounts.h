@@ -2,7 +2,7 @@
 #ifndef COS_STORE_USERS_ACCOUNTS_H
 #define COS_STORE_USERS_ACCOUNTS_H
 
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/records/account.h"
 #include "store/redis/store.h"
 

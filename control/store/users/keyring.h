@@ -2,7 +2,7 @@
 #ifndef COS_STORE_USERS_KEYRING_H
 #define COS_STORE_USERS_KEYRING_H
 
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/records/agent.h"
 
 /* Each table is oldest first. */

@@ -2,7 +2,7 @@
 #ifndef COS_STORE_USERS_STANDINGS_H
 #define COS_STORE_USERS_STANDINGS_H
 
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/records/grant.h"
 #include "store/redis/store.h"
 

@@ -2,7 +2,7 @@
 #ifndef COS_STORE_USERS_USERS_H
 #define COS_STORE_USERS_USERS_H
 
-#include "loop/op.h"
+#include "op/op.h"
 #include "store/records/user.h"
 
 enum login_kind { LOGIN_LINK, LOGIN_SESSION };

@@ -2,10 +2,10 @@
  * Operations that wait for the same subject, such as a gadget, in the order in which they came.
  * Each leaves when it has finished and called back. Their callers bound how many there are.
  */
-#ifndef COS_LOOP_WAITERS_H
-#define COS_LOOP_WAITERS_H
+#ifndef COS_OP_WAITERS_H
+#define COS_OP_WAITERS_H
 
-#include "loop/op.h"
+#include "op/op.h"
 
 struct waiters {
     /* Is given each subject's operations one at a time. If NULL, they only wait to be finished. */

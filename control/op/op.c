@@ -1,4 +1,4 @@
-#include "loop/op.h"
+#include "op/op.h"
 
 static void op_answer(struct op *op, const struct fault *fault, void *result)
 {

@@ -7,8 +7,8 @@
  * The callback borrows the fault and the result, and gets no result with a fault. Ids, texts and
  * JSON that a function is given are copied or kept; records are borrowed until it has called back.
  */
-#ifndef COS_LOOP_OP_H
-#define COS_LOOP_OP_H
+#ifndef COS_OP_OP_H
+#define COS_OP_OP_H
 
 #include "data/fault.h"
 #include "data/pool.h"
@@ -28,7 +28,7 @@ struct op {
     void *result;
     size_t awaited;
 
-    /* For loop/waiters.h. */
+    /* For op/waiters.h. */
     struct list place;
     struct line *line;
     op_outcome_fn *leave;

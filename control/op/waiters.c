@@ -1,4 +1,4 @@
-#include "loop/waiters.h"
+#include "op/waiters.h"
 
 #include <search.h>
 #include <stdlib.h>
