@@ -296,6 +296,28 @@ test("a token that is revoked while collaborators are being asked gets nothing",
   assert.equal((await gadget.getMetadata()).version, 1);
 });
 
+test("an opening on a node whose clock is far behind still counts", async () => {
+  const room = vault.newRoom("alice");
+  const agent = await readerOf(room);
+  const { id, call } = await gadgetFor(agent, [], { OWN: room });
+  for (const [own, peer] of [
+    [id, agent.id],
+    [agent.id, id],
+  ]) {
+    const key = `cos:{g:${own}}:meta`;
+    const links = { ["a".repeat(32)]: { peer, agent: agent.name, node: "b".repeat(32), until: 1 } };
+    await cos.redis(
+      "set",
+      key,
+      JSON.stringify({ ...JSON.parse(await cos.redis("get", key)), links }),
+    );
+  }
+  await alice.api.openGadget(agent.id).unbind("ROOM");
+  await call("OWN", "read", "plan");
+  assert.deepEqual(await agent.sources(), [room.url]);
+  await refused(agent.control.clearSources(), /still has a gadget open/);
+});
+
 test("only the user clears an agent's sources; a new token or a restart does not", async () => {
   const room = vault.newRoom("alice");
   const agent = await readerOf(room, "plan");

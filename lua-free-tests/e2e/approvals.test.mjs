@@ -253,3 +253,30 @@ test("a hint whose change never committed is dropped when it is read", async () 
     await until(async () => !(await hints(key)).includes(`${id}:stale`));
   assert.ok((await hints(inbox)).some((hint) => hint.startsWith(id)));
 });
+
+test("a stored action keeps members that cosd does not know, and a damaged one is refused", async () => {
+  const { id, gadget, board, api, states } = await setUp();
+  await gadget.board("add", "a");
+  const key = `cos:{g:${id}}:open-actions`;
+  const stored = JSON.parse(await cos.redis("hget", key, "1"));
+  let revision = 0;
+  // As another node would, with a new revision of the ledger.
+  async function store(members) {
+    await cos.redis("hset", key, "1", JSON.stringify({ ...stored, ...members }));
+    const ledger = JSON.parse(await cos.redis("get", `cos:{g:${id}}:ledger`));
+    ledger.revision = String(++revision).padStart(16, "0");
+    await cos.redis("set", `cos:{g:${id}}:ledger`, JSON.stringify(ledger));
+  }
+
+  await store({ approved: "no" });
+  await refused(api.approveActions([1]), /stored action is damaged: its approved/);
+
+  await store({ approved: false, later: { kept: [1] } });
+  await gadget.board("add", "b");
+  await refused(api.approveActions([2]), /Action 1 is ahead/);
+  assert.deepEqual(board.writes, []);
+  await api.approveActions([1]);
+  assert.deepEqual(await states(), ["applied", "pending"]);
+  const closed = JSON.parse(await cos.redis("hget", `cos:{g:${id}}:actions`, "1"));
+  assert.deepEqual(closed.later, { kept: [1] });
+});

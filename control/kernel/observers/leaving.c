@@ -69,7 +69,10 @@ void observers_lapse(struct ledger *ledger, const struct scope *scope, const str
 bool sources_clear(struct ledger *ledger, struct fault *fault)
 {
     if (!openings_are_known(ledger->gadget, NULL))
-        return REFUSE(fault, FAULT_UNAVAILABLE, "The agent still has a gadget open. Try again.");
+        return REFUSE(
+            fault, FAULT_UNAVAILABLE,
+            "The agent still has a gadget open. Try again: in two minutes, if the node that "
+            "served it has stopped.");
     while (ledger_observers(ledger)->count)
         evict(ledger, ledger_observers(ledger)->at[0]);
     struct sources sources = ARRAY_COPY(ledger->pool, *ledger_sources(ledger));
