@@ -74,7 +74,7 @@ bool texts_have(const struct texts *texts, const char *text);
 void texts_add(struct pool *pool, struct texts *texts, const char *text);
 void texts_remove(struct texts *texts, const char *text);
 
-/* Numbers, such as actions' ids. */
+/* Numbers, such as actions' ids. `at` is NULL if the list was left out, rather than empty. */
 struct ids {
     int64_t *at;
     size_t count;

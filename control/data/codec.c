@@ -165,7 +165,7 @@ static json_t *write_field(const struct field *field, const void *place, json_t 
         pointer = *(void *const *)place;
         return pointer ? record_write(pointer) : json_null();
     case FIELD_IDS:
-        all = json_array();
+        all = ids->at ? json_array() : json_null();
         for (size_t i = 0; i < ids->count; i++)
             json_array_append_new(all, json_integer(ids->at[i]));
         break;
@@ -194,7 +194,7 @@ static bool is_zero(const struct field *field, const json_t *value)
         return !value;
     if (json_is_null(value))
         return true;
-    if (field->kind == FIELD_RECORD || json_is_string(value))
+    if (field->kind == FIELD_RECORD || field->kind == FIELD_IDS || json_is_string(value))
         return false;
     return !json_is_true(value) && !json_integer_value(value) && !json_array_size(value) &&
            !json_object_size(value);

@@ -32,8 +32,8 @@ enum field_presence { LEFT_OUT, ALWAYS, OR_NULL };
 
 struct field {
     const char *name; /* or WHOLE_VALUE, for the one field of a record that is not an object */
-    enum field_kind kind;
     size_t offset;
+    enum field_kind kind;
     enum field_presence presence;
     const struct record_type *type;
     const char *const *names; /* of an enum's values from 1 on, ending with NULL */

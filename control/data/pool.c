@@ -134,3 +134,10 @@ void pool_hold(struct pool *pool, struct pool *other)
     if (other != pool)
         pool_on_free(pool, release_pool, pool_ref(other));
 }
+
+void *pool_keep(struct pool *pool, const void *thing, size_t offset)
+{
+    if (thing)
+        pool_hold(pool, *(struct pool *const *)((const char *)thing + offset));
+    return (void *)thing;
+}

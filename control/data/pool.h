@@ -40,6 +40,8 @@ void pool_on_free(struct pool *pool, void (*release)(void *arg), void *arg);
 void pool_hold(struct pool *pool, struct pool *other);
 
 /* Is `thing`, which may be NULL, and which now lasts as long as `keeper`. Both have a `pool`. */
-#define KEEP(keeper, thing) ((thing) ? pool_hold((keeper)->pool, (thing)->pool) : (void)0, (thing))
+#define KEEP(keeper, thing)                                                                        \
+    ((__typeof__(&*(thing)))pool_keep((keeper)->pool, thing, offsetof(__typeof__(*(thing)), pool)))
+void *pool_keep(struct pool *pool, const void *thing, size_t offset);
 
 #endif

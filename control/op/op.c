@@ -25,9 +25,9 @@ void *op_new(size_t size, op_outcome_fn *deliver, void (*done)(void), void *arg)
     return op;
 }
 
-void op_finish(void *arg, const struct fault *fault, void *result)
+void op_finish(void *operation, const struct fault *fault, void *result)
 {
-    struct op *op = arg;
+    struct op *op = operation;
     op->finished = true;
     op->result = fault ? NULL : result;
     if (op->young.run)
@@ -36,23 +36,23 @@ void op_finish(void *arg, const struct fault *fault, void *result)
         op_answer(op, fault, op->result);
 }
 
-const struct fault *op_note(void *arg, const struct fault *fault)
+const struct fault *op_note(void *operation, const struct fault *fault)
 {
-    struct op *op = arg;
+    struct op *op = operation;
     if (fault && !op->fault)
         op->fault = pool_copy(op->pool, fault, sizeof *fault);
     return op->fault;
 }
 
-void op_expect(void *arg)
+void op_expect(void *operation)
 {
-    struct op *op = arg;
+    struct op *op = operation;
     op->awaited++;
 }
 
-bool op_arrive(void *arg, const struct fault *fault)
+bool op_arrive(void *operation, const struct fault *fault)
 {
-    struct op *op = arg;
+    struct op *op = operation;
     op_note(op, fault);
     return !--op->awaited;
 }

@@ -72,7 +72,7 @@ struct op {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 NEVER_NULL void *op_new(size_t size, op_outcome_fn *deliver, void (*done)(void), void *arg);
-void op_finish(void *op, const struct fault *fault, void *result);
+void op_finish(void *operation, const struct fault *fault, void *result);
 
 OP_RESULT(value, json_t);
 
@@ -83,10 +83,10 @@ static inline void op_end(void *op, const struct fault *fault)
 }
 
 /* Remembers the first fault that it is given, which may be NULL, and returns that. */
-const struct fault *op_note(void *op, const struct fault *fault);
+const struct fault *op_note(void *operation, const struct fault *fault);
 
 /* For steps that run side by side. op_arrive() notes the fault, and is true for the last. */
-void op_expect(void *op);
-bool op_arrive(void *op, const struct fault *fault);
+void op_expect(void *operation);
+bool op_arrive(void *operation, const struct fault *fault);
 
 #endif

@@ -66,9 +66,9 @@ static void line_leave(struct op *op, const struct fault *fault, void *result)
     line_advance(line);
 }
 
-void waiters_join(struct waiters *waiters, const char *subject, void *arg)
+void waiters_join(struct waiters *waiters, const char *subject, void *operation)
 {
-    struct op *op = arg;
+    struct op *op = operation;
     struct line *found = line_find(waiters, subject), *line = found;
     if (!found) {
         size_t size = strlen(subject) + 1;

@@ -15,7 +15,7 @@ struct waiters {
     void *lines;
 };
 
-void waiters_join(struct waiters *waiters, const char *subject, void *op);
+void waiters_join(struct waiters *waiters, const char *subject, void *operation);
 
 /* The first of the subject's that has not finished or, with `after`, the next; or NULL. */
 void *waiters_next(struct waiters *waiters, const char *subject, void *after);

@@ -98,11 +98,12 @@ static struct instance *instance_start(const struct binding *binding, struct inq
     };
     const char *name = binding->scope.gatekeeper;
     const struct gatekeeper *gatekeeper = gatekeeper_find(span_of(name));
-    struct instance *instance = xcalloc(1, sizeof *instance);
-    if (gatekeeper)
-        instance->actor = actor_spawn(&events, instance, fault);
-    else
+    if (!gatekeeper) {
         fault_set(fault, FAULT_UNAVAILABLE, "The gatekeeper %s is not installed.", name);
+        return NULL;
+    }
+    struct instance *instance = xcalloc(1, sizeof *instance);
+    instance->actor = actor_spawn(&events, instance, fault);
     if (!instance->actor || !slot_assign(actor_slot(instance->actor), binding->scope.user, fault)) {
         if (instance->actor)
             actor_free(instance->actor);

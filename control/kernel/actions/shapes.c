@@ -56,11 +56,11 @@ static json_t *shape_of(const struct action *action, const char *title)
 json_t *shape_for_person(const struct action *action, bool waiting)
 {
     json_t *shape = shape_of(action, action->title),
-           *needs = action->depends_on.count ? json_array() : NULL;
+           *needs = action->depends_on.at ? json_array() : NULL;
     for (size_t i = 0; i < action->depends_on.count; i++)
         json_array_append_new(needs, json_integer(action->depends_on.at[i]));
     const struct proposal *proposal = action->proposal;
-    const struct plan *undoing = action->outcome ? &action->outcome->revert_requests : NULL;
+    bool undoable = action->outcome && (action->revertible || action->state == ACTION_REVERTED);
     json_object_update_new(
         shape,
         json_pack("{sO*so*ss*so*ss*ss*so*so*sO*so*so*so*so*}", "description",
@@ -71,7 +71,7 @@ json_t *shape_for_person(const struct action *action, bool waiting)
                   "approved", flag(!waiting && action->state == ACTION_PENDING), "finished",
                   action->finished ? value_date(action->finished) : NULL, "requests",
                   proposal ? plan_shown(&proposal->requests) : NULL, "revertRequests",
-                  undoing && undoing->count ? plan_shown(undoing) : NULL));
+                  undoable ? plan_shown(&action->outcome->revert_requests) : NULL));
     return shape;
 }
 

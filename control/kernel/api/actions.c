@@ -61,15 +61,14 @@ static void choose_from(struct listing *listing, struct ledger *ledger)
     listing->waiting_ids = (struct ids){ listing->waiting, 0 };
     listing->more = false;
     for (size_t i = 0, j = 0; !listing->more && (i < open->count || j < history->count);) {
-        const struct action *action =
-            i < open->count && (j == history->count || open->at[i]->id <= history->at[j]->id)
-                ? open->at[i++]
-                : NULL;
-        const struct filing *filing = action ? NULL : history->at[j++];
-        if (filing)
+        if (i < open->count && (j == history->count || open->at[i]->id <= history->at[j]->id)) {
+            const struct action *action = open->at[i++];
+            if (!listing->hints || text_equal(action->user, listing->call->who->user))
+                choose(listing, action->id, action->size);
+        } else {
+            const struct filing *filing = history->at[j++];
             choose(listing, filing->id, filing->size);
-        else if (!listing->hints || text_equal(action->user, listing->call->who->user))
-            choose(listing, action->id, action->size);
+        }
     }
     FOR_EACH (action, waiting)
         if (ids_have(&listing->ids, action->id))

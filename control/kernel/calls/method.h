@@ -78,7 +78,7 @@ struct cap *interface_serve_actor(const struct interface *interface, void *self,
 struct cap *call_function(struct call *call);
 
 /* A value_cb that runs the handler, or refuses the call. */
-void call_admitted(void *call, const struct fault *fault, json_t *subject);
+void call_admitted(void *arg, const struct fault *fault, json_t *subject);
 
 /* A value_cb. A NULL value is `undefined`. */
 void call_finish(void *call, const struct fault *fault, json_t *value);
