@@ -107,7 +107,7 @@ static void *read_record(struct reader *reader, const struct record_type *type, 
     if (*type->fields->name && !json_is_object(stored))
         return unreadable(reader, type, "JSON");
     struct record *record = pool_alloc(reader->pool, type->size);
-    *record = (struct record){ reader->pool, type, stored };
+    *record = (struct record){ reader->pool, type, stored, NULL };
     for (const struct field *field = type->fields; field < type->fields + type->field_count;
          field++) {
         json_t *value = member_of(stored, field);
@@ -118,6 +118,7 @@ static void *read_record(struct reader *reader, const struct record_type *type, 
         if (there ? !read_field(reader, field, (char *)record + field->offset, value) : needed)
             return unreadable(reader, type, *field->name ? field->name : "value");
     }
+    record->as_read = pool_copy(reader->pool, record, type->size);
     return record;
 }
 
@@ -200,12 +201,26 @@ static bool is_zero(const struct field *field, const json_t *value)
            !json_object_size(value);
 }
 
+/* A transaction compares all that it has read, so this must be quick for what it left alone. */
+static bool is_untouched(const struct record *record, const struct field *field)
+{
+    const char *place = (const char *)record + field->offset;
+    bool flat = field->kind == FIELD_TEXT || field->kind == FIELD_BOOL ||
+                field->kind == FIELD_INTEGER || field->kind == FIELD_JSON ||
+                field->kind == FIELD_ENUM;
+    /* Each of the others begins with a pointer, to what may have changed in place. */
+    return record->as_read && (flat || !*(void *const *)place) &&
+           memcmp(place, (const char *)record->as_read + field->offset, field->size) == 0;
+}
+
 json_t *record_write(const struct record *record)
 {
     const struct record_type *type = record->type;
     json_t *stored = record->stored, *written = stored ? NULL : json_object();
     for (const struct field *field = type->fields; field < type->fields + type->field_count;
          field++) {
+        if (is_untouched(record, field))
+            continue;
         json_t *old = member_of(stored, field);
         json_t *value = write_field(field, (const char *)record + field->offset, old);
         bool zero = is_zero(field, value);
@@ -224,6 +239,13 @@ json_t *record_write(const struct record *record)
         json_decref(value);
     }
     return written ? written : json_incref(stored);
+}
+
+json_t *record_settle(struct record *record)
+{
+    record->stored = pool_take(record->pool, record_write(record));
+    record->as_read = NULL;
+    return record->stored;
 }
 
 bool record_changed(const struct record *record)

@@ -32,7 +32,7 @@ enum field_presence { LEFT_OUT, ALWAYS, OR_NULL };
 
 struct field {
     const char *name; /* or WHOLE_VALUE, for the one field of a record that is not an object */
-    size_t offset;
+    size_t offset, size;
     enum field_kind kind;
     enum field_presence presence;
     const struct record_type *type;
@@ -62,7 +62,8 @@ struct record_type {
 
 // clang-format off
 #define FIELD_ROW(owner, key, member, how, ...) \
-    { .name = (key), .kind = (how), .offset = offsetof(struct owner, member), __VA_ARGS__ }
+    { .name = (key), .kind = (how), .offset = offsetof(struct owner, member), \
+      .size = sizeof(((struct owner *)0)->member), __VA_ARGS__ }
 #define KIND_OF(member) \
     _Generic(member, const char *: FIELD_TEXT, bool: FIELD_BOOL, int64_t: FIELD_INTEGER, \
              json_t *: FIELD_JSON, struct texts: FIELD_SET, struct ids: FIELD_IDS)
@@ -76,7 +77,8 @@ struct record_type {
 struct record {
     struct pool *pool;
     const struct record_type *type;
-    json_t *stored; /* NULL for a new one */
+    json_t *stored;      /* NULL for a new one */
+    const void *as_read; /* a shallow copy of the struct that `stored` gave; or NULL */
 };
 
 /* The first member of every record. */
@@ -96,6 +98,9 @@ void *record_read(struct pool *pool, const struct record_type *type, json_t *sto
 
 /* A new reference, which must not be changed in place. */
 json_t *record_write(const struct record *record);
+
+/* From now on it counts as having been read from what it now writes, which is returned. */
+json_t *record_settle(struct record *record);
 
 /* Whether it is new, or differs from what was read. */
 bool record_changed(const struct record *record);

@@ -123,11 +123,10 @@ static void add_state(struct query *query, const struct ledger *ledger, struct l
 static void add_action(struct query *query, const char *key, const char *gadget,
                        struct action *action)
 {
-    action->record.stored = pool_take(action->pool, record_write(&action->record));
     query_add(query, "HSET");
     query_extend(query, key, gadget);
     query_extend(query, "%d", action->id);
-    query_extend_json(query, action->record.stored);
+    query_extend_json(query, record_settle(&action->record));
     for (size_t i = 0; i < PART_COUNT; i++) {
         if (!(action->parts_set & 1U << i))
             continue;
