@@ -101,6 +101,16 @@ static void set_shares(struct revival *revival, json_t *shares)
         json_object_set_new(revival->meta, "shared", json_true());
 }
 
+static bool is_damaged(const struct record_type *type, json_t *stored)
+{
+    const struct fault *damage = NULL;
+    struct pool *pool = pool_new();
+    record_read(pool, type, stored, &damage);
+    pool_unref(pool);
+    return damage != NULL;
+}
+
+/* Present access that cannot be read is dropped: the backup's may have been removed since. */
 void revival_keep_access(struct revival *revival, json_t *meta, json_t *shares,
                          const json_t *bindings, const json_t *ledger)
 {
@@ -109,8 +119,9 @@ void revival_keep_access(struct revival *revival, json_t *meta, json_t *shares,
         json_object_set(revival->meta, "owner", json_object_get(meta, "owner"));
         json_object_set(revival->meta, "ownerName", json_object_get(meta, "ownerName"));
         json_object_del(revival->meta, "agents");
-        json_object_set(revival->meta, "agents", json_object_get(meta, "agents"));
-        set_shares(revival, shares);
+        if (!is_damaged(&gadget_type, meta))
+            json_object_set(revival->meta, "agents", json_object_get(meta, "agents"));
+        set_shares(revival, is_damaged(&graph_type, shares) ? NULL : shares);
     }
     raise_to(revival->meta, "sharesVersion", record_integer(meta, "sharesVersion") + 1);
     raise_to(revival->meta, "sourcesVersion", record_integer(meta, "sourcesVersion") + 1);
@@ -178,36 +189,43 @@ void revival_disarm(struct revival *revival, json_t *tally)
     raise_to(revival->ledger, "lastSerial", clock_now());
 }
 
-void revival_add_hints(struct query *query, struct revival *revival)
+/* Leaves out those that are damaged. */
+static struct array read_rows(struct pool *pool, const struct record_type *type, json_t *rows)
 {
-    const struct fault *fault = NULL;
-    struct pool *pool = pool_new();
-    struct ledger ledger = { pool, record_read(pool, &gadget_type, revival->meta, &fault),
-                             .wanted.tables = WANT_QUEUE };
-    const struct graph *graph = record_read(pool, &graph_type, revival->shares, &fault);
-    struct ledger_state *state = record_read(pool, &ledger_state_type, revival->ledger, &fault);
+    struct array all = { pool_alloc(pool, json_object_size(rows) * sizeof(void *)), 0, 0 };
+    const struct fault *ignored;
     const char *key;
     json_t *each;
-    json_object_foreach (revival->bindings, key, each)
-        ARRAY_ADD(pool, *ledger_bindings(&ledger), record_read(pool, &binding_type, each, &fault));
-    json_object_foreach (revival->open, key, each)
-        ARRAY_ADD(pool, *ledger_open_actions(&ledger),
-                  record_read(pool, &action_type, each, &fault));
-    /* A damaged record is restored as it is, and whoever meets it is told. */
-    if (fault) {
-        pool_unref(pool);
-        return;
-    }
-    if (!ledger.gadget->is_agent) {
-        list_add_hint(query, "ZADD", NULL, ledger.gadget);
-        shares_add_hints(query, "ZADD", ledger.gadget, graph);
+    json_object_foreach (rows, key, each)
+        if ((all.at[all.count] = record_read(pool, type, each, &ignored)))
+            all.count++;
+    return all;
+}
+
+/* A damaged record is restored as it is, and whoever meets it is told. The rest get their hints. */
+void revival_add_hints(struct query *query, struct revival *revival)
+{
+    const struct fault *ignored;
+    struct pool *pool = pool_new();
+    const struct gadget *gadget = record_read(pool, &gadget_type, revival->meta, &ignored);
+    if (gadget && !gadget->is_agent) {
+        list_add_hint(query, "ZADD", NULL, gadget);
+        shares_add_hints(query, "ZADD", gadget,
+                         record_read(pool, &graph_type, revival->shares, &ignored));
     }
     if (revival->has_alarm)
         alarms_add_hint(query, revival->gadget, 0);
+
+    json_object_del(revival->ledger, "hints");
+    struct ledger_state *state = record_read(pool, &ledger_state_type, revival->ledger, &ignored);
+    struct ledger ledger = { pool, .wanted.tables = WANT_QUEUE };
+    ledger_bindings(&ledger)->any = read_rows(pool, &binding_type, revival->bindings);
+    ledger_open_actions(&ledger)->any = read_rows(pool, &action_type, revival->open);
     struct texts audiences = turns_audiences(&ledger);
-    state->hints = (struct ledger_hints){ 0 };
-    ledger_add_hints(query, NULL, revival->gadget, &audiences, state);
-    replace(&revival->ledger, record_write(&state->record));
+    if (state) {
+        ledger_add_hints(query, NULL, revival->gadget, &audiences, state);
+        replace(&revival->ledger, record_write(&state->record));
+    }
     pool_unref(pool);
 }
 

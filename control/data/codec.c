@@ -94,11 +94,16 @@ static bool read_field(struct reader *reader, const struct field *field, void *p
 
 static void *unreadable(struct reader *reader, const struct record_type *type, const char *member)
 {
-    if (!reader->fault)
-        reader->fault = fault_set(pool_alloc(reader->pool, sizeof(struct fault)), FAULT_UNAVAILABLE,
-                                  "A stored %s is damaged: its %s is missing or wrong. The "
-                                  "operator can restore it from a backup.",
-                                  type->name, member);
+    if (reader->fault)
+        return NULL;
+    struct fault *fault = pool_alloc(reader->pool, sizeof *fault);
+    fault_set(
+        fault, FAULT_UNAVAILABLE,
+        "A stored %s is damaged: its %s is missing or wrong. The operator can restore it from "
+        "a backup.",
+        type->name, member);
+    fault->cause = CAUSE_DAMAGED;
+    reader->fault = fault;
     return NULL;
 }
 
@@ -167,7 +172,7 @@ static json_t *write_field(const struct field *field, const void *place, json_t 
         return pointer ? record_write(pointer) : json_null();
     case FIELD_IDS:
         all = ids->at ? json_array() : json_null();
-        for (size_t i = 0; i < ids->count; i++)
+        for (size_t i = 0; ids->at && i < ids->count; i++)
             json_array_append_new(all, json_integer(ids->at[i]));
         break;
     case FIELD_LIST:

@@ -24,6 +24,7 @@ enum fault_code {
 enum fault_cause {
     CAUSE_OTHER,
     CAUSE_NO_GADGET,
+    CAUSE_DAMAGED,       /* a stored record cannot be read */
     CAUSE_REDIS_REFUSED, /* it answered, with an error: it is full, say */
     CAUSE_CONTENDED,     /* a watched key changed before the transaction */
     CAUSE_ELSEWHERE,     /* another live node runs the gadget */
@@ -55,6 +56,12 @@ struct fault *fault_set(struct fault *fault, enum fault_code code, const char *f
 static inline bool fault_is(const struct fault *fault, enum fault_cause cause)
 {
     return fault && fault->cause == cause;
+}
+
+/* Whether a listing leaves out the gadget that gave this fault, and goes on with the others. */
+static inline bool fault_is_unlisted(const struct fault *fault)
+{
+    return fault_is(fault, CAUSE_NO_GADGET) || fault_is(fault, CAUSE_DAMAGED);
 }
 
 /* One answer for a gadget that does not exist and for one that is somebody else's. */

@@ -28,7 +28,7 @@ async function actions(cos, service, waiting) {
   assert.equal(board.writes.length, CALLS);
 }
 
-async function people(cos, vault, [owner, ...others]) {
+async function people(vault, [owner, ...others]) {
   const room = vault.newRoom(...[owner, ...others].map(({ name }) => name));
   const { id, gadget, call } = await keeperOf(owner, { ROOM: room });
   const label = `with ${others.length} observing`;
@@ -66,7 +66,7 @@ await withStack({ env: vault.env, nginx: withSso }, vault.service, async (cos) =
   const all = [];
   for (let i = 0; i <= 200; i++) all.push(await member(cos, `user${i}`));
   for (let run = 0; run < RUNS; run++) {
-    for (const count of [1, 200]) await people(cos, vault, all.slice(0, count + 1));
+    for (const count of [1, 200]) await people(vault, all.slice(0, count + 1));
   }
 });
 

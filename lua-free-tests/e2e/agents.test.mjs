@@ -303,6 +303,7 @@ test("requests are checked and bounded", async () => {
   const ask = (more) => agent.context.requestIntroduction({ reason: "Work", ...more });
   for (const [wrong, message] of [
     [{ reason: " " }, /reason must be/],
+    [{ role: "use\0x" }, /role/],
     [{ reason: "x".repeat(2001) }, /2000 bytes/],
     [{ url: "kv://a" }, /a `url` and a `name`/],
     [{ url: "kv://a\n", name: "A" }, /URL/],

@@ -157,6 +157,33 @@ test("one gadget comes back alone, and without the access that was removed since
   assert.equal(await redis.cli("exists", `cos:{g:${id}}:later`), "0");
 });
 
+test("a damaged gadget spoils no list, and a restore mends it", async () => {
+  const carols = async () =>
+    (await node.ctl("--as", "carol", "list")).match(/\b[0-9a-f]{32}\b/g).sort();
+  const ids = [await node.push(NOTES_GADGET), await node.push(NOTES_GADGET)];
+  for (const id of ids) {
+    await alice("share", id, "carol", "use");
+    await alice("bind", id, "BOARD", service.newBoard().url);
+    await call(id, "board", "add", "a");
+  }
+  const [damaged, sound] = ids;
+  const inbox = async () =>
+    JSON.parse(await alice("--json", "actions")).map(({ gadget }) => gadget);
+  const path = await backUp();
+  await redis.cli("set", `cos:{g:${damaged}}:shares`, '{"grants":7}');
+  await redis.cli("hset", `cos:{g:${damaged}}:bindings`, "BOARD", '{"name":7}');
+  await assert.rejects(alice("actions", damaged), /stored binding is damaged/);
+  assert.deepEqual(await inbox(), [sound]);
+  assert.deepEqual(await carols(), [sound]);
+
+  await node.ctl("restore", path, damaged, "--force");
+  assert.deepEqual((await inbox()).sort(), ids.toSorted());
+  assert.deepEqual(await carols(), [sound]);
+  await alice("share", damaged, "carol", "use");
+  assert.deepEqual(await carols(), ids.toSorted());
+  for (const id of ids) await alice("reject", id, "1");
+});
+
 test("after a restore no action is sent until its person says so", async () => {
   const board = service.newBoard();
   const id = await node.push(NOTES_GADGET);

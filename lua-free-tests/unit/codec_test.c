@@ -66,7 +66,7 @@ static void every_kind_is_read_and_written(void **state)
     assert_true(texts_have(&whole->tags, "t") && ids_have(&whole->ids, 2));
     assert_string_equal(ARRAY_FIND(whole->map, key, "k")->label, "m");
     assert_false(record_changed(&whole->record));
-    whole->record.stored = NULL;
+    whole->record = (struct record){ .pool = pool, .type = &whole_type };
     assert_written(whole, FULL);
     assert_written(RECORD_NEW(pool, whole, .id = "b"), "{'id':'b','note':null,'count':0}");
 }

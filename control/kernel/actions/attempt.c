@@ -77,8 +77,7 @@ static void take_outcome(struct attempt *op, json_t *answer)
     ending->revertible =
         requests && !json_is_null(requests) &&
         plan_read(op->pool, &op->binding->scope, requests, &plan, &fault) &&
-        shape_measure(record_write(&RECORD_NEW(op->pool, outcome, .revert_requests = plan)->record),
-                      "An action's outcome", &ending->size, &fault);
+        shape_measure(plan_stored(&plan), "An action's outcome", &ending->size, &fault);
     if (ending->revertible)
         outcome->revert_requests = plan;
     if (*fault.message)

@@ -209,7 +209,9 @@ bool queue_set_rule(struct ledger *ledger, struct decision *decision, struct fau
 struct binding *queue_bind(struct ledger *ledger, struct binding *binding, struct fault *fault)
 {
     struct binding *old = ledger_binding(ledger, binding->name);
-    if (old && scope_equal(&old->scope, &binding->scope))
+    struct scope asked = binding->scope;
+    asked.service = old ? old->scope.service : NULL; /* its manifest may have changed since */
+    if (old && scope_equal(&old->scope, &asked))
         return old;
     if (old) {
         fault_set(fault, FAULT_INVALID, "%s is already bound, to %s. Unbind it first.", old->name,

@@ -47,6 +47,14 @@ bool plan_read(struct pool *pool, const struct scope *scope, json_t *requests, s
     return true;
 }
 
+json_t *plan_stored(const struct plan *plan)
+{
+    json_t *stored = json_array();
+    FOR_EACH (request, *plan)
+        json_array_append_new(stored, record_write(&request->record));
+    return stored;
+}
+
 json_t *plan_shown(const struct plan *plan)
 {
     json_t *shown = json_array();

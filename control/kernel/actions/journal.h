@@ -12,6 +12,9 @@ enum { PLAN_REQUESTS_MAX = 32, JOURNAL_BODY_MAX = 256 * 1024 };
 bool plan_read(struct pool *pool, const struct scope *scope, json_t *requests, struct plan *plan,
                struct fault *fault);
 
+/* A new array, as it is stored. */
+json_t *plan_stored(const struct plan *plan);
+
 /* A new array for people to read: each body is text if it can be, and otherwise bytes. */
 json_t *plan_shown(const struct plan *plan);
 

@@ -57,7 +57,7 @@ json_t *shape_for_person(const struct action *action, bool waiting)
 {
     json_t *shape = shape_of(action, action->title),
            *needs = action->depends_on.at ? json_array() : NULL;
-    for (size_t i = 0; i < action->depends_on.count; i++)
+    for (size_t i = 0; action->depends_on.at && i < action->depends_on.count; i++)
         json_array_append_new(needs, json_integer(action->depends_on.at[i]));
     const struct proposal *proposal = action->proposal;
     bool undoable = action->outcome && (action->revertible || action->state == ACTION_REVERTED);

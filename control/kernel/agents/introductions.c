@@ -112,7 +112,7 @@ static void list_got_gadgets(void *arg, const struct fault *fault, struct gadget
     }
     FOR_EACH (id, op->ids) {
         const struct gadget *gadget = ARRAY_FIND(page->gadgets, id, id);
-        if (!gadget || !ARRAY_FIND(gadget->agents, agent, op->agent->agent))
+        if (gadget ? !ARRAY_FIND(gadget->agents, agent, op->agent->agent) : !page->damage)
             introduction_forget(op->agent->agent, id, clock_now() - GRACE_MS);
     }
     access_list(op->agent, KEEP(op, page), access_page_op_finish, op);

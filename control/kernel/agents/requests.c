@@ -186,10 +186,11 @@ static bool request_read(const json_t *given, struct agent_request *request, str
                       "A request for a resource has a `url` and a `name`, and no `role`. One for a "
                       "gadget has no `url`, `name` or `gatekeeper`.");
     if (!request->url) {
-        request->role = request->role ? request->role : role_name(ROLE_BUILD);
-        return agent_role_named(span_of(request->role), fault) != ROLE_NONE;
+        request->role = role_name(
+            request->role ? agent_role_named(option_span(given, "role"), fault) : ROLE_BUILD);
+        return request->role != NULL;
     }
-    if (request->gatekeeper && !gatekeeper_named(request->gatekeeper))
+    if (request->gatekeeper && !gatekeeper_find(option_span(given, "gatekeeper")))
         return REFUSE(fault, FAULT_NOT_FOUND, "There is no gatekeeper called %.100s.",
                       request->gatekeeper);
     return binding_check_name(name, fault) && text_check(url, "The URL", ADDRESS_MAX, fault);

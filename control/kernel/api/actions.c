@@ -78,6 +78,10 @@ static void choose_from(struct listing *listing, struct ledger *ledger)
 static void listing_loaded(void *arg, const struct fault *fault, struct action_list *loaded)
 {
     struct listing *listing = arg;
+    if (fault_is_unlisted(fault) && listing->hints) {
+        inbox_next(listing);
+        return;
+    }
     if (call_failed(listing->call, fault))
         return;
     FOR_EACH (action, loaded->all) {
@@ -99,7 +103,7 @@ static void listing_viewed(void *arg, const struct fault *fault, struct access *
 {
     struct listing *listing = arg;
     listing->hidden = fault != NULL;
-    if (fault_is(fault, CAUSE_NO_GADGET))
+    if (fault_is_unlisted(fault))
         inbox_next(listing);
     else if (fault && fault->code != FAULT_UNVERIFIED)
         call_finish(listing->call, fault, NULL);
@@ -111,7 +115,7 @@ static void listing_viewed(void *arg, const struct fault *fault, struct access *
 static void listing_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
     struct listing *listing = arg;
-    if (fault_is(fault, CAUSE_NO_GADGET) && listing->hints) {
+    if (fault_is_unlisted(fault) && listing->hints) {
         inbox_next(listing);
         return;
     }

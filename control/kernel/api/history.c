@@ -55,7 +55,7 @@ static void listing_viewed(void *arg, const struct fault *fault, struct access *
     struct listing *op = arg;
     if (access)
         ARRAY_ADD(op->call->pool, op->visible, KEEP(op->call, access)->gadget);
-    if (fault && !fault_is(fault, CAUSE_NO_GADGET) && fault->code != FAULT_UNVERIFIED)
+    if (fault && !fault_is_unlisted(fault) && fault->code != FAULT_UNVERIFIED)
         call_finish(op->call, fault, NULL);
     else
         listing_show(op);
@@ -79,10 +79,10 @@ static void listing_loaded(void *arg, const struct fault *fault, struct action_l
 {
     struct listing *op = arg;
     struct call *call = op->call;
-    if (call_failed(call, fault))
+    if (!fault_is_unlisted(fault) && call_failed(call, fault))
         return;
     const char *gadget = op->hints.at[op->loaded++]->gadget;
-    struct action *action = ARRAY_FIND(loaded->all, user, call->who->user);
+    struct action *action = fault ? NULL : ARRAY_FIND(loaded->all, user, call->who->user);
     if (action && action->filed) {
         ARRAY_ADD(call->pool, op->found,
                   POOL_NEW(call->pool, struct found, gadget, KEEP(call, action)));

@@ -34,7 +34,7 @@ static void listing_opened(void *arg, const struct fault *fault, struct access *
     struct listing *op = arg;
     if (!fault)
         json_array_extend(op->rules, op->found);
-    if (fault_is(fault, CAUSE_NO_GADGET) || !call_failed(op->call, fault))
+    if (fault_is_unlisted(fault) || !call_failed(op->call, fault))
         listing_next(op);
 }
 

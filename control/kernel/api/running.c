@@ -102,12 +102,15 @@ void api_list_running_gadgets(struct call *call, json_t *const argv[])
 static void stop_got_record(void *arg, const struct fault *fault, struct gadget *gadget)
 {
     struct call *call = arg;
-    if (!gadget) {
+    const char *id = json_string_value(call->argv[0]);
+    if (!gadget && !fault_is(fault, CAUSE_DAMAGED)) {
         call_finish(call, fault ? fault : &fault_no_gadget, NULL);
         return;
     }
-    bus_publish(TOPIC_STOP, json_pack("{ss}", "gadget", gadget->id));
-    struct event event = { .name = "gadget.stop", .gadget = gadget->id, .title = gadget->title };
+    bus_publish(TOPIC_STOP, json_pack("{ss}", "gadget", id));
+    struct event event = { .name = "gadget.stop",
+                           .gadget = id,
+                           .title = gadget ? gadget->title : NULL };
     audit_append(audit_entry(call->pool, call->who, event), call_finish, call);
 }
 

@@ -160,8 +160,9 @@ struct span option_span(const json_t *options, const char *name)
 
 struct ids call_ids(struct call *call, const json_t *list)
 {
-    struct ids ids = { list ? pool_alloc(call->pool, json_array_size(list) * sizeof *ids.at) : NULL,
-                       0 };
+    if (!list)
+        return (struct ids){ 0 };
+    struct ids ids = { pool_alloc(call->pool, json_array_size(list) * sizeof *ids.at), 0 };
     for (; ids.count < json_array_size(list); ids.count++)
         ids.at[ids.count] = json_integer_value(json_array_get(list, ids.count));
     return ids;

@@ -3,6 +3,7 @@
 #include "kernel/bindings/bindings.h"
 #include "kernel/core/users.h"
 #include "kernel/observers/propagate.h"
+#include "kernel/sharing/openings.h"
 #include "kernel/sharing/sharing.h"
 #include "store/users/standings.h"
 
@@ -51,6 +52,8 @@ static void passage_got_ledger(void *arg, const struct fault *fault, struct ledg
 {
     struct passage *op = arg;
     op->ledger = KEEP(op, ledger);
+    if (ledger)
+        openings_watch(ledger->gadget);
     op_note(op, fault);
 }
 

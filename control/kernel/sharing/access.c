@@ -121,7 +121,7 @@ static void listing_next(void *arg, const struct fault *fault, struct access *ac
     struct listing *op = arg;
     if (access)
         ARRAY_ADD(op->pool, op->page.all, KEEP(op, access));
-    if (fault_is(fault, CAUSE_NO_GADGET))
+    if (fault_is_unlisted(fault))
         fault = NULL;
     if (fault || op->next == op->gadgets.count) {
         access_page_op_finish(op, fault, &op->page);

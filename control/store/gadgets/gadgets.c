@@ -338,8 +338,7 @@ static void listing_got_records(void *arg, const struct fault *fault, redisReply
     struct listing *op = arg;
     op->page.pool = op->pool;
     for (size_t i = 0; !fault && replies && i < op->count; i++) {
-        const struct fault *ignored;
-        struct gadget *gadget = reply_read(op->pool, &gadget_type, replies[i], &ignored);
+        struct gadget *gadget = reply_read(op->pool, &gadget_type, replies[i], &op->page.damage);
         /* An app's id can also be under the time of a creation that lost a race, or was deleted. */
         if (gadget && (!op->hints.count || text_equal(list_cursor_after(gadget), op->hints.at[i])))
             ARRAY_ADD(op->pool, op->page.gadgets, gadget);

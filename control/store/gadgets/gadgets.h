@@ -60,7 +60,8 @@ void store_get_files(const char *id, value_cb *done, void *arg);
 struct gadget_page {
     struct pool *pool;
     struct gadgets gadgets;
-    const char *cursor; /* NULL at the end */
+    const struct fault *damage; /* why some were left out; or NULL */
+    const char *cursor;         /* NULL at the end */
 };
 OP_RESULT(gadget_page, struct gadget_page);
 

@@ -22,20 +22,22 @@ struct job {
     struct account_list list;
 };
 
-static const struct fault *job_read(struct job *op, const redisReply *reply)
+/* One that is damaged counts as disconnected, so that the others still work. */
+static void job_read(struct job *op, const redisReply *reply)
 {
-    const struct fault *damage = NULL;
-    op->list =
-        (struct account_list){ .pool = op->pool,
-                               .all.any = reply_read_all(op->pool, &account_type, reply, &damage) };
+    const struct fault *ignored;
+    op->list = (struct account_list){
+        .pool = op->pool, .all.any = reply_read_all(op->pool, &account_type, reply, &ignored)
+    };
     ARRAY_SORT(op->list.all, created);
-    return damage;
 }
 
 static void list_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct job *op = arg;
-    account_list_op_finish(op, fault ? fault : job_read(op, replies[0]), &op->list);
+    if (!fault)
+        job_read(op, replies[0]);
+    account_list_op_finish(op, fault, &op->list);
 }
 
 void store_list_accounts(const char *user, account_list_cb *done, void *arg)
@@ -61,11 +63,11 @@ static void edit_written(struct transaction *transaction, void *arg, redisReply 
 static void edit_write(struct transaction *transaction, void *arg, redisReply **replies)
 {
     struct job *op = arg;
-    const struct fault *damage = job_read(op, replies[1]);
+    job_read(op, replies[1]);
     struct array loaded = array_copy(op->pool, &op->list.all.any);
     struct fault fault;
-    if (damage || !op->edit(&op->list, op->op.arg, &fault)) {
-        transaction_finish(transaction, damage ? damage : &fault, NULL);
+    if (!op->edit(&op->list, op->op.arg, &fault)) {
+        transaction_finish(transaction, &fault, NULL);
         return;
     }
     struct row_writes writes = rows_compare(op->pool, &loaded, &op->list.all.any);
