@@ -54,6 +54,13 @@ void id_hash(char out[HASH_SIZE], struct span secret)
     put_hex(out, digest, sizeof digest);
 }
 
+char *id_hash_new(struct pool *pool, struct span secret)
+{
+    char *hash = pool_alloc(pool, HASH_SIZE);
+    id_hash(hash, secret);
+    return hash;
+}
+
 int id_compare(const void *a, const void *b)
 {
     return strcmp(a, b);

@@ -22,6 +22,7 @@ void id_copy(char out[ID_SIZE], const char *id);
 
 /* SHA-256. */
 void id_hash(char out[HASH_SIZE], struct span secret);
+NEVER_NULL char *id_hash_new(struct pool *pool, struct span secret);
 
 /* For a tsearch() tree of structs that begin with their id. */
 int id_compare(const void *a, const void *b);

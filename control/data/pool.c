@@ -87,6 +87,13 @@ char *pool_span(struct pool *pool, struct span text)
     return text.len ? memcpy(copy, text.data, text.len) : copy;
 }
 
+char *pool_take_buf(struct pool *pool, struct buf *text)
+{
+    char *copy = pool_span(pool, buf_span(text));
+    buf_free(text);
+    return copy;
+}
+
 char *pool_text(struct pool *pool, const char *text)
 {
     return text ? pool_span(pool, span_of(text)) : NULL;

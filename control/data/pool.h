@@ -11,6 +11,7 @@
 #include <jansson.h>
 
 #include "base/alloc.h"
+#include "base/buf.h"
 #include "base/span.h"
 
 struct pool;
@@ -27,6 +28,7 @@ NEVER_NULL void *pool_copy(struct pool *pool, const void *bytes, size_t size);
 
 char *pool_text(struct pool *pool, const char *text); /* NULL gives NULL */
 NEVER_NULL char *pool_span(struct pool *pool, struct span text);
+NEVER_NULL char *pool_take_buf(struct pool *pool, struct buf *text); /* and frees it */
 NEVER_NULL PRINTF_LIKE(2, 3) char *pool_printf(struct pool *pool, const char *format, ...);
 
 /* Each returns `value`, which may be NULL. The first takes the reference; the second adds one. */

@@ -97,7 +97,7 @@ static struct instance *instance_start(const struct binding *binding, struct inq
         .log = on_log, .idle = on_idle, .stopped = on_stopped, .connect = on_connect
     };
     const char *name = binding->scope.gatekeeper;
-    const struct gatekeeper *gatekeeper = gatekeeper_find(span_of(name));
+    const struct gatekeeper *gatekeeper = gatekeeper_named(name);
     if (!gatekeeper) {
         fault_set(fault, FAULT_UNAVAILABLE, "The gatekeeper %s is not installed.", name);
         return NULL;

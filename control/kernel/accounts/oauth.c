@@ -177,9 +177,7 @@ static const char *param_of(struct pool *pool, struct span query, const char *na
 {
     struct buf value = { 0 };
     url_find_param(query, name, &value);
-    const char *text = pool_span(pool, buf_span(&value));
-    buf_free(&value);
-    return text;
+    return pool_take_buf(pool, &value);
 }
 
 void oauth_finish(struct principal *who, struct span browser, struct span query, account_cb *done,

@@ -68,9 +68,10 @@ static void try_account(struct search *search, const struct gatekeeper *gatekeep
     if (account && (prefixes || !service) && !on_site)
         return;
     struct resource *resource = NULL;
+    json_t *values = service_json(search->pool, service);
     FOR_EACH (kind, gatekeeper->resources)
         if (!resource && text_equal(kind->url, "{prefix}") == prefixes)
-            resource = match_kind(search->pool, kind, service_json(search->pool, service), url);
+            resource = match_kind(search->pool, kind, values, url);
     struct scope scope = { gatekeeper->name,  search->user,
                            search->user_name, account ? account->id : NULL,
                            resource,          service };

@@ -11,9 +11,7 @@ static const char *encode(struct pool *pool, struct span bytes)
 {
     struct buf text = { 0 };
     base64_encode(&text, bytes);
-    const char *encoded = pool_span(pool, buf_span(&text));
-    buf_free(&text);
-    return encoded;
+    return pool_take_buf(pool, &text);
 }
 
 static json_t *decode(const char *text, bool readable)

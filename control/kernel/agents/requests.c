@@ -15,11 +15,10 @@ enum { PENDING_MAX = 20, DECIDED_KEPT = 50, PROSE_MAX = 2000, ADDRESS_MAX = 2048
 
 enum role agent_role_named(struct span name, struct fault *fault)
 {
-    for (enum role role = ROLE_USE; role <= ROLE_BUILD; role++)
-        if (span_is(name, role_name(role)))
-            return role;
-    fault_set(fault, FAULT_INVALID, "An agent's role must be \"use\" or \"build\".");
-    return ROLE_NONE;
+    enum role role = role_shared_as(name);
+    if (!role)
+        fault_set(fault, FAULT_INVALID, "An agent's role must be \"use\" or \"build\".");
+    return role;
 }
 
 struct job {

@@ -82,11 +82,9 @@ void keyring_revoke(struct keyring *keyring, const struct principal *who, struct
 
 static const char *secret_new(struct job *op, const char *prefix, const char **hash)
 {
-    char *digest = pool_alloc(op->pool, HASH_SIZE);
     const char *secret =
         pool_printf(op->pool, "%s%s%s%s", prefix, op->user, op->id, id_new(op->pool, ID_SIZE));
-    id_hash(digest, span_of(secret));
-    *hash = digest;
+    *hash = id_hash_new(op->pool, span_of(secret));
     return secret;
 }
 

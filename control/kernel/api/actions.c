@@ -75,14 +75,19 @@ static void choose_from(struct listing *listing, struct ledger *ledger)
             listing->waiting_ids.at[listing->waiting_ids.count++] = action->id;
 }
 
+/* After a fault the inbox has gone on to the next gadget, or the call has been finished. */
+static bool gadget_failed(struct listing *listing, const struct fault *fault)
+{
+    if (!listing->hints || !fault_is_unlisted(fault))
+        return call_failed(listing->call, fault);
+    inbox_next(listing);
+    return true;
+}
+
 static void listing_loaded(void *arg, const struct fault *fault, struct action_list *loaded)
 {
     struct listing *listing = arg;
-    if (fault_is_unlisted(fault) && listing->hints) {
-        inbox_next(listing);
-        return;
-    }
-    if (call_failed(listing->call, fault))
+    if (gadget_failed(listing, fault))
         return;
     FOR_EACH (action, loaded->all) {
         bool waiting = ids_have(&listing->waiting_ids, action->id) && !action->approved;
@@ -103,11 +108,7 @@ static void listing_viewed(void *arg, const struct fault *fault, struct access *
 {
     struct listing *listing = arg;
     listing->hidden = fault != NULL;
-    if (fault_is_unlisted(fault))
-        inbox_next(listing);
-    else if (fault && fault->code != FAULT_UNVERIFIED)
-        call_finish(listing->call, fault, NULL);
-    else
+    if (!gadget_failed(listing, fault && fault->code == FAULT_UNVERIFIED ? NULL : fault))
         ledger_load_actions(listing->gadget, listing->ids, 1U << PART_PROPOSAL | 1U << PART_OUTCOME,
                             listing_loaded, listing);
 }
@@ -115,11 +116,7 @@ static void listing_viewed(void *arg, const struct fault *fault, struct access *
 static void listing_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
     struct listing *listing = arg;
-    if (fault_is_unlisted(fault) && listing->hints) {
-        inbox_next(listing);
-        return;
-    }
-    if (call_failed(listing->call, fault))
+    if (gadget_failed(listing, fault))
         return;
     listing->title = pool_text(listing->call->pool, ledger->gadget->title);
     choose_from(listing, ledger);

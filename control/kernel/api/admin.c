@@ -98,7 +98,7 @@ static const struct fault *add_modes(json_t *changes, json_t *modes, struct faul
     const char *name;
     json_t *mode;
     json_object_foreach (modes, name, mode) {
-        const struct gatekeeper *gatekeeper = gatekeeper_find(span_of(name));
+        const struct gatekeeper *gatekeeper = gatekeeper_named(name);
         bool enabled = span_is(value_span(mode), mode_names[MODE_ENABLED]);
         if (!gatekeeper)
             return fault_set(fault, FAULT_NOT_FOUND, "There is no gatekeeper called %s.", name);

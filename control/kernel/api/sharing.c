@@ -16,11 +16,10 @@ struct pending {
 
 static enum role role_given(const json_t *options, struct fault *fault)
 {
-    for (enum role role = ROLE_USE; role <= ROLE_BUILD; role++)
-        if (span_is(option_span(options, "role"), role_name(role)))
-            return role;
-    fault_set(fault, FAULT_INVALID, "A role must be \"use\" or \"build\".");
-    return ROLE_NONE;
+    enum role role = role_shared_as(option_span(options, "role"));
+    if (!role)
+        fault_set(fault, FAULT_INVALID, "A role must be \"use\" or \"build\".");
+    return role;
 }
 
 static void target_found(void *arg, const struct fault *fault, struct user *user)
@@ -86,13 +85,6 @@ static void link_edited(void *arg, const struct fault *fault, json_t *result)
     call_finish(call, fault, call->subject);
 }
 
-static const char *hash_of(struct pool *pool, struct span key)
-{
-    char *hash = pool_alloc(pool, HASH_SIZE);
-    id_hash(hash, key);
-    return hash;
-}
-
 void api_create_share_link(struct call *call, json_t *const argv[])
 {
     const json_t *date = json_object_get(argv[0], "expires"),
@@ -101,7 +93,7 @@ void api_create_share_link(struct call *call, json_t *const argv[])
     struct fault wrong;
     struct edit_input input = { .link = id_new(call->pool, ID_SIZE),
                                 .role = role_given(argv[0], &wrong),
-                                .hash = hash_of(call->pool, span_of(key)),
+                                .hash = id_hash_new(call->pool, span_of(key)),
                                 .uses = json_integer_value(uses) };
     const struct fault *fault = input.role ? NULL : &wrong;
     if (date && (!value_get_date(date, &input.expires) || input.expires <= clock_now()))
@@ -130,8 +122,8 @@ void api_redeem_share_link(struct call *call, json_t *const argv[])
     }
     call->subject = pool_take(call->pool, value_text(gadget));
     sharing_edit(call->who, json_string_value(call->subject), edit_redeem,
-                 &(struct edit_input){ .hash = hash_of(call->pool, key) }, EDIT_COMMIT, redeemed,
-                 call);
+                 &(struct edit_input){ .hash = id_hash_new(call->pool, key) }, EDIT_COMMIT,
+                 redeemed, call);
 }
 
 void api_leave_gadget(struct call *call, json_t *const argv[])

@@ -52,7 +52,6 @@ static const struct field gatekeeper_fields[] = {
     FIELD(gatekeeper, "title", title),
     FIELD(gatekeeper, "description", description),
     FIELD(gatekeeper, "signIn", sign_in_name),
-    FIELD(gatekeeper, "observers", observers_name),
     NESTED_FIELD(gatekeeper, "service", service, FIELD_RECORD, service),
     NESTED_FIELD(gatekeeper, "token", token, FIELD_RECORD, token_form),
     NESTED_FIELD(gatekeeper, "oauth", oauth, FIELD_RECORD, oauth_form),

@@ -58,7 +58,7 @@ struct gatekeeper {
     RECORD_HEADER;
     const char *name;
     struct span code; /* the whole module */
-    const char *title, *description, *sign_in_name, *observers_name;
+    const char *title, *description, *sign_in_name;
     enum sign_in sign_in;
     enum observer_policy observers;
     struct service *service; /* each of these four may be NULL */

@@ -213,7 +213,5 @@ const char *template_text(struct pool *pool, const char *pattern, const struct s
 {
     struct buf out = { 0 };
     template_expand(&out, span_of(pattern), service_json(pool, service));
-    const char *text = pool_span(pool, buf_span(&out));
-    buf_free(&out);
-    return text;
+    return pool_take_buf(pool, &out);
 }
