@@ -134,6 +134,28 @@ test("revoking a token ends its sockets and its code, and no other token", async
   assert.equal((await audited("token.revoke", agent)).length, 1);
 });
 
+test("a damaged token lets nobody in, and does not stop others from being revoked", async () => {
+  const user = person(cos, "dora");
+  const { control } = await agentOf(cos, user);
+  const [damaged, sound] = [await control.createToken(), await control.createToken()];
+  const key = `cos:{u:${damaged.token.slice(4, 36)}}:tokens`;
+  const stored = JSON.parse(await cos.redis("hget", key, damaged.id));
+  await cos.redis("hset", key, damaged.id, JSON.stringify({ ...stored, expires: "never" }));
+  assert.notEqual(await statusOf(damaged.token), 101);
+  assert.equal(await statusOf(sound.token), 101);
+  await user.api.revokeToken(sound.id);
+  assert.equal(await statusOf(sound.token), 401);
+});
+
+test("a damaged agent does not hide the others' requests", async () => {
+  const user = person(cos, "erin");
+  const [damaged, sound] = [await agentOf(cos, user), await agentOf(cos, user)];
+  const request = await sound.context.requestIntroduction({ reason: "Work" });
+  await cos.redis("hset", `cos:{g:${damaged.id}}:requests`, "1", '{"id":"one"}');
+  assert.deepEqual((await user.api.listIntroductionRequests()).requests, [request]);
+  await damaged.control.delete();
+});
+
 test("deleting an agent ends its tokens and actions, and leaves its gadgets", async () => {
   const agent = await agentOf(cos, alice);
   const room = vault.newRoom("alice");

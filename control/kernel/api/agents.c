@@ -214,7 +214,7 @@ static void gathering_next(void *arg, const struct fault *fault, json_t *pending
     struct gathering *op = arg;
     json_array_extend(op->pending, pending);
     /* An agent that is being made, or deleted, has no record. */
-    if (!fault_is(fault, CAUSE_NO_GADGET) && call_failed(op->call, fault))
+    if (!fault_is_unlisted(fault) && call_failed(op->call, fault))
         return;
     if (op->next < op->agents.count)
         requests_list(op->agents.at[op->next++]->id, true, gathering_next, op);

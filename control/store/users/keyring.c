@@ -30,24 +30,26 @@ static void add_read(struct query *query, const char *user)
     query_add(query, "HVALS " KEY_USER_KEYRING, user, "tokens");
 }
 
-static const struct fault *job_read(struct job *op, redisReply **replies)
+/* Rows that are damaged are left out, so that the other tokens can still be revoked. */
+static void job_read(struct job *op, redisReply **replies)
 {
-    const struct fault *damage = NULL;
+    const struct fault *ignored;
     op->keyring = (struct keyring){
         .pool = op->pool,
-        .agents.any = reply_read_all(op->pool, &agent_type, replies[0], &damage),
+        .agents.any = reply_read_all(op->pool, &agent_type, replies[0], &ignored),
         .entries = pool_take(op->pool, json_array()),
     };
-    op->keyring.tokens.any = reply_read_all(op->pool, &token_type, replies[1], &damage);
+    op->keyring.tokens.any = reply_read_all(op->pool, &token_type, replies[1], &ignored);
     ARRAY_SORT(op->keyring.agents, created);
     ARRAY_SORT(op->keyring.tokens, created);
-    return damage;
 }
 
 static void load_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct job *op = arg;
-    keyring_op_finish(op, fault ? fault : job_read(op, replies), &op->keyring);
+    if (!fault)
+        job_read(op, replies);
+    keyring_op_finish(op, fault, &op->keyring);
 }
 
 void keyring_load(const char *user, keyring_cb *done, void *arg)
@@ -80,13 +82,13 @@ static void change_written(struct transaction *transaction, void *arg, redisRepl
 static void change_write(struct transaction *transaction, void *arg, redisReply **replies)
 {
     struct job *op = arg;
-    const struct fault *damage = job_read(op, replies + 1);
+    job_read(op, replies + 1);
     struct keyring *keyring = &op->keyring;
     struct array old_agents = array_copy(op->pool, &keyring->agents.any);
     struct array old_tokens = array_copy(op->pool, &keyring->tokens.any);
     struct fault fault;
-    if (damage || !op->edit(keyring, op->op.arg, &fault)) {
-        transaction_finish(transaction, damage ? damage : &fault, NULL);
+    if (!op->edit(keyring, op->op.arg, &fault)) {
+        transaction_finish(transaction, &fault, NULL);
         return;
     }
     struct row_writes agents = rows_compare(op->pool, &old_agents, &keyring->agents.any);
