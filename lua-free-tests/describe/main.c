@@ -21,7 +21,8 @@ const struct interface *const interfaces[] = {
 };
 
 /* In COMMON, and written by hand: what the methods return. */
-static const char *const shape_files[] = { "admin.ts", "agents.ts", "records.ts" };
+static const char *const shape_files[] = { "accounts.ts", "actions.ts",   "admin.ts",
+                                           "agents.ts",   "observers.ts", "records.ts" };
 
 static const char *const pages[] = { "docs/api.md", "docs/admin.md", "docs/agent-authority.md",
                                      "docs/observers.md" };

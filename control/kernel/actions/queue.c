@@ -69,7 +69,7 @@ bool queue_submit(struct ledger *ledger, struct submission *submission, struct f
     action->user_name = binding->scope.user_name;
     action->parts_set = 1U << PART_PROPOSAL | 1U << PART_DATA;
     ARRAY_ADD(ledger->pool, ledger->tables.open, action);
-    action_log(ledger, action, "action.submit");
+    action_log(ledger, action, "action.submit")->caused_by = action->caused_by;
     submission->backlog = backlog_of(ledger, binding->id);
     return true;
 }

@@ -72,6 +72,7 @@ json_t *shape_for_person(const struct action *action, bool waiting)
                   action->finished ? value_date(action->finished) : NULL, "requests",
                   proposal ? plan_shown(&proposal->requests) : NULL, "revertRequests",
                   undoable ? plan_shown(&action->outcome->revert_requests) : NULL));
+    json_object_set(shape, "causedBy", action->caused_by);
     return shape;
 }
 

@@ -67,6 +67,7 @@ static const struct field action_fields[] = {
     FIELD(action, "size", size),
     FIELD(action, "agent", agent),
     FIELD(action, "agentsPresent", agents_present),
+    FIELD(action, "causedBy", caused_by),
     FIELD(action, "approved", approved),
     NESTED_FIELD(action, "claim", claim, FIELD_RECORD, claim),
     FIELD(action, "sent", sent),

@@ -76,6 +76,7 @@ struct action {
     struct ids depends_on;
     const char *agent;      /* whose own action it is */
     json_t *agents_present; /* or the names of those that had the gadget open */
+    json_t *caused_by;      /* [{user, agent?} or {alarm: true}]; NULL if nobody knows */
     struct claim *claim;
     bool auto_approvable, approved, revertible, reverting;
     bool sent;    /* an attempt has journalled a request */

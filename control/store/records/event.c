@@ -28,6 +28,7 @@ static const struct field event_fields[] = {
     FIELD(event, "on", on),
     FIELD(event, "rule", rule),
     FIELD(event, "because", because),
+    FIELD(event, "causedBy", caused_by),
     FIELD(event, "error", error),
     FIELD(event, "reason", reason),
     FIELD(event, "blocked", blocked),

@@ -19,7 +19,7 @@ struct event {
     const char *title, *action_kind, *rule, *error, *reason;
     const char *group, *link, *role, *from;
     const char *token, *label, *client;
-    json_t *description, *tools, *on, *groups, *readers, *changes;
+    json_t *caused_by, *description, *tools, *on, *groups, *readers, *changes;
     bool blocked;
 };
 

@@ -2,11 +2,14 @@
 
 import { kernel } from "../../../ngx_cos_module/browser/common/api.ts";
 
+export type * from "../../../ngx_cos_module/browser/common/accounts.ts";
+export type * from "../../../ngx_cos_module/browser/common/actions.ts";
 export type * from "../../../ngx_cos_module/browser/common/admin.ts";
 export type * from "../../../ngx_cos_module/browser/common/agents.ts";
 export { complaint, explain, failureOf } from "../../../ngx_cos_module/browser/common/api.ts";
 export { wantsSignIn } from "../../../ngx_cos_module/browser/common/batch.ts";
 export type * from "../../../ngx_cos_module/browser/common/methods.ts";
+export type * from "../../../ngx_cos_module/browser/common/observers.ts";
 export type * from "../../../ngx_cos_module/browser/common/records.ts";
 
 const TIMEOUT_MS = 30_000;

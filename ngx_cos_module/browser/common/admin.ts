@@ -1,6 +1,7 @@
 // What AdminApi's methods return. `make api` copies this into docs/admin.md.
 
-import type { Branding, Gatekeeper } from "./records.ts";
+import type { Gatekeeper } from "./accounts.ts";
+import type { Branding } from "./records.ts";
 
 export interface AdminConfig {
   branding: Branding;

@@ -4,6 +4,17 @@
 
 import type { RpcTarget } from "capnweb";
 import type {
+  Gatekeeper,
+  Account,
+  ResourcePage,
+} from "./accounts.ts";
+import type {
+  Action,
+  InboxAction,
+  Rule,
+  ActiveRule,
+} from "./actions.ts";
+import type {
   AdminConfig,
   Member,
   Usage,
@@ -18,6 +29,9 @@ import type {
   Source,
   Execution,
 } from "./agents.ts";
+import type {
+  Verification,
+} from "./observers.ts";
 import type {
   User,
   UserTopic,
@@ -35,15 +49,7 @@ import type {
   ShareChange,
   Shares,
   Branding,
-  Gatekeeper,
-  Account,
-  ResourcePage,
   Binding,
-  Action,
-  InboxAction,
-  Rule,
-  ActiveRule,
-  Verification,
 } from "./records.ts";
 
 export type Files = Record<string, string>;
