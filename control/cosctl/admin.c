@@ -41,19 +41,46 @@ static json_t *changes_for(char **args, size_t count)
              "usage: cosctl admin [mode GATEKEEPER MODE | set SETTING TEXT | "
              "users [TEXT] | running | stop ID | suspend USER | restore USER | transfer FROM TO | "
              "feature BLUEPRINT | unfeature BLUEPRINT]");
+    if (strcmp(args[1], "namedReaders") == 0) {
+        if (strcmp(args[2], "on") != 0 && strcmp(args[2], "off") != 0)
+            fail(EXIT_USAGE, "namedReaders is on or off");
+        return json_pack("[{sb}]", args[1], strcmp(args[2], "on") == 0);
+    }
     if (strcmp(args[1], "agentInstructions") == 0)
         return json_pack("[{ss}]", args[1], args[2]);
     return json_pack("[{s{ss}}]", "branding", args[1], args[2]);
+}
+
+/* A line for each row. `parts` has the names of its members, with words in between. */
+static void warn_of_each(const json_t *rows, const char *start, const char *const *parts)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        struct buf line = { 0 };
+        for (size_t at = 0; parts[at]; at++)
+            put_harmless(&line,
+                         at % 2 ? span_of(parts[at])
+                                : value_span(json_object_get(json_array_get(rows, i), parts[at])));
+        warn("%s%s", start, buf_cstring(&line));
+        buf_free(&line);
+    }
 }
 
 static void transfer(const struct invocation *invocation)
 {
     json_t *args = json_pack("[oo]", value_text(span_of(invocation->args[1])),
                              value_text(span_of(invocation->args[2])));
-    json_t *result = client_call(open_admin_api(invocation), "transferGadgets", args), *id;
+    json_t *result = client_call(
+               open_admin_api(invocation),
+               invocation->options[OPTION_PREVIEW] ? "previewTransfer" : "transferGadgets", args),
+           *id;
     size_t i;
     json_array_foreach (json_object_get(result, "kept"), i, id)
         warn("%s stays, since it has read data that must not be shared", json_string_value(id));
+    warn_of_each(json_object_get(result, "namespaces"), "the new owner gets a copy of ",
+                 (const char *[]){ "from", " as ", "to", NULL });
+    warn_of_each(json_object_get(result, "willNotOpen"), "the new owner cannot open ",
+                 (const char *[]){ "id", ", which has read from ", "service", " as ", "user", ": ",
+                                   "cause", NULL });
     if (invocation->options[OPTION_JSON])
         print_value(result, true);
     else
@@ -135,6 +162,9 @@ static bool run_verb(const struct invocation *invocation)
 
 void command_admin(const struct invocation *invocation)
 {
+    if (invocation->options[OPTION_PREVIEW] &&
+        !(invocation->count && strcmp(invocation->args[0], "transfer") == 0))
+        fail(EXIT_USAGE, "only a transfer has a preview");
     if (run_verb(invocation))
         return;
     json_t *args =

@@ -33,6 +33,7 @@
 #include "kernel/core/kernel.h"
 #include "kernel/manifests/modes.h"
 #include "kernel/observers/aftermath.h"
+#include "kernel/observers/rechecks.h"
 #include "kernel/sharing/reviews.h"
 #include "loop/report.h"
 #include "rpc/cap.h"
@@ -101,6 +102,7 @@ static void start_listening(void)
     supervisor_notify_ready();
     waker_start();
     reviews_wake();
+    rechecks_start();
     appliers_start();
 }
 
@@ -187,6 +189,7 @@ int main(int argc, char **argv)
                               .gadget_deleted = gadget_deleted,
                               .access_lost = observers_evict,
                               .verify_timeout_ms = settings.verify_timeout_ms,
+                              .verify_lifetime_ms = settings.verify_lifetime_ms,
                               .user_suspended = user_suspended,
                               .token_lifetime_ms = settings.token_lifetime_ms,
                               .tokens_revoked = tokens_revoked,

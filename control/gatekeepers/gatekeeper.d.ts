@@ -20,9 +20,8 @@ declare module "ngx_cos:gatekeeper" {
     /** What an account could bind. Called with no resource in the Context. */
     listResources?(options: { query?: string; cursor?: string }): Promise<ResourcePage>;
     /**
-     * Throws unless that person can read all that has been read of the resource. It is called at
-     * each open, in an actor of its own. The manifest's `observers` must allow it. An error with
-     * a `retryAt` says that the service could not tell, rather than that it refused.
+     * Throws a Refusal unless that person can read the resource, and all that listTracked() gives.
+     * Each call has an actor of its own. The manifest's `observers` must allow it.
      */
     addObserver?(id: string, verifier: Verifier): void | Promise<void>;
     /** They have lost access, or were not let in. It may come twice or, after a crash, never. */
@@ -60,9 +59,15 @@ declare module "ngx_cos:gatekeeper" {
     listOpenActions(): Promise<Action<Data, Result>[]>;
     /** Null unless it is this binding's. */
     getAction(id: number): Promise<Action<Data, Result> | null>;
-    /** Who may see what is read here, counting those who are being verified. */
-    listObservers(): Promise<Observer[]>;
-    /** All that observations of this resource have put in `track`, once each. */
+    /**
+     * Who may see what is read here, counting those who are being verified. Given the `track` of an
+     * observation, only those for whom it has yet to be checked: nobody, for a repeated read.
+     */
+    listObservers(track?: string[]): Promise<Observer[]>;
+    /**
+     * All that observations of this resource have put in `track`, once each. In addObserver(), the
+     * part of it that this call is about.
+     */
     listTracked(): Promise<string[]>;
   }
 
@@ -75,6 +80,18 @@ declare module "ngx_cos:gatekeeper" {
     fetch: Fetch;
     /** Whether the resource's owner has named them as a reader. */
     isNamed(): Promise<boolean>;
+    /** In addObserver(): they have passed on all of listTracked() before, and it is a sample. */
+    readonly passedBefore: boolean;
+  }
+
+  /** Any other error counts as one with none of these. */
+  export interface Refusal extends Error {
+    /** The service could not tell for now, rather than said no. */
+    retryAt?: Date;
+    /** Nobody can tell, since something has gone, say. */
+    uncheckable?: boolean;
+    /** The one of listTracked() that it is about, which is then tried first. */
+    track?: string;
   }
 
   export interface Observer {
@@ -114,6 +131,8 @@ declare module "ngx_cos:gatekeeper" {
     track?: string[];
     /** Ids of those who must not see it. It is blocked unless they have lost access. */
     excludeObservers?: string[];
+    /** Ids of those about whom it could not tell. They are shut out until they pass on `track`. */
+    unsureObservers?: string[];
     /** Ids of all who were considered. If one is missing, the error's `code` is "retry". */
     checkedObservers?: string[];
     /** Blocked if the gadget is shared. Otherwise it can never again be shared, or act. */

@@ -8,7 +8,7 @@ struct line {
     const char *subject;
     struct waiters *waiters;
     struct list ops;
-    size_t served; /* from the front: the one that is running, and those that share it */
+    size_t served; /* from the front: those that are running, or share the one that is */
     struct task gathering;
     char text[];
 };
@@ -30,12 +30,10 @@ static struct op *op_at(struct list *place)
     return CONTAINER_OF(place, struct op, place);
 }
 
-static void line_serve(void *arg)
+static void line_serve_all(void *arg)
 {
     struct line *line = arg;
-    line->served = 1;
-    for (struct list *place = line->ops.next; line->waiters->share && place->next != &line->ops;
-         place = place->next)
+    for (struct list *place = line->ops.next; place != &line->ops; place = place->next)
         line->served++;
     line->waiters->start(op_at(line->ops.next));
 }
@@ -43,13 +41,20 @@ static void line_serve(void *arg)
 /* Sharing waits for the rest of this turn, in which others may ask too. */
 static void line_advance(struct line *line)
 {
+    const struct waiters *waiters = line->waiters;
     if (list_empty(&line->ops)) {
         tdelete(line, &line->waiters->lines, compare_lines);
         free(line);
-    } else if (line->waiters->share) {
-        task_defer(&line->gathering, line_serve, line);
-    } else if (line->waiters->start) {
-        line_serve(line);
+    } else if (waiters->share) {
+        task_defer(&line->gathering, line_serve_all, line);
+    } else if (waiters->start && (!line->served || line->served < waiters->width)) {
+        struct list *place = line->ops.next;
+        for (size_t i = 0; i < line->served; i++)
+            place = place->next;
+        if (place == &line->ops)
+            return;
+        line->served++;
+        waiters->start(op_at(place));
     }
 }
 
@@ -57,12 +62,13 @@ static void line_leave(struct op *op, const struct fault *fault, void *result)
 {
     struct line *line = op->line;
     list_remove(&op->place);
-    for (; line->served > 1; line->served--) {
+    for (; line->waiters->share && line->served > 1; line->served--) {
         struct op *sharer = op_at(list_shift(&line->ops));
         sharer->leave = NULL;
         pool_hold(sharer->pool, op->pool);
         op_finish(sharer, fault, result);
     }
+    line->served -= line->served > 0;
     line_advance(line);
 }
 
@@ -81,7 +87,7 @@ void waiters_join(struct waiters *waiters, const char *subject, void *operation)
     op->line = line;
     op->leave = line_leave;
     list_append(&line->ops, &op->place);
-    if (!found)
+    if (!found || waiters->width)
         line_advance(line);
 }
 

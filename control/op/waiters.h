@@ -8,10 +8,11 @@
 #include "op/op.h"
 
 struct waiters {
-    /* Is given each subject's operations one at a time. If NULL, they only wait to be finished. */
+    /* Is given each subject's operations in turn. If NULL, they only wait to be finished. */
     void (*start)(void *op);
     /* Those that are waiting when one starts do not run, but get its outcome. */
     bool share;
+    size_t width; /* or how many of a subject's may run at once, if more than one */
     void *lines;
 };
 

@@ -58,6 +58,7 @@ static const struct quantity {
     { "COS_JWT_REFRESH", &settings.jwt_refresh_ms, &duration, "10m", "100ms", "1d" },
     { "COS_LOGIN_LIFETIME", &settings.login_lifetime_ms, &duration, "1d", "1ms", "365d" },
     { "COS_VERIFY_TIMEOUT", &settings.verify_timeout_ms, &duration, "20s", "100ms", "10m" },
+    { "COS_VERIFY_LIFETIME", &settings.verify_lifetime_ms, &duration, "5m", "100ms", "24h" },
     { "COS_TOKEN_LIFETIME", &settings.token_lifetime_ms, &duration, "90d", "1s", "36500d" },
     { "COS_EXECUTE_TIMEOUT", &settings.execute_timeout_ms, &duration, "50s", "100ms", "1h" },
     { "COS_GROUP_LIFETIME", &settings.group_lifetime_ms, &duration, "1d", "1s", "365d" },

@@ -18,7 +18,7 @@ struct settings {
     uint64_t audit_retention_ms, audit_entries;
     uint64_t blueprint_quota, jwt_refresh_ms;
     uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms;
-    uint64_t verify_timeout_ms;
+    uint64_t verify_timeout_ms, verify_lifetime_ms;
     uint64_t token_lifetime_ms, execute_timeout_ms;
 };
 

@@ -95,22 +95,38 @@ static void serve_logout(struct request *request)
         logout_finish(request, NULL, NULL);
 }
 
-static void shell_opened(void *arg, const struct fault *fault, struct access *access)
+static void shell_send(struct request *request, const char *title, int status)
 {
-    struct request *request = arg;
-    if (fault) {
-        request_fail(request, fault);
-        return;
-    }
     request_set(request, "gadget", span_of(request->gadget));
     request_set(request, "page", SPAN("shell"));
-    request_set(request, "title", span_of(access->gadget->title));
-    request_finish(request, 200);
+    request_set(request, "title", span_of(title));
+    request_finish(request, status);
+}
+
+static void shell_opened(void *request, const struct fault *fault, struct access *access)
+{
+    if (fault)
+        request_fail(request, fault);
+    else
+        shell_send(request, access->gadget->title, 200);
+}
+
+/* The shell holds nothing of the gadget's. It says what is in the way, and waits for that to end.
+ */
+static void shell_glimpsed(void *request, const struct fault *fault, struct access *access)
+{
+    if (fault && fault->code == FAULT_UNVERIFIED)
+        shell_send(request, "Checking your access", fault_is(fault, CAUSE_TIMEOUT) ? 200 : 403);
+    else
+        shell_opened(request, fault, access);
 }
 
 static void serve_shell(struct request *request)
 {
-    gadget_visit(request->who, span_of(request->gadget), shell_opened, request);
+    struct span accept = request_field(request, "header:accept");
+    bool browser = accept.len && memmem(accept.data, accept.len, "text/html", strlen("text/html"));
+    (browser ? gadget_glimpse : gadget_visit)(request->who, span_of(request->gadget),
+                                              browser ? shell_glimpsed : shell_opened, request);
 }
 
 static void app_opened(void *arg, const struct fault *fault, struct access *access)

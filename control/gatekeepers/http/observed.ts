@@ -1,44 +1,109 @@
 // A server has no list of readers to ask, so an observer makes each read too, and must get the same.
-import type { Context, Fetch, Verifier, Wording } from "ngx_cos:gatekeeper";
-import { authorizeForEach } from "../shared/observers.ts";
-import { type Call, toBase64 } from "./request.ts";
+import type { Context, Fetch, Refusal, Verifier, Wording } from "ngx_cos:gatekeeper";
+import { authorizeForEach, forEachAtOnce } from "../shared/observers.ts";
+import { compare } from "./compare.ts";
+import type { Call } from "./request.ts";
 
 type Read = Pick<Call, "method" | "url" | "headers">;
 
-const READS_AT_ONCE = 4;
-
+const READS_AT_ONCE = 8;
+/** Of the answers that are held for comparing. */
+const BYTES_AT_ONCE = 8 * 1024 * 1024;
+/** A difference that may be chance is looked at this often. */
+const ROUNDS_MAX = 3;
 /** The others often differ between two answers to one person. */
-const COMPARED_HEADERS = ["content-type", "content-length", "link", "location"];
+const COMPARED_HEADERS = ["content-type", "link", "location"];
 
+/** Equal for equal answers. Its status is 0 if there was none. */
 interface Answer {
-  /** Equal for equal answers, and for equal failures. */
-  print: string;
-  succeeded: boolean;
-  /** Gives the response, or throws what the fetch threw. */
-  take(): Response;
+  status: number;
+  text: string;
 }
 
-async function ask(fetch: Fetch, { method, url, headers }: Read): Promise<Answer> {
-  try {
-    const response = await fetch(url, { method, headers });
-    const digest = await crypto.subtle.digest("SHA-256", await response.clone().bytes());
-    const head = COMPARED_HEADERS.map((name) => response.headers.get(name));
-    return {
-      print: JSON.stringify([response.status, head, toBase64(new Uint8Array(digest))]),
-      succeeded: response.status < 400,
-      take: () => response,
-    };
-  } catch (error) {
-    const take = (): never => {
-      throw error;
-    };
-    return { print: String(error), succeeded: false, take };
+type Verdict = "yes" | "no" | "later" | "uncheckable";
+
+/** It says nothing of anybody's rights. */
+const isMishap = (status: number): boolean => [0, 401, 408, 429].includes(status) || status >= 500;
+const isGone = (status: number): boolean => status === 404 || status === 410;
+
+async function answerOf(response: Response, method: string): Promise<Answer> {
+  const { status, headers } = response;
+  const names = method === "HEAD" ? [...COMPARED_HEADERS, "content-length"] : COMPARED_HEADERS;
+  const head = JSON.stringify(names.map((name) => headers.get(name)));
+  // Latin-1 tells any two bodies apart.
+  const body = new TextDecoder("latin1").decode(await response.bytes());
+  const limited = status === 403 && headers.has("retry-after");
+  return { status: limited ? 429 : status, text: `${head}\n${body}` };
+}
+
+const ask = (fetch: Fetch, { method, url, headers }: Read): Promise<Answer> =>
+  fetch(url, { method, headers }).then(
+    (response) => answerOf(response, method),
+    () => ({ status: 0, text: "" }),
+  );
+
+/** `own` was got before this call, and `askAgain` gets one after each of its own. */
+async function judge(
+  own: Answer,
+  askThem: () => Promise<Answer>,
+  askAgain: () => Promise<Answer>,
+): Promise<Verdict> {
+  for (let before = own, round = 1; ; round++) {
+    const theirs = await askThem();
+    if (isMishap(theirs.status)) return "later";
+    if (theirs.status === before.status && theirs.text === before.text) return "yes";
+    const after = await askAgain();
+    if (isMishap(after.status)) return "later";
+    if (after.status !== before.status) return isGone(after.status) ? "uncheckable" : "later";
+    if (theirs.status !== before.status) return "no";
+
+    const likeness = compare(before.text, theirs.text, after.text);
+    if (likeness === "same") return "yes";
+    if (likeness === "different") return "no";
+    if (round === ROUNDS_MAX) return likeness === "doubtful" ? "no" : "uncheckable";
+    before = after;
   }
+}
+
+/** All who call it while `get` is under way share the next. */
+function shared(get: () => Promise<Answer>): () => Promise<Answer> {
+  let running: Promise<unknown> = Promise.resolve();
+  let next: Promise<Answer> | undefined;
+  function start(): Promise<Answer> {
+    next = undefined;
+    const answer = get();
+    running = answer;
+    return answer;
+  }
+  return () => (next ??= running.then(start));
 }
 
 /** For what tells nothing that depends on the binding's account. */
 export function authorizeForAll(ctx: Context, wording: Wording): Promise<void> {
   return authorizeForEach(ctx, wording, async () => true);
+}
+
+/** By `track`: reads that are being checked. The same read, made meanwhile, is then a repeat. */
+const checking = new Map<string, Promise<unknown>>();
+
+async function authorize(ctx: Context, wording: Wording, read: Read, response: Response) {
+  const { method, url, headers } = read;
+  const track = JSON.stringify({ method, url, headers, succeeded: response.status < 400 });
+  await checking.get(track);
+
+  let own: Promise<Answer> | undefined;
+  const askAgain = shared(() => ask(ctx.fetch, read));
+  async function maySee(verifier: Verifier): Promise<boolean | undefined> {
+    own ??= answerOf(response.clone(), method);
+    const verdict = await judge(await own, () => ask(verifier.fetch, read), askAgain);
+    return verdict === "yes" || (verdict === "no" ? false : undefined);
+  }
+  const { size } = await response.clone().blob();
+  const atOnce = Math.ceil(BYTES_AT_ONCE / (size + 1));
+  const authorized = authorizeForEach(ctx, { ...wording, track: [track] }, maySee, atOnce);
+  const over = authorized.catch(() => {}).then(() => checking.delete(track));
+  checking.set(track, over);
+  await authorized;
 }
 
 export async function observedFetch(ctx: Context, wording: Wording, read: Read): Promise<Response> {
@@ -47,26 +112,54 @@ export async function observedFetch(ctx: Context, wording: Wording, read: Read):
     await authorizeForAll(ctx, wording);
     return ctx.fetch(url, { method, headers });
   }
-  const own = await ask(ctx.fetch, read);
-  const track = [JSON.stringify({ method, url, headers, succeeded: own.succeeded })];
-  await authorizeForEach(
-    ctx,
-    { ...wording, track },
-    async (verifier) => (await ask(verifier.fetch, read)).print === own.print,
-  );
-  return own.take();
+  const response = await ctx.fetch(url, { method, headers }).catch(async (error) => {
+    await authorizeForAll(ctx, wording);
+    throw error;
+  });
+  if (!isMishap(response.status) || (await ctx.listObservers()).length === 0) {
+    await authorize(ctx, wording, read, response);
+    return response;
+  }
+  // Nobody could be checked against it, and nobody is to be shut out for the service's bad minute.
+  await authorizeForAll(ctx, wording);
+  const wait = response.headers.get("retry-after");
+  const kept = { "x-cos-body": "omitted", ...(wait && { "retry-after": wait }) };
+  return new Response(null, { status: response.status, headers: kept });
 }
 
-/** That both now fail, as when a page has gone or a token has expired, is no proof. */
+/** That both now fail, as when a page has gone, is no proof, except for one who had passed on it. */
+async function judgePast(ctx: Context, verifier: Verifier, track: string): Promise<Verdict> {
+  const read: Read & { succeeded: boolean } = JSON.parse(track);
+  const askThem = () => ask(verifier.fetch, read);
+  const own = await ask(ctx.fetch, read);
+  const readable = !isMishap(own.status) && (own.status < 400 || !read.succeeded);
+  if (readable) return judge(own, askThem, () => ask(ctx.fetch, read));
+  if (!verifier.passedBefore && read.succeeded)
+    return isMishap(own.status) ? "later" : "uncheckable";
+
+  // The gadget gets nothing new from it, so all that matters is that they have not lost it.
+  const { status } = await askThem();
+  if (isMishap(status) && (status !== own.status || status === 401 || read.succeeded))
+    return "later";
+  if (!verifier.passedBefore) return status === own.status ? "yes" : "later";
+  return status < 400 || !read.succeeded || isGone(status) ? "yes" : "no";
+}
+
 export async function compareTracked(ctx: Context, verifier: Verifier): Promise<void> {
-  const left = await ctx.listTracked();
-  async function work(): Promise<void> {
-    for (let text = left.pop(); text; text = left.pop()) {
-      const read: Read & { succeeded: boolean } = JSON.parse(text);
-      const [own, theirs] = await Promise.all([ask(ctx.fetch, read), ask(verifier.fetch, read)]);
-      if (own.print !== theirs.print) throw new Error(`They get another answer from ${read.url}.`);
-      if (read.succeeded && !theirs.succeeded) throw new Error(`${read.url} cannot be read now.`);
-    }
-  }
-  await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
+  await forEachAtOnce(await ctx.listTracked(), READS_AT_ONCE, async (track) => {
+    const verdict = await judgePast(ctx, verifier, track);
+    if (verdict === "yes") return;
+    const { url } = JSON.parse(track) as Read;
+    const problems = {
+      no: `They get another answer from ${url}.`,
+      later: `${url} cannot be read now.`,
+      uncheckable: `${url} has gone, or keeps changing.`,
+    };
+    const refusal: Refusal = Object.assign(new Error(problems[verdict]), {
+      track,
+      uncheckable: verdict === "uncheckable",
+      retryAt: verdict === "later" ? new Date() : undefined,
+    });
+    throw refusal;
+  });
 }

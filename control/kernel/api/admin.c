@@ -42,8 +42,9 @@ static void config_got(void *call, const struct fault *fault, json_t *config)
     for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
         json_object_set_new(modes, gatekeeper->name,
                             json_string(mode_names[mode_in(config, gatekeeper)]));
-    json_t *shown = json_pack("{sossso}", "branding", branding_of(config), "agentInstructions",
-                              record_string(config, "agentInstructions"), "gatekeepers", modes);
+    json_t *shown = json_pack("{sosssosb}", "branding", branding_of(config), "agentInstructions",
+                              record_string(config, "agentInstructions"), "gatekeepers", modes,
+                              NAMED_READERS, naming_allowed_in(config));
     call_finish(call, fault, shown);
     json_decref(shown);
 }
@@ -143,6 +144,12 @@ void api_update_config(struct call *call, json_t *const argv[])
         return;
     }
     json_t *logged = pool_take(call->pool, json_copy(changes));
+    json_t *naming = json_object_get(argv[0], NAMED_READERS);
+    if (naming) {
+        json_object_set(logged, NAMED_READERS, naming);
+        json_object_set_new(changes, NAMED_READERS,
+                            json_string(json_is_true(naming) ? "" : "forbidden"));
+    }
     if (value_span(json_object_get(logged, "logo")).len)
         json_object_set_new(logged, "logo", json_string("(an image)"));
     json_t *entry = audit_entry(call->pool, call->who,

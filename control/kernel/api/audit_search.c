@@ -118,7 +118,8 @@ void api_list_audit(struct call *call, json_t *const argv[])
         return;
     }
     const char *event = search->wanted[FILTER_EVENT];
-    bool only_reads = event && is_event(SPAN(AUDIT_OBSERVATION), event);
+    bool only_reads =
+        event && (is_event(SPAN(AUDIT_OBSERVATION), event) || is_event(SPAN(AUDIT_READ), event));
     range.changes = !only_reads;
     range.reads =
         (only_reads || !event) && !json_is_false(json_object_get(argv[0], "observations"));

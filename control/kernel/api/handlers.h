@@ -20,6 +20,9 @@ handler_fn api_list_actions, api_list_pending_actions, api_count_pending_actions
 /* admin.c */
 handler_fn api_get_branding, api_get_config, api_update_config, api_get_admin_api;
 
+/* afresh.c */
+handler_fn api_start_afresh;
+
 /* agent_context.c */
 handler_fn api_context_get_instructions, api_context_list_bindings, api_context_get_binding_types,
     api_context_request_introduction, api_context_list_requests, api_context_list_sources,
@@ -75,7 +78,7 @@ void api_import_dispose(void *import);
 handler_fn api_publish_blueprint, api_export_archive;
 
 /* readers.c */
-handler_fn api_set_readers, api_list_readers;
+handler_fn api_set_readers, api_set_source_readers, api_list_readers;
 
 /* rules.c */
 handler_fn api_list_active_rules;
@@ -90,8 +93,14 @@ handler_fn api_list_shares;
 handler_fn api_share, api_unshare, api_preview_unshare, api_create_share_link,
     api_redeem_share_link, api_leave_gadget;
 
+/* sources.c */
+handler_fn api_list_gadget_sources;
+
+/* transfer.c */
+handler_fn api_transfer_gadgets, api_preview_transfer;
+
 /* users.c */
-handler_fn api_list_users, api_suspend_user, api_restore_user, api_transfer_gadgets;
+handler_fn api_list_users, api_suspend_user, api_restore_user;
 
 /* verification.c */
 handler_fn api_get_verification, api_choose_account;

@@ -1,4 +1,4 @@
-/* For a resource that has no service to ask, its owner says who may read it. */
+/* Where no service can say who may see a resource, the person whose account it is does. */
 #include <stdlib.h>
 
 #include "kernel/accounts/resolve.h"
@@ -16,9 +16,9 @@ enum { READERS_MAX = 1000 };
 /* A listing or, with `given`, a change. */
 struct naming {
     struct call *call;
-    struct texts names, dropped;
-    json_t *given; /* the same names, as they are stored and shown */
-    const struct scope *scope;
+    struct texts names;
+    struct renaming change;
+    json_t *given;  /* the same names, as they are stored and shown */
     value_cb *next; /* of the walk, while a gadget is in hand */
     void *walk;
 };
@@ -29,66 +29,101 @@ static void naming_finish(void *arg, const struct fault *fault, json_t *value)
     call_finish(op->call, fault, op->given);
 }
 
-static bool rule_lapse(struct ledger *ledger, void *arg, struct fault *fault)
+static bool rule_rename(struct ledger *ledger, void *arg, struct fault *fault)
 {
     const struct naming *op = arg;
-    observers_lapse(ledger, op->scope, &op->dropped);
+    observers_rename(ledger, &op->change);
     return true;
 }
 
-static void lapsed(void *arg, const struct fault *fault, struct ledger *ledger)
+static void renamed(void *arg, const struct fault *fault, struct ledger *ledger)
 {
     const struct naming *op = arg;
     op->next(op->walk, fault, NULL);
 }
 
-static bool lapse_dropped(void *arg, const struct gadget *gadget, value_cb *next, void *walk)
+static bool rename_in(void *arg, const struct gadget *gadget, value_cb *next, void *walk)
 {
     struct naming *op = arg;
     if (!texts_have(&gadget->source_users, op->call->who->user))
         return false;
     op->next = next;
     op->walk = walk;
-    aftermath_run_narrowing(
-        (struct change){ .gadget = gadget->id, .rule = rule_lapse, .wanted.tables = WANT_OBSERVED },
-        lapsed, op);
+    aftermath_run_narrowing((struct change){ .who = op->call->who,
+                                             .gadget = gadget->id,
+                                             .rule = rule_rename,
+                                             .wanted.tables = WANT_OBSERVED },
+                            renamed, op);
     return true;
 }
 
 static void naming_stored(void *arg, const struct fault *fault, json_t *old)
 {
     struct naming *op = arg;
+    struct pool *pool = op->call->pool;
+    /* All count as added, so that a call which failed halfway can be made again. */
+    op->change.added = op->names;
     for (size_t i = 0; i < json_array_size(old); i++) {
         const char *name = json_string_value(json_array_get(old, i));
         if (!texts_have(&op->names, name))
-            ARRAY_ADD(op->call->pool, op->dropped, pool_text(op->call->pool, name));
+            ARRAY_ADD(pool, op->change.dropped, pool_text(pool, name));
     }
-    if (fault || !op->dropped.count)
+    if (fault)
         naming_finish(op, fault, NULL);
     else
-        walk_gadgets(op->call->who->user, lapse_dropped, naming_finish, op);
+        walk_gadgets(op->call->who->user, rename_in, naming_finish, op);
 }
 
-static void naming_resolved(void *arg, const struct fault *fault, struct binding *binding)
+/* A list that an admin has made useless can still be read, and emptied. */
+static void naming_run(struct naming *op, const struct scope *scope)
 {
-    struct naming *op = arg;
     struct call *call = op->call;
-    if (call_failed(call, fault))
-        return;
-    const struct scope *scope = op->scope = &KEEP(call, binding)->scope;
     struct event event = { .name = "readers.set",
+                           .gatekeeper = scope->gatekeeper,
                            .url = scope->resource->url,
                            .readers = op->given };
-    if (scope_policy(scope) != OBSERVERS_NAMED)
+    enum observer_policy policy = scope_policy(scope);
+    op->change.scope = scope;
+    if (policy == OBSERVERS_NONE)
         call_finish(
             call,
             FAULT(FAULT_INVALID, "A resource of %s has no list of readers.", scope_vendor(scope)),
             NULL);
+    else if (op->names.count && policy != OBSERVERS_NAMED && !scope_is_vouchable(scope))
+        call_finish(call,
+                    FAULT(FAULT_DENIED,
+                          "An admin has forbidden naming the readers of what is read from %s. Each "
+                          "person needs access there.",
+                          scope_vendor(scope)),
+                    NULL);
     else if (op->given)
         store_set_readers(scope, op->given, audit_entry(call->pool, call->who, event),
                           naming_stored, op);
     else
         store_get_readers(scope, call_finish, call);
+}
+
+static void naming_resolved(void *arg, const struct fault *fault, struct binding *binding)
+{
+    struct naming *op = arg;
+    if (!call_failed(op->call, fault))
+        naming_run(op, &KEEP(op->call, binding)->scope);
+}
+
+static void naming_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct naming *op = arg;
+    struct call *call = op->call;
+    if (call_failed(call, fault))
+        return;
+    const struct source *source =
+        ledger_source(KEEP(call, ledger), json_string_value(call->argv[0]));
+    if (source && text_equal(source->scope.user, call->who->user))
+        naming_run(op, &source->scope);
+    else
+        call_finish(call,
+                    FAULT(FAULT_NOT_FOUND, "The gadget has no such source on an account of yours."),
+                    NULL);
 }
 
 /* Takes each in its normal form, once. */
@@ -115,6 +150,16 @@ void api_set_readers(struct call *call, json_t *const argv[])
     struct fault fault;
     if (names_read(op, argv[1], &fault))
         scope_resolve(call->who, value_span(argv[0]), SPAN(""), SPAN(""), naming_resolved, op);
+    else
+        call_finish(call, &fault, NULL);
+}
+
+void api_set_source_readers(struct call *call, json_t *const argv[])
+{
+    struct naming *op = POOL_NEW(call->pool, struct naming, .call = call);
+    struct fault fault;
+    if (names_read(op, argv[1], &fault))
+        ledger_glance(call->self, (struct wanted){ .tables = WANT_SOURCES }, naming_got_ledger, op);
     else
         call_finish(call, &fault, NULL);
 }

@@ -7,6 +7,7 @@ static const struct type type_config_changes = { TYPE_RECORD, .name = "ConfigCha
     OPTIONAL("branding", RECORD(OPTIONAL("name", &type_text), OPTIONAL("accentColor", &type_text),
                                 OPTIONAL("logo", &type_text))),
     OPTIONAL("agentInstructions", &type_text),
+    OPTIONAL("namedReaders", &type_boolean),
     OPTIONAL("gatekeepers", TYPE(TYPE_MAP, .element = ONE_OF("Gatekeeper[\"mode\"]")))) };
 
 static const struct type type_audit_query = { TYPE_RECORD, .name = "AuditQuery", WITH_MEMBERS(
@@ -32,8 +33,9 @@ static const struct method admin_methods[] = {
            OPTIONS(CURSOR, OPTIONAL("query", &type_text))),
     METHOD("suspendUser",        NO, api_suspend_user, "void", REQUIRED("name", &type_text)),
     METHOD("restoreUser",        NO, api_restore_user, "void", REQUIRED("name", &type_text)),
-    METHOD("transferGadgets",    NO, api_transfer_gadgets,
-           "{ transferred: string[]; kept: string[] }",
+    METHOD("previewTransfer",    NO, api_preview_transfer, "Transfer",
+           REQUIRED("from", &type_text), REQUIRED("to", &type_text)),
+    METHOD("transferGadgets",    NO, api_transfer_gadgets, "Transfer",
            REQUIRED("from", &type_text), REQUIRED("to", &type_text)),
     { 0 },
 };

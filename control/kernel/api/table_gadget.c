@@ -75,9 +75,15 @@ static const struct method gadget_methods[] = {
                                 OPTIONAL("uses", &type_integer)))),
     ROW("listShares",          BUILD, NO,  YES, NO,  api_list_shares, "Shares"),
 
-    ROW("getVerification",     USE,   NO,  YES, YES, api_get_verification, "Verification[]"),
+    ROW("getVerification",     USE,   NO,  YES, YES, api_get_verification, "Verification[]",
+        OPTIONS(OPTIONAL("wait", &type_integer))),
     ROW("chooseAccount",       USE,   NO,  YES, YES, api_choose_account, "void",
         REQUIRED("source", &type_text), REQUIRED("account", &type_text)),
+    ROW("listSources",         USE,   NO,  YES, YES, api_list_gadget_sources, "GadgetSource[]"),
+    ROW("setReaders",          USE,   NO,  YES, YES, api_set_source_readers, "string[]",
+        REQUIRED("source", &type_text), REQUIRED("names", &type_texts)),
+    ROW("startAfresh",         OWNER, NO,  YES, NO,  api_start_afresh,
+        "{ id: string; version: number | null }"),
 
     ROW("listBindings",        BUILD, YES, NO,  YES, api_list_bindings,
         WHOLE("bindings: Binding[]")),

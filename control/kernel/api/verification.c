@@ -1,7 +1,10 @@
 /* The methods through which a person gets verified. */
 #include "kernel/accounts/accounts.h"
 #include "kernel/api/handlers.h"
+#include "kernel/core/kernel.h"
 #include "kernel/observers/aftermath.h"
+#include "kernel/observers/inquiry.h"
+#include "kernel/observers/observer.h"
 #include "kernel/observers/verify.h"
 #include "kernel/observers/view.h"
 #include "outbound/url.h"
@@ -17,7 +20,7 @@ static json_t *site_of(const struct scope *scope)
                : NULL;
 }
 
-static json_t *shape_check(const struct check *check, enum role role)
+static json_t *shape_check(struct pool *pool, const struct check *check, enum role role)
 {
     const struct scope *scope = &check->source->scope;
     json_t *bindings = role >= ROLE_BUILD ? json_array() : NULL,
@@ -26,10 +29,12 @@ static json_t *shape_check(const struct check *check, enum role role)
         json_array_append_new(bindings, json_string(name));
     FOR_EACH (account, check->accounts)
         json_array_append_new(accounts, account_metadata(account));
-    return json_pack("{ssssssssss*so*so*so*}", "source", check->source->id, "gatekeeper",
+    return json_pack("{ssssssssssssso*ss*so*so*so*}", "source", check->source->id, "gatekeeper",
                      scope->gatekeeper, "title", scope_vendor(scope), "state",
-                     check_state_name(check->state), "account", check->account, "bindings",
-                     bindings, "accounts", accounts, "site", accounts ? site_of(scope) : NULL);
+                     check_state_name(check->state), "user", scope->user_name, "advice",
+                     check_advice(pool, check), "optional", check->optional ? json_true() : NULL,
+                     "account", check->account, "bindings", bindings, "accounts", accounts, "site",
+                     accounts ? site_of(scope) : NULL);
 }
 
 /* They may have been made an observer just after they were removed. The `subject` is the answer. */
@@ -49,28 +54,31 @@ static void verification_done(void *arg, const struct fault *fault,
         return;
     call->subject = pool_take(call->pool, json_array());
     FOR_EACH (check, verification->checks)
-        json_array_append_new(call->subject, shape_check(check, call->access->role));
+        json_array_append_new(call->subject, shape_check(call->pool, check, call->access->role));
     gadget_open(call->who, span_of(call->self), verification_reopened, call);
 }
 
 void api_get_verification(struct call *call, json_t *const argv[])
 {
+    int64_t wait = json_integer_value(json_object_get(argv[0], "wait"));
+    struct verify_order order = { call->self, call->who->user, call->who->name, .thorough = true };
+    order.patience_ms = wait > 0 && (uint64_t)wait < kernel.verify_timeout_ms ? (uint64_t)wait : 0;
     if (view_is_free(call->who, call->access->gadget))
         call_return(call, json_array());
     else
-        verify_run(call->who, call->self, verification_done, call);
+        verify_run(order, verification_done, call);
 }
 
 struct choosing {
     struct call *call;
-    struct applicant applicant;
+    struct applicant *applicant;
 };
 
 static bool rule_choose(struct ledger *ledger, void *arg, struct fault *fault)
 {
     const struct choosing *op = arg;
     json_t *const *argv = op->call->argv;
-    return admission_choose(ledger, &op->applicant, json_string_value(argv[0]),
+    return admission_choose(ledger, op->applicant, json_string_value(argv[0]),
                             json_string_value(argv[1]), fault);
 }
 
@@ -80,20 +88,20 @@ static void choice_stored(void *arg, const struct fault *fault, struct ledger *l
     call_finish(op->call, fault, NULL);
 }
 
-static void choice_got_accounts(void *arg, const struct fault *fault, struct account_list *accounts)
+static void choice_got_applicant(void *arg, const struct fault *fault, struct applicant *applicant)
 {
     struct call *call = arg;
     struct principal *who = call->who;
     if (call_failed(call, fault))
         return;
-    struct applicant applicant =
-        applicant_of(call->pool, who->user, who->name, KEEP(call, accounts)->all);
+
     change_run((struct change){ who, call->self, rule_choose,
                                 .wanted = { .tables = WANT_SOURCES, .observer = who->user } },
-               choice_stored, POOL_NEW(call->pool, struct choosing, call, applicant));
+               choice_stored, POOL_NEW(call->pool, struct choosing, call, KEEP(call, applicant)));
 }
 
 void api_choose_account(struct call *call, json_t *const argv[])
 {
-    store_list_accounts(call->who->user, choice_got_accounts, call);
+    applicant_load(call->who->user, call->who->name, &(struct sources){ 0 }, choice_got_applicant,
+                   call);
 }

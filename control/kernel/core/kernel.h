@@ -21,7 +21,7 @@ struct kernel {
     const char *public_url; /* with no trailing slash */
     const char *admins;     /* names, separated by commas */
     uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms, idle_timeout_ms,
-        verify_timeout_ms, token_lifetime_ms;
+        verify_timeout_ms, verify_lifetime_ms, token_lifetime_ms;
     uint64_t blueprint_quota; /* bytes, for each user */
     uint64_t user_gadgets;
 

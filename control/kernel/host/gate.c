@@ -3,6 +3,7 @@
 #include "kernel/bindings/bindings.h"
 #include "kernel/core/users.h"
 #include "kernel/observers/propagate.h"
+#include "kernel/observers/rechecks.h"
 #include "kernel/sharing/openings.h"
 #include "kernel/sharing/sharing.h"
 #include "store/users/standings.h"
@@ -17,6 +18,8 @@ static void passage_judge(struct passage *op, bool has_access)
 {
     const struct binding *binding = op->binding;
     struct fault fault;
+    if (has_access)
+        recheck_if_due(op->ledger, &binding->scope);
     if (!has_access)
         op_end(op, FAULT(FAULT_DENIED,
                          "The binding %s uses the account of %s, who has no access to the gadget.",

@@ -4,7 +4,7 @@
 #include "kernel/host/gate.h"
 #include "kernel/manifests/modes.h"
 
-enum { CALLS_AT_ONCE = 8 };
+enum { CALLS_AT_ONCE = 32 };
 
 static const struct method methods[] = {
     { "fetch", host_fetch, .params = { REQUIRED("request", &type_any) } },
@@ -19,8 +19,9 @@ static const struct method methods[] = {
           RECORD(REQUIRED("title", &type_text), OPTIONAL("description", &type_text),
                  OPTIONAL("track", &type_texts), OPTIONAL("checkedObservers", &type_texts),
                  OPTIONAL("excludeObservers", &type_texts),
+                 OPTIONAL("unsureObservers", &type_texts),
                  OPTIONAL("prohibitAllSharing", &type_boolean))) } },
-    { "listObservers", .run = host_list_observers },
+    { "listObservers", host_list_observers, .params = { OPTIONAL("track", &type_texts) } },
     { "listTracked", .run = host_list_tracked },
     { "submitAction", host_submit_action,
       .params = { REQUIRED(
@@ -38,6 +39,20 @@ const struct binding *host_binding(const struct call *call)
 {
     const struct host *host = call->self;
     return host->binding;
+}
+
+struct event host_event(const struct call *call, const char *name)
+{
+    const struct binding *binding = host_binding(call);
+    const struct scope *scope = &binding->scope;
+    const struct gadget *gadget = call->ledger ? call->ledger->gadget : NULL;
+    return (struct event){ .name = name,
+                           .gadget = binding->gadget,
+                           .binding = binding->name,
+                           .gatekeeper = scope->gatekeeper,
+                           .url = scope->resource ? scope->resource->url : NULL,
+                           .account_of = scope->user_name,
+                           .agent = gadget && gadget->is_agent ? gadget->title : NULL };
 }
 
 static void admit_passed(void *arg, const struct fault *fault, struct ledger *ledger)

@@ -3,7 +3,7 @@
 #define COS_KERNEL_HOST_HOST_H
 
 #include "kernel/calls/method.h"
-#include "kernel/observers/verify.h"
+#include "kernel/observers/inquiry.h"
 
 /* The `self` of its calls. Their `ledger` is what gate_pass() gave, if the binding has an id. */
 struct host {
@@ -17,6 +17,9 @@ struct host {
 
 const struct binding *host_binding(const struct call *call);
 
+/* An audit event about one of its reads, with no title yet. */
+struct event host_event(const struct call *call, const char *name);
+
 /* It holds the pools of both. With no `id` in `binding`, it can only read. */
 struct cap *host_serve(const struct binding *binding, struct inquiry *inquiry);
 
@@ -24,7 +27,10 @@ struct cap *host_serve(const struct binding *binding, struct inquiry *inquiry);
 handler_fn host_submit_action, host_list_open_actions, host_get_action, host_send;
 
 /* reads.c: with the binding's account, or with an observer's */
-handler_fn host_fetch, host_fetch_as, host_is_named, host_list_observers, host_list_tracked;
+handler_fn host_fetch, host_fetch_as, host_is_named;
+
+/* lists.c */
+handler_fn host_list_observers, host_list_tracked;
 
 /* observation.c */
 handler_fn host_authorize_observation;

@@ -9,7 +9,7 @@
 #include "kernel/observers/propagate.h"
 #include "rpc/json.h"
 
-enum { DESCRIPTION_MAX = 2048 };
+enum { DESCRIPTION_MAX = 2048, NAMES_MAX = 200 };
 
 struct authorizing {
     struct call *call;
@@ -35,29 +35,51 @@ static void authorizing_log(struct authorizing *op, const struct fault *refusal)
     audit_append(audit_entry(op->call->pool, NULL, op->event), authorizing_logged, op);
 }
 
-/* Builders, who can list the collaborators anyway, learn whom to remove. The gadget does not. */
-static void authorizing_block(struct authorizing *op)
+static bool rule_note_blockers(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    struct buf line = { 0 };
-    const char *separator = " ";
-    buf_printf(&line, "env.%s: a read was blocked, since the gadget is shared with",
-               op->event.binding);
-    FOR_EACH (name, op->inflow.blockers) {
-        buf_printf(&line, "%s%s", separator, name);
-        separator = ", ";
-    }
-    log_append(op->event.gadget, LOG_SERVER, SPAN("warn"), buf_span(&line));
-    buf_free(&line);
-    if (op->inflow.capped)
-        authorizing_log(op,
-                        FAULT(FAULT_LIMIT,
-                              "The read was blocked: while a gadget has observers, it can read at "
-                              "most %d different things (%d KiB of names) through one resource.",
-                              TRACKED_MAX, TRACKED_BYTES_MAX >> 10));
+    const struct authorizing *op = arg;
+    inflow_note_blockers(ledger, &op->inflow);
+    return true;
+}
+
+static void authorizing_noted(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct authorizing *op = arg;
+    const struct scope *scope = &host_binding(op->call)->scope;
+    const struct texts *blockers = &op->inflow.blockers;
+    const char *owner = op->call->ledger->gadget->owner_name;
+    struct pool *pool = op->call->pool;
+    struct buf list = { 0 };
+    FOR_EACH (name, *blockers)
+        buf_printf(&list, "%s%s", list.len ? ", " : "", name);
+    const char *names = op->event.target = pool_take_buf(pool, &list);
+    log_append(
+        op->event.gadget, LOG_SERVER, SPAN("warn"),
+        span_of(pool_printf(pool, "env.%s: a read was blocked, since the gadget is shared with %s",
+                            op->event.binding, names)));
+
+    const char *naming =
+        scope_is_vouchable(scope)
+            ? pool_printf(pool, " %s can name them as a reader, under Share.", scope->user_name)
+            : "";
+    if (op->inflow.doubtful)
+        authorizing_log(
+            op, FAULT(FAULT_DENIED,
+                      "The read was blocked: %s could not tell whether %s, who owns the gadget, "
+                      "may see it. Try again; they may have to reconnect their account.%s",
+                      scope_vendor(scope), owner, naming));
+    else if (texts_have(blockers, owner))
+        authorizing_log(
+            op,
+            FAULT(FAULT_DENIED,
+                  "The read was blocked: %s, who owns the gadget, is not permitted to see it.%s",
+                  owner, naming));
     else
         authorizing_log(op,
                         FAULT(FAULT_DENIED,
-                              "The read was blocked: a collaborator is not permitted to see it."));
+                              "The read was blocked: a collaborator is not permitted to see it "
+                              "(%.*s). %s can remove them from the gadget.%s",
+                              SPAN_ARGS(utf8_prefix(span_of(names), NAMES_MAX)), owner, naming));
 }
 
 static value_cb authorizing_decided;
@@ -78,7 +100,10 @@ static void authorizing_decided(void *arg, const struct fault *fault, json_t *va
     else if (fault || !op->inflow.blockers.count)
         authorizing_log(op, fault);
     else if (op->tidied)
-        authorizing_block(op);
+        change_run((struct change){ .gadget = op->event.gadget,
+                                    .rule = rule_note_blockers,
+                                    .wanted.tables = WANT_OBSERVED },
+                   authorizing_noted, op);
     else /* the graph decides, and a record may have outlived its person's access */
         observers_tidy(op->event.gadget, authorizing_tidied, op);
 }
@@ -88,35 +113,27 @@ static bool needs_deciding(struct ledger *ledger, const struct binding *binding,
                            const struct observation *observation)
 {
     return observation->track || observation->checked || observation->excluded ||
-           observation->prohibits_sharing || scope_policy(&binding->scope) == OBSERVERS_EACH_READ ||
-           !gate_is_marked(ledger, binding);
+           observation->unsure || observation->prohibits_sharing ||
+           scope_policy(&binding->scope) == OBSERVERS_EACH_READ || !gate_is_marked(ledger, binding);
 }
 
 void host_authorize_observation(struct call *call, json_t *const argv[])
 {
     const struct binding *binding = host_binding(call);
-    const struct scope *scope = &binding->scope;
+
     struct ledger *ledger = call->ledger;
     struct authorizing *op = POOL_NEW(call->pool, struct authorizing, .call = call);
-    op->observation =
-        (struct observation){ json_object_get(argv[0], "track"),
-                              json_object_get(argv[0], "checkedObservers"),
-                              json_object_get(argv[0], "excludeObservers"),
-                              json_is_true(json_object_get(argv[0], "prohibitAllSharing")) };
-    op->inflow = (struct inflow){ call->pool, binding, .observation = &op->observation };
-    op->event = (struct event){
-        .name = AUDIT_OBSERVATION,
-        .gadget = binding->gadget,
-        .binding = binding->name,
-        .gatekeeper = scope->gatekeeper,
-        .url = scope->resource ? scope->resource->url : NULL,
-        .account_of = scope->user_name,
-        .agent = ledger && ledger->gadget->is_agent ? ledger->gadget->title : NULL,
-        .title = text_line(call->pool, option_span(argv[0], "title")),
-        .description = pool_take(
-            call->pool,
-            value_text(utf8_prefix(option_span(argv[0], "description"), DESCRIPTION_MAX))),
+    op->observation = (struct observation){
+        json_object_get(argv[0], "track"), json_object_get(argv[0], "checkedObservers"),
+        json_object_get(argv[0], "excludeObservers"), json_object_get(argv[0], "unsureObservers"),
+        json_is_true(json_object_get(argv[0], "prohibitAllSharing"))
     };
+    op->inflow = (struct inflow){ call->pool, binding, .observation = &op->observation };
+    op->event = host_event(call, AUDIT_OBSERVATION);
+    op->event.title = text_line(call->pool, option_span(argv[0], "title"));
+    op->event.description = pool_take(
+        call->pool, value_text(utf8_prefix(option_span(argv[0], "description"), DESCRIPTION_MAX)));
+
     if (!op->event.title)
         call_finish(call, FAULT(FAULT_INVALID, "An observation needs a title."), NULL);
     else if (ledger && needs_deciding(ledger, binding, &op->observation))

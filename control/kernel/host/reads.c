@@ -1,44 +1,116 @@
-/* A gatekeeper's reads, and the lists with which it checks them for observers. */
-#include "kernel/accounts/send.h"
+/* A gatekeeper's reads: on its binding's account, and on an observer's. */
+#include "kernel/core/audit.h"
+#include "kernel/core/kernel.h"
+#include "kernel/core/text.h"
+#include "kernel/engine/change.h"
 #include "kernel/host/gate.h"
 #include "kernel/host/host.h"
+#include "kernel/host/lanes.h"
 #include "kernel/manifests/message.h"
+#include "kernel/manifests/registry.h"
 #include "kernel/manifests/template.h"
-#include "kernel/observers/joined.h"
-#include "kernel/sharing/openings.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
+#include "store/admin/audit.h"
+#include "store/nodes/changes.h"
 #include "store/users/readers.h"
 
 /* If addObserver() then throws, this tells the person why, without the gatekeeper's own words. */
-static void answer(struct call *call, const struct delivery *delivery, bool with_own_account)
+static void note_trouble(struct call *call, const struct delivery *delivery,
+                         enum check_state if_refused)
 {
     const struct host *host = call->self;
     const struct fault *fault = delivery->fault;
     int status = http_reply_status(delivery->reply);
-    if (host->inquiry && fault && fault->code == FAULT_DENIED && with_own_account)
-        host->inquiry->trouble = CHECK_NEEDS_ACCOUNT;
+    if (host->inquiry && if_refused && (status == 401 || (fault && fault->code == FAULT_DENIED)))
+        host->inquiry->trouble = if_refused;
     else if (host->inquiry && (fault || status >= 500 || status == 429))
         host->inquiry->trouble = CHECK_UNREACHABLE;
-    call_finish(call, fault, delivery->reply);
 }
 
-static void fetch_delivered(void *call, const struct fault *unused, struct delivery *delivery)
+/* A read on the binding's own account. It is sent and audited side by side. */
+struct fetching {
+    OP_HEADER;
+    struct call *call;
+    json_t *reply;
+};
+
+static bool rule_note_status(struct ledger *ledger, void *arg, struct fault *fault)
 {
-    answer(call, delivery, false);
+    const struct fetching *op = arg;
+    struct source *source = ledger_source(ledger, host_binding(op->call)->source);
+    if (source)
+        source->unauthorized = http_reply_status(op->reply) == 401;
+    return ledger->aftermath.troubled = true;
+}
+
+static void fetch_arrive(void *arg, const struct fault *fault, json_t *value)
+{
+    struct fetching *op = arg;
+    if (op_arrive(op, fault))
+        value_op_finish(op, op_note(op, NULL), op->reply);
+}
+
+static void fetch_noted(void *op, const struct fault *fault, struct ledger *ledger)
+{
+    fetch_arrive(op, NULL, NULL);
+}
+
+/* The gadget's pages learn that the account needs mending, or no longer does. */
+static void tell_pages(struct fetching *op, const struct delivery *delivery)
+{
+    const struct binding *binding = host_binding(op->call);
+    const struct source *source = ledger_source(op->call->ledger, binding->source);
+    const struct gatekeeper *gatekeeper = gatekeeper_named(binding->scope.gatekeeper);
+    int status = http_reply_status(op->reply);
+    if (delivery->fault && delivery->fault->code == FAULT_DENIED) {
+        changes_tell_gadget(binding->gadget, CHANGED_TROUBLES);
+    } else if (source && !gatekeeper->identity &&
+               (source->unauthorized ? status && status < 400 : status == 401)) {
+        op_expect(op);
+        change_run((struct change){ .gadget = binding->gadget,
+                                    .rule = rule_note_status,
+                                    .wanted.tables = WANT_SOURCES },
+                   fetch_noted, op);
+    }
+}
+
+static void fetch_delivered(void *arg, const struct fault *unused, struct delivery *delivery)
+{
+    struct fetching *op = arg;
+    bool has_account = host_binding(op->call)->scope.account;
+    op->reply = pool_share(op->pool, delivery->reply);
+    note_trouble(op->call, delivery, has_account ? CHECK_SOURCE_EXPIRED : CHECK_OPEN);
+    if (op->call->ledger && has_account)
+        tell_pages(op, delivery);
+    fetch_arrive(op, delivery->fault, NULL);
 }
 
 static void fetch_let_through(void *arg, const struct fault *fault, json_t *value)
 {
     struct call *call = arg;
-    const struct scope *scope = &host_binding(call)->scope;
+    const struct host *host = call->self;
+    const struct scope *scope = &host->binding->scope;
     struct fault own;
     json_t *request =
         fault ? NULL : pool_take(call->pool, scope_check(scope, ACCESS_READ, call->argv[0], &own));
-    if (request)
-        scope_send(scope, request, NULL, fetch_delivered, call);
-    else
+    if (!request) {
         call_finish(call, fault ? fault : &own, NULL);
+        return;
+    }
+    struct fetching *op = value_op_new(sizeof *op, call_finish, call);
+    op->call = call;
+    op_expect(op);
+    lanes_send(host->inquiry ? host->inquiry->verifier.user : scope->user, scope, request,
+               fetch_delivered, op);
+    if (!call->ledger)
+        return;
+    struct http_request parts = message_parts(request);
+    struct event event = host_event(call, AUDIT_READ);
+    event.title =
+        text_line(op->pool, span_of(pool_printf(op->pool, "%s %s", parts.method, parts.url)));
+    op_expect(op);
+    audit_append(audit_entry(op->pool, NULL, event), fetch_arrive, op);
 }
 
 void host_fetch(struct call *call, json_t *const argv[])
@@ -72,10 +144,43 @@ static json_t *check_account_read(struct pool *pool, struct scope scope, json_t 
     return json_pack("{sssss{}}", "method", "GET", "url", asked.url, "headers");
 }
 
-static void fetch_as_delivered(void *arg, const struct fault *unused, struct delivery *delivery)
+/* One that holds up a gadget's read is given up on, and goes on alone. */
+struct checking {
+    OP_HEADER;
+    struct call *call; /* NULL from then on */
+    struct scope scope;
+    struct timer patience;
+};
+
+static void checking_gave_up(void *arg)
 {
-    const struct verifying *op = arg;
-    answer(op->call, delivery, op->scope.account != NULL);
+    struct checking *op = arg;
+    call_finish(op->call, FAULT(FAULT_UNAVAILABLE, "The service did not answer in time."), NULL);
+    op->call = NULL;
+}
+
+static void checking_delivered(void *arg, const struct fault *unused, struct delivery *delivery)
+{
+    struct checking *op = arg;
+    timer_stop(&op->patience);
+    if (op->call) {
+        note_trouble(op->call, delivery, op->scope.account ? CHECK_EXPIRED : CHECK_NEEDS_ACCOUNT);
+        call_finish(op->call, delivery->fault, delivery->reply);
+    }
+    op_end(op, NULL);
+}
+
+static void checking_start(struct call *call, const struct scope *scope, json_t *request)
+{
+    const struct host *host = call->self;
+    struct checking *op = value_op_new(sizeof *op, NULL, NULL);
+    pool_hold(op->pool, call->pool);
+    pool_hold(op->pool, host->pool);
+    op->call = call;
+    op->scope = *scope;
+    if (!host->inquiry)
+        timer_start(&op->patience, kernel.verify_timeout_ms / 2, checking_gave_up, op);
+    lanes_send(scope->user, &op->scope, request, checking_delivered, op);
 }
 
 static void fetch_as(struct verifying *op)
@@ -90,7 +195,7 @@ static void fetch_as(struct verifying *op)
     else if (!url_is_web(span_of(message_parts(request).url)))
         call_finish(call, FAULT(FAULT_DENIED, "A verifier cannot read a store."), NULL);
     else
-        scope_send(&op->scope, request, NULL, fetch_as_delivered, op);
+        checking_start(call, &op->scope, request);
 }
 
 static void named_got_readers(void *arg, const struct fault *fault, json_t *names)
@@ -159,97 +264,4 @@ void host_fetch_as(struct call *call, json_t *const argv[])
 void host_is_named(struct call *call, json_t *const argv[])
 {
     verifier_let_through(call, NULL, NULL);
-}
-
-/* ---- Lists ---- */
-
-/* Only the verifiers of the latest list work. */
-static json_t *list_begin(struct host *host)
-{
-    pool_unref(host->listed);
-    host->listed = pool_new();
-    host->verifiers = (struct verifiers){ 0 };
-    return json_array();
-}
-
-static void list_add(json_t *list, struct host *host, struct ledger *ledger, const char *source)
-{
-    struct pool *pool = host->listed;
-    FOR_EACH (observer, *ledger_observers(ledger)) {
-        const struct clearance *clearance = ARRAY_FIND(observer->clearances, source, source);
-        if (!clearance)
-            continue;
-        ARRAY_ADD(pool, host->verifiers,
-                  POOL_NEW(pool, struct verifier, pool_text(pool, clearance->ticket),
-                           pool_text(pool, observer->user),
-                           .gadget = pool_text(pool, ledger->gadget->id),
-                           .source = pool_text(pool, source)));
-        json_array_append_new(
-            list, json_pack("{ssss}", "id", observer->id, "verifier", clearance->ticket));
-    }
-}
-
-/* What is read here reaches all that are joined, so the observers of each have their say. */
-static void observers_got_joined(void *arg, const struct fault *fault, struct joined *joined)
-{
-    struct call *call = arg;
-    if (call_failed(call, fault))
-        return;
-    json_t *list = list_begin(call->self);
-    FOR_EACH (ledger, joined->members) {
-        const struct source *source = sources_find(ledger, &host_binding(call)->scope);
-        list_add(list, call->self, ledger, source ? source->id : NULL);
-    }
-    call_return(call, list);
-}
-
-static void observers_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
-{
-    struct call *call = arg;
-    if (call_failed(call, fault))
-        return;
-    if (call->ledger && !openings_are_known(ledger->gadget, NULL)) {
-        joined_load(ledger->gadget->id, observers_got_joined, call);
-        return;
-    }
-    json_t *list = list_begin(call->self);
-    list_add(list, call->self, ledger, host_binding(call)->source);
-    call_return(call, list);
-}
-
-/* An actor that is only describing a resource has no source yet. */
-void host_list_observers(struct call *call, json_t *const argv[])
-{
-    const struct binding *binding = host_binding(call);
-    if (binding->source)
-        ledger_glance(binding->gadget, (struct wanted){ .tables = WANT_OBSERVERS },
-                      observers_got_ledger, call);
-    else
-        call_return(call, json_array());
-}
-
-static void tracked_got_ledger(void *call, const struct fault *fault, struct ledger *ledger)
-{
-    if (call_failed(call, fault))
-        return;
-    const struct source *source = ledger_source(ledger, host_binding(call)->source);
-    json_t *strings = sources_tracked(ledger, source);
-    if (source && source->overflowed)
-        call_finish(call, FAULT(FAULT_LIMIT, "More has been read than can be tracked."), NULL);
-    else
-        call_return(call, strings ? json_incref(strings) : json_array());
-}
-
-void host_list_tracked(struct call *call, json_t *const argv[])
-{
-    const struct host *host = call->self;
-    const struct binding *binding = host->binding;
-    if (host->inquiry && host->inquiry->tracked)
-        call_finish(call, NULL, host->inquiry->tracked);
-    else if (binding->source)
-        ledger_glance(binding->gadget,
-                      (struct wanted){ .tables = WANT_SOURCES, .tracked = binding->source },
-                      tracked_got_ledger, call);
-    else
-        call_return(call, json_array());
 }

@@ -29,6 +29,16 @@ enum gatekeeper_mode mode_of(const struct gatekeeper *gatekeeper)
     return known ? mode_in(known, gatekeeper) : MODE_DISABLED;
 }
 
+bool naming_allowed_in(const json_t *config)
+{
+    return !*record_string(config, NAMED_READERS);
+}
+
+bool naming_allowed(void)
+{
+    return naming_allowed_in(known);
+}
+
 const struct fault *mode_check(const struct gatekeeper *gatekeeper, struct fault *fault)
 {
     if (mode_of(gatekeeper) != MODE_DISABLED)

@@ -24,6 +24,11 @@ const struct fault *mode_check(const struct gatekeeper *gatekeeper, struct fault
 /* The gatekeeper of this name, if users may use it now; or NULL, having filled in `fault`. */
 const struct gatekeeper *gatekeeper_offered(struct span name, struct fault *fault);
 
+/* Whether users may name the readers of a resource that has a service to ask. */
+#define NAMED_READERS "namedReaders"
+bool naming_allowed_in(const json_t *config);
+bool naming_allowed(void);
+
 void modes_watch(void);
 
 /* Gives the configuration, having stopped the gatekeepers that it disables. */

@@ -1,107 +1,28 @@
 #include "kernel/observers/admission.h"
 
 #include "data/id.h"
-#include "outbound/url.h"
+#include "kernel/core/kernel.h"
+#include "kernel/observers/observer.h"
+#include "kernel/observers/tracked.h"
 
-static const struct {
-    const char *name, *before, *after; /* the message has the gatekeeper's title in between */
-    bool definite;                     /* it is about the person, and not a passing failure */
-} states[] = {
-    [CHECK_OPEN] = { "waiting", "", " has not been asked.", false },
-    [CHECK_VERIFIED] = { "verified", "", "", false },
-    [CHECK_WAITING] = { "waiting", "", " has not been asked.", false },
-    [CHECK_NEEDS_ACCOUNT] = { "needs-account", "",
-                              " needs an account of your own: connect one, or reconnect it.",
-                              true },
-    [CHECK_CHOOSE_ACCOUNT] = { "choose-account", "you have several accounts with ", "; choose one.",
-                               true },
-    [CHECK_REFUSED] = { "refused", "",
-                        " refused, since you cannot read everything that the gadget has read.",
-                        true },
-    [CHECK_PRIVATE] = { "refused", "",
-                        " refused, since only the person who bound it may see what it reads.",
-                        true },
-    [CHECK_TOO_MUCH] = { "refused", "",
-                         " refused, since the gadget has read more than can be checked.", true },
-    [CHECK_DISABLED] = { "unreachable", "",
-                         " is unreachable, since its gatekeeper is disabled or not installed.",
-                         false },
-    [CHECK_TIMED_OUT] = { "timed-out", "the check with ", " timed out.", false },
-    [CHECK_UNREACHABLE] = { "unreachable", "", " is unreachable.", false },
-};
-
-const char *check_state_name(enum check_state state)
-{
-    return states[state].name;
-}
-
-/* The check that best explains why they are refused; or NULL. */
-static const struct check *first_failure(const struct verification *verification)
+const struct check *admission_obstacle(const struct verification *verification)
 {
     const struct check *found = NULL;
     FOR_EACH (check, verification->checks) {
-        if (check->state > CHECK_WAITING)
+        if (check->optional || check->state == CHECK_VERIFIED)
+            continue;
+        if (check_has_failed(check))
             return check;
-        if (check->state != CHECK_VERIFIED)
-            found = check;
+        found = check;
     }
     return found;
 }
 
-const struct fault *admission_fault(const struct verification *verification, struct fault *fault)
+bool admission_stands(struct ledger *ledger, const struct source *source, const char *user,
+                      int64_t since)
 {
-    const struct check *check = first_failure(verification);
-    if (!check)
-        return NULL;
-    return fault_set(fault, FAULT_UNVERIFIED,
-                     "Your access to this gadget's data could not be verified: %s%s%s",
-                     states[check->state].before, scope_vendor(&check->source->scope),
-                     states[check->state].after);
-}
-
-/* ---- Accounts ---- */
-
-/* A credential must go to no site but its own. */
-static bool account_fits(const struct account *account, const struct scope *scope)
-{
-    if (!text_equal(account->gatekeeper, scope->gatekeeper))
-        return false;
-    if (scope->service)
-        return text_equal(account->site, scope->service->site) &&
-               text_equal(account->api, scope->service->api);
-    return account->site &&
-           url_is_within(url_split(scope->resource->url).without_query, span_of(account->site));
-}
-
-void admission_prepare(struct pool *pool, struct check *check, const struct applicant *applicant,
-                       const char *chosen, const char *used)
-{
-    const struct scope *scope = &check->source->scope;
-    const struct gatekeeper *gatekeeper = gatekeeper_named(scope->gatekeeper);
-    if (!gatekeeper || texts_have(&applicant->disabled, scope->gatekeeper))
-        check->state = CHECK_DISABLED;
-    else if (gatekeeper->observers == OBSERVERS_NONE)
-        check->state = CHECK_PRIVATE;
-    else if (check->source->overflowed)
-        check->state = CHECK_TOO_MUCH;
-    if (!gatekeeper || check->state != CHECK_OPEN || gatekeeper->sign_in == SIGN_IN_NONE ||
-        !scope->account)
-        return;
-
-    check->takes_account = true;
-    FOR_EACH (account, applicant->accounts)
-        if (account_fits(account, scope))
-            ARRAY_ADD(pool, check->accounts, account);
-    const struct account *account = ARRAY_FIND(check->accounts, id, chosen);
-    if (!account)
-        account = ARRAY_FIND(check->accounts, id, used);
-    if (!account && check->accounts.count == 1)
-        account = check->accounts.at[0];
-    if (!account && check->accounts.count)
-        check->state = CHECK_CHOOSE_ACCOUNT;
-    else if (account ? account->expired : gatekeeper->sign_in == SIGN_IN_REQUIRED)
-        check->state = CHECK_NEEDS_ACCOUNT;
-    check->account = account ? account->id : NULL;
+    const struct clearance *clearance = clearance_of(ledger_observer(ledger, user), source);
+    return clearance_is_fresh(clearance, verdict_is_kept(ledger, source, user) ? INT64_MIN : since);
 }
 
 /* ---- The record ---- */
@@ -130,119 +51,43 @@ static void prune(struct ledger *ledger, struct observer *observer)
     observer_forget_if_empty(ledger, observer);
 }
 
-static struct check *check_new(struct ledger *ledger, const struct observer *observer,
-                               const struct source *source, const struct applicant *applicant)
-{
-    struct check *check = POOL_NEW(ledger->pool, struct check, source, .user = applicant->user,
-                                   .name = applicant->name);
-    FOR_EACH (binding, *ledger_bindings(ledger))
-        if (text_equal(binding->source, source->id))
-            ARRAY_ADD(ledger->pool, check->bindings, binding->name);
-    const struct choice *choice = ARRAY_FIND(observer->choices, source, source->id);
-    const struct clearance *clearance = clearance_of(observer, source);
-    admission_prepare(ledger->pool, check, applicant, choice ? choice->account : NULL,
-                      clearance ? clearance->account : NULL);
-    return check;
-}
-
-/* From here on, each new read of the source takes this person into account. */
-static struct clearance *enter(struct observer *observer, const struct source *source,
-                               const char *account)
+static struct clearance *clearance_obtain(struct observer *observer, const struct source *source)
 {
     struct pool *pool = observer->pool;
     struct clearance *clearance = clearance_of(observer, source);
-    if (!clearance)
-        clearance = ARRAY_ADD(
-            pool, observer->clearances,
-            RECORD_NEW(pool, clearance, .source = source->id, .ticket = id_new(pool, SECRET_SIZE)));
-    clearance->account = account;
-    return clearance;
-}
-
-struct verification *admission_begin(struct ledger *ledger, const struct applicant *applicant)
-{
-    struct observer *observer = observer_obtain(ledger, applicant->user, applicant->name);
-    struct verification *verification =
-        POOL_NEW(ledger->pool, struct verification, ledger->pool, ledger->gadget->sources_version,
-                 .observer = observer->id);
-    bool doomed = false;
-    FOR_EACH (source, *ledger_sources(ledger)) {
-        if (text_equal(source->scope.user, applicant->user))
-            continue;
-        struct check *check = check_new(ledger, observer, source, applicant);
-        ARRAY_ADD(ledger->pool, verification->checks, check);
-        doomed |= check->state != CHECK_OPEN;
-    }
-    FOR_EACH (check, verification->checks) {
-        if (!doomed)
-            check->ticket = enter(observer, check->source, check->account)->ticket;
-        else if (check->state == CHECK_OPEN)
-            check->state = CHECK_WAITING;
-    }
-    prune(ledger, observer);
-    return verification;
-}
-
-/* A clearance that was dropped and made again has missed the reads in between. */
-static bool is_overtaken(const struct ledger *ledger, const struct observer *observer,
-                         const struct verification *verification)
-{
-    FOR_EACH (check, verification->checks) {
-        const struct clearance *clearance = clearance_of(observer, check->source);
-        if (check->ticket && !(clearance && text_equal(clearance->ticket, check->ticket)))
-            return true;
-    }
-    return verification->version != ledger->gadget->sources_version;
+    return clearance ? clearance
+                     : ARRAY_ADD(pool, observer->clearances,
+                                 RECORD_NEW(pool, clearance, .source = source->id,
+                                            .ticket = id_new(pool, SECRET_SIZE), .behind = true));
 }
 
 static void admit(struct ledger *ledger, const struct observer *observer,
                   const struct source *source)
 {
     struct clearance *clearance = clearance_of(observer, source);
-    if (!clearance || clearance_is_current(clearance))
+    if (clearance->admitted && !clearance->lapsed)
         return;
+    ledger->aftermath.troubled |=
+        clearance->lapsed || text_equal(observer->user, ledger->gadget->owner);
     clearance->admitted = true;
     clearance->lapsed = false;
-    observer_log(ledger, "observer.add", observer, source);
+    observer_log(ledger, "observer.add", observer, source)->reason =
+        clearance->vouched ? "Named as a reader." : NULL;
 }
 
-void admission_grant(struct ledger *ledger, const struct check *passed, const struct source *source)
+void admission_grant(struct ledger *ledger, const struct check *passed, const struct source *source,
+                     int64_t checked)
 {
     struct observer *observer = observer_obtain(ledger, passed->user, passed->name);
-    enter(observer, source, passed->account);
+    struct clearance *clearance = clearance_obtain(observer, source);
+    if (passed->vouched)
+        clearance_vouch(clearance, source);
+    else
+        *clearance = (struct clearance){
+            { clearance->record }, clearance->source, clearance->ticket, passed->account,
+            clearance->admitted,   clearance->lapsed, checked,           .listed = passed->listed
+        };
     admit(ledger, observer, source);
-}
-
-/* Whoever was admitted before stays an observer, since what they have seen follows the graph. */
-static void roll_back(struct ledger *ledger, struct observer *observer, const struct check *check)
-{
-    struct clearance *clearance = clearance_of(observer, check->source);
-    if (!clearance)
-        return;
-    bool refused = states[check->state].definite && !clearance->lapsed;
-    if (refused)
-        observer_log(ledger, "observer.refuse", observer, check->source)->reason = check->reason;
-    if (!clearance->admitted) {
-        observer_dismiss(ledger, observer, clearance);
-    } else if (refused) {
-        clearance->lapsed = true;
-        texts_add(ledger->pool, &ledger->aftermath.evicted, observer->user);
-    }
-}
-
-bool admission_settle(struct ledger *ledger, const char *user,
-                      const struct verification *verification)
-{
-    struct observer *observer = ledger_observer(ledger, user);
-    bool overtaken = is_overtaken(ledger, observer, verification);
-    bool failed = first_failure(verification) != NULL;
-    FOR_EACH (check, verification->checks) {
-        if (failed)
-            roll_back(ledger, observer, check);
-        else if (!overtaken)
-            admit(ledger, observer, check->source);
-    }
-    return !overtaken;
 }
 
 bool admission_choose(struct ledger *ledger, const struct applicant *applicant, const char *source,
@@ -261,4 +106,215 @@ bool admission_choose(struct ledger *ledger, const struct applicant *applicant, 
               RECORD_NEW(ledger->pool, choice, .source = found->id, .account = theirs->id));
     observer_log(ledger, "observer.choose", observer, found)->account = theirs->id;
     return true;
+}
+
+/* ---- Steps ---- */
+
+static bool has_gap(const struct clearance *clearance)
+{
+    return clearance->behind || clearance->covered < clearance->followed;
+}
+
+/* False if its clearance has gone, and with it the record of the reads that were made meanwhile. */
+static bool take_answer(struct ledger *ledger, const struct observer *observer,
+                        const struct check *check)
+{
+    struct clearance *clearance = clearance_of(observer, check->source);
+    const struct ids *places = &check->places;
+    if (!clearance || !text_equal(clearance->ticket, check->ticket))
+        return false;
+    if (check->state != CHECK_VERIFIED) {
+        if (check->culprit)
+            clearance->suspect = places->at[check->culprit - 1] + 1;
+    } else if (clearance->suspect) {
+        clearance->suspect = 0;
+    } else if (check->again) {
+        clearance->checked = ledger->now;
+        clearance->rounds++;
+    } else if (clearance->covered == check->done) {
+        /* A verdict is as old as its first part. */
+        if (!clearance->covered)
+            clearance->checked = ledger->now;
+        clearance->covered += (int64_t)places->count;
+    }
+    return true;
+}
+
+static struct ids places_from(struct pool *pool, int64_t first, int64_t count)
+{
+    struct ids places = { pool_alloc(pool, (size_t)count * sizeof *places.at), 0 };
+    for (; places.count < (size_t)count; places.count++)
+        places.at[places.count] = first + (int64_t)places.count;
+    return places;
+}
+
+/* What they last failed on comes first, so that being refused again costs little. */
+static void pose_question(struct ledger *ledger, struct observer *observer, struct check *check,
+                          size_t batch)
+{
+    struct clearance *clearance = clearance_obtain(observer, check->source);
+    json_t *all = tracked_all(ledger, check->source);
+    int64_t count = (int64_t)json_array_size(all);
+
+    /* From here on, each new read of the source takes this person into account. */
+    if (clearance->behind || (!clearance->admitted && !clearance->followed))
+        clearance->followed = count;
+    clearance->behind = clearance->vouched = false;
+    clearance->listed = check->listed;
+    clearance->account = check->account;
+    clearance->suspect = clearance->suspect > count ? 0 : clearance->suspect;
+    check->ticket = clearance->ticket;
+    check->done = clearance->covered;
+    check->total = clearance->followed;
+
+    int64_t left = check->total - check->done, suspect = clearance->suspect - 1;
+    if (clearance->suspect) {
+        check->places = places_from(ledger->pool, suspect, 1);
+        check->again = suspect < check->done || suspect >= check->total;
+    } else if (left > 0) {
+        check->places =
+            places_from(ledger->pool, check->done, left < (int64_t)batch ? left : (int64_t)batch);
+    } else {
+        check->places = tracked_sample(ledger, check->source, clearance->rounds);
+        check->again = true;
+    }
+    check->strings = pool_take(ledger->pool, json_array());
+    for (size_t i = 0; i < check->places.count; i++)
+        json_array_append(check->strings, json_array_get(all, (size_t)check->places.at[i]));
+}
+
+static struct check *check_new(struct ledger *ledger, const struct observer *observer,
+                               const struct source *source, const struct terms *terms)
+{
+    const struct applicant *applicant = terms->applicant;
+    struct check *check = POOL_NEW(
+        ledger->pool, struct check, source, .user = applicant->user, .name = applicant->name,
+        .optional = !source_is_required(ledger, source, applicant->user));
+    FOR_EACH (binding, *ledger_bindings(ledger))
+        if (text_equal(binding->source, source->id))
+            ARRAY_ADD(ledger->pool, check->bindings, binding->name);
+
+    const struct choice *choice = ARRAY_FIND(observer->choices, source, source->id);
+    const struct clearance *clearance = clearance_of(observer, source);
+    check_prepare(ledger->pool, check, applicant, choice ? choice->account : NULL,
+                  clearance ? clearance->account : NULL);
+
+    bool kept = verdict_is_kept(ledger, source, check->user) && clearance_is_current(clearance);
+    bool passed = clearance && clearance->checked >= terms->since &&
+                  clearance->checked <= ledger->now + (int64_t)kernel.verify_lifetime_ms &&
+                  !has_gap(clearance) && !clearance->suspect &&
+                  (check->listed || !clearance->listed);
+    if (kept || (passed && !clearance->missed)) {
+        check->state = CHECK_VERIFIED;
+        check->vouched = false;
+    } else if (check->optional && !terms->thorough) {
+        check->state = CHECK_WAITING;
+    } else if (!check->vouched && (clearance ? clearance->missed : tracked_is_incomplete(source))) {
+        check->state = CHECK_TOO_MUCH;
+    }
+    return check;
+}
+
+/* Whoever was admitted before stays an observer, since what they have seen follows the graph. */
+static void roll_back(struct ledger *ledger, struct observer *observer, const struct check *check)
+{
+    struct clearance *clearance = clearance_of(observer, check->source);
+    if (!clearance)
+        return;
+    if (check_has_failed(check) && !clearance->lapsed &&
+        (clearance->admitted || check_is_definite(check)))
+        observer_log(ledger, check_is_definite(check) ? "observer.refuse" : "observer.defer",
+                     observer, check->source)
+            ->reason = check->reason;
+    if (check_has_failed(check) && (clearance->admitted || check_is_definite(check)))
+        observer_shut_out(ledger, observer, clearance);
+    if (clearance->admitted)
+        return;
+
+    if (!clearance->covered && !clearance->suspect) {
+        observer_dismiss(ledger, observer, clearance);
+    } else if (!clearance->behind) {
+        observer_announce_leaving(ledger, observer, check->source);
+        clearance_fall_behind(clearance, 0);
+    }
+}
+
+static void settle(struct ledger *ledger, struct observer *observer,
+                   struct verification *verification)
+{
+    bool failed = admission_obstacle(verification) != NULL;
+    verification->finished = true;
+    observer->checker = NULL;
+    observer->checking = 0;
+    FOR_EACH (check, verification->checks) {
+        if (check->state == CHECK_OPEN)
+            check->state = CHECK_WAITING;
+        if (failed || check_has_failed(check))
+            roll_back(ledger, observer, check);
+        else if (check->vouched && check->state == CHECK_VERIFIED)
+            admission_grant(ledger, check, check->source, ledger->now);
+        else if (check->state == CHECK_VERIFIED)
+            admit(ledger, observer, check->source);
+    }
+}
+
+/* A node that has died, or whose clock is wrong, holds up the others for one question's time. */
+static bool is_checked_elsewhere(const struct ledger *ledger, const struct observer *observer,
+                                 const char *node)
+{
+    int64_t left = observer->checking - ledger->now;
+    return observer->checker && !text_equal(observer->checker, node) && left > 0 &&
+           left <= (int64_t)kernel.verify_timeout_ms;
+}
+
+static void plan(struct ledger *ledger, struct observer *observer,
+                 struct verification *verification, const struct terms *terms)
+{
+    verification->elsewhere = is_checked_elsewhere(ledger, observer, terms->node);
+    if (verification->elsewhere)
+        return;
+    observer->checker = terms->node;
+    observer->checking = ledger->now + (int64_t)kernel.verify_timeout_ms;
+    FOR_EACH (check, verification->checks)
+        if (check->state == CHECK_OPEN && ledger_has_tracked(ledger, check->source->id))
+            pose_question(ledger, observer, check, terms->batch);
+}
+
+struct verification *admission_step(struct ledger *ledger, const struct terms *terms,
+                                    const struct verification *before)
+{
+    const struct applicant *applicant = terms->applicant;
+    struct observer *observer = observer_obtain(ledger, applicant->user, applicant->name);
+    struct verification *verification =
+        POOL_NEW(ledger->pool, struct verification, ledger->pool, ledger->gadget->sources_version,
+                 .observer = observer->id);
+    struct index *failures = index_new(ledger->pool);
+    for (size_t i = 0; before && i < before->checks.count; i++) {
+        const struct check *check = before->checks.at[i];
+        verification->overtaken |= check->strings && !take_answer(ledger, observer, check);
+        if (check_has_failed(check))
+            index_put(failures, check->source->id, check);
+    }
+
+    bool open = false;
+    FOR_EACH (source, *ledger_sources(ledger)) {
+        if (text_equal(source->scope.user, applicant->user))
+            continue;
+        struct check *check = check_new(ledger, observer, source, terms);
+        const struct check *failure = index_get(failures, source->id);
+        if (failure && !check->vouched) {
+            check->state = failure->state;
+            check->reason = pool_text(ledger->pool, failure->reason);
+        }
+        ARRAY_ADD(ledger->pool, verification->checks, check);
+        open |= check->state == CHECK_OPEN;
+    }
+
+    const struct check *obstacle = admission_obstacle(verification);
+    if (open && !(obstacle && check_has_failed(obstacle)))
+        plan(ledger, observer, verification, terms);
+    else
+        settle(ledger, observer, verification);
+    prune(ledger, observer);
+    return verification;
 }

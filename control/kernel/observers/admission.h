@@ -1,56 +1,30 @@
 /*
- * The rules for becoming an observer. No I/O. They need the sources, and the applicant's own
- * record.
+ * The rules for becoming an observer, and staying one. No I/O. They need the sources, and the
+ * applicant's own record.
  *
- *     (none) --begin--> pending --settle: all passed--> admitted <--> admitted and lapsed
- *        ^                 |                               |
- *        +-----------------+ a failure, or a read          | losing access, and nothing else
- *        |                   that they must not see        |
- *        +-------------------------------------------------+
+ *     (none) --> pending --all sources pass--> admitted <--> admitted and lapsed
+ *        ^          |                             |
+ *        +----------+ a failure, or a read        | losing access, and nothing else
+ *        |            that they must not see      |
+ *        +----------------------------------------+
+ *
+ * A verification goes in steps, each of which asks about a part of what has been read. A pending
+ * clearance that has got some way outlasts a failure, so that the next attempt goes on from there.
  */
 #ifndef COS_KERNEL_OBSERVERS_ADMISSION_H
 #define COS_KERNEL_OBSERVERS_ADMISSION_H
 
-#include <stdbool.h>
+#include "kernel/observers/check.h"
+#include "store/records/ledger.h"
 
-#include "kernel/observers/sources.h"
-#include "store/records/account.h"
-
-enum check_state {
-    CHECK_OPEN,
-    CHECK_VERIFIED,
-    CHECK_WAITING, /* not asked, since another cannot pass */
-    CHECK_NEEDS_ACCOUNT,
-    CHECK_CHOOSE_ACCOUNT,
-    CHECK_REFUSED,
-    CHECK_PRIVATE,
-    CHECK_TOO_MUCH,
-    CHECK_DISABLED,
-    CHECK_TIMED_OUT,
-    CHECK_UNREACHABLE,
+/* What a step is to go by. */
+struct terms {
+    const struct applicant *applicant;
+    int64_t since;    /* older verdicts are checked again */
+    bool thorough;    /* the optional checks are made too */
+    size_t batch;     /* how many reads one question may be about */
+    const char *node; /* that will ask */
 };
-
-const char *check_state_name(enum check_state state);
-
-/* Whose verification it is. */
-struct applicant {
-    const char *user, *name;
-    struct accounts accounts;
-    struct texts disabled; /* the gatekeepers that are */
-};
-
-/* One person, against one source. While it is CHECK_OPEN, it is for the gatekeeper to decide. */
-struct check {
-    const struct source *source;
-    const char *user, *name;
-    enum check_state state;
-    const char *ticket, *account;
-    bool takes_account;
-    struct accounts accounts; /* theirs that fit */
-    struct texts bindings;    /* the names that are bound to the source */
-    const char *reason;       /* the gatekeeper's words */
-};
-ARRAY(checks, struct check);
 
 /* A check for each source that is on somebody else's account. It is in the ledger's pool. */
 struct verification {
@@ -58,30 +32,30 @@ struct verification {
     int64_t version; /* the gadget's `sources_version` */
     const char *observer;
     struct checks checks;
+    bool finished;  /* otherwise another step must follow, once each question has its answer */
+    bool elsewhere; /* another node is asking, so there are none */
+    bool overtaken; /* a read that they may not see has made one of the checks start again */
 };
 
-/* Either each check has a state, or none has and each has a pending clearance. */
-struct verification *admission_begin(struct ledger *ledger, const struct applicant *applicant);
+/* Whether they can see the gadget with no check against this source, if they are still named. */
+bool admission_stands(struct ledger *ledger, const struct source *source, const char *user,
+                      int64_t since);
 
-/* Once every state is known. False if the verification has been overtaken, and admits nobody. */
-bool admission_settle(struct ledger *ledger, const char *user,
-                      const struct verification *verification);
+/*
+ * Takes the answers to the step before, unless that is NULL, and plans the next. It asks only about
+ * sources whose tracked reads the ledger has.
+ */
+struct verification *admission_step(struct ledger *ledger, const struct terms *terms,
+                                    const struct verification *before);
 
 bool admission_choose(struct ledger *ledger, const struct applicant *applicant, const char *source,
                       const char *account, struct fault *fault);
 
-/*
- * For a new check: gives it a state, or the account to ask with. That is the one which they have
- * `chosen`, or else `used` before, if either is not NULL and still fits.
- */
-void admission_prepare(struct pool *pool, struct check *check, const struct applicant *applicant,
-                       const char *chosen, const char *used);
+/* Admits someone who was found, at that time, able to read all that `source` has. */
+void admission_grant(struct ledger *ledger, const struct check *passed, const struct source *source,
+                     int64_t checked);
 
-/* Admits someone who has passed such a check on all that `source` has read. */
-void admission_grant(struct ledger *ledger, const struct check *passed,
-                     const struct source *source);
-
-/* NULL if every check has passed; otherwise `fault`, filled in. It tells nothing that was read. */
-const struct fault *admission_fault(const struct verification *verification, struct fault *fault);
+/* The check that best explains why they cannot see the gadget; or NULL. */
+const struct check *admission_obstacle(const struct verification *verification);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "kernel/core/kernel.h"
 #include "kernel/manifests/modes.h"
+#include "kernel/observers/inquiry.h"
 #include "kernel/observers/leaving.h"
-#include "kernel/observers/verify.h"
 #include "kernel/observers/view.h"
 #include "kernel/sharing/passes.h"
 #include "kernel/sharing/sharing.h"

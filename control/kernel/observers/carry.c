@@ -1,26 +1,42 @@
 #include "kernel/observers/carry.h"
 
+#include "kernel/core/users.h"
 #include "kernel/observers/flows.h"
+#include "kernel/observers/tracked.h"
 #include "kernel/sharing/openings.h"
 
-bool reading_would_grow(struct ledger *ledger, const struct source *source,
-                        const struct reading *reading)
+/* Reads that were not tracked are known to be the same only for as long as two stay joined. */
+static bool would_grow(struct ledger *ledger, const struct source *own,
+                       const struct reading *reading, bool merging)
 {
-    bool overflowed = source && source->overflowed;
-    if (overflowed || reading->overflowed)
-        return !overflowed;
-    json_t *old = sources_tracked(ledger, source),
-           *all = tracked_join(ledger->pool, old, reading->strings);
-    return !all || json_array_size(all) > json_array_size(old);
+    bool others_overflowed = reading->overflowed && !(own && tracked_is_incomplete(own));
+    FOR_EACH (holding, reading->holdings)
+        others_overflowed |=
+            merging && holding->ledger != ledger && tracked_is_incomplete(holding->source);
+    if (others_overflowed || (own && tracked_is_incomplete(own) && !merging))
+        return others_overflowed;
+    return json_array_size(
+        strings_without(ledger->pool, reading->strings, tracked_all(ledger, own)));
 }
 
-struct readings carry_lacking(struct pool *pool, struct ledger *ledger, const struct readings *all)
+bool carry_needs_owner(struct ledger *ledger, const struct source *own,
+                       const struct reading *reading)
+{
+    const struct gadget *gadget = ledger->gadget;
+    return own && own->given && reading->live && !text_equal(gadget->owner_name, USER_OPERATOR) &&
+           !clearance_is_fresh(clearance_of(ledger_observer(ledger, gadget->owner), own),
+                               verdicts_since());
+}
+
+struct readings carry_lacking(struct pool *pool, struct ledger *ledger, const struct readings *all,
+                              bool merging)
 {
     struct readings lacking = { 0 };
     FOR_EACH (reading, *all) {
         const struct source *own = sources_find(ledger, &reading->source->scope);
-        if (!own || !own->read || reading_would_grow(ledger, own, reading))
-            ARRAY_ADD(pool, lacking, pool_copy(pool, reading, sizeof *reading));
+        bool grows = would_grow(ledger, own, reading, merging);
+        if (!own || !own->read || grows || carry_needs_owner(ledger, own, reading))
+            ARRAY_ADD(pool, lacking, pool_copy(pool, reading, sizeof *reading))->grows = grows;
     }
     return lacking;
 }
@@ -29,34 +45,57 @@ struct readings carry_lacking(struct pool *pool, struct ledger *ledger, const st
 static bool is_overtaken(struct ledger *ledger, const struct reading *reading)
 {
     const struct source *own = sources_find(ledger, &reading->source->scope);
-    json_t *all = tracked_join(ledger->pool, reading->strings, sources_tracked(ledger, own));
-    bool more = !all || json_array_size(all) > json_array_size(reading->strings) ||
-                (own && own->overflowed);
-    return more && !reading->overflowed;
+    return !reading->overflowed && own &&
+           (tracked_is_incomplete(own) ||
+            json_array_size(
+                strings_without(ledger->pool, tracked_all(ledger, own), reading->strings)));
 }
 
-static bool carry_one(struct ledger *ledger, const struct reading *reading, struct fault *fault)
+/* Whoever has not passed is left to a check of their own, of the reads from `place` on. */
+static void leave_behind(struct ledger *ledger, const struct source *source,
+                         const struct reading *reading, int64_t place)
+{
+    struct index *passed = index_new(ledger->pool);
+    FOR_EACH (passing, reading->passed)
+        index_put(passed, passing->check.user, passing);
+    FOR_EACH (observer, *ledger_observers(ledger)) {
+        struct clearance *clearance = clearance_of(observer, source);
+        if (!clearance || index_get(passed, observer->user))
+            continue;
+        clearance->missed |= tracked_is_incomplete(source);
+        clearance_fall_behind(clearance, place);
+        observer_shut_out(ledger, observer, clearance);
+    }
+}
+
+static bool carry_one(struct ledger *ledger, const struct reading *reading, bool given,
+                      struct fault *fault)
 {
     const struct scope *scope = &reading->source->scope;
     struct source *source = sources_find(ledger, scope);
-    bool grown = !source || reading_would_grow(ledger, source, reading);
-    if (!source && !(source = sources_add(ledger, reading->source->id, scope, fault)))
-        return false;
-    if (!source->read)
+    if (!source) {
+        if (!(source = sources_add(ledger, reading->source->id, scope, fault)))
+            return false;
+        source->given =
+            (given || !reading->live) && !text_equal(scope->user, ledger->gadget->owner);
+    }
+    if (!source->read) {
         ledger_log(ledger, (struct event){ .name = "source.carry",
                                            .gatekeeper = scope->gatekeeper,
                                            .url = scope->resource->url,
                                            .account_of = scope->user_name });
-    source->read = true;
-    source->overflowed |= reading->overflowed;
-    sources_track(ledger, source, reading->strings);
-    struct observers observers = ARRAY_COPY(ledger->pool, *ledger_observers(ledger));
-    FOR_EACH (observer, observers)
-        if (grown && clearance_of(observer, source) &&
-            !ARRAY_FIND(reading->passed, user, observer->user))
-            observer_dismiss(ledger, observer, clearance_of(observer, source));
-    FOR_EACH (check, reading->passed)
-        admission_grant(ledger, check, source);
+        source_mark(ledger, source);
+    }
+    int64_t place = tracked_count(ledger, source);
+    if (reading->grows) {
+        tracked_add(ledger, source,
+                    strings_without(ledger->pool, reading->strings, tracked_all(ledger, source)));
+        source->overflowed |= reading->overflowed;
+        source->untracked |= reading->overflowed;
+        leave_behind(ledger, source, reading, place);
+    }
+    FOR_EACH (passing, reading->passed)
+        admission_grant(ledger, &passing->check, source, passing->checked);
     source_narrow(ledger, source);
     return true;
 }
@@ -82,7 +121,7 @@ bool carry_in(struct ledger *ledger, const struct load *load, const struct texts
     if (overtaken)
         return REFUSE_AS(fault, &fault_overtaken);
     FOR_EACH (reading, load->readings)
-        if (!carry_one(ledger, reading, fault))
+        if (!carry_one(ledger, reading, load->given, fault))
             return false;
     if (merging)
         settle_prohibition(ledger, load->prohibited);

@@ -1,9 +1,12 @@
 #include "kernel/observers/flows.h"
 
 #include "kernel/core/users.h"
+#include "kernel/observers/tracked.h"
 #include "kernel/sharing/openings.h"
 
 #define LOCKED "This gadget has read data that must not be shared, so it can no longer "
+
+enum { NOTE_PAUSE_MS = 60 * 1000 };
 
 const struct fault fault_overtaken = {
     .code = FAULT_UNAVAILABLE,
@@ -18,8 +21,10 @@ struct wanted inflow_wants(const struct inflow *inflow)
                                 .actions = inflow->submission->action.depends_on };
     if (inflow->carried)
         return (struct wanted){ .tables = WANT_OBSERVED | WANT_TRACKED };
-    return (struct wanted){ .tables = WANT_OBSERVED,
-                            .tracked = inflow->observation ? inflow->binding->source : NULL };
+    struct wanted wanted = { .tables = WANT_OBSERVED };
+    if (inflow->observation && inflow->observation->track)
+        tracked_want(inflow->pool, &wanted, inflow->binding->source, inflow->observation->track);
+    return wanted;
 }
 
 static struct source *source_of(struct ledger *ledger, const struct inflow *inflow,
@@ -28,9 +33,16 @@ static struct source *source_of(struct ledger *ledger, const struct inflow *infl
     const struct binding *binding = inflow->binding;
     struct source *source = inflow->carried ? sources_find(ledger, &binding->scope)
                                             : ledger_source(ledger, binding->source);
-    if (source && (inflow->carried || ARRAY_FIND(*ledger_bindings(ledger), id, binding->id)))
+    if (!source || (!inflow->carried && !ARRAY_FIND(*ledger_bindings(ledger), id, binding->id))) {
+        fault_set(fault, FAULT_NOT_FOUND, "The binding %s has been removed.", binding->name);
+        return NULL;
+    }
+    if (!source_is_held(ledger, source, inflow->since))
         return source;
-    fault_set(fault, FAULT_NOT_FOUND, "The binding %s has been removed.", binding->name);
+    fault_set(fault, FAULT_UNVERIFIED,
+              "The binding %s is held until %s, who owns the gadget, is verified with %s",
+              binding->name, ledger->gadget->owner_name, scope_vendor(&source->scope))
+        ->cause = CAUSE_HELD;
     return NULL;
 }
 
@@ -44,9 +56,10 @@ static bool is_followed(const struct ledger *ledger, const struct inflow *inflow
 /* The binding may have been made through another node, which could not end the sessions here. */
 static void mark(struct ledger *ledger, struct source *source)
 {
-    if (!source->read)
-        source_narrow(ledger, source);
-    source->read = true;
+    if (source->read)
+        return;
+    source_mark(ledger, source);
+    source_narrow(ledger, source);
 }
 
 static bool decide_mark(struct ledger *ledger, const struct inflow *inflow, struct fault *fault)
@@ -105,52 +118,110 @@ static struct index *index_of(struct pool *pool, const json_t *ids)
     return index;
 }
 
-/*
- * Adds to `barred` the source's observers who must not see this. False if the gatekeeper should
- * have considered one, and did not.
- */
-static bool sort_observers(struct ledger *ledger, const struct source *source,
-                           const struct inflow *inflow, struct observers *barred)
+bool read_concerns(const struct clearance *clearance, const json_t *track, bool repeated)
+{
+    return clearance && !(json_array_size(track) && (repeated || clearance->behind));
+}
+
+/* What a read means for the source's observers. */
+struct sorting {
+    struct observers barred;    /* who must not see it */
+    struct observers unchecked; /* nobody knows whether they may */
+    bool incomplete;            /* the gatekeeper should have considered one, and did not */
+};
+
+static struct sorting sort_observers(struct ledger *ledger, const struct source *source,
+                                     struct inflow *inflow, bool repeated)
 {
     const struct observation *observation = inflow->observation;
     struct index *excluded = index_of(ledger->pool, observation->excluded);
+    struct index *unsure = index_of(ledger->pool, observation->unsure);
     struct index *checked = index_of(ledger->pool, observation->checked);
-    bool must_check = observation->checked || scope_policy(&source->scope) == OBSERVERS_EACH_READ,
-         complete = true;
+    bool must_check = observation->checked || scope_policy(&source->scope) == OBSERVERS_EACH_READ;
+    struct sorting sorting = { 0 };
+
     FOR_EACH (observer, *ledger_observers(ledger)) {
-        if (!clearance_of(observer, source))
+        const struct clearance *clearance = clearance_of(observer, source);
+        if (!clearance)
             continue;
-        if (inflow->capped || index_get(excluded, observer->id))
-            ARRAY_ADD(ledger->pool, *barred, observer);
-        else if (must_check && !index_get(checked, observer->id))
-            complete = false;
+        bool refused = index_get(excluded, observer->id), doubted = index_get(unsure, observer->id);
+        bool concerned = read_concerns(clearance, observation->track, repeated);
+        /* Nobody is left to a later check that cannot be made, and the owner to none at all. */
+        bool is_owner = clearance->admitted && text_equal(observer->user, ledger->gadget->owner);
+        bool barred =
+            refused || (doubted && concerned && (is_owner || !json_array_size(observation->track)));
+
+        if (barred && !clearance->vouched) {
+            inflow->doubtful = !refused && is_owner && !sorting.barred.count;
+            ARRAY_ADD(ledger->pool, sorting.barred, observer);
+        } else if (barred || (concerned ? doubted : !repeated)) {
+            ARRAY_ADD(ledger->pool, sorting.unchecked, observer);
+        } else if (concerned && must_check && !index_get(checked, observer->id)) {
+            sorting.incomplete = true;
+        }
     }
-    return complete;
+    return sorting;
+}
+
+/* `place` is the read's among those that are tracked; or -1. */
+static void pass_over(struct ledger *ledger, const struct source *source,
+                      const struct observer *observer, int64_t place)
+{
+    struct clearance *clearance = clearance_of(observer, source);
+    clearance->missed |= place < 0;
+    clearance_fall_behind(clearance, place);
+    if (clearance->vouched || !clearance_is_current(clearance))
+        return;
+    observer_log(ledger, "observer.defer", observer, source)->reason =
+        "A read could not be checked for them.";
+    observer_shut_out(ledger, observer, clearance);
 }
 
 static bool decide_observation(struct ledger *ledger, struct inflow *inflow, struct fault *fault)
 {
+    const json_t *track = inflow->observation->track;
     struct source *source = source_of(ledger, inflow, fault);
     if (!source || !is_followed(ledger, inflow, fault))
         return false;
-    inflow->capped = !sources_track(ledger, source, inflow->observation->track);
-    struct observers barred = { 0 };
-    bool complete = sort_observers(ledger, source, inflow, &barred);
-    FOR_EACH (observer, barred)
+
+    bool tracks = json_array_size(track), repeated = tracks && tracked_has(ledger, source, track);
+    struct sorting sorting = sort_observers(ledger, source, inflow, repeated);
+    FOR_EACH (observer, sorting.barred)
         if (clearance_of(observer, source)->admitted)
             ARRAY_ADD(inflow->pool, inflow->blockers, pool_text(inflow->pool, observer->name));
     ledger->discarded = inflow->rehearsal || inflow->blockers.count;
     if (inflow->blockers.count)
         return true;
-    if (!complete)
+    if (sorting.incomplete)
         return REFUSE(fault, FAULT_RETRY, "The read has not been checked for every observer.");
     if (inflow->observation->prohibits_sharing && !prohibit(ledger, source, fault))
         return false;
+
+    int64_t place = tracks ? tracked_count(ledger, source) : -1;
+    if (repeated && ledger_observers(ledger)->count)
+        tracked_repeat(ledger, source, track);
+    else if (!tracked_add(ledger, source, track))
+        place = -1;
+    FOR_EACH (observer, sorting.unchecked)
+        pass_over(ledger, source, observer, place);
     mark(ledger, source);
     /* Their verifications start again, and then take this read into account. */
-    FOR_EACH (observer, barred)
+    FOR_EACH (observer, sorting.barred)
         observer_dismiss(ledger, observer, clearance_of(observer, source));
     return true;
+}
+
+void inflow_note_blockers(struct ledger *ledger, const struct inflow *inflow)
+{
+    const struct source *source = ledger_source(ledger, inflow->binding->source);
+    FOR_EACH (observer, *ledger_observers(ledger)) {
+        struct clearance *clearance = clearance_of(observer, source);
+        if (!clearance || !texts_have(&inflow->blockers, observer->name) ||
+            ledger->now - clearance->blocked < NOTE_PAUSE_MS)
+            continue;
+        clearance->blocked = ledger->now;
+        ledger->aftermath.troubled = true;
+    }
 }
 
 bool inflow_decide(struct ledger *ledger, struct inflow *inflow, struct fault *fault)
@@ -166,6 +237,12 @@ bool flows_let_out(struct ledger *ledger, const struct binding *binding, struct 
 {
     const struct scope *scope = &binding->scope;
     const struct observer *observer = ledger_observer(ledger, scope->user);
+    const struct source *own = ledger_source(ledger, binding->source);
+    if (own && own->moving_to)
+        return REFUSE(fault, FAULT_UNAVAILABLE,
+                      "The binding %s is being moved to a new owner. If that lasts, an admin can "
+                      "run the transfer again.",
+                      binding->name);
     FOR_EACH (source, *ledger_sources(ledger))
         if (source->read && !text_equal(source->scope.user, scope->user) &&
             !clearance_is_current(clearance_of(observer, source)) &&

@@ -7,7 +7,7 @@
 
 /* What a gatekeeper says of a read. Each list is an array of strings, or NULL. */
 struct observation {
-    json_t *track, *checked, *excluded; /* the last two are observers' ids */
+    json_t *track, *checked, *excluded, *unsure; /* all but the first are observers' ids */
     bool prohibits_sharing;
 };
 
@@ -20,6 +20,7 @@ struct inflow {
     bool marked;                           /* a submission's source is known to be so already */
 
     /* Set by propagate.h. */
+    int64_t since;                /* the owner's verdict on a first read must be no older */
     const struct texts *openings; /* that have been followed */
     bool carried;                 /* the binding is another gadget's, or agent's */
     bool rehearsal;               /* nothing is to be written */
@@ -29,16 +30,27 @@ struct inflow {
      * written.
      */
     struct texts blockers;
-    bool capped; /* that is because no more can be tracked */
+    bool doubtful; /* the only one is the gadget's owner, and nobody could tell */
 };
 
 /* What inflow_decide() needs of the ledger. */
 struct wanted inflow_wants(const struct inflow *inflow);
 
 /*
+ * Whether a read that is tracked as `track` must be checked for this clearance's person. It need
+ * not be for those who have passed on it, or will be tried on it before they see anything more.
+ */
+bool read_concerns(const struct clearance *clearance, const json_t *track, bool repeated);
+
+/* The rule that notes, for their pages, who has kept a read from the gadget. */
+void inflow_note_blockers(struct ledger *ledger, const struct inflow *inflow);
+
+/*
  * Marks the source as read, tracks the observation, and submits the action. An observer who is only
- * pending, and must not see it, is dropped. It refuses with `fault_overtaken` if something new
- * would come in and the gadget has an opening that has not been followed.
+ * pending, and must not see it, is dropped, and one about whom nobody can tell is shut out.
+ *
+ * It refuses with `fault_overtaken` if something new would come in and the gadget has an opening
+ * that has not been followed; and with CAUSE_HELD if its owner has yet to pass for a first read.
  */
 bool inflow_decide(struct ledger *ledger, struct inflow *inflow, struct fault *fault);
 

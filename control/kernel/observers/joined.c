@@ -1,5 +1,8 @@
 #include "kernel/observers/joined.h"
 
+#include "kernel/observers/observer.h"
+#include "kernel/observers/sources.h"
+#include "kernel/observers/tracked.h"
 #include "kernel/sharing/openings.h"
 #include "store/gadgets/ledger.h"
 
@@ -76,15 +79,21 @@ static struct reading *reading_for(struct pool *pool, struct readings *all,
         if (scope_equal(&reading->source->scope, &source->scope))
             return reading;
     return ARRAY_ADD(pool, *all,
-                     POOL_NEW(pool, struct reading, source, pool_take(pool, json_array()),
+                     POOL_NEW(pool, struct reading, source,
+                              .strings = pool_take(pool, json_array()),
                               .accounts = index_new(pool)));
 }
 
-static void reading_add(struct reading *reading, struct ledger *ledger, const struct source *source)
+static void reading_add(struct pool *pool, struct reading *reading, struct ledger *ledger,
+                        const struct source *source)
 {
-    json_t *strings = tracked_join(ledger->pool, reading->strings, sources_tracked(ledger, source));
-    reading->overflowed |= !strings || source->overflowed;
+    json_t *own = tracked_all(ledger, source), *strings = strings_join(pool, reading->strings, own);
+    ARRAY_ADD(pool, reading->holdings, POOL_NEW(pool, struct holding, ledger, source, own));
+    reading->crowded |= !strings;
+    reading->overflowed |= !strings || tracked_is_incomplete(source);
     reading->strings = strings ? strings : reading->strings;
+    reading->live |= !source->given;
+
     FOR_EACH (observer, *ledger_observers(ledger)) {
         const struct choice *choice = ARRAY_FIND(observer->choices, source, source->id);
         const struct clearance *clearance = clearance_of(observer, source);
@@ -100,8 +109,17 @@ struct readings joined_readings(const struct joined *joined, const struct scope 
     FOR_EACH (ledger, joined->members)
         FOR_EACH (source, *ledger_sources(ledger))
             if (only ? scope_equal(&source->scope, only) : source->read)
-                reading_add(reading_for(joined->pool, &all, source), ledger, source);
+                reading_add(joined->pool, reading_for(joined->pool, &all, source), ledger, source);
     return all;
+}
+
+bool joined_have_guest_agent(const struct joined *joined, const struct gadget *gadget)
+{
+    FOR_EACH (ledger, joined->members)
+        if (!gadget->is_agent && ledger->gadget->is_agent &&
+            !text_equal(ledger->gadget->owner, gadget->owner))
+            return true;
+    return false;
 }
 
 bool joined_are_prohibited(const struct joined *joined)

@@ -21,6 +21,9 @@ void joined_load(const char *member, joined_cb *done, void *arg);
 /* What they have read between them; or, with `only`, that one source, read or not. */
 struct readings joined_readings(const struct joined *joined, const struct scope *only);
 
+/* Whether an agent of somebody other than that gadget's owner is among them. */
+bool joined_have_guest_agent(const struct joined *joined, const struct gadget *gadget);
+
 /* Whether one has read what must not be shared. */
 bool joined_are_prohibited(const struct joined *joined);
 

@@ -1,6 +1,7 @@
 #include "kernel/observers/leaving.h"
 
 #include "kernel/core/users.h"
+#include "kernel/observers/tracked.h"
 #include "kernel/sharing/openings.h"
 
 /* The operator is in nobody's graph. */
@@ -43,27 +44,38 @@ void observers_remove(struct ledger *ledger, const struct departure *departure)
             ARRAY_REMOVE(ledger->gadget->agents, agent);
 }
 
-static void lapse(struct ledger *ledger, const struct source *source, const struct texts *names)
+/* Whoever is dropped is verified again, and may pass by themselves. */
+static void rename_at(struct ledger *ledger, const struct source *source,
+                      const struct renaming *change)
 {
     struct observers observers = ARRAY_COPY(ledger->pool, *ledger_observers(ledger));
     FOR_EACH (observer, observers) {
         struct clearance *clearance = clearance_of(observer, source);
-        if (!clearance || !texts_have(names, observer->name))
+        bool rests_on_it =
+            clearance && (clearance->vouched || scope_policy(&source->scope) == OBSERVERS_NAMED);
+        if (clearance && clearance->admitted && scope_is_vouchable(&source->scope) &&
+            texts_have(&change->added, observer->name))
+            clearance_vouch(clearance, source);
+        else if (!rests_on_it || !texts_have(&change->dropped, observer->name))
             continue;
-        ARRAY_ADD(ledger->pool, ledger->aftermath.evicted, observer->user);
-        clearance->lapsed = true;
-        if (!clearance->admitted)
+        else if (!clearance->admitted)
             observer_dismiss(ledger, observer, clearance);
+        else if (verdict_is_kept(ledger, source, observer->user))
+            clearance->checked = 0;
+        else
+            observer_shut_out(ledger, observer, clearance);
     }
+    ledger->aftermath.troubled = true;
 }
 
-void observers_lapse(struct ledger *ledger, const struct scope *scope, const struct texts *names)
+void observers_rename(struct ledger *ledger, const struct renaming *change)
 {
+    const struct scope *scope = change->scope;
     FOR_EACH (source, *ledger_sources(ledger))
         if (text_equal(source->scope.user, scope->user) &&
             text_equal(source->scope.gatekeeper, scope->gatekeeper) &&
             text_equal(source->scope.resource->url, scope->resource->url))
-            lapse(ledger, source, names);
+            rename_at(ledger, source, change);
 }
 
 bool sources_clear(struct ledger *ledger, struct fault *fault)
@@ -77,8 +89,8 @@ bool sources_clear(struct ledger *ledger, struct fault *fault)
         evict(ledger, ledger_observers(ledger)->at[0]);
     struct sources sources = ARRAY_COPY(ledger->pool, *ledger_sources(ledger));
     FOR_EACH (source, sources) {
-        ARRAY_REMOVE(ledger->tables.tracked, ledger_tracked(ledger, source->id));
-        source->read = source->overflowed = false;
+        tracked_clear(ledger, source);
+        source->read = false;
         sources_forget_if_idle(ledger, source);
     }
     ledger->gadget->sharing_prohibited = false;

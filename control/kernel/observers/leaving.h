@@ -12,8 +12,13 @@ struct departure {
 
 void observers_remove(struct ledger *ledger, const struct departure *departure);
 
-/* Those readers of that resource no longer count as verified against it. */
-void observers_lapse(struct ledger *ledger, const struct scope *scope, const struct texts *names);
+/* A change to the readers whom a resource's user has named. */
+struct renaming {
+    const struct scope *scope;
+    struct texts added, dropped;
+};
+
+void observers_rename(struct ledger *ledger, const struct renaming *change);
 
 /* For an agent: forgets all that it has read. It needs WANT_TRACKED too. */
 bool sources_clear(struct ledger *ledger, struct fault *fault);

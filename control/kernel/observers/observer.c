@@ -1,9 +1,21 @@
 #include "kernel/observers/observer.h"
 
+#include "kernel/core/kernel.h"
+#include "kernel/core/users.h"
+#include "kernel/manifests/modes.h"
+#include "kernel/observers/tracked.h"
+#include "loop/loop.h"
+
 enum observer_policy scope_policy(const struct scope *scope)
 {
     const struct gatekeeper *gatekeeper = gatekeeper_named(scope->gatekeeper);
     return gatekeeper ? gatekeeper->observers : OBSERVERS_NONE;
+}
+
+bool scope_is_vouchable(const struct scope *scope)
+{
+    enum observer_policy policy = scope_policy(scope);
+    return naming_allowed() && (policy == OBSERVERS_ACCOUNT || policy == OBSERVERS_EACH_READ);
 }
 
 const char *scope_vendor(const struct scope *scope)
@@ -19,7 +31,73 @@ struct clearance *clearance_of(const struct observer *observer, const struct sou
 
 bool clearance_is_current(const struct clearance *clearance)
 {
-    return clearance && clearance->admitted && !clearance->lapsed;
+    return clearance && clearance->admitted && !clearance->lapsed &&
+           (!clearance->vouched || naming_allowed());
+}
+
+/* One from far in the future is another node's wrong clock. */
+bool clearance_is_fresh(const struct clearance *clearance, int64_t since)
+{
+    return clearance_is_current(clearance) && clearance->checked >= since &&
+           clearance->checked <= clock_now() + (int64_t)kernel.verify_lifetime_ms;
+}
+
+int64_t verdicts_since(void)
+{
+    return clock_now() - (int64_t)kernel.verify_lifetime_ms;
+}
+
+bool verdict_is_kept(const struct ledger *ledger, const struct source *source, const char *user)
+{
+    return source->given && text_equal(user, ledger->gadget->owner);
+}
+
+bool source_is_required(const struct ledger *ledger, const struct source *source, const char *user)
+{
+    return !text_equal(source->scope.user, user) &&
+           (source->read || !text_equal(user, ledger->gadget->owner));
+}
+
+bool source_is_held(struct ledger *ledger, const struct source *source, int64_t since)
+{
+    const struct gadget *gadget = ledger->gadget;
+    return !source->read && !text_equal(source->scope.user, gadget->owner) &&
+           !text_equal(gadget->owner_name, USER_OPERATOR) &&
+           !clearance_is_fresh(clearance_of(ledger_observer(ledger, gadget->owner), source), since);
+}
+
+void clearance_fall_behind(struct clearance *clearance, int64_t count)
+{
+    if (!clearance->behind && clearance->covered >= clearance->followed &&
+        count > clearance->covered)
+        clearance->covered = count;
+    clearance->behind = true;
+}
+
+void clearance_vouch(struct clearance *clearance, const struct source *source)
+{
+    clearance->missed |= !clearance->admitted && tracked_is_incomplete(source);
+    clearance->vouched = true;
+    clearance->checked = clock_now();
+    clearance->blocked = 0;
+    clearance_fall_behind(clearance, 0);
+}
+
+void observer_shut_out(struct ledger *ledger, const struct observer *observer,
+                       struct clearance *clearance)
+{
+    if (clearance->admitted)
+        texts_add(ledger->pool, &ledger->aftermath.evicted, observer->user);
+    ledger->aftermath.troubled |= !clearance->lapsed;
+    clearance->lapsed = true;
+    clearance->checked = 0;
+}
+
+void observer_announce_leaving(struct ledger *ledger, const struct observer *observer,
+                               const struct source *source)
+{
+    ARRAY_ADD(ledger->pool, ledger->aftermath.dismissed,
+              POOL_NEW(ledger->pool, struct dismissal, source, observer->id));
 }
 
 void observer_forget_if_empty(struct ledger *ledger, const struct observer *observer)
@@ -33,8 +111,8 @@ void observer_dismiss(struct ledger *ledger, struct observer *observer,
 {
     const struct source *source = ledger_source(ledger, clearance->source);
     if (source)
-        ARRAY_ADD(ledger->pool, ledger->aftermath.dismissed,
-                  POOL_NEW(ledger->pool, struct dismissal, source, observer->id));
+        observer_announce_leaving(ledger, observer, source);
+    ledger->aftermath.troubled |= clearance->admitted;
     ARRAY_REMOVE(observer->clearances, clearance);
     observer_forget_if_empty(ledger, observer);
 }
@@ -53,13 +131,16 @@ struct event *observer_log(struct ledger *ledger, const char *event,
 void source_narrow(struct ledger *ledger, const struct source *source)
 {
     struct aftermath *aftermath = &ledger->aftermath;
-    struct texts spared = { 0 };
-    if (!aftermath->narrowed || texts_have(&aftermath->spared, source->scope.user))
-        ARRAY_ADD(ledger->pool, spared, source->scope.user);
+    struct texts cleared = { 0 }, spared = { 0 };
+    ARRAY_ADD(ledger->pool, cleared, source->scope.user);
+    if (!source->read)
+        ARRAY_ADD(ledger->pool, cleared, ledger->gadget->owner);
     FOR_EACH (observer, *ledger_observers(ledger))
-        if (clearance_is_current(clearance_of(observer, source)) &&
-            (!aftermath->narrowed || texts_have(&aftermath->spared, observer->user)))
-            ARRAY_ADD(ledger->pool, spared, observer->user);
+        if (clearance_is_current(clearance_of(observer, source)))
+            ARRAY_ADD(ledger->pool, cleared, observer->user);
+    FOR_EACH (user, cleared)
+        if (!aftermath->narrowed || texts_have(&aftermath->spared, user))
+            ARRAY_ADD(ledger->pool, spared, user);
     aftermath->narrowed = true;
     aftermath->spared = spared;
 }

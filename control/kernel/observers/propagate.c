@@ -2,8 +2,11 @@
 
 #include "kernel/observers/aftermath.h"
 #include "kernel/observers/joined.h"
+#include "kernel/observers/observer.h"
+#include "kernel/observers/verify.h"
 #include "kernel/observers/vetting.h"
 #include "op/waiters.h"
+#include "store/gadgets/gadgets.h"
 
 enum { ATTEMPTS_MAX = 16 };
 
@@ -13,6 +16,7 @@ struct propagation {
     struct inflow *inflow; /* NULL for a merge */
     unsigned attempts;
     bool tidied;
+    const char *held; /* why the origin will not take a first read */
     struct joined *joined;
     struct loads loads; /* for the members that this is to reach */
     size_t at;
@@ -47,27 +51,6 @@ static const struct gadget *in_hand(const struct propagation *op)
 
 /* ---- Refusing ---- */
 
-static const char *failure_text(enum check_state state)
-{
-    switch (state) {
-    case CHECK_NEEDS_ACCOUNT:
-        return "they have no working account with it";
-    case CHECK_CHOOSE_ACCOUNT:
-        return "they have several accounts with it, and have chosen none for this";
-    case CHECK_PRIVATE:
-        return "only the person who bound it may see what it reads";
-    case CHECK_TOO_MUCH:
-        return "more has been read than can be checked";
-    case CHECK_TIMED_OUT:
-        return "the check timed out";
-    case CHECK_DISABLED:
-    case CHECK_UNREACHABLE:
-        return "it could not be asked";
-    default:
-        return "they cannot read it themselves";
-    }
-}
-
 /* Only an agent is told more than a gadget would be, and only of its own user's gadgets. */
 static bool may_name(const struct propagation *op)
 {
@@ -93,7 +76,7 @@ static void refuse_person(struct propagation *op, const char *name, const struct
                                            in_hand(op)->title);
     op_end(op, FAULT(FAULT_UNVERIFIED, "%s: %s may not see what %s from %s, since %s.", verb_of(op),
                      person, op->inflow ? "it would get" : "has been read", scope_vendor(scope),
-                     failure_text(state)));
+                     check_cause(state)));
 }
 
 static void refuse_prohibited(struct propagation *op)
@@ -112,12 +95,52 @@ static bool rule_origin(struct ledger *ledger, void *arg, struct fault *fault)
     return inflow_decide(ledger, op->inflow, fault);
 }
 
-static void origin_decided(void *op, const struct fault *fault, struct ledger *ledger)
+static void run_at_origin(struct propagation *op, bool rehearsal, ledger_cb *next);
+static ledger_cb origin_decided;
+
+static void owner_verified(void *arg, const struct fault *fault, struct verification *verification)
 {
-    if (fault_is(fault, CAUSE_OVERTAKEN))
-        restart(op, NULL, NULL);
-    else
+    struct propagation *op = arg;
+    const struct check *cause = fault ? NULL : admission_obstacle(verification);
+    for (size_t i = 0; !fault && !cause && i < verification->checks.count; i++) {
+        const struct check *check = verification->checks.at[i];
+        cause = check->state != CHECK_VERIFIED &&
+                        text_equal(check->source->id, op->inflow->binding->source)
+                    ? check
+                    : NULL;
+    }
+    if (fault)
         op_end(op, fault);
+    else if (cause)
+        op_end(op, FAULT(FAULT_UNVERIFIED, "%s, and %s. The gadget's page shows them what to do.",
+                         op->held, check_cause(cause->state)));
+    else
+        run_at_origin(op, false, origin_decided);
+}
+
+static void owner_found(void *arg, const struct fault *fault, struct gadget *gadget)
+{
+    struct propagation *op = arg;
+    if (gadget)
+        verify_run((struct verify_order){ gadget->id, gadget->owner, gadget->owner_name,
+                                          op->inflow->since, .thorough = true },
+                   owner_verified, op);
+    else
+        op_end(op, fault ? fault : &fault_no_gadget);
+}
+
+/* The owner is tried even if she is away, so that what she could pass is never held up. */
+static void origin_decided(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct propagation *op = arg;
+    if (fault_is(fault, CAUSE_OVERTAKEN)) {
+        restart(op, NULL, NULL);
+    } else if (fault_is(fault, CAUSE_HELD) && !op->held) {
+        op->held = pool_text(op->pool, fault->message);
+        store_get_gadget(op->origin, owner_found, op);
+    } else {
+        op_end(op, fault);
+    }
 }
 
 static void run_at_origin(struct propagation *op, bool rehearsal, ledger_cb *next)
@@ -154,7 +177,7 @@ static void observed(void *arg, const struct fault *fault, struct ledger *ledger
         observers_tidy(in_hand(op)->id, restart, op);
     } else {
         refuse_person(op, op->carried.blockers.at[0], &op->inflow->binding->scope,
-                      op->carried.capped ? CHECK_TOO_MUCH : CHECK_REFUSED);
+                      op->carried.doubtful ? CHECK_UNREACHABLE : CHECK_REFUSED);
     }
 }
 
@@ -287,7 +310,8 @@ static void got_joined(void *arg, const struct fault *fault, struct joined *join
     bool prohibited = !op->inflow && joined_are_prohibited(joined);
     FOR_EACH (member, joined->members) {
         struct load *load = POOL_NEW(op->pool, struct load, member,
-                                     carry_lacking(op->pool, member, &all), prohibited);
+                                     carry_lacking(op->pool, member, &all, !op->inflow), prohibited,
+                                     joined_have_guest_agent(joined, member->gadget));
         if (must_reach(op, load))
             ARRAY_ADD(op->pool, op->loads, load);
     }
@@ -313,5 +337,6 @@ void propagate_inflow(struct inflow *inflow, value_cb *done, void *arg)
     struct propagation *op = value_op_new(sizeof *op, done, arg);
     op->origin = inflow->binding->gadget;
     op->inflow = inflow;
+    inflow->since = verdicts_since();
     run_at_origin(op, false, origin_decided);
 }

@@ -55,12 +55,21 @@ struct binding *sources_bind(struct ledger *ledger, struct binding *binding, str
         may_bind(ledger->gadget, binding, fault) ? queue_bind(ledger, binding, fault) : NULL;
     if (bound != binding)
         return bound;
-    const struct source *source = sources_find(ledger, &binding->scope);
+    struct source *source = sources_find(ledger, &binding->scope);
     if (!source && !(source = sources_add(ledger, binding->id, &binding->scope, fault)))
         return NULL;
     binding->source = source->id;
+    source->given = false;
+    ledger->aftermath.troubled |= !text_equal(source->scope.user, ledger->gadget->owner);
     source_narrow(ledger, source);
     return binding;
+}
+
+/* The first code of a gadget that an agent has just made may hold what the agent had read. */
+void source_mark(struct ledger *ledger, struct source *source)
+{
+    source->read = true;
+    source->code_version = ledger->gadget->unmerged ? 0 : ledger->gadget->version;
 }
 
 /* Observers' clearances for a source that is forgotten go at their next verification. */
@@ -69,6 +78,7 @@ void sources_forget_if_idle(struct ledger *ledger, const struct source *source)
     if (!source || source->read || ARRAY_FIND(*ledger_bindings(ledger), source, source->id))
         return;
     ARRAY_REMOVE(*ledger_sources(ledger), source);
+    ledger->aftermath.troubled |= ledger->gadget->source_users.count > 1;
     sources_sum_up(ledger);
 }
 
@@ -78,46 +88,4 @@ struct binding *sources_unbind(struct ledger *ledger, const char *name, struct f
     if (binding)
         sources_forget_if_idle(ledger, ledger_source(ledger, binding->source));
     return binding;
-}
-
-json_t *sources_tracked(struct ledger *ledger, const struct source *source)
-{
-    const struct tracked *tracked = source ? ledger_tracked(ledger, source->id) : NULL;
-    return tracked ? tracked->strings : NULL;
-}
-
-json_t *tracked_join(struct pool *pool, json_t *old, const json_t *added)
-{
-    json_t *all = pool_take(pool, json_array()), *known = json_object(), *text;
-    const json_t *lists[] = { old, added };
-    size_t i, bytes = 0;
-    for (size_t list = 0; list < COUNT_OF(lists); list++) {
-        json_array_foreach (lists[list], i, text) {
-            json_object_setn_nocheck(known, json_string_value(text), json_string_length(text),
-                                     text);
-            if (json_object_size(known) == json_array_size(all))
-                continue;
-            json_array_append(all, text);
-            bytes += json_string_length(text);
-        }
-    }
-    json_decref(known);
-    return json_array_size(all) <= TRACKED_MAX && bytes <= TRACKED_BYTES_MAX ? all : NULL;
-}
-
-bool sources_track(struct ledger *ledger, struct source *source, const json_t *added)
-{
-    if (!json_array_size(added) || source->overflowed)
-        return true;
-    struct tracked *tracked = ledger_tracked(ledger, source->id);
-    json_t *all = tracked_join(ledger->pool, sources_tracked(ledger, source), added);
-    source->overflowed = !all;
-    if (!all)
-        ARRAY_REMOVE(ledger->tables.tracked, tracked);
-    else if (tracked)
-        tracked->strings = all;
-    else
-        ARRAY_ADD(ledger->pool, ledger->tables.tracked,
-                  RECORD_NEW(ledger->pool, tracked, .source = source->id, .strings = all));
-    return all != NULL;
 }

@@ -1,5 +1,5 @@
 /*
- * The rules by which a gadget comes to have a source, and what it tracks there. No I/O.
+ * The rules by which a gadget comes to have a source. No I/O.
  *
  * These and the other rules of this folder leave in the ledger's `aftermath` what must follow.
  */
@@ -8,7 +8,7 @@
 
 #include "kernel/observers/observer.h"
 
-enum { SOURCES_MAX = 256, TRACKED_MAX = 200, TRACKED_BYTES_MAX = 256 * 1024 };
+enum { SOURCES_MAX = 256 };
 
 /* What most of them need of a ledger. */
 enum { WANT_OBSERVED = WANT_SOURCES | WANT_OBSERVERS };
@@ -24,19 +24,13 @@ struct source *sources_find(struct ledger *ledger, const struct scope *scope);
 struct source *sources_add(struct ledger *ledger, const char *id, const struct scope *scope,
                            struct fault *fault);
 
+/* From now on it has been read. */
+void source_mark(struct ledger *ledger, struct source *source);
+
 /* Removes the source unless it has been read, or some binding uses it. */
 void sources_forget_if_idle(struct ledger *ledger, const struct source *source);
 
 /* Brings the summary in the gadget's record up to date, once a source has come or gone. */
 void sources_sum_up(struct ledger *ledger);
-
-/* An array of strings; or NULL. `source` may be NULL. */
-json_t *sources_tracked(struct ledger *ledger, const struct source *source);
-
-/* An array, in `pool`, of both lists' strings; NULL if they are past the cap. */
-json_t *tracked_join(struct pool *pool, json_t *old, const json_t *added);
-
-/* Returns false if this takes the source past the cap. */
-bool sources_track(struct ledger *ledger, struct source *source, const json_t *added);
 
 #endif

@@ -1,193 +1,285 @@
 #include "kernel/observers/verify.h"
 
-#include "base/utf8.h"
 #include "kernel/core/kernel.h"
-#include "kernel/manifests/modes.h"
 #include "kernel/observers/aftermath.h"
+#include "kernel/observers/inquiry.h"
+#include "kernel/observers/observer.h"
+#include "kernel/observers/tracked.h"
 #include "op/waiters.h"
-#include "store/users/accounts.h"
+#include "store/redis/store.h"
 
-enum { ATTEMPTS_MAX = 4, CHECKS_AT_ONCE = 4, REASON_MAX = 300 };
+enum {
+    RESTARTS_MAX = 4,
+    SOURCES_AT_ONCE = 4,
+    FIRST_BATCH = 16,
+    BATCH_MAX = 128,
+    POLL_MS = 200,
+    GRACE_MS = 1000, /* so that a question's own time limit is met first */
+};
 
 const struct fault fault_restless = {
     .code = FAULT_UNAVAILABLE,
     .message = "What the gadget reads kept changing while you were verified. Try again."
 };
 
-struct binding *source_binding(struct pool *pool, const char *gadget, const struct source *source)
+const struct fault *verify_fault(const struct verification *verification, struct fault *fault)
 {
-    return RECORD_NEW(pool, binding, .gadget = gadget, .source = source->id,
-                      .scope = source->scope);
+    const struct check *check = admission_obstacle(verification);
+    if (!check)
+        return NULL;
+    fault_set(fault, FAULT_UNVERIFIED, "Your access to this gadget's data %s: %s",
+              check_has_failed(check) ? "could not be verified" : "is being verified",
+              check_advice(verification->pool, check));
+    fault->cause = check_has_failed(check) ? CAUSE_OTHER : CAUSE_TIMEOUT;
+    return fault;
 }
 
-struct applicant applicant_of(struct pool *pool, const char *user, const char *name,
-                              struct accounts accounts)
-{
-    struct applicant applicant = { user, name, .accounts = accounts };
-    const struct gatekeeper *gatekeeper;
-    for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)
-        if (mode_of(gatekeeper) == MODE_DISABLED)
-            ARRAY_ADD(pool, applicant.disabled, gatekeeper->name);
-    return applicant;
-}
-
-/* ---- One question ---- */
-
-struct question {
-    OP_HEADER;
-    struct check *check;
-    struct inquiry inquiry;
-};
-
-/*
- * Only what the gatekeeper throws is a refusal. A string is its word that the service could not
- * tell.
- */
-static void question_answered(void *arg, const struct fault *fault, json_t *value)
-{
-    struct question *op = arg;
-    struct check *check = op->check;
-    if (fault_is(fault, CAUSE_THROWN))
-        check->state = op->inquiry.trouble == CHECK_OPEN ? CHECK_REFUSED : op->inquiry.trouble;
-    else if (fault_is(fault, CAUSE_TIMEOUT))
-        check->state = CHECK_TIMED_OUT;
-    else
-        check->state = fault || json_is_string(value) ? CHECK_UNREACHABLE : CHECK_VERIFIED;
-    if (fault)
-        check->reason =
-            pool_span(check->source->pool, utf8_prefix(span_of(fault->message), REASON_MAX));
-    op_end(op, NULL);
-}
-
-/* Each has an actor of its own, which the gadget cannot keep busy and which ends with the call. */
-void verify_ask(const char *gadget, struct check *check, const char *observer, json_t *tracked,
-                uint64_t timeout_ms, value_cb *done, void *arg)
-{
-    struct question *op = value_op_new(sizeof *op, done, arg);
-    struct pool *pool = op->pool;
-    op->check = check;
-    struct verifier verifier = { pool_text(pool, check->ticket),
-                                 pool_text(pool, check->user),
-                                 pool_text(pool, gadget),
-                                 pool_text(pool, check->source->id),
-                                 tracked ? pool_text(pool, check->name) : NULL,
-                                 pool_text(pool, check->account) };
-    op->inquiry = (struct inquiry){ pool, verifier, pool_share(pool, tracked), CHECK_OPEN };
-    kernel.gatekeeper_call(source_binding(pool, gadget, check->source), &op->inquiry, "addObserver",
-                           json_pack("[ss]", observer, check->ticket), timeout_ms,
-                           question_answered, op);
-}
-
-/* ---- One person, against all of a gadget's sources ---- */
+/* ---- A run ---- */
 
 struct run {
     OP_HEADER;
+    const char *subject, *gadget;
     struct principal *who;
-    const char *gadget;
-    unsigned attempts;
-    uint64_t deadline;
-    struct applicant applicant;
-    struct verification *verification;
-    size_t asked, out;
-    bool stands; /* it was not overtaken */
+    struct terms terms;
+    unsigned restarts;
+    uint64_t asked_at;
+    struct timer pause;
+
+    /* Each step replaces these. */
+    struct pool *step; /* which has what the next one goes by */
+    struct ledger *seen;
+    struct verification *last, *next;
 };
 
-static void run_attempt(struct run *op);
+/* Both by gadget and user. */
+static struct waiters runs, watchers;
 
-static void run_change(struct run *op, rule_fn *rule, ledger_cb *next)
+static void run_finish(struct run *op, const struct fault *fault)
 {
-    struct wanted wanted = { .tables = WANT_SOURCES, .observer = op->who->user };
-    aftermath_run((struct change){ op->who, op->gadget, rule, .wanted = wanted }, next, op);
+    for (struct op *watcher; (watcher = waiters_next(&watchers, op->subject, NULL));)
+        verification_op_finish(watcher, fault, KEEP(watcher, op->last));
+    pool_unref(op->step);
+    pool_unref(op->last ? op->last->pool : NULL);
+    op_end(op, NULL);
 }
 
-static bool rule_settle(struct ledger *ledger, void *arg, struct fault *fault)
+static void run_load(void *arg);
+
+static void run_answered(void *arg, const struct fault *fault, json_t *value)
 {
     struct run *op = arg;
-    op->stands = admission_settle(ledger, op->who->user, op->verification);
-    return true;
+    if (!op_arrive(op, NULL))
+        return;
+    if (clock_steady() - op->asked_at < kernel.verify_timeout_ms / 8 && op->terms.batch < BATCH_MAX)
+        op->terms.batch *= 2;
+    timer_start(&op->pause, op->last->elsewhere ? POLL_MS : 0, run_load, op);
 }
 
-static void run_settled(void *arg, const struct fault *fault, struct ledger *ledger)
+static void run_stepped(void *arg, const struct fault *fault, struct ledger *ledger)
 {
     struct run *op = arg;
-    if (fault || op->stands)
-        verification_op_finish(op, fault, op->verification);
-    else if (op->attempts == ATTEMPTS_MAX)
-        op_end(op, &fault_restless);
-    else
-        run_attempt(op);
-}
-
-/* It is called once as the checks begin, and then for each answer. */
-static void run_ask(void *arg, const struct fault *fault, json_t *value)
-{
-    struct run *op = arg;
-    const struct checks *checks = &op->verification->checks;
-    for (op->out--; op->out < CHECKS_AT_ONCE && op->asked < checks->count;) {
-        struct check *check = checks->at[op->asked++];
-        uint64_t now = clock_steady();
-        if (check->state == CHECK_OPEN && now >= op->deadline)
-            check->state = CHECK_TIMED_OUT;
-        if (check->state != CHECK_OPEN)
+    if (!fault) {
+        pool_unref(op->last ? op->last->pool : NULL);
+        pool_ref(ledger->pool);
+        op->last = op->next;
+        op->restarts += op->last->overtaken;
+        fault = !op->last->finished && op->restarts > RESTARTS_MAX ? &fault_restless : NULL;
+    }
+    if (fault || op->last->finished) {
+        run_finish(op, fault);
+        return;
+    }
+    op->asked_at = clock_steady();
+    op_expect(op);
+    FOR_EACH (check, op->last->checks) {
+        if (!check->strings)
             continue;
-        op->out++;
-        verify_ask(op->gadget, check, op->verification->observer, NULL, op->deadline - now, run_ask,
-                   op);
+        op_expect(op);
+        inquiry_ask(op->gadget, check, op->last->observer, run_answered, op);
     }
-    if (!op->out)
-        run_change(op, rule_settle, run_settled);
+    run_answered(op, NULL, NULL);
 }
 
-static bool rule_begin(struct ledger *ledger, void *arg, struct fault *fault)
+static bool rule_step(struct ledger *ledger, void *arg, struct fault *fault)
 {
     struct run *op = arg;
-    op->verification = admission_begin(ledger, &op->applicant);
+    pool_hold(ledger->pool, op->step);
+    op->next = admission_step(ledger, &op->terms, op->last);
     return true;
 }
 
-static void run_begun(void *arg, const struct fault *fault, struct ledger *ledger)
+/* Whether the next step may have a question about it. */
+static bool is_due(const struct run *op, const struct source *source)
+{
+    for (size_t i = 0; op->last && i < op->last->checks.count; i++) {
+        const struct check *check = op->last->checks.at[i];
+        if (text_equal(check->source->id, source->id))
+            return check->strings || check->state == CHECK_OPEN;
+    }
+    return !text_equal(source->scope.user, op->who->user) &&
+           !admission_stands(op->seen, source, op->who->user, op->terms.since);
+}
+
+static void run_got_applicant(void *arg, const struct fault *fault, struct applicant *applicant)
 {
     struct run *op = arg;
+    if (fault) {
+        run_finish(op, fault);
+        return;
+    }
+    pool_hold(op->step, applicant->pool);
+    op->terms.applicant = applicant;
+    struct wanted wanted = { .tables = WANT_SOURCES, .observer = op->who->user };
+    size_t due = 0;
+    FOR_EACH (source, *ledger_sources(op->seen))
+        if (is_due(op, source) && due++ < SOURCES_AT_ONCE)
+            tracked_want(op->step, &wanted, source->id, NULL);
+    aftermath_run((struct change){ op->who, op->gadget, rule_step, .wanted = wanted }, run_stepped,
+                  op);
+}
+
+static void run_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct run *op = arg;
+    if (fault) {
+        run_finish(op, fault);
+        return;
+    }
+    pool_unref(op->step);
+    op->step = pool_new();
+    pool_hold(op->step, ledger->pool);
+    op->seen = ledger;
+    applicant_load(op->who->user, op->who->name, ledger_sources(ledger), run_got_applicant, op);
+}
+
+static void glance(const char *gadget, const char *user, ledger_cb *done, void *arg)
+{
+    ledger_glance(gadget, (struct wanted){ .tables = WANT_SOURCES, .observer = user }, done, arg);
+}
+
+static void run_load(void *arg)
+{
+    struct run *op = arg;
+    glance(op->gadget, op->who->user, run_got_ledger, op);
+}
+
+/* Gives the one that is under way, or a new one. */
+static struct run *run_obtain(const char *subject, const struct verify_order *order)
+{
+    struct run *op = waiters_next(&runs, subject, NULL);
+    if (op)
+        return op;
+    op = value_op_new(sizeof *op, NULL, NULL);
+    op->subject = pool_text(op->pool, subject);
+    op->gadget = pool_text(op->pool, order->gadget);
+    op->who = principal_new(op->pool, order->user, order->name, NULL, NULL, NULL);
+    op->terms = (struct terms){ .since = order->since, .batch = FIRST_BATCH, .node = store_node() };
+    waiters_join(&runs, subject, op);
+    run_load(op);
+    return op;
+}
+
+/* ---- One who wants to know ---- */
+
+struct asking {
+    OP_HEADER;
+    struct verify_order order;
+    const char *subject;
+    unsigned runs;
+    struct verification *standing; /* what the ledger shows */
+    struct sources named;          /* those whose verdicts rest on a list of readers */
+    struct op *watcher;            /* its place among those who wait for a run */
+    struct timer patience;
+};
+
+static ledger_cb asking_got_ledger;
+
+/* A pass is read again from the ledger, since the run's may be older than this question. */
+static void asking_heard(void *arg, const struct fault *fault, struct verification *verification)
+{
+    struct asking *op = arg;
+    timer_stop(&op->patience);
+    if (fault || op->order.thorough || admission_obstacle(verification))
+        verification_op_finish(op, fault, KEEP(op, verification));
+    else
+        glance(op->order.gadget, op->order.user, asking_got_ledger, op);
+}
+
+static void asking_gave_up(void *arg)
+{
+    struct asking *op = arg;
+    const struct run *run = waiters_next(&runs, op->subject, NULL);
+    if (op->watcher->finished)
+        return;
+    if (run->last)
+        verification_op_finish(op->watcher, NULL, KEEP(op->watcher, run->last));
+    else
+        timer_start(&op->patience, POLL_MS, asking_gave_up, op);
+}
+
+static void asking_wait(struct asking *op)
+{
+    if (op->runs++ == RESTARTS_MAX) {
+        op_end(op, &fault_restless);
+        return;
+    }
+    run_obtain(op->subject, &op->order)->terms.thorough |= op->order.thorough;
+    op->watcher = verification_op_new(sizeof *op->watcher, asking_heard, op);
+    waiters_join(&watchers, op->subject, op->watcher);
+    timer_start(&op->patience, op->order.patience_ms, asking_gave_up, op);
+}
+
+static void asking_got_applicant(void *arg, const struct fault *fault, struct applicant *applicant)
+{
+    struct asking *op = arg;
+    if (fault || applicant->named.count == op->named.count)
+        verification_op_finish(op, fault, op->standing);
+    else
+        asking_wait(op);
+}
+
+static void asking_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct asking *op = arg;
+    const char *user = op->order.user;
     if (fault) {
         op_end(op, fault);
         return;
     }
-    pool_hold(op->pool, ledger->pool);
-    op->asked = 0;
-    op->out = 1;
-    run_ask(op, NULL, NULL);
-}
-
-static void run_got_accounts(void *arg, const struct fault *fault, struct account_list *accounts)
-{
-    struct run *op = arg;
-    if (fault) {
-        op_end(op, fault);
-        return;
+    op->standing = POOL_NEW(op->pool, struct verification, op->pool,
+                            KEEP(op, ledger)->gadget->sources_version, .finished = true);
+    op->named = (struct sources){ 0 };
+    FOR_EACH (source, *ledger_sources(ledger)) {
+        if (!source_is_required(ledger, source, user))
+            continue;
+        if (!admission_stands(ledger, source, user, op->order.since)) {
+            asking_wait(op);
+            return;
+        }
+        const struct clearance *clearance = clearance_of(ledger_observer(ledger, user), source);
+        if ((clearance->listed || clearance->vouched) && !verdict_is_kept(ledger, source, user))
+            ARRAY_ADD(op->pool, op->named, source);
     }
-    op->applicant = applicant_of(op->pool, op->who->user, op->who->name, KEEP(op, accounts)->all);
-    run_change(op, rule_begin, run_begun);
+    if (op->named.count)
+        applicant_load(user, op->order.name, &op->named, asking_got_applicant, op);
+    else
+        verification_op_finish(op, NULL, op->standing);
 }
 
-static void run_attempt(struct run *op)
+void verify_run(struct verify_order order, verification_cb *done, void *arg)
 {
-    op->attempts++;
-    store_list_accounts(op->who->user, run_got_accounts, op);
-}
-
-static void run_start(void *arg)
-{
-    struct run *op = arg;
-    op->deadline = clock_steady() + kernel.verify_timeout_ms;
-    run_attempt(op);
-}
-
-void verify_run(struct principal *who, const char *gadget, verification_cb *done, void *arg)
-{
-    static struct waiters runs = { .start = run_start, .share = true };
-    struct run *op = verification_op_new(sizeof *op, done, arg);
-    op->who = who->kind == PRINCIPAL_AGENT ? principal_for_user(op->pool, who)
-                                           : principal_keep(op->pool, who);
-    op->gadget = pool_text(op->pool, gadget);
-    waiters_join(&runs, pool_printf(op->pool, "%s %s", gadget, who->user), op);
+    struct asking *op = verification_op_new(sizeof *op, done, arg);
+    struct pool *pool = op->pool;
+    op->order = (struct verify_order){ pool_text(pool, order.gadget),
+                                       pool_text(pool, order.user),
+                                       pool_text(pool, order.name),
+                                       order.since ? order.since : verdicts_since(),
+                                       order.patience_ms ? order.patience_ms
+                                                         : kernel.verify_timeout_ms + GRACE_MS,
+                                       order.thorough };
+    op->subject = pool_printf(pool, "%s %s", order.gadget, order.user);
+    if (order.thorough)
+        asking_wait(op);
+    else
+        glance(order.gadget, order.user, asking_got_ledger, op);
 }

@@ -2,15 +2,17 @@
 
 #include "kernel/core/kernel.h"
 #include "kernel/core/users.h"
-#include "kernel/observers/verify.h"
+#include "kernel/observers/inquiry.h"
+#include "kernel/observers/observer.h"
+#include "kernel/observers/sources.h"
+#include "kernel/observers/tracked.h"
 #include "kernel/sharing/sharing.h"
-#include "store/users/accounts.h"
 
-enum { CHECKS_AT_ONCE = 4 };
+enum { CHECKS_AT_ONCE = 4, SAMPLE_SIZE = 3 };
 
 /* One person, and one reading. */
 struct trial {
-    struct check check;
+    struct passing passing;
     struct reading *reading;
     struct vetting *vetting;
 };
@@ -28,85 +30,120 @@ struct vetting {
 
 static void vetting_step(struct vetting *op);
 
+/* A collaborator about whom nobody can tell is shut out until they pass, and stops nothing. */
+static void trial_settle(struct trial *trial)
+{
+    struct vetting *op = trial->vetting;
+    struct check *check = &trial->passing.check;
+    if (check->state == CHECK_VERIFIED)
+        ARRAY_ADD(op->ledger->pool, trial->reading->passed, &trial->passing);
+    else if (!op->failure &&
+             (check_is_definite(check) || text_equal(check->user, op->ledger->gadget->owner)))
+        op->failure = check;
+}
+
 static void trial_finish(void *arg, const struct fault *fault, json_t *value)
 {
     struct trial *trial = arg;
-    struct vetting *op = trial->vetting;
-    op_note(op, fault);
-    if (trial->check.state == CHECK_VERIFIED)
-        ARRAY_ADD(op->ledger->pool, trial->reading->passed, &trial->check);
-    else if (!op->failure)
-        op->failure = &trial->check;
-    op->out--;
-    vetting_step(op);
-}
-
-static void trial_got_accounts(void *arg, const struct fault *fault, struct account_list *accounts)
-{
-    struct trial *trial = arg;
-    struct vetting *op = trial->vetting;
-    struct check *check = &trial->check;
-    if (fault) {
-        trial_finish(trial, fault, NULL);
-        return;
-    }
-    struct applicant applicant =
-        applicant_of(op->pool, check->user, check->name, KEEP(op->ledger, accounts)->all);
-    admission_prepare(op->pool, check, &applicant, index_get(trial->reading->accounts, check->user),
-                      NULL);
-    uint64_t now = clock_steady();
-    if (check->state == CHECK_OPEN && (trial->reading->overflowed || now >= op->deadline))
-        check->state = now < op->deadline ? CHECK_TOO_MUCH : CHECK_TIMED_OUT;
-    if (check->state != CHECK_OPEN) {
-        trial_finish(trial, NULL, NULL);
-        return;
-    }
-    check->ticket = id_new(op->pool, SECRET_SIZE);
-    verify_ask(op->ledger->gadget->id, check, id_new(op->pool, ID_SIZE), trial->reading->strings,
-               op->deadline - now, trial_finish, trial);
+    op_note(trial->vetting, fault);
+    trial_settle(trial);
+    trial->vetting->out--;
+    vetting_step(trial->vetting);
 }
 
 static void vetting_step(struct vetting *op)
 {
-    for (; !op->failure && !op_note(op, NULL) && op->out < CHECKS_AT_ONCE &&
-           op->asked < op->trials.count;
-         op->out++) {
+    while (!op->failure && !op_note(op, NULL) && op->out < CHECKS_AT_ONCE &&
+           op->asked < op->trials.count) {
         struct trial *trial = op->trials.at[op->asked++];
-        store_list_accounts(trial->check.user, trial_got_accounts, trial);
+        struct check *check = &trial->passing.check;
+        if (check->state == CHECK_OPEN && clock_steady() >= op->deadline)
+            check->state = CHECK_TIMED_OUT;
+        if (check->state != CHECK_OPEN) {
+            trial_settle(trial);
+            continue;
+        }
+        op->out++;
+        inquiry_try(op->ledger->pool, op->ledger->gadget->id, check,
+                    index_get(trial->reading->accounts, check->user), trial_finish, trial);
     }
     if (!op->out)
         check_op_finish(op, op_note(op, NULL), op->failure);
 }
 
-/* The operator is never verified. */
-static bool needs_trying(struct ledger *ledger, const struct reading *reading,
-                         const struct reached *person)
+/* What they have passed on in any of the joined is not asked again, unless that verdict has aged.
+ */
+static void trial_pose(struct pool *pool, struct trial *trial)
 {
-    const struct source *own = sources_find(ledger, &reading->source->scope);
-    return !text_equal(reading->source->scope.user, person->user) &&
-           !text_equal(person->name, USER_OPERATOR) &&
-           (!clearance_is_current(clearance_of(ledger_observer(ledger, person->user), own)) ||
-            reading_would_grow(ledger, own, reading));
+    const struct reading *reading = trial->reading;
+    struct check *check = &trial->passing.check;
+    const struct clearance *latest = NULL;
+    json_t *left = reading->strings;
+    bool untracked = false;
+    FOR_EACH (holding, reading->holdings) {
+        const struct clearance *clearance =
+            clearance_of(ledger_observer(holding->ledger, check->user), holding->source);
+        bool holds = clearance_is_current(clearance) && !clearance->vouched;
+        untracked |= !holds && tracked_is_incomplete(holding->source);
+        if (!holds)
+            continue;
+        left = strings_without(pool, left, holding->strings);
+        latest = !latest || clearance->checked > latest->checked ? clearance : latest;
+        if (!reading->live && verdict_is_kept(holding->ledger, holding->source, check->user))
+            check->state = CHECK_VERIFIED;
+    }
+    size_t count = json_array_size(reading->strings);
+    bool fresh = clearance_is_fresh(latest, verdicts_since()),
+         more = json_array_size(left) || untracked;
+    trial->passing.checked =
+        fresh || check->state == CHECK_VERIFIED ? latest->checked : clock_now();
+    check->state = !more && (check->state == CHECK_VERIFIED || (fresh && !latest->listed))
+                       ? CHECK_VERIFIED
+                       : CHECK_OPEN;
+    check->account = latest ? latest->account : NULL;
+    check->again = latest && !more;
+    for (size_t i = 0; check->again && i < count && i < SAMPLE_SIZE; i++)
+        json_array_append(left, json_array_get(reading->strings, count - 1 - i));
+    check->strings = untracked || reading->crowded ? NULL : left;
 }
 
-/* The trials are in the ledger's pool, since those that pass are needed after this has ended. */
+/* The operator is never verified. */
+static void vetting_add(struct vetting *op, struct reading *reading, const char *user,
+                        const char *name)
+{
+    struct ledger *ledger = op->ledger;
+    const struct source *own = sources_find(ledger, &reading->source->scope);
+    const struct clearance *clearance = clearance_of(ledger_observer(ledger, user), own);
+    bool is_due =
+        text_equal(user, ledger->gadget->owner) && own &&
+        (carry_needs_owner(ledger, own, reading) || source_is_held(ledger, own, verdicts_since()));
+    if (text_equal(reading->source->scope.user, user) || text_equal(name, USER_OPERATOR) ||
+        (clearance_is_current(clearance) && !reading->grows && !is_due))
+        return;
+    /* It is in the ledger's pool, since those that pass are needed after this has ended. */
+    struct trial *trial = POOL_NEW(
+        ledger->pool, struct trial,
+        { .check = { .source = reading->source, .user = user, .name = name } }, reading, op);
+    trial_pose(ledger->pool, trial);
+    ARRAY_ADD(op->pool, op->trials, trial);
+}
+
+/* An owner who is suspended is not on the roster, and must find her gadget as she left it. */
 static void vetting_got_roster(void *arg, const struct fault *fault, struct reach *roster)
 {
     struct vetting *op = arg;
+    const struct gadget *gadget = op->ledger->gadget;
     if (fault) {
         op_end(op, fault);
         return;
     }
     pool_hold(op->ledger->pool, roster->pool);
-    FOR_EACH (reading, op->readings)
+    FOR_EACH (reading, op->readings) {
+        vetting_add(op, reading, gadget->owner, gadget->owner_name);
         FOR_EACH (person, roster->all)
-            if (needs_trying(op->ledger, reading, person))
-                ARRAY_ADD(
-                    op->pool, op->trials,
-                    POOL_NEW(
-                        op->ledger->pool, struct trial,
-                        { .source = reading->source, .user = person->user, .name = person->name },
-                        reading, op));
+            if (!text_equal(person->user, gadget->owner))
+                vetting_add(op, reading, person->user, person->name);
+    }
     vetting_step(op);
 }
 

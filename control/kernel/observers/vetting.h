@@ -11,8 +11,7 @@
 OP_RESULT(check, struct check);
 
 /*
- * Fills in each reading's `passed`. Gives NULL if all may see them, and else the first check that
- * failed.
+ * Fills in each reading's `passed`. Gives the first check that keeps them out, or NULL.
  */
 void vetting_run(struct load *load, check_cb *done, void *arg);
 

@@ -9,7 +9,7 @@
 #include "kernel/sharing/openings.h"
 #include "kernel/sharing/passes.h"
 
-enum { ROUNDS_MAX = 8 };
+enum { ROUNDS_MAX = 8, GLIMPSE_MS = 1000 };
 
 bool view_is_free(const struct principal *who, const struct gadget *gadget)
 {
@@ -26,6 +26,7 @@ struct view {
     char gadget[ID_SIZE], opening[ID_SIZE];
     unsigned rounds;
     bool doubted, visiting;
+    uint64_t patience_ms;
     int64_t verified; /* the `sources_version` that they passed; or 0 */
 };
 
@@ -56,7 +57,7 @@ static void view_verified(void *arg, const struct fault *fault, struct verificat
     struct view *view = arg;
     struct fault refusal;
     view->verified = fault ? 0 : verification->version;
-    view_read(view, fault ? fault : admission_fault(verification, &refusal), NULL);
+    view_read(view, fault ? fault : verify_fault(verification, &refusal), NULL);
 }
 
 static void view_made_opening(void *arg, const struct fault *fault, json_t *value)
@@ -99,11 +100,13 @@ static void view_opened(void *arg, const struct fault *fault, struct access *acc
     else if (is_free)
         view_read(view, NULL, NULL);
     else
-        verify_run(view->who, view->gadget, view_verified, view);
+        verify_run((struct verify_order){ view->gadget, view->who->user, view->who->name,
+                                          .patience_ms = view->patience_ms },
+                   view_verified, view);
 }
 
-static void view_start(struct principal *who, struct span id, bool visiting, access_cb *done,
-                       void *arg)
+static struct view *view_start(struct principal *who, struct span id, bool visiting,
+                               access_cb *done, void *arg)
 {
     struct view *view = access_op_new(sizeof *view, done, arg);
     view->who = principal_keep(view->pool, who);
@@ -112,6 +115,7 @@ static void view_start(struct principal *who, struct span id, bool visiting, acc
         memcpy(view->gadget, id.data, id.len);
     list_append(&views, &view->place);
     view_read(view, NULL, NULL);
+    return view;
 }
 
 void gadget_view(struct principal *who, struct span id, access_cb *done, void *arg)
@@ -122,6 +126,11 @@ void gadget_view(struct principal *who, struct span id, access_cb *done, void *a
 void gadget_visit(struct principal *who, struct span id, access_cb *done, void *arg)
 {
     view_start(who, id, true, done, arg);
+}
+
+void gadget_glimpse(struct principal *who, struct span id, access_cb *done, void *arg)
+{
+    view_start(who, id, true, done, arg)->patience_ms = GLIMPSE_MS;
 }
 
 struct selection {

@@ -5,7 +5,7 @@
 #include "kernel/sharing/access.h"
 
 /*
- * gadget_open(), for someone who has also just been verified against every source that is not on
+ * gadget_open(), for someone who also has a standing verdict from every source that is not on
  * their own account; otherwise a FAULT_UNVERIFIED. If there is none, it costs nothing more. As
  * there, whatever outlasts the callback takes a pass within it.
  *
@@ -16,6 +16,9 @@ void gadget_view(struct principal *who, struct span id, access_cb *done, void *a
 
 /* The same, for a route that runs or shows it. An agent's record is not found. */
 void gadget_visit(struct principal *who, struct span id, access_cb *done, void *arg);
+
+/* The same, for a page that can wait by itself: after a second, it gives a CAUSE_TIMEOUT. */
+void gadget_glimpse(struct principal *who, struct span id, access_cb *done, void *arg);
 
 /* Whether the gadget's record is enough to tell that they need no verifying. */
 bool view_is_free(const struct principal *who, const struct gadget *gadget);

@@ -167,6 +167,11 @@ bool edit_redeem(struct edit *edit, struct fault *fault)
     const struct guest *guest = ARRAY_FIND(link->guests, user, edit->user);
     if (guest && !guest->admitted)
         return REFUSE_AS(fault, &fault_no_link);
+    const struct standing *maker = ARRAY_FIND(edit->graph->standings, user, link->by);
+    if (maker && maker->suspended)
+        return REFUSE(fault, FAULT_DENIED,
+                      "Whoever made this share link has been suspended. Ask another of the "
+                      "gadget's builders for access, or an admin.");
     if (link->expires && link->expires <= edit->now)
         return REFUSE(fault, FAULT_DENIED, "This share link has expired.");
     if (link->uses && link->used >= link->uses)

@@ -103,6 +103,21 @@ json_t *passes_list(const char *gadget, bool owners_too)
     return gadgets;
 }
 
+json_t *passes_list_viewers(void)
+{
+    json_t *gadgets = json_object();
+    for (struct list *place = held.next; place != &held; place = place->next) {
+        const struct pass *pass = CONTAINER_OF(place, struct pass, place);
+        if (pass->blind || pass->who->kind == PRINCIPAL_OPERATOR)
+            continue;
+        if (!json_object_get(gadgets, pass->gadget))
+            json_object_set_new(gadgets, pass->gadget, json_object());
+        json_object_set_new(json_object_get(gadgets, pass->gadget), pass->who->user,
+                            json_string(pass->who->name));
+    }
+    return gadgets;
+}
+
 void passes_doubt(void)
 {
     json_t *gadgets = passes_list(NULL, false), *each;

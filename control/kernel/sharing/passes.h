@@ -45,6 +45,9 @@ void passes_judge(const char *gadget, const struct reach *reach, int64_t expiry)
 /* A new {GADGET: true} of those to which passes are held: of all gadgets, or just of this one. */
 json_t *passes_list(const char *gadget, bool owners_too);
 
+/* A new {GADGET: {USER: name}} of those whose passes are not blind, without the operator. */
+json_t *passes_list_viewers(void);
+
 /* Somebody's standing has fallen: has every collaborator's pass judged again. */
 void passes_doubt(void);
 

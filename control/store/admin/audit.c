@@ -61,7 +61,8 @@ static json_t *from_stored(struct span stored)
 static void add_to_log(struct query *query, struct span stored)
 {
     json_t *entry = from_stored(stored);
-    bool read = strcmp(record_string(entry, "event"), AUDIT_OBSERVATION) == 0;
+    const char *event = record_string(entry, "event");
+    bool read = strcmp(event, AUDIT_OBSERVATION) == 0 || strcmp(event, AUDIT_READ) == 0;
     query_add(query, "ZADD " KEY_AUDIT " 0 %b", read ? "reads" : "changes", stored);
     json_decref(entry);
 }

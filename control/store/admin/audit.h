@@ -10,7 +10,8 @@
 #include "store/redis/store.h"
 
 /* There are many of these, so they have a cap of their own and cannot crowd out the rest. */
-#define AUDIT_OBSERVATION "observation"
+#define AUDIT_OBSERVATION "observation" /* as a gatekeeper describes it */
+#define AUDIT_READ "read"               /* one request, as cosd saw it */
 
 /* Starts copying, and dropping entries that are too old or too many. */
 void audit_open(uint64_t retention_ms, uint64_t entries_max);

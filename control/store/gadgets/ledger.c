@@ -16,11 +16,10 @@ enum { PRUNE_BATCH = 1500, LINGER_MS = 2000 };
 
 /* ---- Tables ---- */
 
-static const char *wanted_row(const struct wanted *wanted, const struct ledger_table *table)
+static bool wants_rows(const struct wanted *wanted, const struct ledger_table *table)
 {
-    return table->flag == WANT_OBSERVERS ? wanted->observer
-           : table->flag == WANT_TRACKED ? wanted->tracked
-                                         : NULL;
+    return table->flag == WANT_OBSERVERS ? wanted->observer != NULL
+                                         : table->flag == WANT_TRACKED && wanted->tracked.count;
 }
 
 static void add_reads(struct query *query, const char *gadget, const struct wanted *wanted)
@@ -29,12 +28,14 @@ static void add_reads(struct query *query, const char *gadget, const struct want
     for (const struct ledger_table *table = ledger_tables; table < ledger_tables + LEDGER_TABLES;
          table++) {
         bool all = wanted->tables & table->flag;
-        if (!all && !wanted_row(wanted, table))
+        if (!all && !wants_rows(wanted, table))
             continue;
         query_add(query, all ? "HVALS" : "HMGET");
         query_extend(query, table->key, gadget, table->name);
-        if (!all)
-            query_extend(query, "%s", wanted_row(wanted, table));
+        if (!all && table->flag == WANT_OBSERVERS)
+            query_extend(query, "%s", wanted->observer);
+        for (size_t i = 0; !all && table->flag == WANT_TRACKED && i < wanted->tracked.count; i++)
+            query_extend(query, "%s", wanted->tracked.at[i]);
     }
 }
 
@@ -46,7 +47,7 @@ static struct ledger *read_tables(struct pool *pool, const struct wanted *wanted
     ledger->gadget = reply_read(pool, &gadget_type, *replies++, fault);
     for (const struct ledger_table *table = ledger_tables; table < ledger_tables + LEDGER_TABLES;
          table++)
-        if (wanted->tables & table->flag || wanted_row(wanted, table))
+        if (wanted->tables & table->flag || wants_rows(wanted, table))
             *ledger_rows(ledger, table) = reply_read_all(pool, table->type, *replies++, fault);
     if (!ledger->gadget && !*fault)
         *fault = &fault_no_gadget;
@@ -56,7 +57,9 @@ static struct ledger *read_tables(struct pool *pool, const struct wanted *wanted
 static struct wanted wanted_copy(struct pool *pool, struct wanted wanted)
 {
     wanted.observer = pool_text(pool, wanted.observer);
-    wanted.tracked = pool_text(pool, wanted.tracked);
+    wanted.tracked = ARRAY_COPY(pool, wanted.tracked);
+    for (size_t i = 0; i < wanted.tracked.count; i++)
+        wanted.tracked.at[i] = pool_text(pool, wanted.tracked.at[i]);
     return wanted;
 }
 
@@ -164,8 +167,9 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
     ledger_op_finish(op, fault, op->ledger);
 }
 
-static void announce(const struct gadget *gadget, const struct ledger_edits *edits)
+static void announce(const struct ledger *ledger, const struct ledger_edits *edits)
 {
+    const struct gadget *gadget = ledger->gadget;
     FOR_EACH (action, edits->opened)
         changes_tell_user(action->user, CHANGED_ACTIONS);
     FOR_EACH (action, edits->closed)
@@ -175,13 +179,14 @@ static void announce(const struct gadget *gadget, const struct ledger_edits *edi
         changes_tell_user(gadget->owner, CHANGED_AGENTS | CHANGED_REQUESTS);
     changes_tell_gadget(gadget->id,
                         (edits->opened.count || edits->closed.count ? CHANGED_ACTIONS : 0) |
-                            (edits->rows[0].count ? CHANGED_BINDINGS : 0));
+                            (edits->rows[0].count ? CHANGED_BINDINGS : 0) |
+                            (ledger->aftermath.troubled ? CHANGED_TROUBLES : 0));
 }
 
 static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
 {
     const struct change *op = arg;
-    announce(op->ledger->gadget, &op->edits);
+    announce(op->ledger, &op->edits);
     if (ledger_is_full(op->state)) {
         struct ledger_request oldest = { .gadget = op->request.gadget,
                                          .wanted.history_count = PRUNE_BATCH };

@@ -11,7 +11,7 @@ enum { PAUSE_MS = 200, TOPIC_SIZE = 96 };
 /* In the order of the flags. */
 static const char *const names[] = { "gadgets",  "blueprints", "accounts", "agents",   "requests",
                                      "actions",  "metadata",   "code",     "presence", "logs",
-                                     "bindings", "shares",     "config" };
+                                     "bindings", "shares",     "config",   "troubles" };
 
 /* It lasts until a pause has passed with nothing to tell. */
 struct subject {

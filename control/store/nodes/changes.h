@@ -22,7 +22,8 @@ enum {
     CHANGED_LOGS = 1 << 9,
     CHANGED_BINDINGS = 1 << 10,
     CHANGED_SHARES = 1 << 11,
-    CHANGED_CONFIG = 1 << 12, /* of everyone */
+    CHANGED_CONFIG = 1 << 12,   /* of everyone */
+    CHANGED_TROUBLES = 1 << 13, /* of a gadget */
 };
 
 /* The subject that every user's watch also listens to. */

@@ -59,11 +59,15 @@ struct observer *ledger_observer(struct ledger *ledger, const char *user)
     return ARRAY_FIND(ledger->tables.observers, user, user);
 }
 
-struct tracked *ledger_tracked(struct ledger *ledger, const char *source)
+bool ledger_has_tracked(const struct ledger *ledger, const char *key)
 {
-    need(ledger->wanted.tables & WANT_TRACKED || text_equal(ledger->wanted.tracked, source),
-         "tracked reads");
-    return ARRAY_FIND(ledger->tables.tracked, source, source);
+    return ledger->wanted.tables & WANT_TRACKED || texts_have(&ledger->wanted.tracked, key);
+}
+
+struct tracked *ledger_tracked(struct ledger *ledger, const char *key)
+{
+    need(ledger_has_tracked(ledger, key), "tracked reads");
+    return ARRAY_FIND(ledger->tables.tracked, key, key);
 }
 
 static struct action *find_action(const struct actions *actions, int64_t id)

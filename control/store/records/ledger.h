@@ -27,8 +27,9 @@ enum {
 /* What to read besides the gadget's record. */
 struct wanted {
     unsigned tables;
-    const char *observer, *tracked; /* of those tables, only this user's or this source's row */
-    struct ids actions;             /* even if they are closed */
+    const char *observer; /* of that table, only this user's row */
+    struct texts tracked; /* and of this one, only the rows with these keys */
+    struct ids actions;   /* even if they are closed */
     size_t history_count;
     int64_t history_after;
 };
@@ -53,6 +54,7 @@ struct aftermath {
     struct texts evicted; /* these must */
     struct dismissals dismissed;
     struct bindings unbound;
+    bool troubled; /* who can use which source has changed, which pages show */
 };
 
 struct ledger {
@@ -93,8 +95,10 @@ struct actions *ledger_open_actions(struct ledger *ledger);
 struct binding *ledger_binding(struct ledger *ledger, const char *name);
 struct source *ledger_source(struct ledger *ledger, const char *id);
 struct observer *ledger_observer(struct ledger *ledger, const char *user);
-struct tracked *ledger_tracked(struct ledger *ledger, const char *source);
+struct tracked *ledger_tracked(struct ledger *ledger, const char *key);
 struct action *ledger_action(struct ledger *ledger, int64_t id); /* open, or wanted */
+
+bool ledger_has_tracked(const struct ledger *ledger, const char *key); /* whether it was wanted */
 
 /* Moves an action between the open and the closed. */
 void ledger_set_open(struct ledger *ledger, struct action *action, bool open);

@@ -11,7 +11,23 @@ struct clearance {
     const char *ticket;  /* the verifier, with which that source's gatekeeper reads as them */
     const char *account; /* theirs; or NULL */
     bool admitted;
-    bool lapsed; /* refused since; what they have seen still counts */
+    bool lapsed;     /* shut out since; what they have seen still counts */
+    int64_t checked; /* when they last passed; or 0 */
+    int64_t rounds;  /* of checking again, by which the samples differ */
+    int64_t blocked; /* when they last kept a read from the gadget; or 0 */
+
+    /*
+     * They have yet to be checked for the tracked reads from the place `covered` up to `followed`.
+     * Later ones are checked for them as they are made, unless they are `behind`.
+     */
+    int64_t covered, followed;
+    bool behind;
+    bool missed;     /* also for one that could not be tracked, and so never can be checked */
+    int64_t suspect; /* the place of the read that they last failed on, plus one; or 0 */
+
+    /* The source's user has named them as a reader. */
+    bool listed;  /* and its gatekeeper goes by that */
+    bool vouched; /* which stands in for the service's answer */
 };
 ARRAY(clearances, struct clearance);
 
@@ -28,6 +44,8 @@ struct observer {
     const char *id; /* by which gatekeepers know them */
     struct clearances clearances;
     struct choices choices;
+    const char *checker; /* the node that is verifying them, until `checking`; or NULL */
+    int64_t checking;
 };
 ARRAY(observers, struct observer);
 

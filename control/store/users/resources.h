@@ -36,6 +36,13 @@ void resource_get(const struct resource_store *resource, struct span key, value_
 void resource_list(const struct resource_store *resource, struct span prefix, struct span after,
                    size_t limit, value_cb *done, void *arg);
 
+/* Gives true if it has no keys and no readers. */
+void resource_is_unused(const struct resource_store *resource, value_cb *done, void *arg);
+
+/* Copies the keys that `to` lacks, a few at a time, even past its user's quota. */
+void resource_copy(const struct resource_store *from, const struct resource_store *to,
+                   value_cb *done, void *arg);
+
 /* A NULL `value` deletes. Nothing was written if the fault is a FAULT_LIMIT. */
 void resource_write(const struct resource_store *resource, const struct write_id *id,
                     struct span key, const struct span *value, value_cb *done, void *arg);

@@ -4,11 +4,12 @@ import type { VNode } from "preact";
 import { useData } from "../app/data.ts";
 import { resync } from "../app/live.ts";
 import { api, type Gatekeeper } from "../app/server.ts";
+import { Button, Controls } from "../ui/button.tsx";
 import { ask } from "../ui/dialog.tsx";
 import { Card, Cards } from "../ui/list.tsx";
 import { Section } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Avatar, Hint, Words } from "../ui/text.tsx";
+import { Avatar, Badge, Hint, Words } from "../ui/text.tsx";
 
 type Mode = Gatekeeper["mode"];
 
@@ -64,7 +65,47 @@ function ModeSwitch({ gatekeeper }: { gatekeeper: Gatekeeper }): VNode {
   );
 }
 
-export function Modes(): VNode {
+function Naming(): VNode {
+  const data = useData(() => api().getAdminApi().getConfig(), [], ["config"]);
+  const askToSet = (namedReaders: boolean): void =>
+    ask({
+      title: `${namedReaders ? "Allow" : "Forbid"} named readers?`,
+      content: (
+        <Hint>
+          {namedReaders
+            ? "Those whom users have named before count as readers again."
+            : "Whoever sees a gadget only for having been named is shut out at once, until they pass with an account of their own."}
+        </Hint>
+      ),
+      confirm: namedReaders ? "Allow" : "Forbid",
+      danger: !namedReaders,
+      async run() {
+        await api().getAdminApi().updateConfig({ namedReaders });
+        resync();
+        return `Named readers are ${namedReaders ? "allowed" : "forbidden"}.`;
+      },
+    });
+  return (
+    <Section
+      id="naming"
+      title="Named readers"
+      intro="Where a service cannot confirm that a collaborator may see what a gadget has read, the person whose account it is can name them as a reader. A key-value store has no service to ask, so its readers can always be named."
+    >
+      <Loaded data={data} subject="the setting">
+        {({ namedReaders }) => (
+          <Controls>
+            <Badge>{namedReaders ? "Allowed" : "Forbidden"}</Badge>
+            <Button subject="named readers" onClick={() => askToSet(!namedReaders)}>
+              {namedReaders ? "Forbid" : "Allow"}
+            </Button>
+          </Controls>
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
+function Gatekeepers(): VNode {
   const data = useData(() => api().getAdminApi().listGatekeepers(), [], ["config"]);
   return (
     <Section
@@ -92,5 +133,14 @@ export function Modes(): VNode {
         )}
       </Loaded>
     </Section>
+  );
+}
+
+export function Modes(): VNode {
+  return (
+    <div class="sections">
+      <Gatekeepers />
+      <Naming />
+    </div>
   );
 }

@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useId, useState } from "preact/hooks";
 import { useData, usePaged, usePolling, useSettled } from "../app/data.ts";
 import { resync } from "../app/live.ts";
-import { api, complaint, type Member } from "../app/server.ts";
+import { api, complaint, type Member, type Transfer } from "../app/server.ts";
 import { useUser } from "../app/session.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Input, SearchBox } from "../ui/field.tsx";
@@ -12,7 +12,7 @@ import { Card, Cards, PagedList } from "../ui/list.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { Section } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
-import { Avatar, Badge, Hint, plural, Words } from "../ui/text.tsx";
+import { Avatar, Badge, Exact, Hint, Note, plural, Words } from "../ui/text.tsx";
 import { toast } from "../ui/toast.tsx";
 import { showAudit } from "./filter.tsx";
 
@@ -77,26 +77,81 @@ async function knownUser(typed: string): Promise<string> {
   throw complaint(`There is no user called ${wanted}. They must have signed in once.`);
 }
 
+function Consequences({ to, transfer }: { to: string; transfer: Transfer }): VNode {
+  const { kept, namespaces, willNotOpen } = transfer;
+  return (
+    <>
+      {kept.length > 0 && (
+        <Hint>
+          {plural(kept.length, "gadget")} cannot move, having read what must not be shared.
+        </Hint>
+      )}
+      {namespaces.map(({ from, to: copy }) => (
+        <Hint key={from}>
+          <Words text={to} /> gets a copy of <Exact text={from} />
+          {copy !== from && [", as ", <Exact key={copy} text={copy} />]}, with its readers and
+          rules.
+        </Hint>
+      ))}
+      {willNotOpen.map(({ id, title, service, user, cause }, index) => (
+        <Note key={`${id} ${index}`} kind="problem">
+          <Words
+            text={`“${title}” will not open for ${to}. It has read from ${service} as ${user}, and ${cause}.`}
+          />
+        </Note>
+      ))}
+      {willNotOpen.length > 0 && (
+        <Hint>
+          They can be verified later, or start such a gadget afresh from its code, without its data.
+        </Hint>
+      )}
+    </>
+  );
+}
+
+function askToConfirm(from: string, to: string, preview: Transfer): void {
+  ask({
+    title: `Transfer ${plural(preview.transferred.length, "gadget")} to ${to}?`,
+    content: (
+      <>
+        <Hint>
+          Each moves with its data and collaborators. <Words text={from} /> loses access, and the
+          connections through their accounts are removed.
+        </Hint>
+        <Consequences to={to} transfer={preview} />
+      </>
+    ),
+    confirm: "Transfer",
+    danger: true,
+    async run() {
+      const { transferred, kept, willNotOpen } = await api()
+        .getAdminApi()
+        .transferGadgets(from, to);
+      const locked = new Set(willNotOpen.map(({ id }) => id)).size;
+      const outcome = [`${plural(transferred.length, "gadget")} moved to ${to}.`];
+      if (locked) outcome.push(`${locked} will not open for them yet.`);
+      if (kept.length) outcome.push(`${kept.length} stayed, since they may not be shared.`);
+      toast(outcome.join(" "), outcome.length > 1 ? "problem" : "done");
+      return undefined;
+    },
+  });
+}
+
 function askToTransfer(from: string): void {
   ask({
     title: `Transfer the gadgets of ${from}?`,
     content: (
       <>
-        <Hint>
-          Every gadget that they own moves, with its data and collaborators. They lose access, and
-          the connections through their accounts are removed.
-        </Hint>
+        <Hint>Every gadget that they own moves. You are shown first what that would do.</Hint>
         <NewOwnerField from={from} />
       </>
     ),
-    confirm: "Transfer",
-    danger: true,
+    confirm: "Continue",
     async run(field) {
       const to = await knownUser(field("to"));
-      const { transferred, kept } = await api().getAdminApi().transferGadgets(from, to);
-      const moved = `${plural(transferred.length, "gadget")} moved to ${to}.`;
-      if (kept.length === 0) return transferred.length ? moved : `${from} owns no gadgets.`;
-      toast(`${moved} ${kept.length} stayed, since they may not be shared.`, "problem");
+      const preview = await api().getAdminApi().previewTransfer(from, to);
+      if (preview.transferred.length + preview.kept.length === 0) return `${from} owns no gadgets.`;
+      askToConfirm(from, to, preview);
       return undefined;
     },
   });

@@ -8,12 +8,14 @@ import { href, moveTo } from "../app/router.ts";
 import { api, type GadgetInfo } from "../app/server.ts";
 import { useUser } from "../app/session.ts";
 import { openSharing } from "../sharing/dialog.tsx";
+import { isOwn, openReaders, useSources } from "../sharing/readers.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { Avatar, Words } from "../ui/text.tsx";
 import { GadgetCommands } from "./commands.tsx";
 import { ExportMenu } from "./export.tsx";
 import { showTool, useTool } from "./panel.tsx";
+import { Troubles } from "./troubles.tsx";
 
 const FACES = 3;
 
@@ -51,7 +53,7 @@ function Waiting({ id }: { id: string }): VNode {
   const count = useData(
     () => api().openGadget(id).countPendingActions(),
     [],
-    ofGadget(id, "actions"),
+    [...ofGadget(id, "actions"), "actions"],
   ).value;
   return (
     <span id="waiting" aria-live="polite">
@@ -93,6 +95,8 @@ function BuilderButtons({ gadget }: { gadget: GadgetInfo }): VNode {
 export function Bar(props: { gadget: GadgetInfo } & Pick<ShellParts, "exportPage">): VNode {
   const { gadget } = props;
   const builds = gadget.role !== "use";
+  const sources = useSources(gadget.id).value ?? [];
+  const holds = sources.some(isOwn);
   return (
     <div class="gadget-bar">
       <a class="button quiet square" href={href("/")} title="Your gadgets">
@@ -104,10 +108,17 @@ export function Bar(props: { gadget: GadgetInfo } & Pick<ShellParts, "exportPage
       </h1>
       {gadget.role !== "owner" && <Words class="hint owner" text={`by ${gadget.owner}`} />}
       <span class="gap" />
-      {builds && <Waiting id={gadget.id} />}
+      <Troubles {...{ gadget, sources }} />
+      {(builds || holds) && <Waiting id={gadget.id} />}
       <Presence id={gadget.id} />
       <ExportMenu {...props} />
       {builds && <BuilderButtons gadget={gadget} />}
+      {!builds && holds && (
+        <button type="button" class="button quiet" onClick={() => openReaders(gadget.id)}>
+          <Icon name="people" />
+          <span class="label">Share</span>
+        </button>
+      )}
       <Menu label="More" icon="more">
         <GadgetCommands gadget={gadget} onGone={() => moveTo("/")} />
       </Menu>

@@ -82,7 +82,7 @@ function askToPublish(gadget: GadgetInfo): void {
   });
 }
 
-function askToRemove({ id, title, role }: GadgetInfo, onGone: () => void): void {
+export function askToRemove({ id, title, role }: GadgetInfo, onGone: () => void): void {
   const owned = role === "owner";
   ask({
     title: `${owned ? "Delete" : "Leave"} “${title}”?`,

@@ -11,6 +11,7 @@ import {
   type Binding,
   type BindOptions,
   type GadgetInfo,
+  type GadgetSource,
 } from "../app/server.ts";
 import { useUser } from "../app/session.ts";
 import {
@@ -20,6 +21,7 @@ import {
   serviceName,
   useServices,
 } from "../services/services.ts";
+import { useSources } from "../sharing/readers.tsx";
 import { Button, Controls, LinkButton } from "../ui/button.tsx";
 import { ask, openDialog } from "../ui/dialog.tsx";
 import { Input, Select } from "../ui/field.tsx";
@@ -29,6 +31,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { Badge, Exact, Hint, Note, Words } from "../ui/text.tsx";
 import { Chooser } from "./chooser.tsx";
 import { Grant } from "./grant.tsx";
+import { reconnectHref } from "./troubles.tsx";
 import { loadWishes } from "./wishes.ts";
 
 type Resource = (field: (name: string) => string) => [url: string, options: BindOptions];
@@ -175,16 +178,24 @@ interface CardProps {
   id: string;
   services: Services;
   binding: Binding;
+  source: GadgetSource | undefined;
   automatic: string[];
 }
 
-function BindingCard({ id, services, binding, automatic }: CardProps): VNode {
+const TROUBLES = {
+  expired: "Account expired",
+  disconnected: "Account disconnected",
+  refused: "Token refused",
+};
+
+function BindingCard({ id, services, binding, source, automatic }: CardProps): VNode {
   const mine = binding.user === useUser().name;
   const account = services.accounts.find((each) => each.id === binding.account);
   let trouble = "";
   if (!gatekeeperOf(services, binding)) trouble = "Service turned off";
-  else if (account?.state === "expired") trouble = "Account expired";
-  else if (binding.account && !account && mine) trouble = "Account disconnected";
+  else if (source?.accountTrouble) trouble = TROUBLES[source.accountTrouble];
+  else if (source?.held) trouble = "Waits for the owner";
+
   const whose = mine ? "your" : `${binding.user}’s`;
   const through =
     (account ? accountName(services, account) : serviceName(services, binding)) +
@@ -202,6 +213,11 @@ function BindingCard({ id, services, binding, automatic }: CardProps): VNode {
             <Exact text={binding.url} />
           </Hint>
         </div>
+        {source?.accountTrouble && source.account && (
+          <LinkButton newTab href={reconnectHref(id, source.account)}>
+            Reconnect
+          </LinkButton>
+        )}
         <Button subject={binding.name} onClick={() => askToRemove(id, binding)}>
           Remove
         </Button>
@@ -239,6 +255,7 @@ function loadBindings(id: string) {
 
 export function Connections({ gadget: { id } }: { gadget: GadgetInfo }): VNode {
   const offered = useServices();
+  const sources = useSources(id).value;
   const data = useData(() => loadBindings(id), [], ofGadget(id, "bindings"));
   const text = "It can reach nothing outside until you connect something.";
   return (
@@ -259,6 +276,7 @@ export function Connections({ gadget: { id } }: { gadget: GadgetInfo }): VNode {
                     <BindingCard
                       key={binding.name}
                       {...{ id, services, binding }}
+                      source={sources?.find(({ bindings }) => bindings.includes(binding.name))}
                       automatic={rules
                         .filter((rule) => rule.on && rule.binding === binding.name)
                         .map(({ label }) => label)}

@@ -26,6 +26,7 @@ import { Tabs } from "../ui/tabs.tsx";
 import { Avatar, Badge, Hint, Note, Words } from "../ui/text.tsx";
 import { toast } from "../ui/toast.tsx";
 import { askForLink, LinkDetail, RoleField } from "./links.tsx";
+import { isOwn, ReaderOffers, Readers, useSources } from "./readers.tsx";
 import { askToRemove } from "./removal.tsx";
 import { linkName, pathWords, ROLES, targetName } from "./words.ts";
 
@@ -213,11 +214,11 @@ function Links({ gadget, shares: { links } }: Props): VNode {
 
 function Sharing(props: Props): VNode {
   const { gadget, shares } = props;
-  const [tab, setTab] = useState<"people" | "links">("people");
-  const bound = useData(
-    async () => (await api().openGadget(gadget.id).listBindings()).bindings.length > 0,
-    [],
-  ).value;
+  const [tab, setTab] = useState("people");
+  const sources = useSources(gadget.id).value ?? [];
+  const bound = sources.length > 0;
+  const people = shares.people.map(({ user }) => user);
+
   if (shares.prohibited) {
     return (
       <Note kind="problem">
@@ -226,7 +227,11 @@ function Sharing(props: Props): VNode {
       </Note>
     );
   }
-  const tabs = { people: "People and groups", links: `Links (${shares.links.length})` };
+  const tabs: Record<string, string> = {
+    people: "People and groups",
+    links: `Links (${shares.links.length})`,
+    ...(sources.some(isOwn) && { readers: "Readers" }),
+  };
   return (
     <>
       <Hint>
@@ -234,9 +239,12 @@ function Sharing(props: Props): VNode {
         and share it.
         {bound && " Each must first verify that they could read what its connections have read."}
       </Hint>
+      <ReaderOffers id={gadget.id} {...{ people, sources }} />
       <Tabs label="Access" tabs={tabs} current={tab} onSelect={setTab}>
         <div id="access" class="stack">
-          {tab === "people" ? <People {...props} /> : <Links {...props} />}
+          {tab === "people" && <People {...props} />}
+          {tab === "links" && <Links {...props} />}
+          {tab === "readers" && <Readers id={gadget.id} sources={sources} />}
         </div>
       </Tabs>
       {tab === "people" && (

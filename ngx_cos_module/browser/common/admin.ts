@@ -7,6 +7,8 @@ export interface AdminConfig {
   branding: Branding;
   /** Up to 32 KiB. */
   agentInstructions: string;
+  /** Whether users may name the readers of what a service would otherwise be asked about. */
+  namedReaders: boolean;
   gatekeepers: Record<string, Gatekeeper["mode"]>;
 }
 
@@ -54,4 +56,14 @@ export interface AuditEntry {
   url?: string;
   gatekeeper?: string;
   label?: string;
+}
+
+export interface Transfer {
+  /** Gadgets' ids. Those that are kept have read what must not be shared. */
+  transferred: string[];
+  kept: string[];
+  /** The old owner's stores, and the new owner's copies, which the gadgets then use. */
+  namespaces: { from: string; to: string }[];
+  /** A row for each source that the new owner does not pass. `user` is whose account it is on. */
+  willNotOpen: { id: string; title: string; service: string; user: string; cause: string }[];
 }

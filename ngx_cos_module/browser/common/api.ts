@@ -51,7 +51,12 @@ export const complaint = (message: string): Error =>
 /** What to tell the user about an error of a kernel call. The kernel's own are written for people. */
 export function explain(error: unknown): string {
   if (failureOf(error) === "signed-out") return "You are signed out. Sign in, then try again.";
-  if (error instanceof Error && "code" in error) return error.message;
+  if (error instanceof DOMException && error.name === "TimeoutError") {
+    return "The server is taking too long to answer. It may be waiting for another service.";
+  }
+  // The browser's own errors have numbers for codes.
+  if (error instanceof Error && "code" in error && typeof error.code === "string")
+    return error.message;
   return failureOf(error) === "no-access"
     ? "The server does not let you in. You may have been suspended."
     : "The server is not answering. It may be restarting.";

@@ -21,6 +21,7 @@ import type {
   RunningGadget,
   ServerNode,
   AuditEntry,
+  Transfer,
 } from "./admin.ts";
 import type {
   Agent,
@@ -31,6 +32,7 @@ import type {
 } from "./agents.ts";
 import type {
   Verification,
+  GadgetSource,
 } from "./observers.ts";
 import type {
   User,
@@ -66,7 +68,7 @@ export type RequestChoice = {
 };
 export type ConfigChanges = {
   branding?: { name?: string; accentColor?: string; logo?: string }; agentInstructions?: string;
-  gatekeepers?: Record<string, Gatekeeper["mode"]>;
+  namedReaders?: boolean; gatekeepers?: Record<string, Gatekeeper["mode"]>;
 };
 export type AuditQuery = {
   cursor?: string; newestFirst?: boolean; gadget?: string; user?: string; event?: string;
@@ -145,8 +147,11 @@ export interface GadgetApi extends RpcTarget {
     id: string; url: string;
   };
   listShares(): Shares;
-  getVerification(): Verification[];
+  getVerification(options?: { wait?: number }): Verification[];
   chooseAccount(source: string, account: string): void;
+  listSources(): GadgetSource[];
+  setReaders(source: string, names: string[]): string[];
+  startAfresh(): { id: string; version: number | null };
   listBindings(): { bindings: Binding[]; cursor: null };
   bind(name: string, url: string, options?: BindOptions): Binding;
   unbind(name: string): Binding;
@@ -234,7 +239,8 @@ export interface AdminApi extends RpcTarget {
   };
   suspendUser(name: string): void;
   restoreUser(name: string): void;
-  transferGadgets(from: string, to: string): { transferred: string[]; kept: string[] };
+  previewTransfer(from: string, to: string): Transfer;
+  transferGadgets(from: string, to: string): Transfer;
 }
 
 export interface OperatorApi extends RpcTarget {

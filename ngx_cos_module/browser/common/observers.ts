@@ -7,9 +7,16 @@ export interface Verification {
   gatekeeper: string;
   /** The gatekeeper's. */
   title: string;
-  /** "waiting": not asked, since another cannot pass. */
+  /** Whose account the source is on. */
+  user: string;
+  /** For the caller: how things stand, and who can mend what. */
+  advice: string;
+  /** The caller owns the gadget, and sees it anyway. The source is not read until they pass. */
+  optional?: true;
+  /** "waiting": not asked, since another cannot pass. "checking": ask again. */
   state:
     | "verified"
+    | "checking"
     | "waiting"
     | "needs-account"
     | "choose-account"
@@ -22,4 +29,30 @@ export interface Verification {
   site?: string | null;
   /** For builders. */
   bindings?: string[];
+}
+
+export interface GadgetSource {
+  id: string;
+  gatekeeper: string;
+  /** The gatekeeper's. */
+  title: string;
+  /** Whose account it is on. */
+  user: string;
+  /** Besides that user: those whom the service confirms, only those who are named, or nobody. */
+  admits: "verified" | "named" | "nobody";
+  /** Its user may name readers. */
+  nameable: boolean;
+  /** It is not read until the gadget's owner is verified against it. */
+  held: boolean;
+  /** For builders and its user: the names that are bound to it. */
+  bindings: string[];
+  /** If it is bound. "refused": the service answered the last read with 401. */
+  accountTrouble?: "expired" | "disconnected" | "refused";
+  /** For its user. */
+  url?: string;
+  account?: string;
+  readers?: string[];
+  /** For its user and the owner: whom it has refused, and who blocked a read in the last hour. */
+  shutOut?: string[];
+  blocking?: string[];
 }

@@ -12,7 +12,15 @@ export interface User {
 export type UserTopic =
   "gadgets" | "blueprints" | "actions" | "accounts" | "agents" | "requests" | "config";
 export type GadgetTopic =
-  "metadata" | "code" | "presence" | "logs" | "bindings" | "actions" | "shares" | "ended";
+  | "metadata"
+  | "code"
+  | "presence"
+  | "troubles"
+  | "logs"
+  | "bindings"
+  | "actions"
+  | "shares"
+  | "ended";
 
 export type SharedRole = "use" | "build";
 export type Role = SharedRole | "owner";

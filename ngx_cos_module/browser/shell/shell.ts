@@ -26,6 +26,11 @@ const RECOVERED_MS = 60_000;
 const QUIET_MS = 400;
 /** The same while the session may yet be resumed, and so nothing is lost. */
 const RESUMING_QUIET_MS = 1000;
+/** An opening that takes this long is worth a word. */
+const SLOW_OPENING_MS = 1000;
+/** Someone who is not verified is tried again after this, and then half as often each time. */
+const VERIFY_AGAIN_MS = 2000;
+const VERIFY_AGAIN_MAX_MS = 60_000;
 const REPEATED_CRASHES = 3;
 const CRASH_CODES: number[] = [CloseCode.protocol, CloseCode.tooLarge, CloseCode.actorDied];
 
@@ -34,6 +39,14 @@ const TROUBLES: Record<Trouble, string> = {
   left: "This gadget keeps leaving its page.",
   unstarted: "This gadget’s frame does not load.",
 };
+
+const OPENING: Panel = {
+  title: "Opening…",
+  text: "If the gadget shows data from other services, your access there is being checked.",
+};
+
+/** What may end by itself is `passing`. */
+type Refusal = Panel & { passing?: true };
 
 const SIGNED_OUT: Panel = {
   title: "Signed out",
@@ -63,6 +76,9 @@ export class Shell {
   #wake: (() => void) | undefined;
 
   #failures = 0;
+  /** What keeps the user out, and how often it has. */
+  #refusal: Refusal | undefined;
+  #refusals = 0;
   #crashes = 0;
   #crashReason = "";
   #offline = false;
@@ -94,12 +110,17 @@ export class Shell {
       this.#wake?.();
       this.#waiting?.mayHaveChanged();
     });
+    setTimeout(() => {
+      if (this.#version === undefined && !this.#refusal && !this.#offline)
+        this.#view.showPanel(OPENING);
+    }, SLOW_OPENING_MS);
     for (;;) {
       const end = await this.#connectOnce();
       // A close for being signed out is not final: a login proxy may have renewed the sign-in.
       if ("title" in end) {
         this.#shutOut(end);
-        await this.#sleep();
+        const delay = Math.min(VERIFY_AGAIN_MS * 2 ** this.#refusals++, VERIFY_AGAIN_MAX_MS);
+        await this.#sleep(end.passing && !document.hidden ? delay : undefined);
         continue;
       }
       // The user may only have a lesser role now. The next attempt tells.
@@ -114,7 +135,7 @@ export class Shell {
   }
 
   /** Lasts as long as one socket does. Gives a panel if the user is not let in. */
-  async #connectOnce(): Promise<Closure | Panel> {
+  async #connectOnce(): Promise<Closure | Refusal> {
     const path = `${this.#base}/g/${this.#id}/rpc`;
     const socket: Socket = new Socket(path, () => this.#waiting?.mayHaveChanged(), {
       onGap: () => this.#goOfflineIn(RESUMING_QUIET_MS),
@@ -170,6 +191,8 @@ export class Shell {
 
   #load({ version, title, code, ui }: UiBundle): void {
     this.#unload();
+    this.#refusal = undefined;
+    this.#refusals = 0;
     this.#version = version;
     this.#loadedAt = performance.now();
     document.title = title;
@@ -255,7 +278,7 @@ export class Shell {
     this.#render();
   }
 
-  #refusalFor(error: unknown): Panel | undefined {
+  #refusalFor(error: unknown): Refusal | undefined {
     switch (failureOf(error)) {
       case "signed-out":
         return wantsSignIn(error) ? signInAgain() : SIGNED_OUT;
@@ -266,6 +289,7 @@ export class Shell {
         };
       case "unverified":
         return {
+          passing: true,
           title: "Your access needs verifying",
           text: explain(error),
           actions: [linkButton("Verify your access", `${this.#base}/verify?gadget=${this.#id}`)],
@@ -276,7 +300,10 @@ export class Shell {
   }
 
   /** Takes the gadget, and so its data, off the screen. */
-  #shutOut(refusal: Panel): void {
+  #shutOut(refusal: Refusal): void {
+    // Drawing the same again would take the keyboard from its buttons.
+    if (refusal.passing && refusal.text === this.#refusal?.text) return;
+    this.#refusal = refusal;
     this.#forgetCrashes();
     this.#setOffline(false);
     this.#unload();

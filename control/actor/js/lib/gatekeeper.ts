@@ -49,7 +49,7 @@ interface Host {
   getAction(id: number): Promise<unknown>;
   fetchAs(verifier: string, request: Outgoing): Promise<Reply>;
   isNamed(verifier: string): Promise<boolean>;
-  listObservers(): Promise<{ id: string; verifier: string }[]>;
+  listObservers(track?: string[]): Promise<{ id: string; verifier: string }[]>;
   listTracked(): Promise<string[]>;
 }
 
@@ -86,8 +86,9 @@ function withBytes(requests: Declared[] | undefined): Declared[] | undefined {
   }));
 }
 
-function verifierFor(verifier: string): object {
+function verifierFor(verifier: string, passedBefore = false): object {
   return {
+    passedBefore,
     fetch: async (url: unknown, init?: Init) =>
       toResponse(await host.fetchAs(verifier, await toOutgoing(url, init))),
     isNamed: async () => await host.isNamed(verifier),
@@ -107,8 +108,8 @@ function contextFor({ resource, service, anonymous }: Config): object {
       await host.submitAction({ ...description, requests: withBytes(description.requests) }),
     listOpenActions: async () => await host.listOpenActions(),
     getAction: async (id: number) => await host.getAction(id),
-    listObservers: async () =>
-      (await host.listObservers()).map(({ id, verifier }) => ({
+    listObservers: async (track?: string[]) =>
+      (await host.listObservers(track)).map(({ id, verifier }) => ({
         id,
         verifier: verifierFor(verifier),
       })),
@@ -152,16 +153,18 @@ class Control extends RpcTarget {
   getPicker(): unknown {
     return this.#picker ?? null;
   }
-  /** Resolves to a string if the service could not say, and to null if they are admitted. */
-  async addObserver(id: string, verifier: string): Promise<string | null> {
+  /** Resolves to null if they are admitted, and else to why not. */
+  async addObserver(id: string, verifier: string, passedBefore: boolean): Promise<object | null> {
     try {
-      await this.#require("addObserver", id, verifierFor(verifier));
+      await this.#require("addObserver", id, verifierFor(verifier, passedBefore));
       return null;
     } catch (error) {
-      if (error instanceof Error && "retryAt" in error) return String(error.message);
-      throw error;
+      const { message, retryAt, uncheckable, track } = Object(error) as Record<string, unknown>;
+      const verdict = (retryAt && "unreachable") || (uncheckable ? "uncheckable" : "refused");
+      return { verdict, message: String(message ?? error), track: String(track) };
     }
   }
+
   async removeObserver(id: string): Promise<void> {
     await this.#driver.removeObserver?.(id);
   }
