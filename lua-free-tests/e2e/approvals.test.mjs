@@ -109,8 +109,8 @@ test("a rejection rolls the simulation back and takes dependents with it", async
 test("a failure stops those behind it, until it is retried or discarded", async () => {
   const { id, gadget, api, board, states } = await setUp();
   await gadget.addMany(3);
-  board.next.push(500);
-  await assert.rejects(alice("approve", id, "--all"), /action 1 is failed: .* answered 500/);
+  board.next.push(429);
+  await assert.rejects(alice("approve", id, "--all"), /action 1 is failed: .* answered 429/);
   const { actions } = await api.listActions({ open: true });
   assert.deepEqual(statesOf(actions), ["1 failed", "2 pending", "3 pending"]);
   assert.equal(actions[1].approved, true);
@@ -130,7 +130,7 @@ test("a retry repeats only the requests that did not succeed", async () => {
   const sends = ["a", "b"].map((body) => [board.api, { method: "POST", body }]);
   const requests = sends.map(([url]) => ({ method: "POST", url }));
   await gadget.board("submit", { title: "Two", requests, data: { sends, thenThrow: true } });
-  board.next.push(undefined, 503);
+  board.next.push(undefined, 409);
   assert.match((await api.approveActions([1]))[0].error, /Part of it has been carried out/);
   assert.equal((await api.retryAction(1)).state, "applied");
   assert.deepEqual(board.writes, ["POST /notes a", "POST /notes b"]);
@@ -166,10 +166,12 @@ test("an applied action is reverted once, where that is possible", async () => {
   await api.rejectActions([3]);
   await gadget.board("add", "undecided");
 
-  board.next.push(500);
-  await assert.rejects(alice("revert", id, "1"), /action 1 is applied: .* answered 500/);
+  board.next.push(403, 502);
+  await assert.rejects(alice("revert", id, "1"), /action 1 is applied: .* answered 403/);
+  await assert.rejects(alice("revert", id, "1"), /action 1 is unknown: .* 502\. .* may or may not/);
+  assert.equal((await api.rejectActions([1]))[0].revertedBy, undefined);
   assert.match(await alice("revert", id, "1"), /^1\treverted\t.*\n +note +Deleted\.$/);
-  await api.revertAction(1);
+  assert.deepEqual((await api.revertAction(1)).revertedBy, { user: "alice", operator: true });
   assert.deepEqual(board.writes, ["POST /notes a", "DELETE /notes/101"]);
   assert.deepEqual(await states(), ["reverted", "applied", "rejected", "pending"]);
 });

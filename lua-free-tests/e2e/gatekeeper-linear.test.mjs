@@ -175,11 +175,13 @@ test("changes are reverted, but not over someone else's", async () => {
   assert.equal(issue.title, "A person's");
 });
 
-test("an error in a 200 fails the action, and a retry sends it again", async () => {
+test("an error in a 200 is a failure only if it is a refusal; a retry sends it again", async () => {
   const { team, gadget } = await open();
   await gadget.run(create, "New");
-  linear.once(MUTATION, () => linearError(200, "INTERNAL_ERROR"));
-  await assertStops(gadget, "failed", /Linear refused: INTERNAL_ERROR/);
+  linear.once(MUTATION, () => linearError(200, "INPUT_ERROR"));
+  await assertStops(gadget, "failed", /Linear refused: INPUT_ERROR/);
+  linear.once(MUTATION, () => linearError(400, "INTERNAL_ERROR"));
+  await assertStops(gadget, "unknown", /reported an error: INTERNAL_ERROR\. The/, "retry", 1);
   linear.once(MUTATION, () => new Response("<html>A proxy's page"));
   await assertStops(gadget, "unknown", /may or may not/, "retry", 1);
   await gadget.ctl("retry", 1);

@@ -49,12 +49,13 @@ for (const path of ["/events", "/json"]) {
     assert.equal((await gadget.run(resultOf, actionId)).text, "did milk");
   });
 
-  test(`${path}: an error in a 200 fails the action, and a retry sends it again`, async () => {
+  test(`${path}: only a refusal in a 200 is a failure; a retry sends it again`, async () => {
     const gadget = await open(path);
     await gadget.run(add, "eggs");
-    mcp.refusals.push("Busy");
+    mcp.refusals.push({ code: -32602, message: "Busy" }, { code: -32603, message: "Oops" });
     await assertStops(gadget, "failed", /refused: "Busy"/);
     assert.equal((await gadget.run(resultOf, 1)).status, "failed");
+    await assertStops(gadget, "unknown", /reported an error: "Oops"/, "retry", 1);
     await gadget.ctl("retry", 1);
     assert.deepEqual([await gadget.states(), mcp.calls], [["applied"], ["add_note eggs"]]);
   });

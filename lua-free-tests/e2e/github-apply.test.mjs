@@ -140,14 +140,30 @@ test("an edit and a merge that arrived are found too", async (t) => {
   assert.deepEqual(repo.writes(), ["PATCH /pulls/1", "PUT /pulls/1/merge"]);
 });
 
-test("a retry after an error looks first, since GitHub may have acted all the same", async (t) => {
+const serverError = () => Response.json({ message: "Server Error" }, { status: 502 });
+
+test("a write that GitHub made before a server error is found, and so is a revert", async (t) => {
+  const repo = await github.repo();
+  await repo.send("POST", "/pulls", { title: "Old", head: "topic", base: "main" });
+  const gadget = await repo.gadget(cos, "/pull/1");
+  await gadget.run((it) => Promise.all([it.setTitle("New"), it.postComment("Hi"), it.merge()]));
+  github.on(t, /^(?!GET)/, (_request, next) => next().then(serverError));
+  await gadget.ctl("approve", "--all");
+  await gadget.ctl("revert", 1);
+  await gadget.ctl("revert", 2);
+  assert.deepEqual(await gadget.states(), ["reverted", "reverted", "applied"]);
+  assert.equal(repo.writes().length, 5);
+});
+
+test("one that cannot be found yet is unknown, and a retry looks again first", async (t) => {
   const queued = await queueBoth();
-  github.on(t, STEPS.issue, async (_request, next) => {
-    await next();
-    return Response.json({ message: "Server Error" }, { status: 502 });
+  let late;
+  github.on(t, STEPS.issue, (_request, next) => {
+    late = next;
+    return serverError();
   });
-  await assert.rejects(queued.gadget.ctl("approve", "--all"), /502: Server Error/);
+  await assert.rejects(queued.gadget.ctl("approve", "--all"), /is unknown: .*502: Server Error\. /);
+  await late();
   await queued.gadget.ctl("retry", 1);
-  await queued.gadget.ctl("approve", "--all");
   await assertBothApplied(queued);
 });

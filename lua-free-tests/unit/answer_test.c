@@ -39,15 +39,30 @@ static void a_reply_has_a_result_an_error_or_neither(void **state)
     } cases[] = {
         { CALL_NONE, ANSWER_RESULT, JSON, "{'errors':[{}]}" },
         { CALL_GRAPHQL, ANSWER_RESULT, JSON, "{'data':{'a':'\\u0000'},'errors':[]}" },
-        { CALL_GRAPHQL, ANSWER_ERROR, JSON, "{'data':{},'errors':[{}]}" },
-        { CALL_GRAPHQL, ANSWER_MISSING, JSON, "{'data':null}" },
-        { CALL_GRAPHQL, ANSWER_MISSING, "text/html", "<p>" },
+        { CALL_GRAPHQL, ANSWER_REFUSED, JSON, "{'errors':[{'message':'No such field'}]}" },
+        { CALL_GRAPHQL, ANSWER_REFUSED, JSON,
+          "{'data':{'a':null},'errors':[{'type':'NOT_FOUND'}]}" },
+        { CALL_GRAPHQL, ANSWER_REFUSED, JSON,
+          "{'data':null,'errors':[{'message':'Bad "
+          "timeout','extensions':{'code':'INPUT_ERROR'}}]}" },
+        { CALL_GRAPHQL, ANSWER_BROKEN, JSON,
+          "{'errors':[{'type':'FORBIDDEN'},{'extensions':{'code':'INTERNAL_ERROR'}}]}" },
+        { CALL_GRAPHQL, ANSWER_BROKEN, JSON, "{'errors':[{'message':'The query timed out'}]}" },
+        { CALL_GRAPHQL, ANSWER_BROKEN, JSON, "{'data':{'a':{}},'errors':[{'type':'FORBIDDEN'}]}" },
+        { CALL_GRAPHQL, ANSWER_BROKEN, JSON,
+          "{'data':null,'errors':[{'type':'FORBIDDEN','path':['a','b']}]}" },
+        { CALL_GRAPHQL, ANSWER_SILENT, JSON, "{'errors':[{'extensions':{'code':'E17'}}]}" },
+        { CALL_GRAPHQL, ANSWER_SILENT, JSON, "{'data':{},'errors':[{}]}" },
+        { CALL_GRAPHQL, ANSWER_SILENT, JSON, "{'data':null}" },
+        { CALL_GRAPHQL, ANSWER_SILENT, "text/html", "<p>" },
         { CALL_JSONRPC, ANSWER_RESULT, JSON, "{'id':7,'result':{'isError':true},'error':null}" },
-        { CALL_JSONRPC, ANSWER_ERROR, JSON, "{'id':7,'error':{}}" },
-        { CALL_JSONRPC, ANSWER_MISSING, JSON, "{'id':8,'error':{}}" },
-        { CALL_JSONRPC, ANSWER_MISSING, JSON, "" },
-        { CALL_JSONRPC, ANSWER_ERROR, EVENTS,
-          "data:\n\ndata:{'id':7,\r\ndata: 'error':{}}\r\n\r\n" },
+        { CALL_JSONRPC, ANSWER_REFUSED, JSON, "{'id':7,'error':{'code':-32602}}" },
+        { CALL_JSONRPC, ANSWER_BROKEN, JSON, "{'id':7,'error':{'code':-32603}}" },
+        { CALL_JSONRPC, ANSWER_SILENT, JSON, "{'id':7,'error':{'code':-32001}}" },
+        { CALL_JSONRPC, ANSWER_SILENT, JSON, "{'id':8,'error':{}}" },
+        { CALL_JSONRPC, ANSWER_SILENT, JSON, "" },
+        { CALL_JSONRPC, ANSWER_REFUSED, EVENTS,
+          "data:\n\ndata:{'id':7,\r\ndata: 'error':{'code':-32601}}\r\n\r\n" },
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         if (read_part(cases[i].kind, cases[i].type, cases[i].text, strlen(cases[i].text)) !=
@@ -61,7 +76,7 @@ static void a_stream_that_is_cut_has_no_answer(void **state)
                                  "event: message\ndata: {'id':7,'result':{}}\n\n";
     for (size_t len = 0; len <= strlen(stream); len++)
         assert_int_equal(read_part(CALL_JSONRPC, EVENTS, stream, len),
-                         len < strlen(stream) - 2 ? ANSWER_MISSING : ANSWER_RESULT);
+                         len < strlen(stream) - 2 ? ANSWER_SILENT : ANSWER_RESULT);
 }
 
 int main(void)

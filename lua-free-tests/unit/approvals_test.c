@@ -27,7 +27,8 @@ static bool decide_as(const char *user, decision_fn *rule, int64_t id)
 {
     struct actions open = copy_of(ledger.tables.open), closed = copy_of(ledger.tables.closed);
     ledger.user = user;
-    if (rule(&ledger, &(struct decision){ .ids = { &id, 1 } }, &fault))
+    struct principal who = { .name = (char *)user };
+    if (rule(&ledger, &(struct decision){ &who, true, .ids = { &id, 1 } }, &fault))
         return true;
     ledger.tables.open = open;
     ledger.tables.closed = closed;
@@ -280,7 +281,7 @@ static void answer(int status)
 {
     json_t *reply =
         json_pack("{sis{}so}", "status", status, "headers", "body", value_bytes(SPAN("")));
-    journal_settle(allowed.journal, spent, &(struct delivery){ HTTP_ANSWERED, .reply = reply },
+    journal_settle(&allowed, spent, &(struct delivery){ HTTP_ANSWERED, .reply = reply },
                    ANSWER_RESULT);
     json_decref(reply);
 }
@@ -321,6 +322,62 @@ static void only_a_person_sends_again(void **state)
     assert_int_equal(ask(url, "changed"), VERDICT_REPLAY);
 }
 
+static enum sent_state state_of(const char *method, int status, const char *header,
+                                enum answer said)
+{
+    begin_attempt(pool_printf(pool, "[{'method':'%s','url':'https://a.test/c'}]", method), false);
+    allowed_spend(&allowed, &(struct http_request){ method, "https://a.test/c", .body = SPAN("") },
+                  &spent, &fault);
+    json_t *reply = pool_take(pool, json_pack("{sis{ss}so}", "status", status, "headers", header,
+                                              "5", "body", value_bytes(SPAN(""))));
+    journal_settle(&allowed, spent, &(struct delivery){ HTTP_ANSWERED, .reply = reply }, said);
+    return allowed.journal->sent.at[spent]->state;
+}
+
+static void only_a_refusal_is_a_failure(void **state)
+{
+    static const int statuses[][14] = {
+        [SENT_DONE] = { 200, 202, 204, 302, 303 },
+        [SENT_FAILED] = { 307, 308, 400, 401, 404, 409, 422, 429, 501, 505, 511 },
+        [SENT_UNKNOWN] = { 300, 301, 304, 408, 499, 500, 502, 503, 504, 507, 520, 524, 599 },
+    };
+    for (enum sent_state wanted = SENT_UNKNOWN; wanted <= SENT_FAILED; wanted++)
+        for (const int *status = statuses[wanted]; *status; status++)
+            if (state_of("POST", *status, "age", ANSWER_RESULT) != wanted)
+                fail_msg("%d was misjudged", *status);
+    assert_int_equal(state_of("DELETE", 302, "age", ANSWER_RESULT), SENT_UNKNOWN);
+    assert_int_equal(state_of("POST", 503, "retry-after", ANSWER_RESULT), SENT_FAILED);
+    assert_int_equal(state_of("POST", 502, "retry-after", ANSWER_RESULT), SENT_UNKNOWN);
+
+    assert_int_equal(state_of("POST", 200, "age", ANSWER_REFUSED), SENT_FAILED);
+    assert_int_equal(state_of("POST", 200, "age", ANSWER_SILENT), SENT_UNKNOWN);
+    assert_int_equal(state_of("POST", 400, "age", ANSWER_SILENT), SENT_FAILED);
+    assert_int_equal(state_of("POST", 400, "age", ANSWER_BROKEN), SENT_UNKNOWN);
+    assert_int_equal(state_of("POST", 500, "age", ANSWER_REFUSED), SENT_UNKNOWN);
+}
+
+static enum verdict retry_stored(int status, const char *more)
+{
+    begin_attempt("[{'method':'POST','url':'https://a.test/c'}]", false);
+    allowed.journal = READ(journal,
+                           "{'journal':[{'state':'failed','serial':1,%s"
+                           "'reply':{'status':%d,'headers':{},'body':''}}]}",
+                           more, status);
+    begin_attempt(NULL, true);
+    return ask("https://a.test/c", "x");
+}
+
+static void a_stored_failure_that_was_no_refusal_takes_a_second_retry(void **state)
+{
+    assert_int_equal(retry_stored(422, ""), VERDICT_SEND);
+    assert_int_equal(retry_stored(200, "'refused':true,"), VERDICT_SEND);
+    assert_int_equal(retry_stored(200, ""), VERDICT_REPLAY);
+    assert_int_equal(retry_stored(502, ""), VERDICT_REPLAY);
+    assert_true(journal_has(allowed.journal, SENT_UNKNOWN));
+    begin_attempt(NULL, true);
+    assert_int_equal(ask("https://a.test/c", "x"), VERDICT_SEND);
+}
+
 static void alike_requests_are_told_apart(void **state)
 {
     const char *url = "https://a.test/c";
@@ -351,6 +408,8 @@ int main(void)
         TEST(random_decisions_keep_the_order),
         POOLED(a_request_must_fit_the_plan),
         POOLED(only_a_person_sends_again),
+        POOLED(only_a_refusal_is_a_failure),
+        POOLED(a_stored_failure_that_was_no_refusal_takes_a_second_retry),
         POOLED(alike_requests_are_told_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,7 +7,7 @@ import type { Action, Change, Context, Edit, Result, Subject, Undo } from "./cha
 import { hasLabel, isCreation } from "./changes.ts";
 import { Remote } from "./remote.ts";
 import { type Step, stepsOf } from "./requests.ts";
-import { ifMissing, Rest } from "./rest.ts";
+import { ifMissing, leavesDoubt, Rest } from "./rest.ts";
 import { settle } from "./view.ts";
 import type * as Wire from "./wire.ts";
 
@@ -36,6 +36,17 @@ function inverseOf(edit: Edit, item: Wire.Item): Edit | undefined {
       const labels = edit.labels.filter((name) => hasLabel(item, name) !== adds);
       return labels.length ? { kind: adds ? "removeLabels" : "addLabels", labels } : undefined;
     }
+  }
+}
+
+/** What `sending` gives; or, if its failure leaves a doubt, what `look` finds at GitHub. */
+async function orFound<T>(sending: Promise<T>, look: () => Promise<T | undefined>): Promise<T> {
+  try {
+    return await sending;
+  } catch (error) {
+    const found = leavesDoubt(error) && (await look().catch(() => undefined));
+    if (!found) throw error;
+    return found;
   }
 }
 
@@ -76,9 +87,11 @@ export class Attempt {
       return { undo };
     }
     if (change.kind === "merge") {
-      const pull = this.#resumed ? ((await this.#remote.item(subject)) as Wire.Pull) : undefined;
-      const done = pull?.merged_at && (!change.sha || pull.head.sha === change.sha);
-      if (!done) await this.#send(subject, change);
+      const isMerged = async (): Promise<boolean> => {
+        const pull = (await this.#remote.item(subject)) as Wire.Pull;
+        return Boolean(pull.merged_at) && (!change.sha || pull.head.sha === change.sha);
+      };
+      if (!this.#resumed || !(await isMerged())) await this.#send(subject, change, isMerged);
       return {};
     }
     if (change.kind === "reply" && change.thread.marker) {
@@ -96,18 +109,23 @@ export class Attempt {
     return { undo: { kind: change.kind === "comment" ? "deleteComment" : "deleteReply", id } };
   }
 
-  async #send(subject: Subject, change: Change | Undo): Promise<void> {
+  async #send(
+    subject: Subject,
+    change: Change | Undo,
+    isDone: () => Promise<boolean>,
+  ): Promise<void> {
     for (const { method, url, body } of stepsOf(this.#remote, subject, change)) {
       const sent = this.#granted.send(method, url, body);
-      await (method === "DELETE" ? sent.catch(ifMissing) : sent);
+      await orFound(method === "DELETE" ? sent.catch(ifMissing) : sent, isDone);
     }
   }
 
   /** Of several removals, an earlier attempt may have made some: `undo` names those that remain. */
   async #edit(subject: Subject, edit: Edit, undo?: Edit): Promise<void> {
-    if (edit.kind !== "removeLabels") return this.#send(subject, edit);
+    const holds = async () => !inverseOf(edit, await this.#remote.item(subject));
+    if (edit.kind !== "removeLabels") return this.#send(subject, edit, holds);
     const labels = undo?.kind === "addLabels" ? undo.labels : [];
-    return this.#send(subject, { ...edit, labels });
+    return this.#send(subject, { ...edit, labels }, holds);
   }
 
   /** Lists, rather than searches: GitHub's search lags behind its writes. */
@@ -127,7 +145,7 @@ export class Attempt {
       creates && this.#look(creates.list, creates.marker);
     const created =
       (this.#resumed ? await look() : undefined) ??
-      (await this.#granted.send<Created>(method, url, body)) ??
+      (await orFound(this.#granted.send<Created>(method, url, body), look)) ??
       (await look());
     if (!created) throw new Error("GitHub accepted it, but it can no longer be found there.");
     return created;
@@ -140,8 +158,9 @@ export class Attempt {
     if (!isEdit(undo)) {
       const remote = this.#remote;
       const list = undo.kind === "deleteComment" ? remote.comments : remote.diffComments;
-      const isThere = () => find<Wire.Comment>(list.call(remote, subject), (c) => c.id === undo.id);
-      if (!this.#resumed || (await isThere())) await this.#send(subject, undo);
+      const isGone = async () =>
+        !(await find<Wire.Comment>(list.call(remote, subject), (c) => c.id === undo.id));
+      if (!this.#resumed || !(await isGone())) await this.#send(subject, undo, isGone);
       return;
     }
     const item = await this.#remote.item(subject);

@@ -37,6 +37,10 @@ export function ifMissing(error: unknown): undefined {
   if (!(error instanceof GitHubError && [404, 410].includes(error.status))) throw error;
 }
 
+/** GitHub may have acted before a server error, or an answer that was lost. */
+export const leavesDoubt = (error: unknown): boolean =>
+  !(error instanceof GitHubError) || error.status >= 500;
+
 async function explanationOf(response: Response): Promise<string> {
   type Problem = string | { message?: string; field?: string; code?: string };
   const body: { message?: string; errors?: Problem[] } | null = await response

@@ -30,8 +30,9 @@ function errorOf({ status }: Response, { message, extensions }: Problem = {}): L
   const denied = /authentication|forbidden|not found/i.test(
     `${extensions?.code} ${extensions?.type} ${message}`,
   );
+  const refused = denied || /input/i.test(`${extensions?.code} ${extensions?.type}`);
   const text = explanation
-    ? `Linear refused: ${explanation.slice(0, 500)}`
+    ? `Linear ${refused ? "refused" : "reported an error"}: ${explanation.slice(0, 500)}`
     : `Linear answered ${status}.`;
   return new LinearError(text, denied);
 }

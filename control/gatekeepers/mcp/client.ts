@@ -6,6 +6,9 @@ import { quoted } from "../shared/markdown.ts";
 const VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26"];
 const PAGES_MAX = 50;
 
+/** The errors of JSON-RPC which say that a call was not run. */
+const REFUSALS = [-32700, -32600, -32601, -32602];
+
 export const HEADERS = {
   accept: "application/json, text/event-stream",
   "content-type": "application/json",
@@ -66,7 +69,8 @@ async function resultOf<T>(response: Response, request: string): Promise<T> {
     .find((message) => (message?.id === id || !ok) && (message?.result || message?.error));
   if (ok && answer?.result) return answer.result;
   const reason = answer?.error ? `: ${quoted(String(answer.error.message))}` : "";
-  if (ok) throw new Error(`The MCP server ${reason ? `refused${reason}` : "gave no MCP answer"}.`);
+  const verb = REFUSALS.includes(Number(answer?.error?.code)) ? "refused" : "reported an error";
+  if (ok) throw new Error(`The MCP server ${reason ? verb + reason : "gave no MCP answer"}.`);
   const advice = status === 401 ? " Connect an mcp account with a token for it." : "";
   throw new Error(`The MCP server answered ${status}${reason}.${advice}`);
 }

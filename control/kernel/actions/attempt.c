@@ -52,13 +52,15 @@ static void attempt_end_if_quiet(struct attempt *op)
         return;
     ending->unsure = journal_has(op->allowed.journal, SENT_UNKNOWN);
     ending->wrote = journal_has(op->allowed.journal, SENT_DONE);
+    ending->status = journal_last_status(op->allowed.journal);
     const char *note = "";
     if (ending->unsure)
         note = " The service may or may not have carried it out: look there before you retry.";
     else if (ending->wrote)
         note = " Part of it has been carried out, which a retry will not repeat.";
-    if (ending->error)
-        ending->error = pool_printf(op->pool, "%s%s", ending->error, note);
+    if (ending->error && *ending->error && *note)
+        ending->error = pool_printf(op->pool, "%s%s%s", ending->error,
+                                    strchr(".!?", strchr(ending->error, 0)[-1]) ? "" : ".", note);
     counters.actions[ending->error ? 1 + ending->unsure : 0]++;
     change_run((struct change){ .gadget = op->gadget, .rule = rule_finish }, attempt_recorded, op);
 }
@@ -182,7 +184,7 @@ static void send_delivered(void *arg, const struct fault *unused, struct deliver
     op->delivery = POOL_NEW(op->pool, struct delivery, delivery->outcome,
                             op_note(op, delivery->fault), pool_share(op->pool, delivery->reply));
     enum call_kind kind = scope_call_kind(&attempt->binding->scope, op->request);
-    journal_settle(attempt->allowed.journal, op->index, delivery,
+    journal_settle(&attempt->allowed, op->index, delivery,
                    answer_read(kind, op->request, delivery->reply));
     change_run((struct change){ .gadget = attempt->gadget, .rule = rule_journal }, send_finish, op);
 }

@@ -63,13 +63,44 @@ json_t *plan_shown(const struct plan *plan)
     return shown;
 }
 
+/*
+ * Whether the status says that the request was not acted on. Servers and proxies also give 408, 499
+ * and a bare 503 when they stop waiting for work that goes on.
+ */
+static bool is_refusal(const json_t *reply)
+{
+    int status = http_reply_status(reply);
+    if (status == 503)
+        return json_object_get(json_object_get(reply, "headers"), "retry-after") != NULL;
+    return status == 307 || status == 308 || status == 501 || status == 505 || status == 511 ||
+           (status >= 400 && status < 499 && status != 408);
+}
+
+static enum sent_state state_after(const struct planned *request, const json_t *reply,
+                                   enum answer answer)
+{
+    int status = http_reply_status(reply);
+    if (is_refusal(reply))
+        return answer == ANSWER_BROKEN && status < 500 ? SENT_UNKNOWN : SENT_FAILED;
+    /* These redirects mean "done, and the result is over there". Others are sent either way. */
+    if (status >= 300 && status != 303 && !(status == 302 && text_equal(request->method, "POST")))
+        return SENT_UNKNOWN;
+    return answer == ANSWER_RESULT    ? SENT_DONE
+           : answer == ANSWER_REFUSED ? SENT_FAILED
+                                      : SENT_UNKNOWN;
+}
+
 struct allowed allowed_new(struct pool *pool, struct plan plan, const struct journal *earlier,
                            bool retried)
 {
     struct journal *journal = RECORD_NEW(pool, journal, .sent.count = 0);
     for (size_t i = 0; i < plan.count && i < PLAN_REQUESTS_MAX; i++) {
         struct sent *entry = earlier && i < earlier->sent.count ? earlier->sent.at[i] : NULL;
-        if (retried && entry && entry->state != SENT_DONE)
+        /* Older journals call any error a failure. Whoever retries one has not been warned. */
+        if (entry && entry->state == SENT_FAILED && entry->reply && !entry->refused &&
+            !is_refusal(entry->reply))
+            entry->state = SENT_UNKNOWN;
+        else if (retried && entry && entry->state != SENT_DONE)
             entry->again = true;
         ARRAY_ADD(pool, journal->sent, entry);
     }
@@ -131,7 +162,7 @@ enum verdict allowed_spend(struct allowed *allowed, const struct http_request *r
                        .hash = pool_text(journal->pool, hash), .doubt = unknown);
         return VERDICT_SEND;
     }
-    if (!unknown && entry->reply)
+    if (entry->reply)
         return VERDICT_REPLAY;
     fault_set(fault, FAULT_UNAVAILABLE, "%s",
               unknown ? "The request was sent before, and no answer was recorded."
@@ -139,26 +170,16 @@ enum verdict allowed_spend(struct allowed *allowed, const struct http_request *r
     return VERDICT_REFUSED;
 }
 
-static enum sent_state state_after(enum http_outcome outcome, int64_t status, enum answer answer)
-{
-    /* A gateway that timed out does not know either. 307 and 308 ask for it to be sent elsewhere.
-     */
-    if (outcome == HTTP_UNKNOWN || status == 504)
-        return SENT_UNKNOWN;
-    if (outcome == HTTP_NO_EFFECT || status >= 400 || status == 307 || status == 308)
-        return SENT_FAILED;
-    return answer == ANSWER_MISSING ? SENT_UNKNOWN
-           : answer == ANSWER_ERROR ? SENT_FAILED
-                                    : SENT_DONE;
-}
-
-void journal_settle(struct journal *journal, size_t index, const struct delivery *delivery,
+void journal_settle(struct allowed *allowed, size_t index, const struct delivery *delivery,
                     enum answer answer)
 {
-    struct pool *pool = journal->pool;
-    struct sent *entry = journal->sent.at[index];
+    struct pool *pool = allowed->journal->pool;
+    struct sent *entry = allowed->journal->sent.at[index];
     int status = http_reply_status(delivery->reply);
-    enum sent_state state = state_after(delivery->outcome, status, answer);
+    enum sent_state state = delivery->outcome == HTTP_NO_EFFECT ? SENT_FAILED : SENT_UNKNOWN;
+    if (delivery->reply)
+        state = state_after(allowed->plan.at[index], delivery->reply, answer);
+    entry->refused = state == SENT_FAILED;
     if (state == SENT_DONE || !entry->doubt)
         entry->state = state;
     entry->again = false;
@@ -189,4 +210,13 @@ bool journal_has(const struct journal *journal, enum sent_state state)
         if (entry && entry->state == state)
             return true;
     return false;
+}
+
+int journal_last_status(const struct journal *journal)
+{
+    int status = 0;
+    FOR_EACH (entry, journal->sent)
+        if (entry && entry->state != SENT_DONE)
+            status = http_reply_status(entry->reply);
+    return status;
 }

@@ -40,8 +40,8 @@ enum verdict {
 enum verdict allowed_spend(struct allowed *allowed, const struct http_request *request,
                            size_t *index, struct fault *fault);
 
-/* Notes what came of sending it. */
-void journal_settle(struct journal *journal, size_t index, const struct delivery *delivery,
+/* Notes what came of sending it. It has failed only if it did not leave, or was refused. */
+void journal_settle(struct allowed *allowed, size_t index, const struct delivery *delivery,
                     enum answer answer);
 
 /* A new reply from the journal. A body over JOURNAL_BODY_MAX was not kept, and is empty. */
@@ -49,5 +49,8 @@ json_t *journal_reply(const struct journal *journal, size_t index);
 
 /* Whether any entry is in this state. */
 bool journal_has(const struct journal *journal, enum sent_state state);
+
+/* The status of the last request that did not succeed; 0 if there is none, or it had no reply. */
+int journal_last_status(const struct journal *journal);
 
 #endif

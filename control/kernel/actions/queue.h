@@ -15,6 +15,7 @@
 #ifndef COS_KERNEL_ACTIONS_QUEUE_H
 #define COS_KERNEL_ACTIONS_QUEUE_H
 
+#include "kernel/core/principal.h"
 #include "kernel/engine/turns.h"
 
 enum { OPEN_ACTIONS_MAX = 1000, OPEN_BYTES_MAX = 16 * 1024 * 1024 };
@@ -22,6 +23,8 @@ enum { OPEN_ACTIONS_MAX = 1000, OPEN_BYTES_MAX = 16 * 1024 * 1024 };
 /* ---- A person's (decisions.c). They are the ledger's `user`. ---- */
 
 struct decision {
+    const struct principal *who;
+    bool sees_others;           /* their role shows them other people's bindings and actions */
     struct ids ids;             /* of actions, which the ledger must have been asked for */
     const char *binding, *kind; /* of a rule */
     bool on;
@@ -34,6 +37,10 @@ struct decision {
 typedef bool decision_fn(struct ledger *ledger, struct decision *decision, struct fault *fault);
 
 decision_fn queue_approve, queue_reject, queue_retry, queue_revert, queue_set_rule;
+
+/* Gives the binding; or NULL, with `fault`, if there is none that this person may know of. */
+struct binding *queue_find_binding(struct ledger *ledger, const char *name, bool sees_others,
+                                   struct fault *fault);
 
 /* Each gives the binding, or NULL. Binding again what is bound gives the one that was there. */
 struct binding *queue_bind(struct ledger *ledger, struct binding *binding, struct fault *fault);
@@ -74,6 +81,7 @@ bool queue_journal(struct ledger *ledger, struct holder holder, struct journal *
 
 struct ending {
     const char *error; /* NULL if it went well */
+    int status;        /* of the reply that went wrong; or 0 */
     bool unsure;       /* some request may or may not have been carried out */
     bool wrote;        /* some request has been */
 

@@ -1,5 +1,6 @@
 #include "kernel/manifests/answer.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "kernel/core/text.h"
@@ -22,24 +23,86 @@ static json_t *parse(struct span text)
                : NULL;
 }
 
+static bool mentions(const char *text, const char *const *words)
+{
+    while (*words && !strcasestr(text, *words))
+        words++;
+    return *words != NULL;
+}
+
+/* GraphQL has no standard codes. These are parts of the usual ones, and of the usual messages. */
+static const char *const refusals[] = { "input",     "invalid",   "validation",  "parse",
+                                        "bad_",      "forbidden", "authenticat", "authoriz",
+                                        "not_found", "ratelimit", "rate_limit",  "unprocessable",
+                                        NULL };
+static const char *const breakdowns[] = { "internal", "timeout",     "timed out",  "time out",
+                                          "deadline", "unavailable", "went wrong", NULL };
+
+/* A reply has `data`, if only null, once the call has begun to run. */
+static enum answer judge_error(const json_t *error, bool begun)
+{
+    const char *code = record_string(json_object_get(error, "extensions"), "code");
+    code = *code ? code : record_string(error, "type");
+    if (mentions(code, breakdowns))
+        return ANSWER_BROKEN;
+    if (mentions(code, refusals))
+        return ANSWER_REFUSED;
+    if (mentions(record_string(error, "message"), breakdowns))
+        return ANSWER_BROKEN;
+    return begun || *code ? ANSWER_SILENT : ANSWER_REFUSED;
+}
+
+static enum answer judge_graphql(const json_t *message)
+{
+    json_t *data = json_object_get(message, "data"), *errors = json_object_get(message, "errors");
+    if (!json_array_size(errors))
+        return json_is_object(data) ? ANSWER_RESULT : ANSWER_SILENT;
+    const char *name;
+    json_t *each;
+    json_object_foreach (data, name, each)
+        if (!json_is_null(each))
+            return ANSWER_BROKEN;
+    enum answer answer = ANSWER_REFUSED;
+    for (size_t i = 0; answer != ANSWER_BROKEN && i < json_array_size(errors); i++) {
+        const json_t *error = json_array_get(errors, i);
+        /* An error inside a mutation's result came after the mutation. */
+        bool late = json_array_size(json_object_get(error, "path")) > 1;
+        enum answer its = late ? ANSWER_BROKEN : judge_error(error, data != NULL);
+        answer = its == ANSWER_REFUSED ? answer : its;
+    }
+    return answer;
+}
+
+/* Only the protocol's own codes have a meaning that every server shares. */
+static enum answer judge_jsonrpc(const json_t *message)
+{
+    enum { PARSE = -32700, INTERNAL = -32603, BAD_PARAMS = -32602, BAD_REQUEST = -32600 };
+    const json_t *error = json_object_get(message, "error");
+    double code = json_number_value(json_object_get(error, "code"));
+    if (!json_is_object(error))
+        return json_object_get(message, "result") ? ANSWER_RESULT : ANSWER_SILENT;
+    if (code == PARSE || (code >= BAD_PARAMS && code <= BAD_REQUEST))
+        return ANSWER_REFUSED;
+    return code == INTERNAL ? ANSWER_BROKEN : ANSWER_SILENT;
+}
+
 static enum answer judge(enum call_kind kind, const json_t *call, struct span text)
 {
     json_t *message = parse(text);
-    bool graphql = kind == CALL_GRAPHQL;
-    bool ours = graphql || json_equal(json_object_get(message, "id"), json_object_get(call, "id"));
-    bool failed = graphql ? json_array_size(json_object_get(message, "errors")) > 0
-                          : json_is_object(json_object_get(message, "error"));
-    bool answered = graphql ? json_is_object(json_object_get(message, "data"))
-                            : json_object_get(message, "result") != NULL;
+    enum answer answer = ANSWER_SILENT;
+    if (kind == CALL_GRAPHQL)
+        answer = judge_graphql(message);
+    else if (json_equal(json_object_get(message, "id"), json_object_get(call, "id")))
+        answer = judge_jsonrpc(message);
     json_decref(message);
-    return ours && failed ? ANSWER_ERROR : ours && answered ? ANSWER_RESULT : ANSWER_MISSING;
+    return answer;
 }
 
 static enum answer judge_events(enum call_kind kind, const json_t *call, struct span stream)
 {
-    enum answer answer = ANSWER_MISSING;
+    enum answer answer = ANSWER_SILENT;
     struct buf data = { 0 };
-    while (answer == ANSWER_MISSING && (stream.len || data.len)) {
+    while (answer == ANSWER_SILENT && (stream.len || data.len)) {
         struct span line = SPAN("");
         text_take_part(&stream, '\n', &line);
         if (span_take_prefix(&line, "data:")) {

@@ -19,6 +19,7 @@ static const struct field sent_fields[] = {
     FIELD(sent, "reply", reply),
     FIELD(sent, "error", error),
     FIELD(sent, "again", again),
+    FIELD(sent, "refused", refused),
 };
 DEFINE_RECORD(sent, 0);
 
@@ -51,6 +52,13 @@ static const struct field claim_fields[] = {
 };
 DEFINE_RECORD(claim, 0);
 
+static const struct field decider_fields[] = {
+    FIELD(decider, "user", user, ALWAYS),
+    FIELD(decider, "rule", rule),
+    FIELD(decider, "operator", by_operator),
+};
+DEFINE_RECORD(decider, 0);
+
 static const struct field action_fields[] = {
     FIELD(action, "id", id, ALWAYS),
     ENUM_FIELD(action, "state", state, action_state_names, ALWAYS),
@@ -69,11 +77,16 @@ static const struct field action_fields[] = {
     FIELD(action, "agentsPresent", agents_present),
     FIELD(action, "causedBy", caused_by),
     FIELD(action, "approved", approved),
+    NESTED_FIELD(action, "approvedBy", approved_by, FIELD_RECORD, decider),
+    NESTED_FIELD(action, "rejectedBy", rejected_by, FIELD_RECORD, decider),
+    NESTED_FIELD(action, "retriedBy", retried_by, FIELD_RECORD, decider),
+    NESTED_FIELD(action, "revertedBy", reverted_by, FIELD_RECORD, decider),
     NESTED_FIELD(action, "claim", claim, FIELD_RECORD, claim),
     FIELD(action, "sent", sent),
     FIELD(action, "retried", retried),
     FIELD(action, "reverting", reverting),
     FIELD(action, "error", error),
+    FIELD(action, "status", status),
     FIELD(action, "message", message),
     FIELD(action, "revertible", revertible),
     FIELD(action, "finished", finished),

@@ -32,6 +32,7 @@ struct sent {
     int64_t serial;
     json_t *reply; /* {status, headers, body: base64} */
     bool again;    /* a person has allowed it to be sent again */
+    bool refused;  /* the service said that it did not act, or it was never reached */
     bool doubt;    /* an earlier sending may have arrived */
 };
 ARRAY(sents, struct sent);
@@ -67,9 +68,18 @@ struct claim {
     const char *token, *node, *run;
 };
 
+/* Who made a decision. */
+struct decider {
+    RECORD_HEADER;
+    const char *user; /* their name */
+    const char *rule; /* the kind of action, if it was their rule for that */
+    bool by_operator; /* through cosctl */
+};
+
 struct action {
     RECORD_HEADER;
     int64_t id, created, finished, size;
+    int64_t status; /* of the reply that goes with `error`; or 0 */
     enum action_state state;
     const char *binding, *binding_id, *gatekeeper, *user, *user_name;
     const char *title, *kind, *error, *message;
@@ -77,6 +87,7 @@ struct action {
     const char *agent;      /* whose own action it is */
     json_t *agents_present; /* or the names of those that had the gadget open */
     json_t *caused_by;      /* [{user, agent?} or {alarm: true}]; NULL if nobody knows */
+    struct decider *approved_by, *rejected_by, *retried_by, *reverted_by; /* each may be NULL */
     struct claim *claim;
     bool auto_approvable, approved, revertible, reverting;
     bool sent;    /* an attempt has journalled a request */
@@ -97,7 +108,7 @@ struct action {
 };
 ARRAY(actions, struct action);
 
-extern const struct record_type action_type, claim_type, planned_type, sent_type, proposal_type,
-    action_data_type, outcome_type, journal_type;
+extern const struct record_type action_type, claim_type, decider_type, planned_type, sent_type,
+    proposal_type, action_data_type, outcome_type, journal_type;
 
 #endif

@@ -20,7 +20,10 @@ struct binding {
 };
 ARRAY(bindings, struct binding);
 
-enum { BINDINGS_MAX = 64 }; /* for each gadget */
+enum {
+    BINDINGS_MAX = 64, /* for each gadget */
+    RULES_MAX = 32,    /* that name a request, for each binding */
+};
 
 /* By name. */
 void bindings_sort(struct bindings *bindings);
