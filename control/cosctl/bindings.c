@@ -6,6 +6,8 @@
 #include "cosctl/command.h"
 #include "cosctl/output.h"
 
+enum { SLOW_MS = 3000 };
+
 static struct cap *open_gadget(const struct invocation *invocation)
 {
     return client_send(client_open_api(invocation->options[OPTION_AS]), "openGadget",
@@ -111,7 +113,46 @@ static void put_requests(struct buf *out, const json_t *requests)
     }
 }
 
-static void print_actions(const json_t *actions, bool json)
+static void put_causes(struct buf *out, const json_t *causes)
+{
+    size_t i;
+    json_t *cause;
+    json_array_foreach (causes, i, cause) {
+        struct buf text = { 0 };
+        buf_put_text(&text, i ? "or " : "");
+        buf_put_span(&text, json_object_get(cause, "alarm") ? SPAN("the gadget's alarm")
+                                                            : text_of(cause, "user"));
+        if (json_object_get(cause, "agent"))
+            buf_printf(&text, "'s agent %.*s", SPAN_ARGS(text_of(cause, "agent")));
+        put_detail(out, "cause", buf_span(&text));
+        buf_free(&text);
+    }
+}
+
+static void put_deciders(struct buf *out, const json_t *action)
+{
+    static const char *const members[] = { "approvedBy", "retriedBy", "rejectedBy", "revertedBy" };
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        const json_t *decider = json_object_get(action, members[i]);
+        if (!decider)
+            continue;
+        buf_printf(out, "\n    %.*s by ", (int)(strlen(members[i]) - strlen("By")), members[i]);
+        put_harmless(out, text_of(decider, "user"));
+        buf_put_text(out, json_object_get(decider, "rule") ? "'s rule: " : "");
+        put_harmless(out, text_of(decider, "rule"));
+        buf_put_text(out, json_object_get(decider, "operator") ? ", through cosctl" : "");
+    }
+}
+
+static const char *progress_of(const json_t *action)
+{
+    if (json_object_get(action, "sending"))
+        return json_object_get(action, "reverting") ? "being reverted" : "being sent";
+    return json_object_get(action, "approved") ? "approved, and waiting its turn" : "";
+}
+
+/* A listing is in `full`: it also says who caused each, and who decided. */
+static void print_actions(const json_t *actions, bool json, bool full)
 {
     if (json) {
         print_value(actions, true);
@@ -126,6 +167,11 @@ static void print_actions(const json_t *actions, bool json)
         buf_printf(&line, "%lld\t%.*s\t%.*s\t", id_of(action), SPAN_ARGS(text_of(action, "state")),
                    SPAN_ARGS(text_of(action, "binding")));
         put_harmless(&line, text_of(action, "title"));
+        put_detail(&line, "now", span_of(progress_of(action)));
+        if (full) {
+            put_causes(&line, json_object_get(action, "causedBy"));
+            put_deciders(&line, action);
+        }
         if (state_is(action, "pending") || state_is(action, "failed") ||
             state_is(action, "unknown")) {
             put_detail(&line, "|", text_of(action, "description"));
@@ -141,12 +187,19 @@ static void print_actions(const json_t *actions, bool json)
 
 void command_actions(const struct invocation *invocation)
 {
+    bool json = invocation->options[OPTION_JSON];
+    struct cap *api = invocation->count ? NULL : client_open_api(invocation->options[OPTION_AS]);
     json_t *actions =
-        invocation->count
-            ? client_list(open_gadget(invocation), "listActions", json_object(), "actions")
-            : client_list(client_open_api(invocation->options[OPTION_AS]), "listPendingActions",
-                          json_object(), "actions");
-    print_actions(actions, invocation->options[OPTION_JSON]);
+        api ? client_list(api, "listPendingActions", json_object(), "actions")
+            : client_list(open_gadget(invocation), "listActions", json_object(), "actions");
+    print_actions(actions, json, true);
+    json_decref(actions);
+    /* A program is given only those that wait for a decision. */
+    if (!api || json)
+        return;
+    actions =
+        client_list(api, "listPendingActions", json_pack("{sb}", "underWay", true), "actions");
+    print_actions(actions, json, true);
     json_decref(actions);
 }
 
@@ -168,7 +221,7 @@ static json_t *parse_ids(const struct invocation *invocation)
 /* Takes `actions`. Ends the program unless each has come to `state`. */
 static void report_outcome(const struct invocation *invocation, json_t *actions, const char *state)
 {
-    print_actions(actions, invocation->options[OPTION_JSON]);
+    print_actions(actions, invocation->options[OPTION_JSON], false);
     size_t i;
     json_t *action;
     json_array_foreach (actions, i, action) {
@@ -189,8 +242,27 @@ static bool is_to_decide(const json_t *action, bool rejects)
             !json_object_get(action, "reverting"));
 }
 
+/* Approving them a second time changes nothing, and waits for the rest. */
+static json_t *approve(struct cap *gadget, json_t *ids)
+{
+    json_t *actions =
+        client_call(gadget, "approveActions", json_pack("[O{si}]", ids, "wait", SLOW_MS));
+    bool unfinished = false;
+    size_t i;
+    json_t *action;
+    json_array_foreach (actions, i, action) {
+        unfinished |= json_object_get(action, "approved") != NULL;
+        if (json_object_get(action, "sending"))
+            warn("action %lld is being sent; it goes on if you stop waiting", id_of(action));
+    }
+    if (!unfinished)
+        return actions;
+    json_decref(actions);
+    return client_call(gadget, "approveActions", json_pack("[O]", ids));
+}
+
 /* --all means the caller's own that are open now, and not one that is submitted meanwhile. */
-static void decide(const struct invocation *invocation, const char *method, const char *state)
+static void decide(const struct invocation *invocation, const char *state)
 {
     bool all = invocation->options[OPTION_ALL], rejects = !strcmp(state, "rejected");
     if (all == (invocation->count > 1))
@@ -215,17 +287,20 @@ static void decide(const struct invocation *invocation, const char *method, cons
         fail(EXIT_REFUSED, "the open actions are all on other people's accounts; see --as");
     json_decref(me);
     json_decref(open);
-    report_outcome(invocation, client_call(gadget, method, json_pack("[o]", ids)), state);
+    json_t *decided = rejects ? client_call(gadget, "rejectActions", json_pack("[O]", ids))
+                              : approve(gadget, ids);
+    json_decref(ids);
+    report_outcome(invocation, decided, state);
 }
 
 void command_approve(const struct invocation *invocation)
 {
-    decide(invocation, "approveActions", "applied");
+    decide(invocation, "applied");
 }
 
 void command_reject(const struct invocation *invocation)
 {
-    decide(invocation, "rejectActions", "rejected");
+    decide(invocation, "rejected");
 }
 
 static json_t *call_on_one(const struct invocation *invocation, const char *method)

@@ -85,9 +85,9 @@ void tool_request_connection(struct errand *errand)
 static void got_actions(struct errand *errand, json_t *page)
 {
     json_t *actions = json_object_get(page, "actions");
-    errand_put_list(
-        errand, "Actions, the oldest first", actions,
-        MEMBERS("id", "state", "approved", "binding", "title", "dependsOn", "error", "message"));
+    errand_put_list(errand, "Actions, the oldest first", actions,
+                    MEMBERS("id", "state", "approved", "sending", "binding", "title", "dependsOn",
+                            "error", "message"));
     if (json_is_string(json_object_get(page, "cursor")))
         buf_printf(&errand->text, "There may be more: pass the cursor \"%s\".\n",
                    record_string(page, "cursor"));

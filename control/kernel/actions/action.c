@@ -20,6 +20,12 @@ struct event *action_close(struct ledger *ledger, struct action *action, enum ac
     return action_log(ledger, action, event);
 }
 
+struct decider *action_decider(struct ledger *ledger, const struct principal *who)
+{
+    return RECORD_NEW(ledger->pool, decider, .user = pool_text(ledger->pool, who->name),
+                      .by_operator = who->by_operator);
+}
+
 void action_set_part(struct action *action, enum action_part part, struct record *value)
 {
     action->parts[part] = value;

@@ -16,6 +16,7 @@ enum { BUSY_POLL_MS = 200, SWEEP_MS = 2000, HINTS_PER_SWEEP = 64 };
 struct awaiting {
     OP_HEADER;
     int64_t upto;
+    struct timer patience;
 };
 
 /*
@@ -62,8 +63,10 @@ static void release_waiters(struct applier *applier, int64_t next, const struct 
     for (struct awaiting *op = NULL; (op = waiters_next(&awaitings, applier->binding_id, op));)
         if (op->upto < next)
             ARRAY_ADD(pool, due, op);
-    FOR_EACH (op, due)
+    FOR_EACH (op, due) {
+        timer_stop(&op->patience);
         op_end(op, fault);
+    }
     pool_unref(pool);
 }
 
@@ -137,8 +140,13 @@ static void applier_claimed(void *arg, const struct fault *fault, struct ledger 
     }
 }
 
-void applier_run(const char *gadget, const char *binding_id, int64_t upto, value_cb *done,
-                 void *arg)
+static void awaiting_gave_up(void *op)
+{
+    op_end(op, NULL);
+}
+
+void applier_run_for(const char *gadget, const char *binding_id, int64_t upto, int64_t ms,
+                     value_cb *done, void *arg)
 {
     struct applier **found = tfind(binding_id, &by_binding, id_compare);
     struct applier *applier = found ? *found : xcalloc(1, sizeof *applier);
@@ -152,7 +160,15 @@ void applier_run(const char *gadget, const char *binding_id, int64_t upto, value
         struct awaiting *op = value_op_new(sizeof *op, done, arg);
         op->upto = upto;
         waiters_join(&awaitings, binding_id, op);
+        if (ms != APPLIER_FOREVER)
+            timer_start(&op->patience, (uint64_t)ms, awaiting_gave_up, op);
     }
+}
+
+void applier_run(const char *gadget, const char *binding_id, int64_t upto, value_cb *done,
+                 void *arg)
+{
+    applier_run_for(gadget, binding_id, upto, APPLIER_FOREVER, done, arg);
 }
 
 /* ---- The sweep: a page of hints at a time, one gadget at a time ---- */

@@ -13,6 +13,11 @@
 void applier_run(const char *gadget, const char *binding_id, int64_t upto, value_cb *done,
                  void *arg);
 
+/* The same, but `done` is called after `ms` at the latest. The work goes on. */
+enum { APPLIER_FOREVER = -1 };
+void applier_run_for(const char *gadget, const char *binding_id, int64_t upto, int64_t ms,
+                     value_cb *done, void *arg);
+
 /* From now on, work that a node left unfinished is taken up. */
 void appliers_start(void);
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "kernel/actions/action.h"
+#include "kernel/actions/kinds.h"
 #include "kernel/actions/queue.h"
-#include "kernel/manifests/registry.h"
 
 static bool may_decide(const struct ledger *ledger, const char *user, const char *name,
                        const char *what, struct fault *fault)
@@ -22,6 +22,9 @@ static bool begin(struct ledger *ledger, struct decision *decision, struct fault
     decision->bindings = (struct texts){ 0 };
     for (size_t i = 0; i < decision->ids.count; i++) {
         const struct action *action = ledger_action(ledger, decision->ids.at[i]);
+        if (!decision->sees_others && !(action && text_equal(action->user, ledger->user)))
+            return REFUSE(fault, FAULT_NOT_FOUND, "You have no action %" PRId64 " in this gadget.",
+                          decision->ids.at[i]);
         if (!action)
             return REFUSE(fault, FAULT_NOT_FOUND, "There is no action %" PRId64 ".",
                           decision->ids.at[i]);
@@ -55,6 +58,7 @@ bool queue_approve(struct ledger *ledger, struct decision *decision, struct faul
                           ". Approve or reject it first: %s",
                           blocker->id, action->id, blocker->title);
         action->approved = true;
+        action->approved_by = action_decider(ledger, decision->who);
         action_log(ledger, action, "action.approve");
     }
     return true;
@@ -95,8 +99,10 @@ bool queue_reject(struct ledger *ledger, struct decision *decision, struct fault
             return REFUSE(fault, FAULT_INVALID, "Action %" PRId64 " is already being %s.",
                           action->id, action->reverting ? "reverted" : "applied");
         drop(ledger, action)->because = cause;
-        if (action->state == ACTION_REJECTED)
+        if (action->state == ACTION_REJECTED) {
+            action->rejected_by = action_decider(ledger, decision->who);
             gone.at[gone.count++] = action->id;
+        }
         if (cause) {
             decision->decided.at[decision->decided.count++] = action->id;
             action->message = pool_printf(
@@ -127,6 +133,7 @@ bool queue_retry(struct ledger *ledger, struct decision *decision, struct fault 
     action->state = action->reverting ? ACTION_APPLIED : ACTION_PENDING;
     action->approved = !action->reverting;
     action->retried = true;
+    action->retried_by = action_decider(ledger, decision->who);
     action->error = NULL;
     action_log(ledger, action, "action.retry");
     return true;
@@ -155,6 +162,7 @@ bool queue_revert(struct ledger *ledger, struct decision *decision, struct fault
                           ". Approve or reject it first.",
                           other->id, action->id);
     action->reverting = action->retried = true;
+    action->reverted_by = action_decider(ledger, decision->who);
     action->error = NULL;
     ledger_set_open(ledger, action, true);
     action_log(ledger, action, "action.revert");
@@ -163,12 +171,17 @@ bool queue_revert(struct ledger *ledger, struct decision *decision, struct fault
 
 /* ---- Bindings ---- */
 
-static struct binding *find_binding(struct ledger *ledger, const char *name, struct fault *fault)
+struct binding *queue_find_binding(struct ledger *ledger, const char *name, bool sees_others,
+                                   struct fault *fault)
 {
     struct binding *binding = ledger_binding(ledger, name);
-    if (!binding)
+    if (binding && (sees_others || text_equal(binding->scope.user, ledger->user)))
+        return binding;
+    if (sees_others)
         fault_set(fault, FAULT_NOT_FOUND, "There is no binding %s.", name);
-    return binding;
+    else
+        fault_set(fault, FAULT_NOT_FOUND, "You have no binding %s in this gadget.", name);
+    return NULL;
 }
 
 static struct event *binding_log(struct ledger *ledger, const struct binding *binding,
@@ -184,24 +197,30 @@ static struct event *binding_log(struct ledger *ledger, const struct binding *bi
 
 bool queue_set_rule(struct ledger *ledger, struct decision *decision, struct fault *fault)
 {
-    struct binding *binding = find_binding(ledger, decision->binding, fault);
+    struct binding *binding =
+        queue_find_binding(ledger, decision->binding, decision->sees_others, fault);
     if (!binding || !begin(ledger, decision, fault) ||
         !may_decide(ledger, binding->scope.user, binding->scope.user_name, "set its rules", fault))
         return false;
-    bool was_on = texts_have(&binding->rules, decision->kind);
-    if (!was_on && !gatekeeper_action_label(gatekeeper_named(binding->scope.gatekeeper),
-                                            span_of(decision->kind)))
-        return REFUSE(fault, FAULT_INVALID, "%s has no kind of action called \"%.100s\".",
-                      binding->name, decision->kind);
-    texts_add(ledger->pool, &decision->bindings, binding->id);
-    if (decision->on == was_on)
-        return true;
+    /* One that is on can be turned off, whatever its gatekeeper declares by now. */
+    const char *kind = decision->kind;
+    if (!texts_have(&binding->rules, kind) &&
+        !(kind = kind_read(ledger->pool, &binding->scope, kind, fault)))
+        return false;
     if (decision->on)
-        texts_add(ledger->pool, &binding->rules, decision->kind);
+        texts_add(ledger->pool, &decision->bindings, binding->id);
+    if (decision->on == texts_have(&binding->rules, kind))
+        return true;
+    if (decision->on && binding->rules.count >= RULES_MAX && kinds_are_requests(&binding->scope))
+        return REFUSE(fault, FAULT_LIMIT,
+                      "A binding can have at most %d rules. Turn one of %s's off first.", RULES_MAX,
+                      binding->name);
+    if (decision->on)
+        texts_add(ledger->pool, &binding->rules, kind);
     else
-        texts_remove(&binding->rules, decision->kind);
+        texts_remove(&binding->rules, kind);
     struct event *event = binding_log(ledger, binding, "rule.set");
-    event->action_kind = decision->kind;
+    event->action_kind = kind;
     event->on = json_boolean(decision->on);
     return true;
 }
@@ -228,7 +247,7 @@ struct binding *queue_bind(struct ledger *ledger, struct binding *binding, struc
 
 struct binding *queue_unbind(struct ledger *ledger, const char *name, struct fault *fault)
 {
-    struct binding *binding = find_binding(ledger, name, fault);
+    struct binding *binding = queue_find_binding(ledger, name, true, fault);
     if (!binding)
         return NULL;
     binding_log(ledger, binding, "binding.remove");

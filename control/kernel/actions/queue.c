@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "kernel/actions/action.h"
+#include "kernel/actions/kinds.h"
 
 static bool has_room(struct ledger *ledger, int64_t size, struct fault *fault)
 {
@@ -67,6 +68,10 @@ bool queue_submit(struct ledger *ledger, struct submission *submission, struct f
     action->gatekeeper = binding->scope.gatekeeper;
     action->user = binding->scope.user;
     action->user_name = binding->scope.user_name;
+    if (kinds_are_requests(&binding->scope)) {
+        action->kind = kind_of_plan(ledger->pool, &binding->scope, &action->proposal->requests);
+        action->auto_approvable = action->kind != NULL;
+    }
     action->parts_set = 1U << PART_PROPOSAL | 1U << PART_DATA;
     ARRAY_ADD(ledger->pool, ledger->tables.open, action);
     action_log(ledger, action, "action.submit")->caused_by = action->caused_by;
@@ -85,6 +90,8 @@ struct action *queue_claim(struct ledger *ledger, const char *binding_id, struct
         return action;
     if (action->state == ACTION_PENDING && !action->approved) {
         action->approved = true;
+        action->approved_by =
+            RECORD_NEW(ledger->pool, decider, .user = action->user_name, .rule = action->kind);
         action_log(ledger, action, "action.approve")->rule = action->kind;
     }
     action->claim = claim;
@@ -139,6 +146,7 @@ static struct event *finish_badly(struct ledger *ledger, struct action *action,
     /* With no binding there is no retry, and "rejected" would hide what did go out. */
     bool unsure = ending->unsure || (unbound && ending->wrote);
     action->error = ending->error;
+    action->status = ending->status;
     if (!unsure && action->reverting)
         return action_close(ledger, action, ACTION_APPLIED, "action.failed");
     if (!unsure && unbound) {

@@ -20,7 +20,7 @@ json_t *shape_for_gatekeeper(const struct action *action);
 json_t *shape_for_person(const struct action *action, bool waiting);
 
 /* For the action's person, while they cannot be verified: enough to reject it. */
-json_t *shape_hidden(const struct action *action);
+json_t *shape_hidden(const struct action *action, bool waiting);
 
 json_t *shape_binding(const struct binding *binding);
 

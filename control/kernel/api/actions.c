@@ -14,7 +14,8 @@ struct listing {
     struct call *call;
     json_t *actions; /* the page so far */
     int64_t bytes;
-    json_t *hints; /* only in the inbox */
+    json_t *hints;  /* only in the inbox */
+    bool under_way; /* it lists those, in place of the ones that wait */
     size_t index;
 
     /* Of the gadget in hand. */
@@ -49,13 +50,14 @@ static void choose(struct listing *listing, int64_t id, int64_t size)
 }
 
 /*
- * The inbox has those that wait for this person. A gadget's page merges its open ones and its
- * history.
+ * The inbox has those that wait for this person, or else those that are under way. A gadget's page
+ * merges its open ones and its history.
  */
 static void choose_from(struct listing *listing, struct ledger *ledger)
 {
     struct actions waiting = turns_waiting(ledger);
-    const struct actions *open = listing->hints ? &waiting : ledger_open_actions(ledger);
+    struct actions inbox = listing->under_way ? turns_under_way(ledger) : waiting;
+    const struct actions *open = listing->hints ? &inbox : ledger_open_actions(ledger);
     const struct history *history = &ledger->history;
     listing->ids = (struct ids){ listing->chosen, 0 };
     listing->waiting_ids = (struct ids){ listing->waiting, 0 };
@@ -91,7 +93,8 @@ static void listing_loaded(void *arg, const struct fault *fault, struct action_l
         return;
     FOR_EACH (action, loaded->all) {
         bool waiting = ids_have(&listing->waiting_ids, action->id) && !action->approved;
-        json_t *shape = listing->hidden ? shape_hidden(action) : shape_for_person(action, waiting);
+        json_t *shape =
+            listing->hidden ? shape_hidden(action, waiting) : shape_for_person(action, waiting);
         if (listing->hints)
             json_object_update_new(shape, json_pack("{ssss}", "gadget", listing->gadget,
                                                     "gadgetTitle", listing->title));
@@ -188,9 +191,11 @@ static void inbox_got_hints(void *arg, const struct fault *fault, json_t *hints)
 void api_list_pending_actions(struct call *call, json_t *const argv[])
 {
     struct listing *listing = listing_new(call, argv[0]);
-    if (listing)
-        ledger_list_hints(call->who->user, listing->gadget, PAGE_GADGETS_MAX + 1, inbox_got_hints,
-                          listing);
+    if (!listing)
+        return;
+    listing->under_way = json_is_true(json_object_get(argv[0], "underWay"));
+    ledger_list_hints(call->who->user, listing->gadget, PAGE_GADGETS_MAX + 1, inbox_got_hints,
+                      listing);
 }
 
 static void count_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)

@@ -1,5 +1,6 @@
 /* A gadget's bindings, and their rules. */
 #include "kernel/bindings/bindings.h"
+#include "kernel/actions/kinds.h"
 #include "kernel/actions/shapes.h"
 #include "kernel/api/handlers.h"
 #include "kernel/core/kernel.h"
@@ -21,21 +22,38 @@ void api_list_bindings(struct call *call, json_t *const argv[])
     change_run((struct change){ .gadget = call->self }, list_got_ledger, call);
 }
 
-static void rules_got_ledger(void *call, const struct fault *fault, struct ledger *ledger)
+static void add_rule(json_t *rules, const struct binding *binding, const char *kind)
 {
+    json_array_append_new(rules,
+                          json_pack("{sssssssb}", "binding", binding->name, "actionKind", kind,
+                                    "label", kind_label(binding->scope.gatekeeper, kind), "on",
+                                    texts_have(&binding->rules, kind)));
+}
+
+/* Those that the manifest declares, and any others that are on. */
+static void add_rules(json_t *rules, const struct binding *binding)
+{
+    const struct gatekeeper *gatekeeper = gatekeeper_named(binding->scope.gatekeeper);
+    struct action_kinds declared = { 0 };
+    if (gatekeeper && !kinds_are_requests(&binding->scope))
+        declared = gatekeeper->action_kinds;
+    FOR_EACH (kind, declared)
+        add_rule(rules, binding, kind->tag);
+    FOR_EACH (kind, binding->rules)
+        if (!ARRAY_FIND(declared, tag, kind))
+            add_rule(rules, binding, kind);
+}
+
+static void rules_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct call *call = arg;
     if (call_failed(call, fault))
         return;
     json_t *rules = json_array();
     bindings_sort(ledger_bindings(ledger));
-    FOR_EACH (binding, *ledger_bindings(ledger)) {
-        const struct gatekeeper *gatekeeper = gatekeeper_named(binding->scope.gatekeeper);
-        if (!gatekeeper)
-            continue;
-        FOR_EACH (kind, gatekeeper->action_kinds)
-            json_array_append_new(rules, json_pack("{sssssssb}", "binding", binding->name,
-                                                   "actionKind", kind->tag, "label", kind->label,
-                                                   "on", texts_have(&binding->rules, kind->tag)));
-    }
+    FOR_EACH (binding, *ledger_bindings(ledger))
+        if (api_role(call) >= ROLE_BUILD || text_equal(binding->scope.user, call->who->user))
+            add_rules(rules, binding);
     call_return_page(call, "rules", rules, NULL);
 }
 
@@ -79,7 +97,17 @@ static void unbound(void *arg, const struct fault *fault, struct binding *bindin
 void api_unbind(struct call *call, json_t *const argv[])
 {
     if (is_name(call, argv[0]))
-        binding_remove(call->who, call->self, json_string_value(argv[0]), unbound, call);
+        (api_role(call) >= ROLE_BUILD ? binding_remove : binding_withdraw)(
+            call->who, call->self, json_string_value(argv[0]), unbound, call);
+}
+
+void api_withdraw_binding(struct call *call, json_t *const argv[])
+{
+    if (!id_valid(value_span(argv[0])))
+        call_finish(call, &fault_no_gadget, NULL);
+    else if (is_name(call, argv[1]))
+        binding_withdraw(call->who, json_string_value(argv[0]), json_string_value(argv[1]), bound,
+                         call);
 }
 
 static void types_answered(void *call, const struct fault *fault, json_t *text)

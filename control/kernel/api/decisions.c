@@ -11,13 +11,17 @@
 
 enum answer_kind { ANSWER_LIST, ANSWER_ONE, ANSWER_NOTHING };
 
+/* A rule is on whether or not what it has approved is slow to be sent. */
+enum { RULE_WAIT_MS = 5000 };
+
 struct deciding {
     OP_HEADER;
     struct call *call;
     decision_fn *rule;
     enum answer_kind answer;
     struct decision decision;
-    bool hidden; /* they could not be verified. The decision stands all the same. */
+    int64_t wait; /* for it to be carried out, in milliseconds */
+    bool hidden;  /* they could not be verified. The decision stands all the same. */
 };
 
 static void report(void *arg, const struct fault *fault, struct ledger *ledger)
@@ -27,13 +31,10 @@ static void report(void *arg, const struct fault *fault, struct ledger *ledger)
     for (size_t i = 0; !fault && i < op->decision.decided.count; i++) {
         const struct action *action = ledger_action(ledger, op->decision.decided.at[i]);
         if (action)
-            json_array_append_new(states, op->hidden ? shape_hidden(action)
-                                                     : shape_for_person(action, !action->approved));
+            json_array_append_new(
+                states, (op->hidden ? shape_hidden : shape_for_person)(action, !action->approved));
     }
-    json_t *answers[] = {
-        [ANSWER_LIST] = states, [ANSWER_ONE] = json_array_get(states, 0), [ANSWER_NOTHING] = NULL
-    };
-    value_op_finish(op, fault, answers[op->answer]);
+    value_op_finish(op, fault, op->answer == ANSWER_ONE ? json_array_get(states, 0) : states);
 }
 
 static void viewed(void *arg, const struct fault *fault, struct access *access)
@@ -49,7 +50,7 @@ static void carried_out(void *arg, const struct fault *fault, json_t *value)
     struct deciding *op = arg;
     if (!op_arrive(op, fault))
         return;
-    if (op_note(op, NULL))
+    if (op_note(op, NULL) || op->answer == ANSWER_NOTHING)
         op_end(op, op_note(op, NULL));
     else if (op->call->method->unverified)
         gadget_view(op->call->who, span_of(op->call->self), viewed, op);
@@ -63,7 +64,8 @@ static void committed(void *arg, const struct fault *fault, struct ledger *ledge
     op_expect(op);
     for (size_t i = 0; !fault && i < op->decision.bindings.count; i++) {
         op_expect(op);
-        applier_run(op->call->self, op->decision.bindings.at[i], ledger->last_id, carried_out, op);
+        applier_run_for(op->call->self, op->decision.bindings.at[i], ledger->last_id, op->wait,
+                        carried_out, op);
     }
     if (ledger)
         pool_hold(op->pool, ledger->pool);
@@ -112,12 +114,21 @@ static void check_bindings(void *arg, const struct fault *fault, struct ledger *
 static void decide(struct call *call, decision_fn *rule, struct decision decision,
                    enum answer_kind answer)
 {
+    const json_t *wait = json_object_get(call->argv[1], "wait");
+    wait = json_is_null(wait) ? NULL : wait;
     struct deciding *op = value_op_new(sizeof *op, call_finish, call);
     op->call = call;
     op->rule = rule;
     op->decision = decision;
+    op->decision.who = call->who;
+    op->decision.sees_others = api_role(call) >= ROLE_BUILD;
     op->answer = answer;
-    if (decision.ids.count > OPEN_ACTIONS_MAX)
+    op->wait = wait                     ? json_integer_value(wait)
+               : rule == queue_set_rule ? RULE_WAIT_MS
+                                        : APPLIER_FOREVER;
+    if (wait && op->wait < 0)
+        op_end(op, FAULT(FAULT_INVALID, "`wait` is a number of milliseconds, from 0."));
+    else if (decision.ids.count > OPEN_ACTIONS_MAX)
         op_end(op,
                FAULT(FAULT_LIMIT, "At most %d actions can be decided at once.", OPEN_ACTIONS_MAX));
     else if (rule == queue_reject || rule == queue_set_rule)
@@ -152,14 +163,24 @@ void api_revert_action(struct call *call, json_t *const argv[])
     decide(call, queue_revert, about_one(call, argv[0]), ANSWER_ONE);
 }
 
+static void rule_allowed(void *arg, const struct fault *fault, struct access *access)
+{
+    struct call *call = arg;
+    struct decision decision = { .binding = json_string_value(call->argv[0]),
+                                 .kind = json_string_value(call->argv[1]),
+                                 .on = json_is_true(call->argv[2]) };
+    if (!call_failed(call, fault))
+        decide(call, queue_set_rule, decision, ANSWER_NOTHING);
+}
+
+/* Turning one on approves actions, which takes being verified. Nothing bars turning one off. */
 void api_set_rule(struct call *call, json_t *const argv[])
 {
-    struct decision decision = { .binding = json_string_value(argv[0]),
-                                 .kind = json_string_value(argv[1]),
-                                 .on = json_is_true(argv[2]) };
     struct fault fault;
-    if (binding_check_name(value_span(argv[0]), &fault))
-        decide(call, queue_set_rule, decision, ANSWER_NOTHING);
-    else
+    if (!binding_check_name(value_span(argv[0]), &fault))
         call_finish(call, &fault, NULL);
+    else if (json_is_true(argv[2]))
+        gadget_view(call->who, span_of(call->self), rule_allowed, call);
+    else
+        rule_allowed(call, NULL, NULL);
 }

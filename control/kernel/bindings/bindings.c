@@ -1,6 +1,8 @@
 #include "kernel/bindings/bindings.h"
 
 #include "kernel/accounts/resolve.h"
+#include "kernel/actions/action.h"
+#include "kernel/actions/queue.h"
 #include "kernel/calls/method.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/text.h"
@@ -18,6 +20,7 @@ struct job {
     struct bind_order order;
     struct binding *binding;
     struct binding *result; /* what the rule gave */
+    bool only_own;
 };
 
 static struct job *job_new(struct principal *who, const char *gadget, binding_cb *done, void *arg)
@@ -139,7 +142,12 @@ void binding_create(struct principal *who, const char *gadget, const struct bind
 static bool rule_unbind(struct ledger *ledger, void *arg, struct fault *fault)
 {
     struct job *op = arg;
+    if (!queue_find_binding(ledger, op->order.name, !op->only_own, fault))
+        return false;
     op->result = sources_unbind(ledger, op->order.name, fault);
+    FOR_EACH (action, ledger->tables.closed)
+        if (action->state == ACTION_REJECTED)
+            action->rejected_by = action_decider(ledger, op->who);
     return op->result != NULL;
 }
 
@@ -148,14 +156,31 @@ static void removed(void *arg, const struct fault *fault, struct ledger *ledger)
     struct job *op = arg;
     if (!fault)
         binding_stop(op->result);
-    changed(op, fault, ledger);
+    /* Someone with no role is not told whether the gadget exists. */
+    if (fault && fault->code == FAULT_NOT_FOUND && op->only_own)
+        op_end(op,
+               FAULT(FAULT_NOT_FOUND, "You have no binding %s in this gadget.", op->order.name));
+    else
+        changed(op, fault, ledger);
+}
+
+static void remove_named(struct job *op, const char *name)
+{
+    op->order.name = pool_text(op->pool, name);
+    change_run((struct change){ op->who, op->gadget, rule_unbind, .wanted.tables = WANT_SOURCES },
+               removed, op);
 }
 
 void binding_remove(struct principal *who, const char *gadget, const char *name, binding_cb *done,
                     void *arg)
 {
+    remove_named(job_new(who, gadget, done, arg), name);
+}
+
+void binding_withdraw(struct principal *who, const char *gadget, const char *name, binding_cb *done,
+                      void *arg)
+{
     struct job *op = job_new(who, gadget, done, arg);
-    op->order.name = pool_text(op->pool, name);
-    change_run((struct change){ who, gadget, rule_unbind, .wanted.tables = WANT_SOURCES }, removed,
-               op);
+    op->only_own = true;
+    remove_named(op, name);
 }

@@ -30,4 +30,8 @@ void binding_create(struct principal *who, const char *gadget, const struct bind
 void binding_remove(struct principal *who, const char *gadget, const char *name, binding_cb *done,
                     void *arg);
 
+/* Removes only a binding of their own, and so needs no role. */
+void binding_withdraw(struct principal *who, const char *gadget, const char *name, binding_cb *done,
+                      void *arg);
+
 #endif

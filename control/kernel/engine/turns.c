@@ -5,6 +5,11 @@ struct binding *action_binding(struct ledger *ledger, const struct action *actio
     return ARRAY_FIND(*ledger_bindings(ledger), id, action->binding_id);
 }
 
+bool binding_is_lent(const struct ledger *ledger, const struct binding *binding)
+{
+    return !ledger->gadget || !text_equal(binding->scope.user, ledger->gadget->owner);
+}
+
 bool action_is_undecided(struct ledger *ledger, const struct action *action)
 {
     if (action->state != ACTION_PENDING || action->approved)
@@ -18,9 +23,9 @@ bool action_is_stuck(const struct action *action)
     return action->state == ACTION_FAILED || action->state == ACTION_UNKNOWN;
 }
 
-struct actions turns_waiting(struct ledger *ledger)
+static struct actions turns_part(struct ledger *ledger, bool waiting)
 {
-    struct actions waiting = { 0 };
+    struct actions part = { 0 };
     struct texts blocked = { 0 };
     FOR_EACH (action, *ledger_open_actions(ledger)) {
         if (action_is_undecided(ledger, action))
@@ -28,10 +33,20 @@ struct actions turns_waiting(struct ledger *ledger)
         /* A rule approves nothing behind an undecided action. */
         bool held = action->state == ACTION_PENDING && !action->approved &&
                     texts_have(&blocked, action->binding_id);
-        if (held || action_is_stuck(action))
-            ARRAY_ADD(ledger->pool, waiting, action);
+        if ((held || action_is_stuck(action)) == waiting)
+            ARRAY_ADD(ledger->pool, part, action);
     }
-    return waiting;
+    return part;
+}
+
+struct actions turns_waiting(struct ledger *ledger)
+{
+    return turns_part(ledger, true);
+}
+
+struct actions turns_under_way(struct ledger *ledger)
+{
+    return turns_part(ledger, false);
 }
 
 /* What is under way comes first, so that a binding has one attempt at a time on all nodes. */
@@ -63,11 +78,10 @@ struct texts turns_audiences(struct ledger *ledger)
     struct texts audiences = { 0 };
     if (turns_runnable(ledger).count)
         texts_add(pool, &audiences, AUDIENCE_WORK);
-    struct actions waiting = turns_waiting(ledger);
-    FOR_EACH (action, waiting)
+    FOR_EACH (action, *ledger_open_actions(ledger))
         texts_add(pool, &audiences, action->user);
     FOR_EACH (binding, *ledger_bindings(ledger))
-        if (binding->rules.count)
+        if (binding->rules.count || binding_is_lent(ledger, binding))
             texts_add(pool, &audiences,
                       pool_printf(pool, AUDIENCE_RULES "%s", binding->scope.user));
     return audiences;

@@ -7,6 +7,9 @@
 /* The binding that it was submitted through; NULL if that has been removed. */
 struct binding *action_binding(struct ledger *ledger, const struct action *action);
 
+/* Whether its user is not the gadget's owner, or may not be: a restore does not know. */
+bool binding_is_lent(const struct ledger *ledger, const struct binding *binding);
+
 /* Whether it is pending, and neither its person nor a rule of theirs has approved it. */
 bool action_is_undecided(struct ledger *ledger, const struct action *action);
 
@@ -15,6 +18,9 @@ bool action_is_stuck(const struct action *action);
 
 /* Those that will get no further without their person. */
 struct actions turns_waiting(struct ledger *ledger);
+
+/* The other open ones: they are being sent or reverted, or will be in their turn. */
+struct actions turns_under_way(struct ledger *ledger);
 
 /* For each binding, the one whose turn it is, if it may run. */
 struct actions turns_runnable(struct ledger *ledger);

@@ -59,6 +59,7 @@ static const struct field gatekeeper_fields[] = {
     NESTED_FIELD(gatekeeper, "accountReads", account_reads, FIELD_LIST, allowance),
     NESTED_FIELD(gatekeeper, "resources", resources, FIELD_LIST, resource_kind),
     NESTED_FIELD(gatekeeper, "actionKinds", action_kinds, FIELD_LIST, action_kind),
+    FIELD(gatekeeper, "requestRules", request_rules),
     FIELD(gatekeeper, "tools", tools),
     FIELD(gatekeeper, "store", store),
     FIELD(gatekeeper, "picker", picker),

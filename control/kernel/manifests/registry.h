@@ -69,6 +69,7 @@ struct gatekeeper {
     struct resource_kinds resources;
     struct action_kinds action_kinds;
     bool tools, store, picker, reads_carry_data;
+    bool request_rules; /* its kinds of action are requests (kernel/actions/kinds.h) */
 };
 
 /* Keeps `code`. False, with `fault`, if the name or the manifest is wrong. */

@@ -1,5 +1,7 @@
 // The kernel API's actions and rules. `make api` copies this into docs/api.md.
 
+import type { Binding } from "./records.ts";
+
 export interface DeclaredRequest {
   method: string;
   url: string;
@@ -10,6 +12,14 @@ export interface DeclaredRequest {
 /** A person; one of their agents; or the gadget's alarm. */
 export type Cause = { user: string; agent?: string } | { alarm: true };
 
+export interface Decider {
+  user: string;
+  /** The label of their rule, if it was that which decided. */
+  rule?: string;
+  /** The operator did it, with cosctl. */
+  operator?: true;
+}
+
 export interface Action {
   id: number;
   title: string;
@@ -17,6 +27,8 @@ export interface Action {
   state: "pending" | "applied" | "rejected" | "failed" | "unknown" | "reverted";
   /** Pending, and waiting its turn or being applied. */
   approved?: true;
+  /** It is being applied, or reverted, at this moment. */
+  sending?: true;
   binding: string;
   gatekeeper: string;
   /** Who decides. */
@@ -25,6 +37,11 @@ export interface Action {
   agent?: string;
   /** Whose call, or what, set it off. There are several if it could have been any of them. */
   causedBy?: Cause[];
+  /** A rule approves an action only when its turn comes. */
+  approvedBy?: Decider;
+  rejectedBy?: Decider;
+  retriedBy?: Decider;
+  revertedBy?: Decider;
   /** The agents that had its gadget open when it was submitted. */
   agentsPresent?: string[];
   created: Date;
@@ -40,12 +57,20 @@ export interface Action {
   reverting?: true;
   revertRequests?: DeclaredRequest[];
   error?: string;
+  /** With `error`, the HTTP status of the request that did not succeed, if it was answered. */
+  status?: number;
 }
 
 export interface InboxAction extends Action {
   /** For an agent's own action, the agent's id. */
   gadget: string;
   gadgetTitle: string;
+}
+
+export interface LentBinding extends Binding {
+  gadget: string;
+  /** Left out while the user has no role there. */
+  gadgetTitle?: string;
 }
 
 export interface Rule {
