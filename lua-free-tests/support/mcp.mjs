@@ -22,7 +22,7 @@ export async function startMcp() {
       return { tools: tools.slice(at, at + 2), nextCursor };
     });
     server.setRequestHandler(CallToolRequestSchema, async ({ params }, { sendNotification }) => {
-      if (mcp.refusals.length) throw new Error(mcp.refusals.shift());
+      if (mcp.refusals.length) throw Object.assign(new Error(), mcp.refusals.shift());
       const { text = "", times = 1, isError } = params.arguments;
       mcp.calls.push(`${params.name} ${text}`);
       const progress = { progressToken: 1, progress: 1 };
@@ -51,7 +51,7 @@ export async function startMcp() {
   return Object.assign(mcp, {
     readOnly: { find_notes: true, count: true, add_note: false, wipe: false },
     calls: [],
-    /** The next calls get these JSON-RPC errors, and do nothing. */
+    /** The next calls get these JSON-RPC errors, each {code, message}, and do nothing. */
     refusals: [],
     endSessions: () => sessions.clear(),
   });

@@ -175,6 +175,12 @@ void api_gadget_admit(struct call *call)
     (views ? gadget_view : gadget_open)(call->who, span_of(call->self), admit_opened, call);
 }
 
+enum role api_role(const struct call *call)
+{
+    const struct stub *stub = call->self;
+    return role_lower(call->access->role, stub->pass.role);
+}
+
 void gadget_api_return(struct call *call, const struct access *access)
 {
     struct stub *stub = xcalloc(1, sizeof *stub);

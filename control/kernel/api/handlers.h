@@ -42,7 +42,8 @@ handler_fn api_create_login_link, api_whoami, api_list_gadgets, api_create_gadge
 handler_fn api_list_audit;
 
 /* bindings.c */
-handler_fn api_list_bindings, api_list_rules, api_bind, api_unbind, api_get_binding_types;
+handler_fn api_list_bindings, api_list_rules, api_bind, api_unbind, api_withdraw_binding,
+    api_get_binding_types;
 
 /* blueprints.c */
 handler_fn api_blueprint_get_metadata, api_blueprint_get_files, api_blueprint_create_gadget,
@@ -78,7 +79,7 @@ handler_fn api_publish_blueprint, api_export_archive;
 handler_fn api_set_readers, api_list_readers;
 
 /* rules.c */
-handler_fn api_list_active_rules;
+handler_fn api_list_active_rules, api_list_lent_bindings;
 
 /* running.c */
 handler_fn api_list_running_gadgets, api_stop_gadget;
@@ -111,6 +112,9 @@ void gadget_api_return(struct call *call, const struct access *access);
 
 /* A gadget, as the API shows it. */
 json_t *api_metadata(const struct access *access);
+
+/* In a call of GadgetApi: the caller's role, but no more than the stub was opened with. */
+enum role api_role(const struct call *call);
 
 /* Finishes a call with a page of them. */
 access_page_cb api_finish_gadgets;

@@ -18,6 +18,8 @@ static const struct type type_bind_options = { TYPE_RECORD, .name = "BindOptions
     OPTIONAL("gatekeeper", &type_text), OPTIONAL("account", &type_text),
     OPTIONAL("tools", &type_texts), OPTIONAL("readOnly", &type_texts)) };
 
+#define WAIT OPTIONS(OPTIONAL("wait", &type_integer))
+
 /* METHOD(), with the permissions that only a gadget has. */
 #define ROW(name, least, for_agents, for_unverified, on_record, handler, result, ...)              \
     { name, handler, { __VA_ARGS__ }, result, .role = ROLE_##least, .agents = (for_agents),        \
@@ -93,13 +95,13 @@ static const struct method gadget_methods[] = {
         OPTIONS(CURSOR, OPTIONAL("open", &type_boolean))),
     ROW("countPendingActions", USE,   NO,  YES, YES, api_count_pending_actions, "number"),
     ROW("approveActions",      USE,   NO,  NO,  YES, api_approve_actions, "Action[]",
-        REQUIRED("ids", &type_integers)),
+        REQUIRED("ids", &type_integers), WAIT),
     ROW("rejectActions",       USE,   NO,  YES, YES, api_reject_actions, "Action[]",
-        REQUIRED("ids", &type_integers)),
+        REQUIRED("ids", &type_integers), WAIT),
     ROW("retryAction",         USE,   NO,  NO,  YES, api_retry_action, "Action",
-        REQUIRED("id", &type_integer)),
+        REQUIRED("id", &type_integer), WAIT),
     ROW("revertAction",        USE,   NO,  NO,  YES, api_revert_action, "Action",
-        REQUIRED("id", &type_integer)),
+        REQUIRED("id", &type_integer), WAIT),
     ROW("listRules",           USE,   NO,  NO,  YES, api_list_rules, WHOLE("rules: Rule[]")),
     ROW("setRule",             USE,   NO,  YES, YES, api_set_rule, "void",
         REQUIRED("binding", &type_text), REQUIRED("actionKind", &type_text),

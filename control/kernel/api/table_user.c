@@ -58,11 +58,15 @@ static const struct method authenticated_methods[] = {
     METHOD("openAccount",          NO,  api_open_account, "AccountApi", REQUIRED("id", &type_text)),
 
     METHOD("listPendingActions",   NO,  api_list_pending_actions, PAGED("actions: InboxAction[]"),
-           OPTIONS(CURSOR)),
+           OPTIONS(CURSOR, OPTIONAL("underWay", &type_boolean))),
     METHOD("listDecidedActions",   NO,  api_list_decided_actions, PAGED("actions: InboxAction[]"),
            OPTIONS(CURSOR)),
     METHOD("listActiveRules",      NO,  api_list_active_rules, PAGED("rules: ActiveRule[]"),
            OPTIONS(CURSOR)),
+    METHOD("listLentBindings",     NO,  api_list_lent_bindings, PAGED("bindings: LentBinding[]"),
+           OPTIONS(CURSOR)),
+    METHOD("withdrawBinding",      NO,  api_withdraw_binding, "Binding",
+           REQUIRED("gadget", &type_text), REQUIRED("name", &type_text)),
 
     METHOD("listAgents",           NO,  api_list_agents, WHOLE("agents: Agent[]")),
     METHOD("createAgent",          NO,  api_create_agent, "Agent", REQUIRED("name", &type_text)),

@@ -42,9 +42,9 @@ static const struct param shape[] = {
                      LIST(RECORD(TEXT("kind"), TEXT("url"), OPTIONAL("aliases", &type_texts),
                                  OPTIONAL("reads", &type_rules), OPTIONAL("writes", &type_rules)))),
             OPTIONAL("actionKinds", LIST(RECORD(TEXT("tag"), TEXT("label")))),
-            OPTIONAL("tools", &type_boolean), OPTIONAL("store", &type_boolean),
-            OPTIONAL("picker", &type_boolean), MAYBE_TEXT("observers"),
-            OPTIONAL("readsCarryData", &type_boolean))),
+            OPTIONAL("requestRules", &type_boolean), OPTIONAL("tools", &type_boolean),
+            OPTIONAL("store", &type_boolean), OPTIONAL("picker", &type_boolean),
+            MAYBE_TEXT("observers"), OPTIONAL("readsCarryData", &type_boolean))),
     { 0 },
 };
 

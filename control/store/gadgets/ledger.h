@@ -12,7 +12,8 @@
 
 /*
  * The audience of the hints that say where approved work is waiting; and, before a user's id, of
- * those that say where that user has rules. Any other is a user's id.
+ * those that say where that user has rules, or a binding in another's gadget. Any other is a user's
+ * id.
  */
 #define AUDIENCE_WORK "work"
 #define AUDIENCE_RULES "rules:"

@@ -11,6 +11,7 @@ import type {
 import type {
   Action,
   InboxAction,
+  LentBinding,
   Rule,
   ActiveRule,
 } from "./actions.ts";
@@ -101,13 +102,17 @@ export interface AuthenticatedApi extends RpcTarget {
   listAccounts(): { accounts: Account[]; cursor: null };
   connectAccount(account: { gatekeeper: string; url?: string; token?: string }): Account;
   openAccount(id: string): AccountApi;
-  listPendingActions(options?: { cursor?: string }): {
+  listPendingActions(options?: { cursor?: string; underWay?: boolean }): {
     actions: InboxAction[]; cursor: string | null;
   };
   listDecidedActions(options?: { cursor?: string }): {
     actions: InboxAction[]; cursor: string | null;
   };
   listActiveRules(options?: { cursor?: string }): { rules: ActiveRule[]; cursor: string | null };
+  listLentBindings(options?: { cursor?: string }): {
+    bindings: LentBinding[]; cursor: string | null;
+  };
+  withdrawBinding(gadget: string, name: string): Binding;
   listAgents(): { agents: Agent[]; cursor: null };
   createAgent(name: string): Agent;
   openAgent(id: string): AgentApi;
@@ -155,10 +160,10 @@ export interface GadgetApi extends RpcTarget {
     actions: Action[]; cursor: string | null;
   };
   countPendingActions(): number;
-  approveActions(ids: number[]): Action[];
-  rejectActions(ids: number[]): Action[];
-  retryAction(id: number): Action;
-  revertAction(id: number): Action;
+  approveActions(ids: number[], options?: { wait?: number }): Action[];
+  rejectActions(ids: number[], options?: { wait?: number }): Action[];
+  retryAction(id: number, options?: { wait?: number }): Action;
+  revertAction(id: number, options?: { wait?: number }): Action;
   listRules(): { rules: Rule[]; cursor: null };
   setRule(binding: string, actionKind: string, on: boolean): void;
 }

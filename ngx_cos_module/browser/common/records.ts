@@ -149,4 +149,6 @@ export interface Binding {
   kind: string;
   tsType?: string;
   tools?: Record<string, "read" | "action">;
+  /** Its rules name a method and a path. */
+  requestRules?: true;
 }
