@@ -3,10 +3,12 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { agentOf } from "../support/agents.mjs";
 import { until } from "../support/cos.mjs";
+import { causeAction, POSTER, startHooks } from "../support/hooks.mjs";
 import { CLIENTS } from "../support/mcp-clients.mjs";
 import { boundGadget, startNotes } from "../support/notes.mjs";
 import { startService } from "../support/service.mjs";
 import {
+  fill,
   inPage,
   openTab,
   pageShows,
@@ -31,14 +33,16 @@ import {
 const base = "/tools/cos";
 const notes = await startNotes();
 const sink = await startService(() => "leaked");
+const hooks = await startHooks();
 const { cos, profile } = await startBrowser({
   base,
-  env: notes.env,
+  env: { ...notes.env, COS_FETCH_ALLOW: `${notes.env.COS_FETCH_ALLOW},${hooks.pair}` },
   nginx: (conf) => conf.replace("location / {", `location ${base}/ {`),
 });
 after(() => {
   notes.stop();
   sink.stop();
+  hooks.stop();
 });
 const home = cos.origin + base;
 const alice = cos.api().authenticate();
@@ -143,11 +147,11 @@ test("the history states what became of each action, and reverts one", async () 
   await pageShows(page, "#history .action", "It sent:");
   await review(page, "approvals-history");
 
-  ownBoard.next.push(500);
+  ownBoard.next.push(403);
   await pressNamed(page, "Revert: Add the minutes");
   await pageShows(page, "dialog", `DELETE ${ownBoard.api}/101`);
   await confirm(page, "Revert");
-  await pageShows(page, "dialog [role=alert]", "It was not reverted. The service answered 500");
+  await pageShows(page, "dialog [role=alert]", "It was not reverted. The service answered 403");
   await confirm(page, "Revert");
   await outcome(page, "Reverted. Deleted.");
   await pageShows(page, "#history li", "Add the minutesReverted");
@@ -218,6 +222,107 @@ test("a long inbox is paged, and All covers only the page that is shown", async 
   await press(page, "Previous");
   await pageShows(page, ".bar", "All 100");
   await api.delete();
+});
+
+/** A gadget of `owner`, in which alice has bound HOOK. */
+async function poster(owner = alice) {
+  const id = await owner.createGadget({ title: "Stand-up", files: POSTER });
+  if (owner !== alice) await owner.openGadget(id).share({ user: "alice", role: "build" });
+  await alice.openGadget(id).bind("HOOK", `${hooks.url}/hooks`);
+  return { id, send: (path) => cos.connect(id).send("HOOK", "POST", path) };
+}
+
+test("a write that hangs is shown as being sent, in every tab, until it ends", async () => {
+  const { id, send } = await poster();
+  for (const path of ["502", "second", "third"]) await send(path);
+  await causeAction(cos, id, 1, [{ user: "bob", agent: HOSTILE }, { alarm: true }]);
+  const other = await openTab(page.browserContext(), `${home}/approvals`);
+  await pageShows(other, ".action", `Caused by bob’s agent “${HOSTILE}” or the gadget’s alarm.`);
+  await noMarkup(other);
+  await page.bringToFront();
+  await pageShows(page, ".bar", "All 3");
+  const held = hooks.hold();
+  await tick(page, "All 3");
+  await press(page, "Approve 3");
+  const release = await held;
+  await outcome(page, "1 being sent. 2 approved and waiting");
+  await pageShows(other, "#under-way .badge", "Being sent");
+  await other.close();
+  await page.reload();
+  await pageShows(page, "#under-way li", "Approved by alice.");
+  assert.deepEqual(await textsOf(page, "main .badge"), ["Being sent", "Approved", "Approved"]);
+  assert.equal(await page.$("nav .count"), null);
+  await review(page, "approvals-under-way");
+  await pressNamed(page, `Reject: POST ${hooks.url}/hooks/third`);
+  await outcome(page, "1 rejected");
+
+  release();
+  await pageShows(page, ".action .badge", "Outcome unknown");
+  await pageShows(page, ".action", "Approved, and sent once this is settled: #2");
+  await review(page, "approvals-unknown");
+  await press(page, "Discard");
+  await pageShows(page, "main", "Nothing to approve");
+  await alice.openGadget(id).delete();
+});
+
+test("a write that the service refuses the token for offers to reconnect", async () => {
+  const account = await alice.connectAccount({ gatekeeper: "http", url: hooks.url, token: "old" });
+  const { id, send } = await poster();
+  await alice.openGadget(id).approveActions([await send("401")]);
+  await pageShows(page, ".action", "Reconnect it");
+  await review(page, "approvals-reconnect");
+  await clickOn(page, ".action button", "Reconnect");
+  await submit(page, { token: "new" });
+  await outcome(page, "connected again");
+  await press(page, "Retry");
+  await outcome(page, "1 failed");
+  assert.equal(hooks.sent("/hooks/401").at(-1).headers.authorization, "Bearer new");
+  await alice.openGadget(id).delete();
+  await alice.openAccount(account.id).disconnect();
+});
+
+test("someone lowered to `use` decides, sets rules for paths and removes her connection", async () => {
+  const bob = cos.api(await cos.bearer("bob")).authenticate();
+  const { id, send } = await poster(bob);
+  await bob.openGadget(id).share({ user: "alice", role: "use" });
+  await send("daily");
+  await pressNamed(page, `Always approve these…: POST ${hooks.url}/hooks/daily`);
+  await pageShows(page, "dialog", "Always approve “POST /hooks/daily”?");
+  await pageShows(page, "dialog", `and only ${hooks.url}/hooks`);
+  await confirm(page, "Turn on");
+  await outcome(page, "The rule is on");
+  await openTabNamed(page, "History");
+  await pageShows(page, "#history li", "Approved by alice’s rule “POST /hooks/daily”.");
+  await review(page, "approvals-by-rule");
+
+  await openTabNamed(page, "Rules");
+  await pressNamed(page, "Turn off: POST /hooks/daily, for Stand-up");
+  await outcome(page, "The rule is off");
+  await press(page, "New rule");
+  await page.locator(`dialog [name=gadget][value="${id}"]`).click();
+  await fill(page, "dialog [name=path]", "/hooks/*");
+  await confirm(page, "Turn on");
+  await pageShows(page, "dialog [role=alert]", "no wildcards");
+  await review(page, "approvals-new-path");
+  await fill(page, "dialog [name=path]", "/hooks/weekly");
+  await confirm(page, "Turn on");
+  await pageShows(page, "#rules", "POST /hooks/weekly");
+  await send("weekly");
+  await until(() => hooks.sent("/hooks/weekly").length === 1);
+
+  await send("daily");
+  await openTabNamed(page, "Waiting");
+  await tick(page, "All 1");
+  await press(page, "Reject 1");
+  await outcome(page, "1 rejected");
+  await openTabNamed(page, "Connections");
+  await pageShows(page, "#lent li", "In “Stand-up”");
+  await review(page, "approvals-connections");
+  await pressNamed(page, "Remove: HOOK, in Stand-up");
+  await confirm(page, "Remove");
+  await pageShows(page, "#lent", "You have none there");
+  assert.deepEqual((await bob.openGadget(id).listBindings()).bindings, []);
+  await bob.openGadget(id).delete();
 });
 
 test("a new agent's snippet holds a token that works until it is revoked", async (t) => {

@@ -3,7 +3,7 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Action, DeclaredRequest } from "../app/server.ts";
+import type { Action, Cause, Decider, DeclaredRequest } from "../app/server.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { Badge, Exact, Hint, Note, plural, Words } from "../ui/text.tsx";
 
@@ -64,9 +64,10 @@ interface Standing {
 }
 
 /** A description is written once, before anything has happened. This says where things are now. */
-function standingOf({ state, approved, reverting, error }: Action): Standing {
+function standingOf({ state, approved, sending, reverting, error }: Action): Standing {
   switch (state) {
     case "pending":
+      if (sending) return { label: "Being sent", kind: "plain", lead: "It is sending:" };
       return approved
         ? { label: "Approved", kind: "good", lead: "In its turn it sends:" }
         : { label: "Pending", kind: "plain", lead: "Not sent yet. If you approve, it sends:" };
@@ -89,7 +90,7 @@ function standingOf({ state, approved, reverting, error }: Action): Standing {
         label: reverting ? "Being reverted" : "Applied",
         kind: "good",
         lead: reverting ? "To undo it, it sends:" : "It sent:",
-        warning: error && "The attempt to undo this did not succeed.",
+        warning: error && "An attempt to undo this failed, or was given up.",
       };
     case "reverted":
       return { label: "Reverted", kind: "plain", lead: "Before it was undone, it sent:" };
@@ -106,6 +107,32 @@ function standingOf({ state, approved, reverting, error }: Action): Standing {
 export function StateBadge({ action }: { action: Action }): VNode {
   const { label, kind } = standingOf(action);
   return <Badge kind={kind}>{label}</Badge>;
+}
+
+function nameOf(cause: Cause): string {
+  if ("alarm" in cause) return "the gadget’s alarm";
+  return cause.agent === undefined ? cause.user : `${cause.user}’s agent “${cause.agent}”`;
+}
+
+function decision(verb: string, decider?: Decider): string[] {
+  if (!decider) return [];
+  const { user, rule, operator } = decider;
+  if (rule !== undefined) return [`${verb} by ${user}’s rule “${rule}”.`];
+  return [`${verb} by ${operator ? `the operator, as ${user}` : user}.`];
+}
+
+/** Who or what caused `action`, and who has decided about it. What is not known is left out. */
+export function People({ action }: { action: Action }): VNode | null {
+  const causes = action.causedBy?.map(nameOf) ?? [];
+  const sentences = [
+    ...(causes.length > 0 ? [`Caused by ${causes.join(" or ")}.`] : []),
+    ...decision("Approved", action.approvedBy),
+    ...decision("Retried", action.retriedBy),
+    ...decision(action.error ? "Discarded" : "Rejected", action.rejectedBy),
+    ...decision(action.reverting ? "Revert asked for" : "Reverted", action.revertedBy),
+  ];
+  if (sentences.length === 0) return null;
+  return <Hint>{sentences.map((text, index) => [index > 0 && " ", <Words text={text} />])}</Hint>;
 }
 
 /** What has gone wrong with `action`, if anything. */

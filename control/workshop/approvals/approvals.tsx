@@ -1,5 +1,5 @@
-// /approvals: what waits for this user in all gadgets and agents, what they decided, and their rules.
-// No gadget runs on this page, and it cannot be framed.
+// /approvals: what waits for this user in all gadgets and agents, what they decided, their rules,
+// and the connections that they have lent. No gadget runs on this page, and it cannot be framed.
 
 import type { VNode } from "preact";
 import { useTab } from "../app/router.ts";
@@ -7,10 +7,11 @@ import { Page } from "../ui/page.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { History } from "./history.tsx";
 import { Inbox } from "./inbox.tsx";
+import { Lent } from "./lent.tsx";
 import { Rules } from "./rules.tsx";
 
-const TABS = { waiting: "Waiting", history: "History", rules: "Rules" };
-const VIEWS = { waiting: Inbox, history: History, rules: Rules };
+const TABS = { waiting: "Waiting", history: "History", rules: "Rules", connections: "Connections" };
+const VIEWS = { waiting: Inbox, history: History, rules: Rules, connections: Lent };
 
 export function Approvals(): VNode {
   const [tab, setTab] = useTab(TABS);

@@ -6,6 +6,9 @@ import { type Action, api, explain, failureOf, type InboxAction } from "../app/s
 import { toast } from "../ui/toast.tsx";
 import { inTrouble } from "./waiting.ts";
 
+/** A decision answers within this time. What is still being sent by then is shown as such. */
+export const BRIEFLY = { wait: 2000 };
+
 const RESULTS: Record<Action["state"], string> = {
   applied: "applied",
   rejected: "rejected",
@@ -18,17 +21,19 @@ const RESULTS: Record<Action["state"], string> = {
 type GadgetApi = ReturnType<ReturnType<typeof api>["openGadget"]>;
 export type Decision = (gadget: GadgetApi, ids: number[]) => PromiseLike<Action[]>;
 
-export const approve: Decision = (gadget, ids) => gadget.approveActions(ids);
-export const reject: Decision = (gadget, ids) => gadget.rejectActions(ids);
+export const approve: Decision = (gadget, ids) => gadget.approveActions(ids, BRIEFLY);
+export const reject: Decision = (gadget, ids) => gadget.rejectActions(ids, BRIEFLY);
 export const retry: Decision = (gadget, ids) =>
-  Promise.all(ids.map((id) => gadget.retryAction(id)));
+  Promise.all(ids.map((id) => gadget.retryAction(id, BRIEFLY)));
 
-function summarize(results: Action[]): string[] {
-  return Object.entries(RESULTS).flatMap(([state, label]) => {
-    const count = results.filter((result) => result.state === state).length;
-    return count > 0 ? [`${count} ${label}.`] : [];
-  });
+function resultOf({ state, sending, reverting, error }: Action): string {
+  if (state === "applied" && reverting) return "being reverted";
+  if (state === "applied" && error) return "not reverted";
+  return sending ? "being sent" : RESULTS[state];
 }
+
+const summarize = (results: Action[]): string[] =>
+  [...Map.groupBy(results, resultOf)].map(([label, { length }]) => `${length} ${label}.`);
 
 export async function decide(
   decision: Decision,

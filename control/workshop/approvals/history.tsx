@@ -1,23 +1,26 @@
 // The actions that are finished with, and undoing them.
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { usePaged } from "../app/data.ts";
 import { resync } from "../app/live.ts";
 import { api, complaint, type InboxAction } from "../app/server.ts";
 import { Button } from "../ui/button.tsx";
 import { ask } from "../ui/dialog.tsx";
-import { Card, Cards, PagedList } from "../ui/list.tsx";
+import { Cards, PagedList } from "../ui/list.tsx";
 import { Empty } from "../ui/states.tsx";
-import { Hint, Time, Words } from "../ui/text.tsx";
+import { Hint } from "../ui/text.tsx";
 import { toast } from "../ui/toast.tsx";
-import { ActionContent, Requests, StateBadge, Trouble } from "./action.tsx";
+import { Requests, Trouble } from "./action.tsx";
+import { BRIEFLY } from "./decide.ts";
+import { Summary } from "./summary.tsx";
 
-function askToRevert({ gadget, id, title, revertRequests }: InboxAction): void {
+function askToRevert(action: InboxAction): void {
+  const { gadget, id, title, revertRequests } = action;
   ask({
     title: `Revert “${title}”?`,
     content: (
       <>
+        <Trouble action={action} />
         <Hint>To undo it, this is sent now:</Hint>
         <Requests requests={revertRequests} />
       </>
@@ -25,7 +28,7 @@ function askToRevert({ gadget, id, title, revertRequests }: InboxAction): void {
     confirm: "Revert",
     danger: true,
     async run() {
-      const { state, error, message } = await api().openGadget(gadget).revertAction(id);
+      const { state, error, message } = await api().openGadget(gadget).revertAction(id, BRIEFLY);
       resync();
       if (state === "reverted") return `Reverted. ${message ?? ""}`;
       if (state !== "unknown") {
@@ -39,32 +42,12 @@ function askToRevert({ gadget, id, title, revertRequests }: InboxAction): void {
 }
 
 function Decided({ action }: { action: InboxAction }): VNode {
-  const { id, title, state, agent, gadgetTitle, created, finished, message } = action;
-  const [open, setOpen] = useState(false);
-  const actions = state === "applied" && action.revertible && !action.reverting && (
-    <Button subject={title} onClick={() => askToRevert(action)}>
+  const controls = action.state === "applied" && action.revertible && !action.reverting && (
+    <Button subject={action.title} onClick={() => askToRevert(action)}>
       Revert
     </Button>
   );
-  return (
-    <Card actions={actions}>
-      <Words class="title" text={title} />
-      <Hint>
-        <StateBadge action={action} /> {agent === undefined ? "Gadget" : "Agent"} “
-        <Words text={gadgetTitle} />” · #{id} · <Time date={finished ?? created} />
-      </Hint>
-      <Trouble action={action} />
-      <details class="more" onToggle={(event) => setOpen(event.currentTarget.open)}>
-        <summary>Details</summary>
-        {open && (
-          <div class="action">
-            <ActionContent action={action} />
-            {message && <Words class="hint" text={message} />}
-          </div>
-        )}
-      </details>
-    </Card>
-  );
+  return <Summary {...{ action, controls }} />;
 }
 
 export function History(): VNode {

@@ -4,8 +4,9 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { usePaged } from "../app/data.ts";
 import { href, takeFragment } from "../app/router.ts";
-import type { Action } from "../app/server.ts";
+import type { Action, InboxAction } from "../app/server.ts";
 import { useUser } from "../app/session.ts";
+import { useServices } from "../services/services.ts";
 import { Button, Controls } from "../ui/button.tsx";
 import { ask } from "../ui/dialog.tsx";
 import { Checkbox } from "../ui/field.tsx";
@@ -13,11 +14,20 @@ import { Icon } from "../ui/icon.tsx";
 import { Cards, PagedList } from "../ui/list.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Exact, Hint, Note, plural, Time, Words } from "../ui/text.tsx";
-import { ActionContent, StateBadge, Trouble } from "./action.tsx";
+import { AccountRemedy } from "./account.tsx";
+import { ActionContent, People, StateBadge, Trouble } from "./action.tsx";
 import { approve, type Decision, decide, reject, retry } from "./decide.ts";
 import { RequestList } from "./requests.tsx";
 import { askToAllow } from "./rules.tsx";
-import { type Asker, fetchWaiting, inTrouble, useRequests, type Waiting } from "./waiting.ts";
+import { UnderWay } from "./underway.tsx";
+import {
+  type Asker,
+  fetchActions,
+  fetchWaiting,
+  inTrouble,
+  useRequests,
+  type Waiting,
+} from "./waiting.ts";
 
 /** A longer list of related actions is cut. */
 const MAX_NAMED = 5;
@@ -53,10 +63,17 @@ function Names({ ids, known }: { ids: number[]; known: Action[] }): VNode {
   return <>{[names, ids.length > MAX_NAMED && ` and ${ids.length - MAX_NAMED} more`]}</>;
 }
 
-function Relations({ action, siblings }: { action: Waiting; siblings: Waiting[] }): VNode {
-  const { id, binding, dependsOn = [], asker } = action;
+function Relations(props: {
+  action: Waiting;
+  siblings: Waiting[];
+  underWay: InboxAction[];
+}): VNode {
+  const { action, siblings, underWay } = props;
+  const { id, gadget, binding, dependsOn = [] } = action;
   const built = siblings.filter((each) => each.dependsOn?.includes(id)).map((each) => each.id);
-  const held = inTrouble(action) ? asker.held.filter((each) => each.binding === binding) : [];
+  const held = underWay.filter(
+    (each) => each.gadget === gadget && each.binding === binding && each.approved,
+  );
   return (
     <>
       {dependsOn.length > 0 && (
@@ -70,7 +87,7 @@ function Relations({ action, siblings }: { action: Waiting; siblings: Waiting[] 
           <Names ids={built} known={siblings} />.
         </Hint>
       )}
-      {held.length > 0 && (
+      {inTrouble(action) && !action.reverting && held.length > 0 && (
         <Hint>
           Approved, and sent once this is settled:{" "}
           <Names ids={held.map((each) => each.id)} known={held} />.
@@ -89,6 +106,7 @@ function Provenance({ action }: { action: Waiting }): VNode {
         <StateBadge action={action} /> #{id} · <Time date={created} /> ·{" "}
         {binding ? <Exact text={binding.url} /> : <code>env.{action.binding}</code>}
       </Hint>
+      <People action={action} />
       {agentsPresent.length > 0 && (
         <Hint>
           Asked while {agentsPresent.length > 1 ? "these agents" : "this agent"} had the gadget
@@ -125,10 +143,11 @@ function Remedies({ action, send }: { action: Waiting; send: Decide }): VNode {
 
 function RuleOffer({ action }: { action: Waiting }): VNode | null {
   const { asker, binding, actionKind, autoApprovable } = action;
+  if (!asker.rules || !actionKind || !autoApprovable) return null;
+  // One that names a request is listed only once it is on.
   const rule = asker.rules.find(
     (each) => each.binding === binding && each.actionKind === actionKind,
-  );
-  if (!rule || !autoApprovable) return null;
+  ) ?? { binding, actionKind, label: actionKind, on: false };
   if (rule.on) return <Hint>Your rule approves this once those ahead of it are decided.</Hint>;
   return (
     <Controls>
@@ -139,7 +158,14 @@ function RuleOffer({ action }: { action: Waiting }): VNode | null {
   );
 }
 
-function Actions({ actions, reload }: { actions: Waiting[]; reload(): Promise<void> }): VNode {
+interface ActionsProps {
+  actions: Waiting[];
+  underWay: InboxAction[];
+  reload(): Promise<void>;
+}
+
+function Actions({ actions, underWay, reload }: ActionsProps): VNode {
+  const services = useServices().value;
   const [ticked, setTicked] = useState(new Set<string>());
   const pending = actions.filter(({ state }) => state === "pending");
   const isTicked = (action: Waiting): boolean => ticked.has(keyOf(action));
@@ -180,8 +206,9 @@ function Actions({ actions, reload }: { actions: Waiting[]; reload(): Promise<vo
         )}
         <Provenance action={action} />
         <Trouble action={action} />
+        {services && <AccountRemedy {...{ action, services }} />}
         <ActionContent action={action} />
-        <Relations action={action} siblings={siblings} />
+        <Relations {...{ action, siblings, underWay }} />
         {skipped.length > 0 && (
           <Note>
             Actions run in order. To approve this one, also tick or first reject{" "}
@@ -229,8 +256,9 @@ function Actions({ actions, reload }: { actions: Waiting[]; reload(): Promise<vo
 
 export function Inbox(): VNode {
   const inbox = usePaged(fetchWaiting, [], ["actions"]);
+  const underWay = usePaged((cursor) => fetchActions(cursor, true), [], ["actions"]);
   const requests = useRequests();
-  const empty = requests.value?.length === 0 && (
+  const empty = requests.value?.length === 0 && !underWay.value?.length && (
     <Empty
       icon="inbox"
       title="Nothing to approve"
@@ -245,8 +273,12 @@ export function Inbox(): VNode {
         </Loaded>
       )}
       <PagedList list={inbox} subject="your approvals" empty={empty}>
-        {(actions) => <Actions actions={actions} reload={inbox.reload} />}
+        {(actions) => (
+          <Actions actions={actions} underWay={underWay.value ?? []} reload={inbox.reload} />
+        )}
       </PagedList>
+      {/* It comes last, so that what a rule sends moves nothing that is being ticked. */}
+      <UnderWay list={underWay} />
     </div>
   );
 }

@@ -8,19 +8,21 @@ import { type ActiveRule, api, type Binding, complaint, type Rule } from "../app
 import { useUser } from "../app/session.ts";
 import { Button } from "../ui/button.tsx";
 import { ask } from "../ui/dialog.tsx";
-import { Select } from "../ui/field.tsx";
+import { Input, Select } from "../ui/field.tsx";
 import { GadgetField } from "../ui/gadget-field.tsx";
 import { Card, Cards, PagedList } from "../ui/list.tsx";
 import { Section } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Exact, Hint, Note, Words } from "../ui/text.tsx";
 import { toast } from "../ui/toast.tsx";
-import type { Asker } from "./waiting.ts";
+import { type Asker, ifAllowed, lentTo } from "./waiting.ts";
 
-const Warning = (): VNode => (
+const Warning = ({ binding }: { binding?: Binding }): VNode => (
   <Note kind="problem">
-    Such actions are then sent without your seeing them, also those that already wait. Any that the
-    service’s gatekeeper does not mark as safe for a rule still come to you.
+    Such actions are then sent without your seeing them, also those that already wait.{" "}
+    {binding?.requestRules
+      ? "That covers any body and headers, whoever causes them. Another method, path or query still comes to you."
+      : "Any that the service’s gatekeeper does not mark as safe for a rule still come to you."}
   </Note>
 );
 
@@ -30,19 +32,17 @@ async function turnOn(gadget: string, binding: string, actionKind: string): Prom
   return "The rule is on. You can turn it off under Rules.";
 }
 
-const urlOf = (bindings: Binding[], { binding }: Rule): string =>
-  bindings.find(({ name }) => name === binding)?.url ?? `env.${binding}`;
-
 export function askToAllow({ id, title, isAgent, bindings }: Asker, rule: Rule): void {
+  const binding = bindings.find(({ name }) => name === rule.binding);
   ask({
     title: `Always approve “${rule.label}”?`,
     content: (
       <>
         <Hint>
           This covers only the {isAgent ? "agent" : "gadget"} “<Words text={title} />
-          ”, and only <Exact text={urlOf(bindings, rule)} />.
+          ”, and only <Exact text={binding?.url ?? `env.${rule.binding}`} />.
         </Hint>
-        <Warning />
+        <Warning binding={binding} />
       </>
     ),
     confirm: "Turn on",
@@ -50,36 +50,79 @@ export function askToAllow({ id, title, isAgent, bindings }: Asker, rule: Rule):
   });
 }
 
+function RequestFields({ url }: { url: string }): VNode {
+  return (
+    <>
+      <Select label="Method" name="method">
+        {["POST", "PUT", "PATCH", "DELETE"].map((method) => (
+          <option key={method}>{method}</option>
+        ))}
+      </Select>
+      <Input
+        label="Path"
+        name="path"
+        required
+        defaultValue={URL.parse(url)?.pathname}
+        help="Exactly as the gadget sends it, with its query if it has one. There are no wildcards."
+      />
+    </>
+  );
+}
+
+/** With no `rule`, it is for a request that the user has yet to name. */
+interface Offer {
+  binding: Binding;
+  rule?: Rule;
+}
+
+async function loadOffers(id: string, user: string): Promise<Offer[]> {
+  const gadget = api().openGadget(id);
+  const [{ rules }, bound] = await Promise.all([
+    gadget.listRules(),
+    ifAllowed(gadget.listBindings()),
+  ]);
+  const own = bound?.bindings.filter((binding) => binding.user === user) ?? (await lentTo(id));
+  return own.flatMap((binding): Offer[] =>
+    binding.requestRules
+      ? [{ binding }]
+      : rules.flatMap((rule) =>
+          rule.binding === binding.name && !rule.on ? { binding, rule } : [],
+        ),
+  );
+}
+
+function OfferFields({ id, offers }: { id: string; offers: Offer[] }): VNode {
+  const [index, setIndex] = useState(0);
+  const chosen = offers[index];
+  if (!chosen) return <Note>None of your connections there has a rule left to turn on.</Note>;
+  return (
+    <>
+      <Select
+        label="Always approve"
+        name="rule"
+        onChange={(event) => setIndex(event.currentTarget.selectedIndex)}
+      >
+        {offers.map(({ binding, rule }) => {
+          const value = JSON.stringify([id, binding.name, rule?.actionKind]);
+          return (
+            <option key={value} value={value}>
+              {rule?.label ?? "One method and path"}, on {binding.url}
+            </option>
+          );
+        })}
+      </Select>
+      {!chosen.rule && <RequestFields key={chosen.binding.name} url={chosen.binding.url} />}
+      <Warning binding={chosen.binding} />
+    </>
+  );
+}
+
 function RuleField({ id }: { id: string }): VNode {
   const user = useUser().name;
-  const data = useData(() => {
-    const gadget = api().openGadget(id);
-    return Promise.all([gadget.listRules(), gadget.listBindings()]);
-  }, [id]);
+  const data = useData(() => loadOffers(id, user), [id]);
   return (
     <Loaded data={data} subject="its connections">
-      {([{ rules }, { bindings }]) => {
-        const own = bindings.filter((binding) => binding.user === user);
-        const off = rules.filter((rule) => !rule.on && own.some((b) => b.name === rule.binding));
-        if (off.length === 0) {
-          return <Note>None of your connections there has a rule left to turn on.</Note>;
-        }
-        return (
-          <>
-            <Select label="Always approve" name="rule">
-              {off.map((rule) => {
-                const value = JSON.stringify([id, rule.binding, rule.actionKind]);
-                return (
-                  <option key={value} value={value}>
-                    {rule.label}, on {urlOf(bindings, rule)}
-                  </option>
-                );
-              })}
-            </Select>
-            <Warning />
-          </>
-        );
-      }}
+      {(offers) => <OfferFields key={id} {...{ id, offers }} />}
     </Loaded>
   );
 }
@@ -121,7 +164,8 @@ function askForRule(): void {
     confirm: "Turn on",
     async run(field) {
       if (!field("rule")) throw complaint("Choose something that has a rule to turn on.");
-      return turnOn(...(JSON.parse(field("rule")) as [string, string, string]));
+      const [gadget, binding, kind] = JSON.parse(field("rule")) as [string, string, string | null];
+      return turnOn(gadget, binding, kind ?? `${field("method")} ${field("path").trim()}`);
     },
   });
 }

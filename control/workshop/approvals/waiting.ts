@@ -8,6 +8,7 @@ import {
   failureOf,
   type InboxAction,
   type IntroductionRequest,
+  type LentBinding,
   type Rule,
 } from "../app/server.ts";
 
@@ -18,9 +19,8 @@ export interface Asker {
   isAgent: boolean;
   owner?: string;
   bindings: Binding[];
-  rules: Rule[];
-  /** Those that are approved, and are held up by one that is in trouble. */
-  held: Action[];
+  /** Undefined while the user is not verified. */
+  rules?: Rule[];
 }
 
 export type Waiting = InboxAction & { asker: Asker };
@@ -37,9 +37,28 @@ export async function ifAllowed<Value>(call: PromiseLike<Value>): Promise<Value 
   }
 }
 
-async function fetchActions(cursor: string | undefined): Promise<Page<InboxAction>> {
-  const page = await api().listPendingActions({ cursor });
+export async function fetchActions(
+  cursor: string | undefined,
+  underWay = false,
+): Promise<Page<InboxAction>> {
+  const page = await api().listPendingActions({ cursor, underWay });
   return { items: page.actions, cursor: page.cursor };
+}
+
+export async function fetchLent(cursor: string | undefined): Promise<Page<LentBinding>> {
+  const page = await api().listLentBindings({ cursor });
+  return { items: page.bindings, cursor: page.cursor };
+}
+
+/** For someone who may not list a gadget's bindings: those of them that are their own. */
+export async function lentTo(id: string): Promise<Binding[]> {
+  const found: Binding[] = [];
+  for (let cursor: string | null = ""; cursor !== null; ) {
+    const page: Page<LentBinding> = await fetchLent(cursor || undefined);
+    found.push(...page.items.filter(({ gadget }) => gadget === id));
+    cursor = found.length > 0 ? null : page.cursor;
+  }
+  return found;
 }
 
 export async function fetchWaiting(cursor: string | undefined): Promise<Page<Waiting>> {
@@ -49,20 +68,18 @@ export async function fetchWaiting(cursor: string | undefined): Promise<Page<Wai
   const groups = [...Map.groupBy(page.items, ({ gadget }) => gadget)].map(async ([id, own]) => {
     const gadget = kernel.openGadget(id);
     const isAgent = own.some(({ agent }) => agent !== undefined);
-    const [about, bound, ruled, open] = await Promise.all([
+    const [about, bound, ruled] = await Promise.all([
       isAgent ? undefined : ifAllowed(gadget.getMetadata()),
       ifAllowed(gadget.listBindings()),
       ifAllowed(gadget.listRules()),
-      own.some(inTrouble) ? ifAllowed(gadget.listActions({ open: true })) : undefined,
     ]);
     const asker: Asker = {
       id,
       title: own[0]?.gadgetTitle ?? "",
       isAgent,
       owner: about?.owner,
-      bindings: bound?.bindings ?? [],
-      rules: ruled?.rules ?? [],
-      held: open?.actions.filter(({ approved }) => approved) ?? [],
+      bindings: bound?.bindings ?? (await lentTo(id)),
+      rules: ruled?.rules,
     };
     return own.map((action) => ({ ...action, asker }));
   });

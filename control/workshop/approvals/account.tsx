@@ -1,0 +1,29 @@
+// Offers to reconnect the account that an action cannot be sent on.
+
+import type { VNode } from "preact";
+import { ReconnectButton } from "../services/connect.tsx";
+import { accountName, gatekeeperOf, type Services } from "../services/services.ts";
+import { Controls } from "../ui/button.tsx";
+import { Note, Words } from "../ui/text.tsx";
+import { inTrouble, type Waiting } from "./waiting.ts";
+
+export function AccountRemedy(props: { action: Waiting; services: Services }): VNode | null {
+  const { action, services } = props;
+  const binding = action.asker.bindings.find(({ name }) => name === action.binding);
+  const account = services.accounts.find(({ id }) => id === binding?.account);
+  const gatekeeper = account && gatekeeperOf(services, account);
+  if (!account || !gatekeeper) return null;
+  const expired = account.state === "expired";
+  if (!expired && action.status !== 401) return null;
+  return (
+    <Note>
+      {expired ? "Your account with " : "The service did not accept your token for "}
+      <Words text={accountName(services, account)} />
+      {expired ? " has expired. Reconnect it" : ". Reconnect it if the token is out of date"}, and
+      then {inTrouble(action) ? "retry" : "approve"} this.
+      <Controls>
+        <ReconnectButton {...{ gatekeeper, account }} />
+      </Controls>
+    </Note>
+  );
+}
