@@ -18,6 +18,8 @@ static const struct type type_bind_options = { TYPE_RECORD, .name = "BindOptions
     OPTIONAL("gatekeeper", &type_text), OPTIONAL("account", &type_text),
     OPTIONAL("tools", &type_texts), OPTIONAL("readOnly", &type_texts)) };
 
+#define WAIT OPTIONS(OPTIONAL("wait", &type_integer))
+
 /* METHOD(), with the permissions that only a gadget has. */
 #define ROW(name, least, for_agents, for_unverified, on_record, handler, result, ...)              \
     { name, handler, { __VA_ARGS__ }, result, .role = ROLE_##least, .agents = (for_agents),        \
@@ -90,24 +92,24 @@ static const struct method gadget_methods[] = {
     ROW("bind",                BUILD, NO,  NO,  YES, api_bind, "Binding",
         REQUIRED("name", &type_text), REQUIRED("url", &type_text),
         OPTIONAL("options", &type_bind_options)),
-    ROW("unbind",              BUILD, NO,  YES, YES, api_unbind, "Binding",
+    ROW("unbind",              USE,   NO,  YES, YES, api_unbind, "Binding",
         REQUIRED("name", &type_text)),
     ROW("getBindingTypes",     BUILD, YES, NO,  YES, api_get_binding_types, "string",
         REQUIRED("name", &type_text)),
 
     ROW("listActions",         BUILD, YES, NO,  YES, api_list_actions, PAGED("actions: Action[]"),
         OPTIONS(CURSOR, OPTIONAL("open", &type_boolean))),
-    ROW("countPendingActions", BUILD, NO,  YES, YES, api_count_pending_actions, "number"),
-    ROW("approveActions",      BUILD, NO,  NO,  YES, api_approve_actions, "Action[]",
-        REQUIRED("ids", &type_integers)),
-    ROW("rejectActions",       BUILD, NO,  YES, YES, api_reject_actions, "Action[]",
-        REQUIRED("ids", &type_integers)),
-    ROW("retryAction",         BUILD, NO,  NO,  YES, api_retry_action, "Action",
-        REQUIRED("id", &type_integer)),
-    ROW("revertAction",        BUILD, NO,  NO,  YES, api_revert_action, "Action",
-        REQUIRED("id", &type_integer)),
-    ROW("listRules",           BUILD, NO,  NO,  YES, api_list_rules, WHOLE("rules: Rule[]")),
-    ROW("setRule",             BUILD, NO,  NO,  YES, api_set_rule, "void",
+    ROW("countPendingActions", USE,   NO,  YES, YES, api_count_pending_actions, "number"),
+    ROW("approveActions",      USE,   NO,  NO,  YES, api_approve_actions, "Action[]",
+        REQUIRED("ids", &type_integers), WAIT),
+    ROW("rejectActions",       USE,   NO,  YES, YES, api_reject_actions, "Action[]",
+        REQUIRED("ids", &type_integers), WAIT),
+    ROW("retryAction",         USE,   NO,  NO,  YES, api_retry_action, "Action",
+        REQUIRED("id", &type_integer), WAIT),
+    ROW("revertAction",        USE,   NO,  NO,  YES, api_revert_action, "Action",
+        REQUIRED("id", &type_integer), WAIT),
+    ROW("listRules",           USE,   NO,  NO,  YES, api_list_rules, WHOLE("rules: Rule[]")),
+    ROW("setRule",             USE,   NO,  YES, YES, api_set_rule, "void",
         REQUIRED("binding", &type_text), REQUIRED("actionKind", &type_text),
         REQUIRED("on", &type_boolean)),
     { 0 },
