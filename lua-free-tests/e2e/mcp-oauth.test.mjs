@@ -342,6 +342,19 @@ test("a client can name itself by a document, which is fetched only for a user",
   assert.equal(unlisted.connections, 0);
 });
 
+test("a suspended user's refresh token and code do not work until they are restored", async () => {
+  const [held, code] = [await redeem(await newCode()), await newCode()];
+  await cos.ctl("admin", "suspend", "alice");
+  const replies = [await refresh(held), await redeem(code)];
+  await cos.ctl("admin", "restore", "alice");
+  for (const { status, error, error_description } of replies) {
+    assert.deepEqual([status, error], [400, "access_denied"]);
+    assert.match(error_description, /suspended.*an admin/);
+  }
+  assert.equal(await works((await refresh(held)).access_token), true);
+  assert.equal(await works((await redeem(code)).access_token), true);
+});
+
 test("a code and a client's tokens outlast a backup and a restore", async () => {
   const [held, code] = [await redeem(await newCode()), await newCode()];
   const file = join(folder, "backup");

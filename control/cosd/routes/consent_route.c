@@ -168,11 +168,13 @@ void serve_consent(struct request *request)
 
 /* ---- Tokens ---- */
 
-/* A client drops its tokens at `invalid_grant`, so an outage must not look like that. */
+/* A client drops its tokens at `invalid_grant`, so neither an outage nor a suspension is that. */
 static void answer_fault(struct request *request, const struct fault *fault)
 {
     if (fault->code == FAULT_UNAVAILABLE)
         answer_error(request, 503, "temporarily_unavailable", fault->message);
+    else if (fault->code == FAULT_DENIED)
+        answer_error(request, 400, "access_denied", fault->message);
     else
         answer_error(request, 400, "invalid_grant", fault->message);
 }

@@ -7,6 +7,7 @@
 #include "kernel/core/text.h"
 #include "rpc/json.h"
 #include "store/nodes/recall.h"
+#include "store/users/standings.h"
 
 /* Within TOKEN_PREFIX, so that one offered as a bearer token is refused and not ignored. */
 #define REFRESH_PREFIX TOKEN_PREFIX "r"
@@ -18,6 +19,11 @@ static const struct fault no_token = { .code = FAULT_NOT_FOUND,
 static const struct fault bad_refresh = {
     .code = FAULT_SIGNED_OUT,
     .message = "The refresh token is not valid, or has expired or been revoked."
+};
+
+const struct fault fault_holder_suspended = {
+    .code = FAULT_DENIED,
+    .message = "The user has been suspended. This works again once an admin restores them."
 };
 
 /* Each operation is about one token. */
@@ -215,6 +221,8 @@ static bool edit_rotate(struct keyring *keyring, void *arg, struct fault *fault)
     if (!token || !text_equal(token->refresh_hash, op->hash) || has_expired(token) ||
         !text_equal(token->client, op->client))
         return REFUSE_AS(fault, &bad_refresh);
+    if (suspensions_include(op->user))
+        return REFUSE_AS(fault, &fault_holder_suspended);
     token->spent_hash = token->refresh_hash;
     token->expires = clock_now() + (int64_t)kernel.token_lifetime_ms;
     mint(op, token);
@@ -239,12 +247,21 @@ static void token_changed(void *arg, const struct fault *fault, struct keyring *
     value_op_finish(op, fault, op->minted);
 }
 
+static void rotate_got_standing(void *arg, const struct fault *fault, json_t *value)
+{
+    struct job *op = arg;
+    if (fault)
+        op_end(op, fault);
+    else
+        keyring_change(op->user, edit_rotate, token_changed, op);
+}
+
 void token_rotate(struct span refresh_token, struct span client, value_cb *done, void *arg)
 {
     struct job *op = value_op_new(sizeof *op, done, arg);
     op->client = pool_span(op->pool, client);
     if (job_read_secret(op, refresh_token, REFRESH_PREFIX))
-        keyring_change(op->user, edit_rotate, token_changed, op);
+        suspensions_refresh(rotate_got_standing, op);
     else
         op_end(op, &bad_refresh);
 }

@@ -13,6 +13,9 @@
 
 #define TOKEN_PREFIX "cos_"
 
+/* For a client's refresh token or code, which is not used up by this. */
+extern const struct fault fault_holder_suspended;
+
 /* Copied before token_issue() returns. A span may be empty. */
 struct token_order {
     const char *user, *user_name;
@@ -35,6 +38,7 @@ void token_issue(struct principal *who, const struct token_order *order, value_c
 /*
  * Gives the same, with new secrets and the longest life from now; or a FAULT_SIGNED_OUT. Offering
  * the refresh token that was last replaced revokes the token, since two parties have held it.
+ * While its user is suspended it gives `fault_holder_suspended`.
  */
 void token_rotate(struct span refresh_token, struct span client, value_cb *done, void *arg);
 

@@ -13,6 +13,7 @@
 #include "store/redis/query.h"
 #include "store/users/accounts.h"
 #include "store/users/keyring.h"
+#include "store/users/standings.h"
 
 enum {
     CODE_LIFETIME_MS = 5 * 60 * 1000,
@@ -161,11 +162,20 @@ static bool flow_fits(const json_t *flow, const struct job *op)
     return fits;
 }
 
+static void redeem_put_back(void *op, const struct fault *fault, json_t *value)
+{
+    op_end(op, fault ? fault : &fault_holder_suspended);
+}
+
 static void redeem_took_flow(void *arg, const struct fault *fault, json_t *flow)
 {
     struct job *op = arg;
     if (fault || !flow_fits(flow, op)) {
         value_op_finish(op, fault ? fault : &bad_code, NULL);
+        return;
+    }
+    if (suspensions_include(record_string(flow, "user"))) {
+        store_put_flow(record_string(flow, "user"), flow, OAUTH_FLOW_MS, redeem_put_back, op);
         return;
     }
     token_issue(NULL,
@@ -178,14 +188,19 @@ static void redeem_took_flow(void *arg, const struct fault *fault, json_t *flow)
                 value_op_finish, op);
 }
 
-void consent_redeem(json_t *form, value_cb *done, void *arg)
+static void redeem_got_standing(void *arg, const struct fault *fault, json_t *value)
 {
-    struct job *op = job_new(form, done, arg);
+    struct job *op = arg;
     char user[ID_SIZE], key[HASH_SIZE];
     id_copy(user, param(op, "code"));
     code_key(key, param(op, "code"));
-    if (id_valid(span_of(user)))
+    if (!fault && id_valid(span_of(user)))
         store_take_flow(user, key, redeem_took_flow, op);
     else
-        value_op_finish(op, &bad_code, NULL);
+        op_end(op, fault ? fault : &bad_code);
+}
+
+void consent_redeem(json_t *form, value_cb *done, void *arg)
+{
+    suspensions_refresh(redeem_got_standing, job_new(form, done, arg));
 }
