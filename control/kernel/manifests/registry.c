@@ -34,6 +34,8 @@ static DEFINE_RECORD(token_form, 0);
 static const struct field oauth_form_fields[] = {
     FIELD(oauth_form, "authorizeUrl", authorize_url),
     FIELD(oauth_form, "tokenUrl", token_url),
+    FIELD(oauth_form, "revokeUrl", revoke_url),
+    FIELD(oauth_form, "revokeStyle", revoke_style),
     FIELD(oauth_form, "scopeSeparator", scope_separator),
     FIELD(oauth_form, "scopes", scopes),
     FIELD(oauth_form, "params", params),

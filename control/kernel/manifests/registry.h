@@ -44,7 +44,7 @@ struct token_form {
 
 struct oauth_form {
     RECORD_HEADER;
-    const char *authorize_url, *token_url, *scope_separator;
+    const char *authorize_url, *token_url, *revoke_url, *revoke_style, *scope_separator;
     json_t *scopes, *params;
 };
 

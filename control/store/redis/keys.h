@@ -35,6 +35,7 @@ enum { STORE_FORMAT = 1 };
 /* By a user's id. */
 #define KEY_USER "%P{u:%s}:meta"
 #define KEY_USER_ACCOUNTS "%P{u:%s}:accounts"
+#define KEY_USER_DISCONNECTED "%P{u:%s}:disconnected"
 #define KEY_USER_BLUEPRINTS "%P{u:%s}:blueprints"
 #define KEY_USER_FLOWS "%P{u:%s}:flows"
 #define KEY_USER_READERS "%P{u:%s}:readers"
