@@ -105,6 +105,30 @@ static char *read_url(const char *setting, const char *pattern, const json_t *se
     return url;
 }
 
+/* Leaves {site} and {api} for each account to fill in. */
+static const char *read_revoke_url(const struct provider *provider)
+{
+    const struct gatekeeper *gatekeeper = provider->gatekeeper;
+    const char *pattern = gatekeeper->oauth->revoke_url;
+    const char *given = settings_text(oauth_setting(gatekeeper, "REVOKE_URL"), "");
+    if (strcmp(given, "off") == 0)
+        return NULL;
+    if (*given)
+        return read_url(oauth_setting(gatekeeper, "REVOKE_URL"), "", NULL, false);
+    /* Tokens that another provider has issued must not go to the vendor. */
+    if (!pattern ||
+        (*pattern != '{' && strcmp(provider->token_url, gatekeeper->oauth->token_url) != 0 &&
+         *settings_text(oauth_setting(gatekeeper, "TOKEN_URL"), "")))
+        return NULL;
+    struct buf id = { 0 }, url = { 0 };
+    url_put_encoded(&id, span_of(provider->client_id));
+    json_t *values = json_pack("{ss}", "clientId", buf_cstring(&id));
+    template_expand(&url, span_of(pattern), values);
+    json_decref(values);
+    buf_free(&id);
+    return buf_cstring(&url);
+}
+
 static void load_provider(const struct gatekeeper *gatekeeper)
 {
     const struct oauth_form *oauth = gatekeeper->oauth;
@@ -130,6 +154,7 @@ static void load_provider(const struct gatekeeper *gatekeeper)
         read_url(oauth_setting(gatekeeper, "AUTHORIZE_URL"), oauth->authorize_url, service, false);
     provider.token_url =
         read_url(oauth_setting(gatekeeper, "TOKEN_URL"), oauth->token_url, service, false);
+    provider.revoke_url = read_revoke_url(&provider);
     json_decref(service);
     provider_add(&provider);
 }

@@ -20,6 +20,7 @@ const manifest = {
   oauth: {
     authorizeUrl: "{site}/oauth/authorize",
     tokenUrl: "{api}/oauth/token",
+    revokeUrl: "{api}/oauth/revoke",
     scopes: ["read", "write"],
     scopeSeparator: ",",
   },

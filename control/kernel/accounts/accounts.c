@@ -8,8 +8,6 @@
 
 const struct fault fault_no_account = { .code = FAULT_NOT_FOUND,
                                         .message = "There is no such account." };
-const struct fault fault_disconnected = { .code = FAULT_DENIED,
-                                          .message = "The account has been disconnected." };
 
 const struct fault *accounts_admit(const struct principal *who)
 {
@@ -32,44 +30,44 @@ void account_open(const struct principal *who, struct span id, account_cb *done,
         store_get_account(who->user, pool_span(op->pool, id), open_got_account, op);
 }
 
-struct disconnection {
-    OP_HEADER;
-    struct principal *who;
-    char id[ID_SIZE];
-};
-
-static bool disconnect_edit(struct account_list *list, void *arg, struct fault *fault)
+const char *service_title(const char *gatekeeper)
 {
-    const struct disconnection *op = arg;
-    const struct account *account = ARRAY_FIND(list->all, id, op->id);
-    if (!account)
-        return REFUSE_AS(fault, &fault_no_account);
-    ARRAY_REMOVE(list->all, account);
-    account_log(list, op->who, "account.disconnect", account);
-    return true;
+    return gatekeeper_named(gatekeeper) ? gatekeeper_named(gatekeeper)->title : gatekeeper;
 }
 
-static void disconnect_stored(void *arg, const struct fault *fault, struct account_list *list)
+const struct fault *account_fault(const struct scope *scope, enum account_trouble trouble,
+                                  struct fault *fault)
 {
-    struct disconnection *op = arg;
-    if (!fault)
-        kernel.gatekeepers_stop(BY_ACCOUNT, op->id, fault_disconnected.message);
-    op_end(op, fault);
+    static const char *const words[] = {
+        [ACCOUNT_EXPIRED] = "has expired; reconnecting it",
+        [ACCOUNT_DISCONNECTED] = "has been disconnected; connecting it again",
+        [ACCOUNT_UNREADABLE] = "cannot be decrypted with this COS_SECRET_KEY. Unless the operator "
+                               "restores the key, reconnecting it",
+    };
+    return fault_set(fault, trouble == ACCOUNT_UNREADABLE ? FAULT_UNAVAILABLE : FAULT_DENIED,
+                     "The %s account of %s %s is up to %s, at %s/connectors?reconnect=%s",
+                     service_title(scope->gatekeeper), scope->user_name, words[trouble],
+                     scope->user_name, kernel.public_url, scope->account);
 }
 
-void account_disconnect(struct principal *who, const char *id, value_cb *done, void *arg)
+struct account *account_of_same_person(const struct accounts *accounts, const struct account *like)
 {
-    struct disconnection *op = value_op_new(sizeof *op, done, arg);
-    op->who = principal_keep(op->pool, who);
-    id_copy(op->id, id);
-    store_edit_accounts(who->user, disconnect_edit, disconnect_stored, op);
+    FOR_EACH (account, *accounts)
+        if (text_equal(account->gatekeeper, like->gatekeeper) &&
+            text_equal(account->site, like->site) && text_equal(account->api, like->api) &&
+            text_equal(account->identity, like->identity))
+            return account;
+    return NULL;
 }
 
 json_t *account_metadata(const struct account *account)
 {
-    return json_pack("{ssssss?ss?ssssso}", "id", account->id, "gatekeeper", account->gatekeeper,
-                     "site", account->site, "identity", account->identity, "method",
-                     sign_in_method_names[account->method], "state",
+    json_t *others = json_array();
+    FOR_EACH (id, account->other_ids)
+        json_array_append_new(others, json_string(id));
+    return json_pack("{sssossss?ss?ssssso}", "id", account->id, "otherIds", others, "gatekeeper",
+                     account->gatekeeper, "site", account->site, "identity", account->identity,
+                     "method", sign_in_method_names[account->method], "state",
                      account->expired ? "expired" : "connected", "created",
                      value_date(account->created));
 }

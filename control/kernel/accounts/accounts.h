@@ -6,7 +6,7 @@
 #include "kernel/manifests/modes.h"
 #include "store/users/accounts.h"
 
-extern const struct fault fault_no_account, fault_disconnected;
+extern const struct fault fault_no_account;
 
 /* NULL if `who` may have anything to do with accounts, which an agent may not. */
 const struct fault *accounts_admit(const struct principal *who);
@@ -14,8 +14,17 @@ const struct fault *accounts_admit(const struct principal *who);
 /* Gives one of `who`'s own accounts. */
 void account_open(const struct principal *who, struct span id, account_cb *done, void *arg);
 
-/* For an account that account_open() has just allowed. Its running gatekeepers are stopped. */
-void account_disconnect(struct principal *who, const char *id, value_cb *done, void *arg);
+/* A gatekeeper's title, or its name if it has been removed. */
+const char *service_title(const char *gatekeeper);
+
+enum account_trouble { ACCOUNT_EXPIRED, ACCOUNT_DISCONNECTED, ACCOUNT_UNREADABLE };
+
+/* Fills in `fault`, for whoever meets it: whose the scope's account is, and where they mend it. */
+const struct fault *account_fault(const struct scope *scope, enum account_trouble trouble,
+                                  struct fault *fault);
+
+/* The one at the same site with the same identity, or like it with none; or NULL. */
+struct account *account_of_same_person(const struct accounts *accounts, const struct account *like);
 
 /* As the API shows it. */
 json_t *account_metadata(const struct account *account);

@@ -5,6 +5,7 @@
 
 #include "kernel/accounts/accounts.h"
 #include "kernel/accounts/credential.h"
+#include "kernel/accounts/identity.h"
 #include "kernel/core/text.h"
 #include "kernel/manifests/template.h"
 #include "loop/loop.h"
@@ -31,20 +32,11 @@ struct connecting {
     struct fault failure; /* the best reason so far why no service has accepted it */
 };
 
-static bool is_same_person(const struct account *a, const struct account *b)
-{
-    return text_equal(a->gatekeeper, b->gatekeeper) && text_equal(a->site, b->site) &&
-           text_equal(a->api, b->api) && text_equal(a->identity, b->identity);
-}
-
 static bool connecting_edit(struct account_list *list, void *arg, struct fault *fault)
 {
     struct connecting *op = arg;
-    struct account *old = NULL;
-    FOR_EACH (account, list->all)
-        if (!old && is_same_person(account, op->account))
-            old = account;
-    const struct account *wanted = ARRAY_FIND(list->all, id, op->wanted);
+    struct account *old = account_of_same_person(&list->all, op->account);
+    const struct account *wanted = accounts_find(&list->all, op->wanted);
     if (op->wanted && !wanted)
         return REFUSE_AS(fault, &fault_no_account);
     /* Its bindings, and the actions waiting on them, were meant for that person. */
@@ -73,10 +65,15 @@ static void connecting_stored(void *arg, const struct fault *fault, struct accou
     account_op_finish(op, fault, op->stored);
 }
 
-static void connecting_store(struct connecting *op)
+static void connecting_locate(struct connecting *op)
 {
     op->account->site = op->services.at[op->tried]->site;
     op->account->api = op->services.at[op->tried]->api;
+}
+
+static void connecting_store(struct connecting *op)
+{
+    connecting_locate(op);
     store_edit_accounts(op->who->user, connecting_edit, connecting_stored, op);
 }
 
@@ -128,22 +125,8 @@ static void connecting_probed(void *arg, enum http_outcome outcome, const struct
 
 static void connecting_probe(struct connecting *op)
 {
-    const struct identity_form *identity = op->gatekeeper->identity;
-    const struct service *service = op->services.at[op->tried];
-    bool self_hosted =
-        identity->self_hosted_url && !text_equal(service->site, op->gatekeeper->service->site);
-    const char *url =
-        template_text(op->pool, self_hosted ? identity->self_hosted_url : identity->url, service);
-    json_t *call = pool_take(op->pool, json_pack("{ss}", "query", identity->graphql));
-    char *body = call ? record_text(call) : xstrdup("");
-    json_t *headers =
-        pool_take(op->pool, json_pack("{ssss*}", "accept", "application/json", "content-type",
-                                      call ? "application/json" : NULL));
-    credential_present(op->credential, op->gatekeeper, headers);
-    http_send(&(struct http_request){ call ? "POST" : "GET", url, headers, span_of(body),
-                                      .repeatable = true, .secret = true },
-              connecting_probed, op);
-    free(body);
+    connecting_locate(op);
+    identity_ask(op->gatekeeper, op->credential, HTTP_TIMEOUT_MS, connecting_probed, op);
 }
 
 static struct service *add_service(struct connecting *op, const char *site, const char *api)

@@ -46,6 +46,11 @@ struct credential *credential_unseal(struct account *account)
     return credential;
 }
 
+bool credential_is_due(const struct credential *credential)
+{
+    return credential->refresh_at && credential->refresh_at <= clock_now();
+}
+
 bool account_is_being_refreshed(const struct account *account)
 {
     return account->claim && account->claim->until > clock_now();

@@ -19,6 +19,9 @@ void credential_seal(struct account *account, const struct credential *credentia
 /* It is in the account's pool. NULL if it cannot be decrypted. */
 struct credential *credential_unseal(struct account *account);
 
+/* Whether it is near its end, or past it. */
+bool credential_is_due(const struct credential *credential);
+
 /* Whether some node has claimed the right to refresh it, and that has not run out. */
 bool account_is_being_refreshed(const struct account *account);
 

@@ -31,6 +31,29 @@ const struct provider *provider_of(const struct gatekeeper *gatekeeper)
     return NULL;
 }
 
+const struct provider *provider_for(const struct account *account)
+{
+    const struct provider *provider = provider_of(gatekeeper_named(account->gatekeeper));
+    bool issued =
+        provider && account->method == METHOD_OAUTH && text_equal(provider->site, account->site);
+    return issued ? provider : NULL;
+}
+
+void provider_post(const struct provider *provider, const char *url, struct buf *form,
+                   http_cb *done, void *arg)
+{
+    url_put_param(form, "client_id", provider->client_id);
+    if (*provider->client_secret)
+        url_put_param(form, "client_secret", provider->client_secret);
+    json_t *headers = json_pack("{ssss}", "accept", "application/json", "content-type",
+                                "application/x-www-form-urlencoded");
+    http_send(&(struct http_request){ "POST", url, headers, buf_span(form), .secret = true,
+                                      .timeout_ms = PROVIDER_TIMEOUT_MS },
+              done, arg);
+    json_decref(headers);
+    buf_free(form);
+}
+
 static void put_redirect(struct buf *out)
 {
     char *url = xasprintf("%s/oauth/callback", kernel.public_url);
@@ -160,16 +183,7 @@ static void exchange_start(const struct provider *provider, struct buf *form, cr
 {
     struct exchange *exchange = credential_op_new(sizeof *exchange, done, arg);
     exchange->provider = provider;
-    url_put_param(form, "client_id", provider->client_id);
-    if (*provider->client_secret)
-        url_put_param(form, "client_secret", provider->client_secret);
-    json_t *headers = json_pack("{ssss}", "accept", "application/json", "content-type",
-                                "application/x-www-form-urlencoded");
-    http_send(&(struct http_request){ "POST", provider->token_url, headers, buf_span(form),
-                                      .secret = true, .timeout_ms = PROVIDER_TIMEOUT_MS },
-              exchange_answered, exchange);
-    json_decref(headers);
-    buf_free(form);
+    provider_post(provider, provider->token_url, form, exchange_answered, exchange);
 }
 
 void provider_redeem(const struct provider *provider, const char *code, const char *verifier,

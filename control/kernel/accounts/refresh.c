@@ -5,19 +5,23 @@
 #include "kernel/accounts/accounts.h"
 #include "kernel/accounts/credential.h"
 #include "kernel/accounts/provider.h"
+#include "kernel/accounts/revoke.h"
 #include "loop/loop.h"
 #include "store/users/accounts.h"
+#include "store/users/standings.h"
 
 enum {
     CLAIM_MS = PROVIDER_TIMEOUT_MS + 5000,
     PATIENCE_MS = CLAIM_MS + 5000, /* long enough to outlast the claim of a node that died */
     POLL_MS = 50,
     RETRY_MS = 250,
+    FRESH_MS = 10 * 60 * 1000,
 };
 
 struct quest {
     OP_HEADER;
-    char user[ID_SIZE], id[ID_SIZE], claim[EPOCH_SIZE];
+    const struct scope *scope;
+    char claim[EPOCH_SIZE];
     enum credential_need need;
     json_t *stale;                 /* the sealed secret that will not do; any other will */
     struct credential *credential; /* what that holds, and then what is to replace it */
@@ -34,7 +38,7 @@ static account_cb quest_got_account;
 static void quest_read(void *arg)
 {
     struct quest *quest = arg;
-    store_get_account(quest->user, quest->id, quest_got_account, quest);
+    store_get_account(quest->scope->user, quest->scope->account, quest_got_account, quest);
 }
 
 static void quest_wait(struct quest *quest)
@@ -50,19 +54,19 @@ static bool is_stale(const struct quest *quest, const struct account *account)
     return account && json_equal(account->secret, quest->stale);
 }
 
-/* If the secret has changed, the user has reconnected, and that stands. */
+/* If the secret has changed and the claim has gone, the user has reconnected, and that stands. */
 static bool settle_edit(struct account_list *list, void *arg, struct fault *fault)
 {
     const struct quest *quest = arg;
-    struct account *account = ARRAY_FIND(list->all, id, quest->id);
-    if (!is_stale(quest, account))
+    struct account *account = accounts_find(&list->all, quest->scope->account);
+    bool ours = account && account->claim && text_equal(account->claim->id, quest->claim);
+    if (!ours && !is_stale(quest, account))
         return true;
     if (quest->settlement == SETTLE_REPLACE)
         credential_seal(account, quest->credential);
     if (quest->settlement != SETTLE_RELEASE)
         account->expired = quest->settlement == SETTLE_EXPIRE;
-    if (quest->settlement == SETTLE_REPLACE ||
-        (account->claim && text_equal(account->claim->id, quest->claim)))
+    if (quest->settlement == SETTLE_REPLACE || ours)
         account->claim = NULL;
     return true;
 }
@@ -72,6 +76,11 @@ static void quest_settle(void *arg);
 static void quest_settled(void *arg, const struct fault *fault, struct account_list *list)
 {
     struct quest *quest = arg;
+    /* It was disconnected meanwhile, by someone who could revoke only the old tokens. */
+    if (list && quest->settlement == SETTLE_REPLACE &&
+        !account_of_same_person(&list->all, quest->credential->account) &&
+        revocation_plan(quest->credential->account, &list->all) == REVOCATION_UNCONFIRMED)
+        credential_revoke(quest->credential, NULL, NULL);
     /* The provider will not give this token again, so it is worth waiting for Redis. */
     if (fault && quest->settlement == SETTLE_REPLACE && clock_now() < quest->deadline)
         timer_start(&quest->timer, RETRY_MS, quest_settle, quest);
@@ -84,7 +93,7 @@ static void quest_settled(void *arg, const struct fault *fault, struct account_l
 static void quest_settle(void *arg)
 {
     struct quest *quest = arg;
-    store_edit_accounts(quest->user, settle_edit, quest_settled, quest);
+    store_edit_accounts(quest->scope->user, settle_edit, quest_settled, quest);
 }
 
 static void quest_refreshed(void *arg, const struct fault *fault, struct credential *fresh)
@@ -97,6 +106,7 @@ static void quest_refreshed(void *arg, const struct fault *fault, struct credent
         /* A provider that does not rotate refresh tokens leaves them out. */
         quest->credential->token = KEEP(quest, fresh)->token;
         quest->credential->refresh_at = fresh->refresh_at;
+        quest->credential->refreshed = clock_now();
         if (fresh->refresh_token)
             quest->credential->refresh_token = fresh->refresh_token;
         quest->settlement = SETTLE_REPLACE;
@@ -108,7 +118,7 @@ static void quest_refreshed(void *arg, const struct fault *fault, struct credent
 static bool claim_edit(struct account_list *list, void *arg, struct fault *fault)
 {
     struct quest *quest = arg;
-    struct account *account = ARRAY_FIND(list->all, id, quest->id);
+    struct account *account = accounts_find(&list->all, quest->scope->account);
     quest->claimed =
         is_stale(quest, account) && !account_is_being_refreshed(account) && !account->expired;
     if (quest->claimed)
@@ -128,62 +138,72 @@ static void quest_claimed(void *arg, const struct fault *fault, struct account_l
         quest_wait(quest);
 }
 
-/* The refresh token goes to no site but the one that issued it. */
-static bool can_refresh(struct quest *quest, const struct account *account)
+static void quest_got_standing(void *arg, const struct fault *fault, json_t *value)
 {
-    quest->provider = provider_of(gatekeeper_named(account->gatekeeper));
-    return quest->need != NEED_EXPIRY && quest->credential->refresh_token && quest->provider &&
-           text_equal(quest->provider->site, account->site);
+    struct quest *quest = arg;
+    const struct scope *scope = quest->scope;
+    if (fault)
+        op_end(quest, fault);
+    else if (!suspensions_include(scope->user))
+        store_edit_accounts(scope->user, claim_edit, quest_claimed, quest);
+    else if (quest->need != NEED_OTHER)
+        credential_op_finish(quest, NULL, quest->credential);
+    else
+        op_end(quest, FAULT(FAULT_DENIED,
+                            "The %s account of %s is not renewed while they are suspended. An "
+                            "admin can restore them.",
+                            service_title(scope->gatekeeper), scope->user_name));
 }
 
-static bool is_usable(struct quest *quest, struct account *account, struct fault *fault)
+static bool can_refresh(struct quest *quest, const struct account *account)
 {
-    if (!account)
-        return REFUSE_AS(fault, &fault_disconnected);
-    if (account->expired)
-        return REFUSE(fault, FAULT_DENIED,
-                      "The %s account at %.300s has expired; reconnect it to go on.",
-                      account->gatekeeper, or_empty(account->site));
+    const struct credential *credential = quest->credential;
+    bool lately = credential->refreshed > clock_now() - FRESH_MS;
+    quest->provider = provider_for(account);
+    return quest->provider && credential->refresh_token && quest->need != NEED_EXPIRY &&
+           !(quest->need == NEED_FRESH && lately);
+}
+
+static const struct fault *unseal_usable(struct quest *quest, struct account *account,
+                                         struct fault *fault)
+{
+    if (!account || account->expired)
+        return account_fault(quest->scope, account ? ACCOUNT_EXPIRED : ACCOUNT_DISCONNECTED, fault);
     quest->credential = credential_unseal(KEEP(quest, account));
-    return quest->credential ||
-           REFUSE(fault, FAULT_UNAVAILABLE,
-                  "The %s account at %.300s cannot be decrypted with this COS_SECRET_KEY; "
-                  "restore the key, or reconnect the account.",
-                  account->gatekeeper, or_empty(account->site));
+    return quest->credential ? NULL : account_fault(quest->scope, ACCOUNT_UNREADABLE, fault);
 }
 
 static void quest_got_account(void *arg, const struct fault *fault, struct account *account)
 {
     struct quest *quest = arg;
     struct fault own;
-    if (fault || !is_usable(quest, account, &own)) {
+    if (fault || unseal_usable(quest, account, &own)) {
         op_end(quest, fault ? fault : &own);
         return;
     }
-    int64_t due = quest->credential->refresh_at;
-    if (!quest->stale && due && due <= clock_now() && can_refresh(quest, account))
+    bool refreshable = can_refresh(quest, account);
+    if (!quest->stale && refreshable && credential_is_due(quest->credential))
         quest->stale = account->secret;
-    if (!is_stale(quest, account)) {
+    if (!is_stale(quest, account) || (quest->need == NEED_FRESH && !refreshable)) {
         credential_op_finish(quest, NULL, quest->credential);
     } else if (account_is_being_refreshed(account)) {
         quest_wait(quest);
-    } else if (can_refresh(quest, account)) {
-        store_edit_accounts(quest->user, claim_edit, quest_claimed, quest);
+    } else if (refreshable) {
+        suspensions_refresh(quest_got_standing, quest);
     } else {
         quest->settlement = SETTLE_EXPIRE;
         quest_settle(quest);
     }
 }
 
-void credential_obtain(const char *user, const char *account, enum credential_need need,
+void credential_obtain(const struct scope *scope, enum credential_need need,
                        const struct credential *refused, credential_cb *done, void *arg)
 {
     struct quest *quest = credential_op_new(sizeof *quest, done, arg);
+    quest->scope = scope;
     quest->need = need;
     quest->stale = refused ? refused->account->secret : NULL;
     quest->deadline = clock_now() + PATIENCE_MS;
-    id_copy(quest->user, user);
-    id_copy(quest->id, account);
     id_generate(quest->claim, sizeof quest->claim);
     quest_read(quest);
 }

@@ -85,7 +85,7 @@ static void try_gatekeeper(struct search *search, const struct gatekeeper *gatek
     FOR_EACH (account, search->accounts)
         if (text_equal(account->gatekeeper, gatekeeper->name) &&
             gatekeeper->sign_in != SIGN_IN_NONE &&
-            (!search->account || text_equal(account->id, search->account)))
+            (!search->account || account_has_id(account, search->account)))
             try_account(search, gatekeeper, account, prefixes);
     if (!search->found.count && (!search->account || gatekeeper->sign_in == SIGN_IN_NONE))
         try_account(search, gatekeeper, NULL, prefixes);
@@ -119,7 +119,7 @@ static const struct fault *explain_no_match(const struct search *search, struct 
 static const struct fault *search_accounts(struct search *search, struct fault *fault)
 {
     if (search->account) {
-        const struct account *account = ARRAY_FIND(search->accounts, id, search->account);
+        const struct account *account = accounts_find(&search->accounts, search->account);
         const struct gatekeeper *its = account ? gatekeeper_named(account->gatekeeper) : NULL;
         if (!its || (search->only && search->only != its))
             return &fault_no_account;
@@ -201,14 +201,24 @@ void scope_resolve(const struct principal *who, struct span url, struct span gat
     store_list_accounts(who->user, search_got_accounts, search);
 }
 
-static void verify_got_account(void *op, const struct fault *fault, struct account *account)
+struct verifying {
+    OP_HEADER;
+    struct scope scope;
+};
+
+static void verify_got_account(void *arg, const struct fault *fault, struct account *account)
 {
-    op_end(op, fault || account ? fault : &fault_disconnected);
+    struct verifying *op = arg;
+    struct fault own;
+    op_end(op, fault || account ? fault : account_fault(&op->scope, ACCOUNT_DISCONNECTED, &own));
 }
 
 void scope_verify(const struct scope *scope, value_cb *done, void *arg)
 {
-    struct op *op = value_op_new(sizeof *op, done, arg);
+    struct verifying *op = value_op_new(sizeof *op, done, arg);
+    op->scope = (struct scope){ pool_text(op->pool, scope->gatekeeper),
+                                .user_name = pool_text(op->pool, scope->user_name),
+                                .account = pool_text(op->pool, scope->account) };
     struct fault fault;
     bool offered = gatekeeper_offered(span_of(scope->gatekeeper), &fault);
     if (offered && scope->account)

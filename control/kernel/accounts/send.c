@@ -1,6 +1,7 @@
 #include "kernel/accounts/send.h"
 
 #include "kernel/accounts/accounts.h"
+#include "kernel/accounts/identity.h"
 #include "kernel/accounts/refresh.h"
 #include "kernel/accounts/store_url.h"
 #include "kernel/manifests/message.h"
@@ -12,6 +13,7 @@ struct sending {
     struct credential *key; /* or NULL */
     bool read;
     unsigned refusals; /* 401s so far */
+    json_t *refusal;   /* the last of them */
 };
 
 static credential_cb sending_got_key;
@@ -24,18 +26,50 @@ static void sending_finish(struct sending *op, enum http_outcome outcome, const 
         op, NULL, POOL_NEW(op->pool, struct delivery, outcome, fault, pool_share(op->pool, reply)));
 }
 
+static void sending_confirmed(void *arg, const struct fault *fault, json_t *refused)
+{
+    struct sending *op = arg;
+    if (json_is_true(refused))
+        credential_obtain(op->scope, op->refusals > 1 ? NEED_EXPIRY : NEED_OTHER, op->key,
+                          sending_got_key, op);
+    else
+        sending_finish(op, HTTP_ANSWERED, NULL, op->refusal);
+}
+
+static void sending_freshened(void *arg, const struct fault *fault, struct credential *key)
+{
+    struct sending *op = arg;
+    if (key && text_equal(key->token, op->key->token))
+        sending_finish(op, HTTP_ANSWERED, NULL, op->refusal);
+    else
+        sending_got_key(op, fault, key);
+}
+
+/* A 401 may be about the path, which the gadget chose, and not about the credential. */
+static void sending_refused(struct sending *op, json_t *reply)
+{
+    const struct gatekeeper *gatekeeper = gatekeeper_named(op->scope->gatekeeper);
+    op->refusal = pool_share(op->pool, reply);
+    op->refusals++;
+    if (gatekeeper->identity)
+        identity_confirm_refusal(gatekeeper, op->key, message_parts(op->request).url,
+                                 sending_confirmed, op);
+    else if (op->key->refresh_token && op->refusals == 1)
+        credential_obtain(op->scope, NEED_FRESH, op->key, sending_freshened, op);
+    else
+        sending_finish(op, HTTP_ANSWERED, NULL, reply);
+}
+
 static void sending_answered(void *arg, enum http_outcome outcome, const struct fault *fault,
                              json_t *reply)
 {
     struct sending *op = arg;
-    if (op->key && http_reply_status(reply) == 401) {
-        credential_obtain(op->scope->user, op->scope->account,
-                          op->refusals++ ? NEED_EXPIRY : NEED_OTHER, op->key, sending_got_key, op);
-        return;
-    }
     if (op->key && reply)
         credential_blank(op->key, reply);
-    sending_finish(op, outcome, fault, reply);
+    if (op->key && http_reply_status(reply) == 401)
+        sending_refused(op, reply);
+    else
+        sending_finish(op, outcome, fault, reply);
 }
 
 static void sending_got_key(void *arg, const struct fault *fault, struct credential *key)
@@ -86,7 +120,7 @@ void scope_send(const struct scope *scope, json_t *request, const struct write_i
     if (message_is_for_store(&parts))
         store_url_send(scope, &parts, write, store_answered, op);
     else if (scope->account && gatekeeper && gatekeeper->sign_in != SIGN_IN_NONE)
-        credential_obtain(scope->user, scope->account, NEED_CURRENT, NULL, sending_got_key, op);
+        credential_obtain(scope, NEED_CURRENT, NULL, sending_got_key, op);
     else
         sending_got_key(op, NULL, NULL);
 }

@@ -24,7 +24,8 @@ OP_RESULT(delivery, struct delivery);
  * first if need be, and blanked in the reply. It always gives a delivery, and cannot be cancelled.
  *
  * A write goes out once at most. These are HTTP_NO_EFFECT: whatever scope_verify() refuses; an
- * expired account; and a 401 to a credential, which expires the account unless a refresh mends it.
+ * expired account; and a 401 that the identity URL confirms, which expires the account unless a
+ * refresh mends it. Any other 401 is a reply like the rest.
  */
 void scope_send(const struct scope *scope, json_t *request, const struct write_id *write,
                 delivery_cb *done, void *arg);

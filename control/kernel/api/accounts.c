@@ -3,6 +3,7 @@
 
 #include "kernel/accounts/accounts.h"
 #include "kernel/accounts/connect.h"
+#include "kernel/accounts/disconnect.h"
 #include "kernel/accounts/provider.h"
 #include "kernel/accounts/resolve.h"
 #include "kernel/api/handlers.h"

@@ -1,6 +1,7 @@
 /* Where a session starts, and what any user reaches. YES marks what an agent may call too. */
 #include <stdlib.h>
 
+#include "kernel/api/accounts.h"
 #include "kernel/api/handlers.h"
 #include "kernel/api/interfaces.h"
 
@@ -56,6 +57,12 @@ static const struct method authenticated_methods[] = {
            REQUIRED("account", RECORD(REQUIRED("gatekeeper", &type_text),
                                       OPTIONAL("url", &type_text), OPTIONAL("token", &type_text)))),
     METHOD("openAccount",          NO,  api_open_account, "AccountApi", REQUIRED("id", &type_text)),
+    METHOD("listAccountUses",      NO,  api_list_account_uses, PAGED("uses: AccountUse[]"),
+           REQUIRED("id", &type_text), OPTIONS(CURSOR)),
+    METHOD("listDisconnectedAccounts", NO, api_list_disconnected_accounts,
+           WHOLE("accounts: DisconnectedAccount[]")),
+    METHOD("restoreAccount",       NO,  api_restore_account, "Account", REQUIRED("id", &type_text)),
+    METHOD("forgetAccount",        NO,  api_forget_account, "void", REQUIRED("id", &type_text)),
 
     METHOD("listPendingActions",   NO,  api_list_pending_actions, PAGED("actions: InboxAction[]"),
            OPTIONS(CURSOR)),
@@ -81,7 +88,7 @@ static const struct method account_methods[] = {
     METHOD("listResources",        NO,  api_account_list_resources, "ResourcePage",
            OPTIONAL("options", &type_resource_query)),
     METHOD("getPicker",            NO,  api_account_get_picker, "string | null"),
-    METHOD("disconnect",           NO,  api_account_disconnect, "void"),
+    METHOD("disconnect",           NO,  api_account_disconnect, "DisconnectedAccount | null"),
     { 0 },
 };
 

@@ -34,7 +34,8 @@ static const struct param shape[] = {
             OPTIONAL("token", RECORD(TEXT("header"), MAYBE_TEXT("prefix"))),
             OPTIONAL("oauth",
                      RECORD(TEXT("authorizeUrl"), TEXT("tokenUrl"), OPTIONAL("scopes", &type_texts),
-                            MAYBE_TEXT("scopeSeparator"), OPTIONAL("params", &type_pairs))),
+                            MAYBE_TEXT("scopeSeparator"), OPTIONAL("params", &type_pairs),
+                            MAYBE_TEXT("revokeUrl"), MAYBE_TEXT("revokeStyle"))),
             OPTIONAL("identity", RECORD(TEXT("url"), TEXT("field"), MAYBE_TEXT("selfHostedUrl"),
                                         MAYBE_TEXT("graphql"))),
             OPTIONAL("accountReads", &type_rules),
@@ -134,6 +135,18 @@ static bool check_service(const json_t *service, struct fault *fault)
     return ok;
 }
 
+static bool check_revocation(const json_t *oauth, json_t *roots, struct fault *fault)
+{
+    const json_t *style = json_object_get(oauth, "revokeStyle");
+    if (style && !span_is(value_span(style), "rfc7009") && !span_is(value_span(style), "github"))
+        return refuse(fault, "must have a revokeStyle of \"rfc7009\" or \"github\"");
+    json_t *names = json_copy(roots);
+    json_object_set_new(names, "clientId", json_string(""));
+    bool ok = check_template(json_object_get(oauth, "revokeUrl"), names, false, fault);
+    json_decref(names);
+    return ok;
+}
+
 static bool check_sign_in(const json_t *manifest, json_t *roots, struct fault *fault)
 {
     const char *mode = record_string(manifest, "signIn");
@@ -154,7 +167,8 @@ static bool check_sign_in(const json_t *manifest, json_t *roots, struct fault *f
     return check_template(json_object_get(identity, "url"), roots, false, fault) &&
            check_template(json_object_get(identity, "selfHostedUrl"), roots, false, fault) &&
            check_template(json_object_get(oauth, "authorizeUrl"), roots, false, fault) &&
-           check_template(json_object_get(oauth, "tokenUrl"), roots, false, fault);
+           check_template(json_object_get(oauth, "tokenUrl"), roots, false, fault) &&
+           check_revocation(oauth, roots, fault);
 }
 
 enum observer_policy manifest_observers(const json_t *manifest)

@@ -7,44 +7,87 @@
 #include "store/redis/keys.h"
 #include "store/redis/transaction.h"
 
-void store_get_account(const char *user, const char *id, account_cb *done, void *arg)
-{
-    struct query query = { 0 };
-    query_add(&query, "HGET " KEY_USER_ACCOUNTS " %s", user, id);
-    store_read(&query, &account_type, account_op_new(sizeof(struct op), done, arg));
-}
-
-/* A listing or, with `edit`, a change. */
+/* A look-up, a listing or, with `edit`, a change. */
 struct job {
     OP_HEADER;
     char user[ID_SIZE];
+    const char *id;
+    bool whole; /* with those that are disconnected */
     account_edit *edit;
     struct account_list list;
 };
 
-/* One that is damaged counts as disconnected, so that the others still work. */
-static void job_read(struct job *op, const redisReply *reply)
+static void job_add_read(struct job *op, struct query *query)
+{
+    query_add(query, "HVALS " KEY_USER_ACCOUNTS, op->user);
+    if (op->whole)
+        query_add(query, "HVALS " KEY_USER_DISCONNECTED, op->user);
+}
+
+/* One that is damaged counts as gone, so that the others still work. */
+static void job_read(struct job *op, redisReply **replies)
 {
     const struct fault *ignored;
     op->list = (struct account_list){
-        .pool = op->pool, .all.any = reply_read_all(op->pool, &account_type, reply, &ignored)
+        .pool = op->pool, .all.any = reply_read_all(op->pool, &account_type, replies[0], &ignored)
     };
+    if (op->whole)
+        op->list.disconnected.any = reply_read_all(op->pool, &account_type, replies[1], &ignored);
     ARRAY_SORT(op->list.all, created);
+    ARRAY_SORT(op->list.disconnected, disconnected);
 }
 
 static void list_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct job *op = arg;
     if (!fault)
-        job_read(op, replies[0]);
+        job_read(op, replies);
     account_list_op_finish(op, fault, &op->list);
+}
+
+static void list_start(const char *user, bool whole, account_list_cb *done, void *arg)
+{
+    struct job *op = account_list_op_new(sizeof *op, done, arg);
+    id_copy(op->user, user);
+    op->whole = whole;
+    struct query query = { 0 };
+    job_add_read(op, &query);
+    store_send(&query, list_answered, op);
 }
 
 void store_list_accounts(const char *user, account_list_cb *done, void *arg)
 {
+    list_start(user, false, done, arg);
+}
+
+void store_list_all_accounts(const char *user, account_list_cb *done, void *arg)
+{
+    list_start(user, true, done, arg);
+}
+
+static void get_listed(void *arg, const struct fault *fault, struct account_list *list)
+{
+    struct job *op = arg;
+    account_op_finish(op, fault, list ? accounts_find(&list->all, op->id) : NULL);
+}
+
+static void get_answered(void *arg, const struct fault *fault, struct account *account)
+{
+    struct job *op = arg;
+    if (fault || account)
+        account_op_finish(op, fault, account);
+    else
+        store_list_accounts(op->user, get_listed, op);
+}
+
+void store_get_account(const char *user, const char *id, account_cb *done, void *arg)
+{
+    struct job *op = account_op_new(sizeof *op, done, arg);
+    id_copy(op->user, user);
+    op->id = pool_text(op->pool, id);
     struct query query = { 0 };
-    query_add(&query, "HVALS " KEY_USER_ACCOUNTS, user);
-    store_send(&query, list_answered, account_list_op_new(sizeof(struct job), done, arg));
+    query_add(&query, "HGET " KEY_USER_ACCOUNTS " %s", user, id);
+    store_read(&query, &account_type, account_op_new(sizeof(struct op), get_answered, op));
 }
 
 static void edit_finish(void *arg, const struct fault *fault, json_t *value)
@@ -63,30 +106,33 @@ static void edit_written(struct transaction *transaction, void *arg, redisReply 
 static void edit_write(struct transaction *transaction, void *arg, redisReply **replies)
 {
     struct job *op = arg;
-    job_read(op, replies[1]);
+    job_read(op, replies + 1);
     struct array loaded = array_copy(op->pool, &op->list.all.any);
+    struct array loaded_gone = array_copy(op->pool, &op->list.disconnected.any);
     struct fault fault;
     if (!op->edit(&op->list, op->op.arg, &fault)) {
         transaction_finish(transaction, &fault, NULL);
         return;
     }
     struct row_writes writes = rows_compare(op->pool, &loaded, &op->list.all.any);
-    if (!writes.count && !op->list.entry) {
+    struct row_writes gone = rows_compare(op->pool, &loaded_gone, &op->list.disconnected.any);
+    if (!writes.count && !gone.count && !op->list.entry) {
         transaction_finish(transaction, NULL, NULL);
         return;
     }
     struct query query = { 0 };
     audit_begin_transaction(&query, "u", op->user, op->list.entry);
     rows_add_writes(&query, &writes, KEY_USER_ACCOUNTS, op->user, NULL);
+    rows_add_writes(&query, &gone, KEY_USER_DISCONNECTED, op->user, NULL);
     transaction_send(transaction, &query, edit_written);
 }
 
 static void edit_read(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    const struct job *op = arg;
+    struct job *op = arg;
     struct query query = { 0 };
-    query_add(&query, "WATCH " KEY_USER_ACCOUNTS, op->user);
-    query_add(&query, "HVALS " KEY_USER_ACCOUNTS, op->user);
+    query_add(&query, "WATCH " KEY_USER_ACCOUNTS " " KEY_USER_DISCONNECTED, op->user, op->user);
+    job_add_read(op, &query);
     transaction_send(transaction, &query, edit_write);
 }
 
@@ -94,6 +140,7 @@ void store_edit_accounts(const char *user, account_edit *edit, account_list_cb *
 {
     struct job *op = account_list_op_new(sizeof *op, done, arg);
     id_copy(op->user, user);
+    op->whole = true;
     op->edit = edit;
     transaction_run(edit_read, edit_finish, op);
 }

@@ -19,12 +19,36 @@ export interface Gatekeeper {
 
 export interface Account {
   id: string;
+  /** It has been restored, and a binding may name it by one of these too. */
+  otherIds: string[];
   gatekeeper: string;
   site: string | null;
   identity: string | null;
   created: Date;
   method: "oauth" | "token" | "none";
   state: "connected" | "expired";
+}
+
+/** What is remembered of an account, so that what used it can be brought back. */
+export interface DisconnectedAccount extends Omit<Account, "state"> {
+  state: "disconnected";
+  disconnected: Date;
+  /** The account that the same person has connected since. With one, it can be restored. */
+  successor: string | null;
+  /** What became of the credential at the service; and the same in words, with what to do. */
+  revocation: "revoked" | "unconfirmed" | "unsupported" | "shared" | "pasted";
+  advice: string;
+}
+
+/** A gadget or an agent that has bindings on an account, or with none has read through it. */
+export interface AccountUse {
+  id: string;
+  title: string;
+  agent: boolean;
+  bindings: string[];
+  rules: number;
+  /** Open actions. It is null if the gadget also uses somebody else's account. */
+  waiting: number | null;
 }
 
 export interface ResourcePage {

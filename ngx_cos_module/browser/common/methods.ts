@@ -6,6 +6,8 @@ import type { RpcTarget } from "capnweb";
 import type {
   Gatekeeper,
   Account,
+  DisconnectedAccount,
+  AccountUse,
   ResourcePage,
 } from "./accounts.ts";
 import type {
@@ -101,6 +103,12 @@ export interface AuthenticatedApi extends RpcTarget {
   listAccounts(): { accounts: Account[]; cursor: null };
   connectAccount(account: { gatekeeper: string; url?: string; token?: string }): Account;
   openAccount(id: string): AccountApi;
+  listAccountUses(id: string, options?: { cursor?: string }): {
+    uses: AccountUse[]; cursor: string | null;
+  };
+  listDisconnectedAccounts(): { accounts: DisconnectedAccount[]; cursor: null };
+  restoreAccount(id: string): Account;
+  forgetAccount(id: string): void;
   listPendingActions(options?: { cursor?: string }): {
     actions: InboxAction[]; cursor: string | null;
   };
@@ -179,7 +187,7 @@ export interface AccountApi extends RpcTarget {
   reconnect(credential: { token: string }): Account;
   listResources(options?: ResourceQuery): ResourcePage;
   getPicker(): string | null;
-  disconnect(): void;
+  disconnect(): DisconnectedAccount | null;
 }
 
 export interface ArchiveImport extends RpcTarget {
