@@ -3,13 +3,21 @@
 
 import type { VNode } from "preact";
 import { resync } from "../app/live.ts";
-import { type Account, api, type Gatekeeper } from "../app/server.ts";
+import {
+  type Account,
+  api,
+  complaint,
+  type DisconnectedAccount,
+  type Gatekeeper,
+} from "../app/server.ts";
 import { Button } from "../ui/button.tsx";
 import { ask } from "../ui/dialog.tsx";
 import { Input } from "../ui/field.tsx";
-import { Hint } from "../ui/text.tsx";
+import { Hint, Words } from "../ui/text.tsx";
+import { endErrand, errandEnd, mendPath } from "./errand.ts";
 import { startOAuth } from "./oauth.ts";
-import { accountDetail } from "./services.ts";
+import { askToRestore, offerAfter, offerFor } from "./offer.tsx";
+import { type AnyAccount, accountDetail } from "./services.ts";
 
 function TokenField(): VNode {
   const help = "It is kept encrypted on the server. No gadget sees it.";
@@ -51,35 +59,82 @@ function askToConnect({ name, title, signIn, site, selfHosted }: Gatekeeper, wan
       ),
     confirm: signIn === "none" ? "Opt in" : "Connect",
     async run(field) {
-      await api().connectAccount({
+      const account = await api().connectAccount({
         gatekeeper: name,
         url: field("url") || undefined,
         token: field("token") || undefined,
       });
       resync();
+      const offer = await offerAfter(account);
+      if (offer) askToRestore(offer);
       return `${title} is connected.`;
     },
   });
 }
 
-function askToReconnect({ title }: Gatekeeper, account: Account): void {
+const byOAuth = ({ token, oauth }: Gatekeeper, account: AnyAccount): boolean =>
+  !token || (oauth && account.method === "oauth");
+
+/** Asks for the account's credential again, in the way that it was given before. */
+function askAgain(
+  gatekeeper: Gatekeeper,
+  account: AnyAccount,
+  question: { title: string; outlook: string; confirm: string },
+  signIn: () => Promise<void>,
+  take: (token: string) => Promise<string>,
+): void {
+  const oauth = byOAuth(gatekeeper, account);
   ask({
-    title: `Reconnect ${title}`,
+    ...question,
     content: (
       <>
-        <Hint>Give a new token for {accountDetail(account)}. Its connections stay.</Hint>
-        <TokenField />
+        <Hint>
+          {oauth ? "Sign in again as" : "Give a new token for"}{" "}
+          <Words text={accountDetail(account)} />. {question.outlook}
+        </Hint>
+        {!oauth && <TokenField />}
       </>
     ),
-    confirm: "Reconnect",
-    async run(field) {
-      await api()
-        .openAccount(account.id)
-        .reconnect({ token: field("token") });
-      resync();
+    run: async (field) => (oauth ? void (await signIn()) : await take(field("token"))),
+  });
+}
+
+export function askToReconnect(gatekeeper: Gatekeeper, account: Account): void {
+  const { name, title } = gatekeeper;
+  askAgain(
+    gatekeeper,
+    account,
+    { title: `Reconnect ${title}`, outlook: "Its connections stay.", confirm: "Reconnect" },
+    () => startOAuth(name, account.id, errandEnd()),
+    async (token) => {
+      await api().openAccount(account.id).reconnect({ token });
+      endErrand();
       return `${title} is connected again.`;
     },
-  });
+  );
+}
+
+export function askToConnectAgain(gatekeeper: Gatekeeper, gone: DisconnectedAccount): void {
+  const { name, title } = gatekeeper;
+  const outlook = "You can then bring back its connections.";
+  askAgain(
+    gatekeeper,
+    gone,
+    { title: `Connect ${title} again`, outlook, confirm: "Connect" },
+    () => startOAuth(name, undefined, `${mendPath(gone.id)}&tried`),
+    async (token) => {
+      const url = gone.site ?? undefined;
+      const { identity } = await api().connectAccount({ gatekeeper: name, url, token });
+      resync();
+      if (identity !== gone.identity) {
+        throw complaint(
+          `That token is ${identity}’s, and is now connected as such. Only one of ${gone.identity}’s brings these connections back.`,
+        );
+      }
+      askToRestore(await offerFor(gone));
+      return `${title} is connected.`;
+    },
+  );
 }
 
 /** Each way that there is to connect a new account, perhaps at `site`. There may be none. */
@@ -105,13 +160,14 @@ export function ConnectButtons(props: { gatekeeper: Gatekeeper; site?: string })
 
 export function ReconnectButton(props: { gatekeeper: Gatekeeper; account: Account }): VNode {
   const { gatekeeper, account } = props;
-  const byOAuth = !gatekeeper.token || (gatekeeper.oauth && account.method === "oauth");
   return (
     <Button
       kind={account.state === "expired" ? "primary" : undefined}
       subject={`${gatekeeper.title} ${accountDetail(account)}`}
       onClick={() =>
-        byOAuth ? startOAuth(gatekeeper.name, account.id) : askToReconnect(gatekeeper, account)
+        byOAuth(gatekeeper, account)
+          ? startOAuth(gatekeeper.name, account.id, errandEnd())
+          : askToReconnect(gatekeeper, account)
       }
     >
       Reconnect

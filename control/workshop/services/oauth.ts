@@ -1,6 +1,8 @@
 // The browser's half of an OAuth flow: leaving for the provider, and coming back.
 
-import { base, complaint, post } from "../app/server.ts";
+import { type Account, base, complaint, post } from "../app/server.ts";
+import { errandGadget, mendPath } from "./errand.ts";
+import { offerAfter } from "./offer.tsx";
 
 const RETURN_KEY = `cos-return:${base}`;
 
@@ -19,15 +21,30 @@ export async function postForJson<Answer>(path: string, body: string): Promise<A
   );
 }
 
-/** With an `account`, the flow reconnects that one. It ends on the page where it began. */
-export async function startOAuth(gatekeeper: string, account?: string): Promise<void> {
+/** With an `account`, the flow reconnects that one. It ends at `back`, or else where it began. */
+export async function startOAuth(
+  gatekeeper: string,
+  account?: string,
+  back?: string,
+): Promise<void> {
   const body = JSON.stringify({ gatekeeper, account });
   const { url } = await postForJson<{ url: string }>("/oauth/start", body);
-  sessionStorage.setItem(RETURN_KEY, location.pathname.slice(base.length) + location.search);
+  sessionStorage.setItem(
+    RETURN_KEY,
+    back ?? location.pathname.slice(base.length) + location.search,
+  );
   location.assign(url);
 }
 
-export const finishOAuth = (query: string): Promise<unknown> => postForJson("/oauth/finish", query);
+/** If the account has connections to bring back, the way back leads through that offer. */
+export async function finishOAuth(query: string): Promise<void> {
+  const account = await postForJson<Account>("/oauth/finish", query);
+  const { pathname, searchParams } = new URL(oauthOrigin(), location.origin);
+  const direct = pathname.startsWith("/g/") || searchParams.has("tried");
+  const offer = direct ? undefined : await offerAfter(account);
+  if (offer)
+    sessionStorage.setItem(RETURN_KEY, mendPath(offer.gone.id, errandGadget(searchParams)));
+}
 
 /** The path of the page where the flow began. */
 export const oauthOrigin = (): string => sessionStorage.getItem(RETURN_KEY) ?? "/connectors";

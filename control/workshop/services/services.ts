@@ -8,7 +8,9 @@ export interface Services {
   accounts: Account[];
 }
 
-async function loadServices(): Promise<Services> {
+export type AnyAccount = Omit<Account, "state">;
+
+export async function loadServices(): Promise<Services> {
   const kernel = api();
   const [{ gatekeepers }, { accounts }] = await Promise.all([
     kernel.listGatekeepers(),
@@ -31,12 +33,20 @@ export function serviceName(services: Services, user: { gatekeeper: string }): s
   return gatekeeperOf(services, user)?.title ?? user.gatekeeper;
 }
 
+/** The one that a binding, say, names. */
+export function accountWithId<Each extends AnyAccount>(
+  accounts: Each[],
+  id: string | null | undefined,
+): Each | undefined {
+  return accounts.find((each) => [each.id, ...each.otherIds].some((one) => one === id));
+}
+
 /** What tells an account from the user's others with its gatekeeper. It may be empty. */
-export function accountDetail({ identity, site }: Account): string {
+export function accountDetail({ identity, site }: AnyAccount): string {
   return [identity, site?.replace(/^https:\/\//, "")].filter(Boolean).join(" at ");
 }
 
-export function accountName(services: Services, account: Account): string {
+export function accountName(services: Services, account: AnyAccount): string {
   const detail = accountDetail(account);
   return serviceName(services, account) + (detail && ` (${detail})`);
 }
