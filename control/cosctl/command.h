@@ -45,7 +45,9 @@ command_fn command_call, command_logs, command_list;              /* gadgets.c *
 command_fn command_export;                                        /* gadgets.c */
 command_fn command_push;                                          /* push.c */
 command_fn command_connect, command_accounts, command_disconnect; /* accounts.c */
-command_fn command_admin, command_audit;                          /* admin.c */
+command_fn command_account_disconnected, command_account_uses, command_account_restore,
+    command_account_forget;
+command_fn command_admin, command_audit; /* admin.c */
 
 command_fn command_backup, command_restore, command_rotate_key; /* backup.c */
 

@@ -92,9 +92,9 @@ void admission_prepare(struct pool *pool, struct check *check, const struct appl
     FOR_EACH (account, applicant->accounts)
         if (account_fits(account, scope))
             ARRAY_ADD(pool, check->accounts, account);
-    const struct account *account = ARRAY_FIND(check->accounts, id, chosen);
+    const struct account *account = accounts_find(&check->accounts, chosen);
     if (!account)
-        account = ARRAY_FIND(check->accounts, id, used);
+        account = accounts_find(&check->accounts, used);
     if (!account && check->accounts.count == 1)
         account = check->accounts.at[0];
     if (!account && check->accounts.count)

@@ -15,6 +15,7 @@ import {
 import { useUser } from "../app/session.ts";
 import {
   accountName,
+  accountWithId,
   gatekeeperOf,
   type Services,
   serviceName,
@@ -180,7 +181,7 @@ interface CardProps {
 
 function BindingCard({ id, services, binding, automatic }: CardProps): VNode {
   const mine = binding.user === useUser().name;
-  const account = services.accounts.find((each) => each.id === binding.account);
+  const account = accountWithId(services.accounts, binding.account);
   let trouble = "";
   if (!gatekeeperOf(services, binding)) trouble = "Service turned off";
   else if (account?.state === "expired") trouble = "Account expired";
