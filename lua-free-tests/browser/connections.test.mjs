@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { freePort, root } from "../support/cos.mjs";
+import { freePort, root, until } from "../support/cos.mjs";
 import { boundGadget, NOTES_GADGET, startNotes } from "../support/notes.mjs";
+import { refused } from "../support/people.mjs";
 import {
   gadgetFrame,
   gadgetShows,
@@ -146,6 +147,84 @@ test("a token connects and reconnects an account, and it can be disconnected", a
   await page.locator("dialog .danger").click();
   await pageShows(page, "#accounts", "no accounts");
   assert.deepEqual((await (await apiOf("dave")).listAccounts()).accounts, []);
+});
+
+/** A gadget of the user's with a book, and the address at which its account is mended. */
+async function gadgetOn(api, account) {
+  const id = await api.createGadget({ title: HOSTILE, files: NOTES_GADGET });
+  await api.openGadget(id).bind("BOOK", `${site}/books/emma`, { account });
+  return { id, mend: `${home}/connectors?reconnect=${account}&gadget=${id}` };
+}
+const arrives = (page, id) => until(() => page.url() === `${home}/g/${id}`);
+const confirmAfter = async (page, text) => {
+  await pageShows(page, "dialog:last-of-type", text);
+  await page.locator("dialog [type=submit]").click();
+};
+
+test("a link mends a token's account, expired or disconnected, and leads back to the gadget", async () => {
+  const api = await apiOf("heidi");
+  const account = (await api.connectAccount({ gatekeeper: "books", token: "good-3" })).id;
+  const { id, mend } = await gadgetOn(api, account);
+  const stranger = await openTab(await profile("ivan"), mend);
+  await pageShows(stranger, ".note", "only they can reconnect it");
+
+  await api.openAccount(account).listResources();
+  await expire("heidi");
+  const page = await openTab(await profile("heidi"), mend);
+  await submit(page, { token: "good-4" });
+  await arrives(page, id);
+  assert.equal((await api.openAccount(account).getMetadata()).state, "connected");
+
+  await page.goto(`${home}/connectors`);
+  await press(page, "Disconnect");
+  await page.locator("dialog .danger").click();
+  await outcome(page, "delete it in your settings there");
+  await page.goto(mend);
+  await pageShows(page, "dialog", "Connect books again");
+  await submit(page, { token: "good-5" });
+  await pageShows(page, "#uses", `${HOSTILE}: BOOK`);
+  await noMarkup(page);
+  await press(page, "Cancel");
+  await pageShows(page, "#disconnected", "Bring back connections");
+  await refused(api.openAccount(account).getMetadata(), { code: "not-found" });
+  await page.reload();
+  await confirmAfter(page, "BOOK");
+  await arrives(page, id);
+  assert.equal((await api.openAccount(account).getMetadata()).state, "connected");
+});
+
+test("signing in again makes the offer at once, and a link leads through it to the gadget", async () => {
+  const api = await apiOf("judy");
+  const page = await openTab(await profile("judy"), `${home}/connectors`);
+  await pressNamed(page, "Connect: books");
+  await page.locator("#allow").click();
+  await pageShows(page, "#accounts", "reader");
+  const account = (await api.listAccounts()).accounts[0].id;
+  const { id, mend } = await gadgetOn(api, account);
+
+  await api.openAccount(account).disconnect();
+  await pressNamed(page, "Connect: books");
+  await page.locator("#allow").click();
+  await confirmAfter(page, "BOOK");
+  await outcome(page, "work again");
+  await inPage(page, () => !document.querySelector("#disconnected, .note"));
+
+  await api.openAccount(account).disconnect();
+  await page.goto(mend);
+  await confirmAfter(page, "Sign in again as reader");
+  await page.locator("#deny").click();
+  await press(page, "Go back");
+  await pageShows(page, ".note", "still disconnected");
+  await press(page, "Connect again");
+  await confirmAfter(page, "Sign in again as reader");
+  await page.locator("#allow").click();
+  await confirmAfter(page, "BOOK");
+  await arrives(page, id);
+
+  await page.goto(mend);
+  await confirmAfter(page, "Its connections stay");
+  await page.locator("#allow").click();
+  await arrives(page, id);
 });
 
 test("a resource is introduced by its address or from the list, and removed", async () => {

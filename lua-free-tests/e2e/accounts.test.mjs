@@ -110,7 +110,7 @@ test("a gatekeeper that needs no sign-in binds at once, under either spelling", 
   await rejects(boundGadget(cos, "u5", "ftp://a"), /No gatekeeper takes/);
 });
 
-test("a 401 expires the account, and reconnecting keeps its bindings", async () => {
+test("a confirmed 401 expires the account, and reconnecting keeps its bindings", async () => {
   const url = `${main.url}/books/expiry`;
   const id = await connect("u6", "secret-six-old");
   const gadget = await boundGadget(cos, "u6", url);
@@ -180,7 +180,10 @@ test("a credential opens only for its own account and site, under its own key", 
 
   const node = { ...env, COS_REDIS: `unix:${cos.redisSocket}` };
   const rekeyed = await startCosd({ ...node, COS_SECRET_KEY: "k".repeat(32) });
-  await rejects((await boundGadget(rekeyed, "u8", url)).read(url), /COS_SECRET_KEY/);
+  await rejects(
+    (await boundGadget(rekeyed, "u8", url)).read(url),
+    /books account of u8 .*COS_SECRET_KEY.*reconnect=/,
+  );
   await rekeyed.stop();
   const keyless = await startCosd(node);
   const file = tokenFile("secret-x-");
@@ -211,6 +214,14 @@ test("a bad setting or gatekeeper stops cosd, with its name and the cause", asyn
     [{ COS_GATEKEEPERS: "/absent" }, /COS_GATEKEEPERS.*No such file/],
     [folder({ "a.js": "export {}" }), /a\.js: The manifest must be in the file/],
     [folder({ "My Notes.js": "" }), /My Notes\.js: A gatekeeper's name/],
+    [
+      {
+        COS_GATEKEEPERS: relayGatekeepers({
+          a: { ...booksManifest(main.url), oauth: { ...oauth, revokeStyle: "mine" } },
+        }),
+      },
+      /must have a revokeStyle/,
+    ],
     [{ ...env, COS_OAUTH_PAD_CLIENT_ID: "a" }, /COS_OAUTH_PAD_CLIENT_ID .* without OAuth/],
     [
       {

@@ -37,6 +37,7 @@ function createProvider(origin) {
       },
     ],
     pkce: { required: () => true },
+    features: { revocation: { enabled: true } },
     rotateRefreshToken: true,
     findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
   });
@@ -67,6 +68,7 @@ before(async () => {
   const oauth = {
     authorizeUrl: `${issuer}/auth`,
     tokenUrl: "{site}/overridden",
+    revokeUrl: `${issuer}/elsewhere`,
     scopes: ["openid", "offline_access"],
     params: { prompt: "consent" },
   };
@@ -77,6 +79,7 @@ before(async () => {
     COS_OAUTH_BOOKS_CLIENT_ID: "cos",
     COS_OAUTH_BOOKS_CLIENT_SECRET: CLIENT_SECRET,
     COS_OAUTH_BOOKS_TOKEN_URL: `${issuer}/token`,
+    COS_OAUTH_BOOKS_REVOKE_URL: `${issuer}/token/revocation`,
   };
   const port = await freePort();
   provider = createProvider(`http://127.0.0.1:${port}`);
@@ -244,8 +247,19 @@ test("after a 401 the token is refreshed; a read goes again, and a write does no
   await cos.ctl("--as", "u5", "retry", gadget.id, String(action.id));
   assert.deepEqual([peer.refreshes, service.sent("/books/a/write").length], [1, 2]);
 
-  await assert.rejects(gadget.read(`${book}/never`), /has expired; reconnect/);
-  assert.deepEqual([peer.refreshes, service.sent("/books/a/never").length], [2, 2]);
+  assert.equal((await gadget.read(`${book}/never`)).status, 401);
+  assert.deepEqual([peer.refreshes, service.sent("/books/a/never").length], [1, 1]);
+});
+
+test("disconnecting revokes the access token and the refresh token, by RFC 7009", async () => {
+  let refreshToken;
+  peer.edit = (body) => (refreshToken = body.refresh_token);
+  const { account } = await connect("u11");
+  const held = () =>
+    Promise.all([provider.AccessToken.find(peer.token), provider.RefreshToken.find(refreshToken)]);
+  assert.ok((await held()).every(Boolean));
+  const gone = JSON.parse(await cos.ctl("--as", "u11", "--json", "disconnect", account));
+  assert.deepEqual([gone.revocation, ...(await held())], ["revoked", undefined, undefined]);
 });
 
 test("a provider's outage is not an expiry, but a dead grant is, until it is reconnected", async () => {
