@@ -9,10 +9,13 @@
 
 #include <cmocka.h>
 
+#include "kernel/core/kernel.h"
 #include "kernel/observers/carry.h"
 #include "kernel/observers/flows.h"
 #include "kernel/observers/leaving.h"
+#include "kernel/observers/tracked.h"
 #include "kernel/sharing/openings.h"
+#include "loop/loop.h"
 #include "rules.h"
 
 #define MODULE(members)                                                                            \
@@ -23,6 +26,17 @@
 /* A user's id is their name, and alice owns the gadget. */
 static struct ledger ledger;
 static struct fault fault;
+
+enum { BATCH = 16 };
+
+/* Older verdicts have aged, and these sources name whoever is verified. */
+static int64_t since;
+static struct texts named;
+
+/* The strings that gatekeepers were asked about in the last verification, and one that they refuse.
+ */
+static json_t *asked;
+static const char *secret;
 
 static int add_gatekeepers(void **state)
 {
@@ -64,29 +78,69 @@ static int set_up(void **state)
 {
     pool_set_up(state);
     ledger = (struct ledger){ pool, RECORD_NEW(pool, gadget, .owner = "alice"),
-                              .wanted.tables = WANT_QUEUE | WANT_OBSERVED | WANT_TRACKED };
+                              .wanted.tables = WANT_QUEUE | WANT_OBSERVED | WANT_TRACKED,
+                              .now = clock_now() };
+    ledger.gadget->owner_name = "alice";
+    kernel.verify_lifetime_ms = kernel.verify_timeout_ms = 60 * 1000;
+    since = ledger.now;
+    named = (struct texts){ 0 };
+    secret = NULL;
+    asked = parse("[]");
     bool bound = bind_as("alice", "docs", "DOCS");
     ledger.aftermath = (struct aftermath){ 0 };
     return !bound;
 }
 
-static struct verification *begin(const char *user)
+static struct verification *step(const struct applicant *applicant,
+                                 const struct verification *before)
 {
-    return admission_begin(&ledger, &(struct applicant){ user, .name = user });
+    return admission_step(&ledger, &(struct terms){ applicant, since, true, BATCH, "node" },
+                          before);
 }
 
-/* Has every gatekeeper that was asked give this answer. */
+static struct applicant *applicant_for(const char *user)
+{
+    return POOL_NEW(pool, struct applicant, pool, user, user, .named = named);
+}
+
+static struct verification *begin(const char *user)
+{
+    return step(applicant_for(user), NULL);
+}
+
+static void answer_all(struct verification *verification, enum check_state answer)
+{
+    FOR_EACH (check, verification->checks) {
+        if (!check->strings || check->state != CHECK_OPEN)
+            continue;
+        check->state = answer;
+        json_array_extend(asked, check->strings);
+        for (size_t i = 0; i < json_array_size(check->strings); i++) {
+            if (text_equal(json_string_value(json_array_get(check->strings, i)), secret)) {
+                check->state = CHECK_REFUSED;
+                check->culprit = i + 1;
+            }
+        }
+    }
+}
+
+/* Has every gatekeeper give this answer, to the end. */
 static bool settle(const char *user, struct verification *verification, enum check_state answer)
 {
-    FOR_EACH (check, verification->checks)
-        if (check->state == CHECK_OPEN)
-            check->state = answer;
-    return admission_settle(&ledger, user, verification) && !admission_fault(verification, &fault);
+    asked = parse("[]");
+    for (; !verification->finished; verification = step(applicant_for(user), verification))
+        answer_all(verification, answer);
+    return !admission_obstacle(verification);
 }
 
 static bool verify(const char *user, enum check_state answer)
 {
     return settle(user, begin(user), answer);
+}
+
+static void age_verdicts(void)
+{
+    since = ++ledger.now;
 }
 
 static struct clearance *clearance(const char *user, const char *source)
@@ -134,7 +188,6 @@ static void one_refusal_admits_to_no_source(void **state)
     assert_false(clearance_is_current(clearance("bob", "DOCS")));
     verification->checks.at[0]->state = CHECK_VERIFIED;
     assert_false(settle("bob", verification, CHECK_REFUSED));
-    assert_int_equal(fault.code, FAULT_UNVERIFIED);
     assert_null(ledger_observer(&ledger, "bob"));
     assert_int_equal(ledger.aftermath.dismissed.count, 2);
 
@@ -146,37 +199,90 @@ static void one_refusal_admits_to_no_source(void **state)
 
 static void an_unanswered_check_admits_nobody(void **state)
 {
-    assert_false(verify("bob", CHECK_OPEN));
-    assert_null(clearance("bob", "DOCS"));
+    struct verification *again = step(applicant_for("bob"), begin("bob"));
+    assert_true(!again->finished && admission_obstacle(again));
+    assert_false(clearance_is_current(clearance("bob", "DOCS")));
 }
 
-static void only_a_refusal_evicts_an_observer(void **state)
+static void an_aged_verdict_is_renewed_or_ends(void **state)
 {
-    assert_true(verify("bob", CHECK_VERIFIED));
-    assert_false(verify("bob", CHECK_UNREACHABLE) || verify("bob", CHECK_TIMED_OUT));
-    assert_true(clearance_is_current(clearance("bob", "DOCS")));
+    assert_true(verify("bob", CHECK_VERIFIED) && verify("bob", CHECK_REFUSED));
     assert_int_equal(ledger.aftermath.evicted.count, 0);
 
+    for (enum check_state answer = CHECK_REFUSED; answer <= CHECK_UNREACHABLE; answer++) {
+        age_verdicts();
+        ledger.aftermath = (struct aftermath){ 0 };
+        assert_false(admission_stands(&ledger, ledger_source(&ledger, "DOCS"), "bob", since));
+        assert_false(verify("bob", answer) || clearance_is_current(clearance("bob", "DOCS")));
+        assert_true(texts_have(&ledger.aftermath.evicted, "bob"));
+        /* He is still among those with whom the gadget is shared. */
+        assert_false(OBSERVE("DOCS", .excluded = ids_of("bob")));
+        assert_true(verify("bob", CHECK_VERIFIED) &&
+                    clearance_is_current(clearance("bob", "DOCS")));
+    }
+    clearance("bob", "DOCS")->checked += 3600 * 1000;
     assert_false(verify("bob", CHECK_REFUSED));
-    assert_false(clearance_is_current(clearance("bob", "DOCS")));
-    assert_true(texts_have(&ledger.aftermath.evicted, "bob"));
-    /* He is still among those with whom the gadget is shared. */
-    assert_false(OBSERVE("DOCS", .excluded = ids_of("bob")));
-    assert_true(verify("bob", CHECK_VERIFIED) && clearance_is_current(clearance("bob", "DOCS")));
+}
+
+static json_t *numbers(int first, int count)
+{
+    json_t *strings = parse("[]");
+    for (int i = first; i < first + count; i++)
+        json_array_append_new(strings, json_sprintf("%d", i));
+    return strings;
+}
+
+static void a_long_past_is_checked_once_and_then_sampled(void **state)
+{
+    assert_true(OBSERVE("DOCS", .track = numbers(0, 450)));
+    secret = "300";
+    assert_false(verify("bob", CHECK_VERIFIED) || verify("bob", CHECK_VERIFIED));
+    assert_string_equal(text_of(asked), "[\"300\"]");
+    secret = NULL;
+    assert_true(verify("bob", CHECK_VERIFIED));
+    assert_int_equal(json_array_size(asked), 1 + 450 - 300 / BATCH * BATCH);
+    assert_true(verify("carol", CHECK_VERIFIED) && json_equal(asked, numbers(0, 450)));
+
+    json_t *sampled = parse("[]");
+    for (int round = 0; round * 4 < 450; round++) {
+        age_verdicts();
+        assert_true(verify("bob", CHECK_VERIFIED) && json_array_size(asked) == 4);
+        sampled = strings_join(pool, sampled, asked);
+    }
+    assert_int_equal(json_array_size(sampled), 450);
+
+    secret = "222";
+    assert_true(OBSERVE("DOCS", .track = numbers(222, 1)));
+    age_verdicts();
+    assert_false(verify("bob", CHECK_VERIFIED));
+}
+
+static void one_node_asks_at_a_time(void **state)
+{
+    begin("bob");
+    struct terms terms = { applicant_for("bob"), since, true, BATCH, "another" };
+    assert_true(admission_step(&ledger, &terms, NULL)->elsewhere);
+    ledger.now += (int64_t)kernel.verify_timeout_ms;
+    assert_non_null(admission_step(&ledger, &terms, NULL)->checks.at[0]->strings);
 }
 
 static void a_verification_that_missed_something_admits_nobody(void **state)
 {
     struct verification *before_binding = begin("bob");
     assert_non_null(bind_as("alice", "docs", "MORE"));
-    assert_false(settle("bob", before_binding, CHECK_VERIFIED));
-    assert_false(clearance_is_current(clearance("bob", "DOCS")));
+    answer_all(before_binding, CHECK_VERIFIED);
+    assert_false(settle("bob", step(applicant_for("bob"), before_binding), CHECK_REFUSED));
 
     struct verification *before_read = begin("bob");
     assert_true(OBSERVE("DOCS", .excluded = ids_of("bob")));
     begin("bob");
-    assert_false(settle("bob", before_read, CHECK_VERIFIED));
-    assert_false(clearance_is_current(clearance("bob", "DOCS")));
+    answer_all(before_read, CHECK_VERIFIED);
+    assert_false(settle("bob", step(applicant_for("bob"), before_read), CHECK_REFUSED));
+
+    struct verification *before_doubt = begin("bob");
+    secret = "a";
+    assert_true(OBSERVE("DOCS", .track = parse("['a']"), .unsure = ids_of("bob")));
+    assert_false(settle("bob", before_doubt, CHECK_VERIFIED));
 }
 
 static void a_private_source_is_the_owners_alone(void **state)
@@ -198,12 +304,12 @@ static struct account *add_account(struct applicant *applicant, const char *id, 
 
 static const struct check *forge_check(const struct applicant *applicant)
 {
-    return admission_begin(&ledger, applicant)->checks.at[1];
+    return step(applicant, NULL)->checks.at[1];
 }
 
 static void an_account_is_used_only_at_its_own_site(void **state)
 {
-    struct applicant bob = { "bob", .name = "bob" };
+    struct applicant bob = *applicant_for("bob");
     assert_non_null(bind_as("alice", "forge", "REPO"));
     add_account(&bob, "elsewhere", "https://other.test");
     assert_int_equal(forge_check(&bob)->state, CHECK_NEEDS_ACCOUNT);
@@ -215,7 +321,7 @@ static void an_account_is_used_only_at_its_own_site(void **state)
     assert_int_equal(forge_check(&bob)->state, CHECK_OPEN);
     assert_string_equal(forge_check(&bob)->account, "home");
     home->expired = true;
-    assert_int_equal(forge_check(&bob)->state, CHECK_NEEDS_ACCOUNT);
+    assert_int_equal(forge_check(&bob)->state, CHECK_EXPIRED);
     texts_add(pool, &bob.disabled, "forge");
     assert_int_equal(forge_check(&bob)->state, CHECK_DISABLED);
 }
@@ -240,14 +346,47 @@ static void a_read_is_checked_for_every_observer(void **state)
 
 static void what_cannot_be_tracked_is_seen_by_nobody_else(void **state)
 {
-    json_t *many = parse("[]");
-    for (int i = 0; i < TRACKED_MAX; i++)
-        json_array_append_new(many, json_sprintf("%d", i));
-    assert_true(OBSERVE("DOCS", .track = many) && OBSERVE("DOCS", .track = parse("['7']")));
-    assert_int_equal(begin("bob")->checks.at[0]->state, CHECK_OPEN);
-    assert_true(OBSERVE("DOCS", .track = parse("['one more']"), .checked = ids_of("bob")));
-    assert_null(clearance("bob", "DOCS"));
-    assert_int_equal(begin("bob")->checks.at[0]->state, CHECK_TOO_MUCH);
+    assert_true(OBSERVE("DOCS", .track = numbers(0, TRACKED_MAX)) &&
+                OBSERVE("DOCS", .track = parse("['777']")));
+    assert_true(verify("bob", CHECK_VERIFIED) && verify("carol", CHECK_VERIFIED));
+    assert_true(OBSERVE("DOCS", .track = parse("['one more']"), .checked = ids_of("bob"),
+                        .unsure = ids_of("carol")));
+    assert_false(OBSERVE("DOCS", .track = parse("['one more']")));
+    age_verdicts();
+    assert_true(verify("bob", CHECK_VERIFIED));
+    assert_int_equal(begin("carol")->checks.at[0]->state, CHECK_TOO_MUCH);
+    assert_int_equal(begin("dave")->checks.at[0]->state, CHECK_TOO_MUCH);
+
+    texts_add(pool, &named, "DOCS");
+    assert_true(verify("dave", CHECK_REFUSED));
+    named.count = 0;
+    assert_int_equal(begin("dave")->checks.at[0]->state, CHECK_TOO_MUCH);
+}
+
+static void a_doubt_shuts_out_a_collaborator_and_blocks_for_the_owner(void **state)
+{
+    assert_true(OBSERVE("DOCS", .track = numbers(0, 50)) && verify("bob", CHECK_VERIFIED));
+    assert_false(OBSERVE("DOCS", .unsure = ids_of("bob")));
+    assert_true(OBSERVE("DOCS", .track = parse("['a']"), .unsure = ids_of("bob")));
+    assert_true(texts_have(&ledger.aftermath.evicted, "bob") &&
+                OBSERVE("DOCS", .track = parse("['b']")));
+    assert_true(verify("bob", CHECK_VERIFIED));
+    assert_string_equal(text_of(asked), "[\"a\",\"b\",\"b\",\"a\",\"49\",\"48\"]");
+
+    assert_true(bind_as("bob", "docs", "HIS") && verify("alice", CHECK_VERIFIED));
+    assert_false(OBSERVE("HIS", .track = parse("['a']"), .unsure = ids_of("alice")));
+    assert_true(inflow.doubtful && clearance_is_current(clearance("alice", "HIS")));
+}
+
+static void a_source_is_held_until_the_owner_has_passed(void **state)
+{
+    assert_non_null(bind_as("bob", "docs", "HIS"));
+    assert_true(verify("alice", CHECK_REFUSED));
+    assert_false(OBSERVE("HIS", 0) || submit("HIS"));
+    assert_true(fault_is(&fault, CAUSE_HELD) && !ledger_source(&ledger, "HIS")->read);
+    assert_true(verify("alice", CHECK_VERIFIED) && submit("HIS"));
+    age_verdicts();
+    assert_false(verify("alice", CHECK_REFUSED));
 }
 
 static void a_prohibition_needs_a_private_gadget_and_then_seals_it(void **state)
@@ -271,19 +410,21 @@ static void a_binding_lets_out_only_what_its_user_may_see(void **state)
     assert_true(submit("DOCS"));
     assert_false(flows_let_out(&ledger, his, &fault));
     assert_true(verify("bob", CHECK_VERIFIED) && flows_let_out(&ledger, his, &fault));
-    observers_lapse(&ledger, &ledger_source(&ledger, "DOCS")->scope,
-                    &(struct texts){ .at = (const char *[]){ "bob" }, .count = 1 });
+    age_verdicts();
+    assert_true(flows_let_out(&ledger, his, &fault));
+    assert_false(verify("bob", CHECK_REFUSED));
     assert_false(flows_let_out(&ledger, his, &fault));
 }
 
-static void a_new_source_spares_only_its_user(void **state)
+static void a_new_source_spares_only_its_user_and_the_owner(void **state)
 {
     assert_true(verify("bob", CHECK_VERIFIED) && verify("carol", CHECK_VERIFIED));
     assert_non_null(bind_as("bob", "docs", "HIS"));
     assert_true(ledger.aftermath.narrowed);
-    assert_true(ledger.aftermath.spared.count == 1 && texts_have(&ledger.aftermath.spared, "bob"));
+    assert_true(ledger.aftermath.spared.count == 2 && texts_have(&ledger.aftermath.spared, "bob"));
     assert_non_null(bind_as("carol", "docs", "HERS"));
-    assert_int_equal(ledger.aftermath.spared.count, 0);
+    assert_true(ledger.aftermath.spared.count == 1 &&
+                texts_have(&ledger.aftermath.spared, "alice"));
 }
 
 /* ---- Leaving ---- */
@@ -360,10 +501,11 @@ static void carrying_keeps_only_those_who_passed_on_all_of_it(void **state)
     assert_true(verify("bob", CHECK_VERIFIED) && verify("carol", CHECK_VERIFIED));
     struct reading reading = { RECORD_NEW(pool, source, .id = "theirs",
                                           .scope = scope_of("docs", "alice", "DOCS")),
-                               .strings = parse("['b']") };
+                               .strings = parse("['b']"), .grows = true };
     struct load load = { .ledger = &ledger };
     ARRAY_ADD(pool, load.readings, &reading);
-    ARRAY_ADD(pool, reading.passed, POOL_NEW(pool, struct check, .user = "bob", .name = "bob"));
+    ARRAY_ADD(pool, reading.passed,
+              POOL_NEW(pool, struct passing, { .user = "bob", .name = "bob" }, ledger.now));
     assert_false(carry_in(&ledger, &load, NULL, false, &fault));
     assert_true(fault_is(&fault, CAUSE_OVERTAKEN));
 
@@ -371,12 +513,14 @@ static void carrying_keeps_only_those_who_passed_on_all_of_it(void **state)
     load.prohibited = ledger.gadget->shared = true;
     assert_false(carry_in(&ledger, &load, NULL, true, &fault));
     load.prohibited = false;
-    assert_int_equal(carry_lacking(pool, &ledger, &load.readings).count, 1);
+    assert_int_equal(carry_lacking(pool, &ledger, &load.readings, true).count, 1);
     assert_true(carry_in(&ledger, &load, NULL, false, &fault));
     assert_true(clearance_is_current(clearance("bob", "DOCS")));
-    assert_null(clearance("carol", "DOCS"));
+    assert_false(clearance_is_current(clearance("carol", "DOCS")));
+    secret = "b";
+    assert_false(verify("carol", CHECK_VERIFIED));
     assert_string_equal(text_of(ledger_tracked(&ledger, "DOCS")->strings), "[\"a\",\"b\"]");
-    assert_int_equal(carry_lacking(pool, &ledger, &load.readings).count, 0);
+    assert_int_equal(carry_lacking(pool, &ledger, &load.readings, true).count, 0);
 }
 
 /* ---- Tables that were not loaded ---- */
@@ -409,15 +553,19 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(one_refusal_admits_to_no_source),
         TEST(an_unanswered_check_admits_nobody),
-        TEST(only_a_refusal_evicts_an_observer),
+        TEST(an_aged_verdict_is_renewed_or_ends),
         TEST(a_verification_that_missed_something_admits_nobody),
+        TEST(a_long_past_is_checked_once_and_then_sampled),
+        TEST(one_node_asks_at_a_time),
+        TEST(a_doubt_shuts_out_a_collaborator_and_blocks_for_the_owner),
+        TEST(a_source_is_held_until_the_owner_has_passed),
         TEST(a_private_source_is_the_owners_alone),
         TEST(an_account_is_used_only_at_its_own_site),
         TEST(a_read_is_checked_for_every_observer),
         TEST(what_cannot_be_tracked_is_seen_by_nobody_else),
         TEST(a_prohibition_needs_a_private_gadget_and_then_seals_it),
         TEST(a_binding_lets_out_only_what_its_user_may_see),
-        TEST(a_new_source_spares_only_its_user),
+        TEST(a_new_source_spares_only_its_user_and_the_owner),
         TEST(a_source_that_was_read_outlives_its_binding),
         TEST(who_is_removed_takes_their_bindings_and_agents),
         TEST(another_nodes_opening_counts_whatever_the_time),

@@ -16,6 +16,7 @@ import {
 import { useUser } from "../app/session.ts";
 import {
   accountName,
+  accountWithId,
   gatekeeperOf,
   type Services,
   serviceName,
@@ -190,7 +191,7 @@ const TROUBLES = {
 
 function BindingCard({ id, services, binding, source, automatic }: CardProps): VNode {
   const mine = binding.user === useUser().name;
-  const account = services.accounts.find((each) => each.id === binding.account);
+  const account = accountWithId(services.accounts, binding.account);
   let trouble = "";
   if (!gatekeeperOf(services, binding)) trouble = "Service turned off";
   else if (source?.accountTrouble) trouble = TROUBLES[source.accountTrouble];
