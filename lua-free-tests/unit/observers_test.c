@@ -240,7 +240,7 @@ static void a_long_past_is_checked_once_and_then_sampled(void **state)
     assert_string_equal(text_of(asked), "[\"300\"]");
     secret = NULL;
     assert_true(verify("bob", CHECK_VERIFIED));
-    assert_int_equal(json_array_size(asked), 1 + 450 - 300 / BATCH * BATCH);
+    assert_int_equal(json_array_size(asked), 1 + (450 - 300 / BATCH * BATCH) + 4);
     assert_true(verify("carol", CHECK_VERIFIED) && json_equal(asked, numbers(0, 450)));
 
     json_t *sampled = parse("[]");

@@ -7,19 +7,32 @@
 #include "kernel/core/text.h"
 #include "kernel/engine/change.h"
 #include "kernel/manifests/registry.h"
+#include "kernel/observers/observer.h"
 #include "rpc/json.h"
 
 enum { TYPES_TIMEOUT_MS = 30 * 1000 };
 
+/* The owner sees the gadget without having passed for these, and a title is the service's word. */
 static void list_got_ledger(void *call, const struct fault *fault, struct ledger *ledger)
 {
-    if (!call_failed(call, fault))
-        call_return_page(call, "bindings", shape_bindings(*ledger_bindings(ledger)), NULL);
+    if (call_failed(call, fault))
+        return;
+    const struct principal *who = ((struct call *)call)->who;
+    FOR_EACH (binding, *ledger_bindings(ledger)) {
+        const struct source *source = ledger_source(ledger, binding->source);
+        if (!source || !text_equal(who->user, ledger->gadget->owner) ||
+            !source_is_held(ledger, source, INT64_MIN))
+            continue;
+        binding->title = binding->scope.resource->url;
+        binding->snippet = NULL;
+    }
+    call_return_page(call, "bindings", shape_bindings(*ledger_bindings(ledger)), NULL);
 }
 
 void api_list_bindings(struct call *call, json_t *const argv[])
 {
-    change_run((struct change){ .gadget = call->self }, list_got_ledger, call);
+    struct wanted wanted = { .tables = WANT_SOURCES, .observer = call->who->user };
+    change_run((struct change){ .gadget = call->self, .wanted = wanted }, list_got_ledger, call);
 }
 
 static void add_rule(json_t *rules, const struct binding *binding, const char *kind)
