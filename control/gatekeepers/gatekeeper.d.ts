@@ -4,6 +4,8 @@
 declare module "cloudflare:workers" {
   /** Passed by reference. The gadget can call its methods, and cannot see its fields. */
   export class RpcTarget {}
+  /** A promise of a copy of the value. What awaits it goes on in a turn of its own. */
+  export const RpcPromise: new <T>(value: T | PromiseLike<T>) => PromiseLike<T>;
 }
 
 declare module "ngx_cos:gatekeeper" {
