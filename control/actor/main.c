@@ -82,7 +82,7 @@ static void receive(const struct frame *frame, size_t memory)
     if (frame->type == FRAME_START)
         start(payload, memory);
     else if (frame->type == FRAME_ALARM)
-        alarm_wake();
+        alarm_wake(sessions_caller(payload));
     else if (frame->type == FRAME_BINDINGS)
         tell("lib:bindings", "update", payload);
     else if (frame->type != FRAME_FILE)

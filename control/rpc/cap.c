@@ -3,12 +3,14 @@
 
 #include <stdlib.h>
 
+#include "rpc/callers.h"
 #include "rpc/meter.h"
 
 struct waiter {
     struct list link;
     cap_cb *settled;
     void *arg;
+    struct callers callers;
     bool keeps; /* holds a reference to the capability */
 };
 
@@ -162,7 +164,8 @@ void cap_fulfill(struct cap *promise, struct payload *value)
 static void add_waiter(struct cap *cap, cap_cb *settled, void *arg, bool keeps)
 {
     struct waiter *waiter = xmalloc(sizeof *waiter);
-    *waiter = (struct waiter){ .settled = settled, .arg = arg, .keeps = keeps };
+    *waiter =
+        (struct waiter){ .settled = settled, .arg = arg, .callers = callers_now, .keeps = keeps };
     list_append(&cap->waiters, &waiter->link);
     if (cap->state != CAP_LIVE)
         schedule(cap);
@@ -192,7 +195,9 @@ static void call_waiters(struct cap *cap)
 {
     for (struct list *link; (link = list_shift(&cap->waiters));) {
         struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
+        callers_now = waiter->callers;
         waiter->settled(waiter->arg, cap->state == CAP_LIVE ? NULL : cap);
+        callers_now = (struct callers){ 0 };
         cap->refs -= waiter->keeps;
         cap->kept -= waiter->keeps;
         free(waiter);

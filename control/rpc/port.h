@@ -7,6 +7,7 @@
 #define COS_RPC_PORT_H
 
 #include "base/frame.h"
+#include "rpc/callers.h"
 #include "rpc/cap.h"
 #include "rpc/meter.h"
 
@@ -18,6 +19,10 @@ struct port_config {
     bool batch;                        /* one message in, one out, then CLOSE */
     void (*wake)(void *arg);           /* there is something to flush; do it later, not from here */
     void *arg;
+
+    uint16_t caller;    /* whose the peer's calls are; or 0 */
+    bool hears_callers; /* the peer says that instead */
+    bool tells_callers; /* we say whose ours are */
 };
 
 struct port *port_new(const struct port_config *config);

@@ -204,6 +204,17 @@ static void release_import(struct import_entry *entry)
     }
 }
 
+static void tell_callers(struct rpc_session *session)
+{
+    if (!session->tells_callers || !memcmp(&session->ours, &callers_now, sizeof callers_now))
+        return;
+    session->ours = callers_now;
+    buf_put_text(&session->outbox, "[\"callers\"");
+    for (size_t i = 0; i < CALLERS_MAX && callers_now.numbers[i]; i++)
+        put_tag(session, ",", callers_now.numbers[i]);
+    end_message(session);
+}
+
 static struct cap *import_forward(void *self, struct span path, struct payload *args)
 {
     const struct import_entry *target = self;
@@ -218,6 +229,7 @@ static struct cap *import_forward(void *self, struct span path, struct payload *
     if (error)
         return cap_new_rejected(error);
 
+    tell_callers(session);
     int64_t first_pipe = open_pipes(session, args);
     put_tag(session, stream ? "[\"stream\",[\"pipeline\"," : "[\"push\",[\"pipeline\",",
             target->id);
@@ -406,13 +418,27 @@ static bool on_abort(struct rpc_session *session, struct span *in)
     return why != NULL;
 }
 
+static bool on_callers(struct rpc_session *session, struct span *in)
+{
+    if (!session->hears_callers)
+        return false;
+    session->theirs = (struct callers){ 0 };
+    for (size_t i = 0; i < CALLERS_MAX && wire_peek(in) == ','; i++) {
+        int64_t number;
+        if (!take_integer(in, &number) || number < 1 || number > UINT16_MAX)
+            return false;
+        session->theirs.numbers[i] = (uint16_t)number;
+    }
+    return true;
+}
+
 static const struct {
     const char *type;
     bool (*handle)(struct rpc_session *session, struct span *in);
 } handlers[] = {
     { "push", on_push },       { "pull", on_pull },     { "release", on_release },
     { "resolve", on_resolve }, { "reject", on_reject }, { "stream", on_stream },
-    { "pipe", on_pipe },       { "abort", on_abort },
+    { "pipe", on_pipe },       { "abort", on_abort },   { "callers", on_callers },
 };
 
 static bool handle(struct rpc_session *session, struct span in)
@@ -430,7 +456,10 @@ static bool handle(struct rpc_session *session, struct span in)
 bool rpc_session_receive(struct rpc_session *session, struct span message)
 {
     session->scope.meter->work = 0;
-    if (session->ended || handle(session, message))
+    callers_now = session->theirs;
+    bool handled = session->ended || handle(session, message);
+    callers_now = (struct callers){ 0 };
+    if (handled)
         return true;
     struct payload *why = session->scope.error;
     session->scope.error = NULL;
@@ -449,6 +478,9 @@ struct rpc_session *rpc_session_new(const struct port_config *config)
         .refs = 1,
         .scope = { meter_new(config->limits), config->streams, scope_find, scope_import, NULL },
         .batch = config->batch,
+        .hears_callers = config->hears_callers,
+        .tells_callers = config->tells_callers,
+        .theirs = { { config->caller } },
         .wake = config->wake,
         .arg = config->arg,
     };

@@ -12,7 +12,8 @@
 struct rpc_session {
     unsigned refs;
     struct scope scope;
-    bool batch;
+    bool batch, hears_callers, tells_callers;
+    struct callers theirs, ours; /* of the calls from now on, each way */
     void (*wake)(void *arg);
     void *arg;
 

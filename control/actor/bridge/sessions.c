@@ -5,6 +5,7 @@
 #include "actor/bridge/streams.h"
 #include "actor/bridge/target.h"
 #include "actor/bridge/values.h"
+#include "actor/engine/errands.h"
 #include "actor/process/host.h"
 #include "base/idmap.h"
 
@@ -46,9 +47,19 @@ static void wake(void *arg)
 {
     struct session *session = arg;
     enlist(&writable, &session->writable);
+    if (session->id >= CHANNEL_OF_ACTOR)
+        errand_used_binding();
 }
 
-static struct session *session_open(uint32_t id, struct cap *main, bool batch)
+uint16_t sessions_caller(struct span fields)
+{
+    uint64_t number = 0;
+    field_find_number(fields, "caller", &number);
+    return (uint16_t)number;
+}
+
+/* `fields` are those of cosd's OPEN, if there was one. */
+static struct session *session_open(uint32_t id, struct cap *main, struct span fields)
 {
     struct session *session = xmalloc(sizeof *session);
     *session = (struct session){ .id = id };
@@ -59,9 +70,12 @@ static struct session *session_open(uint32_t id, struct cap *main, bool batch)
         .main = main,
         .limits = &limits,
         .streams = &incoming_streams,
-        .batch = batch,
+        .batch = field_find(fields, "batch", NULL),
         .wake = wake,
         .arg = session,
+        .caller = sessions_caller(fields),
+        .hears_callers = field_find(fields, "callers", NULL),
+        .tells_callers = id >= CHANNEL_OF_ACTOR,
     });
     idmap_put(&sessions, id, session);
     return session;
@@ -73,7 +87,7 @@ struct cap *sessions_connect(struct span name)
     size_t begun = frame_begin(&host_out, FRAME_OPEN, next_id);
     field_put(&host_out, "name", name);
     frame_end(&host_out, begun);
-    return port_remote(session_open(next_id++, NULL, false)->port);
+    return port_remote(session_open(next_id++, NULL, SPAN(""))->port);
 }
 
 /* A binding is not blamed for the calls that the gadget makes on it. */
@@ -109,8 +123,7 @@ void sessions_input(const struct frame *frame)
         enlist(&readable, &session->readable);
     } else if (frame->type == FRAME_OPEN) {
         bool control = field_find(frame->payload, "entry", NULL);
-        session_open(frame->channel, sessions_entry(control),
-                     field_find(frame->payload, "batch", NULL));
+        session_open(frame->channel, sessions_entry(control), frame->payload);
     }
 }
 

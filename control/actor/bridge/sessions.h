@@ -12,6 +12,9 @@ struct cap *sessions_entry(bool control);
 /* Opens a session through cosd, and returns its main interface. */
 struct cap *sessions_connect(struct span name);
 
+/* The caller that an OPEN or an ALARM is for; or 0. */
+uint16_t sessions_caller(struct span fields);
+
 /* Any frame that belongs to a channel. */
 void sessions_input(const struct frame *frame);
 

@@ -70,6 +70,7 @@ struct cap *stub_call(JSValueConst value, struct span path, struct payload *args
     if (stub->path.len && path.len > 1)
         buf_put_char(&whole, ',');
     buf_put_span(&whole, path);
+    callers_now = errand_callers();
     struct cap *result = cap_call(stub->cap, buf_span(&whole), args);
     buf_free(&whole);
     return result;
@@ -176,6 +177,7 @@ struct wait {
 
 static void wait_free(struct wait *wait)
 {
+    errand_release(wait->event.errand);
     cap_unref(wait->cap);
     JS_FreeValue(js, wait->callbacks[0]);
     JS_FreeValue(js, wait->callbacks[1]);
@@ -267,6 +269,8 @@ static JSValue on_rpc_broken(JSContext *context, JSValueConst self, int argc, JS
     if (!stub->cap)
         return js_throw("Error", DISPOSED);
     struct wait *wait = wait_new(self);
+    callers_now = errand_callers();
+    event_detach(&wait->event); /* the call is not waiting for this */
     wait->callbacks[1] = JS_DupValue(js, argv[0]);
     cap_watch(stub->cap, maybe_broken, wait);
     /* On Cloudflare OS this is itself a remote call, so gadgets may await or catch it. */

@@ -27,11 +27,12 @@ static JSClassID pending_class;
 
 struct pending {
     struct cap *result;
-    JSValue stubs;       /* among the arguments; they last until the call ends */
-    struct meter *meter; /* the caller's, which the result counts against; or NULL */
+    JSValue stubs;         /* among the arguments; they last until the call ends */
+    struct meter *meter;   /* the caller's, which the result counts against; or NULL */
+    struct errand *errand; /* until it is closed; or NULL */
 };
 
-static void finish(const struct pending *call, JSValueConst value, JSValueConst owner, bool threw)
+static void finish(struct pending *call, JSValueConst value, JSValueConst owner, bool threw)
 {
     struct payload *packed = threw ? NULL : pack(value, owner);
     if (packed) {
@@ -45,6 +46,8 @@ static void finish(const struct pending *call, JSValueConst value, JSValueConst 
         JS_FreeValue(js, thrown);
     }
     stub_dispose_all(call->stubs);
+    errand_close(call->errand);
+    call->errand = NULL;
 }
 
 static JSValue pending_settled(JSContext *context, JSValueConst self, int argc, JSValueConst *argv,
@@ -57,6 +60,7 @@ static JSValue pending_settled(JSContext *context, JSValueConst self, int argc, 
 static void pending_finalize(JSRuntime *runtime, JSValue object)
 {
     struct pending *call = JS_GetOpaque(object, pending_class);
+    errand_close(call->errand);
     cap_unref(call->result);
     JS_FreeValueRT(runtime, call->stubs);
     meter_unref(call->meter);
@@ -76,7 +80,7 @@ static JSValue then_of(JSValueConst value)
 }
 
 /* Takes `value`. */
-static void finish_when_ready(const struct pending *call, JSValue value, JSValueConst owner)
+static void finish_when_ready(struct pending *call, JSValue value, JSValueConst owner)
 {
     JSValue then = JS_IsException(value) ? value : then_of(value), outcome = then;
     if (JS_IsUndefined(then)) {
@@ -84,7 +88,8 @@ static void finish_when_ready(const struct pending *call, JSValue value, JSValue
     } else if (!JS_IsException(then)) {
         struct pending *kept = xmalloc(sizeof *kept);
         *kept = (struct pending){ cap_ref(call->result), JS_DupValue(js, call->stubs),
-                                  meter_ref(call->meter) };
+                                  meter_ref(call->meter), call->errand };
+        call->errand = NULL;
         JSValue holder = JS_NewObjectProtoClass(js, JS_NULL, pending_class);
         JS_SetOpaque(holder, kept);
         JSValue callbacks[] = { JS_NewCFunctionData(js, pending_settled, 1, false, 1, &holder),
@@ -103,7 +108,7 @@ static void finish_when_ready(const struct pending *call, JSValue value, JSValue
 
 void target_settle(struct cap *result, JSValue value)
 {
-    finish_when_ready(&(struct pending){ result, JS_UNDEFINED, NULL }, value, JS_UNDEFINED);
+    finish_when_ready(&(struct pending){ result, JS_UNDEFINED, NULL, NULL }, value, JS_UNDEFINED);
 }
 
 /* ---- What a caller can reach ---- */
@@ -247,8 +252,8 @@ static bool is_promise(JSValueConst value)
 static void delivery_run(struct event *event)
 {
     struct delivery *op = CONTAINER_OF(event, struct delivery, event);
-    struct pending call = { op->result, JS_UNDEFINED,
-                            meter_ref(op->args ? op->args->meter : NULL) };
+    struct pending call = { op->result, JS_UNDEFINED, meter_ref(op->args ? op->args->meter : NULL),
+                            op->target->ungated ? NULL : errand_open() };
     JSValue value = JS_DupValue(js, op->target->object), owner = JS_DupValue(js, op->target->owner);
     struct span rest = { op->path, op->path_len }, name = SPAN("the stub");
     wire_take(&rest, '[');
@@ -274,6 +279,7 @@ static void delivery_run(struct event *event)
     else
         outcome = js_throw("TypeError", "\"%.*s\" is not a function.", SPAN_ARGS(name));
     finish_when_ready(&call, outcome, owner);
+    errand_yield();
 
     meter_unref(call.meter);
     JS_FreeValue(js, call.stubs);
@@ -293,6 +299,7 @@ static struct delivery *delivery_new(struct target *target, struct span path, st
     memcpy(op->path, path.data, path.len);
     cap_ref(target->cap);
     event_init(&op->event, run);
+    event_detach(&op->event);
     if (target->ungated)
         event_ungate(&op->event);
     event_post(&op->event);

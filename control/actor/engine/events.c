@@ -54,8 +54,14 @@ static uint64_t gate(void)
 
 void event_init(struct event *event, void (*run)(struct event *event))
 {
-    *event = (struct event){ .stamp = in_turn ? gate() : 0, .run = run };
+    *event = (struct event){ .stamp = in_turn ? gate() : 0, .errand = errand_hold(), .run = run };
     list_init(&event->link);
+}
+
+void event_detach(struct event *event)
+{
+    errand_release(event->errand);
+    event->errand = errand_new();
 }
 
 void event_ungate(struct event *event)
@@ -92,9 +98,12 @@ bool events_run_one(void)
     in_turn = true;
     do {
         list_remove(&event->link);
+        errand_enter(event->errand);
+        event->errand = NULL;
         event->run(event);
         js_run_jobs();
     } while ((event = first_admitted(&entering)));
+    errand_enter(NULL);
     in_turn = false;
     return true;
 }
@@ -119,6 +128,7 @@ static void timer_free(struct timer *timer)
 {
     idmap_remove(&timers_by_id, timer->id);
     list_remove(&timer->event.link);
+    errand_release(timer->event.errand);
     JS_FreeValue(js, timer->callback);
     free(timer);
 }
@@ -127,6 +137,7 @@ static void timer_run(struct event *event)
 {
     struct timer *timer = CONTAINER_OF(event, struct timer, event);
     JSValue callback = JS_DupValue(js, timer->callback);
+    event->errand = errand_hold();
     if (timer->period < 0)
         timer_free(timer);
     else
@@ -176,6 +187,7 @@ static JSValue start_timer(JSContext *context, JSValueConst self, int argc, JSVa
         .callback = JS_DupValue(js, argv[0]),
     };
     event_init(&timer->event, timer_run);
+    errand_set_timer();
     idmap_put(&timers_by_id, timer->id, timer);
     timer_schedule(timer, delay);
     return JS_NewInt32(js, timer->id);
@@ -187,8 +199,10 @@ static JSValue stop_timer(JSContext *context, JSValueConst self, int argc, JSVal
     if (JS_ToInt32(js, &id, argv[0]))
         return JS_EXCEPTION;
     struct timer *timer = idmap_get(&timers_by_id, id);
-    if (timer)
+    if (timer) {
+        errand_stopped_timer(timer->event.errand);
         timer_free(timer);
+    }
     return JS_UNDEFINED;
 }
 

@@ -9,12 +9,14 @@
 #ifndef COS_ACTOR_ENGINE_EVENTS_H
 #define COS_ACTOR_ENGINE_EVENTS_H
 
+#include "actor/engine/errands.h"
 #include "actor/engine/library.h"
 #include "base/list.h"
 
 struct event {
     struct list link;
     uint64_t stamp;
+    struct errand *errand;            /* a hold, until it runs; release that of one that will not */
     void (*run)(struct event *event); /* may free the event */
 };
 
@@ -26,8 +28,8 @@ double events_now(void); /* in milliseconds */
 
 /* Stamps an event now, as its cause arises; then post it when it is due. */
 void event_init(struct event *event, void (*run)(struct event *event));
-void event_ungate(
-    struct event *event); /* for one that runs no gadget code: any section admits it */
+void event_detach(struct event *event); /* it begins an errand of its own, for `callers_now` */
+void event_ungate(struct event *event); /* for one that runs no gadget code: no section bars it */
 void event_post(struct event *event);
 
 /* Runs the first event that the gate admits, and any sections it asks for. False if none. */

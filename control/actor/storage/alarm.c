@@ -5,6 +5,7 @@
 #include "actor/storage/store.h"
 
 static struct event next_step;
+static struct errand *errand; /* until the handler has ended */
 
 static void run(struct event *event)
 {
@@ -14,13 +15,17 @@ static void run(struct event *event)
     /* The attempt is on record before the handler has a chance to end the actor. */
     store_commit();
     host_flush();
+    errand = errand_open();
     js_call_logged(attempt, JS_UNDEFINED, 0, NULL);
+    errand_yield();
     JS_FreeValue(js, attempt);
 }
 
-void alarm_wake(void)
+void alarm_wake(uint16_t caller)
 {
+    callers_now = (struct callers){ { caller } };
     event_init(&next_step, run);
+    event_detach(&next_step);
     event_post(&next_step);
 }
 
@@ -33,6 +38,8 @@ static void answer(struct event *event)
 
 static JSValue alarm_ended(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
 {
+    errand_close(errand);
+    errand = NULL;
     event_init(&next_step, answer);
     event_post(&next_step);
     return JS_UNDEFINED;

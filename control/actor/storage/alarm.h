@@ -7,6 +7,6 @@
 extern const struct native alarm_native;
 
 /* cosd thinks that the alarm is due. It does not say so again until it has been answered. */
-void alarm_wake(void);
+void alarm_wake(uint16_t caller);
 
 #endif

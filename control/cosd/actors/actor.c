@@ -295,8 +295,13 @@ void actor_set_bindings(struct actor *actor, const json_t *names)
 
 struct end *actor_open_session(struct actor *actor, enum session_kind kind)
 {
+    return actor_open_session_for(actor, kind, 0);
+}
+
+struct end *actor_open_session_for(struct actor *actor, enum session_kind kind, uint16_t caller)
+{
     slot_set_idle(&actor->slot, false);
-    return sessions_open(&actor->sessions, kind);
+    return sessions_open(&actor->sessions, kind, caller);
 }
 
 json_t *actor_describe(const struct actor *actor)
@@ -305,10 +310,13 @@ json_t *actor_describe(const struct actor *actor)
                      (json_int_t)(actor->sessions.by_id.count - actor->sessions.outgoing));
 }
 
-void actor_alarm(struct actor *actor)
+void actor_alarm(struct actor *actor, uint16_t caller)
 {
     slot_set_idle(&actor->slot, false);
-    frame_put(conn_output(&actor->main), FRAME_ALARM, 0, SPAN(""));
+    struct buf *out = conn_output(&actor->main);
+    size_t begun = frame_begin(out, FRAME_ALARM, 0);
+    field_put_number(out, "caller", caller);
+    frame_end(out, begun);
 }
 
 void actor_answer(struct actor *actor, struct span items)

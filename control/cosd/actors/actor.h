@@ -45,11 +45,14 @@ void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64
 /* The end is to be joined or discarded at once. NULL if the actor has too many. */
 struct end *actor_open_session(struct actor *actor, enum session_kind kind);
 
+/* The same, for one who has this number in a guestbook (kernel/calls/guestbook.h). */
+struct end *actor_open_session_for(struct actor *actor, enum session_kind kind, uint16_t caller);
+
 /* A new object: {pid, sessions}. The pid is 0 until the process exists. */
 json_t *actor_describe(const struct actor *actor);
 
 /* Sends an ALARM. */
-void actor_alarm(struct actor *actor);
+void actor_alarm(struct actor *actor, uint16_t caller);
 
 /* Instead of actor_start(). `config` is as control/actor/js/lib/gatekeeper.ts describes it. */
 void actor_start_gatekeeper(struct actor *actor, const json_t *config);

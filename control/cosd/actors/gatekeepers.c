@@ -8,6 +8,7 @@
 #include "cosd/channels/port_end.h"
 #include "cosd/config/settings.h"
 #include "kernel/bindings/bindings.h"
+#include "kernel/calls/guestbook.h"
 #include "kernel/core/logs.h"
 #include "kernel/host/host.h"
 #include "kernel/manifests/registry.h"
@@ -21,6 +22,7 @@ struct instance {
     struct binding *binding;
     struct inquiry *inquiry; /* or NULL */
     struct actor *actor;
+    struct guestbook *guestbook;
     bool has_host;
     struct timer idle;
 };
@@ -59,6 +61,7 @@ static void instance_free(void *arg)
 {
     struct instance *instance = arg;
     actor_free(instance->actor);
+    guestbook_close(instance->guestbook);
     pool_unref(instance->pool);
     timer_stop(&instance->idle);
     free(instance);
@@ -84,8 +87,8 @@ static void on_connect(void *arg, struct span name, struct end *session)
     instance->has_host = true;
     struct rpc_limits limits = control_limits();
     struct cap *host = host_serve(instance->binding, instance->inquiry);
-    session_join(session,
-                 port_end_new(&(struct port_end_config){ .main = host, .limits = &limits }, NULL));
+    struct port_end_config config = { .main = host, .limits = &limits, .hears_callers = true };
+    session_join(session, port_end_new(&config, NULL));
     cap_unref(host);
 }
 
@@ -113,6 +116,7 @@ static struct instance *instance_start(const struct binding *binding, struct inq
     instance->pool = pool_new();
     instance->binding = record_copy(instance->pool, &binding->record);
     instance->inquiry = KEEP(instance, inquiry);
+    instance->guestbook = guestbook_open(or_empty(binding->gadget));
     id_copy(instance->id, or_empty(binding->id));
     if (!*instance->id)
         id_generate(instance->id, sizeof instance->id);
@@ -130,7 +134,7 @@ static struct instance *instance_start(const struct binding *binding, struct inq
 
 /* The end is to be joined or discarded at once. NULL, with `fault`, if there is none to be had. */
 static struct end *instance_open(const struct binding *binding, struct inquiry *inquiry,
-                                 enum session_kind kind, struct fault *fault)
+                                 enum session_kind kind, json_t *guest, struct fault *fault)
 {
     struct instance **found = tfind(or_empty(binding->id), &by_id, id_compare);
     struct instance *instance = found ? *found : instance_start(binding, inquiry, fault);
@@ -138,22 +142,34 @@ static struct end *instance_open(const struct binding *binding, struct inquiry *
         return NULL;
     timer_stop(&instance->idle);
     fault_set(fault, FAULT_LIMIT, "The gatekeeper has too many open sessions.");
-    return actor_open_session(instance->actor, kind);
+    return actor_open_session_for(instance->actor, kind,
+                                  guestbook_sign(instance->guestbook, guest));
 }
 
-static void connect_got_binding(void *session, const struct fault *fault, struct binding *binding)
+struct connection {
+    struct end *session;
+    json_t *guest;
+};
+
+static void connect_got_binding(void *arg, const struct fault *fault, struct binding *binding)
 {
+    struct connection *op = arg;
+    enum session_kind kind = op->guest ? SESSION_SOCKET : SESSION_BINDING;
     struct fault problem;
-    struct end *other = fault ? NULL : instance_open(binding, NULL, SESSION_SOCKET, &problem);
+    struct end *other = fault ? NULL : instance_open(binding, NULL, kind, op->guest, &problem);
     if (other)
-        session_join(session, other);
+        session_join(op->session, other);
     else
-        session_turn_away(session, (fault ? fault : &problem)->message);
+        session_turn_away(op->session, (fault ? fault : &problem)->message);
+    json_decref(op->guest);
+    free(op);
 }
 
-void gatekeeper_connect(const char *gadget, struct span name, struct end *session)
+void gatekeeper_connect(const char *gadget, struct span name, json_t *guest, struct end *session)
 {
-    binding_open(gadget, name, NULL, connect_got_binding, session);
+    struct connection *op = xmalloc(sizeof *op);
+    *op = (struct connection){ session, guest };
+    binding_open(gadget, name, NULL, connect_got_binding, op);
 }
 
 /* Each call has a session of its own, so that a gatekeeper with no sessions is an idle one. */
@@ -161,7 +177,7 @@ void gatekeeper_call(const struct binding *binding, struct inquiry *inquiry, con
                      json_t *args, uint64_t timeout_ms, value_cb *done, void *arg)
 {
     struct fault fault;
-    struct end *session = instance_open(binding, inquiry, SESSION_CONTROL, &fault);
+    struct end *session = instance_open(binding, inquiry, SESSION_CONTROL, NULL, &fault);
     if (!session) {
         json_decref(args);
         value_refuse(done, arg, &fault);

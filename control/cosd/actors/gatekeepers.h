@@ -9,8 +9,11 @@
 #include "data/fault.h"
 #include "kernel/core/kernel.h"
 
-/* Joins or refuses a session that a gadget's actor has opened to `env[name]`. */
-void gatekeeper_connect(const char *gadget, struct span name, struct end *session);
+/*
+ * Joins or refuses a session that an actor has opened to `env[name]`. All its calls are those of
+ * `guest`, which it takes; with NULL, the actor says whose each is.
+ */
+void gatekeeper_connect(const char *gadget, struct span name, json_t *guest, struct end *session);
 
 /* As kernel/core/kernel.h describes them. */
 void gatekeeper_call(const struct binding *binding, struct inquiry *inquiry, const char *method,

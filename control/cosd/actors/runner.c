@@ -15,6 +15,7 @@
 #include "cosd/actors/gatekeepers.h"
 #include "cosd/actors/quota.h"
 #include "cosd/config/settings.h"
+#include "kernel/calls/guestbook.h"
 #include "kernel/code/code.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/logs.h"
@@ -33,6 +34,7 @@ struct waiter {
     struct task arrival;
     struct list link;
     enum session_kind kind;
+    json_t *guest;
     bool wake; /* it wants the alarm run, not a session */
 };
 
@@ -41,6 +43,7 @@ struct runner {
     struct list link;
     struct list waiters; /* each is a request that a link holds, or held */
     struct actor *actor;
+    struct guestbook *guestbook;
     struct quota quota;
     struct storage *storage; /* NULL while starting */
     json_t *bindings;        /* their names, if they changed while it was starting */
@@ -81,7 +84,7 @@ static void alarm_begin(struct runner *runner, struct waiter *waiter)
 {
     runner->alarm = waiter;
     timer_start(&runner->alarm_deadline, ALARM_MINUTES_MAX * 60000L, alarm_too_long, runner);
-    actor_alarm(runner->actor);
+    actor_alarm(runner->actor, guestbook_sign(runner->guestbook, waiter->guest));
 }
 
 static void alarm_end(struct runner *runner)
@@ -104,7 +107,8 @@ static void runner_admit_waiters(struct runner *runner)
             continue;
         }
         runner->has_sessions = true;
-        struct end *session = actor_open_session(runner->actor, waiter->kind);
+        struct end *session = actor_open_session_for(
+            runner->actor, waiter->kind, guestbook_sign(runner->guestbook, waiter->guest));
         session_op_finish(waiter, session ? NULL : &crowded, session);
     }
 }
@@ -128,6 +132,7 @@ static void runner_finish(void *arg)
     }
     tdelete(runner, &by_gadget, id_compare);
     list_remove(&runner->link);
+    guestbook_close(runner->guestbook);
     free(runner);
     if (closing && list_empty(&runners))
         op_end(closure, NULL);
@@ -208,7 +213,7 @@ static void on_stopped(void *arg, uint16_t code, const char *reason)
 static void on_connect(void *arg, struct span name, struct end *session)
 {
     const struct runner *runner = arg;
-    gatekeeper_connect(runner->lease.gadget, name, session);
+    gatekeeper_connect(runner->lease.gadget, name, NULL, session);
 }
 
 static void on_durable(void *arg, size_t count)
@@ -310,6 +315,7 @@ static void waiter_arrive(void *arg)
     if (!runner) {
         runner = xcalloc(1, sizeof *runner);
         id_copy(runner->lease.gadget, gadget);
+        runner->guestbook = guestbook_open(gadget);
         list_init(&runner->waiters);
         list_append(&runners, &runner->link);
         tsearch(runner, &by_gadget, id_compare);
@@ -322,10 +328,11 @@ static void waiter_arrive(void *arg)
         runner_admit_waiters(runner);
 }
 
-static struct waiter *waiter_new(const char *gadget, session_cb *done, void *arg)
+static struct waiter *waiter_new(const char *gadget, json_t *guest, session_cb *done, void *arg)
 {
     struct waiter *waiter = session_op_new(sizeof *waiter, done, arg);
     id_copy(waiter->gadget, gadget);
+    waiter->guest = pool_take(waiter->pool, guest);
     task_defer(&waiter->arrival, waiter_arrive, waiter);
     return waiter;
 }
@@ -335,14 +342,15 @@ bool runner_is_here(const char *gadget)
     return runner_find(gadget) != NULL;
 }
 
-void runner_connect_here(const char *gadget, enum session_kind kind, session_cb *done, void *arg)
+void runner_connect_here(const char *gadget, enum session_kind kind, json_t *guest,
+                         session_cb *done, void *arg)
 {
-    waiter_new(gadget, done, arg)->kind = kind;
+    waiter_new(gadget, guest, done, arg)->kind = kind;
 }
 
 void runner_wake_here(const char *gadget, session_cb *done, void *arg)
 {
-    waiter_new(gadget, done, arg)->wake = true;
+    waiter_new(gadget, json_pack("{sb}", "alarm", true), done, arg)->wake = true;
 }
 
 void runner_stop(const char *gadget, uint16_t code, const char *reason)

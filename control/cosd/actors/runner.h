@@ -10,9 +10,11 @@ OP_RESULT(session, struct end);
 
 /*
  * Opens a session on a gadget, which is started if need be. The caller has checked access. The
- * fault is `fault_elsewhere` (store/storage/lease.h) if another node runs it.
+ * fault is `fault_elsewhere` (store/storage/lease.h) if another node runs it. The session's calls
+ * are those of `guest` (kernel/calls/guestbook.h), which it takes, and which may be NULL.
  */
-void runner_connect_here(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
+void runner_connect_here(const char *gadget, enum session_kind kind, json_t *guest,
+                         session_cb *done, void *arg);
 
 /* Whether it is starting, running or stopping on this node. */
 bool runner_is_here(const char *gadget);

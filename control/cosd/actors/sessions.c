@@ -162,7 +162,7 @@ void session_turn_away(struct end *session, const char *reason)
     self->sessions->changed(self->sessions->arg);
 }
 
-struct end *sessions_open(struct sessions *sessions, enum session_kind kind)
+struct end *sessions_open(struct sessions *sessions, enum session_kind kind, uint16_t caller)
 {
     if (sessions->by_id.count >= SESSIONS_MAX)
         return NULL;
@@ -177,6 +177,10 @@ struct end *sessions_open(struct sessions *sessions, enum session_kind kind)
         field_put(out, "batch", SPAN(""));
     if (kind == SESSION_CONTROL)
         field_put(out, "entry", SPAN("control"));
+    if (kind == SESSION_BINDING)
+        field_put(out, "callers", SPAN(""));
+    if (caller)
+        field_put_number(out, "caller", caller);
     frame_end(out, begun);
     return &session->end;
 }

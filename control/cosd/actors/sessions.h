@@ -10,6 +10,7 @@ enum session_kind {
     SESSION_SOCKET,
     SESSION_BATCH,
     SESSION_CONTROL, /* cosd's own: to a gadget's ExportHandler, or a gatekeeper's methods */
+    SESSION_BINDING, /* a gadget's to a gatekeeper, on which it says whose each call is */
 };
 
 struct sessions {
@@ -26,7 +27,7 @@ void sessions_init(struct sessions *sessions, struct conn *conn, void (*changed)
                    void *arg);
 
 /* The end is to be joined or discarded at once. NULL if there are too many. */
-struct end *sessions_open(struct sessions *sessions, enum session_kind kind);
+struct end *sessions_open(struct sessions *sessions, enum session_kind kind, uint16_t caller);
 
 /*
  * Takes an OPEN from the actor. The end is for session_join() or session_turn_away(), or is NULL.

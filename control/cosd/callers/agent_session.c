@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cosd/nodes/locate.h"
+#include "kernel/calls/guestbook.h"
 #include "kernel/observers/view.h"
 #include "kernel/sharing/passes.h"
 
@@ -87,7 +88,8 @@ static void relay_viewed(void *arg, const struct fault *fault, struct access *ac
         return;
     }
     pass_hold(&relay->pass, relay->agent, access, pass_ended);
-    locate_connect(relay->pass.gadget, SESSION_SOCKET, relay_connected, relay);
+    locate_connect(relay->pass.gadget, SESSION_SOCKET, guest_of(relay->agent), relay_connected,
+                   relay);
 }
 
 void agent_session_connect(struct principal *agent, const char *gadget, struct end *session)

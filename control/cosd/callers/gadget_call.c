@@ -31,5 +31,5 @@ void control_call_gadget(const char *gadget, const char *method, json_t *args, v
 {
     struct waiting *call = xmalloc(sizeof *call);
     *call = (struct waiting){ method, args, done, arg };
-    locate_connect(gadget, SESSION_CONTROL, gadget_connected, call);
+    locate_connect(gadget, SESSION_CONTROL, NULL, gadget_connected, call);
 }

@@ -8,6 +8,7 @@
 #include "cosd/actors/gatekeepers.h"
 #include "cosd/callers/agent_session.h"
 #include "cosd/config/settings.h"
+#include "kernel/calls/guestbook.h"
 #include "loop/loop.h"
 #include "op/op.h"
 #include "rpc/json.h"
@@ -63,7 +64,7 @@ static void on_connect(void *arg, struct span name, struct end *session)
     if (json_is_string(target))
         agent_session_connect(snippet->agent, json_string_value(target), session);
     else if (target)
-        gatekeeper_connect(snippet->agent->agent, name, session);
+        gatekeeper_connect(snippet->agent->agent, name, guest_of(snippet->agent), session);
     else
         session_turn_away(session, "There is no such binding.");
 }

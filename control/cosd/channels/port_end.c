@@ -74,6 +74,7 @@ struct end *port_end_new(const struct port_end_config *config, struct cap **remo
     self->port = port_new(&(struct port_config){ .main = config->main,
                                                  .limits = config->limits,
                                                  .batch = config->batch,
+                                                 .hears_callers = config->hears_callers,
                                                  .wake = port_end_wake,
                                                  .arg = self });
     if (remote)

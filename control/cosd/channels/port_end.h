@@ -8,7 +8,7 @@
 struct port_end_config {
     struct cap *main; /* what the peer may call; borrowed; may be NULL */
     const struct rpc_limits *limits;
-    bool batch;
+    bool batch, hears_callers;
     void (*closed)(void *arg); /* may be NULL */
     void *arg;
 };

@@ -4,6 +4,7 @@
 #include "cosd/config/settings.h"
 #include "cosd/nodes/cutoff.h"
 #include "cosd/nodes/peers.h"
+#include "rpc/json.h"
 #include "store/storage/lease.h"
 
 static void forwarded_connected(void *request, const struct fault *fault, struct end *session)
@@ -14,6 +15,15 @@ static void forwarded_connected(void *request, const struct fault *fault, struct
         request_fail(request, fault);
     else
         request_join(request, session, settings.max_message);
+}
+
+static json_t *forwarded_guest(const struct request *request)
+{
+    struct span user = request_field(request, "user"), agent = request_field(request, "agent");
+    if (!user.data)
+        return NULL;
+    return json_pack("{soso*}", "user", value_text(user), "agent",
+                     agent.data ? value_text(agent) : NULL);
 }
 
 void serve_forwarded(struct request *request)
@@ -33,6 +43,7 @@ void serve_forwarded(struct request *request)
         request_refuse(request, STATUS_MISDIRECTED, cutoff_fault()->message);
     } else {
         memcpy(request->gadget, gadget.data, gadget.len);
-        runner_connect_here(request->gadget, (enum session_kind)kind, forwarded_connected, request);
+        runner_connect_here(request->gadget, (enum session_kind)kind, forwarded_guest(request),
+                            forwarded_connected, request);
     }
 }

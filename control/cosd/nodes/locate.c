@@ -16,6 +16,7 @@ enum { PATIENCE_MS = 2 * NODE_LIFETIME_MS, PAUSE_MS = 100 };
 struct search {
     char gadget[ID_SIZE];
     enum session_kind kind;
+    json_t *guest;
     uint64_t deadline;
     unsigned looks;
     struct timer pause;
@@ -29,6 +30,7 @@ static void search_finish(struct search *search, const struct fault *fault, stru
 {
     search->done(search->arg, fault, session);
     timer_stop(&search->pause);
+    json_decref(search->guest);
     free(search);
 }
 
@@ -63,9 +65,11 @@ static void search_got_holder(void *arg, const struct fault *fault, json_t *hold
     if (fault)
         search_finish(search, fault, NULL);
     else if (holder)
-        peer_open_session(holder, search->gadget, search->kind, search_tried_there, search);
+        peer_open_session(holder, search->gadget, search->kind, search->guest, search_tried_there,
+                          search);
     else
-        runner_connect_here(search->gadget, search->kind, search_tried_here, search);
+        runner_connect_here(search->gadget, search->kind, json_incref(search->guest),
+                            search_tried_here, search);
 }
 
 static void search_look(void *arg)
@@ -89,12 +93,14 @@ static bool is_likely_here(const char *gadget)
     return nodes_alone() || runner_is_here(gadget);
 }
 
-void locate_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg)
+void locate_connect(const char *gadget, enum session_kind kind, json_t *guest, session_cb *done,
+                    void *arg)
 {
     struct search *search = search_new(gadget, done, arg);
     search->kind = kind;
+    search->guest = guest;
     if (is_likely_here(gadget))
-        runner_connect_here(gadget, kind, search_tried_here, search);
+        runner_connect_here(gadget, kind, json_incref(guest), search_tried_here, search);
     else
         search_look(search);
 }

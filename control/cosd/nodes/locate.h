@@ -4,8 +4,9 @@
 
 #include "cosd/actors/runner.h"
 
-/* Opens a session on it. The caller has checked access. */
-void locate_connect(const char *gadget, enum session_kind kind, session_cb *done, void *arg);
+/* Opens a session on it, as runner_connect_here() does. */
+void locate_connect(const char *gadget, enum session_kind kind, json_t *guest, session_cb *done,
+                    void *arg);
 
 /* As runner_wake_here(), but it looks for the lease's holder before it forks an actor. */
 void locate_wake(const char *gadget, session_cb *done, void *arg);

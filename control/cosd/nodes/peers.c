@@ -304,7 +304,7 @@ static struct peer *peer_find(const json_t *holder)
 }
 
 void peer_open_session(const json_t *holder, const char *gadget, enum session_kind kind,
-                       forwarded_cb *done, void *arg)
+                       const json_t *guest, forwarded_cb *done, void *arg)
 {
     struct peer *known = peer_find(holder), *peer = known ? known : peer_new(holder);
     do
@@ -324,6 +324,10 @@ void peer_open_session(const json_t *holder, const char *gadget, enum session_ki
     field_put(out, "forward", span_of(session_kind_names[kind]));
     field_put(out, "gadget", span_of(gadget));
     field_put(out, "node", span_of(record_string(holder, "node")));
+    if (guest)
+        field_put(out, "user", span_of(record_string(guest, "user")));
+    if (json_object_get(guest, "agent"))
+        field_put(out, "agent", span_of(record_string(guest, "agent")));
     field_put(out, "upgrade", SPAN(""));
     frame_end(out, begun);
     if (!known)

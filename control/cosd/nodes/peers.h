@@ -21,9 +21,9 @@ enum { STATUS_MISDIRECTED = 421 };
 typedef void forwarded_cb(void *arg, const struct fault *fault, struct end *session,
                           bool may_have_moved);
 
-/* `holder` is what lease_find_holder() gave. */
+/* `holder` is what lease_find_holder() gave. `guest` may be NULL. */
 void peer_open_session(const json_t *holder, const char *gadget, enum session_kind kind,
-                       forwarded_cb *done, void *arg);
+                       const json_t *guest, forwarded_cb *done, void *arg);
 
 /* Closes every link, and ends its sessions. */
 void peers_drop(uint16_t code, const char *reason);

@@ -12,6 +12,7 @@
 #include "cosd/channels/port_end.h"
 #include "cosd/config/settings.h"
 #include "cosd/nodes/locate.h"
+#include "kernel/calls/guestbook.h"
 #include "kernel/calls/remote.h"
 #include "kernel/code/formats.h"
 #include "kernel/observers/view.h"
@@ -85,7 +86,7 @@ void export_list(const char *gadget, value_cb *done, void *arg)
 {
     struct export_job *job = xmalloc(sizeof *job);
     *job = (struct export_job){ .listed = done, .arg = arg };
-    locate_connect(gadget, SESSION_CONTROL, list_connected, job);
+    locate_connect(gadget, SESSION_CONTROL, NULL, list_connected, job);
 }
 
 /* ---- Downloading ---- */
@@ -198,7 +199,8 @@ static void download_opened(void *request, const struct fault *fault, struct acc
                                 .credit = CHANNEL_WINDOW };
     request_hold_pass(request, access);
     request_set(request, "gadget", span_of(job->request->gadget));
-    locate_connect(job->request->gadget, SESSION_CONTROL, list_connected, job);
+    locate_connect(job->request->gadget, SESSION_CONTROL, guest_of(job->request->who),
+                   list_connected, job);
 }
 
 void serve_export(struct request *request)

@@ -16,6 +16,7 @@
 #include "cosd/routes/export.h"
 #include "cosd/routes/resume_route.h"
 #include "kernel/blueprints/app.h"
+#include "kernel/calls/guestbook.h"
 #include "kernel/identity/signin.h"
 #include "kernel/observers/view.h"
 #include "store/nodes/recall.h"
@@ -161,7 +162,7 @@ static void rpc_opened(void *arg, const struct fault *fault, struct access *acce
     if (resume_serve(request))
         return;
     locate_connect(request->gadget, request->upgrade ? SESSION_SOCKET : SESSION_BATCH,
-                   rpc_connected, request);
+                   guest_of(request->who), rpc_connected, request);
 }
 
 static void serve_rpc(struct request *request)

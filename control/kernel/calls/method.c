@@ -207,12 +207,14 @@ static void object_deliver(void *self, struct span path, struct payload *args, s
     }
     struct pool *pool = pool_new();
     struct invocation *invocation = pool_alloc(pool, sizeof *invocation);
-    *invocation = (struct invocation){
-        .call = { .pool = pool, .who = caller->who, .self = object->self, .method = method },
-        .object = object,
-        .payload = payload_ref(args),
-        .result = cap_ref(result)
-    };
+    *invocation = (struct invocation){ .call = { .pool = pool,
+                                                 .who = caller->who,
+                                                 .callers = callers_now,
+                                                 .self = object->self,
+                                                 .method = method },
+                                       .object = object,
+                                       .payload = payload_ref(args),
+                                       .result = cap_ref(result) };
     cap_ref(object->cap);
     list_append(&caller->queue, &invocation->link);
     caller_wake(caller);

@@ -11,6 +11,7 @@
 #include "data/array.h"
 #include "kernel/calls/types.h"
 #include "kernel/core/principal.h"
+#include "rpc/callers.h"
 #include "rpc/cap.h"
 #include "store/records/role.h"
 
@@ -18,9 +19,10 @@ enum { METHOD_PARAMS_MAX = 3 };
 
 /* Everything in it lasts until the call is finished. */
 struct call {
-    struct pool *pool;     /* for what its handler needs meanwhile */
-    struct principal *who; /* NULL for a stranger */
-    void *self;            /* the object's own data */
+    struct pool *pool;      /* for what its handler needs meanwhile */
+    struct principal *who;  /* NULL for a stranger */
+    struct callers callers; /* for whom a gatekeeper says that it asks */
+    void *self;             /* the object's own data */
     const struct method *method;
     json_t *argv[METHOD_PARAMS_MAX];
 

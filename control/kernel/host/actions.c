@@ -3,6 +3,7 @@
 #include "kernel/actions/attempt.h"
 #include "kernel/actions/journal.h"
 #include "kernel/actions/shapes.h"
+#include "kernel/calls/guestbook.h"
 #include "kernel/core/text.h"
 #include "kernel/engine/change.h"
 #include "kernel/host/gate.h"
@@ -77,6 +78,7 @@ static bool action_read(struct call *call, const json_t *given, struct action *a
         action->kind && json_is_true(json_object_get(given, "autoApprovable"));
     if (!binding->id)
         return REFUSE(fault, FAULT_DENIED, "Only a gadget's binding can submit an action.");
+    action->caused_by = pool_take(call->pool, guestbook_read(binding->gadget, &call->callers));
     if (action->kind && !gatekeeper_action_label(gatekeeper_named(binding->scope.gatekeeper),
                                                  option_span(given, "actionKind")))
         return REFUSE(fault, FAULT_INVALID, "The manifest declares no action kind \"%.100s\".",

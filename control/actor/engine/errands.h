@@ -1,0 +1,42 @@
+/*
+ * Whose work a turn is. An *errand* is one call or alarm, and all the turns that follow from it:
+ * each event holds the errand in which it arose.
+ *
+ * Code can also leave work for another errand's turn to do, in a queue or behind a lock, where the
+ * engine does not show it. So past the part of a method that runs at once, these are suspected too:
+ *
+ *   - each call that is *stalled*: it has not returned, and has no event of its own to wait for;
+ *   - once an errand's own call has returned, each that has *dropped by* since it began: it came
+ *     and went without using a binding.
+ */
+#ifndef COS_ACTOR_ENGINE_ERRANDS_H
+#define COS_ACTOR_ENGINE_ERRANDS_H
+
+#include "rpc/callers.h"
+
+/* Each gives a hold: on a new errand for `callers_now`, or on the running one, which may be NULL.
+ */
+struct errand *errand_new(void);
+struct errand *errand_hold(void);
+void errand_release(struct errand *errand); /* NULL is fine, here and below */
+
+/* Makes it the running one, and takes the hold. errand_enter(NULL) ends the turn. */
+void errand_enter(struct errand *errand);
+
+/*
+ * The running errand's call begins; has come to its first `await`, or its end; and a call has
+ * returned. Its errand lasts until then.
+ */
+struct errand *errand_open(void);
+void errand_yield(void);
+void errand_close(struct errand *errand);
+
+/* What the running errand does: it uses a binding, sets a timer, or stops one that `other` set. */
+void errand_used_binding(void);
+void errand_set_timer(void);
+void errand_stopped_timer(const struct errand *other);
+
+/* All for whom the code that is running may be working. */
+struct callers errand_callers(void);
+
+#endif
