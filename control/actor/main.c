@@ -7,6 +7,7 @@
 
 #include "actor/bridge/sessions.h"
 #include "actor/bridge/stub.h"
+#include "actor/engine/awaits.h"
 #include "actor/engine/events.h"
 #include "actor/engine/modules.h"
 #include "actor/natives.h"
@@ -23,6 +24,7 @@ static const char *warm(void)
     setenv("TZ", "UTC0", 1);
     tzset();
     js_init();
+    awaits_init();
     library_set_natives(actor_natives);
     JSValue exports = library_load("lib:boot");
     errno = ENOEXEC;

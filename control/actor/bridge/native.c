@@ -7,6 +7,7 @@
 #include "actor/bridge/target.h"
 #include "actor/bridge/types.h"
 #include "actor/bridge/values.h"
+#include "actor/engine/awaits.h"
 
 static JSValue prototypes(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
 {
@@ -61,6 +62,7 @@ static JSValue connect_to(JSContext *context, JSValueConst self, int argc, JSVal
     struct span name;
     if (!js_get_text(argv[0], &name))
         return JS_EXCEPTION;
+    awaits_watch();
     struct outlet *outlet = xmalloc(sizeof *outlet);
     *outlet = (struct outlet){ .name = span_dup(name) };
     js_free_text(name);

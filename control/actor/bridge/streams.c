@@ -10,6 +10,7 @@ static struct payload *make_pipe(struct cap **source, struct cap **sink)
         js_check(ends);
         return payload_error("Error", "The gadget could not receive a stream. Its log says why.");
     }
+    js_run_jobs(); /* its start is no part of whichever errand runs next */
     JSValue stream = JS_GetPropertyUint32(js, ends, 0), writer = JS_GetPropertyUint32(js, ends, 1);
     *source = target_new(CAP_READABLE, stream, JS_UNDEFINED);
     *sink = target_new_ungated(CAP_WRITABLE, writer);

@@ -6,6 +6,7 @@
 #include "actor/bridge/stub.h"
 #include "actor/bridge/types.h"
 #include "actor/bridge/values.h"
+#include "actor/engine/awaits.h"
 #include "actor/engine/events.h"
 #include "rpc/meter.h"
 #include "rpc/wire.h"
@@ -94,7 +95,7 @@ static void finish_when_ready(struct pending *call, JSValue value, JSValueConst 
         JS_SetOpaque(holder, kept);
         JSValue callbacks[] = { JS_NewCFunctionData(js, pending_settled, 1, false, 1, &holder),
                                 JS_NewCFunctionData(js, pending_settled, 1, true, 1, &holder) };
-        outcome = JS_Call(js, then, value, 2, callbacks);
+        outcome = awaits_then_unwatched(then, value, callbacks);
         JS_FreeValue(js, callbacks[0]);
         JS_FreeValue(js, callbacks[1]);
         JS_FreeValue(js, holder);

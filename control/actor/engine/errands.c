@@ -89,7 +89,7 @@ void errand_enter(struct errand *errand)
     errand_release(running);
     running = errand;
     suspects_hold = false;
-    callers_now = errand ? errand->callers : (struct callers){ 0 };
+    callers_now = errand_own_callers();
 }
 
 struct errand *errand_open(void)
@@ -135,10 +135,22 @@ void errand_stopped_timer(const struct errand *other)
         running->began = other->began;
 }
 
+void errand_join(const struct callers *callers)
+{
+    if (running)
+        callers_add(&running->callers, callers);
+    callers_add(&suspects, callers);
+}
+
+struct callers errand_own_callers(void)
+{
+    return running ? running->callers : (struct callers){ 0 };
+}
+
 struct callers errand_callers(void)
 {
     if (!running || at_once)
-        return running ? running->callers : (struct callers){ 0 };
+        return errand_own_callers();
     if (suspects_hold)
         return suspects;
     suspects = running->callers;

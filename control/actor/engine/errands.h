@@ -2,8 +2,9 @@
  * Whose work a turn is. An *errand* is one call or alarm, and all the turns that follow from it:
  * each event holds the errand in which it arose.
  *
- * Code can also leave work for another errand's turn to do, in a queue or behind a lock, where the
- * engine does not show it. So past the part of a method that runs at once, these are suspected too:
+ * Code that waits for a promise may go on in another errand's turn, which awaits.h notices. Work
+ * that is left in a list does not show at all. So past the part of a method that runs at once,
+ * these are suspected too:
  *
  *   - each call that is *stalled*: it has not returned, and has no event of its own to wait for;
  *   - once an errand's own call has returned, each that has *dropped by* since it began: it came
@@ -36,7 +37,13 @@ void errand_used_binding(void);
 void errand_set_timer(void);
 void errand_stopped_timer(const struct errand *other);
 
-/* All for whom the code that is running may be working. */
+/* The running errand has taken up code of these callers, so it is theirs too from now on. */
+void errand_join(const struct callers *callers);
+
+/* Whose the running errand is. */
+struct callers errand_own_callers(void);
+
+/* With the suspects: all for whom the code that is running may be working. */
 struct callers errand_callers(void);
 
 #endif

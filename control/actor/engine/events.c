@@ -4,11 +4,14 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "actor/engine/awaits.h"
 #include "actor/process/host.h"
 #include "actor/process/limits.h"
 #include "base/idmap.h"
 
 enum { TIMERS_MAX = 10000, SECTION_SECONDS_MAX = 30, SLEEP_MS_MAX = 3600 * 1000 };
+
+static const uint64_t UNGATED = UINT64_MAX;
 
 struct timer {
     struct event event; /* in `timers` until it is due, then in `queue` */
@@ -66,7 +69,7 @@ void event_detach(struct event *event)
 
 void event_ungate(struct event *event)
 {
-    event->stamp = UINT64_MAX;
+    event->stamp = UNGATED;
 }
 
 void event_post(struct event *event)
@@ -98,11 +101,13 @@ bool events_run_one(void)
     in_turn = true;
     do {
         list_remove(&event->link);
+        awaits_pause(event->stamp == UNGATED);
         errand_enter(event->errand);
         event->errand = NULL;
         event->run(event);
         js_run_jobs();
     } while ((event = first_admitted(&entering)));
+    awaits_pause(true);
     errand_enter(NULL);
     in_turn = false;
     return true;
