@@ -427,7 +427,11 @@ static bool on_callers(struct rpc_session *session, struct span *in)
         int64_t number;
         if (!take_integer(in, &number) || number < 1 || number > UINT16_MAX)
             return false;
-        session->theirs.numbers[i] = (uint16_t)number;
+        struct callers one = { { (uint16_t)number } };
+        if (i)
+            callers_add(&session->theirs, &one);
+        else
+            session->theirs = one;
     }
     return true;
 }

@@ -253,10 +253,10 @@ static bool is_promise(JSValueConst value)
 static void delivery_run(struct event *event)
 {
     struct delivery *op = CONTAINER_OF(event, struct delivery, event);
-    struct pending call = { op->result, JS_UNDEFINED, meter_ref(op->args ? op->args->meter : NULL),
-                            op->target->ungated ? NULL : errand_open() };
-    JSValue value = JS_DupValue(js, op->target->object), owner = JS_DupValue(js, op->target->owner);
     struct span rest = { op->path, op->path_len }, name = SPAN("the stub");
+    struct pending call = { op->result, JS_UNDEFINED, meter_ref(op->args ? op->args->meter : NULL),
+                            op->target->ungated ? NULL : errand_open(rest) };
+    JSValue value = JS_DupValue(js, op->target->object), owner = JS_DupValue(js, op->target->owner);
     wire_take(&rest, '[');
 
     bool elsewhere = false;

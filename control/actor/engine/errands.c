@@ -2,47 +2,61 @@
 
 #include <stdlib.h>
 
+#include "actor/engine/visits.h"
 #include "base/buf.h"
+#include "base/idmap.h"
 #include "base/list.h"
 
 struct errand {
     struct callers callers;
     unsigned holds;
-    uint64_t began;   /* how many visits there had been */
-    struct list link; /* in `stalled` */
+    uint64_t began;        /* by `ticks` */
+    uint32_t method_id;    /* a hash of the path that was called */
+    struct method *method; /* from the end of its first turn until its call returns */
+    struct list link;      /* in `stalled` */
     bool is_call, open, used_binding, set_timer;
 };
 
-/* The last time that a caller, or 0 for an unknown one, dropped by. */
-struct visit {
-    uint16_t number;
-    uint64_t count;
+/* One that has calls under way. */
+struct method {
+    unsigned calls;
+    struct visits visits;
 };
 
 static struct errand *running;
 static bool at_once; /* no code but the running errand's own can have run in this turn */
 static struct list stalled = LIST_OF(stalled);
-static struct visit latest[CALLERS_MAX + 1]; /* newest first; any more would be too many to name */
-static uint64_t visits;
+static struct visits visits; /* to any method */
+static struct idmap methods;
+static uint64_t ticks;
 
 /* Kept while it holds, since one turn may call thousands of subscribers. */
 static struct callers suspects;
 static bool suspects_hold;
 
-static void note_visit(uint16_t number)
+static void method_enter(struct errand *errand)
 {
-    size_t at = 0;
-    while (at < CALLERS_MAX && latest[at].number != number)
-        at++;
-    for (; at; at--)
-        latest[at] = latest[at - 1];
-    latest[0] = (struct visit){ number, ++visits };
+    errand->method = idmap_get(&methods, errand->method_id);
+    if (!errand->method) {
+        errand->method = xcalloc(1, sizeof *errand->method);
+        idmap_put(&methods, errand->method_id, errand->method);
+    }
+    errand->method->calls++;
 }
 
-static void note_visits(const struct callers *callers)
+static void method_leave(struct errand *errand)
 {
-    for (size_t i = 0; i < CALLERS_MAX && (!i || callers->numbers[i]); i++)
-        note_visit(callers->numbers[i]);
+    if (errand->method && !--errand->method->calls)
+        free(idmap_remove(&methods, errand->method_id));
+    errand->method = NULL;
+}
+
+static void note_visit(const struct errand *errand)
+{
+    struct method *method = idmap_get(&methods, errand->method_id);
+    visits_note(&visits, &errand->callers, ++ticks);
+    if (method)
+        visits_note(&method->visits, &errand->callers, ticks);
     suspects_hold = false;
 }
 
@@ -56,7 +70,7 @@ static bool has_dropped_by(const struct errand *errand)
 struct errand *errand_new(void)
 {
     struct errand *errand = xmalloc(sizeof *errand);
-    *errand = (struct errand){ .callers = callers_now, .holds = 1, .began = visits };
+    *errand = (struct errand){ .callers = callers_now, .holds = 1, .began = ticks };
     list_init(&errand->link);
     return errand;
 }
@@ -74,7 +88,9 @@ void errand_release(struct errand *errand)
         return;
     errand->holds--;
     if (has_dropped_by(errand))
-        note_visits(&errand->callers);
+        note_visit(errand);
+    if (errand->open && !errand->method)
+        method_enter(errand);
     if (errand->holds)
         return;
     suspects_hold &= !errand->open;
@@ -92,9 +108,11 @@ void errand_enter(struct errand *errand)
     callers_now = errand_own_callers();
 }
 
-struct errand *errand_open(void)
+struct errand *errand_open(struct span path)
 {
-    running->began = visits;
+    for (size_t i = 0; i < path.len; i++) /* FNV-1a */
+        running->method_id = (running->method_id ^ (uint8_t)path.data[i]) * 16777619;
+    running->began = ticks;
     running->is_call = running->open = at_once = true;
     return running;
 }
@@ -109,6 +127,7 @@ void errand_close(struct errand *errand)
     if (!errand)
         return;
     errand->open = suspects_hold = false;
+    method_leave(errand);
     if (errand == running)
         return;
     list_remove(&errand->link);
@@ -158,8 +177,9 @@ struct callers errand_callers(void)
     for (struct list *link = stalled.next; link != &stalled && callers_known(&suspects);
          link = link->next)
         callers_add(&suspects, &CONTAINER_OF(link, struct errand, link)->callers);
-    for (size_t i = 0; !running->open && i < COUNT_OF(latest); i++)
-        if (latest[i].count > running->began)
-            callers_add(&suspects, &(struct callers){ { latest[i].number } });
+    if (!running->open)
+        visits_since(&visits, running->began, &suspects);
+    else if (running->method)
+        visits_since(&running->method->visits, running->began, &suspects);
     return suspects;
 }

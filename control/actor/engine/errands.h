@@ -7,16 +7,16 @@
  * these are suspected too:
  *
  *   - each call that is *stalled*: it has not returned, and has no event of its own to wait for;
- *   - once an errand's own call has returned, each that has *dropped by* since it began: it came
- *     and went without using a binding.
+ *   - each that has *dropped by* since the errand began: it came and went without using a binding.
+ *     Until the errand's own call returns, only calls of the same method count.
  */
 #ifndef COS_ACTOR_ENGINE_ERRANDS_H
 #define COS_ACTOR_ENGINE_ERRANDS_H
 
+#include "base/span.h"
 #include "rpc/callers.h"
 
-/* Each gives a hold: on a new errand for `callers_now`, or on the running one, which may be NULL.
- */
+/* Each gives a hold: on a new errand for `callers_now`; on the running one, or NULL. */
 struct errand *errand_new(void);
 struct errand *errand_hold(void);
 void errand_release(struct errand *errand); /* NULL is fine, here and below */
@@ -24,13 +24,10 @@ void errand_release(struct errand *errand); /* NULL is fine, here and below */
 /* Makes it the running one, and takes the hold. errand_enter(NULL) ends the turn. */
 void errand_enter(struct errand *errand);
 
-/*
- * The running errand's call begins; has come to its first `await`, or its end; and a call has
- * returned. Its errand lasts until then.
- */
-struct errand *errand_open(void);
-void errand_yield(void);
-void errand_close(struct errand *errand);
+/* The running errand's call of `path` begins. The errand, which it gives, lasts until closed. */
+struct errand *errand_open(struct span path);
+void errand_yield(void);                  /* the method has come to its first `await`, or its end */
+void errand_close(struct errand *errand); /* the call has returned */
 
 /* What the running errand does: it uses a binding, sets a timer, or stops one that `other` set. */
 void errand_used_binding(void);

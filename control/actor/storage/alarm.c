@@ -15,7 +15,7 @@ static void run(struct event *event)
     /* The attempt is on record before the handler has a chance to end the actor. */
     store_commit();
     host_flush();
-    errand = errand_open();
+    errand = errand_open(SPAN("alarm"));
     js_call_logged(attempt, JS_UNDEFINED, 0, NULL);
     errand_yield();
     JS_FreeValue(js, attempt);
