@@ -7,6 +7,7 @@
 
 #include "actor/bridge/sessions.h"
 #include "actor/bridge/stub.h"
+#include "actor/engine/awaits.h"
 #include "actor/engine/events.h"
 #include "actor/engine/modules.h"
 #include "actor/natives.h"
@@ -23,6 +24,7 @@ static const char *warm(void)
     setenv("TZ", "UTC0", 1);
     tzset();
     js_init();
+    awaits_init();
     library_set_natives(actor_natives);
     JSValue exports = library_load("lib:boot");
     errno = ENOEXEC;
@@ -82,7 +84,7 @@ static void receive(const struct frame *frame, size_t memory)
     if (frame->type == FRAME_START)
         start(payload, memory);
     else if (frame->type == FRAME_ALARM)
-        alarm_wake();
+        alarm_wake(sessions_caller(payload));
     else if (frame->type == FRAME_BINDINGS)
         tell("lib:bindings", "update", payload);
     else if (frame->type != FRAME_FILE)
