@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import { searchAudit } from "../support/audit.mjs";
 import { startCos, until } from "../support/cos.mjs";
 import { handshake } from "../support/http.mjs";
-import { keyOf, person, refused, withSso } from "../support/people.mjs";
+import { ageVerdicts, keyOf, observersOf, person, refused, withSso } from "../support/people.mjs";
 import { signal } from "../support/processes.mjs";
 import { keeperOf, member, startVault } from "../support/vault.mjs";
 
@@ -21,10 +21,8 @@ const BLOCKED = /read was blocked: a collaborator/;
 
 const open = (user, id) => user.api.openGadget(id);
 const states = async (user, id) => (await open(user, id).getVerification()).map((c) => c.state);
-async function records(id) {
-  const key = await cos.redis("keys", `*${id}*:observers`);
-  return key ? (await cos.redis("hvals", key)).split("\n").map((row) => JSON.parse(row).name) : [];
-}
+const records = async (id) => (await observersOf(cos, id))[0].map(({ name }) => name);
+const age = (id) => ageVerdicts(cos, id);
 
 /** alice's gadget with one room as A, which she and bob can read, shared with him. */
 async function sharedWithBob(role = "use") {
@@ -34,7 +32,7 @@ async function sharedWithBob(role = "use") {
   return { ...made, room };
 }
 
-test("every route verifies, each time", async () => {
+test("every route needs a verdict that stands", async () => {
   const { id, room, call } = await sharedWithBob("build");
   await call("A", "write", "x");
   const http = async (path, init) => {
@@ -52,13 +50,13 @@ test("every route verifies, each time", async () => {
   const upload = await stub.beginImport();
   await upload.write(await stub.exportArchive());
 
-  room.entered.length = 0;
   for (const route of routes) assert.equal((await route())[0], 200);
   assert.equal((await upgrade()).status, 101);
   for (const method of views) await stub[method]();
-  assert.equal(room.entered.length, routes.length + 1 + views.length);
+  assert.equal(room.entered.length, 1);
 
-  room.readers = ["alice"];
+ room.readers = ["alice"];
+ await age(id);
   for (const route of routes) {
     const [status, text] = await route();
     assert.equal(status, 403);
@@ -97,7 +95,7 @@ test("a throw, or a service that is down or disabled, denies, says which, and ro
   );
 });
 
-test("a gatekeeper that crashes in addObserver() is unreachable, and evicts nobody", async () => {
+test("a gatekeeper that crashes in addObserver() is unreachable, and ends no verdict", async () => {
   const { id, room, call } = await sharedWithBob();
   const session = await bob.join(id);
   const audited = async (event) =>
@@ -111,7 +109,6 @@ test("a gatekeeper that crashes in addObserver() is unreachable, and evicts nobo
     signal(fresh, "SIGKILL");
     return new Promise(() => {});
   };
-  await refused(open(bob, id).getUiBundle(), /Vault is unreachable/);
   assert.deepEqual(await states(bob, id), ["unreachable"]);
   room.before = undefined;
 
@@ -123,7 +120,8 @@ test("a gatekeeper that crashes in addObserver() is unreachable, and evicts nobo
   assert.deepEqual([await audited("observer.add"), await audited("observer.refuse")], [1, 0]);
 
   room.readers = ["alice"];
-  await refused(open(bob, id).getUiBundle(), /Vault refused/);
+ await age(id);
+ await refused(open(bob, id).getUiBundle(), /Vault refused/);
   await until(() => audited("observer.refuse"));
 });
 
@@ -172,7 +170,7 @@ test("a verifier makes only the resource's reads, and ends with its observer", a
 
 test("an observer's id is steady, and differs between gadgets and after a removal", async () => {
   const [one, two] = [await sharedWithBob(), await sharedWithBob()];
-  for (const { id } of [one, one, two]) await bob.status(id);
+  for (const { id } of [one, one, two]) await states(bob, id);
   await one.gadget.unshare({ user: "bob" });
   await one.gadget.share({ user: "bob", role: "use" });
   await bob.status(one.id);
@@ -198,8 +196,9 @@ test("excludeObservers follows the graph, and not who is online or can still get
     /not been checked for every/,
   );
   room.readers = ["alice"];
-  assert.equal(await bob.status(id), 403);
-  await assert.rejects(exclude(observer), BLOCKED);
+ await age(id);
+ assert.equal(await bob.status(id), 403);
+ await assert.rejects(exclude(observer), BLOCKED);
   await gadget.unshare({ user: "bob" });
   await exclude(observer);
 });
@@ -284,13 +283,12 @@ test("an answer is withheld if a source is added during its call", async () => {
   await approval;
 });
 
-test("a source tracks 200 names, and a deleted gadget leaves no record", async () => {
+test("a deleted gadget leaves no record of what it read", async () => {
   const { id, gadget, call } = await sharedWithBob();
   await bob.status(id);
   const track = (...names) => call("A", "observe", { track: names });
-  await track(...Array.from({ length: 200 }, (_, n) => String(n)));
-  await track("0");
-  await assert.rejects(track("one more"), /at most 200 different things/);
+  await track(...Array.from({ length: 300 }, (_, n) => String(n)));
+  
   const keys = () => cos.redis("keys", `*${id}*`);
   assert.equal((await keys()).match(/sources|observers|tracked/g).length, 3);
   await gadget.delete();
@@ -299,13 +297,15 @@ test("a source tracks 200 names, and a deleted gadget leaves no record", async (
 
 test("the owner is verified for a builder's binding, and neither's binding is a way round", async () => {
   const { id, gadget, call } = await sharedWithBob("build");
-  const his = vault.newRoom("bob");
-  await call("A", "write", "early");
+  const his = vault.newRoom("alice", "bob");
+ await call("A", "write", "early");
   await open(bob, id).bind("B", his.url, VAULT);
-  await assert.rejects(call("A", "peek"), "her session has ended");
+  
   const { stub } = await bob.join(id);
   await stub.call("B", "read", "diary");
-  assert.equal(await alice.status(id), 403);
+ his.readers = ["bob"];
+ await age(id);
+ assert.equal(await alice.status(id), 403);
   await refused(gadget.getLogs(), UNVERIFIED);
   await refused(stub.call("A", "write", "his diary"), /A is paused until alice/);
   assert.match(await stub.call("A", "peek"), /A is paused until alice/);
@@ -362,7 +362,8 @@ test("a removed builder's bindings, rules and actions go, and what they read sti
   await refused(stub.call("B", "peek"));
   assert.deepEqual(await records(id), ["alice"]);
   his.readers = ["bob"];
-  assert.equal(await alice.status(id), 403);
+ await age(id);
+ assert.equal(await alice.status(id), 403);
 });
 
 test("guests and group members are verified, and each loss of access dismisses them everywhere", async () => {

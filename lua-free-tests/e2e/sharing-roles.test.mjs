@@ -30,6 +30,8 @@ const METHODS = {
   appendLogs: ["use", []],
   getVerification: ["use"],
   chooseAccount: ["use", "X", "X"],
+ listSources: ["use"],
+ setReaders: ["use", "X", []],
   watch: ["use", () => {}],
   listPresent: ["use"],
   getTypes: ["use"],
@@ -61,6 +63,7 @@ const METHODS = {
   unshare: ["build", { user: "dave" }],
   createShareLink: ["build", { role: "use" }],
   listShares: ["build"],
+ startAfresh: ["owner"],
   delete: ["owner"],
 };
 
@@ -94,11 +97,14 @@ test("only the methods that show nothing are left to someone who cannot be verif
   const blind = [
     ...["getMetadata", "appendLogs", "getVerification", "chooseAccount", "countPendingActions"],
     ...["unbind", "rejectActions", "share", "previewUnshare", "unshare", "createShareLink"],
-    ...["listShares", "delete"],
+    ...["listShares", "listSources", "setReaders", "startAfresh", "delete"],
   ];
-  const { id, gadget } = await alice.create();
+  const { id, gadget } = await alice.create({ "client.js": "" });
   await gadget.share({ user: "bob", role: "build" });
   await bob.api.openGadget(id).bind("HIS", "kv://his");
+  await bob.api.setReaders("kv://his", ["alice"]);
+  await bob.socket(`/g/${id}/rpc`).stub.invoke("HIS.get", ["key"]);
+  await bob.api.setReaders("kv://his", []);
   for (const [method, [, ...args]] of Object.entries(METHODS)) {
     const error = await gadget[method](...args).then(
       () => null,
@@ -111,6 +117,7 @@ test("only the methods that show nothing are left to someone who cannot be verif
 test("an agent's own record has only the methods for bindings, actions and verification", async () => {
   const had = [
     ...["getMetadata", "getVerification", "chooseAccount", "listRules", "setRule"],
+ ...["listSources", "setReaders"],
     ...["listBindings", "bind", "unbind", "getBindingTypes", "listActions", "countPendingActions"],
     ...["approveActions", "rejectActions", "retryAction", "revertAction"],
   ];

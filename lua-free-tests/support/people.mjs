@@ -78,3 +78,19 @@ export function person(cos, name, groups = "") {
   };
   return self;
 }
+
+/** The records of a gadget's observers, and their Redis key. */
+export async function observersOf(cos, id) {
+  const key = await cos.redis("keys", `*${id}*:observers`);
+  const rows = key ? (await cos.redis("hvals", key)).split("\n").filter(Boolean) : [];
+  return [rows.map((row) => JSON.parse(row)), key];
+}
+
+/** Makes the verdicts on a gadget's observers as old as if their lifetime had passed. */
+export async function ageVerdicts(cos, id) {
+  const [observers, key] = await observersOf(cos, id);
+  for (const observer of observers) {
+    for (const clearance of Object.values(observer.entries)) clearance.checked &&= 1;
+    await cos.redis("hset", key, observer.user, JSON.stringify(observer));
+  }
+}

@@ -140,7 +140,10 @@ static bool verify(const char *user, enum check_state answer)
 
 static void age_verdicts(void)
 {
-    since = ++ledger.now;
+
+    FOR_EACH (observer, *ledger_observers(&ledger))
+        FOR_EACH (each, observer->clearances)
+            each->checked -= each->checked ? (int64_t)kernel.verify_lifetime_ms + 1 : 0;
 }
 
 static struct clearance *clearance(const char *user, const char *source)

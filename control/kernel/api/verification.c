@@ -7,6 +7,7 @@
 #include "kernel/observers/observer.h"
 #include "kernel/observers/verify.h"
 #include "kernel/observers/view.h"
+#include "loop/loop.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
 
@@ -63,6 +64,7 @@ void api_get_verification(struct call *call, json_t *const argv[])
     int64_t wait = json_integer_value(json_object_get(argv[0], "wait"));
     struct verify_order order = { call->self, call->who->user, call->who->name, .thorough = true };
     order.patience_ms = wait > 0 && (uint64_t)wait < kernel.verify_timeout_ms ? (uint64_t)wait : 0;
+    order.since = wait > 0 ? 0 : clock_now() + 1;
     if (view_is_free(call->who, call->access->gadget))
         call_return(call, json_array());
     else

@@ -116,8 +116,7 @@ static bool has_gap(const struct clearance *clearance)
 }
 
 /* False if its clearance has gone, and with it the record of the reads that were made meanwhile. */
-static bool take_answer(struct ledger *ledger, const struct observer *observer,
-                        const struct check *check)
+static bool take_answer(const struct observer *observer, const struct check *check, int64_t now)
 {
     struct clearance *clearance = clearance_of(observer, check->source);
     const struct ids *places = &check->places;
@@ -129,12 +128,12 @@ static bool take_answer(struct ledger *ledger, const struct observer *observer,
     } else if (clearance->suspect) {
         clearance->suspect = 0;
     } else if (check->again) {
-        clearance->checked = ledger->now;
+        clearance->checked = now;
         clearance->rounds++;
     } else if (clearance->covered == check->done) {
         /* A verdict is as old as its first part. */
         if (!clearance->covered)
-            clearance->checked = ledger->now;
+            clearance->checked = now;
         clearance->covered += (int64_t)places->count;
     }
     return true;
@@ -221,12 +220,14 @@ static void roll_back(struct ledger *ledger, struct observer *observer, const st
     struct clearance *clearance = clearance_of(observer, check->source);
     if (!clearance)
         return;
-    if (check_has_failed(check) && !clearance->lapsed &&
-        (clearance->admitted || check_is_definite(check)))
+    /* That nobody can tell takes nothing from a verdict that still stands. */
+    bool doubted = check_has_failed(check) && clearance->admitted &&
+                   !clearance_is_fresh(clearance, ledger->now - (int64_t)kernel.verify_lifetime_ms);
+    if ((doubted || check_is_definite(check)) && !clearance->lapsed)
         observer_log(ledger, check_is_definite(check) ? "observer.refuse" : "observer.defer",
                      observer, check->source)
             ->reason = check->reason;
-    if (check_has_failed(check) && (clearance->admitted || check_is_definite(check)))
+    if (doubted || check_is_definite(check))
         observer_shut_out(ledger, observer, clearance);
     if (clearance->admitted)
         return;
@@ -288,10 +289,12 @@ struct verification *admission_step(struct ledger *ledger, const struct terms *t
     struct verification *verification =
         POOL_NEW(ledger->pool, struct verification, ledger->pool, ledger->gadget->sources_version,
                  .observer = observer->id);
+    /* Whatever the clock does, an answer counts for the verification that asked for it. */
+    int64_t now = ledger->now > terms->since ? ledger->now : terms->since;
     struct index *failures = index_new(ledger->pool);
     for (size_t i = 0; before && i < before->checks.count; i++) {
         const struct check *check = before->checks.at[i];
-        verification->overtaken |= check->strings && !take_answer(ledger, observer, check);
+        verification->overtaken |= check->strings && !take_answer(observer, check, now);
         if (check_has_failed(check))
             index_put(failures, check->source->id, check);
     }

@@ -8,52 +8,55 @@
 
 static const struct {
     const char *name, *cause;
-    const char *advice; /* after the gatekeeper's title; a % stands for the source's user */
+    const char *advice; /* an @ stands for the gatekeeper's title, and a % for the source's user */
     bool nameable;      /* naming them as a reader would mend it */
 } states[] = {
     [CHECK_OPEN] = { "checking", "they are still being checked",
-                     "is still being asked. Try again in a moment." },
-    [CHECK_VERIFIED] = { "verified", "", "confirms that you may read what the gadget has read." },
+                     "@ is still being asked. Try again in a moment." },
+    [CHECK_VERIFIED] = { "verified", "", "@ confirms that you may read what the gadget has read." },
     [CHECK_WAITING] = { "waiting", "they have not been checked",
-                        "is asked once the others are ready." },
+                        "@ is asked once the others are ready." },
     [CHECK_NEEDS_ACCOUNT] = { "needs-account", "they have no working account with it",
-                              "needs an account of your own: connect one.", true },
+                              "@ needs an account of your own: connect one.", true },
     [CHECK_CHOOSE_ACCOUNT] = { "choose-account",
                                "they have several accounts with it, and have chosen none for this",
-                               "needs to know which of your accounts to ask: choose one." },
+                               "You have several accounts with @: choose one." },
     [CHECK_REFUSED] = { "refused", "they cannot read it themselves",
-                        "refused, since you cannot read everything that the gadget has read on the "
+                        "@ refused, since you cannot read everything that the gadget has read on "
+                        "the "
                         "account of %. Get access there, or use another account.",
                         true },
     [CHECK_NOT_NAMED] = { "refused", "they have not been named as one of its readers",
-                          "refused, since % has not named you as a reader. They can do that under "
+                          "@ refused, since % has not named you as a reader. They can do that "
+                          "under "
                           "Share." },
     [CHECK_PRIVATE] = { "refused", "only the person who bound it may see what it reads",
-                        "refused, since only the person who bound it, %, may see what it reads. "
+                        "@ refused, since only the person who bound it, %, may see what it reads. "
                         "They can publish the code as a blueprint instead." },
     [CHECK_TOO_MUCH] = { "refused", "more has been read than can be checked",
-                         "refused, since the gadget has read more than can be checked on the "
+                         "@ refused, since the gadget has read more than can be checked on the "
                          "account of %.",
                          true },
     [CHECK_UNCHECKABLE] = { "refused",
                             "some of it has gone, or keeps changing, and cannot be checked",
-                            "cannot tell: something that the gadget read on the account of % has "
+                            "@ cannot tell: something that the gadget read on the account of % has "
                             "gone, or keeps changing.",
                             true },
     [CHECK_EXPIRED] = { "needs-account", "their account with it has expired",
-                        "no longer accepts your sign-in: reconnect your account." },
+                        "@ no longer accepts your sign-in: reconnect your account." },
     [CHECK_SOURCE_EXPIRED] = { "unreachable",
                                "the account that read it has expired or been disconnected",
-                               "cannot be asked, since the account of % has expired or been "
+                               "@ cannot be asked, since the account of % has expired or been "
                                "disconnected. They can reconnect it.",
                                true },
     [CHECK_DISABLED] = { "unreachable", "it could not be asked",
-                         "is unreachable, since its gatekeeper is disabled or not installed. An "
+                         "@ is unreachable, since its gatekeeper is disabled or not installed. An "
                          "admin can bring it back." },
     [CHECK_TIMED_OUT] = { "timed-out", "the check timed out",
-                          "did not answer in time. Try again in a moment." },
+                          "The service is slow, and the check with @ timed out. Try again in a "
+                          "moment." },
     [CHECK_UNREACHABLE] = { "unreachable", "it could not be asked",
-                            "is unreachable. Try again in a moment." },
+                            "@ is unreachable. Try again in a moment." },
 };
 
 const char *check_state_name(enum check_state state)
@@ -70,9 +73,11 @@ const char *check_advice(struct pool *pool, const struct check *check)
 {
     const struct scope *scope = &check->source->scope;
     struct buf text = { 0 };
-    buf_printf(&text, "%s ", scope_vendor(scope));
+
     for (const char *at = states[check->state].advice; *at; at++)
-        buf_put_span(&text, *at == '%' ? span_of(scope->user_name) : (struct span){ at, 1 });
+        buf_put_span(&text, *at == '@'   ? span_of(scope_vendor(scope))
+                            : *at == '%' ? span_of(scope->user_name)
+                                         : (struct span){ at, 1 });
     if (check->state == CHECK_OPEN && check->done)
         buf_printf(&text, " So far %" PRId64 " of %" PRId64 " reads are checked.", check->done,
                    check->total);

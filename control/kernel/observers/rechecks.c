@@ -43,8 +43,10 @@ static void recheck_answered(void *arg, const struct fault *fault,
                              struct verification *verification)
 {
     struct recheck *op = arg;
-    bool failed = fault || admission_obstacle(verification);
-    if (failed)
+    /* A failure that ends their verdict has ended their sessions too. */
+    const struct check *obstacle = fault ? NULL : admission_obstacle(verification);
+    bool failed = fault || obstacle;
+    if (fault || (obstacle && !check_has_failed(obstacle)))
         views_end(op->gadget, is_user, op->user);
     timer_start(&op->rest, failed ? sweep_period() : 0, recheck_rested, op);
 }
