@@ -109,7 +109,8 @@ describe("in one stack", { concurrency: true }, () => {
   for (const [what, handler] of Object.entries(failures)) {
     test(`a handler that ${what} is retried with back-off`, async () => {
       const gadget = await alarmGadget(`(0, ${handler})`);
-      const time = await gadget.setIn(0);
+      // At once, it could end the actor before this call has been answered.
+      const time = await gadget.setIn(500);
       const runs = await gadget.runs(3);
       assert.deepEqual(
         runs.map((run) => [run.retryCount, run.isRetry, run.scheduledTime]),

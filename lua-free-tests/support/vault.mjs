@@ -77,6 +77,9 @@ export const KEEPER = {
     async call(name, method, ...args) {
       let value = await this.env[name][method](...args);
       if (value instanceof Response) value = value.status + " " + (await value.text());
+      return this.keep(value);
+    }
+    keep(value) {
       this.ctx.storage.kv.put("all", [...this.stored(), value]);
       return value;
     }

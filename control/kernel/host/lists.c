@@ -1,4 +1,5 @@
 /* The lists with which a gatekeeper checks its reads for observers. */
+#include "kernel/host/gate.h"
 #include "kernel/host/host.h"
 #include "kernel/observers/flows.h"
 #include "kernel/observers/joined.h"
@@ -69,17 +70,30 @@ static void observers_got_ledger(void *arg, const struct fault *fault, struct le
     call_return(call, list);
 }
 
-/* An actor that is only describing a resource has no source yet. */
+static void observers_load(void *arg, const struct fault *fault, json_t *value)
+{
+    struct call *call = arg;
+    const struct binding *binding = host_binding(call);
+    struct wanted wanted = { .tables = WANT_OBSERVED };
+    if (call->argv[0])
+        tracked_want(call->pool, &wanted, binding->source, call->argv[0]);
+    if (!call_failed(call, fault))
+        ledger_glance(binding->gadget, wanted, observers_got_ledger, call);
+}
+
+/*
+ * An actor that is only describing a resource has no source yet. The first read of one that is not
+ * the owner's makes her an observer, so that is seen to before the list is made.
+ */
 void host_list_observers(struct call *call, json_t *const argv[])
 {
     const struct binding *binding = host_binding(call);
-    struct wanted wanted = { .tables = WANT_OBSERVED };
-    if (binding->source && argv[0])
-        tracked_want(call->pool, &wanted, binding->source, argv[0]);
-    if (binding->source)
-        ledger_glance(binding->gadget, wanted, observers_got_ledger, call);
-    else
+    if (!binding->source)
         call_return(call, json_array());
+    else if (call->ledger && !text_equal(call->ledger->gadget->owner, binding->scope.user))
+        gate_read(call->ledger, binding, observers_load, call);
+    else
+        observers_load(call, NULL, NULL);
 }
 
 static void tracked_got_ledger(void *call, const struct fault *fault, struct ledger *ledger)

@@ -86,7 +86,8 @@ void clearance_vouch(struct clearance *clearance, const struct source *source)
 void observer_shut_out(struct ledger *ledger, const struct observer *observer,
                        struct clearance *clearance)
 {
-    if (clearance->admitted)
+    const struct source *source = ledger_source(ledger, clearance->source);
+    if (clearance->admitted && source && source_is_required(ledger, source, observer->user))
         texts_add(ledger->pool, &ledger->aftermath.evicted, observer->user);
     ledger->aftermath.troubled |= !clearance->lapsed;
     clearance->lapsed = true;
