@@ -71,6 +71,7 @@ typedef struct {
     ngx_str_t           message;
     ngx_str_t           link;
     ngx_str_t           link_text;
+    ngx_flag_t          refused; /* a shell goes out as a 403 */
     off_t               max_message;
     off_t               content_length; /* or -1 */
 } ngx_http_cos_reply_t;

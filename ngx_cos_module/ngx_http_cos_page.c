@@ -96,7 +96,8 @@ ngx_http_cos_send_shell(ngx_http_cos_ctx_t *ctx)
         return NGX_ERROR;
     }
 
-    r->headers_out.status = ctx->reply.status;
+    r->headers_out.status =
+        ctx->reply.refused ? NGX_HTTP_FORBIDDEN : NGX_HTTP_OK;
 
     return ngx_http_cos_send_text(ctx,
                                   lcf->ui == NGX_HTTP_COS_UI_STRICT

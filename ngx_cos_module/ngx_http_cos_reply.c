@@ -96,6 +96,9 @@ ngx_http_cos_reply_field(ngx_http_cos_reply_t *reply, ngx_str_t *name,
     } else if (ngx_cos_str_is(name, "title")) {
         reply->title = *value;
 
+    } else if (ngx_cos_str_is(name, "refused")) {
+        reply->refused = 1;
+
     } else if (ngx_cos_str_is(name, "message")) {
         reply->message = *value;
 

@@ -158,6 +158,8 @@ test("a user is suspended, their gadgets are moved, and they are restored", asyn
   await submit(page, { to: "alise" });
   await pageShows(page, "dialog [role=alert]", "There is no user called alise");
   await submit(page, { to: "Alice" });
+  await pageShows(page, "dialog", "Transfer 1 gadget to alice?");
+  await confirm(page, "Transfer");
   await outcome(page, "1 gadget moved to alice");
   assert.equal((await alice.openGadget(id).getMetadata()).role, "owner");
   await manage("bob", "Restore");

@@ -96,12 +96,12 @@ static void serve_logout(struct request *request)
         logout_finish(request, NULL, NULL);
 }
 
-static void shell_send(struct request *request, const char *title, int status)
+static void shell_send(struct request *request, const char *title)
 {
     request_set(request, "gadget", span_of(request->gadget));
     request_set(request, "page", SPAN("shell"));
     request_set(request, "title", span_of(title));
-    request_finish(request, status);
+    request_finish(request, 200);
 }
 
 static void shell_opened(void *request, const struct fault *fault, struct access *access)
@@ -109,17 +109,20 @@ static void shell_opened(void *request, const struct fault *fault, struct access
     if (fault)
         request_fail(request, fault);
     else
-        shell_send(request, access->gadget->title, 200);
+        shell_send(request, access->gadget->title);
 }
 
 /* The shell holds nothing of the gadget's. It says what is in the way, and waits for that to end.
  */
 static void shell_glimpsed(void *request, const struct fault *fault, struct access *access)
 {
-    if (fault && fault->code == FAULT_UNVERIFIED)
-        shell_send(request, "Checking your access", fault_is(fault, CAUSE_TIMEOUT) ? 200 : 403);
-    else
+    if (!fault || fault->code != FAULT_UNVERIFIED) {
         shell_opened(request, fault, access);
+        return;
+    }
+    if (!fault_is(fault, CAUSE_TIMEOUT))
+        request_set(request, "refused", SPAN(""));
+    shell_send(request, "Checking your access");
 }
 
 static void serve_shell(struct request *request)

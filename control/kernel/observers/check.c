@@ -78,7 +78,7 @@ const char *check_advice(struct pool *pool, const struct check *check)
         buf_put_span(&text, *at == '@'   ? span_of(scope_vendor(scope))
                             : *at == '%' ? span_of(scope->user_name)
                                          : (struct span){ at, 1 });
-    if (check->state == CHECK_OPEN && check->done)
+    if (check->state == CHECK_OPEN && check->done < check->total)
         buf_printf(&text, " So far %" PRId64 " of %" PRId64 " reads are checked.", check->done,
                    check->total);
     if (states[check->state].nameable && naming_allowed())
