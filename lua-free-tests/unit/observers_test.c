@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "kernel/core/kernel.h"
+#include "kernel/manifests/modes.h"
 #include "kernel/observers/carry.h"
 #include "kernel/observers/flows.h"
 #include "kernel/observers/leaving.h"
@@ -81,6 +82,7 @@ static int set_up(void **state)
                               .wanted.tables = WANT_QUEUE | WANT_OBSERVED | WANT_TRACKED,
                               .now = clock_now() };
     ledger.gadget->owner_name = "alice";
+    modes_know(parse("{}"));
     kernel.verify_lifetime_ms = kernel.verify_timeout_ms = 60 * 1000;
     since = ledger.now;
     named = (struct texts){ 0 };

@@ -10,6 +10,9 @@
 #include "store/gadgets/versions.h"
 #include "store/redis/query.h"
 
+#define NO_CODE                                                                                    \
+    "document.body.append('Every version of the code may hold what you cannot read.');\n"
+
 struct search {
     struct call *call;
     int64_t safe; /* this version, and those before it, are older than all that she cannot read */
@@ -33,11 +36,13 @@ static void got_files(void *arg, const struct fault *fault, json_t *files)
                       pool_share(call->pool, files), created, op);
 }
 
-static bool is_own_work(const json_t *summary, const struct gadget *gadget)
+/* The first is older than any source, unless an agent made it. */
+static bool is_safe(const json_t *summary, const struct gadget *gadget)
 {
     const json_t *author = json_object_get(summary, "author");
-    return text_equal(record_string(author, "user"), gadget->owner_name) &&
-           !json_object_get(author, "agent") && !json_object_get(author, "operator");
+    bool hers = text_equal(record_string(author, "user"), gadget->owner_name) &&
+                !json_object_get(author, "operator");
+    return (hers || record_integer(summary, "version") == 1) && !json_object_get(author, "agent");
 }
 
 static void got_versions(void *arg, const struct fault *fault, json_t *page)
@@ -51,7 +56,7 @@ static void got_versions(void *arg, const struct fault *fault, json_t *page)
         return;
     json_array_foreach (json_object_get(page, "versions"), i, summary) {
         version = record_integer(summary, "version");
-        if (version <= op->safe || is_own_work(summary, call->access->gadget)) {
+        if (version <= op->safe || is_safe(summary, call->access->gadget)) {
             op->found = version;
             store_get_version(call->self, version, got_files, op);
             return;
@@ -60,7 +65,7 @@ static void got_versions(void *arg, const struct fault *fault, json_t *page)
     if (json_is_string(json_object_get(page, "cursor")))
         store_list_versions(call->self, version, got_versions, op);
     else
-        got_files(op, NULL, pool_take(call->pool, json_pack("{ss}", "client.js", "")));
+        got_files(op, NULL, pool_take(call->pool, json_pack("{ss}", "client.js", NO_CODE)));
 }
 
 static void got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)

@@ -82,14 +82,14 @@ static void naming_run(struct naming *op, const struct scope *scope)
                            .gatekeeper = scope->gatekeeper,
                            .url = scope->resource->url,
                            .readers = op->given };
-    enum observer_policy policy = scope_policy(scope);
+
     op->change.scope = scope;
-    if (policy == OBSERVERS_NONE)
+    if (scope_policy(scope) == OBSERVERS_NONE)
         call_finish(
             call,
             FAULT(FAULT_INVALID, "A resource of %s has no list of readers.", scope_vendor(scope)),
             NULL);
-    else if (op->names.count && policy != OBSERVERS_NAMED && !scope_is_vouchable(scope))
+    else if (op->names.count && !scope_is_nameable(scope))
         call_finish(call,
                     FAULT(FAULT_DENIED,
                           "An admin has forbidden naming the readers of what is read from %s. Each "

@@ -75,12 +75,12 @@ static void add_source(struct listing *op, struct ledger *ledger, const struct s
         if (text_equal(binding->source, source->id) && (own || role >= ROLE_BUILD))
             json_array_append_new(names, json_string(binding->name));
     }
-    json_t *shape = json_pack(
-        "{sssssssssssosbsbss*ss*}", "id", source->id, "gatekeeper", scope->gatekeeper, "title",
-        scope_vendor(scope), "user", scope->user_name, "admits", policies[scope_policy(scope)],
-        "bindings", names, "held", source_is_held(ledger, source, INT64_MIN), "nameable",
-        scope_policy(scope) == OBSERVERS_NAMED || scope_is_vouchable(scope), "url",
-        own ? scope->resource->url : NULL, "account", own ? scope->account : NULL);
+    json_t *shape =
+        json_pack("{sssssssssssosbsbss*ss*}", "id", source->id, "gatekeeper", scope->gatekeeper,
+                  "title", scope_vendor(scope), "user", scope->user_name, "admits",
+                  policies[scope_policy(scope)], "bindings", names, "held",
+                  source_is_held(ledger, source, INT64_MIN), "nameable", scope_is_nameable(scope),
+                  "url", own ? scope->resource->url : NULL, "account", own ? scope->account : NULL);
     json_array_append_new(op->shapes, shape);
     if ((own || role == ROLE_OWNER) && ledger->wanted.tables & WANT_OBSERVERS)
         add_people(shape, ledger, source);

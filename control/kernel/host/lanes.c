@@ -1,5 +1,8 @@
 #include "kernel/host/lanes.h"
 
+#include <stdlib.h>
+
+#include "base/alloc.h"
 #include "kernel/manifests/message.h"
 #include "op/waiters.h"
 #include "outbound/url.h"
@@ -7,40 +10,50 @@
 /* Those that wait are bounded by the calls that gatekeepers can have out. */
 enum { ORIGIN_WIDTH = 16, USER_WIDTH = 128 };
 
-/* Its turn among the payer's reads from one origin, and within that, among all of theirs. */
-struct turn {
-    OP_HEADER;
+struct read {
     const char *payer;
     const struct scope *scope;
     json_t *request;
+    const bool *unwanted;
 };
 
-static struct turn *turn_new(const char *payer, const struct scope *scope, json_t *request,
-                             delivery_cb *done, void *arg)
+/* A read takes one among the payer's at its origin and, within that, one among all of theirs. */
+struct turn {
+    OP_HEADER;
+    struct read read;
+};
+
+static void turn_take(struct waiters *lanes, const char *lane, struct read read, delivery_cb *done,
+                      void *arg)
 {
     struct turn *op = delivery_op_new(sizeof *op, done, arg);
-    op->payer = pool_text(op->pool, payer);
-    op->scope = scope;
-    op->request = pool_share(op->pool, request);
-    return op;
+    op->read = read;
+    op->read.payer = pool_text(op->pool, read.payer);
+    pool_share(op->pool, read.request);
+    waiters_join(lanes, lane, op);
 }
 
 static void user_turn_start(void *arg)
 {
+    static const struct fault dropped = { .code = FAULT_UNAVAILABLE,
+                                          .message = "The request was given up." };
     struct turn *op = arg;
-    scope_send(op->scope, op->request, NULL, delivery_op_finish, op);
+    if (op->read.unwanted && *op->read.unwanted)
+        delivery_op_finish(op, NULL,
+                           POOL_NEW(op->pool, struct delivery, HTTP_NO_EFFECT, &dropped, NULL));
+    else
+        scope_send(op->read.scope, op->read.request, NULL, delivery_op_finish, op);
 }
 
 static void origin_turn_start(void *arg)
 {
     static struct waiters by_user = { .start = user_turn_start, .width = USER_WIDTH };
     struct turn *op = arg;
-    waiters_join(&by_user, op->payer,
-                 turn_new(op->payer, op->scope, op->request, delivery_op_finish, op));
+    turn_take(&by_user, op->read.payer, op->read, delivery_op_finish, op);
 }
 
-void lanes_send(const char *payer, const struct scope *scope, json_t *request, delivery_cb *done,
-                void *arg)
+void lanes_send(const char *payer, const struct scope *scope, json_t *request, const bool *unwanted,
+                delivery_cb *done, void *arg)
 {
     static struct waiters by_origin = { .start = origin_turn_start, .width = ORIGIN_WIDTH };
     struct http_request parts = message_parts(request);
@@ -48,8 +61,7 @@ void lanes_send(const char *payer, const struct scope *scope, json_t *request, d
         scope_send(scope, request, NULL, done, arg);
         return;
     }
-    struct turn *op = turn_new(payer, scope, request, done, arg);
-    waiters_join(&by_origin,
-                 pool_printf(op->pool, "%s %.*s", payer, SPAN_ARGS(url_split(parts.url).origin)),
-                 op);
+    char *lane = xasprintf("%s %.*s", payer, SPAN_ARGS(url_split(parts.url).origin));
+    turn_take(&by_origin, lane, (struct read){ payer, scope, request, unwanted }, done, arg);
+    free(lane);
 }

@@ -7,8 +7,9 @@
 
 #include "kernel/accounts/send.h"
 
-/* As scope_send(), for a read. */
-void lanes_send(const char *payer, const struct scope *scope, json_t *request, delivery_cb *done,
-                void *arg);
+/* As scope_send(), for a read. It is not sent if `*unwanted`, which may be NULL, is set by its
+ * turn. */
+void lanes_send(const char *payer, const struct scope *scope, json_t *request, const bool *unwanted,
+                delivery_cb *done, void *arg);
 
 #endif

@@ -58,10 +58,7 @@ static void authorizing_noted(void *arg, const struct fault *fault, struct ledge
         span_of(pool_printf(pool, "env.%s: a read was blocked, since the gadget is shared with %s",
                             op->event.binding, names)));
 
-    const char *naming =
-        scope_is_vouchable(scope)
-            ? pool_printf(pool, " %s can name them as a reader, under Share.", scope->user_name)
-            : "";
+    const char *naming = naming_advice(pool, scope);
     if (op->inflow.doubtful)
         authorizing_log(
             op, FAULT(FAULT_DENIED,

@@ -101,7 +101,7 @@ static void fetch_let_through(void *arg, const struct fault *fault, json_t *valu
     struct fetching *op = value_op_new(sizeof *op, call_finish, call);
     op->call = call;
     op_expect(op);
-    lanes_send(host->inquiry ? host->inquiry->verifier.user : scope->user, scope, request,
+    lanes_send(host->inquiry ? host->inquiry->verifier.user : scope->user, scope, request, NULL,
                fetch_delivered, op);
     if (!call->ledger)
         return;
@@ -147,7 +147,8 @@ static json_t *check_account_read(struct pool *pool, struct scope scope, json_t 
 /* One that holds up a gadget's read is given up on, and goes on alone. */
 struct checking {
     OP_HEADER;
-    struct call *call; /* NULL from then on */
+    struct call *call;
+    bool given_up;
     struct scope scope;
     struct timer patience;
 };
@@ -156,14 +157,14 @@ static void checking_gave_up(void *arg)
 {
     struct checking *op = arg;
     call_finish(op->call, FAULT(FAULT_UNAVAILABLE, "The service did not answer in time."), NULL);
-    op->call = NULL;
+    op->given_up = true;
 }
 
 static void checking_delivered(void *arg, const struct fault *unused, struct delivery *delivery)
 {
     struct checking *op = arg;
     timer_stop(&op->patience);
-    if (op->call) {
+    if (!op->given_up) {
         note_trouble(op->call, delivery, op->scope.account ? CHECK_EXPIRED : CHECK_NEEDS_ACCOUNT);
         call_finish(op->call, delivery->fault, delivery->reply);
     }
@@ -180,7 +181,7 @@ static void checking_start(struct call *call, const struct scope *scope, json_t 
     op->scope = *scope;
     if (!host->inquiry)
         timer_start(&op->patience, kernel.verify_timeout_ms / 2, checking_gave_up, op);
-    lanes_send(scope->user, &op->scope, request, checking_delivered, op);
+    lanes_send(scope->user, &op->scope, request, &op->given_up, checking_delivered, op);
 }
 
 static void fetch_as(struct verifying *op)

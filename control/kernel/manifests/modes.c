@@ -36,7 +36,7 @@ bool naming_allowed_in(const json_t *config)
 
 bool naming_allowed(void)
 {
-    return naming_allowed_in(known);
+    return known && naming_allowed_in(known);
 }
 
 const struct fault *mode_check(const struct gatekeeper *gatekeeper, struct fault *fault)
@@ -59,11 +59,16 @@ const struct gatekeeper *gatekeeper_offered(struct span name, struct fault *faul
     return gatekeeper && !mode_check(gatekeeper, fault) ? gatekeeper : NULL;
 }
 
+void modes_know(json_t *config)
+{
+    json_decref(known);
+    known = json_incref(config);
+}
+
 static void refresh_got_config(void *op, const struct fault *fault, json_t *config)
 {
     if (config && !json_equal(config, known)) {
-        json_decref(known);
-        known = json_incref(config);
+        modes_know(config);
         const struct gatekeeper *gatekeeper;
         struct fault why;
         for (size_t i = 0; (gatekeeper = gatekeeper_at(i)); i++)

@@ -29,6 +29,9 @@ const struct gatekeeper *gatekeeper_offered(struct span name, struct fault *faul
 bool naming_allowed_in(const json_t *config);
 bool naming_allowed(void);
 
+/* Replaces this node's copy. */
+void modes_know(json_t *config);
+
 void modes_watch(void);
 
 /* Gives the configuration, having stopped the gatekeepers that it disables. */

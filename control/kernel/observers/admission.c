@@ -286,9 +286,9 @@ struct verification *admission_step(struct ledger *ledger, const struct terms *t
 {
     const struct applicant *applicant = terms->applicant;
     struct observer *observer = observer_obtain(ledger, applicant->user, applicant->name);
-    struct verification *verification =
-        POOL_NEW(ledger->pool, struct verification, ledger->pool, ledger->gadget->sources_version,
-                 .observer = observer->id);
+    struct verification *verification = POOL_NEW(
+        ledger->pool, struct verification, ledger->pool, ledger->gadget->sources_version,
+        .observer = observer->id, .of_owner = text_equal(applicant->user, ledger->gadget->owner));
     /* Whatever the clock does, an answer counts for the verification that asked for it. */
     int64_t now = ledger->now > terms->since ? ledger->now : terms->since;
     struct index *failures = index_new(ledger->pool);

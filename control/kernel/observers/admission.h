@@ -32,6 +32,7 @@ struct verification {
     int64_t version; /* the gadget's `sources_version` */
     const char *observer;
     struct checks checks;
+    bool of_owner;  /* it is the gadget's owner's */
     bool finished;  /* otherwise another step must follow, once each question has its answer */
     bool elsewhere; /* another node is asking, so there are none */
     bool overtaken; /* a read that they may not see has made one of the checks start again */

@@ -5,6 +5,7 @@
 #include "kernel/manifests/modes.h"
 #include "kernel/observers/observer.h"
 #include "op/waiters.h"
+#include "outbound/url.h"
 #include "rpc/json.h"
 #include "store/users/accounts.h"
 #include "store/users/readers.h"
@@ -150,7 +151,11 @@ void inquiry_ask(const char *gadget, struct check *check, const char *observer, 
     op->binding = source_binding(pool, verifier.gadget, check->source);
     op->observer = observer ? pool_text(pool, observer) : id_new(pool, ID_SIZE);
     op->inquiry = (struct inquiry){ pool, verifier, pool_share(pool, check->strings), CHECK_OPEN };
-    waiters_join(&questions, check->source->scope.user, op);
+    const struct scope *scope = &check->source->scope;
+    struct span site = url_is_web(span_of(scope->resource->url))
+                           ? url_split(scope->resource->url).origin
+                           : span_of(scope->gatekeeper);
+    waiters_join(&questions, pool_printf(pool, "%s %.*s", scope->user, SPAN_ARGS(site)), op);
 }
 
 struct trial {

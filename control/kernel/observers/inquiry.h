@@ -34,7 +34,8 @@ struct inquiry {
 
 /*
  * Puts the question of `check` to addObserver(), and sets its state. The time limit runs from when
- * its turn comes among those about that user's sources. `observer` is NULL only in a trial.
+ * its turn comes among those about that user's sources at that site. `observer` is NULL only in a
+ * trial.
  */
 void inquiry_ask(const char *gadget, struct check *check, const char *observer, value_cb *done,
                  void *arg);

@@ -18,6 +18,18 @@ bool scope_is_vouchable(const struct scope *scope)
     return naming_allowed() && (policy == OBSERVERS_ACCOUNT || policy == OBSERVERS_EACH_READ);
 }
 
+bool scope_is_nameable(const struct scope *scope)
+{
+    return scope_policy(scope) == OBSERVERS_NAMED || scope_is_vouchable(scope);
+}
+
+const char *naming_advice(struct pool *pool, const struct scope *scope)
+{
+    return scope_is_nameable(scope)
+               ? pool_printf(pool, " %s can name them as a reader, under Share.", scope->user_name)
+               : "";
+}
+
 const char *scope_vendor(const struct scope *scope)
 {
     const struct gatekeeper *gatekeeper = gatekeeper_named(scope->gatekeeper);

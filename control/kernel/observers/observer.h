@@ -8,8 +8,12 @@
 /* OBSERVERS_NONE if its gatekeeper has been removed. */
 enum observer_policy scope_policy(const struct scope *scope);
 
-/* Whether its user may name readers in place of the service's answer. */
+/* Whether its user may name readers at all; and whether that is in place of a service's answer. */
+bool scope_is_nameable(const struct scope *scope);
 bool scope_is_vouchable(const struct scope *scope);
+
+/* A sentence, after a space, on who can name somebody as its reader; empty if nobody can. */
+const char *naming_advice(struct pool *pool, const struct scope *scope);
 
 /* Its gatekeeper's title, which tells nothing about the resource. */
 const char *scope_vendor(const struct scope *scope);

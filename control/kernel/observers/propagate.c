@@ -112,8 +112,8 @@ static void owner_verified(void *arg, const struct fault *fault, struct verifica
     if (fault)
         op_end(op, fault);
     else if (cause)
-        op_end(op, FAULT(FAULT_UNVERIFIED, "%s, and %s. The gadget's page shows them what to do.",
-                         op->held, check_cause(cause->state)));
+        op_end(op, FAULT(FAULT_UNVERIFIED, "%s, and %s.%s", op->held, check_cause(cause->state),
+                         naming_advice(op->pool, &cause->source->scope)));
     else
         run_at_origin(op, false, origin_decided);
 }

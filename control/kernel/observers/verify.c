@@ -27,9 +27,12 @@ const struct fault *verify_fault(const struct verification *verification, struct
     const struct check *check = admission_obstacle(verification);
     if (!check)
         return NULL;
-    fault_set(fault, FAULT_UNVERIFIED, "Your access to this gadget's data %s: %s",
+    fault_set(fault, FAULT_UNVERIFIED, "Your access to this gadget's data %s: %s%s",
               check_has_failed(check) ? "could not be verified" : "is being verified",
-              check_advice(verification->pool, check));
+              check_advice(verification->pool, check),
+              verification->of_owner && check_is_definite(check)
+                  ? " As its owner, you can also start it afresh, or delete it."
+                  : "");
     fault->cause = check_has_failed(check) ? CAUSE_OTHER : CAUSE_TIMEOUT;
     return fault;
 }

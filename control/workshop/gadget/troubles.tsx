@@ -71,10 +71,10 @@ function heldTrouble({ id, role, owner }: GadgetInfo, source: GadgetSource): Tro
   return [
     {
       title: `A connection to ${title} waits for ${who}`,
-      advice: `${isOwn(source) ? "You" : user} added it. So that the owner is never shut out, nothing is read through it until ${way}.`,
+      advice: `${isOwn(source) ? "You" : user} added it. So that the owner is never shut out, nothing is read through it until ${way}.${role === "owner" ? " You can also remove it, under Build." : ""}`,
       remedies:
-        role === "owner" ? (
-          <LinkButton href={href(`/verify?gadget=${id}`)}>Verify your access</LinkButton>
+        role === "owner" && admits === "verified" ? (
+<LinkButton href={href(`/verify?gadget=${id}`)}>Verify your access</LinkButton>
         ) : (
           <NameButton {...{ id, source }} name={owner} />
         ),
@@ -84,30 +84,30 @@ function heldTrouble({ id, role, owner }: GadgetInfo, source: GadgetSource): Tro
 
 function blockingTroubles({ id, role, owner }: GadgetInfo, source: GadgetSource): Trouble[] {
   const { blocking = [], title, url, user, nameable } = source;
-  const ways = [
-    "they get access there",
-    nameable && `${isOwn(source) ? "you name" : `${user} names`} them as a reader`,
-  ];
-  return blocking.map((name) => ({
-    title: `A read was blocked, since ${name} may not see it`,
-    advice: `It was from ${url ?? title}. It works once ${[
-      ...ways,
-      name !== owner &&
-        `${role === "owner" ? "you remove" : `${owner} removes`} them from the gadget`,
-    ]
-      .filter(Boolean)
-      .join(", or ")}.`,
-    remedies: (
-      <>
-        <NameButton {...{ id, source, name }} />
-        {role === "owner" && name !== owner && (
-          <Button subject={name} onClick={() => askToRemove(id, { user: name })}>
-            Remove
-          </Button>
-        )}
-      </>
-    ),
-  }));
+  const owns = role === "owner";
+  return blocking.map((name) => {
+    const isMe = owns && name === owner;
+    const ways = [
+      isMe ? "you connect an account that can read it" : "they get access there",
+      nameable && `${isOwn(source) ? "you name" : `${user} names`} ${isMe ? "you" : "them"} as a reader`,
+      name !== owner && `${owns ? "you remove" : `${owner} removes`} them from the gadget`,
+    ];
+    return {
+      title: `A read was blocked, since ${isMe ? "you" : name} may not see it`,
+      advice: `It was from ${url ?? title}. It works once ${ways.filter(Boolean).join(", or ")}.`,
+      remedies: (
+        <>
+          <NameButton {...{ id, source, name }} />
+          {isMe && <LinkButton newTab href={href("/connectors")}>Connect an account</LinkButton>}
+          {owns && !isMe && (
+            <Button subject={name} onClick={() => askToRemove(id, { user: name })}>
+              Remove
+            </Button>
+          )}
+        </>
+      ),
+    };
+  });
 }
 
 /** Several sources can be on one account. */

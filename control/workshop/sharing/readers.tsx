@@ -90,7 +90,7 @@ export function ReaderOffers(props: { id: string; people: string[]; sources: Gad
                 <Controls>
                   {names.map((name) => (
                     <Button key={name} onClick={() => askToName(id, source, name)}>
-                      Name <Words text={name} /> as a reader
+                      <Words text={`Name ${name} as a reader`} />
                     </Button>
                   ))}
                 </Controls>
