@@ -42,7 +42,7 @@ typedef void command_fn(const struct invocation *invocation);
 
 command_fn command_login, command_token;                          /* users.c */
 command_fn command_call, command_logs, command_list;              /* gadgets.c */
-command_fn command_export;                                        /* gadgets.c */
+command_fn command_export, command_afresh;                        /* gadgets.c */
 command_fn command_push;                                          /* push.c */
 command_fn command_connect, command_accounts, command_disconnect; /* accounts.c */
 command_fn command_account_disconnected, command_account_uses, command_account_restore,

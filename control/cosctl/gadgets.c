@@ -44,6 +44,18 @@ void command_logs(const struct invocation *invocation)
     json_decref(entries);
 }
 
+void command_afresh(const struct invocation *invocation)
+{
+    struct cap *api = client_open_api(invocation->options[OPTION_AS]);
+    struct cap *gadget = client_send(api, "openGadget", json_pack("[s]", invocation->args[0]));
+    json_t *fresh = client_call(gadget, "startAfresh", json_array());
+    if (invocation->options[OPTION_JSON])
+        print_value(fresh, true);
+    else
+        print_named("id", json_object_get(fresh, "id"), false);
+    json_decref(fresh);
+}
+
 void command_export(const struct invocation *invocation)
 {
     static const struct layout layout = { { "id", "mode", "contentType", "label" },

@@ -79,6 +79,8 @@ static const struct command {
     { "logs", "ID", "print a gadget's recent log entries", command_logs, 1, 1, 0 },
     { "export", "ID [FORMAT]", "list a gadget's export formats, or write one to standard output",
       command_export, 1, 2, 0 },
+    { "afresh", "ID", "make a new gadget from the code of one that you are shut out of",
+      command_afresh, 1, 1, 0 },
     { "list", "", "list gadgets: id, owner, time of change, title", command_list, 0, 0, 0 },
     { "blueprint list", "", "list blueprints: id, publisher, version, title",
       command_blueprint_list, 0, 0, 0 },

@@ -6,9 +6,11 @@ import { KEEPER } from "../support/vault.mjs";
 import { startWiki } from "../support/wiki.mjs";
 import {
   gadgetFrame,
-  gadgetShows, inGadget, openTab,
+  gadgetShows,
+  inGadget,
+  openTab,
   pageShows,
-   startBrowser,
+  startBrowser,
   submit,
 } from "./browser.mjs";
 import { review } from "./review.mjs";

@@ -140,8 +140,8 @@ test("the audit log says who did what", async () => {
     [event, action, user, operator && "operator", rule].filter(Boolean).join(" ");
   assert.deepEqual(entries.filter((entry) => entry.binding === "BOARD").map(brief), [
     "binding.add alice",
- "read",
- "observation",
+    "read",
+    "observation",
     ...["action.submit 1", "action.submit 2", "action.submit 3"],
     ...["action.reject 1 alice", "action.reject 2 alice"],
     ...["rule.set alice", "action.approve 3 add", "action.applied 3"],

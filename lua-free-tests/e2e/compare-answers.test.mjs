@@ -12,7 +12,8 @@ const [{ text }] = buildSync({ entryPoints, format: "esm", write: false }).outpu
 const { compare } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
 
 const below = seededRandom(Number(process.env.SEED ?? 1));
-const random = (length, letters) => Array.from({ length }, () => letters[below(letters.length)]).join("");
+const random = (length, letters) =>
+  Array.from({ length }, () => letters[below(letters.length)]).join("");
 const HEX = "0123456789abcdef";
 const BASE62 = `${HEX}ghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ`;
 let now = Date.UTC(2030, 11, 31, 23, 59);
@@ -30,7 +31,8 @@ const STAMPS = {
 };
 const PAGES = [
   (stamp, text) => JSON.stringify({ at: stamp, items: [{ id: 1, text }], again: stamp }),
-  (stamp, text) => `<html><p>${text}</p>${"<p>More.</p>".repeat(900)}<!-- served ${stamp} --></html>`,
+  (stamp, text) =>
+    `<html><p>${text}</p>${"<p>More.</p>".repeat(900)}<!-- served ${stamp} --></html>`,
   (stamp, text) => `${stamp},${text}\n`,
 ];
 
@@ -40,7 +42,8 @@ for (const [name, stamp] of Object.entries(STAMPS)) {
     for (let round = 0; round < 300; round++) {
       const page = PAGES[round % PAGES.length];
       const [before, theirs, after] = [stamp(), stamp(), stamp()];
-      const likeness = (text) => compare(page(before, "Plan 1"), page(theirs, text), page(after, "Plan 1"));
+      const likeness = (text) =>
+        compare(page(before, "Plan 1"), page(theirs, text), page(after, "Plan 1"));
       unsettled += likeness("Plan 1") !== "same";
       assert.notEqual(likeness("Plan 1"), "different", `${before} ${theirs} ${after}`);
       for (const other of ["Plan 2", "Menu 1", "Plan 1 ", "Plan", ""]) {

@@ -22,9 +22,17 @@ const open = (user, id) => user.api.openGadget(id);
 
 /** All that a browser asks for. */
 const loadPage = (user, id) =>
-  Promise.all([user.status(id), user.join(id), open(user, id).getUiBundle(), open(user, id).listPresent()]);
+  Promise.all([
+    user.status(id),
+    user.join(id),
+    open(user, id).getUiBundle(),
+    open(user, id).listPresent(),
+  ]);
 
-for (const [steady, each] of [[true, 2], [false, 3]]) {
+for (const [steady, each] of [
+  [true, 2],
+  [false, 3],
+]) {
   test(`a first open costs ${each} for each past read, on however many nodes, and the next none`, async () => {
     const { id, space, readPages } = await wiki.gadgetOf(alice, bob);
     space.steady = steady;
@@ -42,9 +50,13 @@ test("a repeated read costs one, and a new one is checked once for each observer
   const { id, space, get } = await wiki.gadgetOf(alice, ...crowd);
   space.steady = true;
   await get("plan");
-  for (const status of await Promise.all(crowd.map((user) => user.status(id)))) assert.equal(status, 200);
+  for (const status of await Promise.all(crowd.map((user) => user.status(id))))
+    assert.equal(status, 200);
   assert.equal(await space.cost(() => get("plan")), 1);
-  assert.equal(await space.cost(() => Promise.all([get("menu"), get("menu"), get("menu")])), 3 + 30);
+  assert.equal(
+    await space.cost(() => Promise.all([get("menu"), get("menu"), get("menu")])),
+    3 + 30,
+  );
 });
 
 test("being refused again costs one comparison, and passing goes on from there", async () => {

@@ -64,8 +64,8 @@ test("http: another body is a no, and so is the same refusal of what once could 
 
   await assert.rejects(get("whoami"), BLOCKED);
   room.readers = [];
- await ageVerdicts(cos, id);
- assert.equal(await bob.status(id), 403);
+  await ageVerdicts(cos, id);
+  assert.equal(await bob.status(id), 403);
   room.before = () => 503;
   await refused(bob.api.openGadget(id).getUiBundle(), /Web address is unreachable/);
 });
@@ -100,7 +100,6 @@ test("kv: the namespace's owner names its readers", async () => {
   await refused(own.stub.call("HIS", "fetch", "door"), /HIS is paused until bob/);
   assert.equal(await bob.status(id), 403);
   await assert.rejects(asAlice("readers", "kv://plans", "remove", "bob"), /not among the readers/);
-  
 });
 
 test("github: the observer's own token must read the repository, or the issue", async (t) => {
@@ -115,6 +114,6 @@ test("github: the observer's own token must read the repository, or the issue", 
   await repo.send("PUT", "/collaborators/bob", { permission: "pull" });
   assert.deepEqual(await statuses(), [200, 200]);
   github.on(t, /\/issues/, () => Response.json({ message: "Not accessible" }, { status: 403 }));
- for (const { id } of gadgets) await ageVerdicts(cos, id);
- assert.deepEqual(await statuses(), [403, 403]);
+  for (const { id } of gadgets) await ageVerdicts(cos, id);
+  assert.deepEqual(await statuses(), [403, 403]);
 });

@@ -15,7 +15,9 @@ after(async () => {
   wiki.service.stop();
   await cos.stop();
 });
-const [alice, bob, carol] = await Promise.all(["alice", "bob", "carol"].map((n) => wiki.member(cos, n)));
+const [alice, bob, carol] = await Promise.all(
+  ["alice", "bob", "carol"].map((n) => wiki.member(cos, n)),
+);
 const open = (user, id) => user.api.openGadget(id);
 const admin = alice.api.getAdminApi();
 
@@ -65,7 +67,10 @@ test("a definite no blocks the read, and says whom it concerns", async () => {
   const { id, gadget, space, get } = await wiki.gadgetOf(alice, bob, carol);
   for (const user of [bob, carol]) await user.join(id);
   space.secrets.salaries = ["alice", "carol"];
-  await assert.rejects(get("salaries"), /not permitted to see it \(bob\)\. alice can remove them.*name them/);
+  await assert.rejects(
+    get("salaries"),
+    /not permitted to see it \(bob\)\. alice can remove them.*name them/,
+  );
   const [{ id: source, blocking }] = await gadget.listSources();
   assert.deepEqual(blocking, ["bob"]);
   const [seen] = await open(carol, id).listSources();
@@ -120,7 +125,9 @@ test("the service's bad minute shuts nobody out, and its words reach nobody", as
     assert.equal(await get("plan"), `${status} `);
   }
   const troubles = async () =>
-    Promise.all([gadget, open(bob, id)].map(async (api) => (await api.listSources())[0].accountTrouble));
+    Promise.all(
+      [gadget, open(bob, id)].map(async (api) => (await api.listSources())[0].accountTrouble),
+    );
   assert.deepEqual(await troubles(), ["refused", "refused"]);
   space.before = undefined;
   await get("plan");
@@ -148,6 +155,7 @@ test("a page that has gone ends no verdict, and a newcomer can be named unless a
   await refused(open(carol, id).getUiBundle(), /An admin can allow/);
   const [{ id: source }] = await gadget.listSources();
   await refused(gadget.setReaders(source, ["bob"]), /An admin has forbidden/);
+  assert.deepEqual(await gadget.setReaders(source, ["carol"]), ["carol"]);
   assert.deepEqual(await alice.api.setReaders("kv://notes", ["bob"]), ["bob"]);
 });
 
@@ -155,7 +163,8 @@ test("past what can be tracked, those who are in stay in, and newcomers must be 
   const { id, gadget, space, call } = await wiki.gadgetOf(alice, bob, carol);
   const { stub } = await bob.join(id);
   // The cap on bytes, which takes fewer reads to reach than that on their number.
-  const read = (page) => call("WIKI", "fetch", page, { headers: { "x-padding": "x".repeat(7800) } });
+  const read = (page) =>
+    call("WIKI", "fetch", page, { headers: { "x-padding": "x".repeat(7800) } });
   for (let page = 0; page < 140; page++) await read(String(page));
   space.secrets.salaries = ["alice"];
   await assert.rejects(read("salaries"), /was blocked/);
@@ -175,7 +184,10 @@ test("the binding's own account going ends no verdict, and newcomers are told wh
   await dave.api.openAccount(dave.account.id).disconnect();
   await ageVerdicts(cos, id);
   assert.equal(await bob.status(id), 200);
-  await refused(open(carol, id).getUiBundle(), /the account of dave has expired or been disconnected/);
+  await refused(
+    open(carol, id).getUiBundle(),
+    /the account of dave has expired or been disconnected/,
+  );
   assert.equal((await open(bob, id).listSources())[0].accountTrouble, "disconnected");
 });
 
@@ -190,5 +202,7 @@ test("a long check goes on after its caller has been told how far it is", async 
   await until(async () => /16 of 40 reads/.test((await check()).advice));
   assert.equal((await check()).state, "checking");
   release();
-  await until(async () => (await searchAudit(admin, { gadget: id, event: "observer.add" })).entries.length);
+  await until(
+    async () => (await searchAudit(admin, { gadget: id, event: "observer.add" })).entries.length,
+  );
 });

@@ -8,7 +8,10 @@ import { keeperOf } from "../support/vault.mjs";
 import { startWiki } from "../support/wiki.mjs";
 
 const [wiki, github] = [await startWiki(), await startGitHub()];
-const env = { COS_FETCH_ALLOW: `${wiki.service.pair},${github.pair}`, COS_VERIFY_LIFETIME: "500ms" };
+const env = {
+  COS_FETCH_ALLOW: `${wiki.service.pair},${github.pair}`,
+  COS_VERIFY_LIFETIME: "500ms",
+};
 const cos = await startCos({ nginx: withSso, env });
 after(async () => {
   wiki.service.stop();
@@ -58,7 +61,12 @@ test("a builder who is away and has lost his rights gets nothing more through hi
   const send = () => stub.call("HIS", "fetch", "log");
   await send();
   space.readers = ["alice"];
-  await until(() => send().then(() => false, () => true));
+  await until(() =>
+    send().then(
+      () => false,
+      () => true,
+    ),
+  );
   await refused(send(), /HIS is paused until bob/);
   space.readers.push("bob");
   await until(() => send().catch(() => false));

@@ -78,7 +78,8 @@ class Game {
   excuse() {
     for (const space of this.spaces) {
       for (const page of PAGES.slice(0, -1)) {
-        for (const name of space.secrets[page]) this.excused.add(`${name} ${this.keyOf(space, page)}`);
+        for (const name of space.secrets[page])
+          this.excused.add(`${name} ${this.keyOf(space, page)}`);
       }
     }
   }
@@ -120,7 +121,8 @@ class Game {
   async unshare(user, other) {
     if (!this.reached.has(user) || !this.grants.has(`${user} ${other}`)) return;
     await this.api(user).unshare({ user: other });
-    for (const from of user === this.owner ? this.names : [user]) this.grants.delete(`${from} ${other}`);
+    for (const from of user === this.owner ? this.names : [user])
+      this.grants.delete(`${from} ${other}`);
     await this.dropBindings((name) => !this.reached.has(name));
   }
 
@@ -171,35 +173,51 @@ class Game {
     const source = this.bindings.get(name);
     const page = this.pick(PAGES);
     if (!source.space.secrets[page].includes(source.user) || this.expired.has(source.user)) return;
-    const ownerWasIn = this.isEntitled(this.owner) && (await this.people[this.owner].status(this.id)) === 200;
-    const { stderr } = await cos.tryCtl(["call", this.id, "call", `"${name}"`, '"fetch"', `"${page}"`]);
+    const ownerWasIn =
+      this.isEntitled(this.owner) && (await this.people[this.owner].status(this.id)) === 200;
+    const { stderr } = await cos.tryCtl([
+      "call",
+      this.id,
+      "call",
+      `"${name}"`,
+      '"fetch"',
+      `"${page}"`,
+    ]);
     const result = /paused|blocked|held/.exec(stderr)?.[0] ?? (stderr || "allowed");
     this.check(/^\w+$/.test(result), stderr);
     this.seen.add(result);
     if (result === "blocked") {
       const blockers = this.names.filter((each) => stderr.split(". ")[0].includes(each));
-      const bars = (each) => !this.mayRead(each, source, page) || (each === this.owner && this.expired.has(each));
+      const bars = (each) =>
+        !this.mayRead(each, source, page) || (each === this.owner && this.expired.has(each));
       this.check(blockers.length && blockers.every(bars), stderr);
     }
     if (result !== "allowed") return;
     source.pages.add(page);
-    if (ownerWasIn) this.check((await this.people[this.owner].status(this.id)) === 200, "a read cost the owner");
+    if (ownerWasIn)
+      this.check((await this.people[this.owner].status(this.id)) === 200, "a read cost the owner");
   }
 
   /** It reads a page, and then puts that in the gadget. */
   async agent(user) {
     const [space, page] = [this.pick(this.spaces), this.pick(PAGES)];
-    if (!this.reached.has(user) || this.expired.has(user) || !space.secrets[page].includes(user)) return;
+    if (!this.reached.has(user) || this.expired.has(user) || !space.secrets[page].includes(user))
+      return;
     const agent = await agentOf(cos, this.people[user]);
     await agent.give("WIKI", space.url);
     const { envName } = await agent.control.introduceGadget(this.id, "use");
-    const ownerWasIn = this.isEntitled(this.owner) && (await this.people[this.owner].status(this.id)) === 200;
+    const ownerWasIn =
+      this.isEntitled(this.owner) && (await this.people[this.owner].status(this.id)) === 200;
     const { error } = await agent.execute(
       `await env.${envName}.keep("200 " + await (await env.WIKI.fetch("${page}")).text())`,
     );
     await agent.control.delete();
     this.seen.add(error ? "agent refused" : "carried");
-    if (ownerWasIn) this.check((await this.people[this.owner].status(this.id)) === 200, "an agent cost the owner");
+    if (ownerWasIn)
+      this.check(
+        (await this.people[this.owner].status(this.id)) === 200,
+        "an agent cost the owner",
+      );
     if (error) return;
 
     const isNew = !this.sources.some((each) => each.user === user && each.space === space);
@@ -214,7 +232,9 @@ class Game {
     if (to === from) return;
     const { willNotOpen } = JSON.parse(await cos.ctl("--json", "admin", "transfer", from, to));
     this.grants = new Set(
-      [...this.grants].map((grant) => grant.replace(`${from} `, `${to} `)).filter((grant) => !grant.endsWith(to)),
+      [...this.grants]
+        .map((grant) => grant.replace(`${from} `, `${to} `))
+        .filter((grant) => !grant.endsWith(to)),
     );
     this.owner = to;
     // The old owner keeps what somebody else has granted her.
@@ -255,7 +275,8 @@ class Game {
       for (const item of await stub.stored().catch(() => [])) {
         const [key, reader] = JSON.parse(item.slice("200 ".length)).text.split(":");
         const readOwn = this.sources.some(
-          ({ user, space, pages }) => user === name && [...pages].some((page) => this.keyOf(space, page) === key),
+          ({ user, space, pages }) =>
+            user === name && [...pages].some((page) => this.keyOf(space, page) === key),
         );
         const mine = [this.excused, this.gifts].some((set) => set.has(`${name} ${key}`)) || readOwn;
         this.check(reader ? reader === name : mine, `${name} sees ${item}`);
@@ -264,7 +285,19 @@ class Game {
   }
 }
 
-const KINDS = { share: 3, unshare: 1, bind: 4, unbind: 1, open: 8, read: 9, agent: 2, transfer: 1, rights: 3, token: 1, age: 2 };
+const KINDS = {
+  share: 3,
+  unshare: 1,
+  bind: 4,
+  unbind: 1,
+  open: 8,
+  read: 9,
+  agent: 2,
+  transfer: 1,
+  rights: 3,
+  token: 1,
+  age: 2,
+};
 
 test("what each person sees they could read, and nobody is locked out of what is theirs", async () => {
   const below = seededRandom(Number(process.env.SEED ?? 1));
@@ -282,6 +315,7 @@ test("what each person sees they could read, and nobody is locked out of what is
     await game.age();
   }
   if (process.env.SEED) return;
-  const all = "admitted,afresh,agent refused,allowed,blocked,carried,held,paused,refused,transferred,warned";
+  const all =
+    "admitted,afresh,agent refused,allowed,blocked,carried,held,paused,refused,transferred,warned";
   assert.equal(String([...seen].sort()), all);
 });

@@ -55,8 +55,8 @@ test("every route needs a verdict that stands", async () => {
   for (const method of views) await stub[method]();
   assert.equal(room.entered.length, 1);
 
- room.readers = ["alice"];
- await age(id);
+  room.readers = ["alice"];
+  await age(id);
   for (const route of routes) {
     const [status, text] = await route();
     assert.equal(status, 403);
@@ -120,8 +120,8 @@ test("a gatekeeper that crashes in addObserver() is unreachable, and ends no ver
   assert.deepEqual([await audited("observer.add"), await audited("observer.refuse")], [1, 0]);
 
   room.readers = ["alice"];
- await age(id);
- await refused(open(bob, id).getUiBundle(), /Vault refused/);
+  await age(id);
+  await refused(open(bob, id).getUiBundle(), /Vault refused/);
   await until(() => audited("observer.refuse"));
 });
 
@@ -196,9 +196,9 @@ test("excludeObservers follows the graph, and not who is online or can still get
     /not been checked for every/,
   );
   room.readers = ["alice"];
- await age(id);
- assert.equal(await bob.status(id), 403);
- await assert.rejects(exclude(observer), BLOCKED);
+  await age(id);
+  assert.equal(await bob.status(id), 403);
+  await assert.rejects(exclude(observer), BLOCKED);
   await gadget.unshare({ user: "bob" });
   await exclude(observer);
 });
@@ -288,7 +288,7 @@ test("a deleted gadget leaves no record of what it read", async () => {
   await bob.status(id);
   const track = (...names) => call("A", "observe", { track: names });
   await track(...Array.from({ length: 300 }, (_, n) => String(n)));
-  
+
   const keys = () => cos.redis("keys", `*${id}*`);
   assert.equal((await keys()).match(/sources|observers|tracked/g).length, 3);
   await gadget.delete();
@@ -298,14 +298,14 @@ test("a deleted gadget leaves no record of what it read", async () => {
 test("the owner is verified for a builder's binding, and neither's binding is a way round", async () => {
   const { id, gadget, call } = await sharedWithBob("build");
   const his = vault.newRoom("alice", "bob");
- await call("A", "write", "early");
+  await call("A", "write", "early");
   await open(bob, id).bind("B", his.url, VAULT);
-  
+
   const { stub } = await bob.join(id);
   await stub.call("B", "read", "diary");
- his.readers = ["bob"];
- await age(id);
- assert.equal(await alice.status(id), 403);
+  his.readers = ["bob"];
+  await age(id);
+  assert.equal(await alice.status(id), 403);
   await refused(gadget.getLogs(), UNVERIFIED);
   await refused(stub.call("A", "write", "his diary"), /A is paused until alice/);
   assert.match(await stub.call("A", "peek"), /A is paused until alice/);
@@ -362,8 +362,8 @@ test("a removed builder's bindings, rules and actions go, and what they read sti
   await refused(stub.call("B", "peek"));
   assert.deepEqual(await records(id), ["alice"]);
   his.readers = ["bob"];
- await age(id);
- assert.equal(await alice.status(id), 403);
+  await age(id);
+  assert.equal(await alice.status(id), 403);
 });
 
 test("guests and group members are verified, and each loss of access dismisses them everywhere", async () => {

@@ -34,9 +34,18 @@ test("a builder's source is held until the owner passes, and she is in all along
   assert.deepEqual(vault.service.sent(`${new URL(room.url).pathname}/papers/diary`), []);
   assert.equal(await alice.status(id), 200);
   assert.ok((await gadget.exportArchive()).length);
-  assert.deepEqual((await gadget.listSources()).map(({ held }) => held), [true, true]);
+  assert.deepEqual(
+    (await gadget.listSources()).map(({ held }) => held),
+    [true, true],
+  );
   const titles = async (api) => (await api.listBindings()).bindings.map(({ title }) => title);
-  assert.deepEqual([await titles(gadget), await titles(his)], [["kv://mine", room.url], ["mine", "A room"]]);
+  assert.deepEqual(
+    [await titles(gadget), await titles(his)],
+    [
+      ["kv://mine", room.url],
+      ["mine", "A room"],
+    ],
+  );
 
   await bob.api.setReaders("kv://mine", ["alice"]);
   room.readers.push("alice");
@@ -161,14 +170,17 @@ test("a transfer says beforehand what will not open, and takes the namespaces al
   }
   const [one, other] = [await frank.join(notes.id), await frank.join(twin.id)];
   assert.equal((await one.stub.call("KV", "list")).length, 70);
-  assert.deepEqual([await session.stub.call("KV", "get", "k0"), await own.call("KV", "get", "k0")], [0, "frank's"]);
+  assert.deepEqual(
+    [await session.stub.call("KV", "get", "k0"), await own.call("KV", "get", "k0")],
+    [0, "frank's"],
+  );
   await one.stub.call("KV", "put", "by rule", 1);
   await until(() => other.stub.call("KV", "get", "by rule"));
   const [waiting] = (await frank.api.listPendingActions()).actions;
   await open(frank, twin.id).approveActions([waiting.id]);
   assert.equal(await one.stub.call("KV", "get", "waiting"), true);
 
-  const { id } = await open(frank, closed.id).startAfresh();
+  const id = await cos.ctl("--as", "frank", "afresh", closed.id);
   assert.deepEqual(await open(frank, id).getFiles(), KEEPER);
 });
 

@@ -30,8 +30,8 @@ const METHODS = {
   appendLogs: ["use", []],
   getVerification: ["use"],
   chooseAccount: ["use", "X", "X"],
- listSources: ["use"],
- setReaders: ["use", "X", []],
+  listSources: ["use"],
+  setReaders: ["use", "X", []],
   watch: ["use", () => {}],
   listPresent: ["use"],
   getTypes: ["use"],
@@ -63,7 +63,7 @@ const METHODS = {
   unshare: ["build", { user: "dave" }],
   createShareLink: ["build", { role: "use" }],
   listShares: ["build"],
- startAfresh: ["owner"],
+  startAfresh: ["owner"],
   delete: ["owner"],
 };
 
@@ -117,7 +117,7 @@ test("only the methods that show nothing are left to someone who cannot be verif
 test("an agent's own record has only the methods for bindings, actions and verification", async () => {
   const had = [
     ...["getMetadata", "getVerification", "chooseAccount", "listRules", "setRule"],
- ...["listSources", "setReaders"],
+    ...["listSources", "setReaders"],
     ...["listBindings", "bind", "unbind", "getBindingTypes", "listActions", "countPendingActions"],
     ...["approveActions", "rejectActions", "retryAction", "revertAction"],
   ];

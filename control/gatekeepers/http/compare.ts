@@ -52,7 +52,7 @@ function areValues(texts: string[]): boolean {
 /** What stays the same in the binding's two, as in "ann-17" and "ann-19", must be in theirs too. */
 function isAlike(before: string, theirs: string, after: string): boolean {
   // The last two characters that they share may be chance even so.
- const start = agreement(before, after, Math.min(before.length, after.length));
+  const start = agreement(before, after, Math.min(before.length, after.length));
   if (start >= SHARED_MIN && !theirs.startsWith(before.slice(0, start - 2))) return false;
   const wordsOf = (text: string): string[] =>
     (text.match(/[a-z]{3,}/gi) ?? []).filter((word) => /[g-z]/i.test(word));

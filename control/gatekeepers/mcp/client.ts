@@ -71,7 +71,8 @@ async function resultOf<T>(response: Response, request: string): Promise<T> {
   const reason = answer?.error ? `: ${quoted(String(answer.error.message))}` : "";
   const verb = REFUSALS.includes(Number(answer?.error?.code)) ? "refused" : "reported an error";
   if (ok) throw new Error(`The MCP server ${reason ? verb + reason : "gave no MCP answer"}.`);
-  const advice = status === 401 ? " Connect an mcp account with a token for it, or reconnect it." : "";
+  const advice =
+    status === 401 ? " Connect an mcp account with a token for it, or reconnect it." : "";
   throw new Error(`The MCP server answered ${status}${reason}.${advice}`);
 }
 

@@ -7,6 +7,7 @@
 #include "kernel/core/users.h"
 #include "kernel/observers/aftermath.h"
 #include "kernel/observers/leaving.h"
+#include "kernel/observers/tracked.h"
 #include "kernel/sharing/walk.h"
 #include "rpc/json.h"
 #include "store/users/readers.h"
@@ -74,33 +75,41 @@ static void naming_stored(void *arg, const struct fault *fault, json_t *old)
         walk_gadgets(op->call->who->user, rename_in, naming_finish, op);
 }
 
-/* A list that an admin has made useless can still be read, and emptied. */
-static void naming_run(struct naming *op, const struct scope *scope)
+/* A list that an admin has made useless can still be shortened. */
+static void naming_got_old(void *arg, const struct fault *fault, json_t *old)
 {
+    struct naming *op = arg;
     struct call *call = op->call;
+    const struct scope *scope = op->change.scope;
     struct event event = { .name = "readers.set",
                            .gatekeeper = scope->gatekeeper,
                            .url = scope->resource->url,
                            .readers = op->given };
-
-    op->change.scope = scope;
-    if (scope_policy(scope) == OBSERVERS_NONE)
-        call_finish(
-            call,
-            FAULT(FAULT_INVALID, "A resource of %s has no list of readers.", scope_vendor(scope)),
-            NULL);
-    else if (op->names.count && !scope_is_nameable(scope))
+    if (fault || !op->given)
+        call_finish(call, fault, old);
+    else if (!scope_is_nameable(scope) &&
+             json_array_size(strings_without(call->pool, op->given, old)))
         call_finish(call,
                     FAULT(FAULT_DENIED,
                           "An admin has forbidden naming the readers of what is read from %s. Each "
                           "person needs access there.",
                           scope_vendor(scope)),
                     NULL);
-    else if (op->given)
+    else
         store_set_readers(scope, op->given, audit_entry(call->pool, call->who, event),
                           naming_stored, op);
+}
+
+static void naming_run(struct naming *op, const struct scope *scope)
+{
+    op->change.scope = scope;
+    if (scope_policy(scope) == OBSERVERS_NONE)
+        call_finish(
+            op->call,
+            FAULT(FAULT_INVALID, "A resource of %s has no list of readers.", scope_vendor(scope)),
+            NULL);
     else
-        store_get_readers(scope, call_finish, call);
+        store_get_readers(scope, naming_got_old, op);
 }
 
 static void naming_resolved(void *arg, const struct fault *fault, struct binding *binding)

@@ -74,7 +74,7 @@ function heldTrouble({ id, role, owner }: GadgetInfo, source: GadgetSource): Tro
       advice: `${isOwn(source) ? "You" : user} added it. So that the owner is never shut out, nothing is read through it until ${way}.${role === "owner" ? " You can also remove it, under Build." : ""}`,
       remedies:
         role === "owner" && admits === "verified" ? (
-<LinkButton href={href(`/verify?gadget=${id}`)}>Verify your access</LinkButton>
+          <LinkButton href={href(`/verify?gadget=${id}`)}>Verify your access</LinkButton>
         ) : (
           <NameButton {...{ id, source }} name={owner} />
         ),
@@ -89,7 +89,8 @@ function blockingTroubles({ id, role, owner }: GadgetInfo, source: GadgetSource)
     const isMe = owns && name === owner;
     const ways = [
       isMe ? "you connect an account that can read it" : "they get access there",
-      nameable && `${isOwn(source) ? "you name" : `${user} names`} ${isMe ? "you" : "them"} as a reader`,
+      nameable &&
+        `${isOwn(source) ? "you name" : `${user} names`} ${isMe ? "you" : "them"} as a reader`,
       name !== owner && `${owns ? "you remove" : `${owner} removes`} them from the gadget`,
     ];
     return {
@@ -98,7 +99,11 @@ function blockingTroubles({ id, role, owner }: GadgetInfo, source: GadgetSource)
       remedies: (
         <>
           <NameButton {...{ id, source, name }} />
-          {isMe && <LinkButton newTab href={href("/connectors")}>Connect an account</LinkButton>}
+          {isMe && (
+            <LinkButton newTab href={href("/connectors")}>
+              Connect an account
+            </LinkButton>
+          )}
           {owns && !isMe && (
             <Button subject={name} onClick={() => askToRemove(id, { user: name })}>
               Remove

@@ -73,7 +73,9 @@ function Check(props: CheckProps): VNode {
   const [kind, label] = STATES[state];
   const anonymous = state === "refused" && accounts?.length === 0;
   const account = accounts?.find(({ id }) => id === chosen);
-  const detail = account ? `${account.identity ? "As" : "With your token for"} ${accountDetail(account)}` : site;
+  const detail = account
+    ? `${account.identity ? "As" : "With your token for"} ${accountDetail(account)}`
+    : site;
   return (
     <Card lead={<Avatar tile name={title} />} actions={<Remedies {...props} />}>
       <p class="title">
