@@ -37,7 +37,7 @@ const RAW = /Error \d|signal timed out|whoever shared|undefined|\[object|HTTP \d
 async function says(page, text, name) {
   await page.bringToFront();
   await pageShows(page, "body", text);
-  assert.doesNotMatch(await page.evaluate(() => document.body.innerText), RAW);
+  assert.doesNotMatch(await page.evaluate(() => document.body.textContent), RAW);
   if (name) await review(page, name);
 }
 

@@ -3,9 +3,10 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { after, test } from "node:test";
+import { agentOf } from "../support/agents.mjs";
 import { searchAudit } from "../support/audit.mjs";
 import { startCos, until } from "../support/cos.mjs";
-import { ageVerdicts, refused, withSso } from "../support/people.mjs";
+import { ageVerdicts, observersOf, refused, withSso } from "../support/people.mjs";
 import { startWiki } from "../support/wiki.mjs";
 
 const wiki = await startWiki();
@@ -205,4 +206,73 @@ test("a long check goes on after its caller has been told how far it is", async 
   await until(
     async () => (await searchAudit(admin, { gadget: id, event: "observer.add" })).entries.length,
   );
+});
+
+test("having been named never comes to count as having passed", async (t) => {
+  const { id, gadget, space, get } = await wiki.gadgetOf(alice, bob);
+  space.readers = ["alice"];
+  await get("salaries");
+  await alice.api.setReaders(space.url, ["bob"]);
+  assert.equal(await bob.status(id), 200);
+  t.after(() => admin.updateConfig({ namedReaders: true }));
+  await admin.updateConfig({ namedReaders: false });
+  space.before = (user) => (user === "bob" ? 503 : undefined);
+  for (const attempt of [1, 2]) assert.equal(await bob.status(id), 403, `attempt ${attempt}`);
+  assert.equal((await gadget.listSources())[0].nameable, false);
+});
+
+test("what he has passed on stays passed, through a naming and a page that breaks", async () => {
+  const { id, space, get } = await wiki.gadgetOf(alice, bob);
+  await bob.join(id);
+  for (const page of ["draft", "report", "plan"]) await get(page);
+  await alice.api.setReaders(space.url, ["bob"]);
+  await get("menu");
+  await alice.api.setReaders(space.url, []);
+  space.gone.add("draft");
+  space.before = (_user, page) => (page === "report" ? 500 : undefined);
+  assert.equal(await bob.status(id), 200);
+
+  space.before = () => 500;
+  await ageVerdicts(cos, id);
+  await refused(open(bob, id).getUiBundle(), /is unreachable/);
+});
+
+test("a refusal that the last release stored is not undone by a sample", async () => {
+  const { id, space, readPages } = await wiki.gadgetOf(alice, bob);
+  await readPages(1);
+  await readPages(20);
+  assert.equal(await bob.status(id), 200);
+  space.secrets[0] = ["alice"];
+  const [[observer], key] = await observersOf(cos, id);
+  const [[source, { ticket, account }]] = Object.entries(observer.entries);
+  observer.entries[source] = { ticket, account, admitted: true, lapsed: true };
+  await cos.redis("hset", key, observer.user, JSON.stringify(observer));
+  assert.equal(await bob.status(id), 403);
+});
+
+test("his expired token blocks no read while his agent has the gadget open", async () => {
+  const { id, space, get } = await wiki.gadgetOf(alice, bob);
+  await get("plan");
+  const agent = await agentOf(cos, bob);
+  await agent.control.introduceGadget(id, "use");
+  const session = await agent.join(id);
+  space.before = (user) => (user === "bob" ? 401 : undefined);
+  assert.match(await get("menu"), /^200/);
+  assert.equal((await session.closed).code, 4428);
+});
+
+test("a builder who is away and has lost his rights is sent nothing on an aged verdict", async () => {
+  const { id, gadget, space, get, call } = await wiki.gadgetOf(alice, bob);
+  await get("plan");
+  await gadget.share({ user: "bob", role: "build" });
+  const his = wiki.newSpace("alice", "bob");
+  await open(bob, id).bind("HIS", his.url);
+  await ageVerdicts(cos, id);
+  await call("HIS", "fetch", "log");
+  assert.equal(await alice.status(id), 200);
+
+  space.readers = ["alice"];
+  await ageVerdicts(cos, id);
+  await assert.rejects(call("HIS", "fetch", "leak"), /HIS is paused until bob/);
+  assert.deepEqual(wiki.service.sent(`${new URL(his.url).pathname}/leak`), []);
 });

@@ -1,9 +1,10 @@
 // Verdicts age while sessions are open.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { agentOf } from "../support/agents.mjs";
 import { startCos, until } from "../support/cos.mjs";
 import { startGitHub } from "../support/github.mjs";
-import { refused, withSso } from "../support/people.mjs";
+import { withSso } from "../support/people.mjs";
 import { keeperOf } from "../support/vault.mjs";
 import { startWiki } from "../support/wiki.mjs";
 
@@ -52,22 +53,28 @@ test("a session outlasts many checks, and ends when a page that is read again is
   assert.ok(asked() - before <= 12, `it took ${asked() - before} requests`);
 });
 
-test("a builder who is away and has lost his rights gets nothing more through his binding", async () => {
-  const { id, gadget, space, get } = await wiki.gadgetOf(alice, bob);
+test("an agent that stays gives the owner no more once she cannot pass", async () => {
+  const { id, gadget } = await keeperOf(alice);
+  await gadget.share({ user: "bob", role: "use" });
+  const space = wiki.newSpace("alice", "bob");
+  const agent = await agentOf(cos, bob);
+  await agent.give("WIKI", space.url);
+  await agent.run(`for (const page of "0123456") await env.WIKI.fetch(page);`);
+  await agent.control.introduceGadget(id, "use");
+  const session = await agent.join(id);
+  space.secrets[0] = ["bob"];
+  assert.equal((await session.closed).code, 4428);
+  assert.equal(await alice.status(id), 200);
+});
+
+test("a paused binding works again once its user could pass, although he is away", async () => {
+  const { id, gadget, space, get, call } = await wiki.gadgetOf(alice, bob);
   await get("plan");
   await gadget.share({ user: "bob", role: "build" });
   await bob.api.openGadget(id).bind("HIS", wiki.newSpace("alice", "bob").url);
-  const { stub } = await alice.join(id);
-  const send = () => stub.call("HIS", "fetch", "log");
-  await send();
+  const send = () => call("HIS", "fetch", "log").catch(String);
   space.readers = ["alice"];
-  await until(() =>
-    send().then(
-      () => false,
-      () => true,
-    ),
-  );
-  await refused(send(), /HIS is paused until bob/);
+  await until(async () => /HIS is paused until bob/.test(await send()));
   space.readers.push("bob");
-  await until(() => send().catch(() => false));
+  await until(async () => /^200/.test(await send()));
 });

@@ -86,6 +86,17 @@ test("a user's agent cannot bring in what shuts the owner out, then or later", a
   await hers.api.openGadget(id).getTypes();
   await gadget.share({ user: "bob", role: "use" });
   assert.equal(await bob.status(id), 403);
+
+  // Nor does a binding to it change that, until she can pass for what it would read.
+  await gadget.share({ user: "carol", role: "build" });
+  await open(carol, id).bind("KV", "kv://private");
+  const { stub } = await alice.join(id);
+  await refused(stub.call("KV", "get", "key"), /KV is held until alice/);
+  assert.equal(await alice.status(id), 200);
+  await carol.api.setReaders("kv://private", ["alice"]);
+  await stub.call("KV", "get", "key");
+  await carol.api.setReaders("kv://private", []);
+  assert.equal(await alice.status(id), 403);
 });
 
 test("nor can it while she is suspended", async (t) => {
@@ -147,6 +158,7 @@ test("a transfer says beforehand what will not open, and takes the namespaces al
   for (const { gadget } of [notes, twin, own]) await gadget.bind("KV", "kv://notes");
   for (const { gadget } of [notes, own]) await gadget.setRule("KV", "write", true);
   await own.call("KV", "put", "k0", "frank's");
+  await own.gadget.bind("EMPTY", "kv://notes-2");
   for (let n = 0; n < 70; n++) await notes.call("KV", "put", `k${n}`, n);
   await until(async () => (await twin.call("KV", "list")).length === 70);
   await twin.call("KV", "put", "waiting", true);
@@ -155,7 +167,7 @@ test("a transfer says beforehand what will not open, and takes the namespaces al
   const session = await bob.join(notes.id);
 
   const preview = await admin.previewTransfer("erin", "frank");
-  assert.deepEqual(preview.namespaces, [{ from: "kv://notes", to: "kv://notes-2" }]);
+  assert.deepEqual(preview.namespaces, [{ from: "kv://notes", to: "kv://notes-3" }]);
   assert.deepEqual(
     preview.willNotOpen.map(({ id, service, user }) => [id, service, user]),
     [[closed.id, "Vault", "erin"]],

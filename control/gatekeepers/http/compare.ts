@@ -12,6 +12,7 @@ const SHARED_MIN = 4;
 const LETTERS_MIN = 10;
 
 const IN_VALUE = /[\w\-+/=.:%~]/;
+const NUMBER = /^[-+]?[\d.]+(e[-+]?\d+)?$/i;
 const WORD = /^[A-Z]?[a-z]*[.:]?$|^[A-Z]*[.:]?$/;
 
 /**
@@ -45,6 +46,7 @@ function areValues(texts: string[]): boolean {
   const evenlyLong = length >= LETTERS_MIN && texts.every((text) => text.length === length);
   return (
     texts.every((text) => text.length <= VALUE_MAX && /[A-Za-z\d]/.test(text)) &&
+    !texts.some((text) => /^(null|true|false)$/.test(text)) &&
     (evenlyLong || !texts.every((text) => WORD.test(text)))
   );
 }
@@ -54,6 +56,9 @@ function isAlike(before: string, theirs: string, after: string): boolean {
   // The last two characters that they share may be chance even so.
   const start = agreement(before, after, Math.min(before.length, after.length));
   if (start >= SHARED_MIN && !theirs.startsWith(before.slice(0, start - 2))) return false;
+  if (NUMBER.test(before) && NUMBER.test(after) && !NUMBER.test(theirs)) return false;
+  const [first, their, last] = [before, theirs, after].map((text) => text.split(/[^a-z\d]/i));
+  if (first.some((part, at) => part && part === last[at] && part !== their[at])) return false;
   const wordsOf = (text: string): string[] =>
     (text.match(/[a-z]{3,}/gi) ?? []).filter((word) => /[g-z]/i.test(word));
   return wordsOf(before).every(

@@ -128,7 +128,11 @@ export async function observedFetch(ctx: Context, wording: Wording, read: Read):
 }
 
 /** That both now fail, as when a page has gone, is no proof, except for one who had passed on it. */
-async function judgePast(ctx: Context, verifier: Verifier, track: string): Promise<Verdict> {
+async function judgePast(
+  ctx: Context,
+  verifier: Verifier,
+  track: string,
+): Promise<Verdict | "broken"> {
   const read: Read & { succeeded: boolean } = JSON.parse(track);
   const askThem = () => ask(verifier.fetch, read);
   const own = await ask(ctx.fetch, read);
@@ -139,27 +143,34 @@ async function judgePast(ctx: Context, verifier: Verifier, track: string): Promi
 
   // The gadget gets nothing new from it, so all that matters is that they have not lost it.
   const { status } = await askThem();
+  if (verifier.passedBefore && status >= 500 && status === own.status) return "broken";
   if (isMishap(status) && (status !== own.status || status === 401 || read.succeeded))
     return "later";
   if (!verifier.passedBefore) return status === own.status ? "yes" : "later";
   return status < 400 || !read.succeeded || isGone(status) ? "yes" : "no";
 }
 
+function refusal(verdict: Exclude<Verdict, "yes">, track: string): Refusal {
+  const { url } = JSON.parse(track) as Read;
+  const problems = {
+    no: `They get another answer from ${url}.`,
+    later: `${url} cannot be read now.`,
+    uncheckable: `${url} has gone, or keeps changing.`,
+  };
+  return Object.assign(new Error(problems[verdict]), {
+    track,
+    uncheckable: verdict === "uncheckable",
+    retryAt: verdict === "later" ? new Date() : undefined,
+  });
+}
+
+/** A sample may have pages that are broken for everyone, so long as it has one that is not. */
 export async function compareTracked(ctx: Context, verifier: Verifier): Promise<void> {
-  await forEachAtOnce(await ctx.listTracked(), READS_AT_ONCE, async (track) => {
+  const all = await ctx.listTracked();
+  let broken = 0;
+  await forEachAtOnce(all, READS_AT_ONCE, async (track) => {
     const verdict = await judgePast(ctx, verifier, track);
-    if (verdict === "yes") return;
-    const { url } = JSON.parse(track) as Read;
-    const problems = {
-      no: `They get another answer from ${url}.`,
-      later: `${url} cannot be read now.`,
-      uncheckable: `${url} has gone, or keeps changing.`,
-    };
-    const refusal: Refusal = Object.assign(new Error(problems[verdict]), {
-      track,
-      uncheckable: verdict === "uncheckable",
-      retryAt: verdict === "later" ? new Date() : undefined,
-    });
-    throw refusal;
+    if (verdict === "broken" && ++broken === all.length) throw refusal("later", track);
+    if (verdict !== "yes" && verdict !== "broken") throw refusal(verdict, track);
   });
 }

@@ -23,7 +23,8 @@ struct surveying {
     struct survey survey;
     struct timer patience;
 
-    value_cb *next; /* of the walk */
+    struct sources taken; /* the new owner's own, which may have nothing in them yet */
+    value_cb *next;       /* of the walk */
     void *walk;
     size_t named; /* moves */
     unsigned attempt;
@@ -58,6 +59,8 @@ static void name_checked(void *arg, const struct fault *fault, json_t *unused)
     bool free = json_is_true(unused);
     for (size_t i = 0; free && i < op->named; i++)
         free = !scope_equal(op->survey.moves.at[i]->to, move->to);
+    FOR_EACH (source, op->taken)
+        free &= !scope_equal(&source->scope, move->to);
     if (free || move->begun) {
         op->named++;
         op->attempt = 0;
@@ -157,6 +160,36 @@ static bool visit(void *arg, const struct gadget *gadget, value_cb *next, void *
     return true;
 }
 
+static void got_takers_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
+{
+    struct surveying *op = arg;
+    for (size_t i = 0; ledger && i < ledger_sources(ledger)->count; i++)
+        if (source_is_movable(ledger_sources(ledger)->at[i], op->taker->user))
+            ARRAY_ADD(op->pool, op->taken,
+                      record_copy(op->pool, &ledger_sources(ledger)->at[i]->record));
+    op->next(op->walk, fault_is_unlisted(fault) ? NULL : fault, NULL);
+}
+
+static bool visit_takers(void *arg, const struct gadget *gadget, value_cb *next, void *walk)
+{
+    struct surveying *op = arg;
+    if (!op->survey.moves.count || !texts_have(&gadget->source_users, op->taker->user))
+        return false;
+    op->next = next;
+    op->walk = walk;
+    ledger_glance(gadget->id, (struct wanted){ .tables = WANT_SOURCES }, got_takers_ledger, op);
+    return true;
+}
+
+static void walked(void *arg, const struct fault *fault, json_t *value)
+{
+    struct surveying *op = arg;
+    if (fault)
+        arrive(op, fault, NULL);
+    else
+        walk_gadgets(op->taker->user, visit_takers, name_next, op);
+}
+
 void survey_run(const struct user *from, const struct user *to, survey_cb *done, void *arg)
 {
     struct surveying *op = value_op_new(sizeof *op, NULL, NULL);
@@ -165,5 +198,5 @@ void survey_run(const struct user *from, const struct user *to, survey_cb *done,
     op->from = pool_text(op->pool, from->id);
     op->taker = principal_new(op->pool, to->id, to->name, NULL, NULL, NULL);
     op_expect(op);
-    walk_gadgets(from->id, visit, name_next, op);
+    walk_gadgets(from->id, visit, walked, op);
 }

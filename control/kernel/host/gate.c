@@ -2,8 +2,10 @@
 
 #include "kernel/bindings/bindings.h"
 #include "kernel/core/users.h"
+#include "kernel/observers/observer.h"
 #include "kernel/observers/propagate.h"
 #include "kernel/observers/rechecks.h"
+#include "kernel/observers/verify.h"
 #include "kernel/sharing/openings.h"
 #include "kernel/sharing/sharing.h"
 #include "store/users/standings.h"
@@ -12,21 +14,58 @@ struct passage {
     OP_HEADER;
     const struct binding *binding;
     struct ledger *ledger;
+    int64_t since; /* from when verdicts stood, as it began */
+    bool renewed;
 };
+
+static void passage_start(struct passage *op);
+
+static void passage_renewed(void *arg, const struct fault *fault, struct verification *verification)
+{
+    struct passage *op = arg;
+    op->renewed = true;
+    if (fault)
+        op_end(op, fault);
+    else
+        passage_start(op);
+}
+
+/* Whether the binding's user, who is not shut out, has a verdict that is too old to send data on.
+ */
+static bool has_aged(struct passage *op)
+{
+    const struct scope *scope = &op->binding->scope;
+    FOR_EACH (source, *ledger_sources(op->ledger))
+        if (source->read && !text_equal(source->scope.user, scope->user) &&
+            !admission_stands(op->ledger, source, scope->user, op->since))
+            return !text_equal(scope->user_name, USER_OPERATOR);
+    return false;
+}
 
 static void passage_judge(struct passage *op, bool has_access)
 {
     const struct binding *binding = op->binding;
+    const struct scope *scope = &binding->scope;
     struct fault fault;
-    if (has_access)
-        recheck_if_due(op->ledger, &binding->scope);
-    if (!has_access)
+    if (!has_access) {
         op_end(op, FAULT(FAULT_DENIED,
                          "The binding %s uses the account of %s, who has no access to the gadget.",
-                         binding->name, binding->scope.user_name));
-    else
-        ledger_op_finish(op, flows_let_out(op->ledger, binding, &fault) ? NULL : &fault,
-                         op->ledger);
+                         binding->name, scope->user_name));
+    } else if (!flows_let_out(op->ledger, binding, &fault)) {
+        recheck_if_due(op->ledger, scope);
+        op_end(op, &fault);
+    } else if (!has_aged(op)) {
+        ledger_op_finish(op, NULL, op->ledger);
+    } else if (op->renewed) {
+        op_end(op,
+               FAULT(FAULT_UNVERIFIED,
+                     "The binding %s is paused while %s is being verified. Try again in a moment.",
+                     binding->name, scope->user_name));
+    } else {
+        verify_run((struct verify_order){ binding->gadget, scope->user, scope->user_name,
+                                          .since = op->since },
+                   passage_renewed, op);
+    }
 }
 
 static void passage_got_roster(void *arg, const struct fault *fault, struct reach *roster)
@@ -61,20 +100,27 @@ static void passage_got_ledger(void *arg, const struct fault *fault, struct ledg
 }
 
 /* The two reads share a round trip, and are answered in order. */
-void gate_pass(const struct binding *binding, ledger_cb *done, void *arg)
+static void passage_start(struct passage *op)
 {
-    struct passage *op = ledger_op_new(sizeof *op, done, arg);
-    op->binding = binding;
+    const struct binding *binding = op->binding;
     ledger_glance(binding->gadget,
                   (struct wanted){ .tables = WANT_SOURCES, .observer = binding->scope.user },
                   passage_got_ledger, op);
     binding_open(binding->gadget, span_of(binding->name), binding->id, passage_opened, op);
 }
 
+void gate_pass(const struct binding *binding, ledger_cb *done, void *arg)
+{
+    struct passage *op = ledger_op_new(sizeof *op, done, arg);
+    op->binding = binding;
+    op->since = verdicts_since();
+    passage_start(op);
+}
+
 bool gate_is_marked(struct ledger *ledger, const struct binding *binding)
 {
     const struct source *source = ledger_source(ledger, binding->source);
-    return source && source->read;
+    return source && source->read && !source->rebound;
 }
 
 void gate_read(struct ledger *ledger, const struct binding *binding, value_cb *done, void *arg)

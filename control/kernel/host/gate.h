@@ -6,7 +6,8 @@
 
 /*
  * binding_open(), for a binding whose user also has access and may see all that has been read.
- * Gives a ledger with the sources and that user. Calls for one binding call back in order.
+ * Gives a ledger with the sources and that user. Calls for one binding call back in order, except
+ * that those which meet an aged verdict wait for it to be renewed.
  */
 void gate_pass(const struct binding *binding, ledger_cb *done, void *arg);
 

@@ -28,7 +28,9 @@ static void list_add(json_t *list, struct call *call, struct ledger *ledger,
     struct host *host = call->self;
     struct pool *pool = host->listed;
     const json_t *track = call->argv[0];
-    bool repeated = source && json_array_size(track) && tracked_has(ledger, source, track);
+    if (!source)
+        return;
+    bool repeated = json_array_size(track) && tracked_has(ledger, source, track);
     FOR_EACH (observer, *ledger_observers(ledger)) {
         const struct clearance *clearance = clearance_of(observer, source);
         if (!read_concerns(clearance, track, repeated))

@@ -83,10 +83,15 @@ void admission_grant(struct ledger *ledger, const struct check *passed, const st
     if (passed->vouched)
         clearance_vouch(clearance, source);
     else
-        *clearance = (struct clearance){
-            { clearance->record }, clearance->source, clearance->ticket, passed->account,
-            clearance->admitted,   clearance->lapsed, checked,           .listed = passed->listed
-        };
+        *clearance = (struct clearance){ { clearance->record },
+                                         clearance->source,
+                                         clearance->ticket,
+                                         passed->account,
+                                         clearance->admitted,
+                                         clearance->lapsed,
+                                         checked,
+                                         clearance->rounds + passed->again,
+                                         .listed = passed->listed };
     admit(ledger, observer, source);
 }
 
@@ -110,9 +115,11 @@ bool admission_choose(struct ledger *ledger, const struct applicant *applicant, 
 
 /* ---- Steps ---- */
 
-static bool has_gap(const struct clearance *clearance)
+/* They were refused, and nobody knows for which read. */
+static void distrust(struct clearance *clearance, int64_t count)
 {
-    return clearance->behind || clearance->covered < clearance->followed;
+    clearance->covered = 0;
+    clearance->followed = count;
 }
 
 /* False if its clearance has gone, and with it the record of the reads that were made meanwhile. */
@@ -123,8 +130,12 @@ static bool take_answer(const struct observer *observer, const struct check *che
     if (!clearance || !text_equal(clearance->ticket, check->ticket))
         return false;
     if (check->state != CHECK_VERIFIED) {
-        if (check->culprit)
+        /* One that merely cannot be read now must not stand in the way of every later sample. */
+        if (check->culprit && (check_is_definite(check) || !check->again))
             clearance->suspect = places->at[check->culprit - 1] + 1;
+        else if (check_is_definite(check) && check->again && !check->optional)
+            distrust(clearance, check->count);
+        clearance->rounds += check->again;
     } else if (clearance->suspect) {
         clearance->suspect = 0;
     } else if (check->again) {
@@ -153,7 +164,12 @@ static void pose_question(struct ledger *ledger, struct observer *observer, stru
 {
     struct clearance *clearance = clearance_obtain(observer, check->source);
     json_t *all = tracked_all(ledger, check->source);
-    int64_t count = (int64_t)json_array_size(all);
+    int64_t count = check->count = (int64_t)json_array_size(all);
+    if (clearance->admitted && clearance->lapsed && !clearance->checked)
+        distrust(clearance, count);
+    /* Having been named must not come to count as having passed. */
+    if (clearance->vouched || (clearance->listed && !check->listed))
+        observer_shut_out(ledger, observer, clearance);
 
     /* From here on, each new read of the source takes this person into account. */
     if (clearance->behind || (!clearance->admitted && !clearance->followed))
@@ -198,10 +214,13 @@ static struct check *check_new(struct ledger *ledger, const struct observer *obs
     check_prepare(ledger->pool, check, applicant, choice ? choice->account : NULL,
                   clearance ? clearance->account : NULL);
 
+    /* The owner need not pass for what she was given, except so that a binding may read on. */
     bool kept = verdict_is_kept(ledger, source, check->user) && clearance_is_current(clearance);
+    check->optional |= kept;
+    kept &= !source->rebound;
     bool passed = clearance && clearance->checked >= terms->since &&
                   clearance->checked <= ledger->now + (int64_t)kernel.verify_lifetime_ms &&
-                  !has_gap(clearance) && !clearance->suspect &&
+                  !clearance_has_gap(clearance) && !clearance->vouched && !clearance->suspect &&
                   (check->listed || !clearance->listed);
     if (kept || (passed && !clearance->missed)) {
         check->state = CHECK_VERIFIED;

@@ -60,11 +60,13 @@ static void leave_behind(struct ledger *ledger, const struct source *source,
         index_put(passed, passing->check.user, passing);
     FOR_EACH (observer, *ledger_observers(ledger)) {
         struct clearance *clearance = clearance_of(observer, source);
-        if (!clearance || index_get(passed, observer->user))
+        const struct passing *passing = index_get(passed, observer->user);
+        if (!clearance || (passing && !passing->check.vouched))
             continue;
         clearance->missed |= tracked_is_incomplete(source);
         clearance_fall_behind(clearance, place);
-        observer_shut_out(ledger, observer, clearance);
+        if (!passing)
+            observer_shut_out(ledger, observer, clearance);
     }
 }
 

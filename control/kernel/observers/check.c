@@ -56,7 +56,7 @@ static const struct {
                           "The service is slow, and the check with @ timed out. Try again in a "
                           "moment." },
     [CHECK_UNREACHABLE] = { "unreachable", "it could not be asked",
-                            "@ is unreachable. Try again in a moment." },
+                            "@ is unreachable. Try again in a moment.", true },
 };
 
 const char *check_state_name(enum check_state state)

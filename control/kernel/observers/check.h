@@ -55,6 +55,7 @@ struct check {
     bool optional;         /* they see the gadget even if it fails */
     struct texts bindings; /* the names that are bound to the source */
     struct ids places;     /* of the strings */
+    int64_t count;         /* of the source's tracked reads */
     int64_t done, total;   /* how many reads have been checked, and must be */
 };
 ARRAY(checks, struct check);

@@ -54,8 +54,10 @@ static bool is_followed(const struct ledger *ledger, const struct inflow *inflow
 }
 
 /* The binding may have been made through another node, which could not end the sessions here. */
-static void mark(struct ledger *ledger, struct source *source)
+static void mark(struct ledger *ledger, struct source *source, const struct inflow *inflow)
 {
+    source->given &= inflow->carried;
+    source->rebound &= inflow->carried;
     if (source->read)
         return;
     source_mark(ledger, source);
@@ -67,7 +69,7 @@ static bool decide_mark(struct ledger *ledger, const struct inflow *inflow, stru
     struct source *source = source_of(ledger, inflow, fault);
     if (!source || (!source->read && !is_followed(ledger, inflow, fault)))
         return false;
-    mark(ledger, source);
+    mark(ledger, source, inflow);
     return true;
 }
 
@@ -120,7 +122,8 @@ static struct index *index_of(struct pool *pool, const json_t *ids)
 
 bool read_concerns(const struct clearance *clearance, const json_t *track, bool repeated)
 {
-    return clearance && !(json_array_size(track) && (repeated || clearance->behind));
+    return clearance &&
+           !(json_array_size(track) && (repeated || clearance->behind || clearance->vouched));
 }
 
 /* What a read means for the source's observers. */
@@ -147,7 +150,8 @@ static struct sorting sort_observers(struct ledger *ledger, const struct source 
         bool refused = index_get(excluded, observer->id), doubted = index_get(unsure, observer->id);
         bool concerned = read_concerns(clearance, observation->track, repeated);
         /* Nobody is left to a later check that cannot be made, and the owner to none at all. */
-        bool is_owner = clearance->admitted && text_equal(observer->user, ledger->gadget->owner);
+        bool is_owner = clearance->admitted && !ledger->gadget->is_agent &&
+                        text_equal(observer->user, ledger->gadget->owner);
         bool barred =
             refused || (doubted && concerned && (is_owner || !json_array_size(observation->track)));
 
@@ -168,9 +172,10 @@ static void pass_over(struct ledger *ledger, const struct source *source,
                       const struct observer *observer, int64_t place)
 {
     struct clearance *clearance = clearance_of(observer, source);
+    bool was_in = !clearance->vouched && clearance_is_current(clearance);
     clearance->missed |= place < 0;
     clearance_fall_behind(clearance, place);
-    if (clearance->vouched || !clearance_is_current(clearance))
+    if (!was_in)
         return;
     observer_log(ledger, "observer.defer", observer, source)->reason =
         "A read could not be checked for them.";
@@ -204,7 +209,7 @@ static bool decide_observation(struct ledger *ledger, struct inflow *inflow, str
         place = -1;
     FOR_EACH (observer, sorting.unchecked)
         pass_over(ledger, source, observer, place);
-    mark(ledger, source);
+    mark(ledger, source, inflow);
     /* Their verifications start again, and then take this read into account. */
     FOR_EACH (observer, sorting.barred)
         observer_dismiss(ledger, observer, clearance_of(observer, source));

@@ -60,8 +60,7 @@ static void rename_at(struct ledger *ledger, const struct source *source,
             continue;
         else if (!clearance->admitted)
             observer_dismiss(ledger, observer, clearance);
-        else if (verdict_is_kept(ledger, source, observer->user))
-            clearance->checked = 0;
+
         else
             observer_shut_out(ledger, observer, clearance);
     }

@@ -41,10 +41,15 @@ struct clearance *clearance_of(const struct observer *observer, const struct sou
     return observer && source ? ARRAY_FIND(observer->clearances, source, source->id) : NULL;
 }
 
+bool clearance_has_gap(const struct clearance *clearance)
+{
+    return clearance->behind || clearance->covered < clearance->followed;
+}
+
 bool clearance_is_current(const struct clearance *clearance)
 {
     return clearance && clearance->admitted && !clearance->lapsed &&
-           (!clearance->vouched || naming_allowed());
+           (clearance->vouched ? naming_allowed() : !clearance_has_gap(clearance));
 }
 
 /* One from far in the future is another node's wrong clock. */
@@ -73,15 +78,14 @@ bool source_is_required(const struct ledger *ledger, const struct source *source
 bool source_is_held(struct ledger *ledger, const struct source *source, int64_t since)
 {
     const struct gadget *gadget = ledger->gadget;
-    return !source->read && !text_equal(source->scope.user, gadget->owner) &&
+    return (!source->read || source->rebound) && !text_equal(source->scope.user, gadget->owner) &&
            !text_equal(gadget->owner_name, USER_OPERATOR) &&
            !clearance_is_fresh(clearance_of(ledger_observer(ledger, gadget->owner), source), since);
 }
 
 void clearance_fall_behind(struct clearance *clearance, int64_t count)
 {
-    if (!clearance->behind && clearance->covered >= clearance->followed &&
-        count > clearance->covered)
+    if (!clearance_has_gap(clearance) && count > clearance->covered)
         clearance->covered = count;
     clearance->behind = true;
 }
@@ -92,18 +96,20 @@ void clearance_vouch(struct clearance *clearance, const struct source *source)
     clearance->vouched = true;
     clearance->checked = clock_now();
     clearance->blocked = 0;
-    clearance_fall_behind(clearance, 0);
 }
 
 void observer_shut_out(struct ledger *ledger, const struct observer *observer,
                        struct clearance *clearance)
 {
     const struct source *source = ledger_source(ledger, clearance->source);
-    if (clearance->admitted && source && source_is_required(ledger, source, observer->user))
+    clearance->checked = 1;
+    if (!source ||
+        (clearance_is_current(clearance) && verdict_is_kept(ledger, source, observer->user)))
+        return;
+    if (clearance->admitted && source_is_required(ledger, source, observer->user))
         texts_add(ledger->pool, &ledger->aftermath.evicted, observer->user);
     ledger->aftermath.troubled |= !clearance->lapsed;
     clearance->lapsed = true;
-    clearance->checked = 0;
 }
 
 void observer_announce_leaving(struct ledger *ledger, const struct observer *observer,

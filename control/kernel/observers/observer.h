@@ -21,6 +21,9 @@ const char *scope_vendor(const struct scope *scope);
 /* Either may be NULL, and so may the answer. */
 struct clearance *clearance_of(const struct observer *observer, const struct source *source);
 
+/* Whether some tracked read has yet to be checked for them. */
+bool clearance_has_gap(const struct clearance *clearance);
+
 /* Admitted, and not shut out since, however long ago that was. NULL is not. */
 bool clearance_is_current(const struct clearance *clearance);
 
@@ -37,7 +40,8 @@ bool verdict_is_kept(const struct ledger *ledger, const struct source *source, c
  */
 bool source_is_required(const struct ledger *ledger, const struct source *source, const char *user);
 
-/* Whether it is somebody else's and unread, and the owner has not passed since then. */
+/* Whether it is somebody else's, no binding here has read it, and the owner has not passed since
+ * then. */
 bool source_is_held(struct ledger *ledger, const struct source *source, int64_t since);
 
 /* New reads are no longer checked for them. So far, there are at least `count` that are tracked. */
@@ -46,7 +50,7 @@ void clearance_fall_behind(struct clearance *clearance, int64_t count);
 /* The source's user has named them, which does instead of every check. */
 void clearance_vouch(struct clearance *clearance, const struct source *source);
 
-/* They see nothing more until they pass. */
+/* They see nothing more until they pass. A verdict that is kept only ceases to be fresh. */
 void observer_shut_out(struct ledger *ledger, const struct observer *observer,
                        struct clearance *clearance);
 

@@ -4,6 +4,7 @@
 #include "kernel/core/users.h"
 #include "kernel/manifests/modes.h"
 #include "kernel/observers/observer.h"
+#include "kernel/observers/propagate.h"
 #include "kernel/observers/sources.h"
 #include "kernel/observers/verify.h"
 #include "kernel/observers/view.h"
@@ -76,6 +77,36 @@ void recheck_if_due(struct ledger *ledger, const struct scope *scope)
     recheck(ledger, scope->user, scope->user_name);
 }
 
+static bool is_agent(const struct principal *who, const void *arg)
+{
+    return who->kind == PRINCIPAL_AGENT;
+}
+
+static void gifts_checked(void *arg, const struct fault *fault, json_t *value)
+{
+    struct recheck *op = arg;
+    if (fault)
+        views_end(op->gadget, is_agent, NULL);
+    op_end(op, NULL);
+}
+
+/* An agent that stays goes on bringing in what it reads, which its gadget's owner must still pass.
+ */
+static void recheck_gifts(struct ledger *ledger)
+{
+    const struct gadget *gadget = ledger->gadget;
+    const struct observer *owner = ledger_observer(ledger, gadget->owner);
+    bool due = false;
+    FOR_EACH (source, *ledger_sources(ledger))
+        due |= source->given && !clearance_is_fresh(clearance_of(owner, source), verdicts_since());
+    if (!due || !gadget->openings.count || waiters_next(&rechecks, gadget->id, NULL))
+        return;
+    struct recheck *op = value_op_new(sizeof *op, NULL, NULL);
+    op->gadget = pool_text(op->pool, gadget->id);
+    waiters_join(&rechecks, op->gadget, op);
+    propagate_merge(op->gadget, gifts_checked, op);
+}
+
 /* ---- The sweep: one gadget at a time ---- */
 
 static struct {
@@ -98,6 +129,8 @@ static void sweep_got_ledger(void *arg, const struct fault *fault, struct ledger
         else if (fault_is(fault, CAUSE_DAMAGED))
             views_end(json_object_iter_key(sweep.at), is_user, user);
     }
+    if (ledger)
+        recheck_gifts(ledger);
     sweep.at = json_object_iter_next(sweep.viewers, sweep.at);
     sweep_next();
 }

@@ -8,8 +8,8 @@
 void rechecks_start(void);
 
 /*
- * For the user of a binding that is being used, who may be away, and through whom data leaves. The
- * ledger has the sources, and that user. It waits for nothing.
+ * For the user of a paused binding, who may be away and able to pass by now. The ledger has the
+ * sources, and that user. It waits for nothing.
  */
 void recheck_if_due(struct ledger *ledger, const struct scope *scope);
 

@@ -59,7 +59,7 @@ struct binding *sources_bind(struct ledger *ledger, struct binding *binding, str
     if (!source && !(source = sources_add(ledger, binding->id, &binding->scope, fault)))
         return NULL;
     binding->source = source->id;
-    source->given = false;
+    source->rebound = source->given;
     ledger->aftermath.troubled |= !text_equal(source->scope.user, ledger->gadget->owner);
     source_narrow(ledger, source);
     return binding;
@@ -73,9 +73,12 @@ void source_mark(struct ledger *ledger, struct source *source)
 }
 
 /* Observers' clearances for a source that is forgotten go at their next verification. */
-void sources_forget_if_idle(struct ledger *ledger, const struct source *source)
+void sources_forget_if_idle(struct ledger *ledger, struct source *source)
 {
-    if (!source || source->read || ARRAY_FIND(*ledger_bindings(ledger), source, source->id))
+    if (!source || ARRAY_FIND(*ledger_bindings(ledger), source, source->id))
+        return;
+    source->rebound = false;
+    if (source->read)
         return;
     ARRAY_REMOVE(*ledger_sources(ledger), source);
     ledger->aftermath.troubled |= ledger->gadget->source_users.count > 1;

@@ -28,7 +28,7 @@ struct source *sources_add(struct ledger *ledger, const char *id, const struct s
 void source_mark(struct ledger *ledger, struct source *source);
 
 /* Removes the source unless it has been read, or some binding uses it. */
-void sources_forget_if_idle(struct ledger *ledger, const struct source *source);
+void sources_forget_if_idle(struct ledger *ledger, struct source *source);
 
 /* Brings the summary in the gadget's record up to date, once a source has come or gone. */
 void sources_sum_up(struct ledger *ledger);

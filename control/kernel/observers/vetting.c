@@ -8,7 +8,7 @@
 #include "kernel/observers/tracked.h"
 #include "kernel/sharing/sharing.h"
 
-enum { CHECKS_AT_ONCE = 4, SAMPLE_SIZE = 3 };
+enum { CHECKS_AT_ONCE = 4 };
 
 /* One person, and one reading. */
 struct trial {
@@ -78,6 +78,7 @@ static void trial_pose(struct pool *pool, struct trial *trial)
     const struct reading *reading = trial->reading;
     struct check *check = &trial->passing.check;
     const struct clearance *latest = NULL;
+    const struct holding *home = NULL; /* of that */
     json_t *left = reading->strings;
     bool untracked = false;
     FOR_EACH (holding, reading->holdings) {
@@ -88,11 +89,14 @@ static void trial_pose(struct pool *pool, struct trial *trial)
         if (!holds)
             continue;
         left = strings_without(pool, left, holding->strings);
-        latest = !latest || clearance->checked > latest->checked ? clearance : latest;
+        if (!latest || clearance->checked > latest->checked) {
+            latest = clearance;
+            home = holding;
+        }
         if (!reading->live && verdict_is_kept(holding->ledger, holding->source, check->user))
             check->state = CHECK_VERIFIED;
     }
-    size_t count = json_array_size(reading->strings);
+
     bool fresh = clearance_is_fresh(latest, verdicts_since()),
          more = json_array_size(left) || untracked;
     trial->passing.checked =
@@ -102,8 +106,10 @@ static void trial_pose(struct pool *pool, struct trial *trial)
                        : CHECK_OPEN;
     check->account = latest ? latest->account : NULL;
     check->again = latest && !more;
-    for (size_t i = 0; check->again && i < count && i < SAMPLE_SIZE; i++)
-        json_array_append(left, json_array_get(reading->strings, count - 1 - i));
+    struct ids sample = check->again ? tracked_sample(home->ledger, home->source, latest->rounds)
+                                     : (struct ids){ 0 };
+    for (size_t i = 0; i < sample.count; i++)
+        json_array_append(left, json_array_get(home->strings, (size_t)sample.at[i]));
     check->strings = untracked || reading->crowded ? NULL : left;
 }
 

@@ -12,7 +12,7 @@ struct clearance {
     const char *account; /* theirs; or NULL */
     bool admitted;
     bool lapsed;     /* shut out since; what they have seen still counts */
-    int64_t checked; /* when they last passed; or 0 */
+    int64_t checked; /* when they last passed; 1 if that counts no more; 0 if it is not known */
     int64_t rounds;  /* of checking again, by which the samples differ */
     int64_t blocked; /* when they last kept a read from the gadget; or 0 */
 

@@ -10,8 +10,9 @@ struct source {
     const char *id;
     struct scope scope;
     bool read;
-    int64_t code_version;  /* the gadget's, when it was first read; or 0 */
-    bool given;            /* a collaborator's agent brought it in, and no binding here uses it */
+    int64_t code_version; /* the gadget's, when it was first read; or 0 */
+    bool given;   /* a collaborator's agent brought it in, and no binding here has read from it */
+    bool rebound; /* though there is one now */
     bool unauthorized;     /* the last read was answered 401, which nothing else can confirm */
     const char *moving_to; /* the URL to which a transfer is taking its store; or NULL */
 
