@@ -45,12 +45,35 @@ void command_unbind(const struct invocation *invocation)
     json_decref(binding);
 }
 
+/*
+ * As client_list(), which takes `options`. With the role `use` there are only one's own, which the
+ * user's list `across` gadgets has.
+ */
+static json_t *list_in_gadget(struct cap *api, const struct invocation *invocation,
+                              const char *method, json_t *options, const char *across,
+                              const char *name)
+{
+    struct cap *gadget =
+        client_send(api, "openGadget", json_pack("[o]", text_or_null(invocation->args[0])));
+    json_t *about = client_call(gadget, "getMetadata", json_array());
+    bool builds = !span_is(value_span(json_object_get(about, "role")), "use");
+    json_t *rows = builds ? client_list(gadget, method, json_incref(options), name)
+                          : client_list(api, across, json_object(), name);
+    for (size_t i = json_array_size(rows); !builds && i--;)
+        if (!json_equal(json_object_get(json_array_get(rows, i), "gadget"),
+                        json_object_get(about, "id")))
+            json_array_remove(rows, i);
+    json_decref(options);
+    json_decref(about);
+    return rows;
+}
+
 void command_bindings(const struct invocation *invocation)
 {
-    json_t *page = client_call(open_gadget(invocation), "listBindings", json_array());
-    print_rows(json_object_get(page, "bindings"), &binding_layout,
-               invocation->options[OPTION_JSON]);
-    json_decref(page);
+    json_t *bindings = list_in_gadget(client_open_api(invocation->options[OPTION_AS]), invocation,
+                                      "listBindings", NULL, "listLentBindings", "bindings");
+    print_rows(bindings, &binding_layout, invocation->options[OPTION_JSON]);
+    json_decref(bindings);
 }
 
 void command_rules(const struct invocation *invocation)
@@ -188,14 +211,15 @@ static void print_actions(const json_t *actions, bool json, bool full)
 void command_actions(const struct invocation *invocation)
 {
     bool json = invocation->options[OPTION_JSON];
-    struct cap *api = invocation->count ? NULL : client_open_api(invocation->options[OPTION_AS]);
-    json_t *actions =
-        api ? client_list(api, "listPendingActions", json_object(), "actions")
-            : client_list(open_gadget(invocation), "listActions", json_object(), "actions");
+    struct cap *api = client_open_api(invocation->options[OPTION_AS]);
+    json_t *actions = !invocation->count
+                          ? client_list(api, "listPendingActions", json_object(), "actions")
+                          : list_in_gadget(api, invocation, "listActions", json_object(),
+                                           "listPendingActions", "actions");
     print_actions(actions, json, true);
     json_decref(actions);
     /* A program is given only those that wait for a decision. */
-    if (!api || json)
+    if (invocation->count || json)
         return;
     actions =
         client_list(api, "listPendingActions", json_pack("{sb}", "underWay", true), "actions");
@@ -273,7 +297,9 @@ static void decide(const struct invocation *invocation, const char *state)
         client_send(api, "openGadget", json_pack("[o]", text_or_null(invocation->args[0])));
     json_t *me = all ? client_call(api, "whoami", json_array()) : NULL;
     json_t *open =
-        all ? client_list(gadget, "listActions", json_pack("{sb}", "open", true), "actions") : NULL;
+        all ? list_in_gadget(api, invocation, "listActions", json_pack("{sb}", "open", true),
+                             "listPendingActions", "actions")
+            : NULL;
     size_t i, others = 0;
     json_array_foreach (open, i, action) {
         if (!is_to_decide(action, rejects))

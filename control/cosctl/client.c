@@ -301,7 +301,7 @@ json_t *client_list(struct cap *target, const char *method, json_t *options, con
 {
     json_t *items = json_array();
     do {
-        json_t *page = client_call(target, method, json_pack("[O]", options));
+        json_t *page = client_call(target, method, json_pack("[O*]", options));
         json_array_extend(items, json_object_get(page, name));
         json_object_set(options, "cursor", json_object_get(page, "cursor"));
         json_decref(page);

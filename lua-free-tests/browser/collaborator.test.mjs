@@ -123,9 +123,9 @@ test("the owner learns whom a read concerns, names him, and mends her own accoun
 
   wiki.expired.add("alice");
   await reads(guest, "Got 401", "WIKI", "fetch", "plan");
-  await says(guest, "alice’s Web address account was refused");
+  await says(guest, "alice’s Web address account may have expired");
   assert.equal(await guest.$("#troubles a"), null);
-  await says(page, "Your Web address account was refused", "account-refused");
+  await says(page, "Your Web address account may have expired", "account-refused");
   const tab = await openTab(hers, await page.$eval("#troubles a", (link) => link.href));
   await submit(tab, { token: "alice.second" });
   await pageShows(tab, "body", "Payroll");
@@ -151,6 +151,14 @@ test("sharing offers to name a namespace's reader, who is then let in by himself
   await says(page, "Only you and those whom you name", "readers");
   await guest.bringToFront();
   await gadgetShows(guest, "body", "Ready");
+
+  await page.bringToFront();
+  await page.goto(`${cos.origin}/connectors`);
+  await press(page, "Name readers");
+  await submit(page, { url: "kv://notes" });
+  await says(page, "Names, one to a line", "readers-by-address");
+  await submit(page, { names: "carol" });
+  await says(guest, "alice has not named you as a reader");
   await Promise.all([guest, page].map((each) => each.close()));
 });
 

@@ -8,7 +8,12 @@ import { seededRandom } from "../support/storage.mjs";
 import { root } from "../support/util.mjs";
 
 const entryPoints = [join(root, "control/gatekeepers/http/compare.ts")];
-const [{ text }] = buildSync({ entryPoints, format: "esm", write: false }).outputFiles;
+const [{ text }] = buildSync({
+  entryPoints,
+  format: "esm",
+  bundle: true,
+  write: false,
+}).outputFiles;
 const { compare } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
 
 const below = seededRandom(Number(process.env.SEED ?? 1));
@@ -16,6 +21,7 @@ const random = (length, letters) =>
   Array.from({ length }, () => letters[below(letters.length)]).join("");
 const HEX = "0123456789abcdef";
 const BASE62 = `${HEX}ghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ`;
+let count = 1;
 let now = Date.UTC(2030, 11, 31, 23, 59);
 const later = () => new Date((now += 1 + below(400)));
 
@@ -23,6 +29,10 @@ const STAMPS = {
   iso: () => later().toISOString(),
   milliseconds: () => later().getTime(),
   seconds: () => Math.floor(later().getTime() / 1000),
+  counter: () => count++,
+  duration: () => `${1 + below(900)}.${below(100)}${["ms", "Âµs"][below(2)]}`,
+  fraction: () => `0.${random(15 + below(2), "0123456789")}`,
+  escaped: () => random(24, `${BASE62}+/`).replaceAll("/", "\\/"),
   uuid: () => [8, 4, 4, 4, 12].map((length) => random(length, HEX)).join("-"),
   prefixed: () => `req_${random(14, BASE62)}`,
   base36: () => random(11, BASE62.slice(0, 36)),
@@ -66,6 +76,11 @@ test("what the binding's two answers share is never left out", () => {
     ["1234", "null", "1301"],
     ["91234.5", "redacted", "91301.2"],
     ["/t/1701/account/48213", "/t/1702/account/90077", "/t/1703/account/48213"],
+    ["4", "41", "5"],
+    ["1206", "7", "1209"],
+    ["91371.75", "120.25", "91380.5"],
+    ["91371.75", "81371.75", "91380.5"],
+    ["layoffs-q3.xlsx", "holiday-17.xlsx", "merger-q4.xlsx"],
     ["1001-7", "1002-8", "1001-9"],
     ["1".repeat(65), "2".repeat(65), "3".repeat(65)],
     [`${"a".repeat(500)}1`, `${"a".repeat(500)}2`, `${"a".repeat(500)}3`],

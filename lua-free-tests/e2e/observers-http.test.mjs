@@ -42,6 +42,7 @@ const PERSONAL = {
   me: (user) => user,
   counted: (user) => `${user}-${count++}`,
   balance: (user) => (user === "alice" ? 5_000_000 : 7_000_000) + count++,
+  unread: (user) => (user === "alice" ? 4 : 4000) + count++,
   inbox: (user) => [`Mail ${count++} for ${user}`],
   growing: (user) => Array(++count).fill(user),
   long: () => randomBytes(100).toString("hex"),
@@ -92,6 +93,7 @@ test("a definite no blocks the read, and says whom it concerns", async () => {
 const DOUBTS = {
   "his token expires": [/no longer accepts your sign-in/, () => 401],
   "the service fails him": [/is unreachable/, () => 503],
+  "he is sent to sign in": [/reconnect your account/, () => 302],
   "it never answers him": [/timed out/, () => new Promise(() => {})],
 };
 
@@ -275,4 +277,15 @@ test("a builder who is away and has lost his rights is sent nothing on an aged v
   await ageVerdicts(cos, id);
   await assert.rejects(call("HIS", "fetch", "leak"), /HIS is paused until bob/);
   assert.deepEqual(wiki.service.sent(`${new URL(his.url).pathname}/leak`), []);
+});
+
+test("that both are now sent to sign in is no proof, and ends no verdict by itself", async () => {
+  const { id, space, get } = await wiki.gadgetOf(alice, bob, carol);
+  space.steady = true;
+  await get("plan");
+  assert.equal(await bob.status(id), 200);
+  space.before = (user) => (user === "bob" ? undefined : 302);
+  await refused(open(carol, id).getUiBundle(), /has gone, has moved/);
+  await ageVerdicts(cos, id);
+  assert.equal(await bob.status(id), 200);
 });

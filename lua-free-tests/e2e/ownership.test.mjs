@@ -206,3 +206,23 @@ test("cosd records a read that its gatekeeper does not announce", async () => {
     [["A", "alice", `GET ${room.url}/door`]],
   );
 });
+
+test("a builder who is lowered keeps the say over his account in cosctl", async () => {
+  const { id, gadget, call, his } = await builtWithBob();
+  const room = vault.newRoom("alice", "bob");
+  await gadget.bind("HERS", room.url, { gatekeeper: "vault" });
+  await his.bind("HIS", room.url, { gatekeeper: "vault" });
+  for (const name of ["HERS", "HIS"]) await call(name, "write", name);
+  await gadget.share({ user: "bob", role: "use" });
+  const listed = async (what) => JSON.parse(await cos.ctl("--as", "bob", "--json", what, id));
+  assert.deepEqual(
+    (await listed("bindings")).map(({ name }) => name),
+    ["HIS"],
+  );
+  assert.deepEqual(
+    (await listed("actions")).map(({ title }) => title),
+    ["Write HIS"],
+  );
+  await cos.ctl("--as", "bob", "approve", id, "--all");
+  assert.deepEqual(room.writes, ["bob: HIS"]);
+});

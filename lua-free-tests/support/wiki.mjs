@@ -29,6 +29,7 @@ export async function startWiki({ latency = 0 } = {}) {
     response.statusCode = forced ?? (!token || expired.has(token) ? 401 : status);
     response.setHeader("content-type", "application/json");
     const stamp = space.steady ? {} : { at: new Date(), requestId: randomUUID() };
+    if (response.statusCode === 302) return "Please sign in.";
     if (response.statusCode !== 200) return { error: `${user} cannot have ${page}`, ...stamp };
     return { text: space.answers[page]?.(user) ?? `${index}/${page}`, ...stamp };
   });

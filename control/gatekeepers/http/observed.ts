@@ -10,20 +10,26 @@ const READS_AT_ONCE = 8;
 /** Of the answers that are held for comparing. */
 const BYTES_AT_ONCE = 8 * 1024 * 1024;
 /** A difference that may be chance is looked at this often. */
-const ROUNDS_MAX = 3;
+const ROUNDS_MAX = 4;
 /** The others often differ between two answers to one person. */
 const COMPARED_HEADERS = ["content-type", "link", "location"];
 
 /** Equal for equal answers. Its status is 0 if there was none. */
 interface Answer {
   status: number;
+  type: string;
   text: string;
 }
+
+/** What the gadget got. The last release kept only whether it had succeeded. */
+type Past = Read & { succeeded: boolean; status?: number; type?: string };
 
 type Verdict = "yes" | "no" | "later" | "uncheckable";
 
 /** It says nothing of anybody's rights. */
 const isMishap = (status: number): boolean => [0, 401, 408, 429].includes(status) || status >= 500;
+const isRedirect = (status: number): boolean => status >= 300 && status < 400 && status !== 304;
+const typeOf = ({ headers }: Response): string => headers.get("content-type")?.split(";")[0] ?? "";
 const isGone = (status: number): boolean => status === 404 || status === 410;
 
 async function answerOf(response: Response, method: string): Promise<Answer> {
@@ -33,13 +39,13 @@ async function answerOf(response: Response, method: string): Promise<Answer> {
   // Latin-1 tells any two bodies apart.
   const body = new TextDecoder("latin1").decode(await response.bytes());
   const limited = status === 403 && headers.has("retry-after");
-  return { status: limited ? 429 : status, text: `${head}\n${body}` };
+  return { status: limited ? 429 : status, type: typeOf(response), text: `${head}\n${body}` };
 }
 
 const ask = (fetch: Fetch, { method, url, headers }: Read): Promise<Answer> =>
   fetch(url, { method, headers }).then(
     (response) => answerOf(response, method),
-    () => ({ status: 0, text: "" }),
+    () => ({ status: 0, type: "", text: "" }),
   );
 
 /** `own` was got before this call, and `askAgain` gets one after each of its own. */
@@ -55,7 +61,11 @@ async function judge(
     const after = await askAgain();
     if (isMishap(after.status)) return "later";
     if (after.status !== before.status) return isGone(after.status) ? "uncheckable" : "later";
+    // Either of them may have been sent to a sign-in page.
+    if (isRedirect(theirs.status) !== isRedirect(before.status)) return "later";
     if (theirs.status !== before.status) return "no";
+    if (theirs.type !== before.type && [theirs.type, before.type].includes("text/html"))
+      return "later";
 
     const likeness = compare(before.text, theirs.text, after.text);
     if (likeness === "same") return "yes";
@@ -88,7 +98,16 @@ const checking = new Map<string, Promise<unknown>>();
 
 async function authorize(ctx: Context, wording: Wording, read: Read, response: Response) {
   const { method, url, headers } = read;
-  const track = JSON.stringify({ method, url, headers, succeeded: response.status < 400 });
+  const { status } = response;
+  const past: Past = {
+    method,
+    url,
+    headers,
+    succeeded: status < 400,
+    status,
+    type: typeOf(response),
+  };
+  const track = JSON.stringify(past);
   await checking.get(track);
 
   let own: Promise<Answer> | undefined;
@@ -127,27 +146,36 @@ export async function observedFetch(ctx: Context, wording: Wording, read: Read):
   return new Response(null, { status: response.status, headers: kept });
 }
 
+/** Whether it can be the thing that was read, rather than a refusal or a sign-in page. */
+function isAsBefore({ status, type }: Answer, past: Past): boolean {
+  if (!past.succeeded || status >= 400) return !past.succeeded;
+  if (past.status === undefined || past.status >= 300) return true;
+  return !isRedirect(status) && (type === past.type || type !== "text/html");
+}
+
 /** That both now fail, as when a page has gone, is no proof, except for one who had passed on it. */
 async function judgePast(
   ctx: Context,
   verifier: Verifier,
   track: string,
 ): Promise<Verdict | "broken"> {
-  const read: Read & { succeeded: boolean } = JSON.parse(track);
+  const read: Past = JSON.parse(track);
   const askThem = () => ask(verifier.fetch, read);
   const own = await ask(ctx.fetch, read);
-  const readable = !isMishap(own.status) && (own.status < 400 || !read.succeeded);
-  if (readable) return judge(own, askThem, () => ask(ctx.fetch, read));
+  if (!isMishap(own.status) && isAsBefore(own, read))
+    return judge(own, askThem, () => ask(ctx.fetch, read));
   if (!verifier.passedBefore && read.succeeded)
     return isMishap(own.status) ? "later" : "uncheckable";
 
   // The gadget gets nothing new from it, so all that matters is that they have not lost it.
-  const { status } = await askThem();
+  const theirs = await askThem();
+  const { status } = theirs;
   if (verifier.passedBefore && status >= 500 && status === own.status) return "broken";
   if (isMishap(status) && (status !== own.status || status === 401 || read.succeeded))
     return "later";
   if (!verifier.passedBefore) return status === own.status ? "yes" : "later";
-  return status < 400 || !read.succeeded || isGone(status) ? "yes" : "no";
+  if (isAsBefore(theirs, read) || isGone(status)) return "yes";
+  return status < 400 ? "later" : "no";
 }
 
 function refusal(verdict: Exclude<Verdict, "yes">, track: string): Refusal {

@@ -5,6 +5,7 @@
 #include "kernel/manifests/modes.h"
 #include "kernel/observers/observer.h"
 #include "outbound/url.h"
+#include "store/users/standings.h"
 
 static const struct {
     const char *name, *cause;
@@ -23,13 +24,11 @@ static const struct {
                                "You have several accounts with @: choose one." },
     [CHECK_REFUSED] = { "refused", "they cannot read it themselves",
                         "@ refused, since you cannot read everything that the gadget has read on "
-                        "the "
-                        "account of %. Get access there, or use another account.",
+                        "the account of %. Get access there, or use another account.",
                         true },
     [CHECK_NOT_NAMED] = { "refused", "they have not been named as one of its readers",
                           "@ refused, since % has not named you as a reader. They can do that "
-                          "under "
-                          "Share." },
+                          "under Share or Connectors." },
     [CHECK_PRIVATE] = { "refused", "only the person who bound it may see what it reads",
                         "@ refused, since only the person who bound it, %, may see what it reads. "
                         "They can publish the code as a blueprint instead." },
@@ -40,7 +39,7 @@ static const struct {
     [CHECK_UNCHECKABLE] = { "refused",
                             "some of it has gone, or keeps changing, and cannot be checked",
                             "@ cannot tell: something that the gadget read on the account of % has "
-                            "gone, or keeps changing.",
+                            "gone, has moved, or keeps changing.",
                             true },
     [CHECK_EXPIRED] = { "needs-account", "their account with it has expired",
                         "@ no longer accepts your sign-in: reconnect your account." },
@@ -56,7 +55,9 @@ static const struct {
                           "The service is slow, and the check with @ timed out. Try again in a "
                           "moment." },
     [CHECK_UNREACHABLE] = { "unreachable", "it could not be asked",
-                            "@ is unreachable. Try again in a moment.", true },
+                            "@ is unreachable, or its answer was of no use. Try again in a moment, "
+                            "or reconnect your account.",
+                            true },
 };
 
 const char *check_state_name(enum check_state state)
@@ -81,10 +82,15 @@ const char *check_advice(struct pool *pool, const struct check *check)
     if (check->state == CHECK_OPEN && check->done < check->total)
         buf_printf(&text, " So far %" PRId64 " of %" PRId64 " reads are checked.", check->done,
                    check->total);
-    if (states[check->state].nameable && naming_allowed())
-        buf_printf(&text, " %s can also name you as a reader, under Share.", scope->user_name);
-    else if (states[check->state].nameable && check->state >= CHECK_TOO_MUCH)
-        buf_put_text(&text, " An admin can allow them to name you as a reader.");
+    bool nameable = states[check->state].nameable;
+    if (nameable && naming_allowed())
+        buf_printf(&text, " %s can also name you as a reader, under Share or Connectors.",
+                   scope->user_name);
+    else if (nameable && check->state >= CHECK_TOO_MUCH)
+        buf_printf(&text, " An admin can allow %s to name you as a reader.", scope->user_name);
+    if ((nameable || check->state == CHECK_NOT_NAMED) && suspensions_include(scope->user))
+        buf_printf(&text, " But %s is suspended, so an admin must restore them first.",
+                   scope->user_name);
     return pool_take_buf(pool, &text);
 }
 

@@ -30,7 +30,8 @@ const struct fault *verify_fault(const struct verification *verification, struct
     fault_set(fault, FAULT_UNVERIFIED, "Your access to this gadget's data %s: %s%s",
               check_has_failed(check) ? "could not be verified" : "is being verified",
               check_advice(verification->pool, check),
-              verification->of_owner && check_is_definite(check)
+              verification->of_owner &&
+                      (check_is_definite(check) || check->state == CHECK_SOURCE_EXPIRED)
                   ? " As its owner, you can also start it afresh, or delete it."
                   : "");
     fault->cause = check_has_failed(check) ? CAUSE_OTHER : CAUSE_TIMEOUT;

@@ -1,16 +1,29 @@
 // Offers to reconnect the account that an action cannot be sent on.
 
 import type { VNode } from "preact";
+import { href } from "../app/router.ts";
 import { ReconnectButton } from "../services/connect.tsx";
-import { accountName, gatekeeperOf, type Services } from "../services/services.ts";
-import { Controls } from "../ui/button.tsx";
+import { accountName, accountWithId, gatekeeperOf, type Services } from "../services/services.ts";
+import { Controls, LinkButton } from "../ui/button.tsx";
 import { Note, Words } from "../ui/text.tsx";
 import { inTrouble, type Waiting } from "./waiting.ts";
+
+function Disconnected({ account }: { account: string }): VNode {
+  return (
+    <Note>
+      You have disconnected the account that this uses. It can be sent once you connect that again.
+      <Controls>
+        <LinkButton href={href(`/connectors?reconnect=${account}`)}>Reconnect</LinkButton>
+      </Controls>
+    </Note>
+  );
+}
 
 export function AccountRemedy(props: { action: Waiting; services: Services }): VNode | null {
   const { action, services } = props;
   const binding = action.asker.bindings.find(({ name }) => name === action.binding);
-  const account = services.accounts.find(({ id }) => id === binding?.account);
+  const account = accountWithId(services.accounts, binding?.account);
+  if (binding?.account && !account) return <Disconnected account={binding.account} />;
   const gatekeeper = account && gatekeeperOf(services, account);
   if (!account || !gatekeeper) return null;
   const expired = account.state === "expired";

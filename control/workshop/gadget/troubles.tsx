@@ -23,7 +23,7 @@ interface Trouble {
 const ACCOUNT_TROUBLES = {
   expired: "has expired",
   disconnected: "is disconnected",
-  refused: "was refused",
+  refused: "may have expired",
 };
 
 /** A token is typed on another page, where no gadget can draw a copy of the field. */
@@ -34,7 +34,9 @@ function accountTrouble({ id }: GadgetInfo, source: GadgetSource): Trouble[] {
   const { accountTrouble: kind, account, title, user } = source;
   if (!kind) return [];
   const cause =
-    kind === "refused" ? "The service did not accept its token for the last read. " : "";
+    kind === "refused"
+      ? "The service answered the last read with “not signed in”, which some pages also do for other reasons. "
+      : "";
   const reconnect = account && reconnectHref(id, account);
   return [
     {

@@ -16,7 +16,8 @@ import {
   type Services,
   serviceName,
 } from "../services/services.ts";
-import { Button } from "../ui/button.tsx";
+import { askForReaders } from "../sharing/readers.tsx";
+import { Button, Controls } from "../ui/button.tsx";
 import { ask } from "../ui/dialog.tsx";
 import { Card, Cards } from "../ui/list.tsx";
 import { Page, Section } from "../ui/page.tsx";
@@ -209,6 +210,15 @@ export function Connectors(): VNode {
                   <ServiceCard key={gatekeeper.name} {...{ services, gatekeeper }} />
                 ))}
               </Cards>
+            </Section>
+            <Section
+              id="readers"
+              title="Readers"
+              intro="Where a service cannot confirm who may see what a gadget has read for you, you can say so."
+            >
+              <Controls>
+                <Button onClick={askForReaders}>Name readers</Button>
+              </Controls>
             </Section>
           </>
         )}

@@ -217,7 +217,6 @@ function Sharing(props: Props): VNode {
   const [tab, setTab] = useState("people");
   const sources = useSources(gadget.id).value ?? [];
   const bound = sources.length > 0;
-  const people = shares.people.map(({ user }) => user);
 
   if (shares.prohibited) {
     return (
@@ -239,7 +238,7 @@ function Sharing(props: Props): VNode {
         and share it.
         {bound && " Each must first verify that they could read what its connections have read."}
       </Hint>
-      <ReaderOffers id={gadget.id} {...{ people, sources }} />
+      <ReaderOffers id={gadget.id} {...{ shares, sources }} />
       <Tabs label="Access" tabs={tabs} current={tab} onSelect={setTab}>
         <div id="access" class="stack">
           {tab === "people" && <People {...props} />}

@@ -3,10 +3,10 @@
 import type { VNode } from "preact";
 import { type Data, useData, usePolling } from "../app/data.ts";
 import { ofGadget, resync } from "../app/live.ts";
-import { api, type GadgetSource } from "../app/server.ts";
+import { api, type GadgetSource, type Shares } from "../app/server.ts";
 import { Button, Controls } from "../ui/button.tsx";
 import { ask, Dialog, openDialog } from "../ui/dialog.tsx";
-import { Input } from "../ui/field.tsx";
+import { Input, TextArea } from "../ui/field.tsx";
 import { Card, Cards } from "../ui/list.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Exact, Hint, Note, Words } from "../ui/text.tsx";
@@ -69,8 +69,14 @@ function keptOut(source: GadgetSource, people: string[]): string[] {
 }
 
 /** Says at the moment of sharing what else it takes for these people to get in. */
-export function ReaderOffers(props: { id: string; people: string[]; sources: GadgetSource[] }) {
-  const { id, people, sources } = props;
+export function ReaderOffers(props: {
+  id: string;
+  shares: Shares;
+  sources: GadgetSource[];
+}): VNode {
+  const { id, shares, sources } = props;
+  const people = shares.people.map(({ user }) => user);
+  const open = shares.links.length > 0 || shares.grants.some(({ group }) => group !== undefined);
   const others = new Set(
     sources.filter((each) => each.admits === "named" && !isOwn(each)).map(({ user }) => user),
   );
@@ -99,6 +105,12 @@ export function ReaderOffers(props: { id: string; people: string[]; sources: Gad
           )
         );
       })}
+      {open && sources.some(({ admits }) => admits === "named") && (
+        <Note kind="problem">
+          A group or a link is not enough to open this gadget: each person must also be named as a
+          reader. Those who have tried are listed here.
+        </Note>
+      )}
       {others.size > 0 && (
         <Hint>
           It also uses data of <Words text={[...others].join(", ")} />, who must name each person as
@@ -174,4 +186,50 @@ function ReadersDialog({ id, close }: { id: string; close(): void }): VNode {
 /** For someone who cannot share the gadget, and still has the say over their own accounts. */
 export function openReaders(id: string): void {
   openDialog((close) => <ReadersDialog {...{ id, close }} />);
+}
+
+function askToEdit(url: string, readers: string[]): void {
+  ask({
+    title: "Its readers",
+    content: (
+      <>
+        <Hint>
+          They can see all that is read from <Exact text={url} /> on your account, in every gadget
+          that is shared with them. This is logged.
+        </Hint>
+        <TextArea
+          label="Names, one to a line"
+          name="names"
+          rows={5}
+          defaultValue={readers.join("\n")}
+        />
+      </>
+    ),
+    confirm: "Save",
+    async run(field) {
+      await api().setReaders(url, field("names").match(/\S.*/g) ?? []);
+      return "The readers are saved.";
+    },
+  });
+}
+
+/** For a gadget that the user can no longer open, and that still has what it read for them. */
+export function askForReaders(): void {
+  ask({
+    title: "Name readers",
+    content: (
+      <Input
+        label="Address"
+        name="url"
+        required
+        autofocus
+        help="The one that you connected to the gadget, such as kv://notes."
+      />
+    ),
+    confirm: "Continue",
+    async run(field) {
+      askToEdit(field("url").trim(), await api().listReaders(field("url")));
+      return undefined;
+    },
+  });
 }
