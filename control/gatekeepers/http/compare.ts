@@ -13,8 +13,8 @@ const IN_VALUE = /[\w\-+/\\.:%~Âµ]/;
 
 /**
  * "different": where the binding's answers agree, and in more than a number.
- * "doubtful": in a value that is not like the binding's, which may be chance.
- * "changing": the binding's own answers differ in more than values, so nothing follows.
+ * "doubtful": the same, in a number that may have come up twice by chance.
+ * "changing": the binding's own answers differ there, and not in a way that explains theirs.
  */
 export type Likeness = "same" | "different" | "doubtful" | "changing";
 
@@ -50,9 +50,8 @@ export function compare(before: string, theirs: string, after: string): Likeness
       return first !== their && values.every(hasDigit) ? "doubtful" : "different";
     }
     if (!values.every(isShort)) return "changing";
-    if (first !== their) {
-      if (!areOneValue(values, label)) return values.some(hasDigit) ? "doubtful" : "changing";
-      if (leftOut.add(first).size > VALUES_MAX) return "changing";
+    if (first !== their && (!areOneValue(values, label) || leftOut.add(first).size > VALUES_MAX)) {
+      return "changing";
     }
     texts = texts.map((text, index) => text.slice(start + values[index].length));
   }

@@ -54,6 +54,7 @@ async function judge(
   askThem: () => Promise<Answer>,
   askAgain: () => Promise<Answer>,
 ): Promise<Verdict> {
+  let steady = true;
   for (let before = own, round = 1; ; round++) {
     const theirs = await askThem();
     if (isMishap(theirs.status)) return "later";
@@ -70,7 +71,8 @@ async function judge(
     const likeness = compare(before.text, theirs.text, after.text);
     if (likeness === "same") return "yes";
     if (likeness === "different") return "no";
-    if (round === ROUNDS_MAX) return likeness === "doubtful" ? "no" : "uncheckable";
+    steady &&= likeness === "doubtful";
+    if (round === ROUNDS_MAX) return steady ? "no" : "uncheckable";
     before = after;
   }
 }

@@ -70,7 +70,7 @@ function areIds(values: Values): boolean {
   if (NUMBER.test(before) && NUMBER.test(after)) {
     // Two that are close are a quantity that moves, such as a balance.
     const [first, last] = [before, after].map(Number.parseFloat);
-    return NUMBER.test(theirs) && Math.abs(last - first) > Math.abs(first) / 1000;
+    return values.every((text) => /^(0\.)?\d+$/.test(text)) && Math.abs(last - first) > first / 100;
   }
   const own = (text: string) => (part: string) =>
     isWord(part) && values.some((other) => other !== text && !other.includes(part));
