@@ -5,6 +5,7 @@ import { person, withSso } from "../support/people.mjs";
 import { KEEPER } from "../support/vault.mjs";
 import { startWiki } from "../support/wiki.mjs";
 import {
+  fill,
   gadgetFrame,
   gadgetShows,
   inGadget,
@@ -157,7 +158,8 @@ test("sharing offers to name a namespace's reader, who is then let in by himself
   await press(page, "Name readers");
   await submit(page, { url: "kv://notes" });
   await says(page, "Names, one to a line", "readers-by-address");
-  await submit(page, { names: "carol" });
+  await fill(page, "[name=names]", "carol");
+  await confirm(page, "Save");
   await says(guest, "alice has not named you as a reader");
   await Promise.all([guest, page].map((each) => each.close()));
 });

@@ -78,7 +78,7 @@ test("what the binding's two answers share is never left out", () => {
     ["/t/1701/account/48213", "/t/1702/account/90077", "/t/1703/account/48213"],
     ["4", "41", "5"],
     ["1206", "7", "1209"],
-    ["91371.75", "120.25", "91554.75"],
+    ["91783.5", "669.25", "91920.75"],
     ["91371.75", "81371.75", "91380.5"],
     ["layoffs-q3.xlsx", "holiday-17.xlsx", "merger-q4.xlsx"],
     ["1001-7", "1002-8", "1001-9"],
@@ -86,5 +86,15 @@ test("what the binding's two answers share is never left out", () => {
     [`${"a".repeat(500)}1`, `${"a".repeat(500)}2`, `${"a".repeat(500)}3`],
     ["été 1", "ête 2", "été 3"],
   ];
-  for (const texts of cases) assert.notEqual(compare(...texts), "same", texts.join(" "));
+  for (const texts of cases) {
+    for (const page of [String, (text) => `{"value":${text}}`]) {
+      assert.notEqual(compare(...texts.map((text) => page(text))), "same", texts.join(" "));
+    }
+  }
+});
+
+test("a bare number that goes up and down is left out only if it is called a duration", () => {
+  const likeness = (name) =>
+    compare(...[7, 11, 3].map((value) => JSON.stringify({ [name]: value })));
+  assert.deepEqual(["took", "unread"].map(likeness), ["same", "changing"]);
 });

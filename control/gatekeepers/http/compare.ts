@@ -39,6 +39,7 @@ export function compare(before: string, theirs: string, after: string): Likeness
     const shared = Math.min(agreement(a, b, limit), agreement(a, c, limit));
     let start = shared;
     while (start > 0 && shared - start <= VALUE_MAX && IN_VALUE.test(a[start - 1])) start--;
+    while (start < shared && a[start] === ":") start++;
 
     const values = texts.map((text) => valueAt(text.slice(start))) as Values;
     const [first, their, last] = values;

@@ -63,7 +63,7 @@ function haveOneForm([before, theirs, after]: Values): boolean {
 }
 
 function areIds(values: Values): boolean {
-  const [before, theirs, after] = values;
+  const [before, , after] = values;
   const lengths = values.map((text) => text.replaceAll("\\", "").length);
   const least = Math.min(...lengths);
   if (least < ID_MIN || Math.max(...lengths) - least > ID_SLACK) return false;

@@ -100,8 +100,8 @@ static void trial_pose(struct pool *pool, struct trial *trial)
     bool fresh = clearance_is_fresh(latest, verdicts_since()),
          more = json_array_size(left) || untracked;
     trial->passing.checked =
-        fresh || check->state == CHECK_VERIFIED ? latest->checked : clock_now();
-    check->state = !more && (check->state == CHECK_VERIFIED || (fresh && !latest->listed))
+        latest && (fresh || check->state == CHECK_VERIFIED) ? latest->checked : clock_now();
+    check->state = !more && (check->state == CHECK_VERIFIED || (latest && fresh && !latest->listed))
                        ? CHECK_VERIFIED
                        : CHECK_OPEN;
     check->account = latest ? latest->account : NULL;
