@@ -289,3 +289,13 @@ test("that both are now sent to sign in is no proof, and ends no verdict by itse
   await ageVerdicts(cos, id);
   assert.equal(await bob.status(id), 200);
 });
+
+test("nor is a sign-in form that both now get in place of a page", async () => {
+  const { id, space, get } = await wiki.gadgetOf(alice, bob);
+  space.type = "text/html";
+  await get("salaries");
+  space.answers.salaries = () => `${"<p>Welcome.</p>".repeat(50)}<input type=password>`;
+  await refused(open(bob, id).getUiBundle(), /has gone, has moved/);
+  space.answers.salaries = () => "<p>They have changed.</p>";
+  assert.equal(await bob.status(id), 200);
+});

@@ -9,7 +9,7 @@ import { keeperOf } from "./vault.mjs";
 /**
  * A token is its user's name, perhaps with a dot and more after it. A space has `readers`;
  * `secrets`, {page: its only readers}; `gone`, a set of pages; `answers`, {page: (user) => body};
- * `before(user, page)`, which is awaited and may give a status; its `latency`; whether it is
+ * `before(user, page)`, which is awaited and may give a status; its `latency` and content `type`; whether it is
  * `steady`; and `asked`, the users of its requests. `expired` has the tokens that no longer work.
  */
 export async function startWiki({ latency = 0 } = {}) {
@@ -27,7 +27,7 @@ export async function startWiki({ latency = 0 } = {}) {
     const allowed = (space.secrets[page] ?? space.readers).includes(user);
     const status = space.gone.has(page) ? 404 : allowed ? 200 : 403;
     response.statusCode = forced ?? (!token || expired.has(token) ? 401 : status);
-    response.setHeader("content-type", "application/json");
+    response.setHeader("content-type", space.type ?? "application/json");
     const stamp = space.steady ? {} : { at: new Date(), requestId: randomUUID() };
     if (response.statusCode === 302) return "Please sign in.";
     if (response.statusCode !== 200) return { error: `${user} cannot have ${page}`, ...stamp };

@@ -14,6 +14,12 @@ const ROUNDS_MAX = 4;
 /** The others often differ between two answers to one person. */
 const COMPARED_HEADERS = ["content-type", "link", "location"];
 
+/** Stands for the type of a page that asks for a password, or whose heading or first words ask to sign in. */
+const SIGN_IN = "sign-in";
+const SIGN_IN_FORM =
+  /type=["']?password|(<(title|h1)[^>]*>[^<]{0,80}|^.{0,400})\b(sign|log) ?(in|on)\b/is;
+const SIGN_IN_BYTES = 64 * 1024;
+
 /** Equal for equal answers. Its status is 0 if there was none. */
 interface Answer {
   status: number;
@@ -29,17 +35,25 @@ type Verdict = "yes" | "no" | "later" | "uncheckable";
 /** It says nothing of anybody's rights. */
 const isMishap = (status: number): boolean => [0, 401, 408, 429].includes(status) || status >= 500;
 const isRedirect = (status: number): boolean => status >= 300 && status < 400 && status !== 304;
-const typeOf = ({ headers }: Response): string => headers.get("content-type")?.split(";")[0] ?? "";
+const isPage = (type: string): boolean => type === "text/html" || type === SIGN_IN;
 const isGone = (status: number): boolean => status === 404 || status === 410;
+
+async function typeOf(response: Response): Promise<string> {
+  const type = response.headers.get("content-type")?.split(";")[0] ?? "";
+  if (type !== "text/html") return type;
+  const start = (await response.clone().blob()).slice(0, SIGN_IN_BYTES);
+  return SIGN_IN_FORM.test(await start.text()) ? SIGN_IN : type;
+}
 
 async function answerOf(response: Response, method: string): Promise<Answer> {
   const { status, headers } = response;
+  const type = await typeOf(response);
   const names = method === "HEAD" ? [...COMPARED_HEADERS, "content-length"] : COMPARED_HEADERS;
   const head = JSON.stringify(names.map((name) => headers.get(name)));
   // Latin-1 tells any two bodies apart.
   const body = new TextDecoder("latin1").decode(await response.bytes());
   const limited = status === 403 && headers.has("retry-after");
-  return { status: limited ? 429 : status, type: typeOf(response), text: `${head}\n${body}` };
+  return { status: limited ? 429 : status, type, text: `${head}\n${body}` };
 }
 
 const ask = (fetch: Fetch, { method, url, headers }: Read): Promise<Answer> =>
@@ -65,8 +79,7 @@ async function judge(
     // Either of them may have been sent to a sign-in page.
     if (isRedirect(theirs.status) !== isRedirect(before.status)) return "later";
     if (theirs.status !== before.status) return "no";
-    if (theirs.type !== before.type && [theirs.type, before.type].includes("text/html"))
-      return "later";
+    if (theirs.type !== before.type && [theirs.type, before.type].some(isPage)) return "later";
 
     const likeness = compare(before.text, theirs.text, after.text);
     if (likeness === "same") return "yes";
@@ -107,7 +120,7 @@ async function authorize(ctx: Context, wording: Wording, read: Read, response: R
     headers,
     succeeded: status < 400,
     status,
-    type: typeOf(response),
+    type: await typeOf(response),
   };
   const track = JSON.stringify(past);
   await checking.get(track);
@@ -152,7 +165,7 @@ export async function observedFetch(ctx: Context, wording: Wording, read: Read):
 function isAsBefore({ status, type }: Answer, past: Past): boolean {
   if (!past.succeeded || status >= 400) return !past.succeeded;
   if (past.status === undefined || past.status >= 300) return true;
-  return !isRedirect(status) && (type === past.type || type !== "text/html");
+  return !isRedirect(status) && (type === past.type || !isPage(type));
 }
 
 /** That both now fail, as when a page has gone, is no proof, except for one who had passed on it. */
