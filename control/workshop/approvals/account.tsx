@@ -3,6 +3,7 @@
 import type { VNode } from "preact";
 import { href } from "../app/router.ts";
 import { ReconnectButton } from "../services/connect.tsx";
+import { mendPath } from "../services/errand.ts";
 import { accountName, accountWithId, gatekeeperOf, type Services } from "../services/services.ts";
 import { Controls, LinkButton } from "../ui/button.tsx";
 import { Note, Words } from "../ui/text.tsx";
@@ -13,7 +14,7 @@ function Disconnected({ account }: { account: string }): VNode {
     <Note>
       You have disconnected the account that this uses. It can be sent once you connect that again.
       <Controls>
-        <LinkButton href={href(`/connectors?reconnect=${account}`)}>Reconnect</LinkButton>
+        <LinkButton href={href(mendPath(account))}>Reconnect</LinkButton>
       </Controls>
     </Note>
   );

@@ -3,6 +3,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { href } from "../app/router.ts";
 import type { GadgetInfo, GadgetSource } from "../app/server.ts";
+import { mendPath } from "../services/errand.ts";
 import { askToName, isOwn, useSources } from "../sharing/readers.tsx";
 import { askToRemove } from "../sharing/removal.tsx";
 import { Button, LinkButton } from "../ui/button.tsx";
@@ -27,8 +28,7 @@ const ACCOUNT_TROUBLES = {
 };
 
 /** A token is typed on another page, where no gadget can draw a copy of the field. */
-export const reconnectHref = (id: string, account: string): string =>
-  href(`/connectors?reconnect=${account}&gadget=${id}`);
+export const reconnectHref = (id: string, account: string): string => href(mendPath(account, id));
 
 function accountTrouble({ id }: GadgetInfo, source: GadgetSource): Trouble[] {
   const { accountTrouble: kind, account, title, user } = source;

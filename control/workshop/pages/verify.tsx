@@ -52,8 +52,7 @@ function Remedies({ check, services, choose }: CheckProps): VNode | null {
     }
     return (
       <Button key={account.id} onClick={() => choose(account)}>
-        {" "}
-        Use <Words text={accountDetail(account)} />{" "}
+        Use <Words text={accountDetail(account)} />
       </Button>
     );
   }
