@@ -30,11 +30,6 @@ void account_open(const struct principal *who, struct span id, account_cb *done,
         store_get_account(who->user, pool_span(op->pool, id), open_got_account, op);
 }
 
-const char *service_title(const char *gatekeeper)
-{
-    return gatekeeper_named(gatekeeper) ? gatekeeper_named(gatekeeper)->title : gatekeeper;
-}
-
 const struct fault *account_fault(const struct scope *scope, enum account_trouble trouble,
                                   struct fault *fault)
 {
@@ -46,7 +41,7 @@ const struct fault *account_fault(const struct scope *scope, enum account_troubl
     };
     return fault_set(fault, trouble == ACCOUNT_UNREADABLE ? FAULT_UNAVAILABLE : FAULT_DENIED,
                      "The %s account of %s %s is up to %s, at %s/connectors?reconnect=%s",
-                     service_title(scope->gatekeeper), scope->user_name, words[trouble],
+                     gatekeeper_title(scope->gatekeeper), scope->user_name, words[trouble],
                      scope->user_name, kernel.public_url, scope->account);
 }
 

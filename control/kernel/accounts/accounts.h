@@ -14,9 +14,6 @@ const struct fault *accounts_admit(const struct principal *who);
 /* Gives one of `who`'s own accounts. */
 void account_open(const struct principal *who, struct span id, account_cb *done, void *arg);
 
-/* A gatekeeper's title, or its name if it has been removed. */
-const char *service_title(const char *gatekeeper);
-
 enum account_trouble { ACCOUNT_EXPIRED, ACCOUNT_DISCONNECTED, ACCOUNT_UNREADABLE };
 
 /* Fills in `fault`, for whoever meets it: whose the scope's account is, and where they mend it. */

@@ -25,7 +25,7 @@ json_t *disconnected_metadata(const struct account_list *list, const struct acco
     const struct account *successor = account_of_same_person(&list->all, account);
     enum revocation revocation = account->revocation ? account->revocation : REVOCATION_UNCONFIRMED;
     const char *service =
-        account->api ? service_title(account->gatekeeper) : or_empty(account->site);
+        account->api ? gatekeeper_title(account->gatekeeper) : or_empty(account->site);
     json_t *metadata = account_metadata(account);
     json_object_update_new(metadata, json_pack("{sssoss?ssso}", "state", "disconnected",
                                                "disconnected", value_date(account->disconnected),

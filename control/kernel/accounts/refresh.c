@@ -152,7 +152,7 @@ static void quest_got_standing(void *arg, const struct fault *fault, json_t *val
         op_end(quest, FAULT(FAULT_DENIED,
                             "The %s account of %s is not renewed while they are suspended. An "
                             "admin can restore them.",
-                            service_title(scope->gatekeeper), scope->user_name));
+                            gatekeeper_title(scope->gatekeeper), scope->user_name));
 }
 
 static bool can_refresh(struct quest *quest, const struct account *account)

@@ -76,9 +76,8 @@ static void got_ledger(void *arg, const struct fault *fault, struct ledger *ledg
     struct search *op = POOL_NEW(call->pool, struct search, call, .safe = ledger->gadget->version);
     const char *user = call->who->user;
     FOR_EACH (source, *ledger_sources(ledger))
-        if (source->read && !text_equal(source->scope.user, user) &&
-            source->code_version < op->safe &&
-            !admission_stands(ledger, source, user, verdicts_since()))
+        if (source->code_version < op->safe &&
+            admission_is_lacking(ledger, source, user, verdicts_since()))
             op->safe = source->code_version;
     store_list_versions(call->self, INT64_MAX, got_versions, op);
 }

@@ -1,7 +1,7 @@
 /* Disconnected accounts, and the offer to bring back what used them. */
 #include "kernel/accounts/accounts.h"
 #include "kernel/accounts/disconnect.h"
-#include "kernel/api/accounts.h"
+#include "kernel/api/handlers.h"
 #include "kernel/engine/change.h"
 #include "kernel/gadgets/gadgets.h"
 #include "rpc/json.h"

@@ -61,6 +61,10 @@ handler_fn api_approve_actions, api_reject_actions, api_retry_action, api_revert
 /* declarations.c */
 handler_fn api_get_types;
 
+/* disconnected.c */
+handler_fn api_list_disconnected_accounts, api_list_account_uses, api_restore_account,
+    api_forget_account;
+
 /* gadget.c */
 handler_fn api_gadget_get_metadata, api_gadget_get_ui_bundle, api_gadget_set_title,
     api_gadget_begin_import, api_gadget_get_logs, api_gadget_append_logs,

@@ -77,8 +77,7 @@ static const struct method gadget_methods[] = {
                                 OPTIONAL("uses", &type_integer)))),
     ROW("listShares",          BUILD, NO,  YES, NO,  api_list_shares, "Shares"),
 
-    ROW("getVerification",     USE,   NO,  YES, YES, api_get_verification, "Verification[]",
-        OPTIONS(OPTIONAL("wait", &type_integer))),
+    ROW("getVerification",     USE,   NO,  YES, YES, api_get_verification, "Verification[]", WAIT),
     ROW("chooseAccount",       USE,   NO,  YES, YES, api_choose_account, "void",
         REQUIRED("source", &type_text), REQUIRED("account", &type_text)),
     ROW("listSources",         USE,   NO,  YES, YES, api_list_gadget_sources, "GadgetSource[]"),

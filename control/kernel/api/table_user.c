@@ -1,7 +1,6 @@
 /* Where a session starts, and what any user reaches. YES marks what an agent may call too. */
 #include <stdlib.h>
 
-#include "kernel/api/accounts.h"
 #include "kernel/api/handlers.h"
 #include "kernel/api/interfaces.h"
 

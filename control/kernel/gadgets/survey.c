@@ -134,9 +134,8 @@ static void got_ledger(void *arg, const struct fault *fault, struct ledger *ledg
                              POOL_NEW(op->pool, struct move, .from = &source->scope));
         if (move && source->moving_to)
             move->begun = source->moving_to;
-        if (!move && source->read && !text_equal(source->scope.user, taker->user) &&
-            !text_equal(taker->name, USER_OPERATOR) &&
-            !admission_stands(ledger, source, taker->user, verdicts_since()))
+        if (!move && !text_equal(taker->name, USER_OPERATOR) &&
+            admission_is_lacking(ledger, source, taker->user, verdicts_since()))
             try_taker(op, ledger, source);
     }
     op->next(op->walk, NULL, NULL);

@@ -36,8 +36,7 @@ static bool has_aged(struct passage *op)
 {
     const struct scope *scope = &op->binding->scope;
     FOR_EACH (source, *ledger_sources(op->ledger))
-        if (source->read && !text_equal(source->scope.user, scope->user) &&
-            !admission_stands(op->ledger, source, scope->user, op->since))
+        if (admission_is_lacking(op->ledger, source, scope->user, op->since))
             return !text_equal(scope->user_name, USER_OPERATOR);
     return false;
 }

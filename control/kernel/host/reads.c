@@ -41,7 +41,8 @@ static bool rule_note_status(struct ledger *ledger, void *arg, struct fault *fau
     struct source *source = ledger_source(ledger, host_binding(op->call)->source);
     if (source)
         source->unauthorized = http_reply_status(op->reply) == 401;
-    return ledger->aftermath.troubled = true;
+    ledger->aftermath.troubled = true;
+    return true;
 }
 
 static void fetch_arrive(void *arg, const struct fault *fault, json_t *value)

@@ -131,6 +131,12 @@ const struct gatekeeper *gatekeeper_named(const char *name)
     return gatekeeper_find(span_of(name));
 }
 
+const char *gatekeeper_title(const char *name)
+{
+    const struct gatekeeper *gatekeeper = gatekeeper_named(name);
+    return gatekeeper ? gatekeeper->title : name;
+}
+
 const struct gatekeeper *gatekeeper_at(size_t index)
 {
     return index < count ? gatekeepers[index] : NULL;

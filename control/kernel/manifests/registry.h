@@ -80,6 +80,9 @@ const struct gatekeeper *gatekeeper_find(struct span name);
 
 const struct gatekeeper *gatekeeper_named(const char *name);
 
+/* Its title, or the name itself if it has been removed. */
+const char *gatekeeper_title(const char *name);
+
 /* In the order in which they were added; NULL past the end. */
 const struct gatekeeper *gatekeeper_at(size_t index);
 

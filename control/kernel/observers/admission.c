@@ -25,6 +25,13 @@ bool admission_stands(struct ledger *ledger, const struct source *source, const 
     return clearance_is_fresh(clearance, verdict_is_kept(ledger, source, user) ? INT64_MIN : since);
 }
 
+bool admission_is_lacking(struct ledger *ledger, const struct source *source, const char *user,
+                          int64_t since)
+{
+    return source->read && !text_equal(source->scope.user, user) &&
+           !admission_stands(ledger, source, user, since);
+}
+
 /* ---- The record ---- */
 
 static struct observer *observer_obtain(struct ledger *ledger, const char *user, const char *name)

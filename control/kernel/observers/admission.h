@@ -42,6 +42,10 @@ struct verification {
 bool admission_stands(struct ledger *ledger, const struct source *source, const char *user,
                       int64_t since);
 
+/* Whether it has been read on somebody else's account, and they have no such verdict on it. */
+bool admission_is_lacking(struct ledger *ledger, const struct source *source, const char *user,
+                          int64_t since);
+
 /*
  * Takes the answers to the step before, unless that is NULL, and plans the next. It asks only about
  * sources whose tracked reads the ledger has.

@@ -32,8 +32,7 @@ const char *naming_advice(struct pool *pool, const struct scope *scope)
 
 const char *scope_vendor(const struct scope *scope)
 {
-    const struct gatekeeper *gatekeeper = gatekeeper_named(scope->gatekeeper);
-    return gatekeeper ? gatekeeper->title : scope->gatekeeper;
+    return gatekeeper_title(scope->gatekeeper);
 }
 
 struct clearance *clearance_of(const struct observer *observer, const struct source *source)
