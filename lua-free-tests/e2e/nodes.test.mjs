@@ -199,6 +199,27 @@ test("so is one whose recall has left the log", async () => {
   assert.equal((await bobs.closed).code, 4403);
 });
 
+test("a node that comes back as it is being struck off is still waited for", async (t) => {
+  const { id, gadget } = await alice.create();
+  await gadget.share({ user: "bob", role: "use" });
+  const key = `cos:node:{${b.id}}`;
+  const hasKey = async () => (await redis.cli("exists", key)) === "1";
+  t.after(() => [a, b].map((node) => node.toRedis.mend()));
+  await b.toRedis.cutBefore("PEXPIRE");
+  const striking = a.toRedis.cutBefore("SREM");
+  await redis.cli("del", key);
+  await striking;
+  b.toRedis.mend();
+  await until(hasKey, "its heartbeat");
+  const bobs = await person(b, "bob").join(id);
+  // Its next heartbeat would put it back.
+  await b.toRedis.cutBefore("PEXPIRE");
+  a.toRedis.mend();
+  setTimeout(b.toRedis.mend, 300);
+  await gadget.unshare({ user: "bob" });
+  await assertEnded(bobs, 4403);
+});
+
 test("a node with another key is not forwarded to", async () => {
   const { id } = await onA();
   await b.stop();

@@ -20,6 +20,7 @@ export function cables() {
   const servers = [];
   const sockets = new Set();
   let held;
+  let tripwire;
   const carry = (step) => (held ? held.push(step) : step());
   return {
     /** Resolves to a port that leads to `target`. `edit` changes the bytes that come back. */
@@ -32,7 +33,10 @@ export function cables() {
         ]) {
           sockets.add(from);
           from.on("error", () => {});
-          from.on("data", (bytes) => carry(() => to.write(from === far ? edit(bytes) : bytes)));
+          from.on("data", (bytes) => {
+            if (from === near) tripwire?.(bytes);
+            carry(() => to.write(from === far ? edit(bytes) : bytes));
+          });
           from.on("close", () => sockets.delete(from) && carry(() => to.end()));
         }
       });
@@ -43,6 +47,16 @@ export function cables() {
     cut() {
       held ??= [];
     },
+    /** Resolves once `text` is on its way to the target, and has been held up by a cut. */
+    cutBefore: (text) =>
+      new Promise((resolve) => {
+        tripwire = (bytes) => {
+          if (!bytes.includes(text)) return;
+          tripwire = undefined;
+          held ??= [];
+          resolve();
+        };
+      }),
     mend() {
       const steps = held ?? [];
       held = undefined;

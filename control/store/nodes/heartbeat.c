@@ -26,7 +26,7 @@ static void heartbeat_answered(void *arg, const struct fault *fault, redisReply 
     if (!fault && !span_is(reply_span(replies[0]), store_run()))
         on_lapse();
     /* The process before this one may have died between a change and its recall. */
-    if (!fault && !joined && !replies[3]->integer)
+    if (!fault && !joined && !replies[4]->integer)
         recall_everything();
     joined |= !fault;
     if (answered)
@@ -44,6 +44,8 @@ static void heartbeat_send(void *arg)
     /* This works even while Redis is too full for the next. */
     query_add(&query, "PEXPIRE " KEY_NODE " %d", store_node(), lifetime);
     query_add(&query, "SET " KEY_NODE " %s PX %d", store_node(), store_run(), lifetime);
+    /* This changes nothing, but whoever is about to remove this node has to look again. */
+    query_add(&query, "SUNIONSTORE " KEY_NODES " " KEY_NODES);
     query_add(&query, "SADD " KEY_NODES " %s", store_node());
     heartbeat_sent = clock_steady();
     store_send(&query, heartbeat_answered, NULL);

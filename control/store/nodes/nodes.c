@@ -4,6 +4,7 @@
 
 #include "store/nodes/recall.h"
 #include "store/redis/keys.h"
+#include "store/redis/transaction.h"
 
 struct listing {
     json_t *members;
@@ -12,6 +13,33 @@ struct listing {
 };
 
 static bool alone;
+
+static void strike_write(struct transaction *transaction, void *node, redisReply **replies)
+{
+    if (replies[1]->integer) {
+        transaction_finish(transaction, NULL, NULL);
+        return;
+    }
+    struct query query = { 0 };
+    query_begin_transaction(&query);
+    query_add(&query, "SREM " KEY_NODES " %s", (const char *)node);
+    transaction_send(transaction, &query, transaction_written);
+}
+
+/* No recall waits for a node that is not in the set, so one that has come back must stay there. */
+static void strike_read(struct transaction *transaction, void *node, redisReply **replies)
+{
+    struct query query = { 0 };
+    query_add(&query, "WATCH " KEY_NODES);
+    query_add(&query, "EXISTS " KEY_NODE, (const char *)node);
+    transaction_send(transaction, &query, strike_write);
+}
+
+/* After a fault, the next listing tries again. */
+static void strike_finish(void *node, const struct fault *fault, json_t *value)
+{
+    free(node);
+}
 
 static void listing_finish(struct listing *listing, const struct fault *fault, json_t *alive)
 {
@@ -28,19 +56,16 @@ static void listing_got_keys(void *arg, const struct fault *fault, redisReply **
 {
     struct listing *listing = arg;
     json_t *alive = json_object();
-    struct query dead = { 0 };
     for (size_t i = 0; !fault && i < json_array_size(listing->members); i++) {
         const char *node = json_string_value(json_array_get(listing->members, i));
         if (replies[i]->integer)
             json_object_set_new(alive, node, json_null());
         else /* if it is only late, its next heartbeat adds it again */
-            query_add(&dead, "SREM " KEY_NODES " %s", node);
+            transaction_run(strike_read, strike_finish, xstrdup(node));
     }
-    if (dead.commands) {
-        /* It may have died between a change and its recall. */
+    /* One may have died between a change and its recall. */
+    if (!fault && json_object_size(alive) < json_array_size(listing->members))
         recall_everything();
-        store_send(&dead, NULL, NULL);
-    }
     listing_finish(listing, fault, alive);
 }
 
