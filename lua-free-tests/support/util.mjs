@@ -9,12 +9,30 @@ import { fileURLToPath } from "node:url";
 /** The checkout. */
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 
+/** Resolves to a listening server, or to undefined if the address is taken. */
+async function tryListening(...address) {
+  const server = createServer().listen(...address);
+  try {
+    await once(server, "listening");
+    return server;
+  } catch (error) {
+    if (error.code !== "EADDRINUSE") throw error;
+  }
+}
+
+/**
+ * It is below those that the kernel hands out, and a socket named after it keeps other tests from
+ * choosing it while this process lasts.
+ */
 export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
+  for (;;) {
+    const port = 20_000 + Math.floor(Math.random() * 10_000);
+    const claim = (await tryListening(`\0cos-test-port-${port}`))?.unref();
+    const server = claim && (await tryListening(port, "127.0.0.1"));
+    if (!server) continue;
+    await once(server.close(), "close");
+    return port;
+  }
 }
 
 /** Resolves to the first truthy result of `check`. An error from it ends the wait. */
