@@ -7,11 +7,13 @@ const SERVER = `import { DurableObject, WorkerEntrypoint } from "cloudflare:work
 const format = (id, contentType = "text/csv") => ({ id, label: id, mode: "server", contentType, fileExtension: ".csv" });
 const bytes = (text) => new TextEncoder().encode(text);
 const state = { made: 0, cancelled: false };
+const fuse = Promise.withResolvers();
 export class Gadget extends DurableObject {
   csv() { return "a,é\\n"; }
   offer(formats) { this.formats = formats; }
   offered() { return this.formats; }
   state() { return state; }
+  blow() { fuse.resolve(); }
 }
 export class ExportHandler extends WorkerEntrypoint {
   async getExportFormats(gadget) {
@@ -28,7 +30,7 @@ export class ExportHandler extends WorkerEntrypoint {
     return new ReadableStream({
       pull(c) {
         if (id === "endless") return state.made++, c.enqueue(new Uint8Array(100000));
-        if (id === "breaks" && n) throw new Error("midway");
+        if (id === "breaks" && n) return fuse.promise.then(() => { throw new Error("midway"); });
         if (id === "empty" || n++) return c.close();
         c.enqueue(id === "text" ? csv : id === "large" ? bytes("0123456789".repeat(300000)) : bytes(csv));
       },
@@ -86,7 +88,11 @@ test("a failure is an error page, or a download that is seen to be broken", asyn
     assert.match(await reply.text(), message);
     assert.equal(reply.status, status);
   }
-  await assert.rejects(get("breaks").then((reply) => reply.text()));
+  // If it broke before nginx had sent the header, there would be an error page instead.
+  const begun = await get("breaks");
+  assert.equal(begun.status, 200);
+  await cos.ctl("call", id, "blow");
+  await assert.rejects(begun.text());
   await assert.rejects(cos.ctl("export", id, "breaks"), /broke off: midway/);
 });
 

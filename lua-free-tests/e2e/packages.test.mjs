@@ -149,7 +149,11 @@ test("from the packages, the manual leads to a running gadget", { skip }, async 
 
 test("under the unit, an actor is unprivileged and has its own confinement", { skip }, async () => {
   const cosd = await machine.sh("systemctl show --value -p MainPID cosd");
-  const actor = await machine.sh("grep -lx cos-actor /proc/[0-9]*/comm | cut -d/ -f3 | tail -n 1");
+  // grep fails if any other process ends while it reads.
+  const actor = await machine.sh(
+    "{ grep -slx cos-actor /proc/[0-9]*/comm || true; } | cut -d/ -f3 | tail -n 1",
+  );
+  assert.match(actor, /^\d+$/);
   const field = (pid, name) =>
     new RegExp(`^${name}:\t(\\w+)`, "m").exec(read(machine.path(`/proc/${pid}/status`)))[1];
   for (const pid of [cosd, actor]) {
