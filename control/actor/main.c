@@ -13,6 +13,7 @@
 #include "actor/natives.h"
 #include "actor/process/host.h"
 #include "actor/process/spawner.h"
+#include "actor/sql/blocks.h"
 #include "actor/storage/alarm.h"
 #include "actor/storage/store.h"
 
@@ -64,6 +65,7 @@ static void start(struct span fields, size_t memory)
     sessions_start(&limits);
     events_start();
     store_start(number(fields, "quota"), number(fields, "used"));
+    blocks_start(memory);
 
     struct span value;
     if (field_find(fields, "snippet", &value))

@@ -19,10 +19,8 @@ enum {
     CODE_FILES_MAX = 1000, /* in one gadget */
 
     STORE_BATCH_MAX = 1024,
-    STORE_NAME_MAX = 4000, /* so that a full LIST fits in a frame */
-    STORE_FIELD_OVERHEAD = 64,
-    STORE_WRITE_MIN = 512, /* what a write counts as in a commit, at least: Redis runs it alone */
-    STORE_COMMIT_MAX = 64 * 1024 * 1024,
+    STORE_NAME_MAX = 4000,   /* so that a full LIST fits in a frame */
+    STORE_BLOCK_SIZE = 4096, /* of a SPILL */
 };
 
 /* A link over TCP. */
@@ -55,6 +53,8 @@ enum frame_type {
     FRAME_ALARM,
     FRAME_BINDINGS,
     FRAME_QUOTA,
+    FRAME_SPILL,
+    FRAME_UNSPILL,
 };
 
 #define STORE_ALARM_FIELD "a"

@@ -23,6 +23,7 @@ const FILES = { "client.js": "page", "server.js": "code", "lib/a.js": "a", "READ
 const COMMIT = frame("COMMIT");
 const write = (field, value, oldLength = 0) =>
   frame("WRITE", 0, items(field, value), u32(oldLength));
+const cost = (name, size) => size + (name[0] === "k" ? 2 * name.length + 176 : name.length + 1088);
 const openSession = (id) => link.open(`/g/${id}/rpc`, { identity: "alice", upgrade: "" });
 const arrived = (channel) => link.frames.filter((found) => found.channel === channel);
 
@@ -77,11 +78,11 @@ test("an actor gets the server's modules, and reads what it has committed", asyn
   await actor.exit();
 
   const next = await start(actor.id);
-  assert.equal(next.started.used, `${4 * (2 + 1 + 64)}`);
+  assert.equal(next.started.used, `${3 * cost("ka", 1) + cost("p1", 1)}`);
   next.main.send(frame("CLEAR"), write("kz", "z"), COMMIT);
   assert.deepEqual(await next.get("ka", "ke", "p1", "kz"), ["", "", "", "z"]);
   await next.exit();
-  assert.equal((await start(actor.id)).started.used, "67");
+  assert.equal((await start(actor.id)).started.used, `${cost("kz", 1)}`);
   const epoch = await redis.cli("get", `cos:{g:${actor.id}}:lease`);
   const leased = (await redis.cli("keys", `*${actor.id}}:????????????????:*`)).split("\n");
   assert.deepEqual(
@@ -143,13 +144,40 @@ test("lying about a length gains no quota", async () => {
   actor.main.send(COMMIT, actor.say("saved"));
   await assertKilled(actor, /misstated/);
   assert.match(await link.text(actor.channel), /^\["abort"/);
-  assert.equal((await start(actor.id)).started.used, `${2 * (2 + 1000 + 64)}`);
+  assert.equal((await start(actor.id)).started.used, `${2 * cost("ka", 1000)}`);
 
   for (const value of ["replaced", ""]) {
     const other = await start();
     other.main.send(write("k", "there"), COMMIT, write("k", value, 0), COMMIT);
     await assertKilled(other, /misstated/);
   }
+});
+
+test("a lie in a large commit gains no quota either, and the commit is whole", async () => {
+  const actor = await start();
+  const value = "x".repeat(2 * MIB);
+  actor.main.send(write("ka", value), write("kb", value, value.length), write("kc", value), COMMIT);
+  await assertKilled(actor, /misstated/);
+  const next = await start(actor.id);
+  assert.ok(Number(next.started.used) >= 3 * cost("ka", value.length));
+  assert.deepEqual(await next.get("kc"), [value]);
+});
+
+test("blocks that an actor has spilled are its own, are bounded, and go when it does", async () => {
+  const [actor, other] = [await start(), await start()];
+  const spill = (...pairs) => frame("SPILL", 0, items(...pairs));
+  const unspill = frame("UNSPILL", 0, items("1", "2"));
+  await actor.ask(spill("1", "one", "2", "two"));
+  await actor.ask(spill("1", ""));
+  assert.deepEqual(await actor.ask(unspill), ["", "two"]);
+  assert.deepEqual(await other.ask(unspill), ["", ""]);
+  const batch = (n) => spill(...Array.from({ length: 500 }, (_, i) => [`${n}.${i}`, "x"]).flat());
+  // The limit is for all of the owner's gadgets.
+  for (let n = 0; n < 38; n++) await (n % 2 ? actor : other).ask(batch(n));
+  actor.main.send(batch(38));
+  await assertKilled(actor, /limit of 94 MiB/);
+  await other.exit();
+  await until(async () => (await redis.cli("keys", "*:spilled")) === "", "the blocks to go");
 });
 
 test("a liar that is over its quota can only delete", async () => {
@@ -197,7 +225,7 @@ test("random commits leave what a model says they should", async () => {
     );
   }
   await actor.exit();
-  const used = present().reduce((sum, name) => sum + name.length + model.get(name).length + 64, 0);
+  const used = present().reduce((sum, name) => sum + cost(name, model.get(name).length), 0);
   assert.equal((await start(actor.id)).started.used, `${used}`);
 });
 
@@ -244,7 +272,14 @@ test("each breach kills the actor", async () => {
     [() => [write("k".repeat(4001), "1")], malformed],
     [() => [frame("WRITE", 0, items("k", "v"))], malformed],
     [() => [..."abcd"].map((name) => write(`k${name}`, big)).concat(COMMIT), /storage quota/],
-    [() => Array(22).fill(write("k", big)), /64 MiB in one commit/],
+    [
+      () => Array(32).fill(write("k", big)),
+      /limit of 94 MiB, which follows from COS_STORAGE_QUOTA/,
+    ],
+    [() => [frame("SPILL")], malformed],
+    [() => [frame("SPILL", 0, items("1"))], malformed],
+    [() => [frame("SPILL", 0, items("1", "x".repeat(4097)))], malformed],
+    [() => [frame("UNSPILL", 0, items(...Array(1025).fill("1")))], malformed],
   ]) {
     const actor = await start(id);
     assert.equal(actor.started.used, "0");

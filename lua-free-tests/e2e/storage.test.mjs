@@ -236,14 +236,4 @@ describe("limits", () => {
     });
     assert.equal(count, 131_072);
   });
-
-  test("SQL past the commit's limit ends the call by name, and changes nothing", async () => {
-    const gadget = await gadgetWithTable();
-    const call = gadget.run(() => {
-      for (let n = 0; ; n++) add(n, 4e6);
-    });
-    await assert.rejects(call, /limited to 64 MiB/);
-    await gadget.disconnect();
-    assert.deepEqual(await gadget.both(), [[], []]);
-  });
 });

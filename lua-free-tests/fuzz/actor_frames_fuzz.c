@@ -112,7 +112,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct fault fault;
     struct cap *gadget;
     actor = actor_spawn(&events, NULL, &fault);
-    storage = storage_open(&(struct lease){ .gadget = GADGET, .epoch = "1" }, 1000, &stored, NULL);
+    storage = storage_open(&(struct lease){ .gadget = GADGET, .epoch = "1" }, GADGET, 1000, &stored,
+                           NULL);
     end_join(actor_open_session(actor, SESSION_SOCKET), peer_new_end(false, &gadget));
     struct cap *result = cap_call(gadget, SPAN("[\"ask\"]"), NULL);
 

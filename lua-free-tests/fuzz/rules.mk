@@ -9,7 +9,8 @@ FUZZED := $(call sources,control/base control/rpc) lua-free-tests/fuzz/peer.c \
 		routes/resume_route.c) \
 	$(addprefix control/actor/,bridge/names.c bridge/pack.c bridge/unpack.c storage/decode.c \
 		storage/encode.c web/zlib.c) \
-	control/store/storage/commit.c control/store/storage/storage.c control/outbound/url.c control/mcp/message.c \
+	$(addprefix control/store/storage/,commit.c reader.c storage.c writer.c) \
+	control/outbound/url.c control/mcp/message.c \
 	$(addprefix control/kernel/consent/,clients.c form.c redirects.c) \
 	$(addprefix ngx_cos_module/ngx_cos_,buffer.c wire.c ws.c)
 

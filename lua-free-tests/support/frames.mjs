@@ -5,7 +5,8 @@ import { connect } from "node:net";
 const numbered = (first, names) => names.split(" ").map((name, i) => [name, first + i]);
 const NUMBERS = new Map([
   ...numbered(1, "HELLO PING PONG OPEN REPLY PART MESSAGE CREDIT CLOSE"),
-  ...numbered(64, "FILE START ANSWER LOG GET LIST WRITE CLEAR COMMIT FATAL ALARM"),
+  ...numbered(64, "FILE START ANSWER LOG GET LIST WRITE CLEAR COMMIT FATAL ALARM BINDINGS"),
+  ...numbered(76, "QUOTA SPILL UNSPILL"),
 ]);
 const NAMES = new Map([...NUMBERS].map(([name, number]) => [number, name]));
 

@@ -5,6 +5,7 @@
 
 #include "actor/engine/events.h"
 #include "actor/process/host.h"
+#include "actor/sql/files.h"
 #include "actor/sql/functions.h"
 #include "actor/sql/pages.h"
 #include "actor/sql/policy.h"
@@ -100,6 +101,7 @@ static void follow_flush(void)
         return;
     give_back_pages();
     run(COMMIT);
+    files_tidy();
     in_transaction = has_written = false;
 }
 
@@ -113,7 +115,7 @@ static void follow_end(unsigned depth, bool keep)
 
 static int64_t follow_growth(void)
 {
-    return in_transaction ? pages_growth((uint32_t)run(PAGE_COUNT)) : 0;
+    return pages_growth(in_transaction ? (uint32_t)run(PAGE_COUNT) : pages_stored());
 }
 
 static void follow_clear(void)
@@ -157,13 +159,13 @@ static const char *set_up_library(void)
     sqlite3_config(SQLITE_CONFIG_MALLOC, &memory);
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    return pages_register();
+    return files_register();
 }
 
 sqlite3 *database_get(void)
 {
-    static const struct store_follower follower = { follow_flush, follow_end, follow_growth,
-                                                    follow_clear };
+    static const struct store_follower follower = { follow_flush, pages_stage,   pages_committed,
+                                                    follow_end,   follow_growth, follow_clear };
     static const char *vfs;
     if (db)
         return db;
@@ -176,7 +178,7 @@ sqlite3 *database_get(void)
      * deletion, which distributions turn on, would write every page that is freed.
      */
     run_text("PRAGMA page_size = 4096; PRAGMA locking_mode = EXCLUSIVE;"
-             "PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY; PRAGMA synchronous = OFF;"
+             "PRAGMA journal_mode = TRUNCATE; PRAGMA temp_store = FILE; PRAGMA synchronous = OFF;"
              "PRAGMA secure_delete = OFF; PRAGMA foreign_keys = ON; PRAGMA cache_size = -2048");
     functions_add_missing(db);
     policy_apply(db);
@@ -222,6 +224,7 @@ const char *database_end_write(const char *failure)
                        failure ? failure : "");
         in_transaction = false;
         savepoints = 0;
+        files_tidy();
         return NULL;
     }
     has_written = true;

@@ -1,22 +1,42 @@
-/* Pages 1 to `stored` all exist and are all whole, so a write knows the size that it replaces. */
 #include "actor/sql/pages.h"
 
 #include <inttypes.h>
-#include <sqlite3.h>
 #include <stdio.h>
-#include <sys/random.h>
-#include <time.h>
 
+#include "actor/sql/blocks.h"
 #include "actor/storage/store.h"
+#include "base/cost.h"
 #include "base/protocol.h"
 
-enum { NAME_SIZE = 12, READ_AHEAD_MAX = 128, HEADER_PAGE_COUNT = 28 };
+_Static_assert((int)SQL_PAGE_SIZE == (int)STORE_BLOCK_SIZE, "a page is kept in a block");
 
+enum { NAME_SIZE = 12, READ_AHEAD_MAX = 128, HEADER_PAGE_COUNT = 28, CACHED_MAX = 1024 };
+
+struct page {
+    uint32_t block; /* or 0, if the store has it as it is */
+    bool staged;    /* the store has been given what the block holds */
+    bool listed;    /* in `written` */
+};
+
+/* Pages 1 to `stored` all exist and are all whole, so a write knows the size that it replaces. */
 static uint32_t stored;
+static uint32_t staged;    /* the same, as the store has been told */
+static struct buf pages;   /* of struct page, by number, up to the last that has been written */
+static struct buf written; /* numbers */
 
 static struct span page_name(uint32_t number, char name[NAME_SIZE])
 {
     return (struct span){ name, (size_t)snprintf(name, NAME_SIZE, "p%" PRIu32, number) };
+}
+
+static struct page *page_at(uint32_t number)
+{
+    return (struct page *)pages.data + number;
+}
+
+static uint32_t block_of(uint32_t number)
+{
+    return number < pages.len / sizeof(struct page) ? page_at(number)->block : 0;
 }
 
 uint32_t pages_stored(void)
@@ -26,7 +46,7 @@ uint32_t pages_stored(void)
 
 static int64_t cost_of(uint32_t count)
 {
-    int64_t cost = (int64_t)count * (1 + SQL_PAGE_SIZE + STORE_FIELD_OVERHEAD);
+    int64_t cost = (int64_t)(count * field_cost(SPAN("p"), SQL_PAGE_SIZE));
     for (int64_t power = 1; power <= count; power *= 10)
         cost += count - power + 1; /* the names with at least that many digits */
     return cost;
@@ -34,7 +54,7 @@ static int64_t cost_of(uint32_t count)
 
 int64_t pages_growth(uint32_t count)
 {
-    return cost_of(count) - cost_of(stored);
+    return cost_of(count) - cost_of(staged);
 }
 
 /* The window doubles while misses move forwards through the file, and closes when they jump. */
@@ -48,23 +68,24 @@ static void read_ahead(uint32_t number)
     char texts[READ_AHEAD_MAX][NAME_SIZE];
     struct span names[READ_AHEAD_MAX];
     uint32_t count = 0;
-    for (; count < window_size && number + count <= stored; count++)
+    for (; count < window_size && number + count <= staged; count++)
         names[count] = page_name(number + count, texts[count]);
     store_prefetch(names, count);
 }
 
-static int file_read(sqlite3_file *file, void *out, int size, sqlite3_int64 offset)
+int pages_read(sqlite3_file *file, void *out, int size, sqlite3_int64 offset)
 {
     if (offset / SQL_PAGE_SIZE >= stored) {
         memset(out, 0, (size_t)size);
         return SQLITE_IOERR_SHORT_READ;
     }
-    uint32_t number = (uint32_t)(offset / SQL_PAGE_SIZE) + 1;
+    uint32_t number = (uint32_t)(offset / SQL_PAGE_SIZE) + 1, block = block_of(number);
     char text[NAME_SIZE];
-    struct span name = page_name(number, text);
-    if (!store_is_cached(name))
+    struct span name = page_name(number, text), skipped, wanted;
+    if (!block && !store_is_cached(name))
         read_ahead(number);
-    struct span page = store_get(name), skipped, wanted;
+    struct span page =
+        block ? (struct span){ block_open(block, false), SQL_PAGE_SIZE } : store_get(name);
     if (page.len != SQL_PAGE_SIZE || !span_take(&page, offset % SQL_PAGE_SIZE, &skipped) ||
         !span_take(&page, (size_t)size, &wanted))
         return SQLITE_CORRUPT;
@@ -72,150 +93,112 @@ static int file_read(sqlite3_file *file, void *out, int size, sqlite3_int64 offs
     return SQLITE_OK;
 }
 
-static void put_page(uint32_t number, struct span page)
+static char *page_to_write(uint32_t number)
 {
-    char name[NAME_SIZE];
-    store_put_page(page_name(number, name), page, number <= stored ? SQL_PAGE_SIZE : 0);
+    while (pages.len <= number * sizeof(struct page))
+        buf_put(&pages, &(struct page){ 0 }, sizeof(struct page));
+    struct page *page = page_at(number);
+    if (!page->listed)
+        buf_put(&written, &number, sizeof number);
+    *page = (struct page){ page->block ? page->block : block_new(), .listed = true };
+    return block_open(page->block, true);
 }
 
 static void resize(uint32_t count)
 {
-    static const char zeros[SQL_PAGE_SIZE];
-    for (; stored < count; stored++)
-        put_page(stored + 1, (struct span){ zeros, sizeof zeros });
-    for (; stored > count; stored--)
-        put_page(stored, SPAN(""));
+    while (stored < count)
+        page_to_write(++stored);
+    for (; stored > count; stored--) {
+        if (block_of(stored)) {
+            block_free(page_at(stored)->block);
+            page_at(stored)->block = 0;
+        }
+    }
+    blocks_tidy();
+    store_expect(pages_growth(stored));
 }
 
-static int file_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
+int pages_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
 {
     if (size != SQL_PAGE_SIZE || offset % SQL_PAGE_SIZE)
         return SQLITE_IOERR_WRITE;
     uint32_t number = (uint32_t)(offset / SQL_PAGE_SIZE) + 1;
+    char text[NAME_SIZE];
     if (number > stored)
-        resize(number - 1);
-    put_page(number, (struct span){ bytes, SQL_PAGE_SIZE });
-    stored += number > stored;
+        resize(number);
+    if (block_of(number) ||
+        !store_has_cached(page_name(number, text), (struct span){ bytes, SQL_PAGE_SIZE }))
+        memcpy(page_to_write(number), bytes, SQL_PAGE_SIZE);
     return SQLITE_OK;
 }
 
-static int file_truncate(sqlite3_file *file, sqlite3_int64 size)
+int pages_truncate(sqlite3_file *file, sqlite3_int64 size)
 {
     resize((uint32_t)(size / SQL_PAGE_SIZE));
     return SQLITE_OK;
 }
 
-static int file_size(sqlite3_file *file, sqlite3_int64 *size)
+int pages_size(sqlite3_file *file, sqlite3_int64 *size)
 {
     *size = (sqlite3_int64)stored * SQL_PAGE_SIZE;
     return SQLITE_OK;
 }
 
-static int file_nothing(sqlite3_file *file)
+void pages_open(void)
 {
-    return SQLITE_OK;
-}
-
-/* Locks and syncs: one actor has the database, and the store makes its commits whole. */
-static int file_granted(sqlite3_file *file, int level)
-{
-    return SQLITE_OK;
-}
-
-static int file_check_lock(sqlite3_file *file, int *locked)
-{
-    *locked = 0;
-    return SQLITE_OK;
-}
-
-static int file_control(sqlite3_file *file, int operation, void *arg)
-{
-    return SQLITE_NOTFOUND;
-}
-
-static int file_sector_size(sqlite3_file *file)
-{
-    return SQL_PAGE_SIZE;
-}
-
-static int file_characteristics(sqlite3_file *file)
-{
-    return SQLITE_IOCAP_POWERSAFE_OVERWRITE;
-}
-
-static int vfs_open(sqlite3_vfs *vfs, const char *path, sqlite3_file *file, int flags, int *granted)
-{
-    static const sqlite3_io_methods methods = {
-        .iVersion = 1,
-        .xClose = file_nothing,
-        .xRead = file_read,
-        .xWrite = file_write,
-        .xTruncate = file_truncate,
-        .xSync = file_granted,
-        .xFileSize = file_size,
-        .xLock = file_granted,
-        .xUnlock = file_granted,
-        .xCheckReservedLock = file_check_lock,
-        .xFileControl = file_control,
-        .xSectorSize = file_sector_size,
-        .xDeviceCharacteristics = file_characteristics,
-    };
-    file->pMethods = flags & SQLITE_OPEN_MAIN_DB ? &methods : NULL;
-    if (!file->pMethods)
-        return SQLITE_CANTOPEN;
-    if (granted)
-        *granted = flags;
     struct span header = store_get(SPAN("p1")), skipped;
     if (!span_take(&header, HEADER_PAGE_COUNT, &skipped) || !span_take_u32(&header, &stored))
         stored = 0;
+    staged = stored;
+}
+
+int pages_close(sqlite3_file *file)
+{
+    staged = 0;
+    resize(0);
+    buf_free(&pages);
+    buf_free(&written);
     return SQLITE_OK;
 }
 
-static int vfs_delete(sqlite3_vfs *vfs, const char *path, int sync)
+void pages_stage(void)
 {
-    return SQLITE_OK;
+    char name[NAME_SIZE];
+    for (size_t i = 0; i < written.len / sizeof(uint32_t); i++) {
+        uint32_t number = ((uint32_t *)written.data)[i];
+        struct page *page = page_at(number);
+        if (page->block && !page->staged)
+            store_stage_page(page_name(number, name),
+                             (struct span){ block_open(page->block, false), SQL_PAGE_SIZE },
+                             number <= staged ? SQL_PAGE_SIZE : 0);
+        page->staged = true;
+    }
+    for (; staged > stored; staged--)
+        store_stage_page(page_name(staged, name), SPAN(""), SQL_PAGE_SIZE);
+    staged = stored;
 }
 
-static int vfs_access(sqlite3_vfs *vfs, const char *path, int flags, int *exists)
+void pages_committed(void)
 {
-    *exists = 0;
-    return SQLITE_OK;
-}
-
-static int vfs_full_path(sqlite3_vfs *vfs, const char *path, int size, char *out)
-{
-    snprintf(out, (size_t)size, "%s", path);
-    return SQLITE_OK;
-}
-
-static int vfs_random(sqlite3_vfs *vfs, int size, char *out)
-{
-    return (int)getrandom(out, (size_t)size, 0);
-}
-
-static int vfs_time(sqlite3_vfs *vfs, sqlite3_int64 *julian_ms)
-{
-    static const sqlite3_int64 unix_epoch = 210866760000000;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    *julian_ms = unix_epoch + now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    return SQLITE_OK;
-}
-
-const char *pages_register(void)
-{
-    static sqlite3_vfs vfs = {
-        .iVersion = 2,
-        .szOsFile = sizeof(sqlite3_file),
-        .mxPathname = 64,
-        .zName = "cos",
-        .xOpen = vfs_open,
-        .xDelete = vfs_delete,
-        .xAccess = vfs_access,
-        .xFullPathname = vfs_full_path,
-        .xRandomness = vfs_random,
-        .xCurrentTimeInt64 = vfs_time,
-    };
-    sqlite3_vfs_register(&vfs, true); /* as the default, it also seeds random() */
-    return vfs.zName;
+    char name[NAME_SIZE];
+    uint32_t *numbers = (uint32_t *)written.data;
+    size_t count = written.len / sizeof *numbers, kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct page *page = page_at(numbers[i]);
+        if (page->block && !page->staged) {
+            numbers[kept++] = numbers[i];
+            continue;
+        }
+        if (page->block) {
+            store_cache_page(page_name(numbers[i], name),
+                             count > CACHED_MAX
+                                 ? SPAN("")
+                                 : (struct span){ block_open(page->block, false), SQL_PAGE_SIZE });
+            block_free(page->block);
+        }
+        *page = (struct page){ 0 };
+    }
+    written.len = kept * sizeof *numbers;
+    buf_trim(&written);
+    blocks_tidy();
 }

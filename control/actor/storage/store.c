@@ -10,6 +10,7 @@
 
 #include "actor/process/host.h"
 #include "actor/storage/cache.h"
+#include "base/cost.h"
 
 enum {
     /* A gadget that stores no more than this is read whole once it has missed a few times. */
@@ -19,6 +20,9 @@ enum {
     UNDO_COPY_MAX = 256,
     LIST_BYTES = 1024 * 1024,
     FLUSH_BYTES = 256 * 1024,
+    /* Entries wait for their commit in memory. Each counts as WRITE_MIN at least. */
+    COMMIT_MAX = 64 * 1024 * 1024,
+    WRITE_MIN = 512,
 };
 
 struct undo {
@@ -33,6 +37,7 @@ struct level {
 };
 
 static int64_t quota, used, used_when_staged, used_at_commit;
+static int64_t expected;    /* from the follower */
 static bool quota_is_fresh; /* cosd has been asked since the last commit */
 static char *quota_refusal; /* cosd's wording, if it is not the gadget's own quota that binds */
 static int64_t commit_size; /* of the staged writes and the dirty entries */
@@ -144,6 +149,13 @@ bool store_is_cached(struct span name)
     return cache_open(name)->known;
 }
 
+bool store_has_cached(struct span name, struct span value)
+{
+    cache_trim();
+    const struct entry *entry = cache_open(name);
+    return entry->known && span_equal(entry->value, value);
+}
+
 void store_prefetch(const struct span *names, size_t count)
 {
     cache_trim();
@@ -160,20 +172,15 @@ void store_prefetch(const struct span *names, size_t count)
 
 /* Limits */
 
-static int64_t field_cost(struct span name, size_t size)
-{
-    return (int64_t)(name.len + size + STORE_FIELD_OVERHEAD);
-}
-
 static int64_t write_cost(struct span name, size_t size)
 {
-    int64_t cost = field_cost(name, size);
-    return cost > STORE_WRITE_MIN ? cost : STORE_WRITE_MIN;
+    int64_t cost = (int64_t)(name.len + size + FIELD_OVERHEAD);
+    return cost > WRITE_MIN ? cost : WRITE_MIN;
 }
 
 static int64_t quota_cost(struct span name, size_t size)
 {
-    return size ? field_cost(name, size) : 0;
+    return (int64_t)field_cost(name, size);
 }
 
 static const char *quota_message(void)
@@ -189,7 +196,7 @@ static const char *quota_message(void)
 
 bool store_near_quota(void)
 {
-    return used_at_commit + STORE_COMMIT_MAX > quota;
+    return used_at_commit + expected + COMMIT_MAX > quota;
 }
 
 /* It moves with what the owner's other gadgets store. An actor with none has nobody to ask. */
@@ -215,11 +222,26 @@ const char *store_check_quota(int64_t extra)
     return used + extra + (follower ? follower->growth() : 0) > quota ? quota_message() : NULL;
 }
 
+static void end_if_over(int64_t allowance)
+{
+    int64_t sum = used + expected - allowance;
+    if (sum > quota && sum > used_at_commit)
+        refresh_quota();
+    if (sum > quota && sum > used_at_commit)
+        host_fatal("%s", quota_message());
+}
+
+void store_expect(int64_t growth)
+{
+    expected = growth;
+    end_if_over(COMMIT_MAX);
+}
+
 static const char *check_commit_size(const struct entry *entry, size_t size)
 {
-    _Static_assert(STORE_COMMIT_MAX == 64 << 20, "the message states the limit");
+    _Static_assert(COMMIT_MAX == 64 << 20, "the message states the limit");
     int64_t replaced = entry->dirty ? write_cost(entry->name, entry->value.len) : 0;
-    if (commit_size - replaced + write_cost(entry->name, size) <= STORE_COMMIT_MAX)
+    if (commit_size - replaced + write_cost(entry->name, size) <= COMMIT_MAX)
         return NULL;
     return "Writes that commit together are limited to 64 MiB and 131,072 entries. Await a timer "
            "between batches.";
@@ -283,17 +305,30 @@ const char *store_put(struct span name, struct span value)
     return NULL;
 }
 
-void store_put_page(struct span name, struct span value, size_t old_size)
+static void stage_write(struct span name, struct span value, size_t old_size)
+{
+    size_t begun = frame_begin(&host_out, FRAME_WRITE, 0);
+    buf_put_item(&host_out, name);
+    buf_put_item(&host_out, value);
+    buf_put_u32(&host_out, (uint32_t)old_size);
+    frame_end(&host_out, begun);
+    if (host_out.len > FLUSH_BYTES)
+        host_flush();
+    must_commit = true;
+}
+
+void store_stage_page(struct span name, struct span value, size_t old_size)
+{
+    used += quota_cost(name, value.len) - quota_cost(name, old_size);
+    stage_write(name, value, old_size);
+}
+
+void store_cache_page(struct span name, struct span value)
 {
     struct entry *entry = cache_open(name);
-    if (entry->known && span_equal(entry->value, value))
-        return;
-    const char *refusal = check_commit_size(entry, value.len);
-    if (refusal)
-        host_fatal("%s", refusal);
-    if (!entry->known) /* only the size of the old value matters, and it is replaced at once */
-        cache_swap(entry, (struct span){ NULL, old_size });
-    free((char *)change(entry, copy_of(value), true).data);
+    free((char *)cache_swap(entry, copy_of(value)).data);
+    entry->known = value.len != 0;
+    cache_trim();
 }
 
 void store_clear(void)
@@ -303,7 +338,7 @@ void store_clear(void)
     cache_reset(true);
     must_clear = true;
     used = 0;
-    commit_size = staged_size + STORE_FIELD_OVERHEAD; /* what a CLEAR counts as */
+    commit_size = staged_size + FIELD_OVERHEAD; /* what a CLEAR counts as */
 }
 
 /* Puts the dirty entries in host_out, as part of the next commit. */
@@ -311,11 +346,7 @@ static void stage(void)
 {
     if (follower)
         follower->flush();
-    if (used > quota && used > used_at_commit)
-        refresh_quota();
-    if (used > quota && used > used_at_commit)
-        host_fatal("%s", quota_message());
-    used_when_staged = used;
+    end_if_over(0);
     staged_size = commit_size;
     if (must_clear) {
         frame_put(&host_out, FRAME_CLEAR, 0, SPAN(""));
@@ -324,17 +355,14 @@ static void stage(void)
     }
     while (!list_empty(&dirty)) {
         struct entry *entry = CONTAINER_OF(dirty.next, struct entry, link);
-        size_t begun = frame_begin(&host_out, FRAME_WRITE, 0);
-        buf_put_item(&host_out, entry->name);
-        buf_put_item(&host_out, entry->value);
-        buf_put_u32(&host_out, (uint32_t)entry->stored_size);
-        frame_end(&host_out, begun);
-        if (host_out.len > FLUSH_BYTES)
-            host_flush();
+        stage_write(entry->name, entry->value, entry->stored_size);
         entry->dirty = false;
         cache_pin(entry, &staged);
-        must_commit = true;
     }
+    if (follower)
+        follower->stage();
+    expected = 0;
+    used_when_staged = used;
 }
 
 void store_commit(void)
@@ -348,6 +376,8 @@ void store_commit(void)
         commit_size -= staged_size;
         staged_size = 0;
         used_at_commit = used_when_staged;
+        if (follower)
+            follower->committed();
     }
     if (list_empty(&staged))
         return;

@@ -19,6 +19,7 @@ void store_commit(void);
 
 struct span store_get(struct span name);
 bool store_is_cached(struct span name);
+bool store_has_cached(struct span name, struct span value);
 
 /* If the first of `names` would miss, fetches as many of them as one answer holds. */
 void store_prefetch(const struct span *names, size_t count);
@@ -51,21 +52,29 @@ unsigned store_depth(void);
 
 /* SQLite, which holds pages back and undoes its own writes, follows the store through these. */
 struct store_follower {
-    void (*flush)(void);                    /* write every page now; no transaction is open */
+    void (*flush)(void);                    /* end its transaction; none of the store's is open */
+    void (*stage)(void);                    /* call store_stage_page() for what has changed */
+    void (*committed)(void);                /* and now store_cache_page() for the same */
     void (*end)(unsigned depth, bool keep); /* the transaction at that depth is ending */
-    int64_t (*growth)(void);                /* what flush() would add to the quota's sum */
-    void (*clear)(void);                    /* every page is about to go */
+    int64_t (*growth)(void); /* what flush() and stage() would add to the quota's sum */
+    void (*clear)(void);     /* every page is about to go */
 };
 
 void store_follow(const struct store_follower *follower);
 
 /*
- * The follower's write, which store_end() does not undo. It knows `old_size`, so nothing is read.
- * There is no way to refuse it: past a limit, the actor ends with that limit's message.
+ * The follower's growth so far. There is no way to refuse it: far past the quota, the actor ends
+ * with that limit's message.
  */
-void store_put_page(struct span name, struct span value, size_t old_size);
+void store_expect(int64_t growth);
 
-/* False while not even the largest commit could reach the quota. */
+/* It knows `old_size`, so nothing is read. Until the commit, store_get() gives the old value. */
+void store_stage_page(struct span name, struct span value, size_t old_size);
+
+/* With no `value`, the page is fetched when it is next wanted. */
+void store_cache_page(struct span name, struct span value);
+
+/* False while 64 MiB more would still fit in the quota. */
 bool store_near_quota(void);
 
 /* The quota's message, if the fields, the follower's growth and `extra` bytes would pass it. */

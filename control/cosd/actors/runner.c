@@ -253,8 +253,9 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken
     quota_set_used(&runner->quota, runner->lease.used);
     uint64_t quota = quota_limit(&runner->quota);
     /* on_resize() believes the actor, so one that has lied gets only the present room. */
-    runner->storage = storage_open(
-        &runner->lease, runner->lease.misstated ? quota : settings.storage_quota, &events, runner);
+    runner->storage =
+        storage_open(&runner->lease, record_string(json_object_get(taken, "record"), "owner"),
+                     runner->lease.misstated ? quota : settings.storage_quota, &events, runner);
     if (runner->stopped) {
         storage_close(runner->storage);
         return;

@@ -32,6 +32,9 @@ enum { STORE_FORMAT = 1 };
 /* By the hash tag of a user or a group. */
 #define KEY_GADGET_LIST "%P{%s}:gadgets"
 
+/* By a hash tag's letter, and its id. */
+#define KEY_TRAIL "%P{%s:%s}:trail"
+
 /* By a user's id. */
 #define KEY_USER "%P{u:%s}:meta"
 #define KEY_USER_ACCOUNTS "%P{u:%s}:accounts"
@@ -77,5 +80,6 @@ enum { STORE_FORMAT = 1 };
 #define KEY_STATE "%P{g:%s}:%s:state"
 #define KEY_DATA "%P{g:%s}:%s:data"
 #define KEY_INDEX "%P{g:%s}:%s:index"
+#define KEY_SPILLED "%P{g:%s}:%s:spilled"
 
 #endif

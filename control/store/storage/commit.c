@@ -1,6 +1,6 @@
 #include "store/storage/commit.h"
 
-#include "base/protocol.h"
+#include "base/cost.h"
 #include "store/redis/keys.h"
 
 enum { RUN_MAX = 64 };
@@ -53,16 +53,11 @@ bool write_take(struct span *in, struct write *write)
            span_take_u32(in, &write->old_len);
 }
 
-static uint64_t field_cost(struct span field, uint64_t value_len)
-{
-    return value_len ? field.len + value_len + STORE_FIELD_OVERHEAD : 0;
-}
-
 uint64_t write_apply(const struct write *write, uint64_t old_len, uint64_t used)
 {
-    uint64_t freed = field_cost(write->field, old_len);
     if (!write->field.len)
         return 0;
+    uint64_t freed = field_cost(write->field, old_len);
     return (used > freed ? used - freed : 0) + field_cost(write->field, write->value.len);
 }
 

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/cost.h"
 #include "store/redis/keys.h"
+#include "store/redis/trail.h"
 #include "store/redis/transaction.h"
 
 const struct fault fault_elsewhere = { .code = FAULT_UNAVAILABLE,
@@ -19,8 +21,20 @@ void lease_add_creation(struct query *query, const char *gadget)
 
 void lease_add_removal(struct query *query, const char *gadget, const char *epoch)
 {
-    query_add(query, "UNLINK " KEY_STATE " " KEY_DATA " " KEY_INDEX, gadget, epoch, gadget, epoch,
-              gadget, epoch);
+    query_add(query, "UNLINK " KEY_STATE " " KEY_SPILLED, gadget, epoch, gadget, epoch);
+    query_extend(query, KEY_DATA " " KEY_INDEX, gadget, epoch, gadget, epoch);
+}
+
+/* With its sign, `used` is no number to a version that could not finish the commit, and it stays
+ * away. */
+void lease_add_state(struct query *query, const struct lease *lease, uint64_t used)
+{
+    query_add(query, "HSET " KEY_STATE " used %s%d real 1", lease->gadget, lease->epoch,
+              lease->applying ? "+" : "", (int64_t)used);
+    if (lease->applying)
+        query_extend(query, "applied %d", (int64_t)lease->applied);
+    if (lease->misstated)
+        query_extend(query, "misstated 1");
 }
 
 void lease_add_check(struct query *query, const struct lease *lease)
@@ -67,6 +81,7 @@ void lease_get_setup(const char *gadget, value_cb *done, void *arg)
 struct takeover {
     struct lease *lease;
     char *old_epoch, *holder_run;
+    size_t counts_at; /* among the replies */
     value_cb *done;
     void *arg;
 };
@@ -86,12 +101,32 @@ static void remember(char **place, const redisReply *reply)
     *place = span_dup(reply_span(reply));
 }
 
+/* False if it is damaged. `counts` are those of its fields and of its keys. */
+static bool take_state(struct lease *lease, redisReply **state, redisReply **counts)
+{
+    enum { USED, MISSTATED, REAL, PIECES, APPLIED, USUAL_NAME = 16 };
+    struct span used = reply_span(state[USED]);
+    lease->misstated = reply_span(state[MISSTATED]).len != 0;
+    lease->applying = span_take_prefix(&used, "+");
+    lease->pieces = strtoull(reply_span(state[PIECES]).data, NULL, 10);
+    lease->applied = strtoull(reply_span(state[APPLIED]).data, NULL, 10);
+    if (!span_to_u64(used, &lease->used))
+        return false;
+    uint64_t fields = (uint64_t)counts[0]->integer, keys = (uint64_t)counts[1]->integer;
+    /* Format 1 began by counting FIELD_OVERHEAD for every field. */
+    if (!reply_span(state[REAL]).len && keys <= fields)
+        lease->used += keys * (KEY_OVERHEAD + USUAL_NAME) + (fields - keys) * PAGE_OVERHEAD -
+                       fields * FIELD_OVERHEAD;
+    /* That is an estimate, and an actor takes 0 to mean that there is nothing to read. */
+    if (!lease->applying && (!fields || !lease->used))
+        lease->used = fields * FIELD_OVERHEAD;
+    return true;
+}
+
 static void take_renamed(struct transaction *transaction, void *arg, redisReply **replies)
 {
     const struct takeover *takeover = arg;
-    redisReply **state = replies[1]->element;
-    takeover->lease->misstated = reply_span(state[1]).len != 0;
-    if (!span_to_u64(reply_span(state[0]), &takeover->lease->used)) {
+    if (!take_state(takeover->lease, replies[1]->element, replies + takeover->counts_at)) {
         transaction_finish(transaction, FAULT(FAULT_UNAVAILABLE, "The storage is damaged."), NULL);
         return;
     }
@@ -109,12 +144,12 @@ static void take_rename(struct transaction *transaction, struct takeover *takeov
     struct query query = { 0 };
     query_begin_transaction(&query);
     query_add(&query, "HGETALL " KEY_CODE, id);
-    query_add(&query, "HMGET " KEY_STATE " used misstated", id, old);
+    query_add(&query, "HMGET " KEY_STATE " used misstated real pieces applied", id, old);
     setup_add_read(&query, id);
     query_add(&query, "SET " KEY_LEASE " %s", id, new);
     query_add(&query, "RENAME " KEY_STATE " " KEY_STATE, id, old, id, new);
-    query_add(&query, "HSET " KEY_STATE " node %s run %s link %s", id, new, store_node(),
-              store_run(), store_link());
+    query_add(&query, "HSET " KEY_STATE " node %s run %s link %s trails %s", id, new, store_node(),
+              store_run(), store_link(), new);
     /* Redis has no empty keys, and renaming a missing one is an error. */
     query_add(&query, "HSET " KEY_DATA " - -", id, old);
     query_add(&query, "RENAME " KEY_DATA " " KEY_DATA, id, old, id, new);
@@ -122,6 +157,11 @@ static void take_rename(struct transaction *transaction, struct takeover *takeov
     query_add(&query, "ZADD " KEY_INDEX " 0 -", id, old);
     query_add(&query, "RENAME " KEY_INDEX " " KEY_INDEX, id, old, id, new);
     query_add(&query, "ZREM " KEY_INDEX " -", id, new);
+    query_add(&query, "UNLINK " KEY_SPILLED, id, old);
+    trail_add(&query, "g", id, old, "lease", span_of(new));
+    takeover->counts_at = query.commands - 1;
+    query_add(&query, "HLEN " KEY_DATA, id, new);
+    query_add(&query, "ZCARD " KEY_INDEX, id, new);
     transaction_send(transaction, &query, take_renamed);
 }
 
@@ -205,7 +245,11 @@ static void search_finish(void *arg, const struct fault *fault, json_t *run)
 static void search_got_state(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct search *search = arg;
-    search->holder = fault ? NULL : reply_hash(replies[0]);
+    redisReply **state = fault ? NULL : replies[0]->element;
+    search->holder = fault
+                         ? NULL
+                         : json_pack("{ssssss}", "node", reply_span(state[0]).data, "run",
+                                     reply_span(state[1]).data, "link", reply_span(state[2]).data);
     const char *node = record_string(search->holder, "node");
     if (*node && strcmp(node, store_node()) != 0)
         store_get_run(node, search_finish, search);
@@ -221,7 +265,8 @@ static void search_got_epoch(void *arg, const struct fault *fault, redisReply **
         return;
     }
     struct query query = { 0 };
-    query_add(&query, "HGETALL " KEY_STATE, search->gadget, reply_span(replies[0]).data);
+    query_add(&query, "HMGET " KEY_STATE " node run link", search->gadget,
+              reply_span(replies[0]).data);
     store_send(&query, search_got_state, search);
 }
 
@@ -244,7 +289,7 @@ struct release {
 static void release_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct release *release = arg;
-    if (!fault && lease_check(replies[1])) {
+    if (!fault && lease_check(replies[2])) {
         struct query query = { 0 };
         lease_add_removal(&query, release->lease.gadget, release->lease.epoch);
         store_ask(&query, NULL, release->done, release->arg);
@@ -260,6 +305,7 @@ void lease_release(const struct lease *lease, value_cb *done, void *arg)
     *release = (struct release){ *lease, done, arg };
     struct query query = { 0 };
     query_add(&query, "HDEL " KEY_STATE " node run link", lease->gadget, lease->epoch);
+    query_add(&query, "UNLINK " KEY_SPILLED, lease->gadget, lease->epoch);
     lease_add_check(&query, lease);
     store_send(&query, release_answered, release);
 }

@@ -13,6 +13,10 @@ struct lease {
     char epoch[EPOCH_SIZE];
     uint64_t used;  /* bytes of quota */
     bool misstated; /* one of the gadget's actors has lied about a length */
+
+    /* A large commit: how many pieces are stored, and whether it has been made. */
+    uint64_t pieces, applied;
+    bool applying;
 };
 
 /*
@@ -31,6 +35,9 @@ void lease_find_holder(const char *gadget, value_cb *done, void *arg);
 
 /* Lets other nodes take it, and removes anything that was written to orphans. */
 void lease_release(const struct lease *lease, value_cb *done, void *arg);
+
+/* Adds the command that stores `used`, and what the lease says of lies and of applying. */
+void lease_add_state(struct query *query, const struct lease *lease, uint64_t used);
 
 /* Adds the command that proves the lease was still held when the commands before it ran. */
 void lease_add_check(struct query *query, const struct lease *lease);

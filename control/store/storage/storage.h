@@ -1,9 +1,6 @@
 /*
  * One gadget's stored fields, under its lease: the reads and commits of docs/protocol.md. Requests
  * come from an actor and may hold any bytes at all.
- *
- * One MULTI is in flight at a time, holding every commit that was waiting. Were they pipelined,
- * Redis could refuse one (when it is full, say) and apply the next.
  */
 #ifndef COS_STORE_STORAGE_STORAGE_H
 #define COS_STORE_STORAGE_STORAGE_H
@@ -12,9 +9,9 @@
 #include "store/storage/lease.h"
 
 struct storage_events {
-    /* The oldest `count` commits not yet reported are durable. */
+    /* The oldest `count` commits not yet reported are durable. With 0, it may only be less busy. */
     void (*durable)(void *arg, size_t count);
-    /* The payload that answers the last GET or LIST. */
+    /* The payload that answers the last GET, LIST, SPILL or UNSPILL. */
     void (*answer)(void *arg, struct span items);
     /* No commit that has not been reported ever will be. The last event before `closed`. */
     void (*failed)(void *arg, const char *reason);
@@ -24,10 +21,11 @@ struct storage_events {
     const char *(*resize)(void *arg, uint64_t used);
 };
 
-struct storage *storage_open(const struct lease *lease, uint64_t quota,
+/* It takes its turns at Redis as `owner`'s. */
+struct storage *storage_open(const struct lease *lease, const char *owner, uint64_t quota,
                              const struct storage_events *events, void *arg);
 
-/* Takes a GET, LIST, WRITE, CLEAR, COMMIT or ALARM. Returns NULL, or why it is refused. */
+/* Takes one of those, or a WRITE, CLEAR, COMMIT or ALARM. Returns NULL, or why it is refused. */
 const char *storage_request(struct storage *storage, const struct frame *frame);
 
 /* No request may be made until the next event: a read is out, or too much is waiting. */

@@ -3,6 +3,7 @@
 #include "rpc/json.h"
 #include "store/redis/keys.h"
 #include "store/redis/store.h"
+#include "store/redis/trail.h"
 #include "store/users/resources.h"
 
 enum { KEYS_AT_ONCE = 32 };
@@ -78,6 +79,7 @@ static void copy_got_values(void *arg, const struct fault *fault, redisReply **r
         query_add(&query, "HSETNX " KEY_STORE_DATA " %b %b", op->to.user, op->to.hash, key, value);
         query_add(&query, "ZADD " KEY_STORE_INDEX " 0 %b", op->to.user, op->to.hash, key);
     }
+    trail_add(&query, "u", op->to.user, "store", "copy", SPAN(""));
     store_send(&query, copy_written, op);
 }
 

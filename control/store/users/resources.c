@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/redis/keys.h"
+#include "store/redis/trail.h"
 #include "store/redis/transaction.h"
 
 enum { SERIALS_KEPT_SECONDS = 30 * 24 * 3600 };
@@ -39,6 +40,19 @@ void resource_list(const struct resource_store *resource, struct span prefix, st
     query_add(&query, "ZRANGEBYLEX " KEY_STORE_INDEX " %s%b (%b\xff LIMIT 0 %d", resource->user,
               resource->hash, later ? "(" : "[", later ? after : prefix, prefix, (int64_t)limit);
     store_ask(&query, replies_strings, done, arg);
+}
+
+static void add_trail(struct query *query, const struct resource_store *resource, struct span key,
+                      struct span value, bool deletes)
+{
+    struct buf change = { 0 }, place = { 0 };
+    buf_put_item(&change, key);
+    buf_put_item(&change, value);
+    buf_put_u32(&change, deletes);
+    buf_printf(&place, "store:%s", resource->hash);
+    trail_add(query, "u", resource->user, buf_cstring(&place), "data", buf_span(&change));
+    buf_free(&change);
+    buf_free(&place);
 }
 
 struct write {
@@ -99,6 +113,7 @@ static void write_decide(struct transaction *transaction, void *arg, redisReply 
                   buf_span(&write->value));
         query_add(&query, "ZADD " KEY_STORE_INDEX " 0 %b", user, hash, key);
     }
+    add_trail(&query, &write->resource, key, buf_span(&write->value), write->deletes);
     query_add(&query, "INCRBY " KEY_USER_STORE_USED " %d", user, growth);
     query_add(&query, "HSET " KEY_STORE_SERIALS " %d %d", user, write->binding, write->index,
               write->serial);
