@@ -21,7 +21,7 @@ static struct {
     char gadget[ID_SIZE]; /* or empty */
     char *pattern;
     struct record_writer writer;
-    json_t *units; /* by tag, the names to read */
+    json_t *units; /* by tag, the names that were found; up to `place`, those that were read */
     void *place;   /* in `units` */
     json_t *first; /* in the second round, the first one's `units` */
     json_t *done;  /* by tag, the gadgets that are in the backup */
@@ -103,27 +103,6 @@ static void unit_done(bool found)
     dump_go_on(next_unit);
 }
 
-static void plan(json_t *tags);
-
-static void next_unit(void)
-{
-    if (dump.place) {
-        const char *tag = json_object_iter_key(dump.place);
-        unit_read(&(struct unit_reading){ .tag = tag,
-                                          .names = json_object_iter_value(dump.place),
-                                          .loose = !*tag || strcmp(tag, TAG_AUDIT) == 0,
-                                          .writer = &dump.writer,
-                                          .pause = dump_go_on,
-                                          .done = unit_done });
-    } else if (dump.first) {
-        ask_if_restoring(dump_finish);
-    } else {
-        dump.first = dump.units;
-        dump.units = NULL;
-        job_survey(dump.pattern, plan);
-    }
-}
-
 /* Entries on their way to the audit log come and go all the time, and are no reason. */
 static bool has_new_kind(json_t *names, const json_t *read)
 {
@@ -147,19 +126,40 @@ static json_t *names_to_read(const char *tag, json_t *found)
     return names;
 }
 
+static void plan(json_t *tags);
+
+static void next_unit(void)
+{
+    if (dump.place) {
+        const char *tag = json_object_iter_key(dump.place);
+        json_t *names = names_to_read(tag, json_object_iter_value(dump.place));
+        json_object_iter_set_new(dump.units, dump.place, names);
+        if (!json_object_size(names)) {
+            unit_done(false);
+            return;
+        }
+        unit_read(&(struct unit_reading){ .tag = tag,
+                                          .names = names,
+                                          .loose = !*tag || strcmp(tag, TAG_AUDIT) == 0,
+                                          .writer = &dump.writer,
+                                          .pause = dump_go_on,
+                                          .done = unit_done });
+    } else if (dump.first) {
+        ask_if_restoring(dump_finish);
+    } else {
+        dump.first = dump.units;
+        dump.units = NULL;
+        job_survey(dump.pattern, plan);
+    }
+}
+
 static void plan(json_t *tags)
 {
     const char *tag;
     json_t *found;
-    dump.units = json_object();
-    json_object_foreach (tags, tag, found) {
-        json_t *names = names_to_read(tag, found);
-        if (json_object_size(names))
-            json_object_set_nocheck(dump.units, tag, names);
+    dump.units = tags;
+    json_object_foreach (tags, tag, found)
         dump.total += tag_gadget(tag) && !json_object_get(dump.first, tag);
-        json_decref(names);
-    }
-    json_decref(tags);
     dump.place = json_object_iter(dump.units);
     dump_go_on(next_unit);
 }

@@ -5,8 +5,6 @@
 #include "base/alloc.h"
 #include "data/id.h"
 
-#define EPOCH_WORD "EPOCH"
-
 struct span name_tag(struct span name)
 {
     const char *open = name.len ? memchr(name.data, '{', name.len) : NULL;
@@ -26,6 +24,32 @@ const char *name_kind(const char *name)
     return end ? end + 2 : name;
 }
 
+static bool ends_with(const char *name, const char *end)
+{
+    return strlen(name) >= strlen(end) && strcmp(name + strlen(name) - strlen(end), end) == 0;
+}
+
+bool name_is_data(const char *name)
+{
+    return ends_with(name, ":data");
+}
+
+bool name_is_index(const char *name)
+{
+    return ends_with(name, ":index");
+}
+
+bool name_is_code(const char *name)
+{
+    struct span kind = span_of(name_kind(name));
+    return span_is(kind, "code") || span_is(kind, "undo") || span_take_prefix(&kind, "blueprint:");
+}
+
+char *name_of_index(const char *data)
+{
+    return xasprintf("%.*sindex", (int)(strlen(data) - strlen("data")), data);
+}
+
 static bool is_about_nodes(struct span name)
 {
     return span_is(name, "format") || span_is(name, "restoring") || span_is(name, "nodes") ||
@@ -39,6 +63,7 @@ bool name_is_transient(struct span name)
     struct span kind = span_of(name_kind(text));
     bool transient = is_about_nodes(name) || span_take_prefix(&name, "login:") ||
                      span_is(kind, "present") || span_is(kind, "lease") ||
+                     span_is(kind, NAME_TRAIL) || ends_with(text, ":spilled") ||
                      span_take_prefix(&kind, "staged:");
     free(text);
     return transient;
@@ -73,9 +98,11 @@ json_t *names_of_gadget(const char *id, json_t *found)
     json_object_foreach (found, name, each) {
         const char *kind = name_kind(name);
         size_t digits = strspn(kind, "0123456789abcdef");
+        if (name_is_transient(span_of(name)))
+            continue;
         if (digits == EPOCH_SIZE - 1 && kind[digits] == ':')
             add_name(names, id, EPOCH_WORD, kind + digits);
-        else if (!name_is_transient(span_of(name)))
+        else
             json_object_set_new_nocheck(names, name, json_true());
     }
     return names;

@@ -10,6 +10,8 @@
 #include "base/span.h"
 
 #define TAG_AUDIT "audit"
+#define EPOCH_WORD "EPOCH"
+#define NAME_TRAIL "trail"
 
 /* A temporary key, by a hash tag, a nonce and a number. */
 #define NAME_STAGED "{%s}:staged:%s:%zu"
@@ -23,6 +25,14 @@ const char *tag_gadget(const char *tag);
 
 /* What follows `{TAG}:`; or all of the name. */
 const char *name_kind(const char *name);
+
+/* A gadget's or a store's hash of data; and the index of its keys, whose name the caller frees. */
+bool name_is_data(const char *name);
+bool name_is_index(const char *name);
+char *name_of_index(const char *data);
+
+/* It holds files, so it may be large, but changes only when somebody saves or publishes. */
+bool name_is_code(const char *name);
 
 /* It describes running nodes, or is good for one use. No backup holds it. */
 bool name_is_transient(struct span name);

@@ -6,6 +6,7 @@
 #include "backup/names.h"
 #include "store/redis/keys.h"
 #include "store/redis/query.h"
+#include "store/storage/commit.h"
 
 #define MAGIC "ngx_cos backup\n"
 
@@ -78,6 +79,15 @@ void writer_put_key(struct record_writer *writer, const char *name, const struct
     buf_free(&time);
 }
 
+void writer_put_changes(struct record_writer *writer, const char *name, struct span writes)
+{
+    struct buf payload = { 0 };
+    buf_put_item(&payload, span_of(name));
+    buf_put_span(&payload, writes);
+    writer_put(writer, RECORD_CHANGES, buf_span(&payload));
+    buf_free(&payload);
+}
+
 void writer_end(struct record_writer *writer)
 {
     writer_put(writer, RECORD_END, digest_finish(writer->digest, (char[DIGEST_SIZE]){ 0 }));
@@ -92,7 +102,7 @@ void writer_free(struct record_writer *writer)
 
 static bool may_follow(enum record_kind last, uint8_t kind)
 {
-    bool in_key = last == RECORD_KEY || last == RECORD_VALUES;
+    bool in_key = last == RECORD_KEY || last == RECORD_VALUES || last == RECORD_CHANGES;
     switch (kind) {
     case RECORD_PREAMBLE:
         return !last;
@@ -100,6 +110,7 @@ static bool may_follow(enum record_kind last, uint8_t kind)
     case RECORD_END:
         return last == RECORD_PREAMBLE || last == RECORD_COMMIT || last == RECORD_DISCARD;
     case RECORD_KEY:
+    case RECORD_CHANGES:
     case RECORD_COMMIT:
     case RECORD_DISCARD:
         return in_key || last == RECORD_UNIT;
@@ -139,6 +150,18 @@ static bool take_values(struct record_reader *reader, struct span payload)
     return !payload.len && count && !(reader->type->paired && count % 2);
 }
 
+static bool take_changes(struct record_reader *reader, struct span payload)
+{
+    struct span name;
+    if (!span_take_item(&payload, &name) || !take_text(&reader->changed, name))
+        return false;
+    reader->values = payload;
+    for (struct write write; payload.len;)
+        if (!write_take(&payload, &write))
+            return false;
+    return name_is_data(reader->changed) && span_is(name_tag(name), reader->tag);
+}
+
 static bool take_payload(struct record_reader *reader, uint8_t kind, struct span payload)
 {
     switch (kind) {
@@ -146,11 +169,14 @@ static bool take_payload(struct record_reader *reader, uint8_t kind, struct span
         reader->header = json_loadb(payload.data, payload.len, 0, NULL);
         return record_integer(reader->header, "format") > 0;
     case RECORD_UNIT:
+        reader->type = NULL;
         return take_text(&reader->tag, payload);
     case RECORD_KEY:
         return take_key(reader, payload);
     case RECORD_VALUES:
-        return take_values(reader, payload);
+        return reader->type && take_values(reader, payload);
+    case RECORD_CHANGES:
+        return take_changes(reader, payload);
     case RECORD_END:
         return span_equal(payload, digest_finish(reader->digest, (char[DIGEST_SIZE]){ 0 }));
     default:
@@ -217,5 +243,6 @@ void reader_free(struct record_reader *reader)
     json_decref(reader->header);
     free(reader->tag);
     free(reader->key);
+    free(reader->changed);
     *reader = (struct record_reader){ 0 };
 }

@@ -12,6 +12,7 @@ enum record_kind {
     RECORD_UNIT = 'U',
     RECORD_KEY = 'K',
     RECORD_VALUES = 'V',
+    RECORD_CHANGES = 'W',
     RECORD_COMMIT = 'C',
     RECORD_DISCARD = 'D',
     RECORD_END = 'E',
@@ -36,6 +37,7 @@ void writer_begin(struct record_writer *writer, json_t *header);
 void writer_put(struct record_writer *writer, enum record_kind kind, struct span payload);
 void writer_put_key(struct record_writer *writer, const char *name, const struct key_type *type,
                     int64_t expires);
+void writer_put_changes(struct record_writer *writer, const char *name, struct span writes);
 void writer_end(struct record_writer *writer);
 void writer_free(struct record_writer *writer);
 
@@ -49,7 +51,8 @@ struct record_reader {
     char *key;                   /* the present key: its name, without the prefix */
     const struct key_type *type; /* its type */
     int64_t expires;             /* and when it expires, or 0 */
-    struct span values;          /* items, until `in` is next written to */
+    struct span values;          /* items or writes, until `in` is next written to */
+    char *changed;               /* the name of the hash that those writes are to */
 };
 
 enum reader_status { READER_GOT, READER_MORE, READER_BAD };

@@ -6,6 +6,7 @@
 #include "backup/names.h"
 #include "backup/target.h"
 #include "store/admin/audit.h"
+#include "store/storage/commit.h"
 
 static struct {
     struct restoration common;
@@ -50,6 +51,25 @@ void restore_add_values(struct query *query, const struct record_reader *reader,
     }
 }
 
+/* A store's values can be empty, so its writes say whether they delete. All its fields are keys. */
+void restore_add_changes(struct query *query, const struct record_reader *reader, const char *data,
+                         const char *index)
+{
+    bool of_store = !tag_gadget(reader->tag);
+    struct span writes = reader->values;
+    for (struct write write; write_take(&writes, &write);) {
+        if (!of_store && !write.field.len) {
+            query_add(query, "UNLINK %P%s %P%s", data, index);
+            continue;
+        }
+        bool deletes = of_store ? write.old_len : !write.value.len;
+        query_add(query, deletes ? "HDEL %P%s %b" : "HSET %P%s %b %b", data, write.field,
+                  write.value);
+        if (of_store || *write.field.data == 'k')
+            query_add(query, deletes ? "ZREM %P%s %b" : "ZADD %P%s 0 %b", index, write.field);
+    }
+}
+
 void restore_add_removal(struct query *query, json_t *names, const char *epoch)
 {
     const char *name;
@@ -85,6 +105,8 @@ static bool take_record(struct query *query, struct fault *fault)
         revival_begin(&common->revival, gadget);
     if (gadget && reader->last == RECORD_DISCARD)
         revival_free(&common->revival);
+    if (gadget && reader->last == RECORD_CHANGES)
+        revival_see_changes(&common->revival, reader->values);
     if (gadget && reader->last == RECORD_VALUES && revival_take(&common->revival, reader))
         return true;
     if (gadget && reader->last == RECORD_COMMIT) {

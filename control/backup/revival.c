@@ -12,6 +12,7 @@
 #include "store/nodes/changes.h"
 #include "store/redis/keys.h"
 #include "store/storage/alarms.h"
+#include "store/storage/commit.h"
 
 #define DOUBT "The gadget was restored from a backup. This may have been sent since that was made."
 
@@ -21,13 +22,12 @@ void revival_begin(struct revival *revival, const char *gadget)
     id_copy(revival->gadget, gadget);
     revival->bindings = json_object();
     revival->open = json_object();
-    revival->state = json_object();
 }
 
 void revival_free(struct revival *revival)
 {
-    json_t *all[] = { revival->meta,     revival->shares, revival->ledger,
-                      revival->bindings, revival->open,   revival->state };
+    json_t *all[] = { revival->meta, revival->shares, revival->ledger, revival->bindings,
+                      revival->open };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         json_decref(all[i]);
     *revival = (struct revival){ 0 };
@@ -37,7 +37,7 @@ void revival_copy(struct revival *to, const struct revival *from)
 {
     revival_free(to);
     *to = *from;
-    json_t **all[] = { &to->meta, &to->shares, &to->ledger, &to->bindings, &to->open, &to->state };
+    json_t **all[] = { &to->meta, &to->shares, &to->ledger, &to->bindings, &to->open };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         *all[i] = json_deep_copy(*all[i]);
 }
@@ -66,24 +66,31 @@ bool revival_take(struct revival *revival, const struct record_reader *reader)
                                                 : NULL;
     json_t *table = span_is(kind, "bindings")       ? revival->bindings
                     : span_is(kind, "open-actions") ? revival->open
-                    : span_is(kind, "EPOCH:state")  ? revival->state
+
                                                     : NULL;
     if (record && span_take_item(&items, &value))
         replace(record, parse_record(value));
     while (span_take_item(&items, &field) && span_take_item(&items, &value)) {
         if (table)
-            json_object_setn_new(table, field.data, field.len,
-                                 table == revival->state ? json_stringn(value.data, value.len)
-                                                         : parse_record(value));
+            json_object_setn_new(table, field.data, field.len, parse_record(value));
         revival->has_alarm |= span_is(field, STORE_ALARM_FIELD) && span_is(kind, "EPOCH:data");
+        /* A commit that is half applied may yet set one. */
+        revival->has_alarm |= span_is(field, "applied") && span_is(kind, "EPOCH:state");
+        revival->has_state |= span_is(field, "sentinel") && span_is(kind, "EPOCH:state");
     }
     return record || table;
+}
+
+void revival_see_changes(struct revival *revival, struct span writes)
+{
+    for (struct write write; write_take(&writes, &write);)
+        revival->has_alarm |= span_is(write.field, STORE_ALARM_FIELD);
 }
 
 bool revival_is_whole(const struct revival *revival)
 {
     return strcmp(record_string(revival->meta, "id"), revival->gadget) == 0 &&
-           (json_object_get(revival->state, "sentinel") || json_object_get(revival->meta, "agent"));
+           (revival->has_state || json_object_get(revival->meta, "agent"));
 }
 
 /* A counter must not come round again: those who cached or recorded a value would be misled. */
@@ -175,9 +182,7 @@ void revival_disarm(struct revival *revival, json_t *tally)
         count(tally, "rules", json_object_size(json_object_get(each, "rules")));
         json_object_clear(json_object_get(each, "rules"));
     }
-    json_object_del(revival->state, "node");
-    json_object_del(revival->state, "run");
-    json_object_del(revival->state, "link");
+
     json_object_del(revival->meta, "links");
 
     char revision[EPOCH_SIZE];
@@ -263,8 +268,8 @@ void revival_add_writes(struct query *query, const struct revival *revival, cons
         add_record(query, "HSET " KEY_BINDINGS, gadget, field, each);
     json_object_foreach (revival->open, field, each)
         add_record(query, "HSET " KEY_OPEN_ACTIONS, gadget, field, each);
-    json_object_foreach (revival->state, field, each)
-        query_add(query, "HSET " KEY_STATE " %s %s", gadget, epoch, field, json_string_value(each));
-    if (json_object_size(revival->state))
-        query_add(query, "SET " KEY_LEASE " %s", gadget, epoch);
+    if (!revival->has_state)
+        return;
+    query_add(query, "HDEL " KEY_STATE " node run link", gadget, epoch);
+    query_add(query, "SET " KEY_LEASE " %s", gadget, epoch);
 }

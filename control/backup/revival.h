@@ -14,8 +14,7 @@ struct revival {
     char gadget[ID_SIZE];
     json_t *meta, *shares, *ledger;
     json_t *bindings, *open; /* by field */
-    json_t *state;           /* strings by field */
-    bool has_alarm;
+    bool has_state, has_alarm;
 };
 
 void revival_begin(struct revival *revival, const char *gadget);
@@ -24,6 +23,8 @@ void revival_copy(struct revival *to, const struct revival *from);
 
 /* Is shown the gadget's values. True for those that it will write itself. */
 bool revival_take(struct revival *revival, const struct record_reader *reader);
+
+void revival_see_changes(struct revival *revival, struct span writes);
 
 /* Whether it has what every gadget has. */
 bool revival_is_whole(const struct revival *revival);

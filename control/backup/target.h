@@ -28,6 +28,10 @@ extern const struct target target_everything, target_gadget;
 /* Adds the command that puts the reader's values in the key `name`. */
 void restore_add_values(struct query *query, const struct record_reader *reader, const char *name);
 
+/* Adds those that make the reader's changes to the hash `data`, and to its `index`. */
+void restore_add_changes(struct query *query, const struct record_reader *reader, const char *data,
+                         const char *index);
+
 /* Adds one that removes the keys in an object of a backup's names, if there are any. */
 void restore_add_removal(struct query *query, json_t *names, const char *epoch);
 

@@ -150,6 +150,18 @@ static void add_revival(struct query *query, const char *gadget)
     revival_add_writes(query, revival, all.epoch);
 }
 
+static void add_changes(struct query *query, const struct record_reader *reader, const char *epoch)
+{
+    char *data = name_resolve(reader->changed, epoch), *index = name_of_index(data),
+         *name = name_of_index(reader->changed);
+    json_object_set_new_nocheck(all.written, reader->changed, json_integer(0));
+    json_object_set_new_nocheck(all.written, name, json_integer(0));
+    restore_add_changes(query, reader, data, index);
+    free(data);
+    free(index);
+    free(name);
+}
+
 static void all_apply(struct query *query)
 {
     const struct record_reader *reader = &all.restoration->reader;
@@ -166,6 +178,8 @@ static void all_apply(struct query *query)
         else if (gadget)
             query_add(query, "UNLINK %P%s", key);
         free(key);
+    } else if (reader->last == RECORD_CHANGES) {
+        add_changes(query, reader, epoch);
     } else if (reader->last == RECORD_DISCARD) {
         restore_add_removal(query, all.written, epoch);
     } else {

@@ -90,6 +90,37 @@ static void one_prepare(struct restoration *restoration)
     job_send(&query, one_looked);
 }
 
+/* Gives the temporary name. */
+static const char *stage(const char *key, int64_t expires)
+{
+    if (!json_object_get(one.staged, key)) {
+        char nonce[EPOCH_SIZE];
+        id_generate(nonce, sizeof nonce);
+        json_t *name = json_sprintf(NAME_STAGED, one.restoration->reader.tag, nonce,
+                                    json_object_size(one.staged));
+        json_object_set_new_nocheck(one.staged, key, json_pack("[oI]", name, (json_int_t)expires));
+    }
+    return staged_name(json_object_get(one.staged, key));
+}
+
+static void add_lifetime(struct query *query, const char *name)
+{
+    query_add(query, "PEXPIRE %P%s %d", name, (int64_t)STAGED_LIFETIME_MS);
+}
+
+/* Changes may leave a key empty, so each gets the placeholder that a takeover removes. */
+static void add_changes(struct query *query, const struct record_reader *reader)
+{
+    char *name = name_of_index(reader->changed);
+    const char *data = stage(reader->changed, 0), *index = stage(name, 0);
+    free(name);
+    restore_add_changes(query, reader, data, index);
+    query_add(query, "HSET %P%s - -", data);
+    query_add(query, "ZADD %P%s 0 -", index);
+    add_lifetime(query, data);
+    add_lifetime(query, index);
+}
+
 static void one_apply(struct query *query)
 {
     const struct record_reader *reader = &one.restoration->reader;
@@ -97,18 +128,13 @@ static void one_apply(struct query *query)
         add_for_staged(query, "UNLINK");
         json_object_clear(one.staged);
     }
+    if (reader->last == RECORD_CHANGES)
+        add_changes(query, reader);
     if (reader->last != RECORD_VALUES || name_outlasts_restore(reader->key))
         return;
-    if (!json_object_get(one.staged, reader->key)) {
-        char nonce[EPOCH_SIZE];
-        id_generate(nonce, sizeof nonce);
-        json_t *name = json_sprintf(NAME_STAGED, reader->tag, nonce, json_object_size(one.staged));
-        json_object_set_new_nocheck(one.staged, reader->key,
-                                    json_pack("[oI]", name, (json_int_t)reader->expires));
-    }
-    const char *name = staged_name(json_object_get(one.staged, reader->key));
+    const char *name = stage(reader->key, reader->expires);
     restore_add_values(query, reader, name);
-    query_add(query, "PEXPIRE %P%s %d", name, (int64_t)STAGED_LIFETIME_MS);
+    add_lifetime(query, name);
 }
 
 static bool is_any(const struct pass *pass, const void *arg)

@@ -2,7 +2,9 @@
  * Reads the keys of one hash tag into a backup, as they were at one moment, a page at a time.
  *
  * The first try only watches them, so it writes nothing and works on a full Redis. If they change,
- * it is discarded, and the second reads copies that one MULTI has made.
+ * or are a large gadget's that is running, the unit is followed. Its data is then read with the
+ * changes to it (follow.h), and only its code is watched. At the moment that counts, one MULTI
+ * copies the rest.
  */
 #ifndef COS_BACKUP_UNIT_H
 #define COS_BACKUP_UNIT_H
