@@ -13,7 +13,7 @@
 #include "cosctl/command.h"
 #include "cosctl/output.h"
 
-enum { PART_SIZE = 512 * 1024, PROGRESS_EVERY_S = 2 };
+enum { PART_SIZE = 128 * 1024, PROGRESS_EVERY_S = 2 };
 
 static char *partial; /* the file that is being written, until it has its name */
 

@@ -21,6 +21,7 @@ for (const [kind, { add, one, total, remove }] of Object.entries(LARGE)) {
     assert.ok(first.bytesRead < 100_000, `${first.bytesRead} bytes`);
     assert.equal(await gadget.run(total), 100_000_000);
     await gadget.run(remove);
+    await until(async () => (await gadget.fieldNames()).length < 100, "the room to be given back");
     await gadget.run((s) => s.deleteAll());
     assert.deepEqual(await gadget.fieldNames(), []);
   });

@@ -4,7 +4,7 @@
 
 #include "actor/process/host.h"
 
-enum { SPILL_AT_ONCE = 240, AHEAD_MIN = 8, AHEAD_MAX = 128, DROP_AT_ONCE = STORE_BATCH_MAX / 2 };
+enum { SPILL_AT_ONCE = 240, AHEAD_MIN = 4, AHEAD_MAX = 128, DROP_AT_ONCE = STORE_BATCH_MAX / 2 };
 
 struct block {
     char *bytes; /* NULL if only cosd has it, or it is free */
@@ -22,7 +22,7 @@ static size_t drop_count;
 
 void blocks_start(size_t memory)
 {
-    resident_max = memory / 4 / STORE_BLOCK_SIZE;
+    resident_max = memory / 2 / STORE_BLOCK_SIZE;
     resident_max =
         resident_max > 2 * (size_t)SPILL_AT_ONCE ? resident_max : 2 * (size_t)SPILL_AT_ONCE;
 }

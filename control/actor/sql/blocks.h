@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* `memory` is the actor's limit, of which they take a quarter at most. */
+/* `memory` is the actor's limit, of which they take half at most. */
 void blocks_start(size_t memory);
 
 /* It holds zeros. No id is 0. */

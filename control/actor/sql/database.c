@@ -14,8 +14,8 @@
 enum {
     /* Free pages are given back once there are this many, or at once near the quota. */
     FREE_PAGES_KEPT = 64,
-    /* Giving a page back can move another, so a commit stops after this many moves. */
-    MOVES_PER_COMMIT = 2048,
+    /* Giving a page back can move another, so the rest wait for further commits. */
+    MOVES_PER_COMMIT = 512,
     /* The header, the map that lets pages move, and one table. */
     FIRST_PAGES = 3,
 };
@@ -87,12 +87,32 @@ static void end_savepoint(bool keep)
     run(RELEASE);
 }
 
+static struct event giving_back;
+static bool is_giving_back;
+
+/* The next commit does the work. */
+static void give_back_more(struct event *event)
+{
+    is_giving_back = false;
+    if (!db || in_transaction || store_depth())
+        return;
+    run(BEGIN);
+    in_transaction = true;
+}
+
 static void give_back_pages(void)
 {
-    if (run(FREE_COUNT) < (store_near_quota() ? 1 : FREE_PAGES_KEPT))
+    int64_t before = run(FREE_COUNT);
+    if (before < (store_near_quota() ? 1 : FREE_PAGES_KEPT))
         return;
     for (unsigned moves = 0; moves < MOVES_PER_COMMIT && run(FREE_COUNT); moves += 64)
         run(VACUUM_STEP);
+    int64_t left = run(FREE_COUNT);
+    if (is_giving_back || !left || left == before)
+        return;
+    is_giving_back = true;
+    giving_back = (struct event){ .run = give_back_more };
+    event_post(&giving_back);
 }
 
 static void follow_flush(void)
