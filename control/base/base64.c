@@ -21,7 +21,7 @@ void base64_encode(struct buf *out, struct span bytes)
 
 bool base64_decode(struct buf *out, struct span text)
 {
-    static unsigned char digit_plus_one[256];
+    static _Thread_local unsigned char digit_plus_one[256];
     if (!digit_plus_one['A'])
         for (unsigned char i = 0; i < 64; i++)
             digit_plus_one[(unsigned char)alphabet[i]] = i + 1;

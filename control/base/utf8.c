@@ -26,10 +26,13 @@ size_t utf8_char_size(struct span text)
 
 bool utf8_valid(struct span text)
 {
-    struct span character;
-    for (size_t size; (size = utf8_char_size(text));)
-        span_take(&text, size, &character);
-    return !text.len;
+    for (size_t at = 0, size; at < text.len; at += size) {
+        bool ascii = (unsigned char)text.data[at] < 0x80;
+        size = ascii ? 1 : utf8_char_size((struct span){ text.data + at, text.len - at });
+        if (!size)
+            return false;
+    }
+    return true;
 }
 
 struct span utf8_prefix(struct span text, size_t max)

@@ -38,9 +38,14 @@ static bool copy_char(struct scan *scan, struct payload *out, char punctuation)
     return true;
 }
 
+static bool take_string(struct scan *scan, struct span *raw)
+{
+    return outline_take_string(scan->scope->outline, &scan->in, raw);
+}
+
 static bool copy_string(struct scan *scan, struct payload *out, struct span *raw)
 {
-    if (!wire_take_string(&scan->in, raw))
+    if (!take_string(scan, raw))
         return false;
     buf_put(&out->text, raw->data - 1, raw->len + 2);
     return true;
@@ -49,6 +54,8 @@ static bool copy_string(struct scan *scan, struct payload *out, struct span *raw
 static bool copy_scalar(struct scan *scan, struct payload *out)
 {
     struct span text;
+    if (wire_peek(&scan->in) == '"')
+        return copy_string(scan, out, &text);
     if (wire_peek(&scan->in) == WIRE_SLOT || !wire_take_value(&scan->in, 0, &text))
         return false;
     buf_put_span(&out->text, text);
@@ -203,7 +210,7 @@ static bool take_captures(struct scan *scan, struct payload *captures)
     do {
         struct span tag;
         struct cap *cap = NULL;
-        if (!wire_take(&scan->in, '[') || !wire_take_string(&scan->in, &tag))
+        if (!wire_take(&scan->in, '[') || !take_string(scan, &tag))
             return false;
         if (span_is(tag, "export"))
             cap = take_theirs(scan, CAP_OBJECT);
@@ -238,9 +245,8 @@ static struct cap *take_remap(struct scan *scan, size_t depth)
 static struct cap *take_blob(struct scan *scan)
 {
     struct span type, tag;
-    if (!wire_take(&scan->in, ',') || !wire_take_string(&scan->in, &type) ||
-        !wire_take(&scan->in, ',') || !wire_take(&scan->in, '[') ||
-        !wire_take_string(&scan->in, &tag) || !span_is(tag, "readable"))
+    if (!wire_take(&scan->in, ',') || !take_string(scan, &type) || !wire_take(&scan->in, ',') ||
+        !wire_take(&scan->in, '[') || !take_string(scan, &tag) || !span_is(tag, "readable"))
         return NULL;
     struct cap *readable = take_theirs(scan, CAP_READABLE), *blob = NULL;
     if (readable && wire_take(&scan->in, ']'))
@@ -310,7 +316,7 @@ static bool copy_tagged(struct scan *scan, struct payload *out, size_t depth)
         [CAP_WRITABLE] = "writable",
     };
     struct span tag;
-    if (!wire_take_string(&scan->in, &tag))
+    if (!take_string(scan, &tag))
         return false;
     if (span_is(tag, "pipeline") || span_is(tag, "import"))
         return put_cap(scan, out, take_call(scan, depth));

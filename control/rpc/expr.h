@@ -4,6 +4,7 @@
 
 #include "rpc/cap.h"
 #include "rpc/meter.h"
+#include "rpc/outline.h"
 
 /* What an expression's ids mean: a session's tables, or the variables of a map() callback. */
 struct scope {
@@ -14,7 +15,8 @@ struct scope {
     /* One of the peer's, or the end of a pipe. A new reference, or NULL. The function may be NULL.
      */
     struct cap *(*import)(struct scope *scope, int64_t id, enum cap_kind kind);
-    struct payload *error; /* why evaluation failed; the scope's owner frees it */
+    struct payload *error;   /* why evaluation failed; the scope's owner frees it */
+    struct outline *outline; /* of the text that is evaluated; may be NULL */
 };
 
 /* Takes one expression from `in`, which may hold any bytes. NULL on failure, with scope->error. */

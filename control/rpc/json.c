@@ -326,6 +326,18 @@ struct payload *value_to_payload(const json_t *value)
     return payload;
 }
 
+size_t value_size(const json_t *value)
+{
+    size_t size = 4 + json_string_length(value);
+    const char *name;
+    const json_t *member;
+    json_object_foreach ((json_t *)value, name, member)
+        size += strlen(name) + value_size(member);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        size += value_size(json_array_get(value, i));
+    return size;
+}
+
 static json_t *plain_date(int64_t ms)
 {
     int fraction = (int)((ms % 1000 + 1000) % 1000);

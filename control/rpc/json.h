@@ -21,6 +21,9 @@ json_t *value_from_payload(const struct payload *payload, size_t max_values, con
 /* `value` is borrowed. An array is also how a call's arguments are written. */
 struct payload *value_to_payload(const json_t *value);
 
+/* About how many bytes it takes as text. */
+size_t value_size(const json_t *value);
+
 /* A printable copy: dates in ISO 8601, bytes in base64, errors as {name, message}, and so on. */
 json_t *value_plain(const json_t *value);
 

@@ -5,10 +5,14 @@
 /* Roughly what the bookkeeping of a payload, or of one capability in it, costs. */
 enum { OVERHEAD = 256 };
 
+/* A session may always hold this much, so that a user's small calls work whatever else they do. */
+enum { ASSURED = 256 * 1024 };
+
 struct meter *meter_new(const struct rpc_limits *limits)
 {
     struct meter *meter = xmalloc(sizeof *meter);
     *meter = (struct meter){ .refs = 1, .limits = *limits };
+    meter_ref(limits->user);
     return meter;
 }
 
@@ -21,8 +25,21 @@ struct meter *meter_ref(struct meter *meter)
 
 void meter_unref(struct meter *meter)
 {
-    if (meter && !--meter->refs)
-        free(meter);
+    if (!meter || --meter->refs)
+        return;
+    meter_unref(meter->limits.user);
+    free(meter);
+}
+
+struct payload *meter_check_user(const struct meter *meter, size_t bytes)
+{
+    const struct meter *user = meter->limits.user;
+    if (!user || user->held <= user->limits.memory || meter->held + bytes <= ASSURED)
+        return NULL;
+    return payload_error("RangeError",
+                         "A user's API sessions are limited to %zu bytes of messages and results "
+                         "at a time (COS_MAX_MESSAGE). Try again when the others have finished.",
+                         user->limits.memory);
 }
 
 struct payload *meter_hold(struct meter *meter, struct payload *payload)
@@ -32,8 +49,10 @@ struct payload *meter_hold(struct meter *meter, struct payload *payload)
     payload->meter = meter_ref(meter);
     payload->charged = payload->text.len + (payload->slot_count + 1) * OVERHEAD;
     meter->held += payload->charged;
+    if (meter->limits.user)
+        meter->limits.user->held += payload->charged;
     if (meter->held <= meter->limits.memory)
-        return NULL;
+        return meter_check_user(meter, 0);
     return payload_error("RangeError",
                          "This session is past its limit of %zu bytes of unreleased values. "
                          "Await or dispose of results, and ask for fewer large ones at once.",

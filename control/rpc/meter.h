@@ -16,6 +16,8 @@ struct rpc_limits {
     size_t calls;    /* made by the peer and not yet finished */
     size_t memory;   /* bytes of values held for the peer; and as many waiting to be sent */
     size_t map_work; /* bytes that pipelining and map() may go through, per message */
+    size_t syntax;   /* bytes of a message that are in no string; 0 if only `message` bounds them */
+    struct meter *user; /* or NULL: its `memory` is for several sessions, with their buffers */
 };
 
 struct meter {
@@ -29,7 +31,8 @@ struct meter *meter_ref(struct meter *meter); /* NULL is fine, for both */
 void meter_unref(struct meter *meter);
 
 /* Each returns NULL, or an error that names the limit. A NULL meter has no limits. */
-struct payload *meter_hold(struct meter *meter, struct payload *payload); /* until it is freed */
+struct payload *meter_hold(struct meter *meter, struct payload *payload);  /* until it is freed */
+struct payload *meter_check_user(const struct meter *meter, size_t bytes); /* for more of them */
 struct payload *meter_spend(struct meter *meter, size_t work);
 struct payload *meter_check_size(const struct meter *meter, size_t bytes);
 

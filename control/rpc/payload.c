@@ -2,9 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/utf8.h"
 #include "rpc/cap.h"
 #include "rpc/meter.h"
 #include "rpc/wire.h"
+
+/* An error is a peer's, and may be as large as any message. */
+enum { MESSAGE_MAX = 1024 * 1024 };
 
 struct payload *payload_new(void)
 {
@@ -109,13 +113,16 @@ struct payload *payload_error(const char *name, const char *format, ...)
 
 char *payload_message(const struct payload *error)
 {
-    struct span in = buf_span(&error->text), raw;
+    struct span text = utf8_prefix(buf_span(&error->text), MESSAGE_MAX), in = text, raw;
     bool is_error =
         span_take_prefix(&in, "[\"error\",") && wire_take_string(&in, &raw) && wire_take(&in, ',');
     if (!is_error)
-        in = buf_span(&error->text);
-    if (!wire_take_string(&in, &raw))
-        return span_dup(buf_span(&error->text));
+        in = text;
+    if (!wire_take(&in, '"'))
+        return span_dup(text);
+    raw = in;
+    wire_skip_characters(&in);
+    raw.len -= in.len;
     struct buf scratch = { 0 };
     char *message = span_dup(wire_unescape(raw, &scratch));
     buf_free(&scratch);
@@ -134,6 +141,8 @@ void payload_unref(struct payload *payload)
         return;
     if (payload->meter) {
         payload->meter->held -= payload->charged;
+        if (payload->meter->limits.user)
+            payload->meter->limits.user->held -= payload->charged;
         meter_unref(payload->meter);
     }
     payload_truncate(payload, 0);

@@ -53,7 +53,7 @@ bool payload_has_promise(const struct payload *payload);
 /* `name` is an error class, such as "TypeError". */
 PRINTF_LIKE(2, 3) struct payload *payload_error(const char *name, const char *format, ...);
 
-/* An error's message, or else the value's text. The caller frees it. */
+/* An error's message, or else the value's text; cut to about 1 MiB. The caller frees it. */
 char *payload_message(const struct payload *error);
 
 struct payload *payload_ref(struct payload *payload);

@@ -11,9 +11,12 @@ enum { BACKLOG_PAUSE = 1024 * 1024 };
 struct port {
     uint32_t channel;
     struct rpc_session *session;
-    struct buf inbox;   /* frames not yet stepped through */
-    struct buf message; /* the pieces so far; then the lines of a batch that are left */
-    size_t owed;        /* credit that the peer has earned */
+    struct buf inbox;       /* frames not yet stepped through */
+    struct buf message;     /* the pieces so far; then the lines of a batch that are left */
+    struct outline outline; /* of `message`, if its syntax is limited */
+    size_t checked;         /* how much of a batch is known to be UTF-8 */
+    size_t buffered;        /* what the user's meter has for `message` and the outbox */
+    size_t owed;            /* credit that the peer has earned */
     int64_t credit;
     uint16_t close_code;
     bool batch_arrived, cut_short, peer_closed;
@@ -28,16 +31,32 @@ struct port *port_new(const struct port_config *config)
         .credit = CHANNEL_WINDOW,
         .close_code = CLOSE_NORMAL,
     };
+    port->session->scope.outline = &port->outline;
     return port;
+}
+
+static void count_buffers(struct port *port, size_t bytes)
+{
+    struct meter *user = port->session->scope.meter->limits.user;
+    if (user)
+        user->held = user->held - port->buffered + bytes;
+    port->buffered = bytes;
+}
+
+static void drop_message(struct port *port)
+{
+    buf_free(&port->message);
+    outline_free(&port->outline);
 }
 
 void port_free(struct port *port)
 {
+    count_buffers(port, 0);
     rpc_session_end(port->session, payload_error("Error", "The connection was closed."));
     buf_free(&port->session->outbox);
     rpc_session_unref(port->session);
     buf_free(&port->inbox);
-    buf_free(&port->message);
+    drop_message(port);
     free(port);
 }
 
@@ -54,6 +73,11 @@ size_t port_backlog(const struct port *port)
 size_t port_backlog_memory(const struct port *port)
 {
     return buf_next_room(&port->session->outbox);
+}
+
+size_t port_unevaluated(const struct port *port)
+{
+    return port->message.len;
 }
 
 size_t port_awaited(const struct port *port)
@@ -134,8 +158,10 @@ static void step_batch(struct port *port)
     struct span line = { rest.data, newline ? (size_t)(newline - rest.data) : rest.len };
     receive(port, line);
     buf_consume(&port->message, line.len + (newline != NULL));
-    if (!port->message.len)
-        rpc_session_input_ended(port->session);
+    if (port->message.len)
+        return;
+    drop_message(port);
+    rpc_session_input_ended(port->session);
 }
 
 static void step_close(struct port *port, struct span payload)
@@ -147,6 +173,32 @@ static void step_close(struct port *port, struct span payload)
     rpc_session_end(port->session, payload_error("Error", "%.*s", SPAN_ARGS(payload)));
 }
 
+/* Returns NULL, or the limit that the message has passed with this piece. */
+static struct payload *add_piece(struct port *port, struct span piece)
+{
+    const struct meter *meter = port->session->scope.meter;
+    buf_put_span(&port->message, piece);
+    count_buffers(port, port->message.len + port_backlog(port));
+    if (meter->limits.syntax)
+        outline_extend(&port->outline, buf_span(&port->message), port->session->batch);
+    if (port->outline.syntax <= meter->limits.syntax)
+        return meter_check_user(meter, port->buffered);
+    return payload_error("RangeError",
+                         "The message has too many values: apart from its strings, it is limited "
+                         "to %zu bytes.",
+                         meter->limits.syntax);
+}
+
+/* A character may be cut in two, so the end of a piece waits for the next. */
+static bool batch_is_text(struct port *port, bool last)
+{
+    struct span rest = buf_span(&port->message), part;
+    span_take(&rest, port->checked, &part);
+    part = last || !rest.len ? rest : utf8_prefix(rest, rest.len - 1);
+    port->checked += part.len;
+    return utf8_valid(part) && rest.len - part.len <= 4;
+}
+
 static void step_piece(struct port *port, const struct frame *frame)
 {
     struct rpc_session *session = port->session;
@@ -154,22 +206,20 @@ static void step_piece(struct port *port, const struct frame *frame)
     port->owed += frame_cost(frame->payload);
     struct payload *error =
         meter_check_size(session->scope.meter, port->message.len + frame->payload.len);
-    if (error) {
-        abort_with(port, CLOSE_TOO_BIG, error);
-        return;
-    }
-    if (last && !port->message.len && !session->batch) {
+    if (!error && last && !port->message.len && !session->batch) {
         receive(port, frame->payload);
-        return;
-    }
-    buf_put_span(&port->message, frame->payload);
-    if (last && session->batch) {
-        port->batch_arrived = true;
-        if (!utf8_valid(buf_span(&port->message)))
+    } else if (error || (error = add_piece(port, frame->payload))) {
+        abort_with(port, CLOSE_TOO_BIG, error);
+        drop_message(port);
+    } else if (session->batch) {
+        port->batch_arrived = last;
+        if (!batch_is_text(port, last))
             port_abort(port, CLOSE_NOT_UTF8, "The batch is not UTF-8 text.");
     } else if (last) {
+        /* What is evaluated from it takes its place. */
+        count_buffers(port, port_backlog(port));
         receive(port, buf_span(&port->message));
-        buf_free(&port->message);
+        drop_message(port);
     }
 }
 
@@ -235,6 +285,7 @@ bool port_flush(struct port *port, struct buf *out)
         port->owed = 0;
     }
     flush_outbox(port, out);
+    count_buffers(port, port->message.len + port_backlog(port));
     size_t most = session->scope.meter->limits.memory;
     if (session->outbox.len > most)
         abort_with(

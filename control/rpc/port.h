@@ -57,6 +57,9 @@ size_t port_backlog(const struct port *port);
 /* The memory that they may take after one more message. A broadcast grows many ports at once. */
 size_t port_backlog_memory(const struct port *port);
 
+/* Bytes of a message, or of a batch, that the next step may have to evaluate. */
+size_t port_unevaluated(const struct port *port);
+
 /* Calls that the peer has yet to answer. */
 size_t port_awaited(const struct port *port);
 

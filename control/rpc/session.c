@@ -480,7 +480,8 @@ struct rpc_session *rpc_session_new(const struct port_config *config)
     struct rpc_session *session = xmalloc(sizeof *session);
     *session = (struct rpc_session){
         .refs = 1,
-        .scope = { meter_new(config->limits), config->streams, scope_find, scope_import, NULL },
+        .scope = { meter_new(config->limits), config->streams, scope_find, scope_import, NULL,
+                   NULL },
         .batch = config->batch,
         .hears_callers = config->hears_callers,
         .tells_callers = config->tells_callers,

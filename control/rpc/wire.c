@@ -36,26 +36,35 @@ static bool take_escape(struct span *in, uint32_t *unit)
     return true;
 }
 
-bool wire_take_string(struct span *in, struct span *raw)
+void wire_skip_characters(struct span *in)
 {
-    if (!wire_take(in, '"'))
-        return false;
-    const char *start = in->data, *at = start, *end = start + in->len;
+    const char *at = in->data, *end = at + in->len;
     for (;;) {
         while (at < end && *at != '"' && *at != '\\' && (unsigned char)*at >= ' ')
             at++;
-        if (at == end)
-            return false;
-        *in = (struct span){ at + 1, (size_t)(end - at - 1) };
-        if (*at == '"')
-            break;
+        *in = (struct span){ at, (size_t)(end - at) };
+        if (at == end || *at != '\\')
+            return;
+        struct span escape = { at + 1, in->len - 1 };
         uint32_t unit;
-        if (*at != '\\' || !take_escape(in, &unit))
-            return false;
-        at = in->data;
+        if (!take_escape(&escape, &unit))
+            return;
+        at = escape.data;
     }
-    *raw = (struct span){ start, (size_t)(at - start) };
-    return true;
+}
+
+bool wire_take_known_string(struct span *in, size_t known, struct span *raw)
+{
+    if (!wire_take(in, '"') || !span_take(in, known, raw))
+        return false;
+    wire_skip_characters(in);
+    raw->len = (size_t)(in->data - raw->data);
+    return in->len && *in->data == '"' && wire_take(in, '"');
+}
+
+bool wire_take_string(struct span *in, struct span *raw)
+{
+    return wire_take_known_string(in, 0, raw);
 }
 
 static size_t digits_from(struct span text, size_t at)

@@ -38,6 +38,12 @@ bool wire_take_string(struct span *in, struct span *raw);
 bool wire_take_number(struct span *in, struct span *digits);
 bool wire_take_integer(struct span *in, int64_t *out); /* of at most 15 digits */
 
+/* Inside a string: goes on to its closing quote, or to what is wrong or incomplete. */
+void wire_skip_characters(struct span *in);
+
+/* wire_take_string() where that has already gone over the first `known` bytes of the contents. */
+bool wire_take_known_string(struct span *in, size_t known, struct span *raw);
+
 /* Any one value, slots included, nested at most `depth` deep. */
 bool wire_take_value(struct span *in, size_t depth, struct span *text);
 

@@ -8,9 +8,13 @@
 
 enum { TURNS = 4 };
 
-const struct rpc_limits peer_limits = {
-    .message = 2000, .depth = 12, .exports = 20, .calls = 8, .memory = 40000, .map_work = 30000
-};
+const struct rpc_limits peer_limits = { .message = 2000,
+                                        .depth = 12,
+                                        .exports = 20,
+                                        .calls = 8,
+                                        .memory = 40000,
+                                        .map_work = 30000,
+                                        .syntax = 1500 };
 
 int peer_objects;
 

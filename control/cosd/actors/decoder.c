@@ -21,6 +21,7 @@ struct actor *decoder_start(struct cap **main, struct fault *fault)
                                  .depth = 8,
                                  .exports = 64,
                                  .calls = 1,
+                                 .syntax = SYNTAX_MAX,
                                  .memory = 2 * settings.max_message };
     end_join(actor_open_session(actor, SESSION_SOCKET),
              port_end_new(&(struct port_end_config){ .limits = &limits }, main));

@@ -1,6 +1,6 @@
 #include "cosd/channels/port_end.h"
 
-#include "loop/loop.h"
+#include "op/aside.h"
 
 /* One batch can hold a million messages, and other clients must not wait for them all. */
 enum { STEPS_PER_TURN = 256 };
@@ -8,8 +8,7 @@ enum { STEPS_PER_TURN = 256 };
 struct port_end {
     struct end end;
     struct port *port;
-    struct task work;
-    struct timer next_turn;
+    struct task work, chore;
     void (*closed)(void *arg);
     void *arg;
 };
@@ -19,7 +18,7 @@ static void port_end_work(void *arg);
 static void port_end_wake(void *arg)
 {
     struct port_end *self = arg;
-    if (self->port && !self->next_turn.handle)
+    if (self->port && !self->chore.run)
         task_defer(&self->work, port_end_work, self);
 }
 
@@ -29,21 +28,28 @@ static void port_end_free(struct port_end *self)
     self->port = NULL;
     port_free(port);
     task_cancel(&self->work);
-    timer_stop(&self->next_turn);
+    task_cancel(&self->chore);
     if (self->closed)
         self->closed(self->arg);
     loop_free_later(self);
 }
 
-static void port_end_work(void *arg)
+static void port_end_chore(void *arg);
+
+/* A large message is evaluated only in a chore, so that those of many sessions do not add up. */
+static void port_end_advance(struct port_end *self, bool in_chore)
 {
-    struct port_end *self = arg;
-    size_t steps = 0;
-    for (; steps < STEPS_PER_TURN && port_step(self->port); steps++)
+    uint64_t began = in_chore ? clock_steady() : 0;
+    for (size_t steps = 0;; steps++) {
+        if (steps == STEPS_PER_TURN || (in_chore ? clock_steady() - began > CHORE_MS
+                                                 : port_unevaluated(self->port) >= ASIDE_BYTES)) {
+            task_cancel(&self->work);
+            chore_defer(&self->chore, port_end_chore, self);
+            break;
+        }
+        if (!port_step(self->port))
+            break;
         cap_run();
-    if (steps == STEPS_PER_TURN) {
-        task_cancel(&self->work);
-        timer_start(&self->next_turn, 0, port_end_wake, self);
     }
 
     struct buf out = { 0 };
@@ -56,6 +62,16 @@ static void port_end_work(void *arg)
     buf_free(&out);
     if (closed)
         port_end_free(self);
+}
+
+static void port_end_work(void *arg)
+{
+    port_end_advance(arg, false);
+}
+
+static void port_end_chore(void *arg)
+{
+    port_end_advance(arg, true);
 }
 
 static void port_end_receive(struct end *end, const struct frame *frame)

@@ -5,6 +5,9 @@
 #include "cosd/channels/end.h"
 #include "rpc/port.h"
 
+/* For `limits.syntax`. It is room for more values than anything in cosd takes. */
+enum { SYNTAX_MAX = 512 * 1024 };
+
 struct port_end_config {
     struct cap *main; /* what the peer may call; borrowed; may be NULL */
     const struct rpc_limits *limits;

@@ -24,9 +24,15 @@ static const struct rpc_limits stranger_limits = {
 struct tally {
     char user[ID_SIZE];
     size_t sessions;
+    struct meter *meter;
 };
 
 static void *tallies;
+
+static size_t session_memory(void)
+{
+    return 2 * settings.max_message > MEMORY_MIN ? 2 * settings.max_message : MEMORY_MIN;
+}
 
 static struct tally *tally_of(const char *user)
 {
@@ -35,6 +41,7 @@ static struct tally *tally_of(const char *user)
         return *found;
     struct tally *tally = xcalloc(1, sizeof *tally);
     id_copy(tally->user, user);
+    tally->meter = meter_new(&(struct rpc_limits){ .memory = 2 * session_memory() });
     tsearch(tally, &tallies, id_compare);
     return tally;
 }
@@ -45,18 +52,20 @@ static void session_closed(void *arg)
     if (--tally->sessions)
         return;
     tdelete(tally, &tallies, id_compare);
+    meter_unref(tally->meter);
     free(tally);
 }
 
-static struct rpc_limits user_limits(void)
+static struct rpc_limits user_limits(const struct tally *tally)
 {
-    size_t memory = 2 * settings.max_message > MEMORY_MIN ? 2 * settings.max_message : MEMORY_MIN;
     return (struct rpc_limits){ .message = settings.max_message,
                                 .depth = settings.max_depth,
                                 .exports = settings.max_exports,
                                 .calls = settings.max_calls,
-                                .memory = memory,
-                                .map_work = memory };
+                                .memory = session_memory(),
+                                .map_work = session_memory(),
+                                .syntax = SYNTAX_MAX,
+                                .user = tally->meter };
 }
 
 void serve_api(struct request *request)
@@ -75,7 +84,7 @@ void serve_api(struct request *request)
     if (!request->upgrade)
         request_set(request, "header:content-type", SPAN(BATCH_CONTENT_TYPE));
 
-    struct rpc_limits limits = request->who ? user_limits() : stranger_limits;
+    struct rpc_limits limits = request->who ? user_limits(tally) : stranger_limits;
     struct port_end_config config = { .main = interface_serve(&public_api, request->who),
                                       .limits = &limits,
                                       .batch = !request->upgrade,
