@@ -35,7 +35,7 @@ function interfacesInSource() {
     for (const [, fields] of source.matchAll(/struct interface \w+ = \{([^;]*)\};/g)) {
       const [, name, table] = /"([^"]+)",\s*(?:\.methods = )?(\w+)/.exec(fields);
       const [rows] = new RegExp(`struct method ${table}\\[\\] = \\{.*?\\};`, "s").exec(source);
-      found[name] = [...rows.matchAll(/(?:\{ |METHOD\(|ROW\()"(\w+)",/g)].map(
+      found[name] = [...rows.matchAll(/(?:\{ |METHOD\(|ROW\(|BULKY\()"(\w+)"\)?,/g)].map(
         ([, method]) => method,
       );
     }

@@ -70,7 +70,7 @@ const METHODS = {
 test("the table above has every method", () => {
   const source = readFileSync(`${root}/control/kernel/api/table_gadget.c`, "utf8");
   const [table] = /struct method gadget_methods\[\] = \{.*?\n\};/s.exec(source);
-  const names = [...table.matchAll(/^ {4}ROW\("(\w+)"/gm)].map(([, name]) => name);
+  const names = [...table.matchAll(/^ {4}ROW\((?:BULKY\()?"(\w+)"/gm)].map(([, name]) => name);
   assert.deepEqual(names.sort(), Object.keys(METHODS).sort());
 });
 

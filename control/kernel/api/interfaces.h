@@ -24,6 +24,9 @@ extern const struct interface admin_api, operator_api;
 
 enum { NO, YES };
 
+/* In place of a row's name. */
+#define BULKY(text) .bulky = true, .name = text
+
 /* A row. The method's parameters, if it has any, follow what it returns. */
 #define METHOD(name, for_agents, handler, result, ...)                                             \
     {                                                                                              \

@@ -27,7 +27,7 @@ static const struct method authenticated_methods[] = {
     METHOD("watch",                NO,  api_watch_user, "Watch",
            REQUIRED("listener", LISTENER("UserTopic"))),
 
-    METHOD("listGadgets",          YES, api_list_gadgets, PAGED("gadgets: GadgetInfo[]"),
+    METHOD(BULKY("listGadgets"),   YES, api_list_gadgets, PAGED("gadgets: GadgetInfo[]"),
            OPTIONS(CURSOR, OPTIONAL("query", &type_text),
                    OPTIONAL("filter", ONE_OF("\"mine\" | \"shared\"")))),
     METHOD("createGadget",         YES, api_create_gadget, "string",
@@ -43,7 +43,7 @@ static const struct method authenticated_methods[] = {
            REQUIRED("url", &type_text), REQUIRED("names", &type_texts)),
     METHOD("listReaders",          NO,  api_list_readers, "string[]", REQUIRED("url", &type_text)),
 
-    METHOD("listBlueprints",       YES, api_list_blueprints, WHOLE("blueprints: Blueprint[]"),
+    METHOD(BULKY("listBlueprints"), YES, api_list_blueprints, WHOLE("blueprints: Blueprint[]"),
            OPTIONS(CURSOR)),
     METHOD("openBlueprint",        YES, api_open_blueprint, "BlueprintApi",
            REQUIRED("id", &type_text)),
@@ -56,7 +56,7 @@ static const struct method authenticated_methods[] = {
            REQUIRED("account", RECORD(REQUIRED("gatekeeper", &type_text),
                                       OPTIONAL("url", &type_text), OPTIONAL("token", &type_text)))),
     METHOD("openAccount",          NO,  api_open_account, "AccountApi", REQUIRED("id", &type_text)),
-    METHOD("listAccountUses",      NO,  api_list_account_uses, PAGED("uses: AccountUse[]"),
+    METHOD(BULKY("listAccountUses"), NO,  api_list_account_uses, PAGED("uses: AccountUse[]"),
            REQUIRED("id", &type_text), OPTIONS(CURSOR)),
     METHOD("listDisconnectedAccounts", NO, api_list_disconnected_accounts,
            WHOLE("accounts: DisconnectedAccount[]")),
@@ -74,10 +74,10 @@ static const struct method authenticated_methods[] = {
     METHOD("withdrawBinding",      NO,  api_withdraw_binding, "Binding",
            REQUIRED("gadget", &type_text), REQUIRED("name", &type_text)),
 
-    METHOD("listAgents",           NO,  api_list_agents, WHOLE("agents: Agent[]")),
+    METHOD(BULKY("listAgents"),    NO,  api_list_agents, WHOLE("agents: Agent[]")),
     METHOD("createAgent",          NO,  api_create_agent, "Agent", REQUIRED("name", &type_text)),
     METHOD("openAgent",            NO,  api_open_agent, "AgentApi", REQUIRED("id", &type_text)),
-    METHOD("listTokens",           NO,  api_list_tokens, WHOLE("tokens: Token[]")),
+    METHOD(BULKY("listTokens"),    NO,  api_list_tokens, WHOLE("tokens: Token[]")),
     METHOD("revokeToken",          NO,  api_revoke_token, "void", REQUIRED("id", &type_text)),
     METHOD("listIntroductionRequests", NO, api_list_introduction_requests,
            WHOLE("requests: IntroductionRequest[]")),
@@ -97,10 +97,10 @@ static const struct method account_methods[] = {
 
 static const struct method blueprint_methods[] = {
     METHOD("getMetadata",          YES, api_blueprint_get_metadata, "Blueprint", OPTIONS(VERSION)),
-    METHOD("getFiles",             YES, api_blueprint_get_files, "Files", OPTIONS(VERSION)),
-    METHOD("createGadget",         YES, api_blueprint_create_gadget, "string",
+    METHOD(BULKY("getFiles"),      YES, api_blueprint_get_files, "Files", OPTIONS(VERSION)),
+    METHOD(BULKY("createGadget"),  YES, api_blueprint_create_gadget, "string",
            OPTIONS(VERSION, OPTIONAL("title", &type_text), OPTIONAL("bindings", &type_resources))),
-    METHOD("exportArchive",        NO,  api_blueprint_export_archive, "Uint8Array",
+    METHOD(BULKY("exportArchive"), NO,  api_blueprint_export_archive, "Uint8Array",
            OPTIONS(VERSION)),
     METHOD("delete",               NO,  api_blueprint_delete, "void"),
     { 0 },

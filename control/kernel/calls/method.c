@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
-#include "loop/loop.h"
+#include "kernel/calls/convert.h"
+#include "op/aside.h"
+#include "op/waiters.h"
 #include "rpc/json.h"
 #include "rpc/wire.h"
 
-enum { ARGUMENT_VALUES_MAX = 10000 };
+enum { ARGUMENT_VALUES_MAX = 10000, BULKY_AT_ONCE = 2 };
 
 static const char *const fault_names[] = {
     [FAULT_SIGNED_OUT] = "signed-out", [FAULT_NOT_FOUND] = "not-found",
@@ -38,6 +40,14 @@ struct invocation {
     struct object *object; /* whose cap it holds */
     struct payload *payload;
     struct cap *result;
+    struct turn *turn; /* of a bulky method, or of a call with large arguments */
+};
+
+/* A place among one user's calls of one method. */
+struct turn {
+    OP_HEADER;
+    struct call *waiting;
+    bool given;
 };
 
 static struct payload *fault_payload(const struct fault *fault)
@@ -50,11 +60,52 @@ bool role_may_call(enum role role, const struct method *method)
     return role >= (method->role == ROLE_NONE ? ROLE_OWNER : method->role);
 }
 
+static void call_begin(struct call *call)
+{
+    const struct interface *interface =
+        CONTAINER_OF(call, struct invocation, call)->object->interface;
+    if (call->who && call->who->revoked)
+        call_finish(call, &fault_signed_out, NULL);
+    else if (interface->admit)
+        interface->admit(call);
+    else
+        call_admitted(call, NULL, NULL);
+}
+
+/* Access may have ended during the wait, so it is checked afresh. */
+static void turn_give(void *arg)
+{
+    struct turn *turn = arg;
+    turn->given = true;
+    if (turn->waiting)
+        call_begin(turn->waiting);
+}
+
+/* It is asked for after `admit`, which may wait long for a service. */
+static bool call_has_turn(struct call *call)
+{
+    static struct waiters turns = { .start = turn_give, .width = BULKY_AT_ONCE };
+    struct invocation *invocation = CONTAINER_OF(call, struct invocation, call);
+    bool bulky = call->method->bulky || (call->who && invocation->payload->text.len >= ASIDE_BYTES);
+    if (!bulky || invocation->turn)
+        return true;
+    struct turn *turn = invocation->turn = value_op_new(sizeof *turn, NULL, NULL);
+    waiters_join(&turns, pool_printf(call->pool, "%s %s", call->who->user, call->method->name),
+                 turn);
+    if (turn->given)
+        return true;
+    if (call->leave)
+        call->leave(call);
+    call->leave = NULL;
+    turn->waiting = call;
+    return false;
+}
+
 void call_admitted(void *arg, const struct fault *fault, json_t *subject)
 {
     struct call *call = arg;
     call->subject = pool_share(call->pool, subject);
-    if (!call_failed(call, fault))
+    if (!call_failed(call, fault) && call_has_turn(call))
         call->method->run(call, call->argv);
 }
 
@@ -66,20 +117,15 @@ static void caller_wake(struct caller *caller)
         task_defer(&caller->start, caller_start_next, caller);
 }
 
-static void caller_start_next(void *arg)
+static void call_got_args(void *arg, json_t *args, const char *problem)
 {
-    struct caller *caller = arg;
-    struct list *link = list_shift(&caller->queue);
-    struct invocation *invocation = CONTAINER_OF(link, struct invocation, link);
-    caller->running++;
-    caller_wake(caller);
+    struct invocation *invocation = arg;
+    const struct caller *caller = invocation->object->caller;
     const struct interface *interface = invocation->object->interface;
     const struct method *method = invocation->call.method;
     struct call *call = &invocation->call;
     struct fault fault;
-    const char *problem;
-    json_t *args = pool_take(
-        call->pool, value_from_payload(invocation->payload, ARGUMENT_VALUES_MAX, &problem));
+    pool_share(call->pool, args);
     for (size_t i = 0; i < METHOD_PARAMS_MAX; i++)
         call->argv[i] = json_is_null(json_array_get(args, i)) ? NULL : json_array_get(args, i);
     if (caller->who && caller->who->revoked)
@@ -94,10 +140,26 @@ static void caller_start_next(void *arg)
                     NULL);
     else if (!types_check(method->name, method->params, args, &fault))
         call_finish(call, &fault, NULL);
-    else if (interface->admit)
-        interface->admit(call);
     else
-        method->run(call, call->argv);
+        call_begin(call);
+}
+
+static void caller_start_next(void *arg)
+{
+    struct caller *caller = arg;
+    struct list *link = list_shift(&caller->queue);
+    struct invocation *invocation = CONTAINER_OF(link, struct invocation, link);
+    caller->running++;
+    caller_wake(caller);
+    if (caller->width == 1) {
+        convert_payload(invocation->payload, ARGUMENT_VALUES_MAX, call_got_args, invocation);
+        return;
+    }
+    /* Calls that overlap must still start in order. */
+    const char *problem;
+    json_t *args = value_from_payload(invocation->payload, ARGUMENT_VALUES_MAX, &problem);
+    call_got_args(invocation, args, problem);
+    json_decref(args);
 }
 
 /* Takes `payload`. */
@@ -118,6 +180,8 @@ static void call_settle(struct call *call, struct payload *payload, bool failed)
 
     caller->running--;
     caller_wake(caller);
+    if (invocation->turn)
+        op_end(invocation->turn, NULL);
 
     payload_unref(invocation->payload);
     cap_unref(invocation->result);
@@ -125,12 +189,17 @@ static void call_settle(struct call *call, struct payload *payload, bool failed)
     pool_unref(call->pool);
 }
 
+static void call_got_answer(void *call, struct payload *payload)
+{
+    call_settle(call, payload, false);
+}
+
 void call_finish(void *call, const struct fault *fault, json_t *value)
 {
     if (fault)
         call_settle(call, fault_payload(fault), true);
     else if (value)
-        call_settle(call, value_to_payload(value), false);
+        convert_value(value, call_got_answer, call);
     else
         call_settle(call, payload_from_text(SPAN("[\"undefined\"]")), false);
 }

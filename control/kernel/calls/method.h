@@ -58,6 +58,7 @@ struct method {
     bool on_agent_record; /* an agent's own record (kernel/agents/agents.h) has it too */
 
     bool agents; /* may be called with an agent's token */
+    bool bulky;  /* it may read much, so only two of a user's calls of it run at once */
 };
 
 struct interface {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/calls/convert.h"
 #include "op/op.h"
 #include "rpc/json.h"
 #include "rpc/wire.h"
@@ -16,18 +17,50 @@ struct awaited {
     struct op *op; /* NULL once it has finished */
 };
 
-struct cap *remote_send(struct cap *target, const char *method, json_t *args)
+/* Takes `args`. */
+static struct cap *send_payload(struct cap *target, const char *method, struct payload *args)
 {
     struct buf path = { 0 };
     buf_put_char(&path, '[');
     wire_put_string(&path, span_of(method));
     buf_put_char(&path, ']');
-    struct payload *payload = value_to_payload(args);
-    struct cap *promise = cap_call(target, buf_span(&path), payload);
-    payload_unref(payload);
-    json_decref(args);
+    struct cap *promise = cap_call(target, buf_span(&path), args);
+    payload_unref(args);
     buf_free(&path);
     return promise;
+}
+
+struct cap *remote_send(struct cap *target, const char *method, json_t *args)
+{
+    struct cap *promise = send_payload(target, method, value_to_payload(args));
+    json_decref(args);
+    return promise;
+}
+
+struct question {
+    struct cap *target;
+    char *method;
+    cap_cb *answered;
+    void *arg;
+};
+
+static void question_send(void *arg, struct payload *args)
+{
+    struct question *question = arg;
+    struct cap *promise = send_payload(question->target, question->method, args);
+    cap_await(promise, question->answered, question->arg);
+    cap_unref(promise);
+    cap_unref(question->target);
+    free(question->method);
+    free(question);
+}
+
+void remote_ask(struct cap *target, const char *method, json_t *args, cap_cb *answered, void *arg)
+{
+    struct question *question = xmalloc(sizeof *question);
+    *question = (struct question){ cap_ref(target), xstrdup(method), answered, arg };
+    convert_value(args, question_send, question);
+    json_decref(args);
 }
 
 static void report(struct awaited *op, const struct fault *fault, json_t *value)
@@ -80,7 +113,5 @@ void remote_call(struct cap *target, const char *method, json_t *args, uint64_t 
                             .timeout_ms = timeout_ms,
                             .op = value_op_new(sizeof(struct op), done, arg) };
     timer_start(&op->deadline, timeout_ms, timed_out, op);
-    struct cap *promise = remote_send(target, method, args);
-    cap_await(promise, settled, op);
-    cap_unref(promise);
+    remote_ask(target, method, args, settled, op);
 }

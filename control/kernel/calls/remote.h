@@ -8,6 +8,9 @@
 /* Takes `args`, an array. Returns a promise, which can be called in turn. */
 struct cap *remote_send(struct cap *target, const char *method, json_t *args);
 
+/* The same for `args` of any size, of which large ones leave later. */
+void remote_ask(struct cap *target, const char *method, json_t *args, cap_cb *answered, void *arg);
+
 /*
  * The same, but gives the result. What was thrown becomes a FAULT_INVALID with CAUSE_THROWN. It is
  * a FAULT_UNAVAILABLE if the actor ends first, or does not answer in `timeout_ms`.
