@@ -7,7 +7,7 @@
 #include "store/gadgets/presence.h"
 #include "store/users/standings.h"
 
-enum { BODY_WAIT_MS = 30 * 1000 };
+enum { BODY_WAIT_MS = 30 * 1000, LARGE_BODIES_PER_USER = 16 };
 
 #define SIGNED_OUT "You have been signed out."
 
@@ -193,6 +193,21 @@ static void request_want_body(struct request *request)
     frame_put_credit(request_output(request), request->id, (uint32_t)owed);
 }
 
+static bool has_large_body(const struct request *request)
+{
+    return request->who && request->body_read && request->early.len > CHANNEL_WINDOW;
+}
+
+static size_t large_bodies_of(const char *user)
+{
+    size_t count = 0;
+    for (struct list *link = open_requests.next; link != &open_requests; link = link->next) {
+        const struct request *request = CONTAINER_OF(link, struct request, link);
+        count += has_large_body(request) && strcmp(request->who->user, user) == 0;
+    }
+    return count;
+}
+
 static bool request_input_data(struct request *request, const struct frame *frame)
 {
     if (!request->upgrade && request->flow.in.messages)
@@ -203,11 +218,17 @@ static bool request_input_data(struct request *request, const struct frame *fram
     if (verdict != FLOW_PASS)
         return verdict != FLOW_BROKEN;
     counters.received_bytes += frame->payload.len;
+    bool was_large = has_large_body(request);
     if (request->end.peer)
         end_send(&request->end, frame);
     else
         frame_put(&request->early, frame->type, 0, frame->payload);
-    if (request->body_read && frame->type == FRAME_MESSAGE)
+    if (!was_large && has_large_body(request) &&
+        large_bodies_of(request->who->user) > LARGE_BODIES_PER_USER)
+        request_abort(request, CLOSE_POLICY,
+                      "A user is limited to sending 16 bodies of over 256 KiB at a time. Try again "
+                      "when the others have arrived.");
+    else if (request->body_read && frame->type == FRAME_MESSAGE)
         request_deliver_body(request);
     else if (request->body_read)
         request_want_body(request);
