@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/api/interfaces.h"
+#include "kernel/calls/convert.h"
 #include "kernel/calls/remote.h"
 #include "rpc/json.h"
 
@@ -62,30 +63,29 @@ static void call_rejected(struct errand *errand, const struct payload *error)
     free(message);
 }
 
-static void call_settled(void *arg, struct cap *promise)
+static void call_decoded(void *arg, json_t *value, const char *problem)
 {
     struct errand *errand = arg;
-    if (promise->state == CAP_REJECTED) {
-        call_rejected(errand, promise->value);
-        return;
-    }
-    const char *problem;
-    json_t *value = value_from_payload(promise->value, RESULT_VALUES_MAX, &problem);
     if (value)
         errand->next(errand, value);
     else
         errand_fail(errand, "The answer cannot be read: %s.", problem);
-    json_decref(value);
+}
+
+static void call_settled(void *errand, struct cap *promise)
+{
+    if (promise->state == CAP_REJECTED)
+        call_rejected(errand, promise->value);
+    else
+        convert_payload(promise->value, RESULT_VALUES_MAX, call_decoded, errand);
 }
 
 /* The kernel bounds each of its waits, so there is no deadline here. */
 void errand_call(struct errand *errand, struct cap *target, const char *method, json_t *args,
                  errand_step *next)
 {
-    struct cap *promise = remote_send(target, method, args ? args : json_array());
     errand->next = next;
-    cap_await(promise, call_settled, errand);
-    cap_unref(promise);
+    remote_ask(target, method, args ? args : json_array(), call_settled, errand);
 }
 
 struct cap *errand_gadget(struct errand *errand)

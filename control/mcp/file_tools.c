@@ -26,23 +26,34 @@ void put_problems(struct errand *errand, const json_t *problems)
 static void fetch_files(struct errand *errand, json_t *version, errand_step *next)
 {
     json_object_set(errand->kept, "version", version);
-    errand_call(errand, errand_gadget(errand), "getFiles", json_pack("[{sO}]", "version", version),
-                next);
+    json_t *path = errand_arg(errand, "path");
+    errand_call(
+        errand, errand_gadget(errand), "getFiles",
+        json_pack("[{sOso*}]", "version", version, "paths", path ? json_pack("[O]", path) : NULL),
+        next);
 }
 
-/* The file that the argument `path` names. Otherwise it fails the errand. */
+static void name_the_others(struct errand *errand, json_t *files)
+{
+    const char *name;
+    const json_t *file;
+    buf_printf(&errand->text, "There is no file \"%.200s\". The gadget has:\n",
+               record_string(errand->args, "path"));
+    json_object_foreach (files, name, file)
+        buf_printf(&errand->text, "%s\n", name);
+    errand_fail(errand, "Use write_files to add one.");
+}
+
+/* The file that the argument `path` names. Otherwise it goes on to fail the errand. */
 static const json_t *named_file(struct errand *errand, json_t *files)
 {
     struct span path = value_span(errand_arg(errand, "path"));
     const json_t *file = json_object_getn(files, path.data, path.len);
-    if (file)
-        return file;
-    const char *name;
-    buf_printf(&errand->text, "There is no file \"%.200s\". The gadget has:\n", path.data);
-    json_object_foreach (files, name, file)
-        buf_printf(&errand->text, "%s\n", name);
-    errand_fail(errand, "Use write_files to add one.");
-    return NULL;
+    if (!file)
+        errand_call(errand, errand_gadget(errand), "getFiles",
+                    json_pack("[{sO}]", "version", json_object_get(errand->kept, "version")),
+                    name_the_others);
+    return file;
 }
 
 /* ---- Reading ---- */

@@ -1,8 +1,11 @@
 #include "mcp/protocol.h"
 
+#include <stdlib.h>
+
 #include "mcp/instructions.h"
 #include "mcp/message.h"
 #include "mcp/tools.h"
+#include "op/aside.h"
 #include "rpc/json.h"
 
 enum { CACHE_MS = 60 * 1000, EXCHANGES_PER_USER = 64 };
@@ -11,8 +14,8 @@ enum { CACHE_MS = 60 * 1000, EXCHANGES_PER_USER = 64 };
 struct exchange {
     OP_HEADER;
     struct list link;
-    struct mcp_post post; /* with copies of the headers, and no body */
-    json_t *messages, *responses;
+    struct mcp_post post; /* with copies of the headers, and the body until it is parsed */
+    json_t *messages, *responses, *error;
     size_t next;
     bool batch;
     enum era era;
@@ -189,6 +192,25 @@ static void refuse(struct exchange *exchange, unsigned status, json_t *error)
     answer(exchange, status, pool_take(exchange->pool, response_new(NULL, "error", error)));
 }
 
+static void exchange_parse(void *arg)
+{
+    struct exchange *exchange = arg;
+    exchange->messages = messages_parse(&exchange->post, &exchange->batch, &exchange->error);
+    free((char *)exchange->post.body.data);
+    exchange->post.body = (struct span){ 0 };
+}
+
+static void exchange_parsed(void *arg)
+{
+    struct exchange *exchange = arg;
+    if (pool_take(exchange->pool, exchange->messages)) {
+        exchange_continue(exchange);
+        return;
+    }
+    list_remove(&exchange->link);
+    refuse(exchange, 400, exchange->error);
+}
+
 void mcp_serve(const struct mcp_post *post, mcp_cb *done, void *arg)
 {
     struct exchange *exchange = mcp_op_new(sizeof *exchange, done, arg);
@@ -200,19 +222,14 @@ void mcp_serve(const struct mcp_post *post, mcp_cb *done, void *arg)
                              EXCHANGES_PER_USER));
         return;
     }
-    json_t *error;
-    exchange->messages = pool_take(pool, messages_parse(post, &exchange->batch, &error));
-    if (!exchange->messages) {
-        refuse(exchange, 400, error);
-        return;
-    }
     exchange->post = (struct mcp_post){ .who = principal_keep(pool, post->who),
                                         .server_version = post->server_version,
                                         .version = header_copy(pool, post->version),
                                         .method = header_copy(pool, post->method),
-                                        .name = header_copy(pool, post->name) };
+                                        .name = header_copy(pool, post->name),
+                                        .body = { span_dup(post->body), post->body.len } };
     exchange->responses = pool_take(pool, json_array());
     exchange->status = 202;
     list_append(&exchanges, &exchange->link);
-    exchange_continue(exchange);
+    aside_run(post->body.len, exchange_parse, exchange_parsed, exchange);
 }

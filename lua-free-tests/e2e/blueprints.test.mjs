@@ -437,18 +437,17 @@ test("a user writes only a few archives at a time", { timeout: 60_000 }, async (
   const blueprints = await Promise.all(Array.from({ length: 5 }, open));
   const { spawner } = cos.pids();
   process.kill(spawner, "SIGSTOP");
-  const results = blueprints.map((one) =>
-    one.exportArchive().then(
-      () => "written",
-      (error) => error.code,
-    ),
-  );
+  const starts = async () =>
+    Number(/^cos_actor_starts_total (\d+)/m.exec(await cos.ctl("metrics"))[1]);
+  const before = await starts();
+  const results = Promise.all(blueprints.map((one) => one.exportArchive()));
   try {
-    assert.equal(await Promise.race(results), "limit");
+    await until(async () => (await starts()) >= before + 2);
+    assert.equal(await starts(), before + 2);
   } finally {
     process.kill(spawner, "SIGCONT");
   }
-  assert.equal((await Promise.all(results)).filter((result) => result === "written").length, 4);
+  assert.equal((await results).length, 5);
 });
 
 test("an archive whose metadata Cloudflare OS would refuse is not written", async () => {

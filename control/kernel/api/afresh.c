@@ -27,13 +27,16 @@ static void created(void *arg, const struct fault *fault, json_t *id)
                                         op->found ? json_integer(op->found) : NULL));
 }
 
-static void got_files(void *arg, const struct fault *fault, json_t *files)
+static void create(struct search *op, json_t *files)
+{
+    gadget_create(op->call->who, span_of(op->call->access->gadget->title), files, created, op);
+}
+
+static void got_snapshot(void *arg, const struct fault *fault, struct snapshot *snapshot)
 {
     struct search *op = arg;
-    struct call *call = op->call;
-    if (!call_failed(call, fault))
-        gadget_create(call->who, span_of(call->access->gadget->title),
-                      pool_share(call->pool, files), created, op);
+    if (!call_failed(op->call, fault))
+        create(op, snapshot->files);
 }
 
 /* The first is older than any source, unless an agent made it. */
@@ -58,14 +61,15 @@ static void got_versions(void *arg, const struct fault *fault, json_t *page)
         version = record_integer(summary, "version");
         if (version <= op->safe || is_safe(summary, call->access->gadget)) {
             op->found = version;
-            store_get_version(call->self, version, got_files, op);
+            struct snapshot_order order = { .version = json_object_get(summary, "version") };
+            store_get_snapshot(call->self, &order, got_snapshot, op);
             return;
         }
     }
     if (json_is_string(json_object_get(page, "cursor")))
         store_list_versions(call->self, version, got_versions, op);
     else
-        got_files(op, NULL, pool_take(call->pool, json_pack("{ss}", "client.js", NO_CODE)));
+        create(op, pool_take(call->pool, json_pack("{ss}", "client.js", NO_CODE)));
 }
 
 static void got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)

@@ -43,17 +43,17 @@ static void reading_finish(void *arg, const struct fault *fault, json_t *version
         reading->use(reading->call, reading->options, version);
 }
 
+static void return_metadata(struct call *call, json_t *options, json_t *version)
+{
+    call_return(call, shape_metadata(call->subject, version));
+}
+
 /* Passes the version that `options` asks for to `use`, which finishes the call. */
 static void with_version(struct call *call, json_t *options, version_fn *use)
 {
     struct reading *reading = POOL_NEW(call->pool, struct reading, call, options, use);
-    blueprint_get_version(call->subject, json_object_get(options, "version"), reading_finish,
-                          reading);
-}
-
-static void return_metadata(struct call *call, json_t *options, json_t *version)
-{
-    call_return(call, shape_metadata(call->subject, version));
+    blueprint_get_version(call->subject, json_object_get(options, "version"),
+                          use != return_metadata, reading_finish, reading);
 }
 
 void api_blueprint_get_metadata(struct call *call, json_t *const argv[])
@@ -90,7 +90,7 @@ static void return_archive(struct call *call, json_t *options, json_t *version)
                               "version", json_object_get(version, "version"), "created",
                               json_object_get(call->subject, "created"), "updated",
                               json_object_get(version, "updated"));
-    archive_write(call->who, version, stamp, call_finish, call);
+    archive_write(version, stamp, call_finish, call);
     json_decref(stamp);
 }
 

@@ -12,18 +12,17 @@ static void types_answered(void *call, const struct fault *fault, json_t *text)
     call_finish(call, fault || json_is_string(text) ? fault : &wrong, text);
 }
 
-static void types_got_files(void *arg, const struct fault *fault, json_t *files)
+static void types_got_files(void *arg, const struct fault *fault, struct snapshot *modules)
 {
     struct call *call = arg;
     if (fault) {
         call_finish(call, fault, NULL);
         return;
     }
-    json_t *sources = files ? json_array() : NULL, *text;
+    json_t *sources = modules ? json_array() : NULL, *text;
     const char *name;
-    json_object_foreach (files, name, text)
-        if (code_is_server_module(name))
-            json_array_append(sources, text);
+    json_object_foreach (modules ? modules->files : NULL, name, text)
+        json_array_append(sources, text);
     kernel.gadget_call(call->self, "declarations", json_pack("[o?]", sources), types_answered,
                        call);
 }
@@ -31,7 +30,9 @@ static void types_got_files(void *arg, const struct fault *fault, json_t *files)
 void api_get_types(struct call *call, json_t *const argv[])
 {
     if (call->access->role >= ROLE_BUILD)
-        store_get_files(call->self, types_got_files, call);
+        store_get_snapshot(call->self,
+                           &(struct snapshot_order){ .files.wants = code_is_server_module },
+                           types_got_files, call);
     else
         types_got_files(call, NULL, NULL);
 }

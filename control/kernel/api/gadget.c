@@ -35,9 +35,15 @@ static void bundle_got_client(void *call, const struct fault *fault, struct snap
                                     code_ui(client->files)));
 }
 
+static bool is_for_client(const char *name)
+{
+    return strcmp(name, "client.js") == 0 || strcmp(name, "gadget.json") == 0;
+}
+
 void api_gadget_get_ui_bundle(struct call *call, json_t *const argv[])
 {
-    store_get_client(call->self, bundle_got_client, call);
+    store_get_snapshot(call->self, &(struct snapshot_order){ .files.wants = is_for_client },
+                       bundle_got_client, call);
 }
 
 void api_gadget_set_title(struct call *call, json_t *const argv[])

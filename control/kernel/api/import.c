@@ -5,6 +5,8 @@
 #include "kernel/api/interfaces.h"
 #include "kernel/blueprints/archive.h"
 #include "kernel/blueprints/blueprints.h"
+#include "kernel/calls/convert.h"
+#include "kernel/calls/remote.h"
 #include "kernel/code/draft.h"
 #include "kernel/core/kernel.h"
 #include "kernel/gadgets/create.h"
@@ -47,21 +49,17 @@ static void import_timed_out(void *import)
 }
 
 /* Sends a call on to the decoder. Takes `args`. */
-static void import_ask(struct call *call, struct span path, json_t *args, cap_cb *answered)
+static void import_ask(struct call *call, const char *method, json_t *args, cap_cb *answered)
 {
     struct import *import = call->self;
     if (import->decoder) {
-        struct payload *payload = value_to_payload(args);
-        struct cap *answer = cap_call(import->decoder, path, payload);
         import->call = call;
         timer_start(&import->deadline, STEP_TIMEOUT_MS, import_timed_out, import);
-        cap_await(answer, answered, import);
-        cap_unref(answer);
-        payload_unref(payload);
+        remote_ask(import->decoder, method, args, answered, import);
     } else {
         call_finish(call, &import->ended, NULL);
+        json_decref(args);
     }
-    json_decref(args);
 }
 
 /* True, having finished the call, if the decoder refused or has gone. */
@@ -87,7 +85,7 @@ static void write_answered(void *arg, struct cap *answer)
 
 void api_import_write(struct call *call, json_t *const argv[])
 {
-    import_ask(call, SPAN("[\"write\"]"), json_pack("[O]", argv[0]), write_answered);
+    import_ask(call, "write", json_pack("[O]", argv[0]), write_answered);
 }
 
 static void finish_replaced(void *arg, const struct fault *fault, json_t *value)
@@ -111,14 +109,12 @@ static void finish_published(void *call, const struct fault *fault, json_t *reco
     call_finish(call, fault, json_object_get(record, "id"));
 }
 
-static void finish_answered(void *arg, struct cap *answer)
+static void finish_decoded(void *arg, json_t *decoded, const char *problem)
 {
     struct import *import = arg;
-    if (import_failed(import, answer))
-        return;
     struct fault fault = { .code = FAULT_INVALID,
                            .message = "This import has already been finished." };
-    json_t *draft = archive_draft(answer->value, "Untitled", &fault);
+    json_t *draft = archive_draft(decoded, "Untitled", &fault);
     struct call *call = import->call;
     import_end(import, &fault);
     if (!draft) {
@@ -133,9 +129,15 @@ static void finish_answered(void *arg, struct cap *answer)
     json_decref(draft);
 }
 
+static void finish_answered(void *import, struct cap *answer)
+{
+    if (!import_failed(import, answer))
+        convert_payload(answer->value, ARCHIVE_VALUES_MAX, finish_decoded, import);
+}
+
 void api_import_finish(struct call *call, json_t *const argv[])
 {
-    import_ask(call, SPAN("[\"finish\"]"), json_pack("[o]", archive_catalog()), finish_answered);
+    import_ask(call, "finish", json_pack("[o]", archive_catalog()), finish_answered);
 }
 
 void api_import_dispose(void *import)

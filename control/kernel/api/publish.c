@@ -51,7 +51,8 @@ static void publish_got_blueprint(void *arg, const struct fault *fault, json_t *
     if (call_failed(call, !fault && record ? blueprint_admit_publisher(call->who, record) : fault))
         return;
     json_object_update_missing(call->subject, record);
-    store_get_snapshot(call->self, publish_got_snapshot, call);
+    store_get_snapshot(call->self, &(struct snapshot_order){ .bindings = true },
+                       publish_got_snapshot, call);
 }
 
 void api_publish_blueprint(struct call *call, json_t *const argv[])
@@ -77,10 +78,11 @@ static void export_got_snapshot(void *arg, const struct fault *fault, struct sna
     json_t *stamp =
         json_pack("{sssIsIsI}", "author", call->who->name, "version", (json_int_t)gadget->version,
                   "created", (json_int_t)gadget->created, "updated", (json_int_t)gadget->updated);
-    archive_write(call->who, draft, pool_take(call->pool, stamp), call_finish, call);
+    archive_write(draft, pool_take(call->pool, stamp), call_finish, call);
 }
 
 void api_export_archive(struct call *call, json_t *const argv[])
 {
-    store_get_snapshot(call->self, export_got_snapshot, call);
+    store_get_snapshot(call->self, &(struct snapshot_order){ .bindings = true },
+                       export_got_snapshot, call);
 }

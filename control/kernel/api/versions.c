@@ -7,13 +7,22 @@
 #include "store/gadgets/gadgets.h"
 #include "store/gadgets/versions.h"
 
+static void got_files(void *call, const struct fault *fault, struct snapshot *snapshot)
+{
+    call_finish(call, fault, fault ? NULL : snapshot->files);
+}
+
 void api_get_files(struct call *call, json_t *const argv[])
 {
-    const json_t *version = json_object_get(argv[0], "version");
-    if (version)
-        store_get_version(call->self, json_integer_value(version), call_finish, call);
-    else
-        store_get_files(call->self, call_finish, call);
+    const json_t *paths = json_object_get(argv[0], "paths");
+    struct snapshot_order order = { .version = json_object_get(argv[0], "version"),
+                                    .files.names =
+                                        paths ? pool_take(call->pool, json_object()) : NULL };
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        struct span path = value_span(json_array_get(paths, i));
+        json_object_setn_new(order.files.names, path.data, path.len, json_true());
+    }
+    store_get_snapshot(call->self, &order, got_files, call);
 }
 
 void api_set_files(struct call *call, json_t *const argv[])
@@ -39,28 +48,21 @@ void api_change_files(struct call *call, json_t *const argv[])
     gadget_revise(call->who, call->self, &revision, call_finish, call);
 }
 
-struct rollback {
-    struct call *call;
-    struct revision revision;
-};
-
-static void rollback_got_files(void *arg, const struct fault *fault, json_t *files)
+static void rollback_got_files(void *arg, const struct fault *fault, struct snapshot *snapshot)
 {
-    struct rollback *rollback = arg;
-    struct call *call = rollback->call;
-    rollback->revision.files = files;
-    if (fault)
-        call_finish(call, fault, NULL);
-    else
-        gadget_revise(call->who, call->self, &rollback->revision, call_finish, call);
+    struct call *call = arg;
+    if (call_failed(call, fault))
+        return;
+    struct revision revision = { .files = snapshot->files,
+                                 .restored = json_integer_value(call->argv[0]),
+                                 .options = call->argv[1] };
+    gadget_revise(call->who, call->self, &revision, call_finish, call);
 }
 
 void api_roll_back(struct call *call, json_t *const argv[])
 {
-    struct rollback *rollback = pool_alloc(call->pool, sizeof *rollback);
-    *rollback =
-        (struct rollback){ call, { .restored = json_integer_value(argv[0]), .options = argv[1] } };
-    store_get_version(call->self, rollback->revision.restored, rollback_got_files, rollback);
+    store_get_snapshot(call->self, &(struct snapshot_order){ .version = argv[0] },
+                       rollback_got_files, call);
 }
 
 static void list_got_page(void *call, const struct fault *fault, json_t *page)

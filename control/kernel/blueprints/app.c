@@ -53,7 +53,7 @@ static void got_blueprint(void *arg, const struct fault *fault, json_t *record)
     else if (fault)
         access_op_finish(op, fault, NULL);
     else
-        blueprint_get_version(record, NULL, got_version, op);
+        blueprint_get_version(record, NULL, true, got_version, op);
 }
 
 static void got_gadget(void *arg, const struct fault *fault, struct access *access)

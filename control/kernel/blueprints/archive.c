@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/calls/convert.h"
 #include "kernel/calls/remote.h"
 #include "kernel/calls/types.h"
 #include "kernel/code/code.h"
@@ -12,7 +13,7 @@
 #include "rpc/json.h"
 #include "store/redis/query.h"
 
-enum { EXPORTS_PER_USER = 4, PIECE_SIZE = 256 * 1024, JOB_TIMEOUT_MS = 5 * 60 * 1000 };
+enum { PIECE_SIZE = 256 * 1024, JOB_TIMEOUT_MS = 5 * 60 * 1000 };
 
 json_t *archive_catalog(void)
 {
@@ -28,7 +29,7 @@ json_t *archive_catalog(void)
 }
 
 /* The actor may have been subverted, so its answer is checked as a client's argument would be. */
-json_t *archive_draft(const struct payload *answer, const char *title, struct fault *fault)
+json_t *archive_draft(json_t *decoded, const char *title, struct fault *fault)
 {
     const struct param shape[] = {
         REQUIRED("archive",
@@ -36,9 +37,7 @@ json_t *archive_draft(const struct payload *answer, const char *title, struct fa
                         OPTIONAL("bindings", &type_any), REQUIRED("files", &type_files))),
         { 0 },
     };
-    const char *problem;
-    json_t *decoded = value_from_payload(answer, 2 * CODE_FILES_MAX, &problem), *draft = NULL;
-    json_t *args = json_pack("[o?]", decoded);
+    json_t *args = json_pack("[O?]", decoded), *draft = NULL;
     json_t *under = json_pack("{so}", "title", value_text(span_of(title)));
     if (!decoded)
         fault_set(fault, FAULT_INVALID,
@@ -68,16 +67,12 @@ const struct fault *archive_fault(const struct payload *error, const char *verb,
 /* It lasts until the actor's answer comes, which stopping the actor guarantees. */
 struct job {
     OP_HEADER;
-    struct list link;
-    char user[ID_SIZE];  /* who is writing */
     struct actor *actor; /* NULL once stopped */
     struct cap *main;
     struct timer deadline;
     struct span unread;
     const char *title;
 };
-
-static struct list jobs = LIST_OF(jobs);
 
 static void job_stop(void *arg)
 {
@@ -92,7 +87,6 @@ static void job_stop(void *arg)
 /* Takes `value`. */
 static void job_finish(struct job *job, const struct fault *fault, json_t *value)
 {
-    list_remove(&job->link);
     cap_unref(job->main);
     job_stop(job);
     value_op_finish(job, fault, pool_take(job->pool, value));
@@ -111,16 +105,13 @@ static struct job *job_start(value_cb *done, void *arg)
     struct job *job = value_op_new(sizeof *job, done, arg);
     job->actor = actor;
     job->main = main;
-    list_append(&jobs, &job->link);
     timer_start(&job->deadline, JOB_TIMEOUT_MS, job_stop, job);
     return job;
 }
 
 static void job_ask(struct job *job, const char *method, json_t *args, cap_cb *answered)
 {
-    struct cap *answer = remote_send(job->main, method, args);
-    cap_await(answer, answered, job);
-    cap_unref(answer);
+    remote_ask(job->main, method, args, answered, job);
 }
 
 /* True, having finished the job, if the actor refused or has gone. */
@@ -132,14 +123,18 @@ static bool job_failed(struct job *job, const struct cap *answer, const char *ve
     return true;
 }
 
-static void read_finished(void *arg, struct cap *answer)
+static void read_decoded(void *arg, json_t *decoded, const char *problem)
 {
     struct job *job = arg;
-    if (job_failed(job, answer, "decoded"))
-        return;
     struct fault fault;
-    json_t *draft = archive_draft(answer->value, job->title, &fault);
+    json_t *draft = archive_draft(decoded, job->title, &fault);
     job_finish(job, draft ? NULL : &fault, draft);
+}
+
+static void read_finished(void *job, struct cap *answer)
+{
+    if (!job_failed(job, answer, "decoded"))
+        convert_payload(answer->value, ARCHIVE_VALUES_MAX, read_decoded, job);
 }
 
 static void read_next(void *arg, struct cap *answer)
@@ -165,36 +160,24 @@ void archive_read(struct span bytes, const char *title, value_cb *done, void *ar
     read_next(job, NULL);
 }
 
-static void write_finished(void *job, struct cap *answer)
+static void write_decoded(void *job, json_t *value, const char *problem)
 {
-    if (job_failed(job, answer, "written"))
-        return;
-    const char *problem;
     struct span bytes;
-    json_t *value = value_from_payload(answer->value, 4, &problem);
-    if (value_get_bytes(value, &bytes)) {
-        job_finish(job, NULL, value);
-        return;
-    }
-    json_decref(value);
-    job_finish(job, FAULT(FAULT_INVALID, "The archive could not be written."), NULL);
+    if (value_get_bytes(value, &bytes))
+        job_finish(job, NULL, json_incref(value));
+    else
+        job_finish(job, FAULT(FAULT_INVALID, "The archive could not be written."), NULL);
 }
 
-void archive_write(const struct principal *who, json_t *draft, json_t *stamp, value_cb *done,
-                   void *arg)
+static void write_finished(void *job, struct cap *answer)
 {
-    size_t count = 0;
-    for (struct list *link = jobs.next; link != &jobs; link = link->next)
-        count += strcmp(CONTAINER_OF(link, struct job, link)->user, who->user) == 0;
-    if (count >= EXPORTS_PER_USER) {
-        value_refuse(done, arg,
-                     FAULT(FAULT_LIMIT, "A user is limited to exporting %d archives at a time.",
-                           EXPORTS_PER_USER));
-        return;
-    }
+    if (!job_failed(job, answer, "written"))
+        convert_payload(answer->value, 4, write_decoded, job);
+}
+
+void archive_write(json_t *draft, json_t *stamp, value_cb *done, void *arg)
+{
     struct job *job = job_start(done, arg);
-    if (!job)
-        return;
-    id_copy(job->user, who->user);
-    job_ask(job, "encode", json_pack("[OOo]", draft, stamp, archive_catalog()), write_finished);
+    if (job)
+        job_ask(job, "encode", json_pack("[OOo]", draft, stamp, archive_catalog()), write_finished);
 }

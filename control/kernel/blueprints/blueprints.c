@@ -145,7 +145,8 @@ void blueprint_list(const struct principal *who, value_cb *done, void *arg)
     store_list_featured(listing_got_featured, listing);
 }
 
-void blueprint_get_version(const json_t *record, const json_t *number, value_cb *done, void *arg)
+void blueprint_get_version(const json_t *record, const json_t *number, bool with_files,
+                           value_cb *done, void *arg)
 {
     json_int_t version = number ? json_integer_value(number) : record_integer(record, "version");
     struct lookup *lookup = lookup_new(
@@ -156,7 +157,7 @@ void blueprint_get_version(const json_t *record, const json_t *number, value_cb 
     if (only)
         lookup_finish(lookup, NULL, version == 1 ? only : NULL);
     else
-        store_get_blueprint_version(record, version, lookup_finish, lookup);
+        store_get_blueprint_version(record, version, with_files, lookup_finish, lookup);
 }
 
 const struct fault *blueprint_admit_publisher(const struct principal *who, const json_t *record)

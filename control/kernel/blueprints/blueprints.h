@@ -19,7 +19,8 @@ void blueprint_open(const struct principal *who, struct span id, value_cb *done,
 void blueprint_list(const struct principal *who, value_cb *done, void *arg);
 
 /* Gives a version, which must not be changed: the latest, if `number` is NULL. */
-void blueprint_get_version(const json_t *record, const json_t *number, value_cb *done, void *arg);
+void blueprint_get_version(const json_t *record, const json_t *number, bool with_files,
+                           value_cb *done, void *arg);
 
 /* NULL if `who` may add versions to it. */
 const struct fault *blueprint_admit_publisher(const struct principal *who, const json_t *record);

@@ -3,6 +3,7 @@
 #include "kernel/code/draft.h"
 #include "kernel/core/text.h"
 #include "rpc/json.h"
+#include "store/redis/files.h"
 
 enum {
     FILE_NAME_MAX = 255,
@@ -122,9 +123,9 @@ bool code_check(json_t *files, json_t **title, struct fault *fault)
     const char *name;
     const json_t *file;
     json_object_foreach (files, name, file) {
-        if (!check_file(name, json_string_length(file), fault))
+        if (!check_file(name, file_size(file), fault))
             return false;
-        total += json_string_length(file);
+        total += file_size(file);
     }
     const json_t *manifest = json_object_get(files, "gadget.json");
     if (json_object_size(files) > CODE_FILES_MAX)

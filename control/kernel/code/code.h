@@ -12,8 +12,8 @@ enum {
 };
 
 /*
- * Checks `files`, an object of strings. Sets `title` to a new reference to gadget.json's, or NULL.
- * On failure it fills in `fault` and returns false.
+ * Checks `files`, of which only gadget.json need have been read (store/redis/files.h). Sets `title`
+ * to a new reference to gadget.json's, or NULL. On failure it fills in `fault` and returns false.
  */
 bool code_check(json_t *files, json_t **title, struct fault *fault);
 

@@ -232,6 +232,11 @@ static bool job_prepare(struct job *job, struct fault *fault)
     return code_check(job->files, &job->title, fault);
 }
 
+static bool is_forced(const struct job *job)
+{
+    return json_is_true(json_object_get(job->revision.options, "force"));
+}
+
 static void job_got_snapshot(void *arg, const struct fault *fault, struct snapshot *snapshot)
 {
     struct job *job = arg;
@@ -244,17 +249,33 @@ static void job_got_snapshot(void *arg, const struct fault *fault, struct snapsh
         kernel.code_try(base_files(job), job_tried, job);
     else if (!job_prepare(job, &wrong))
         job_finish(job, &wrong, NULL);
-    else if (json_is_true(json_object_get(job->revision.options, "force")))
+    else if (is_forced(job))
         job_commit(job);
     else
         kernel.code_try(job->files, job_tried, job);
 }
 
+static bool is_manifest(const char *name)
+{
+    return strcmp(name, "gadget.json") == 0;
+}
+
+static bool is_tried(const char *name)
+{
+    return code_is_server_module(name) || strcmp(name, "client.js") == 0;
+}
+
+/* Of the files that stay, only those that are looked at are read. */
 static void job_read(struct job *job)
 {
+    const struct revision *revision = &job->revision;
+    struct snapshot_order order = { 0 };
+    if (revision->partial || !revision->files)
+        order.files = (struct file_choice){ is_forced(job) ? is_manifest : is_tried,
+                                            revision->files, .sizes = true };
     job->attempts++;
     job_forget_attempt(job);
-    store_get_snapshot(job->gadget, job_got_snapshot, job);
+    store_get_snapshot(job->gadget, &order, job_got_snapshot, job);
 }
 
 void gadget_revise(struct principal *who, const char *gadget, const struct revision *revision,

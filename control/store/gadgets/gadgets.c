@@ -17,6 +17,8 @@
 /* A member of a list of gadgets: the time of creation, so that they sort by age, then the id. */
 enum { HINT_TIME_LEN = 16 };
 
+enum { LOG_ENTRY_BYTES = 8 * 1024 }; /* about the most */
+
 const char *list_tag_of_user(char tag[LIST_TAG_SIZE], const char *user)
 {
     id_copy(stpcpy(tag, "u:"), user);
@@ -52,16 +54,6 @@ static void add_record(struct query *query, const char *command, const struct ga
     query_extend_record(query, &gadget->record);
 }
 
-static void add_files(struct query *query, const char *id, json_t *files)
-{
-    const char *name;
-    query_add(query, "HSET " KEY_CODE, id);
-    const json_t *file;
-    json_object_foreach (files, name, file)
-        query_extend(query, "%s %b", name,
-                     (struct span){ json_string_value(file), json_string_length(file) });
-}
-
 /* A creation, which has its `gadget` from the start; an update; or a deletion. */
 struct change {
     OP_HEADER;
@@ -70,6 +62,10 @@ struct change {
     struct gadget_update update;
     struct gadget *gadget;
     struct graph *graph; /* or NULL */
+    struct files_key key;
+    struct files_change code;
+    struct undo undo;
+    bool may_exist, existed;
 };
 
 static struct change *change_new(int kind, const char *id, const struct gadget_update *update,
@@ -83,7 +79,37 @@ static struct change *change_new(int kind, const char *id, const struct gadget_u
     json_t *values[] = { update->entry, update->origin, update->files, update->base_files };
     for (size_t i = 0; i < COUNT_OF(values); i++)
         pool_share(op->pool, values[i]);
+    op->key = (struct files_key){ .format = KEY_CODE, .first = op->id };
     return op;
+}
+
+/* By the name of each file that differs: its text in `to`, or null if it is not there. */
+static json_t *changes_between(json_t *from, json_t *to)
+{
+    json_t *changes = json_object(), *file;
+    const char *name;
+    json_object_foreach (from, name, file)
+        if (!json_object_get(to, name))
+            json_object_set_new(changes, name, json_null());
+    json_object_foreach (to, name, file)
+        if (!json_equal(file, json_object_get(from, name)))
+            json_object_set(changes, name, file);
+    return changes;
+}
+
+static void change_stage(struct change *op, value_cb *staged)
+{
+    json_t *old = op->update.base_files, *files = op->update.files;
+    op->undo.files = pool_take(op->pool, changes_between(files, old));
+    op->code.changes = pool_take(op->pool, changes_between(old, files));
+    op->code.count = json_object_size(files);
+    bool keeps_some = false;
+    const char *name;
+    const json_t *file;
+    json_object_foreach (files, name, file)
+        keeps_some |= !json_object_get(op->code.changes, name);
+    files_stage(op->pool, &op->code, pool_printf(op->pool, "g:%s", op->id),
+                keeps_some ? &op->key : NULL, staged, op);
 }
 
 static void begin_change(struct query *query, const struct change *op)
@@ -96,6 +122,8 @@ static void begin_change(struct query *query, const struct change *op)
 static void change_finish(void *arg, const struct fault *fault, json_t *value)
 {
     struct change *op = arg;
+    if (fault || op->existed)
+        files_abandon(&op->code);
     if (!fault && op->kind == DELETE) {
         struct query query = { 0 };
         list_add_hint(&query, "ZREM", NULL, op->gadget);
@@ -112,7 +140,7 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
     op_end(op, fault);
 }
 
-static void add_update(struct query *query, const struct change *op, const redisReply *versions)
+static void add_update(struct query *query, const struct change *op, redisReply **versions)
 {
     const struct gadget_update *update = &op->update;
     struct gadget *gadget = op->gadget;
@@ -124,9 +152,8 @@ static void add_update(struct query *query, const struct change *op, const redis
     add_record(query, "SET", gadget);
     if (!update->files)
         return;
-    query_add(query, "UNLINK " KEY_CODE, op->id);
-    add_files(query, op->id, update->files);
-    versions_add_next(query, gadget, update->entry, update->base_files, update->files, versions);
+    files_add_commit(query, &op->code, &op->key);
+    versions_add_next(query, gadget, update->entry, &op->undo, versions);
 }
 
 static void add_deletion(struct query *query, const struct change *op, const char *epoch)
@@ -142,19 +169,23 @@ static void add_deletion(struct query *query, const struct change *op, const cha
 
 static void change_write(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    static const struct fault overtaken = { .code = FAULT_CONFLICT,
-                                            .message = "The code keeps being changed. Try again." };
     struct change *op = arg;
     const struct fault *missing = &fault_no_gadget, *ignored;
     op->gadget = reply_read(op->pool, &gadget_type, replies[1], &missing);
     op->graph = reply_read(op->pool, &graph_type, replies[2], &ignored); /* it is only for hints */
-    if (!op->gadget || (op->update.files && op->gadget->version != op->update.base_version)) {
-        transaction_finish(transaction, op->gadget ? &overtaken : missing, NULL);
+    const struct fault *fault = op->gadget ? NULL : missing;
+    if (op->gadget && op->update.files)
+        fault = op->gadget->version == op->update.base_version &&
+                        versions_are_staged(&op->undo, replies + 4)
+                    ? files_check(&op->code, replies + 6)
+                    : &fault_code_changing;
+    if (fault || !op->gadget) {
+        transaction_finish(transaction, fault, NULL);
         return;
     }
     struct query query = { 0 };
     if (op->kind == UPDATE)
-        add_update(&query, op, op->update.files ? replies[4] : NULL);
+        add_update(&query, op, replies + 4);
     else
         add_deletion(&query, op, reply_span(replies[3]).data);
     transaction_send(transaction, &query, transaction_written);
@@ -169,14 +200,36 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     query_add(&query, "GET " KEY_SHARES, op->id);
     query_add(&query, "GET " KEY_LEASE, op->id);
     if (op->update.files)
-        versions_add_read(&query, op->id);
+        versions_add_read(&query, op->id, op->update.base_version);
+    files_add_check(&query, &op->code);
     transaction_send(transaction, &query, change_write);
+}
+
+static void update_commit(void *op, const struct fault *fault, json_t *value)
+{
+    if (fault)
+        change_finish(op, fault, NULL);
+    else
+        transaction_run(change_read, change_finish, op);
+}
+
+static void update_staged_code(void *arg, const struct fault *fault, json_t *value)
+{
+    struct change *op = arg;
+    if (fault)
+        change_finish(op, fault, NULL);
+    else
+        versions_stage(op->id, op->update.base_version, &op->undo, update_commit, op);
 }
 
 void store_update_gadget(const char *id, const struct gadget_update *update, value_cb *done,
                          void *arg)
 {
-    transaction_run(change_read, change_finish, change_new(UPDATE, id, update, done, arg));
+    struct change *op = change_new(UPDATE, id, update, done, arg);
+    if (update->files)
+        change_stage(op, update_staged_code);
+    else
+        update_commit(op, NULL, NULL);
 }
 
 void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg)
@@ -192,18 +245,21 @@ static struct query creation_of(const struct change *op)
     list_add_hint(&query, "ZADD", NULL, op->gadget);
     begin_change(&query, op);
     add_record(&query, "SET", op->gadget);
-    add_files(&query, op->id, op->update.files);
-    versions_add_next(&query, op->gadget, op->update.entry, NULL, op->update.files, NULL);
+    files_add_commit(&query, &op->code, &op->key);
+    versions_add_next(&query, op->gadget, op->update.entry, &op->undo, NULL);
     /* The log exists exactly as long as the gadget does, which lets appends use RPUSHX. */
     query_add(&query, "RPUSH " KEY_LOGS " %s", op->id, "");
     lease_add_creation(&query, op->id);
     return query;
 }
 
-static void ensure_write(struct transaction *transaction, void *op, redisReply **replies)
+static void ensure_write(struct transaction *transaction, void *arg, redisReply **replies)
 {
-    if (replies[1]->integer) {
-        transaction_finish(transaction, NULL, NULL);
+    struct change *op = arg;
+    op->existed = replies[1]->integer;
+    const struct fault *fault = op->existed ? NULL : files_check(&op->code, replies + 2);
+    if (op->existed || fault) {
+        transaction_finish(transaction, fault, NULL);
         return;
     }
     struct query query = creation_of(op);
@@ -216,7 +272,21 @@ static void ensure_read(struct transaction *transaction, void *arg, redisReply *
     struct query query = { 0 };
     query_add(&query, "WATCH " KEY_META, op->id);
     query_add(&query, "EXISTS " KEY_META, op->id);
+    files_add_check(&query, &op->code);
     transaction_send(transaction, &query, ensure_write);
+}
+
+static void creation_staged(void *arg, const struct fault *fault, json_t *value)
+{
+    struct change *op = arg;
+    if (fault) {
+        change_finish(op, fault, NULL);
+    } else if (op->may_exist || op->code.staged.format) {
+        transaction_run(ensure_read, change_finish, op);
+    } else {
+        struct query query = creation_of(op);
+        store_ask(&query, NULL, change_finish, op);
+    }
 }
 
 void store_create_gadget(struct gadget *gadget, json_t *files, json_t *entry, bool may_exist,
@@ -225,12 +295,8 @@ void store_create_gadget(struct gadget *gadget, json_t *files, json_t *entry, bo
     struct change *op = change_new(
         CREATE, gadget->id, &(struct gadget_update){ .entry = entry, .files = files }, done, arg);
     op->gadget = gadget;
-    if (may_exist) {
-        transaction_run(ensure_read, change_finish, op);
-        return;
-    }
-    struct query query = creation_of(op);
-    store_ask(&query, NULL, change_finish, op);
+    op->may_exist = may_exist;
+    change_stage(op, creation_staged);
 }
 
 void store_ensure_agent(const struct gadget *agent, value_cb *done, void *arg)
@@ -247,70 +313,76 @@ void store_get_gadget(const char *id, gadget_cb *done, void *arg)
     store_read(&query, &gadget_type, gadget_op_new(sizeof(struct op), done, arg));
 }
 
-static const char *const client_files[] = { "client.js", "gadget.json" };
-
+/* The files are read as they come. Whatever has changed since the record was read is then undone.
+ */
 struct snapping {
     OP_HEADER;
-    bool only_client;
+    char id[ID_SIZE];
+    struct snapshot_order order;
+    struct snapshot snapshot;
 };
 
-static void snapshot_answered(void *arg, const struct fault *fault, redisReply **replies)
+static void snapshot_lost(void *op, const struct fault *fault, struct gadget *gadget)
+{
+    op_end(op, fault ? fault : gadget ? &fault_code_changing : &fault_no_gadget);
+}
+
+static void snapshot_finish(void *arg, const struct fault *fault, json_t *files)
 {
     struct snapping *op = arg;
-    struct snapshot *snapshot = POOL_NEW(op->pool, struct snapshot, .pool = op->pool);
-    snapshot->gadget = fault ? NULL : reply_read(op->pool, &gadget_type, replies[0], &fault);
-    if (!snapshot->gadget) {
-        op_end(op, fault ? fault : &fault_no_gadget);
+    op->snapshot.files = pool_share(op->pool, files);
+    if (fault || files)
+        snapshot_op_finish(op, fault, &op->snapshot);
+    else if (op->order.version)
+        op_end(op, FAULT(FAULT_NOT_FOUND, "The gadget has no version %lld, or no longer keeps it.",
+                         json_integer_value(op->order.version)));
+    else
+        store_get_gadget(op->id, snapshot_lost, op);
+}
+
+static void snapshot_got_files(void *arg, const struct fault *fault, json_t *files)
+{
+    struct snapping *op = arg;
+    if (op_note(op, fault)) {
+        op_end(op, op_note(op, NULL));
         return;
     }
-    snapshot->files = pool_take(op->pool, op->only_client ? json_object() : reply_hash(replies[1]));
-    for (size_t i = 0; op->only_client && i < COUNT_OF(client_files); i++) {
-        const redisReply *file = replies[1]->element[i];
-        if (file->type == REDIS_REPLY_STRING)
-            json_object_set_new(snapshot->files, client_files[i],
-                                json_stringn_nocheck(file->str, file->len));
-    }
-    if (!op->only_client)
-        snapshot->bindings.any = reply_read_all(op->pool, &binding_type, replies[2], &fault);
-    snapshot_op_finish(op, fault, snapshot);
+    int64_t present = op->snapshot.gadget->version;
+    int64_t version = op->order.version ? json_integer_value(op->order.version) : present;
+    if (version > present)
+        snapshot_finish(op, NULL, NULL);
+    else
+        versions_go_back(op->id, version, files, &op->order.files, snapshot_finish, op);
 }
 
-static void snapshot_take(const char *id, bool only_client, snapshot_cb *done, void *arg)
+static void snapshot_got_record(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct snapping *op = arg;
+    struct snapshot *snapshot = &op->snapshot;
+    snapshot->gadget = fault ? NULL : reply_read(op->pool, &gadget_type, replies[0], &fault);
+    if (snapshot->gadget && op->order.bindings)
+        snapshot->bindings.any = reply_read_all(op->pool, &binding_type, replies[1], &fault);
+    op_note(op, fault || snapshot->gadget ? fault : &fault_no_gadget);
+}
+
+void store_get_snapshot(const char *id, const struct snapshot_order *order, snapshot_cb *done,
+                        void *arg)
 {
     struct snapping *op = snapshot_op_new(sizeof *op, done, arg);
-    op->only_client = only_client;
+    id_copy(op->id, id);
+    op->order = *order;
+    op->order.version = pool_share(op->pool, (json_t *)order->version);
+    pool_share(op->pool, order->files.names);
+    op->snapshot.pool = op->pool;
     struct query query = { 0 };
-    query_begin_transaction(&query);
+    if (order->bindings)
+        query_begin_transaction(&query);
     query_add(&query, "GET " KEY_META, id);
-    if (only_client) {
-        query_add(&query, "HMGET " KEY_CODE " %s %s", id, client_files[0], client_files[1]);
-    } else {
-        query_add(&query, "HGETALL " KEY_CODE, id);
+    if (order->bindings)
         query_add(&query, "HVALS " KEY_BINDINGS, id);
-    }
-    store_send(&query, snapshot_answered, op);
-}
-
-void store_get_snapshot(const char *id, snapshot_cb *done, void *arg)
-{
-    snapshot_take(id, false, done, arg);
-}
-
-void store_get_client(const char *id, snapshot_cb *done, void *arg)
-{
-    snapshot_take(id, true, done, arg);
-}
-
-static json_t *to_files(redisReply **replies)
-{
-    return reply_hash(replies[0]);
-}
-
-void store_get_files(const char *id, value_cb *done, void *arg)
-{
-    struct query query = { 0 };
-    query_add(&query, "HGETALL " KEY_CODE, id);
-    store_ask(&query, to_files, done, arg);
+    store_send(&query, snapshot_got_record, op);
+    files_read(&(struct files_key){ .format = KEY_CODE, .first = op->id }, &order->files,
+               snapshot_got_files, op);
 }
 
 struct listing {
@@ -437,9 +509,28 @@ static json_t *to_logs(redisReply **replies)
     return to_records(replies[0]->element, replies[0]->elements);
 }
 
+struct log_reading {
+    OP_HEADER;
+    char id[ID_SIZE];
+};
+
+static void logs_counted(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct log_reading *op = arg;
+    if (fault) {
+        op_end(op, fault);
+        return;
+    }
+    struct query query = { 0 };
+    query_add(&query, "LRANGE " KEY_LOGS " 0 -1", op->id);
+    bulk_ask(&query, (size_t)replies[0]->integer * LOG_ENTRY_BYTES, to_logs, value_op_finish, op);
+}
+
 void store_get_logs(const char *id, value_cb *done, void *arg)
 {
+    struct log_reading *op = value_op_new(sizeof *op, done, arg);
+    id_copy(op->id, id);
     struct query query = { 0 };
-    query_add(&query, "LRANGE " KEY_LOGS " 0 -1", id);
-    store_ask(&query, to_logs, done, arg);
+    query_add(&query, "LLEN " KEY_LOGS, id);
+    store_send(&query, logs_counted, op);
 }

@@ -1,5 +1,5 @@
 /*
- * Gadgets' records, code and logs. Files are an object of strings. Nothing here checks who is
+ * Gadgets' records, code and logs. Files are as in store/redis/files.h. Nothing here checks who is
  * asking.
  */
 #ifndef COS_STORE_GADGETS_GADGETS_H
@@ -8,7 +8,7 @@
 #include "op/op.h"
 #include "store/records/binding.h"
 #include "store/records/gadget.h"
-#include "store/redis/store.h"
+#include "store/redis/files.h"
 
 enum { GADGETS_PER_PAGE = 100, LOG_ENTRIES_KEPT = 1000 };
 
@@ -28,7 +28,10 @@ struct gadget_update {
     json_t *entry;
     const char *title; /* each of these two is NULL if it stays */
     json_t *origin;
-    /* Unless NULL, the next version. If the present one is not the base, it is a FAULT_CONFLICT. */
+    /*
+     * Unless NULL, the next version. If the present one is not the base, it is a FAULT_CONFLICT.
+     * Only files that stay the same may be unread.
+     */
     json_t *files, *base_files;
     int64_t base_version;
 };
@@ -40,7 +43,7 @@ void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *ar
 /* Gives it, or NULL. */
 void store_get_gadget(const char *id, gadget_cb *done, void *arg);
 
-/* A gadget at one instant. */
+/* A gadget at one instant, with one version's files. */
 struct snapshot {
     struct pool *pool;
     struct gadget *gadget;
@@ -49,13 +52,16 @@ struct snapshot {
 };
 OP_RESULT(snapshot, struct snapshot);
 
-/*
- * Each may give `fault_no_gadget`. The second has only client.js and gadget.json, and no bindings.
- */
-void store_get_snapshot(const char *id, snapshot_cb *done, void *arg);
-void store_get_client(const char *id, snapshot_cb *done, void *arg);
+/* All zeros asks for all the present files, and no bindings. */
+struct snapshot_order {
+    struct file_choice files;
+    const json_t *version;
+    bool bindings;
+};
 
-void store_get_files(const char *id, value_cb *done, void *arg);
+/* `order` is copied. It may give `fault_no_gadget`. */
+void store_get_snapshot(const char *id, const struct snapshot_order *order, snapshot_cb *done,
+                        void *arg);
 
 struct gadget_page {
     struct pool *pool;

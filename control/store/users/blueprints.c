@@ -26,12 +26,12 @@ static json_t *reply_records(const redisReply *reply)
 }
 
 struct change {
+    OP_HEADER;
     char owner[ID_SIZE], id[ID_SIZE];
     bool is_new;
     json_t *owner_name, *draft, *entry, *record;
     uint64_t quota;
-    value_cb *done;
-    void *arg;
+    struct files_change code;
 };
 
 static void change_finish(void *arg, const struct fault *fault, json_t *value)
@@ -42,12 +42,9 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
         query_add(&query, "DEL " KEY_BLUEPRINT_OWNER, span_of(change->id));
         store_send(&query, NULL, NULL);
     }
-    change->done(change->arg, fault, fault ? NULL : change->record);
-    json_decref(change->owner_name);
-    json_decref(change->draft);
-    json_decref(change->entry);
-    json_decref(change->record);
-    free(change);
+    if (fault)
+        files_abandon(&change->code);
+    value_op_finish(change, fault, pool_take(change->pool, change->record));
 }
 
 static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
@@ -88,32 +85,30 @@ static uint64_t bytes_kept(json_t *records)
     return total;
 }
 
-/* Makes the draft the latest version in the record, and returns that version's hash. */
-static json_t *advance(const struct change *change)
+/* Makes the draft the latest version in the record, and returns that version's details. */
+static char *advance(const struct change *change)
 {
     json_t *record = change->record, *details = json_copy(change->draft);
-    json_t *fields = json_copy(json_object_get(details, "files"));
     json_int_t version = record_integer(record, "version") + 1, size = 0;
     json_object_del(details, "files");
     json_object_set_new(details, "version", json_integer(version));
     json_object_set_new(details, "updated", json_integer(clock_now()));
     char *text = record_text(details);
-    json_object_set_new(fields, DETAILS, json_string(text));
-    free(text);
+    size += (json_int_t)strlen(text);
     json_object_update_new(record, details);
 
     const char *name;
     const json_t *field;
-    json_object_foreach (fields, name, field)
+    json_object_foreach (change->code.changes, name, field)
         size += (json_int_t)(strlen(name) + json_string_length(field));
     json_t *versions = json_object_get(record, "versions");
     json_array_append_new(versions, json_pack("{sIsI}", "version", version, "size", size));
     if (json_array_size(versions) > BLUEPRINT_VERSIONS_KEPT)
         json_array_remove(versions, 0);
-    return fields;
+    return text;
 }
 
-static void add_version(struct query *query, const struct change *change, json_t *fields)
+static void add_version(struct query *query, const struct change *change, const char *details)
 {
     int64_t version = record_integer(change->record, "version");
     query_add(query, "SET " KEY_BLUEPRINT_OWNER " %s", span_of(change->id), change->owner);
@@ -124,12 +119,11 @@ static void add_version(struct query *query, const struct change *change, json_t
     if (version > BLUEPRINT_VERSIONS_KEPT)
         query_add(query, "UNLINK " KEY_BLUEPRINT_VERSION, change->owner, change->id,
                   version - BLUEPRINT_VERSIONS_KEPT);
-    query_add(query, "HSET " KEY_BLUEPRINT_VERSION, change->owner, change->id, version);
-    const char *name;
-    const json_t *field;
-    json_object_foreach (fields, name, field)
-        query_extend(query, "%s %b", name,
-                     (struct span){ json_string_value(field), json_string_length(field) });
+    files_add_commit(
+        query, &change->code,
+        &(struct files_key){ KEY_BLUEPRINT_VERSION, change->owner, change->id, version });
+    query_add(query, "HSET " KEY_BLUEPRINT_VERSION " %s %s", change->owner, change->id, version,
+              DETAILS, details);
 }
 
 static void change_write(struct transaction *transaction, void *arg, redisReply **replies)
@@ -143,22 +137,24 @@ static void change_write(struct transaction *transaction, void *arg, redisReply 
                                       (json_int_t)clock_now(), "versions"));
     json_decref(change->record);
     change->record = json_incref(json_object_get(records, change->id));
-    json_t *fields = change->record && change->draft ? advance(change) : NULL;
+    char *details = change->record && change->draft ? advance(change) : NULL;
     struct query query = { 0 };
     struct fault fault = fault_no_blueprint;
     if (change->is_new && json_object_size(records) > BLUEPRINTS_PER_USER)
         fault_set(&fault, FAULT_LIMIT, "A user is limited to %d blueprints; remove one first.",
                   BLUEPRINTS_PER_USER);
-    else if (fields && bytes_kept(records) > change->quota)
+    else if (details && bytes_kept(records) > change->quota)
         fault_set(&fault, FAULT_LIMIT,
                   "A user's blueprints, with their kept versions, are limited to %" PRIu64
                   " bytes (COS_BLUEPRINT_QUOTA).",
                   change->quota);
-    else if (fields)
-        add_version(&query, change, fields);
+    else if (details && files_check(&change->code, replies + 2))
+        fault = *files_check(&change->code, replies + 2);
+    else if (details)
+        add_version(&query, change, details);
     else if (change->record)
         add_removal(&query, change);
-    json_decref(fields);
+    free(details);
     json_decref(records);
     if (query.commands)
         transaction_send(transaction, &query, change_written);
@@ -172,24 +168,34 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     struct query query = { 0 };
     query_add(&query, "WATCH " KEY_USER_BLUEPRINTS, change->owner);
     query_add(&query, "HGETALL " KEY_USER_BLUEPRINTS, change->owner);
+    files_add_check(&query, &change->code);
     transaction_send(transaction, &query, change_write);
+}
+
+static void change_staged(void *change, const struct fault *fault, json_t *value)
+{
+    if (fault)
+        change_finish(change, fault, NULL);
+    else
+        transaction_run(change_read, change_finish, change);
 }
 
 void store_change_blueprint(const struct blueprint_change *change, value_cb *done, void *arg)
 {
-    struct change *op = xmalloc(sizeof *op);
-    *op = (struct change){ .is_new = !*change->id,
-                           .owner_name = json_string(change->owner_name),
-                           .draft = json_incref(change->draft),
-                           .entry = json_incref(change->entry),
-                           .quota = change->quota,
-                           .done = done,
-                           .arg = arg };
+    struct change *op = value_op_new(sizeof *op, done, arg);
+    op->is_new = !*change->id;
+    op->owner_name = pool_take(op->pool, json_string(change->owner_name));
+    op->draft = pool_share(op->pool, change->draft);
+    op->entry = pool_share(op->pool, change->entry);
+    op->quota = change->quota;
+    op->code.changes = json_object_get(op->draft, "files");
+    op->code.count = json_object_size(op->code.changes);
     id_copy(op->owner, change->owner);
     id_copy(op->id, change->id);
     if (op->is_new)
         id_generate(op->id, sizeof op->id);
-    transaction_run(change_read, change_finish, op);
+    files_stage(op->pool, &op->code, pool_printf(op->pool, "u:%s", op->owner), NULL, change_staged,
+                op);
 }
 
 struct lookup {
@@ -221,21 +227,50 @@ void store_get_blueprint(struct span id, value_cb *done, void *arg)
     store_send(&query, lookup_got_owner, lookup);
 }
 
-static json_t *to_version(redisReply **replies)
+struct reading {
+    OP_HEADER;
+    struct files_key key;
+    json_t *files;
+};
+
+static void reading_finish(void *arg, const struct fault *fault, json_t *version)
 {
-    json_t *files = reply_hash(replies[0]);
-    json_t *version = json_loads(record_string(files, DETAILS), JSON_ALLOW_NUL, NULL);
-    json_object_del(files, DETAILS);
-    json_object_set_new(version, "files", files);
-    return version;
+    struct reading *op = arg;
+    json_object_set(version, "files", op->files);
+    value_op_finish(op, fault, pool_share(op->pool, version));
 }
 
-void store_get_blueprint_version(const json_t *record, int64_t version, value_cb *done, void *arg)
+/* A version never changes, so if its details are still there, none of its files was missed. */
+static void reading_got_files(void *arg, const struct fault *fault, json_t *files)
 {
+    struct reading *op = arg;
+    if (fault) {
+        op_end(op, fault);
+        return;
+    }
+    op->files = pool_share(op->pool, files);
     struct query query = { 0 };
-    query_add(&query, "HGETALL " KEY_BLUEPRINT_VERSION, record_string(record, "owner"),
-              record_string(record, "id"), version);
-    store_ask(&query, to_version, done, arg);
+    query_add(&query, "HGET " KEY_BLUEPRINT_VERSION " %s", op->key.first, op->key.second,
+              op->key.number, DETAILS);
+    store_ask(&query, replies_record, reading_finish, op);
+}
+
+static bool is_file(const char *name)
+{
+    return strcmp(name, DETAILS) != 0;
+}
+
+void store_get_blueprint_version(const json_t *record, int64_t version, bool with_files,
+                                 value_cb *done, void *arg)
+{
+    struct reading *op = value_op_new(sizeof *op, done, arg);
+    op->key = (struct files_key){ KEY_BLUEPRINT_VERSION,
+                                  pool_text(op->pool, record_string(record, "owner")),
+                                  pool_text(op->pool, record_string(record, "id")), version };
+    if (with_files)
+        files_read(&op->key, &(struct file_choice){ .wants = is_file }, reading_got_files, op);
+    else
+        reading_got_files(op, NULL, pool_take(op->pool, json_object()));
 }
 
 static json_t *to_list(redisReply **replies)
@@ -247,5 +282,5 @@ void store_list_blueprints(const char *owner, value_cb *done, void *arg)
 {
     struct query query = { 0 };
     query_add(&query, "HVALS " KEY_USER_BLUEPRINTS, owner);
-    store_ask(&query, to_list, done, arg);
+    bulk_ask(&query, SIZE_MAX, to_list, done, arg);
 }

@@ -8,7 +8,7 @@
 #ifndef COS_STORE_USERS_BLUEPRINTS_H
 #define COS_STORE_USERS_BLUEPRINTS_H
 
-#include "store/redis/store.h"
+#include "store/redis/files.h"
 
 enum { BLUEPRINTS_PER_USER = 100, BLUEPRINT_VERSIONS_KEPT = 10 };
 
@@ -28,8 +28,9 @@ void store_change_blueprint(const struct blueprint_change *change, value_cb *don
 /* Gives the record, or NULL. */
 void store_get_blueprint(struct span id, value_cb *done, void *arg);
 
-/* Gives the version, or NULL. */
-void store_get_blueprint_version(const json_t *record, int64_t version, value_cb *done, void *arg);
+/* Gives the version, or NULL. Its `files` are empty unless they are asked for. */
+void store_get_blueprint_version(const json_t *record, int64_t version, bool with_files,
+                                 value_cb *done, void *arg);
 
 /* Gives the records, the one with the newest version first. */
 void store_list_blueprints(const char *owner, value_cb *done, void *arg);
