@@ -16,7 +16,7 @@
 #include "cosd/actors/quota.h"
 #include "cosd/config/settings.h"
 #include "kernel/calls/guestbook.h"
-#include "kernel/code/code.h"
+#include "kernel/code/launch.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/logs.h"
 #include "loop/counters.h"
@@ -260,12 +260,11 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken
         storage_close(runner->storage);
         return;
     }
-    runner->version = record_integer(json_object_get(taken, "record"), "version");
+    runner->version = record_integer(taken, "version");
     const char *name;
     const json_t *file;
     json_object_foreach (json_object_get(taken, "files"), name, file)
-        if (code_is_server_module(name))
-            actor_add_file(runner->actor, name, value_span(file));
+        actor_add_file(runner->actor, name, value_span(file));
     json_t *names = runner->bindings ? runner->bindings : json_object_get(taken, "bindings");
     if (json_array_size(names))
         actor_set_bindings(runner->actor, names);
@@ -278,7 +277,7 @@ static void runner_got_owner(void *arg, const struct fault *fault, json_t *owner
     struct runner *runner = arg;
     struct fault full;
     if (!fault && slot_assign(actor_slot(runner->actor), json_string_value(owner), &full))
-        lease_take(&runner->lease, runner_got_lease, runner);
+        launch_take(&runner->lease, runner_got_lease, runner);
     else
         runner_got_lease(runner, fault ? fault : &full, NULL);
 }

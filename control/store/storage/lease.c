@@ -126,13 +126,11 @@ static bool take_state(struct lease *lease, redisReply **state, redisReply **cou
 static void take_renamed(struct transaction *transaction, void *arg, redisReply **replies)
 {
     const struct takeover *takeover = arg;
-    if (!take_state(takeover->lease, replies[1]->element, replies + takeover->counts_at)) {
+    if (!take_state(takeover->lease, replies[0]->element, replies + takeover->counts_at)) {
         transaction_finish(transaction, FAULT(FAULT_UNAVAILABLE, "The storage is damaged."), NULL);
         return;
     }
-    json_t *setup = setup_from(replies + 2);
-    json_object_set_new(setup, "files", reply_hash(replies[0]));
-    transaction_finish(transaction, NULL, setup);
+    transaction_finish(transaction, NULL, setup_from(replies + 1));
 }
 
 static void take_rename(struct transaction *transaction, struct takeover *takeover)
@@ -143,7 +141,6 @@ static void take_rename(struct transaction *transaction, struct takeover *takeov
     const char *new = takeover->lease->epoch;
     struct query query = { 0 };
     query_begin_transaction(&query);
-    query_add(&query, "HGETALL " KEY_CODE, id);
     query_add(&query, "HMGET " KEY_STATE " used misstated real pieces applied", id, old);
     setup_add_read(&query, id);
     query_add(&query, "SET " KEY_LEASE " %s", id, new);

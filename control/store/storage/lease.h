@@ -21,13 +21,13 @@ struct lease {
 
 /*
  * Fills in `lease`, whose `gadget` the caller has set and which must last until `done`. Gives
- * {record, files, bindings: [name]} as they were at that moment. The fault has CAUSE_ELSEWHERE
+ * {record, bindings: [name]} as they were at that moment. The fault has CAUSE_ELSEWHERE
  * if another live node runs the gadget.
  */
 void lease_take(struct lease *lease, value_cb *done, void *arg);
 extern const struct fault fault_elsewhere;
 
-/* Gives the same as it is now, with the `epoch` and no files; no `record` if the gadget is gone. */
+/* Gives the same as it is now, with the `epoch`; no `record` if the gadget is gone. */
 void lease_get_setup(const char *gadget, value_cb *done, void *arg);
 
 /* Gives {node, run, link} if another live node has the lease, and otherwise NULL. It is a hint. */
