@@ -138,7 +138,7 @@ export interface GadgetApi extends RpcTarget {
   watch(listener: (changed: GadgetTopic[]) => void): Watch;
   listPresent(): { users: string[]; cursor: null };
   delete(): void;
-  getFiles(options?: { version?: number }): Files;
+  getFiles(options?: { version?: number; paths?: string[] }): Files;
   setFiles(files: Files, options?: ChangeOptions): CodeChange;
   changeFiles(files: Record<string, string | null>, options?: ChangeOptions): CodeChange;
   rollBack(version: number, options?: ChangeOptions): CodeChange;
