@@ -26,6 +26,12 @@ step_cb transaction_written;
 /* The first step must send. `done` gets the result, or the fault of any query. */
 void transaction_run(step_cb *first, value_cb *done, void *arg);
 
+/*
+ * The same, where one user can start many: theirs get only a few of the connections at a time. All
+ * those with a NULL `user` count as one user's.
+ */
+void transaction_run_for(const char *user, step_cb *first, value_cb *done, void *arg);
+
 void transactions_open(struct redis_address *address);
 
 #endif

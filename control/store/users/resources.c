@@ -150,5 +150,5 @@ void resource_write(const struct resource_store *resource, const struct write_id
     buf_put_span(&write->key, key);
     if (value)
         buf_put_span(&write->value, *value);
-    transaction_run(write_read, write_finish, write);
+    transaction_run_for(write->resource.user, write_read, write_finish, write);
 }
