@@ -34,7 +34,9 @@ static const struct method gadget_methods[] = {
     ROW("setTitle",            BUILD, YES, NO,  NO,  api_gadget_set_title, "void",
         REQUIRED("title", &type_text)),
     ROW("watch",               USE,   NO,  NO,  NO,  api_watch_gadget, "Watch",
-        REQUIRED("listener", LISTENER("GadgetTopic"))),
+        REQUIRED("listener", TYPE(TYPE_FUNCTION, .typescript =
+                 "(changed: GadgetTopic[], presence?: { came: string[]; left: string[] }) => void")),
+        OPTIONS(OPTIONAL("presence", &type_boolean))),
     ROW("listPresent",         USE,   NO,  NO,  NO,  api_list_present, WHOLE("users: string[]")),
     ROW("delete",              OWNER, NO,  YES, NO,  api_gadget_delete, "void"),
 

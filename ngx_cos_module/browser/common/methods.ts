@@ -135,7 +135,9 @@ export interface GadgetApi extends RpcTarget {
   getMetadata(): GadgetInfo;
   getUiBundle(): UiBundle;
   setTitle(title: string): void;
-  watch(listener: (changed: GadgetTopic[]) => void): Watch;
+  watch(listener: (changed: GadgetTopic[], presence?: {
+    came: string[]; left: string[];
+  }) => void, options?: { presence?: boolean }): Watch;
   listPresent(): { users: string[]; cursor: null };
   delete(): void;
   getFiles(options?: { version?: number; paths?: string[] }): Files;
