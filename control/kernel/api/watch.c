@@ -18,6 +18,7 @@ enum {
     WATCHES_PER_SESSION = 64,
     PAUSE_MS = 100,
     RETRY_MS = 1000,
+    WOKEN_PER_MS = 2,
 
     FOR_USER = CHANGED_GADGETS | CHANGED_BLUEPRINTS | CHANGED_ACCOUNTS | CHANGED_AGENTS |
                CHANGED_REQUESTS | CHANGED_ACTIONS | CHANGED_CONFIG,
@@ -30,7 +31,7 @@ struct watch {
     struct cap *listener;
     struct bus_listener *subjects;
     size_t subject_count;
-    unsigned wanted, untold;
+    unsigned wanted, untold, telling;
     struct timer pause;
     bool busy, stopped, disposed;
 
@@ -39,6 +40,8 @@ struct watch {
     bool ending;
     enum role role; /* these two as they were last seen */
     char owner[ID_SIZE];
+    bool gives_presence;
+    json_t *present; /* as its listener knows them; NULL at first */
 };
 
 static void watch_step(void *arg);
@@ -61,6 +64,7 @@ static void watch_stop(struct watch *watch)
     watch->who = NULL;
     watch->listener = NULL;
     if (watch->disposed) {
+        json_decref(watch->present);
         free(watch->subjects);
         free(watch);
     }
@@ -82,16 +86,18 @@ static void listener_answered(void *arg, struct cap *answer)
     watch_rest(watch, PAUSE_MS);
 }
 
-static void watch_tell(struct watch *watch)
+/* Takes `presence`, which may be NULL. */
+static void watch_call(struct watch *watch, json_t *presence)
 {
-    unsigned what = watch->untold & watch->wanted;
-    watch->untold = 0;
+    unsigned what = watch->telling & watch->wanted;
     if (watch->stopped || !(what || watch->ending)) {
+        json_decref(presence);
         watch_rest(watch, PAUSE_MS);
         return;
     }
-    json_t *args =
-        watch->ending ? json_pack("[[s]]", "ended") : json_pack("[o]", changes_names(what));
+    json_t *args = watch->ending ? json_pack("[[s]]", "ended")
+                                 : json_pack("[oO*]", changes_names(what), presence);
+    json_decref(presence);
     watch->stopped = watch->ending;
     struct payload *payload = value_to_payload(args);
     struct cap *answer = cap_call(watch->listener, SPAN("[]"), payload);
@@ -99,6 +105,30 @@ static void watch_tell(struct watch *watch)
     cap_unref(answer);
     payload_unref(payload);
     json_decref(args);
+}
+
+static void watch_got_names(void *arg, const struct fault *fault, json_t *names)
+{
+    struct watch *watch = arg;
+    if (fault) {
+        watch->untold |= watch->telling;
+        watch_rest(watch, RETRY_MS);
+        return;
+    }
+    json_t *changes = presence_changes(watch->present, names);
+    json_decref(watch->present);
+    watch->present = json_incref(names);
+    watch_call(watch, changes);
+}
+
+static void watch_tell(struct watch *watch)
+{
+    watch->telling = watch->untold;
+    watch->untold = 0;
+    if (watch->gives_presence && watch->telling & CHANGED_PRESENCE && !watch->ending)
+        presence_list(watch->pass.gadget, watch_got_names, watch);
+    else
+        watch_call(watch, NULL);
 }
 
 /* True if either differs from what it last saw. */
@@ -133,18 +163,43 @@ static void watch_step(void *arg)
         return;
     watch->busy = true;
     watch->stopped = watch->who->revoked;
-    if (*watch->pass.gadget && !watch->ending)
+    /* For presence, which is the most frequent, the pass is enough, as it is for a socket. */
+    if (*watch->pass.gadget && !watch->ending && watch->untold != CHANGED_PRESENCE)
         gadget_open(watch->who, span_of(watch->pass.gadget), watch_opened, watch);
     else
         watch_tell(watch);
 }
 
+static void forget_woken(void *woken)
+{
+    *(unsigned *)woken = 0;
+}
+
+/* A crowd is told a few at a time, so that neither that nor what they then read holds the loop. */
+static void watch_wake(struct watch *watch, unsigned what)
+{
+    static unsigned woken; /* in this turn */
+    static struct task forgetting;
+    watch->untold |= what;
+    if (!what || watch->busy || watch->pause.handle)
+        return;
+    task_defer_write(&forgetting, forget_woken, &woken);
+    if (woken++ < WOKEN_PER_MS)
+        watch_step(watch);
+    else
+        timer_start(&watch->pause, woken / WOKEN_PER_MS, watch_step, watch);
+}
+
 static void watch_heard(void *arg, const json_t *notice)
 {
     struct watch *watch = arg;
-    /* Someone who may not hear of the shares still has their access checked when they change. */
-    watch->untold |= changes_in(notice) & (watch->wanted | CHANGED_SHARES);
-    watch_step(watch);
+    watch_wake(watch, changes_in(notice) & watch->wanted);
+}
+
+/* It may be their role in this gadget that has changed, which the check before a delivery shows. */
+static void watch_heard_of_user(void *watch, const json_t *notice)
+{
+    watch_wake(watch, changes_in(notice) & CHANGED_GADGETS);
 }
 
 static void watch_pass_ended(struct pass *pass, uint16_t code, const char *reason)
@@ -217,14 +272,17 @@ void api_watch_user(struct call *call, json_t *const argv[])
 void api_watch_gadget(struct call *call, json_t *const argv[])
 {
     const struct access *access = call->access;
-    struct watch *watch = watch_new(call, access->role >= ROLE_BUILD ? FOR_BUILD : FOR_USE, 1);
+    struct watch *watch = watch_new(call, access->role >= ROLE_BUILD ? FOR_BUILD : FOR_USE, 2);
     if (!watch)
         return;
     pass_hold(&watch->pass, call->who, access, watch_pass_ended);
     watch_note(watch, access);
-    char *tag = xasprintf("g:%s", watch->pass.gadget);
-    watch_listen(watch, tag);
-    free(tag);
+    char tag[LIST_TAG_SIZE];
+    watch_listen(watch, pool_printf(call->pool, "g:%s", watch->pass.gadget));
+    changes_listen(&watch->subjects[watch->subject_count++], list_tag_of_user(tag, call->who->user),
+                   watch_heard_of_user, watch);
+    watch->gives_presence = json_is_true(json_object_get(argv[1], "presence"));
+    watch_wake(watch, watch->gives_presence ? CHANGED_PRESENCE : 0);
     call_return_object(call, &watch_api, watch);
 }
 

@@ -6,8 +6,9 @@
 #include "kernel/observers/propagate.h"
 #include "kernel/observers/rechecks.h"
 #include "kernel/observers/verify.h"
+#include "kernel/sharing/graph.h"
 #include "kernel/sharing/openings.h"
-#include "kernel/sharing/sharing.h"
+#include "store/gadgets/shares.h"
 #include "store/users/standings.h"
 
 struct passage {
@@ -67,13 +68,15 @@ static void passage_judge(struct passage *op, bool has_access)
     }
 }
 
-static void passage_got_roster(void *arg, const struct fault *fault, struct reach *roster)
+/* A member of a group counts only once they have come in. */
+static void passage_got_graph(void *arg, const struct fault *fault, struct graph *graph)
 {
     struct passage *op = arg;
+    const char *user = op->binding->scope.user;
     if (fault)
         op_end(op, fault);
     else
-        passage_judge(op, reach_find(roster, op->binding->scope.user));
+        passage_judge(op, graph_person(graph, user) && reach_find(graph_reach(graph), user));
 }
 
 static void passage_opened(void *arg, const struct fault *fault, struct binding *stored)
@@ -86,7 +89,9 @@ static void passage_opened(void *arg, const struct fault *fault, struct binding 
              text_equal(scope->user_name, USER_OPERATOR))
         passage_judge(op, !suspensions_include(scope->user));
     else
-        sharing_roster(op->binding->gadget, passage_got_roster, op);
+        shares_load_for(op->ledger->gadget,
+                        &(struct user){ .id = scope->user, .name = scope->user_name },
+                        passage_got_graph, op);
 }
 
 static void passage_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)

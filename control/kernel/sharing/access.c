@@ -95,8 +95,8 @@ static void check_got_gadget(void *arg, const struct fault *fault, struct gadget
     else if (!gadget->shared)
         check_answer(op, gadget, ROLE_NONE, 0);
     else
-        shares_load(gadget->id, &(struct user){ .id = who->user, .name = who->name },
-                    check_got_graph, op);
+        shares_load_for(gadget, &(struct user){ .id = who->user, .name = who->name },
+                        check_got_graph, op);
 }
 
 void gadget_open(struct principal *who, struct span id, access_cb *done, void *arg)

@@ -23,7 +23,8 @@ struct pass {
     bool blind;            /* it shows nothing by itself, so its holder needs no verifying */
     char opening[ID_SIZE]; /* an agent's (kernel/sharing/openings.h), which it holds; or empty */
 
-    struct list place;
+    struct holders *holders;
+    struct list place; /* among those */
     struct timer expiry;
     pass_ended_fn *ended;
 };

@@ -27,7 +27,7 @@ static void roster_got_graph(void *op, const struct fault *fault, struct graph *
 
 void sharing_roster(const char *gadget, reach_cb *done, void *arg)
 {
-    shares_load(gadget, NULL, roster_got_graph, reach_op_new(sizeof(struct op), done, arg));
+    shares_load(gadget, roster_got_graph, reach_op_new(sizeof(struct op), done, arg));
 }
 
 struct change {
@@ -145,7 +145,8 @@ static void change_start(void *arg)
     if (!visitor.id && op->who)
         visitor = (struct user){ .id = op->who->user, .name = op->who->name };
     op->started = true;
-    shares_change(op->gadget, &visitor, change_decide, change_finish, op);
+    shares_change(op->gadget, op->who ? op->who->user : NULL, &visitor, change_decide,
+                  change_finish, op);
 }
 
 void sharing_edit(struct principal *who, const char *gadget, edit_fn *edit,

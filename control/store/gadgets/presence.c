@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "loop/loop.h"
+#include "op/waiters.h"
 #include "store/nodes/changes.h"
 #include "store/redis/keys.h"
 
@@ -11,6 +12,7 @@ enum {
     SETTLE_MS = 250, /* a shorter visit, or absence, is never written */
     REFRESH_MS = 10 * 1000,
     LIFETIME_MS = 30 * 1000,
+    REUSE_MS = 1000, /* of a list, unless a notice comes */
     ENTRIES_READ = 2000,
     NAMES_MAX = 200,
 };
@@ -142,10 +144,87 @@ static json_t *to_names(redisReply **replies)
     return list;
 }
 
+/* The list that all of a gadget's viewers on this node get. */
+struct roll {
+    char gadget[ID_SIZE]; /* the key in `rolls` */
+    json_t *names;
+    bool current; /* no notice has come since it was asked for */
+    struct bus_listener listener;
+    struct timer reuse;
+};
+
+static void *rolls;
+
+struct listing {
+    OP_HEADER;
+    char gadget[ID_SIZE];
+    struct roll *roll;
+};
+
+static void roll_heard(void *arg, const json_t *notice)
+{
+    struct roll *roll = arg;
+    roll->current &= !(changes_in(notice) & CHANGED_PRESENCE);
+}
+
+static void roll_free(void *arg)
+{
+    struct roll *roll = arg;
+    tdelete(roll, &rolls, id_compare);
+    timer_stop(&roll->reuse);
+    bus_leave(&roll->listener);
+    json_decref(roll->names);
+    free(roll);
+}
+
+static void listing_got_names(void *arg, const struct fault *fault, json_t *names)
+{
+    struct listing *op = arg;
+    op->roll->names = json_incref(names);
+    op->roll->current &= !fault;
+    timer_start(&op->roll->reuse, REUSE_MS, roll_free, op->roll);
+    value_op_finish(op, fault, pool_share(op->pool, names));
+}
+
+static void listing_start(void *arg)
+{
+    struct listing *op = arg;
+    struct roll **found = tfind(op->gadget, &rolls, id_compare);
+    if (found && (*found)->current) {
+        value_op_finish(op, NULL, pool_share(op->pool, (*found)->names));
+        return;
+    }
+    if (found)
+        roll_free(*found);
+    struct roll *roll = op->roll = xcalloc(1, sizeof *roll);
+    id_copy(roll->gadget, op->gadget);
+    roll->current = true;
+    tsearch(roll, &rolls, id_compare);
+    changes_listen(&roll->listener, pool_printf(op->pool, "g:%s", op->gadget), roll_heard, roll);
+    struct query query = { 0 };
+    query_add(&query, "ZRANGEBYSCORE " KEY_PRESENT " (%d +inf LIMIT 0 %d", op->gadget, clock_now(),
+              (int64_t)ENTRIES_READ);
+    store_ask(&query, to_names, listing_got_names, op);
+}
+
 void presence_list(const char *gadget, value_cb *done, void *arg)
 {
-    struct query query = { 0 };
-    query_add(&query, "ZRANGEBYSCORE " KEY_PRESENT " (%d +inf LIMIT 0 %d", gadget, clock_now(),
-              (int64_t)ENTRIES_READ);
-    store_ask(&query, to_names, done, arg);
+    static struct waiters listings = { .start = listing_start, .share = true };
+    struct listing *op = value_op_new(sizeof *op, done, arg);
+    id_copy(op->gadget, gadget);
+    waiters_join(&listings, gadget, op);
+}
+
+json_t *presence_changes(const json_t *before, const json_t *after)
+{
+    json_t *came = json_array(), *left = json_array();
+    for (size_t i = 0, j = 0; i < json_array_size(before) || j < json_array_size(after);) {
+        json_t *old = json_array_get(before, i), *new = json_array_get(after, j);
+        int order = !old ? 1 : !new ? -1 : strcmp(json_string_value(old), json_string_value(new));
+        if (order)
+            json_array_append(order < 0 ? left : came, order < 0 ? old : new);
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return json_pack("{soso}", "came", came, "left", left);
 }

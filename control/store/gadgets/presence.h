@@ -11,7 +11,10 @@
 void presence_enter(const char *gadget, const char *name);
 void presence_leave(const char *gadget, const char *name);
 
-/* Gives the names, each once, in order. */
+/* Gives the names, each once, in order. They must not be changed. */
 void presence_list(const char *gadget, value_cb *done, void *arg);
+
+/* A new {came, left}, between two such lists. `before` may be NULL. */
+json_t *presence_changes(const json_t *before, const json_t *after);
 
 #endif

@@ -1,28 +1,45 @@
 #include "store/gadgets/shares.h"
 
+#include <stdlib.h>
+
+#include "op/waiters.h"
 #include "store/admin/audit.h"
 #include "store/gadgets/gadgets.h"
+#include "store/gadgets/paths.h"
 #include "store/nodes/changes.h"
 #include "store/redis/keys.h"
 #include "store/redis/store.h"
 #include "store/redis/transaction.h"
 #include "store/users/standings.h"
 
+enum { VERSION_STEP_SIZE = 7 }; /* six hex digits */
+
 /* ---- The lists of gadgets ---- */
 
-/* The lists that should name the gadget, as an object whose keys are their hash tags. */
-static json_t *lists_of(const struct gadget *gadget, const struct graph *graph)
+static void list_raise(json_t *lists, const char *tag, enum role role)
+{
+    if (record_integer(lists, tag) <= role)
+        json_object_set_new(lists, tag, json_integer(role));
+}
+
+/* The lists that should name the gadget: by each one's hash tag, the role that it was last given.
+ */
+static json_t *lists_of(const struct gadget *gadget, struct graph *graph)
 {
     json_t *lists = pool_take(gadget->pool, json_object());
     char tag[LIST_TAG_SIZE];
-    json_object_set(lists, list_tag_of_user(tag, gadget->owner), json_true());
+    list_raise(lists, list_tag_of_user(tag, gadget->owner), ROLE_OWNER);
     if (!graph)
         return lists;
     FOR_EACH (person, graph->people)
-        json_object_set(lists, list_tag_of_user(tag, person->user), json_true());
-    FOR_EACH (grant, graph->grants)
-        if (grant->group)
-            json_object_set(lists, list_tag_of_group(tag, grant->group), json_true());
+        list_raise(lists, list_tag_of_user(tag, person->user), person->role);
+    FOR_EACH (grant, graph->grants) {
+        if (!grant->group)
+            continue;
+        const struct person *maker = graph_person(graph, grant->by);
+        list_raise(lists, list_tag_of_group(tag, grant->group),
+                   role_lower(grant->role, maker ? maker->role : ROLE_OWNER));
+    }
     return lists;
 }
 
@@ -39,20 +56,12 @@ static void add_hints(struct query *query, const char *command, const struct gad
 void shares_add_hints(struct query *query, const char *command, const struct gadget *gadget,
                       const struct graph *graph)
 {
-    add_hints(query, command, gadget, lists_of(gadget, graph), NULL);
-}
-
-static void tell_lists(json_t *lists, unsigned what)
-{
-    const char *tag;
-    const json_t *each;
-    json_object_foreach (lists, tag, each)
-        changes_tell(tag, what);
+    add_hints(query, command, gadget, lists_of(gadget, (struct graph *)graph), NULL);
 }
 
 void shares_tell_lists(const struct gadget *gadget, const struct graph *graph, unsigned what)
 {
-    tell_lists(lists_of(gadget, graph), what);
+    changes_tell_all(lists_of(gadget, (struct graph *)graph), what);
 }
 
 /* ---- Loading ---- */
@@ -67,6 +76,7 @@ struct job {
     struct index *asked; /* whose standings are being read */
     bool with_groups;
     json_t *before, *after; /* the lists, if it is written */
+    const char *owner;      /* before */
 };
 
 static struct job *job_new(const char *gadget, const struct user *visitor, graph_cb *done,
@@ -89,31 +99,32 @@ static void ask_about(struct job *op, const char *user, const char *name)
     ARRAY_ADD(op->pool, op->graph->standings, standing);
 }
 
-/* Takes the reply to an MGET of the record and the graph, and fills in the next query. */
-static const struct fault *job_got_graph(struct job *op, const redisReply *reply,
-                                         struct query *next)
+/* Takes the reply to an MGET of the record and the graph. */
+static const struct fault *job_got_graph(struct job *op, const redisReply *reply)
 {
     const struct fault *fault = NULL;
     struct gadget *gadget = reply_read(op->pool, &gadget_type, reply->element[0], &fault);
     struct graph *graph = reply_read(op->pool, &graph_type, reply->element[1], &fault);
     if (fault || !gadget)
         return fault ? fault : &fault_no_gadget;
-    op->graph = graph = graph ? graph : RECORD_NEW(op->pool, graph, .gadget = gadget);
-    graph->gadget = gadget;
+    op->graph = graph ? graph : RECORD_NEW(op->pool, graph, .gadget = gadget);
+    op->graph->gadget = gadget;
+    return NULL;
+}
+
+static struct query standings_query(struct job *op)
+{
+    struct graph *graph = op->graph;
+    struct query query = { 0 };
     op->asked = index_new(op->pool);
     FOR_EACH (person, graph->people)
-        if (op->decide || !op->visitor.id)
-            ask_about(op, person->user, person->name);
-    FOR_EACH (grant, graph->grants) {
-        const struct person *maker =
-            text_equal(grant->by, gadget->owner) ? NULL : graph_person(graph, grant->by);
-        ask_about(op, grant->by, maker ? maker->name : NULL);
+        ask_about(op, person->user, person->name);
+    FOR_EACH (grant, graph->grants)
         op->with_groups |= grant->group != NULL;
-    }
-    ask_about(op, gadget->owner, gadget->owner_name);
+    ask_about(op, graph->gadget->owner, graph->gadget->owner_name);
     ask_about(op, op->visitor.id, op->visitor.name);
-    standings_add_read(next, &graph->standings, op->with_groups);
-    return NULL;
+    standings_add_read(&query, &graph->standings, op->with_groups);
+    return query;
 }
 
 static void load_got_standings(void *arg, const struct fault *fault, redisReply **replies)
@@ -124,23 +135,89 @@ static void load_got_standings(void *arg, const struct fault *fault, redisReply 
     graph_op_finish(op, fault, op->graph);
 }
 
-static void load_got_graph(void *op, const struct fault *fault, redisReply **replies)
+static void load_standings(struct job *op)
 {
-    struct query query = { 0 };
-    if (fault || (fault = job_got_graph(op, replies[0], &query)))
-        op_end(op, fault);
-    else
-        store_send(&query, load_got_standings, op);
+    struct query query = standings_query(op);
+    store_send(&query, load_got_standings, op);
 }
 
-void shares_load(const char *gadget, const struct user *visitor, graph_cb *done, void *arg)
+static void load_graph(struct job *op, query_cb *next)
 {
     struct query query = { 0 };
-    query_add(&query, "MGET " KEY_META " " KEY_SHARES, gadget, gadget);
-    store_send(&query, load_got_graph, job_new(gadget, visitor, done, arg));
+    query_add(&query, "MGET " KEY_META " " KEY_SHARES, op->gadget, op->gadget);
+    store_send(&query, next, op);
+}
+
+static void load_got_graph(void *op, const struct fault *fault, redisReply **replies)
+{
+    if (fault || (fault = job_got_graph(op, replies[0])))
+        op_end(op, fault);
+    else
+        load_standings(op);
+}
+
+void shares_load(const char *gadget, graph_cb *done, void *arg)
+{
+    load_graph(job_new(gadget, NULL, done, arg), load_got_graph);
+}
+
+/* ---- Loading for one person ---- */
+
+static void visit_with(struct job *op, struct gadget *gadget, const struct paths *paths)
+{
+    op->graph = paths_to(paths, op->pool, op->visitor.id);
+    op->graph->gadget = KEEP(op, gadget);
+    load_standings(op);
+}
+
+static void learn_got_graph(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct job *op = arg;
+    if (!fault && !(fault = job_got_graph(op, replies[0])))
+        op->graph->paths = paths_keep(op->graph);
+    graph_op_finish(op, fault, op->graph);
+}
+
+static void learn_start(void *op)
+{
+    load_graph(op, learn_got_graph);
+}
+
+static void visit_learnt(void *op, const struct fault *fault, struct graph *whole)
+{
+    if (fault)
+        op_end(op, fault);
+    else
+        visit_with(op, whole->gadget, whole->paths);
+}
+
+void shares_load_for(struct gadget *gadget, const struct user *visitor, graph_cb *done, void *arg)
+{
+    static struct waiters learners = { .start = learn_start, .share = true };
+    struct job *op = job_new(gadget->id, visitor, done, arg);
+    const struct paths *paths = paths_find(gadget);
+    if (paths)
+        visit_with(op, gadget, paths);
+    else
+        waiters_join(&learners, gadget->id, job_new(gadget->id, NULL, visit_learnt, op));
 }
 
 /* ---- Changing ---- */
+
+/* A list shows the owner and one's own role, so most changes are news to few. */
+static void tell_lists(const struct job *op)
+{
+    json_t *news = pool_take(op->pool, json_copy(op->after)), *role;
+    bool transferred = !text_equal(op->owner, op->graph->gadget->owner);
+    const char *tag;
+    json_object_foreach (op->before, tag, role) {
+        if (!transferred && json_equal(role, json_object_get(op->after, tag)))
+            json_object_del(news, tag);
+        else
+            json_object_set(news, tag, role);
+    }
+    changes_tell_all(news, CHANGED_GADGETS);
+}
 
 static void change_finish(void *arg, const struct fault *fault, json_t *value)
 {
@@ -152,18 +229,19 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
         add_hints(&query, "ZADD", op->graph->gadget, op->after, op->before);
         if (query.commands)
             store_send(&query, NULL, NULL);
-        json_object_update(op->after, op->before);
-        tell_lists(op->after, CHANGED_GADGETS);
+        paths_keep(op->graph);
+        tell_lists(op);
         changes_tell_gadget(op->gadget, CHANGED_SHARES);
     }
     graph_op_finish(op, fault, op->graph);
 }
 
+/* A random step, so that no version comes twice even if the gadget is deleted and comes back. */
 static void add_write(struct query *query, struct graph *graph)
 {
     struct gadget *gadget = graph->gadget;
     gadget->shared = graph->grants.count != 0;
-    gadget->shares_version++;
+    gadget->shares_version += 1 + strtol(id_new(graph->pool, VERSION_STEP_SIZE), NULL, 16);
     query_add(query, gadget->shared ? "SET " KEY_SHARES : "DEL " KEY_SHARES, gadget->id);
     if (gadget->shared)
         query_extend_record(query, &graph->record);
@@ -178,6 +256,7 @@ static void change_decide(struct transaction *transaction, void *arg, redisReply
     standings_fill(replies, &graph->standings, op->with_groups);
     op->before = lists_of(graph->gadget, graph);
     op->after = NULL;
+    op->owner = graph->gadget->owner;
     struct fault fault;
     json_t *entry = NULL;
     bool allowed = op->decide(graph, op->op.arg, &entry, &fault);
@@ -195,12 +274,13 @@ static void change_decide(struct transaction *transaction, void *arg, redisReply
 
 static void change_got_graph(struct transaction *transaction, void *op, redisReply **replies)
 {
-    struct query query = { 0 };
-    const struct fault *fault = job_got_graph(op, replies[1], &query);
-    if (fault)
+    const struct fault *fault = job_got_graph(op, replies[1]);
+    if (fault) {
         transaction_finish(transaction, fault, NULL);
-    else
-        transaction_send(transaction, &query, change_decide);
+        return;
+    }
+    struct query query = standings_query(op);
+    transaction_send(transaction, &query, change_decide);
 }
 
 static void change_read(struct transaction *transaction, void *arg, redisReply **replies)
@@ -212,10 +292,10 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     transaction_send(transaction, &query, change_got_graph);
 }
 
-void shares_change(const char *gadget, const struct user *visitor, shares_decide_fn *decide,
-                   graph_cb *done, void *arg)
+void shares_change(const char *gadget, const char *asker, const struct user *visitor,
+                   shares_decide_fn *decide, graph_cb *done, void *arg)
 {
     struct job *op = job_new(gadget, visitor, done, arg);
     op->decide = decide;
-    transaction_run(change_read, change_finish, op);
+    transaction_run_for(asker, change_read, change_finish, op);
 }

@@ -9,11 +9,14 @@
 
 OP_RESULT(graph, struct graph);
 
+/* Gives the graph, or `fault_no_gadget`. */
+void shares_load(const char *gadget, graph_cb *done, void *arg);
+
 /*
- * Gives the graph, or `fault_no_gadget`. With a `visitor`, the standings are only those on which
- * the visitor's role depends.
+ * Gives only the part on which the visitor's role depends (paths.h), as of `gadget` or later. That
+ * is one round trip, unless this node has yet to read that version of the graph.
  */
-void shares_load(const char *gadget, const struct user *visitor, graph_cb *done, void *arg);
+void shares_load_for(struct gadget *gadget, const struct user *visitor, graph_cb *done, void *arg);
 
 /*
  * Edits `graph`, and sets `entry` to the audit entry; with none, nothing is written. It may be
@@ -21,9 +24,12 @@ void shares_load(const char *gadget, const struct user *visitor, graph_cb *done,
  */
 typedef bool shares_decide_fn(struct graph *graph, void *arg, json_t **entry, struct fault *fault);
 
-/* Gives the graph as `decide` left it. `visitor`, or NULL, has a standing besides the people. */
-void shares_change(const char *gadget, const struct user *visitor, shares_decide_fn *decide,
-                   graph_cb *done, void *arg);
+/*
+ * Gives the graph as `decide` left it. `visitor`, or NULL, has a standing besides the people.
+ * `asker` is a user's id, or NULL.
+ */
+void shares_change(const char *gadget, const char *asker, const struct user *visitor,
+                   shares_decide_fn *decide, graph_cb *done, void *arg);
 
 /* These two are about the lists of the owner and of all whom `graph`, if any, names. */
 void shares_add_hints(struct query *query, const char *command, const struct gadget *gadget,

@@ -176,6 +176,11 @@ void bus_publish(const char *topic, json_t *notice)
     queue_delivery(span_of(topic), notice);
 }
 
+void bus_tell_here(const char *topic, json_t *notice)
+{
+    queue_delivery(span_of(topic), notice);
+}
+
 static void remind_deaf(void *arg)
 {
     tell_all_missed();

@@ -38,6 +38,9 @@ void bus_leave(struct bus_listener *listener); /* harmless if it is not listenin
  */
 void bus_publish(const char *topic, json_t *notice);
 
+/* The same, for this node's listeners alone. */
+void bus_tell_here(const char *topic, json_t *notice);
+
 /* For node_join(). */
 void bus_open(struct redis_address *address);
 

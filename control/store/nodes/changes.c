@@ -6,7 +6,9 @@
 
 #include "loop/loop.h"
 
-enum { PAUSE_MS = 200, TOPIC_SIZE = 96 };
+enum { PAUSE_MS = 200, TOPIC_SIZE = 96, TAGS_APART_MAX = 8, TAGS_PER_NOTICE = 50 };
+
+#define TOPIC_MANY "changed"
 
 /* In the order of the flags. */
 static const char *const names[] = { "gadgets",  "blueprints", "accounts", "agents",   "requests",
@@ -99,8 +101,36 @@ void changes_tell_gadget(const char *gadget, unsigned what)
     tell_of('g', gadget, what);
 }
 
+void changes_tell_all(json_t *tags, unsigned what)
+{
+    bool apart = json_object_size(tags) <= TAGS_APART_MAX;
+    for (void *at = json_object_iter(tags); at;) {
+        if (apart) {
+            changes_tell(json_object_iter_key(at), what);
+            at = json_object_iter_next(tags, at);
+            continue;
+        }
+        json_t *some = json_array();
+        for (; at && json_array_size(some) < TAGS_PER_NOTICE; at = json_object_iter_next(tags, at))
+            json_array_append_new(some, json_string(json_object_iter_key(at)));
+        bus_publish(TOPIC_MANY, json_pack("{soso}", "what", changes_names(what), "tags", some));
+    }
+}
+
+static void heard_of_many(void *arg, const json_t *notice)
+{
+    const json_t *tags = json_object_get(notice, "tags");
+    char topic[TOPIC_SIZE];
+    for (size_t i = 0; json_is_string(json_array_get(tags, i)); i++)
+        bus_tell_here(topic_of(topic, json_string_value(json_array_get(tags, i))),
+                      json_incref((json_t *)notice));
+}
+
 void changes_listen(struct bus_listener *listener, const char *tag, notice_cb *heard, void *arg)
 {
+    static struct bus_listener to_many;
     char topic[TOPIC_SIZE];
+    if (!to_many.topic)
+        bus_listen(&to_many, TOPIC_MANY, heard_of_many, NULL);
     bus_listen(listener, topic_of(topic, tag), heard, arg);
 }

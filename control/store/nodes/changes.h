@@ -37,6 +37,7 @@ void changes_tell_gadget(const char *gadget, unsigned what);
  * A subject is known by its hash tag: a user's, a gadget's, or a group's (store/gadgets/gadgets.h).
  */
 void changes_tell(const char *tag, unsigned what);
+void changes_tell_all(json_t *tags, unsigned what); /* an object's keys, many to a notice */
 void changes_listen(struct bus_listener *listener, const char *tag, notice_cb *heard, void *arg);
 
 /* What a listener's notice says has changed: everything, if it is NULL. */

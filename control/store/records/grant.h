@@ -52,6 +52,7 @@ struct graph {
     /* Read with it. */
     struct gadget *gadget;
     struct standings standings;
+    struct paths *paths; /* store/gadgets/paths.h; or NULL */
 };
 
 struct person *graph_person(struct graph *graph, const char *user); /* or NULL */

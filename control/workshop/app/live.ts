@@ -21,6 +21,9 @@ export const ofGadget = (id: string, ...topics: GadgetTopic[]): Topic[] =>
 
 export const offline = new Store(false);
 
+/** By id: who has each watched gadget open. */
+export const present = new Store<Record<string, string[]>>({});
+
 const listeners = new Set<{ topics: Topic[]; notify(): void }>();
 const watches = new Map<string, Disposable>();
 let link: { socket: ResumableSocket; api: RpcPromise<AuthenticatedApi> } | undefined;
@@ -45,15 +48,26 @@ function watchGadget(api: RpcPromise<AuthenticatedApi>, id: string): void {
   const all = (): void => announce((topic) => gadgetOf(topic) === id);
   const forget = (): boolean => watches.get(id) === watch && watches.delete(id);
   const gadget = api.openGadget(id);
-  const watch = gadget.watch((changed: GadgetTopic[]) => {
+  const names = new Set<string>();
+  const listener = (
+    changed: GadgetTopic[],
+    presence?: { came: string[]; left: string[] },
+  ): void => {
+    if (presence) {
+      for (const name of presence.came) names.add(name);
+      for (const name of presence.left) names.delete(name);
+      present.value = { ...present.value, [id]: [...names].sort() };
+    }
     if (!changed.includes("ended")) {
       announce((topic) => ofGadget(id, ...changed).includes(topic));
     } else if (forget()) {
       watch[Symbol.dispose]();
+      present.value = { ...present.value, [id]: [] };
       all();
       updateWatches();
     }
-  });
+  };
+  const watch = gadget.watch(listener, { presence: true });
   gadget[Symbol.dispose]();
   watches.set(id, watch);
   // What changed before the watch began was not told. One that is refused is tried at a resync.

@@ -1,12 +1,14 @@
 // The bar above a running gadget. It is always there, and the gadget's frame never reaches it.
 
 import type { VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import type { ShellParts } from "../../../ngx_cos_module/browser/common/surround.ts";
 import { useData } from "../app/data.ts";
-import { ofGadget } from "../app/live.ts";
+import { listen, ofGadget, present } from "../app/live.ts";
 import { href, moveTo } from "../app/router.ts";
 import { api, type GadgetInfo } from "../app/server.ts";
 import { useUser } from "../app/session.ts";
+import { useStore } from "../app/store.ts";
 import { openSharing } from "../sharing/dialog.tsx";
 import { isOwn, openReaders, useSources } from "../sharing/readers.tsx";
 import { Icon } from "../ui/icon.tsx";
@@ -21,11 +23,8 @@ const FACES = 3;
 
 function Presence({ id }: { id: string }): VNode | null {
   const { name } = useUser();
-  const users = useData(
-    async () => (await api().openGadget(id).listPresent()).users,
-    [],
-    ofGadget(id, "presence"),
-  ).value;
+  const users = useStore(present)[id];
+  useLayoutEffect(() => listen(ofGadget(id, "presence"), () => {}), [id]);
   if (!users?.length) return null;
   const faces = (
     <span class="faces">

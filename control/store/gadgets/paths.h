@@ -1,0 +1,23 @@
+/*
+ * The part of a gadget's graph on which one person's role depends. A node keeps the grants by whom
+ * they lead to, for as long as the gadget's `shares_version` stays the same. Standings are not
+ * kept.
+ */
+#ifndef COS_STORE_GADGETS_PATHS_H
+#define COS_STORE_GADGETS_PATHS_H
+
+#include "store/records/grant.h"
+
+struct paths;
+
+/* For a whole graph, as it is stored. Each result lasts as long as the gadget's pool. */
+struct paths *paths_keep(struct graph *graph);
+struct paths *paths_find(const struct gadget *gadget); /* or NULL */
+
+/*
+ * A graph with the grants that could lead from the owner to `user`, and the people whom they name.
+ * A link's guest has a grant of their own. Its grants must not be changed.
+ */
+struct graph *paths_to(const struct paths *paths, struct pool *pool, const char *user);
+
+#endif
