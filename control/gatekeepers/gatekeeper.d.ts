@@ -57,7 +57,12 @@ declare module "ngx_cos:gatekeeper" {
     authorizeObservation(observation: Observation): Promise<void>;
     /** Queues a write, and resolves to its id once that is durable. */
     submitAction(submission: Submission<Data>): Promise<number>;
-    /** This binding's pending, failed and unknown actions, oldest first: what reads simulate. */
+    /**
+     * This binding's pending, failed and unknown actions, oldest first: what reads simulate. The
+     * array and all in it are frozen, and it is the same array until they change.
+     */
+    viewOpenActions(): Promise<readonly Action<Data, Result>[]>;
+    /** A copy of those that you may change, and that takes longer the more there are. */
     listOpenActions(): Promise<Action<Data, Result>[]>;
     /** Null unless it is this binding's. */
     getAction(id: number): Promise<Action<Data, Result> | null>;

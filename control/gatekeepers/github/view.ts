@@ -1,7 +1,7 @@
 // The repository as it will be once the open actions are applied, for the length of one read.
 import { collect } from "../shared/cursor.ts";
 import { markerOf } from "../shared/markers.ts";
-import { actionIdOf, Overlay, provisionalId } from "../shared/overlay.ts";
+import { actionIdOf, extendsList, Grouping, Overlay, provisionalId } from "../shared/overlay.ts";
 import type * as Api from "./api.d.ts";
 import type { Action, Change, Context, Creation, Data, Result, Subject } from "./changes.ts";
 import { hasLabel, isCreation, rewriteMentions, same } from "./changes.ts";
@@ -50,24 +50,35 @@ function simulate(details: Wire.Details, { change, action }: Queued): void {
   }
 }
 
+const bySubject = new Grouping(({ subject }: Queued) => subject.id);
+const byCreation = new Grouping(({ change }: Queued) => (isCreation(change) ? change.marker : ""));
+
+/** An id gets its number only as an action closes, so until then the next view goes on from this. */
+let latest: View | undefined;
+
 export class View {
   readonly remote: Remote;
   readonly overlay: Overlay<Data, Result>;
-  readonly queued: Queued[] = [];
+  readonly queued: readonly Queued[];
 
-  private constructor(remote: Remote, overlay: Overlay<Data, Result>) {
+  private constructor(remote: Remote, overlay: Overlay<Data, Result>, queued: readonly Queued[]) {
     this.remote = remote;
     this.overlay = overlay;
+    this.queued = queued;
   }
 
   static async take(ctx: Context, remote: Remote): Promise<View> {
-    const view = new View(remote, await Overlay.take(ctx));
-    for (const action of view.overlay.actions) {
-      const { subject, change } = await settle(action.data, (id) => view.overlay.find(id));
+    const overlay = await Overlay.take(ctx);
+    const known =
+      latest && extendsList(overlay.actions, latest.overlay.actions) ? latest.queued : [];
+    const added: Queued[] = [];
+    for (const action of overlay.actions.slice(known.length)) {
+      const { subject, change } = await settle(action.data, (id) => overlay.find(id));
       const id = subject.id || provisionalId(action);
-      view.queued.push({ action, change, subject: { ...subject, id } });
+      added.push({ action, change, subject: { ...subject, id } });
     }
-    return view;
+    latest = new View(remote, overlay, added.length ? known.concat(added) : known);
+    return latest;
   }
 
   /** Gives its number if it has one. Throws for a provisional id that leads nowhere. */
@@ -85,7 +96,7 @@ export class View {
   // The methods below take a resolved subject.
 
   queuedFor({ id }: Subject): Queued[] {
-    return this.queued.filter(({ subject }) => subject.id === id);
+    return bySubject.of(this.queued).get(id)?.slice() ?? [];
   }
 
   creationOf(subject: Subject): Queued<Creation> | undefined {
@@ -96,10 +107,9 @@ export class View {
   /** Whether GitHub's item is one that this view shows under a provisional id. Recheck first. */
   isSimulated(item: Wire.Item): boolean {
     const marker = markerOf(item.body);
-    return this.queued.some(
-      ({ change, action }) =>
-        isCreation(change) &&
-        (change.marker === marker || this.overlay.resultOf(action)?.number === item.number),
+    return (
+      (!!marker && byCreation.of(this.queued).has(marker)) ||
+      this.overlay.newResults().some(({ number }) => number === item.number)
     );
   }
 

@@ -5,11 +5,12 @@ import { text } from "../shared/arguments.ts";
 import { Gate } from "../shared/gate.ts";
 import { quoted } from "../shared/markdown.ts";
 import type { DocMetadata, GoogleDocSession } from "./api.d.ts";
-import { type Block, keyOf } from "./blocks.ts";
+import type { Block } from "./blocks.ts";
 import type { Docs } from "./docs.ts";
 import { bodyOf } from "./document.ts";
-import { describe, type Edit, isApplied, MatchError, newMarker, simulate } from "./edits.ts";
+import { describe, type Edit, isApplied, newMarker, simulate } from "./edits.ts";
 import { render } from "./render.ts";
+import { Replay } from "./replay.ts";
 
 const markdown = text(250_000);
 
@@ -17,8 +18,7 @@ export class Session extends RpcTarget implements GoogleDocSession {
   readonly #ctx: Context<Edit>;
   readonly #gate: Gate<Edit>;
   readonly #docs: Docs;
-  /** The document's content and each edit's marker, and what they gave: the next goes on from it. */
-  #last?: { steps: string[]; blocks: Block[] };
+  readonly #replay = new Replay();
 
   constructor(ctx: Context<Edit>, docs: Docs) {
     super();
@@ -29,32 +29,17 @@ export class Session extends RpcTarget implements GoogleDocSession {
 
   /** The edits are listed first, so that one applied meanwhile is seen twice rather than missed. */
   async #simulated(): Promise<Block[]> {
-    const actions = await this.#ctx.listOpenActions();
+    const actions = await this.#ctx.viewOpenActions();
     const document = await this.#docs.get();
     const applied = actions.findLastIndex(({ data }) => isApplied(data, document));
-    const open = actions.slice(applied + 1);
-    const { shown } = bodyOf(document);
-    const steps = [shown.map(keyOf).join(), ...open.map(({ data }) => data.marker)];
-    const known = this.#last?.steps.every((step, at) => step === steps[at])
-      ? this.#last
-      : undefined;
-    let blocks = known?.blocks ?? shown;
-    for (const { data } of open.slice(known ? known.steps.length - 1 : 0)) {
-      try {
-        blocks = simulate(blocks, data);
-      } catch (error) {
-        // Its text has changed since, so it would fail if it were approved.
-        if (!(error instanceof MatchError)) throw error;
-      }
-    }
-    this.#last = { steps, blocks };
-    return blocks;
+    const edits = actions.slice(applied + 1).map(({ data }) => data);
+    return this.#replay.run(bodyOf(document).shown, edits);
   }
 
   getMetadata(): Promise<DocMetadata> {
     return this.#gate.read({ title: "Read the document's title" }, async () => ({
       title: await this.#docs.title(),
-      lastModified: (await this.#ctx.listOpenActions()).at(-1)?.created ?? new Date(),
+      lastModified: (await this.#ctx.viewOpenActions()).at(-1)?.created ?? new Date(),
     }));
   }
 

@@ -2,6 +2,7 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { Action, Context } from "ngx_cos:gatekeeper";
 import { Gate } from "../shared/gate.ts";
+import { Grouping } from "../shared/overlay.ts";
 import type { HttpPrefix } from "./api.d.ts";
 import { authorizeForAll, observedFetch } from "./observed.ts";
 import { resolve } from "./prefix.ts";
@@ -12,6 +13,10 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 
 /** On each answer that is ours rather than the server's: the id of the action behind it. */
 const ACTION_HEADER = "x-cos-action";
+
+const byReplaced = new Grouping(({ data }: Action<request.Write>) =>
+  ["PUT", "DELETE"].includes(data.method) ? data.url : "",
+);
 
 function simulate({ id, data }: Action<request.Write>, method: string): Response {
   const headers = new Headers({ [ACTION_HEADER]: String(id) });
@@ -56,9 +61,10 @@ export class Session extends RpcTarget implements HttpPrefix {
     const { method, url } = call;
     const wording = { title: `${method} ${url}`, description: request.describeHead(call) };
     await this.#gate.settled();
-    const latest = (await this.#ctx.listOpenActions()).findLast(
-      ({ data }) => data.url === url && ["PUT", "DELETE"].includes(data.method),
-    );
+    const latest = byReplaced
+      .of(await this.#ctx.viewOpenActions())
+      .get(url)
+      ?.at(-1);
     if (!latest) return observedFetch(this.#ctx, wording, call);
     await authorizeForAll(this.#ctx, wording);
     return simulate(latest, method);

@@ -1,14 +1,17 @@
 // What a gadget sees: the store, with its own open writes laid over it.
 import { RpcTarget } from "cloudflare:workers";
-import type { Context } from "ngx_cos:gatekeeper";
+import type { Action, Context } from "ngx_cos:gatekeeper";
 import { integer, isJson, optional, record } from "../shared/arguments.ts";
 import { Gate } from "../shared/gate.ts";
 import { block, code, paragraphs, quoted } from "../shared/markdown.ts";
+import { Grouping } from "../shared/overlay.ts";
 import type { KvNamespace } from "./api.d.ts";
 import { compareKeys, load, loadKeys, PAGE_MAX, requestFor, type Write } from "./store.ts";
 
 const KEY_MAX = 1024;
 const VALUE_MAX = 1024 * 1024;
+
+const byKey = new Grouping(({ data }: Action<Write>) => data.key);
 
 const sizeOf = (text: string): number => new TextEncoder().encode(text).length;
 
@@ -52,9 +55,8 @@ export class Namespace extends RpcTarget implements KvNamespace {
   }
 
   /** Taken before the store is read, so that a write applied meanwhile is in one or both. */
-  async #openWrites(): Promise<Map<string, string | null>> {
-    const actions = await this.#ctx.listOpenActions();
-    return new Map(actions.map(({ data }) => [data.key, data.json]));
+  async #openWrites(): Promise<ReadonlyMap<string, Action<Write>[]>> {
+    return byKey.of(await this.#ctx.viewOpenActions());
   }
 
   async #write(write: Write): Promise<void> {
@@ -76,8 +78,8 @@ export class Namespace extends RpcTarget implements KvNamespace {
     const key = checkKey(given);
     const title = `Read ${quoted(key)} in ${this.#name}`;
     return this.#gate.read({ title, description: `Read the key ${code(key)}.` }, async () => {
-      const open = await this.#openWrites();
-      const json = open.has(key) ? open.get(key) : await load(this.#ctx.fetch, key);
+      const latest = (await this.#openWrites()).get(key)?.at(-1);
+      const json = latest ? latest.data.json : await load(this.#ctx.fetch, key);
       return json == null ? undefined : JSON.parse(json);
     });
   }
@@ -96,9 +98,11 @@ export class Namespace extends RpcTarget implements KvNamespace {
       ? `List the keys that start with ${code(prefix)}.`
       : "List all keys.";
     return this.#gate.read({ title: `List keys in ${this.#name}`, description }, async () => {
-      const open = [...(await this.#openWrites())].filter(
-        ([key]) => key.startsWith(prefix) && compareKeys(key, after) > 0,
-      );
+      const open: [string, string | null][] = [];
+      (await this.#openWrites()).forEach((writes, key) => {
+        if (!key.startsWith(prefix) || compareKeys(key, after) <= 0) return;
+        open.push([key, writes[writes.length - 1].data.json]);
+      });
       const deletions = open.filter(([, json]) => json === null).length;
       const keys = new Set(await loadKeys(this.#ctx.fetch, prefix, after, limit + deletions));
       for (const [key, json] of open) {

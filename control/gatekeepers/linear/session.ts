@@ -86,7 +86,7 @@ export class Binding {
   }
 
   async #view(): Promise<View> {
-    return new View(this.#ctx, this.#remote, await this.#ctx.listOpenActions());
+    return new View(this.#ctx, this.#remote, await this.#ctx.viewOpenActions());
   }
 
   read<T>(title: string, read: (view: View) => Promise<T>): Promise<T> {

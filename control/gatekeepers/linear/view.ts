@@ -2,7 +2,7 @@
 // read, and laying one over what already has it changes nothing, so none is missed or doubled.
 import { collect, mapPages, merged, type Source } from "../shared/cursor.ts";
 import { quoted } from "../shared/markdown.ts";
-import { actionIdOf, provisionalId } from "../shared/overlay.ts";
+import { actionIdOf, Grouping, provisionalId } from "../shared/overlay.ts";
 import type * as Api from "./api.d.ts";
 import { type Action, type Context, createdBy, type Patch } from "./changes.ts";
 import {
@@ -15,6 +15,9 @@ import {
   wireFilter,
 } from "./issues.ts";
 import type { Remote, Root } from "./remote.ts";
+
+const LABELS = "labels";
+const byIssue = new Grouping(({ data }: Action) => (data.kind === "label" ? LABELS : data.issue));
 
 const distinct = <T extends { id: string }>(all: T[]): T[] => [
   ...new Map(all.map((entry) => [entry.id, entry])).values(),
@@ -71,19 +74,25 @@ function named<T extends { name: string }>(all: T[], name: string, what: string)
 export class View {
   readonly remote: Remote;
   readonly #ctx: Context;
-  readonly #actions: Action[];
+  readonly #actions: readonly Action[];
 
-  constructor(ctx: Context, remote: Remote, actions: Action[]) {
+  constructor(ctx: Context, remote: Remote, actions: readonly Action[]) {
     this.#ctx = ctx;
     this.remote = remote;
     this.#actions = actions;
   }
 
+  #about(uuid: string): Action[] {
+    return byIssue.of(this.#actions).get(uuid) ?? [];
+  }
+
   /** The open actions that create any of these. */
   creatorsOf(uuids: string[]): number[] {
-    return this.#actions
+    return [...new Set([LABELS, ...uuids])]
+      .flatMap((uuid) => this.#about(uuid))
       .filter(({ data }) => uuids.includes(createdBy(data) ?? ""))
-      .map(({ id }) => id);
+      .map(({ id }) => id)
+      .sort((a, b) => a - b);
   }
 
   /** Those that exist or will, by UUID. */
@@ -91,9 +100,9 @@ export class View {
     const found = await this.remote.byUuid(uuids);
     const root = await this.remote.root();
     const issues = new Map(found.map((wire) => [wire.id, issueOf(wire, root.team)]));
-    for (const action of this.#actions) {
+    for (const action of uuids.flatMap((uuid) => this.#about(uuid))) {
       const { data, created } = action;
-      if (data.kind === "label" || data.kind === "comment" || !uuids.includes(data.issue)) continue;
+      if (data.kind === "label" || data.kind === "comment") continue;
       const issue =
         issues.get(data.issue) ?? (data.kind === "create" && blankIssue(action, data.issue, root));
       if (!issue) continue;
@@ -135,11 +144,8 @@ export class View {
     );
     const touched = await this.#issues([...new Set(uuids)]);
     const reworded = (uuid: string): boolean =>
-      this.#actions.some(
-        ({ data }) =>
-          "patch" in data &&
-          data.issue === uuid &&
-          ("title" in data.patch || "description" in data.patch),
+      this.#about(uuid).some(
+        ({ data }) => "patch" in data && ("title" in data.patch || "description" in data.patch),
       );
     const words = (text ?? "").toLowerCase().split(/\s+/);
     const hasWords = ({ id, title, descriptionMarkdown }: Issue): boolean =>
@@ -163,8 +169,8 @@ export class View {
 
   async comments({ uuid, url }: Issue): Promise<Api.LinearComment[]> {
     const real = await this.remote.comments(uuid);
-    const queued = this.#actions.flatMap(({ data, created }) =>
-      data.kind === "comment" && data.issue === uuid && !real.some(({ id }) => id === data.id)
+    const queued = this.#about(uuid).flatMap(({ data, created }) =>
+      data.kind === "comment" && !real.some(({ id }) => id === data.id)
         ? { id: data.id, author: null, bodyMarkdown: data.body, createdAt: created, url }
         : [],
     );
@@ -172,7 +178,9 @@ export class View {
   }
 
   async labels(): Promise<Api.LinearLabel[]> {
-    const queued = this.#actions.flatMap(({ data }) => (data.kind === "label" ? data.label : []));
+    const queued = this.#about(LABELS).flatMap(({ data }) =>
+      data.kind === "label" ? data.label : [],
+    );
     return distinct([...(await this.remote.labels()), ...queued]);
   }
 

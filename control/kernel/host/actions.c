@@ -1,11 +1,10 @@
-/* A gatekeeper's actions: submitting one, simulating those that are open, and sending for one. */
+/* A gatekeeper's actions: submitting one, looking one up, and sending for one. */
 #include "kernel/actions/applier.h"
 #include "kernel/actions/attempt.h"
 #include "kernel/actions/journal.h"
 #include "kernel/actions/shapes.h"
 #include "kernel/calls/guestbook.h"
 #include "kernel/core/text.h"
-#include "kernel/engine/change.h"
 #include "kernel/host/gate.h"
 #include "kernel/host/host.h"
 #include "kernel/observers/propagate.h"
@@ -110,47 +109,6 @@ void host_submit_action(struct call *call, json_t *const argv[])
     op->inflow = (struct inflow){ call->pool, binding, .submission = &op->submission,
                                   .marked = gate_is_marked(call->ledger, binding) };
     propagate_inflow(&op->inflow, submit_stored, op);
-}
-
-static bool is_simulated(const struct action *action, const struct binding *binding)
-{
-    return text_equal(action->binding_id, binding->id) && !action->reverting &&
-           (action->state == ACTION_PENDING || action_is_stuck(action));
-}
-
-static void list_loaded(void *call, const struct fault *fault, struct action_list *actions)
-{
-    if (call_failed(call, fault))
-        return;
-    json_t *open = json_array();
-    FOR_EACH (action, actions->all)
-        if (is_simulated(action, host_binding(call)))
-            json_array_append_new(open, shape_for_gatekeeper(action));
-    call_return(call, open);
-}
-
-static void list_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
-{
-    struct call *call = arg;
-    if (call_failed(call, fault))
-        return;
-    struct ids ids = { pool_alloc(call->pool, ledger_open_actions(ledger)->count * sizeof *ids.at),
-                       0 };
-    FOR_EACH (action, *ledger_open_actions(ledger))
-        if (is_simulated(action, host_binding(call)))
-            ids.at[ids.count++] = action->id;
-    if (ids.count)
-        ledger_load_actions(ledger->gadget->id, ids, 1U << PART_DATA, list_loaded, call);
-    else
-        call_return(call, json_array());
-}
-
-void host_list_open_actions(struct call *call, json_t *const argv[])
-{
-    if (host_binding(call)->id)
-        change_run((struct change){ .gadget = host_binding(call)->gadget }, list_got_ledger, call);
-    else
-        call_return(call, json_array());
 }
 
 static void get_loaded(void *call, const struct fault *fault, struct action_list *actions)

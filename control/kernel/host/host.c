@@ -1,5 +1,7 @@
 #include "kernel/host/host.h"
 
+#include <stdlib.h>
+
 #include "kernel/accounts/resolve.h"
 #include "kernel/host/gate.h"
 #include "kernel/manifests/modes.h"
@@ -30,7 +32,7 @@ static const struct method methods[] = {
                  OPTIONAL("data", &type_any), REQUIRED("requests", &type_any),
                  OPTIONAL("dependsOn", &type_integers), OPTIONAL("actionKind", &type_text),
                  OPTIONAL("autoApprovable", &type_boolean))) } },
-    { "listOpenActions", .run = host_list_open_actions },
+    { "syncOpenActions", host_sync_open_actions, .params = { REQUIRED("afresh", &type_boolean) } },
     { "getAction", host_get_action, .params = { REQUIRED("id", &type_integer) } },
     { 0 },
 };
@@ -80,6 +82,7 @@ static void admit(struct call *call)
 static void dispose(void *self)
 {
     struct host *host = self;
+    free(host->told);
     pool_unref(host->listed);
     pool_unref(host->pool);
 }

@@ -4,6 +4,12 @@
 
 #include "kernel/calls/method.h"
 #include "kernel/observers/inquiry.h"
+#include "store/records/action.h"
+
+struct told {
+    int64_t id;
+    enum action_state state;
+};
 
 /* The `self` of its calls. Their `ledger` is what gate_pass() gave, if the binding has an id. */
 struct host {
@@ -12,7 +18,10 @@ struct host {
     struct inquiry *inquiry;    /* or NULL */
     struct verifiers verifiers; /* those that the actor has been handed */
     struct pool *listed;        /* which has them, if they are from listObservers() */
-    int64_t held;               /* the action whose submitAction() waits for the backlog; or 0 */
+    struct told *told;          /* the open actions that the actor has been given, by id */
+    size_t told_count;
+    bool telling;
+    int64_t held; /* the action whose submitAction() waits for the backlog; or 0 */
 };
 
 const struct binding *host_binding(const struct call *call);
@@ -24,7 +33,10 @@ struct event host_event(const struct call *call, const char *name);
 struct cap *host_serve(const struct binding *binding, struct inquiry *inquiry);
 
 /* actions.c */
-handler_fn host_submit_action, host_list_open_actions, host_get_action, host_send;
+handler_fn host_submit_action, host_get_action, host_send;
+
+/* mirror.c */
+handler_fn host_sync_open_actions;
 
 /* reads.c: with the binding's account, or with an observer's */
 handler_fn host_fetch, host_fetch_as, host_is_named;

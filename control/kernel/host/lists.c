@@ -58,29 +58,46 @@ static void observers_got_joined(void *arg, const struct fault *fault, struct jo
     call_return(call, list);
 }
 
+static ledger_cb observers_got_ledger;
+
+static void observers_glance(struct call *call, unsigned tables)
+{
+    const struct binding *binding = host_binding(call);
+    struct wanted wanted = { .tables = tables };
+    if (call->argv[0])
+        tracked_want(call->pool, &wanted, binding->source, call->argv[0]);
+    ledger_glance(binding->gadget, wanted, observers_got_ledger, call);
+}
+
 static void observers_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
     struct call *call = arg;
     if (call_failed(call, fault))
         return;
     if (call->ledger && !openings_are_known(ledger->gadget, NULL)) {
-        joined_load(ledger->gadget->id, observers_got_joined, call);
+        joined_load_for(host_binding(call), call->argv[0], observers_got_joined, call);
+        return;
+    }
+    const struct source *source = ledger_source(ledger, host_binding(call)->source);
+    bool has_all = ledger->wanted.tables & WANT_OBSERVERS;
+    if (!has_all && source && !tracked_has(ledger, source, call->argv[0])) {
+        observers_glance(call, WANT_OBSERVED);
         return;
     }
     json_t *list = list_begin(call->self);
-    list_add(list, call, ledger, ledger_source(ledger, host_binding(call)->source));
+    if (has_all)
+        list_add(list, call, ledger, source);
     call_return(call, list);
 }
 
+/* A read that has been made before concerns nobody, so a crowd is not read until it is needed. */
 static void observers_load(void *arg, const struct fault *fault, json_t *value)
 {
     struct call *call = arg;
-    const struct binding *binding = host_binding(call);
-    struct wanted wanted = { .tables = WANT_OBSERVED };
-    if (call->argv[0])
-        tracked_want(call->pool, &wanted, binding->source, call->argv[0]);
+    bool may_repeat =
+        call->ledger && call->ledger->gadget->shared && json_array_size(call->argv[0]);
     if (!call_failed(call, fault))
-        ledger_glance(binding->gadget, wanted, observers_got_ledger, call);
+        observers_glance(call, may_repeat ? WANT_SOURCES : WANT_OBSERVED);
 }
 
 /*

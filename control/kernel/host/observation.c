@@ -114,6 +114,14 @@ static bool needs_deciding(struct ledger *ledger, const struct binding *binding,
            scope_policy(&binding->scope) == OBSERVERS_EACH_READ || !gate_is_marked(ledger, binding);
 }
 
+/* It is tracked, and listObservers() gave nobody for it. */
+static bool seems_repeated(const struct observation *observation)
+{
+    return json_array_size(observation->track) && !json_array_size(observation->checked) &&
+           !json_array_size(observation->excluded) && !json_array_size(observation->unsure) &&
+           !observation->prohibits_sharing;
+}
+
 void host_authorize_observation(struct call *call, json_t *const argv[])
 {
     const struct binding *binding = host_binding(call);
@@ -125,7 +133,9 @@ void host_authorize_observation(struct call *call, json_t *const argv[])
         json_object_get(argv[0], "excludeObservers"), json_object_get(argv[0], "unsureObservers"),
         json_is_true(json_object_get(argv[0], "prohibitAllSharing"))
     };
-    op->inflow = (struct inflow){ call->pool, binding, .observation = &op->observation };
+    op->inflow = (struct inflow){ call->pool, binding, .observation = &op->observation,
+                                  .repeat = ledger && ledger->gadget->shared &&
+                                            seems_repeated(&op->observation) };
     op->event = host_event(call, AUDIT_OBSERVATION);
     op->event.title = text_line(call->pool, option_span(argv[0], "title"));
     op->event.description = pool_take(

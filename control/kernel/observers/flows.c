@@ -19,11 +19,13 @@ struct wanted inflow_wants(const struct inflow *inflow)
     if (inflow->submission)
         return (struct wanted){ .tables = inflow->marked ? 0 : WANT_OBSERVED,
                                 .actions = inflow->submission->action.depends_on };
-    if (inflow->carried)
+    if (inflow->carried && !inflow->source)
         return (struct wanted){ .tables = WANT_OBSERVED | WANT_TRACKED };
-    struct wanted wanted = { .tables = WANT_OBSERVED };
+    struct wanted wanted = { .tables = inflow->repeat ? WANT_SOURCES : WANT_OBSERVED };
     if (inflow->observation && inflow->observation->track)
-        tracked_want(inflow->pool, &wanted, inflow->binding->source, inflow->observation->track);
+        tracked_want(inflow->pool, &wanted,
+                     inflow->carried ? inflow->source : inflow->binding->source,
+                     inflow->observation->track);
     return wanted;
 }
 
@@ -182,12 +184,28 @@ static void pass_over(struct ledger *ledger, const struct source *source,
     observer_shut_out(ledger, observer, clearance);
 }
 
+/* All the observers have passed on it, or will before they see more, so none is looked at. */
+static bool decide_repeat(struct ledger *ledger, const struct inflow *inflow, struct fault *fault)
+{
+    const json_t *track = inflow->observation->track;
+    struct source *source = ledger_source(ledger, inflow->binding->source);
+    if (!source || !source->read || source->rebound || !tracked_has(ledger, source, track))
+        return REFUSE_AS(fault, &fault_overtaken);
+    if (!source_of(ledger, inflow, fault) || !is_followed(ledger, inflow, fault))
+        return false;
+    tracked_repeat(ledger, source, track);
+    mark(ledger, source, inflow);
+    return true;
+}
+
 static bool decide_observation(struct ledger *ledger, struct inflow *inflow, struct fault *fault)
 {
     const json_t *track = inflow->observation->track;
     struct source *source = source_of(ledger, inflow, fault);
     if (!source || !is_followed(ledger, inflow, fault))
         return false;
+    if (inflow->source && !text_equal(inflow->source, source->id))
+        return REFUSE_AS(fault, &fault_overtaken);
 
     bool tracks = json_array_size(track), repeated = tracks && tracked_has(ledger, source, track);
     struct sorting sorting = sort_observers(ledger, source, inflow, repeated);
@@ -234,6 +252,8 @@ bool inflow_decide(struct ledger *ledger, struct inflow *inflow, struct fault *f
     inflow->blockers = (struct texts){ 0 };
     if (inflow->submission)
         return decide_submission(ledger, inflow, fault);
+    if (inflow->repeat)
+        return decide_repeat(ledger, inflow, fault);
     return inflow->observation ? decide_observation(ledger, inflow, fault)
                                : decide_mark(ledger, inflow, fault);
 }

@@ -17,12 +17,14 @@ struct inflow {
     const struct binding *binding;
     const struct observation *observation; /* or */
     struct submission *submission;         /* or neither: the source is only marked as read */
-    bool marked;                           /* a submission's source is known to be so already */
+    bool repeat; /* the observation seems to be of what was read before, and to concern nobody */
+    bool marked; /* a submission's source is known to be so already */
 
     /* Set by propagate.h. */
     int64_t since;                /* the owner's verdict on a first read must be no older */
     const struct texts *openings; /* that have been followed */
     bool carried;                 /* the binding is another gadget's, or agent's */
+    const char *source;           /* the id that its source has there, if that is known */
     bool rehearsal;               /* nothing is to be written */
 
     /*
@@ -50,7 +52,8 @@ void inflow_note_blockers(struct ledger *ledger, const struct inflow *inflow);
  * pending, and must not see it, is dropped, and one about whom nobody can tell is shut out.
  *
  * It refuses with `fault_overtaken` if something new would come in and the gadget has an opening
- * that has not been followed; and with CAUSE_HELD if its owner has yet to pass for a first read.
+ * that has not been followed, or if `repeat` or `source` is wrong; and with CAUSE_HELD if its owner
+ * has yet to pass for a first read.
  */
 bool inflow_decide(struct ledger *ledger, struct inflow *inflow, struct fault *fault);
 

@@ -12,11 +12,22 @@ enum { MEMBERS_MAX = 256, SOURCES_IN_ALL_MAX = 2048, STRING_BYTES_MAX = 4 * 1024
 struct walk {
     OP_HEADER;
     struct joined joined;
+    const struct binding *binding; /* these two if it is for one read */
+    json_t *track;
     struct texts seen;
     size_t sources, string_bytes;
 };
 
 static ledger_cb walk_got_ledger;
+
+static void walk_read(struct walk *op, const char *member, const char *source)
+{
+    struct wanted wanted = { .tables = op->binding ? WANT_OBSERVED : WANT_OBSERVED | WANT_TRACKED };
+    if (op->track)
+        tracked_want(op->pool, &wanted, source, op->track);
+    op_expect(op);
+    ledger_glance(member, wanted, walk_got_ledger, op);
+}
 
 static void walk_visit(struct walk *op, const char *member)
 {
@@ -29,9 +40,7 @@ static void walk_visit(struct walk *op, const char *member)
         return;
     }
     ARRAY_ADD(op->pool, op->seen, member);
-    op_expect(op);
-    ledger_glance(member, (struct wanted){ .tables = WANT_OBSERVED | WANT_TRACKED },
-                  walk_got_ledger, op);
+    walk_read(op, member, op->binding ? op->binding->source : NULL);
 }
 
 static void walk_add(struct walk *op, struct ledger *ledger)
@@ -59,7 +68,11 @@ static void walk_add(struct walk *op, struct ledger *ledger)
 static void walk_got_ledger(void *arg, const struct fault *fault, struct ledger *ledger)
 {
     struct walk *op = arg;
-    if (ledger)
+    const struct source *own =
+        ledger && op->track ? sources_find(ledger, &op->binding->scope) : NULL;
+    if (own && !ledger_has_tracked(ledger, own->id))
+        walk_read(op, ledger->gadget->id, own->id);
+    else if (ledger)
         walk_add(op, ledger);
     if (op_arrive(op, fault_is(fault, CAUSE_NO_GADGET) ? NULL : fault))
         joined_op_finish(op, op_note(op, NULL), &op->joined);
@@ -70,6 +83,27 @@ void joined_load(const char *member, joined_cb *done, void *arg)
     struct walk *op = joined_op_new(sizeof *op, done, arg);
     op->joined.pool = op->pool;
     walk_visit(op, pool_text(op->pool, member));
+}
+
+void joined_load_for(const struct binding *binding, json_t *track, joined_cb *done, void *arg)
+{
+    struct walk *op = joined_op_new(sizeof *op, done, arg);
+    op->joined.pool = op->pool;
+    op->binding = binding;
+    op->track = pool_share(op->pool, track);
+    walk_visit(op, binding->gadget);
+}
+
+bool joined_are_level(const struct joined *joined, const struct scope *scope)
+{
+    size_t incomplete = 0;
+    FOR_EACH (ledger, joined->members) {
+        const struct source *own = sources_find(ledger, scope);
+        if (!own || !own->read || carry_needs_owner(ledger, own, &(struct reading){ .live = true }))
+            return false;
+        incomplete += tracked_is_incomplete(own);
+    }
+    return !incomplete || incomplete == joined->members.count;
 }
 
 static struct reading *reading_for(struct pool *pool, struct readings *all,

@@ -18,6 +18,19 @@ OP_RESULT(joined, struct joined);
 /* Gives those that this gadget or agent is among. */
 void joined_load(const char *member, joined_cb *done, void *arg);
 
+/*
+ * The same, for one read through `binding`: of what they track, each has only the rows for `track`,
+ * which may be NULL.
+ */
+void joined_load_for(const struct binding *binding, json_t *track, joined_cb *done, void *arg);
+
+/*
+ * Whether such a read is all that has to pass between them: each has read that source, and no
+ * owner is due to be tried on it. Earlier reads have reached them all, or a merge is seeing to
+ * that.
+ */
+bool joined_are_level(const struct joined *joined, const struct scope *scope);
+
 /* What they have read between them; or, with `only`, that one source, read or not. */
 struct readings joined_readings(const struct joined *joined, const struct scope *only);
 

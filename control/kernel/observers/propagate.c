@@ -16,6 +16,7 @@ struct propagation {
     struct inflow *inflow; /* NULL for a merge */
     unsigned attempts;
     bool tidied;
+    bool light;       /* it is one read, and the joined seem to have nothing else to pass on */
     const char *held; /* why the origin will not take a first read */
     struct joined *joined;
     struct loads loads; /* for the members that this is to reach */
@@ -30,6 +31,8 @@ static void restart(void *arg, const struct fault *fault, struct ledger *ledger)
     struct propagation *op = arg;
     if (fault || op->attempts++ == ATTEMPTS_MAX)
         op_end(op, fault ? fault : &fault_overtaken);
+    else if (op->light)
+        joined_load_for(op->inflow->binding, op->inflow->observation->track, got_joined, op);
     else
         joined_load(op->origin, got_joined, op);
 }
@@ -133,7 +136,10 @@ static void owner_found(void *arg, const struct fault *fault, struct gadget *gad
 static void origin_decided(void *arg, const struct fault *fault, struct ledger *ledger)
 {
     struct propagation *op = arg;
-    if (fault_is(fault, CAUSE_OVERTAKEN)) {
+    if (fault_is(fault, CAUSE_OVERTAKEN) && op->inflow->repeat) {
+        op->inflow->repeat = false;
+        run_at_origin(op, false, origin_decided);
+    } else if (fault_is(fault, CAUSE_OVERTAKEN)) {
         restart(op, NULL, NULL);
     } else if (fault_is(fault, CAUSE_HELD) && !op->held) {
         op->held = pool_text(op->pool, fault->message);
@@ -187,13 +193,16 @@ static void observe_next(struct propagation *op)
         op->carried.rehearsal = false;
         op->at = 0;
     }
-    if (op->at == op->loads.count)
+    if (op->at == op->loads.count) {
         run_at_origin(op, false, origin_decided);
-    else
-        aftermath_run((struct change){ .gadget = in_hand(op)->id,
-                                       .rule = rule_observe,
-                                       .wanted = inflow_wants(&op->carried) },
-                      observed, op);
+        return;
+    }
+    struct ledger *member = op->loads.at[op->at]->ledger;
+    op->carried.source = op->light ? sources_find(member, &op->inflow->binding->scope)->id : NULL;
+    aftermath_run((struct change){ .gadget = member->gadget->id,
+                                   .rule = rule_observe,
+                                   .wanted = inflow_wants(&op->carried) },
+                  observed, op);
 }
 
 /* A read that one member blocks must not be left tracked, or prohibiting, in another. */
@@ -232,10 +241,11 @@ static void carried(void *arg, const struct fault *fault, struct ledger *ledger)
 static void carry_next(struct propagation *op)
 {
     if (op->at < op->loads.count)
-        aftermath_run((struct change){ .gadget = in_hand(op)->id,
-                                       .rule = rule_carry,
-                                       .wanted.tables = WANT_OBSERVED | WANT_TRACKED },
-                      carried, op);
+        aftermath_run(
+            (struct change){ .gadget = in_hand(op)->id,
+                             .rule = rule_carry,
+                             .wanted.tables = op->light ? 0 : WANT_OBSERVED | WANT_TRACKED },
+            carried, op);
     else if (!op->inflow)
         op_end(op, NULL);
     else if (op->inflow->observation)
@@ -293,9 +303,15 @@ static bool must_reach(const struct propagation *op, const struct load *load)
 static void got_joined(void *arg, const struct fault *fault, struct joined *joined)
 {
     struct propagation *op = arg;
+    if (!fault && op->light && !joined_are_level(joined, &op->inflow->binding->scope)) {
+        op->light = false;
+        restart(op, NULL, NULL);
+        return;
+    }
     struct readings all =
-        fault ? (struct readings){ 0 }
-              : joined_readings(joined, op->inflow ? &op->inflow->binding->scope : NULL);
+        fault || op->light
+            ? (struct readings){ 0 }
+            : joined_readings(joined, op->inflow ? &op->inflow->binding->scope : NULL);
     if (fault || all.count > SOURCES_MAX) {
         op_end(op, fault ? fault
                          : FAULT(FAULT_LIMIT,
@@ -337,6 +353,7 @@ void propagate_inflow(struct inflow *inflow, value_cb *done, void *arg)
     struct propagation *op = value_op_new(sizeof *op, done, arg);
     op->origin = inflow->binding->gadget;
     op->inflow = inflow;
+    op->light = inflow->observation != NULL;
     inflow->since = verdicts_since();
     run_at_origin(op, false, origin_decided);
 }

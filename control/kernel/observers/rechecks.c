@@ -5,11 +5,11 @@
 #include "kernel/manifests/modes.h"
 #include "kernel/observers/observer.h"
 #include "kernel/observers/propagate.h"
-#include "kernel/observers/sources.h"
 #include "kernel/observers/verify.h"
 #include "kernel/observers/view.h"
 #include "kernel/sharing/passes.h"
 #include "op/waiters.h"
+#include "store/gadgets/gadgets.h"
 #include "store/gadgets/ledger.h"
 
 /* Sessions are looked at ten times in a verdict's lifetime, and at least this often. */
@@ -95,10 +95,11 @@ static void gifts_checked(void *arg, const struct fault *fault, json_t *value)
 static void recheck_gifts(struct ledger *ledger)
 {
     const struct gadget *gadget = ledger->gadget;
-    const struct observer *owner = ledger_observer(ledger, gadget->owner);
     bool due = false;
     FOR_EACH (source, *ledger_sources(ledger))
-        due |= source->given && !clearance_is_fresh(clearance_of(owner, source), verdicts_since());
+        due |= source->given &&
+               !clearance_is_fresh(clearance_of(ledger_observer(ledger, gadget->owner), source),
+                                   verdicts_since());
     if (!due || !gadget->openings.count || waiters_next(&rechecks, gadget->id, NULL))
         return;
     struct recheck *op = value_op_new(sizeof *op, NULL, NULL);
@@ -129,10 +130,25 @@ static void sweep_got_ledger(void *arg, const struct fault *fault, struct ledger
         else if (fault_is(fault, CAUSE_DAMAGED))
             views_end(json_object_iter_key(sweep.at), is_user, user);
     }
-    if (ledger)
+    if (ledger && text_equal(ledger->gadget->owner, ledger->wanted.observer))
         recheck_gifts(ledger);
     sweep.at = json_object_iter_next(sweep.viewers, sweep.at);
     sweep_next();
+}
+
+/* Only those who are here, and the owner, are read; and nobody if it has no sources. */
+static void sweep_got_gadget(void *arg, const struct fault *fault, struct gadget *gadget)
+{
+    if (!gadget || !gadget->source_users.count) {
+        sweep_got_ledger(NULL, fault, NULL);
+        return;
+    }
+    struct wanted wanted = { .tables = WANT_SOURCES, .observer = gadget->owner };
+    const char *user;
+    json_t *name;
+    json_object_foreach (json_object_iter_value(sweep.at), user, name)
+        ARRAY_ADD(gadget->pool, wanted.others, user);
+    ledger_glance(gadget->id, wanted, sweep_got_ledger, NULL);
 }
 
 /* An admin's forbidding of named readers takes no longer than a tick. */
@@ -151,8 +167,7 @@ static void sweep_tick(void *arg)
 static void sweep_next(void)
 {
     if (sweep.at)
-        ledger_glance(json_object_iter_key(sweep.at), (struct wanted){ .tables = WANT_OBSERVED },
-                      sweep_got_ledger, NULL);
+        store_get_gadget(json_object_iter_key(sweep.at), sweep_got_gadget, NULL);
     else
         timer_start(&sweep.timer, sweep_period() < TICK_MS ? sweep_period() : TICK_MS, sweep_tick,
                     NULL);

@@ -1,10 +1,9 @@
 #include "store/gadgets/ledger.h"
 
-#include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "op/waiters.h"
+#include "store/gadgets/backlog.h"
 #include "store/gadgets/ledger_write.h"
 #include "store/nodes/changes.h"
 #include "store/redis/keys.h"
@@ -12,14 +11,16 @@
 #include "store/redis/transaction.h"
 
 /* More than can be open, since those that are being reverted are passed over. */
-enum { PRUNE_BATCH = 1500, LINGER_MS = 2000 };
+enum { PRUNE_BATCH = 1500 };
 
 /* ---- Tables ---- */
 
-static bool wants_rows(const struct wanted *wanted, const struct ledger_table *table)
+/* Those that are wanted of a table that is not wanted whole. */
+static struct texts rows_wanted(const struct wanted *wanted, const struct ledger_table *table)
 {
-    return table->flag == WANT_OBSERVERS ? wanted->observer != NULL
-                                         : table->flag == WANT_TRACKED && wanted->tracked.count;
+    return table->flag == WANT_OBSERVERS ? wanted->others
+           : table->flag == WANT_TRACKED ? wanted->tracked
+                                         : (struct texts){ 0 };
 }
 
 static void add_reads(struct query *query, const char *gadget, const struct wanted *wanted)
@@ -28,14 +29,13 @@ static void add_reads(struct query *query, const char *gadget, const struct want
     for (const struct ledger_table *table = ledger_tables; table < ledger_tables + LEDGER_TABLES;
          table++) {
         bool all = wanted->tables & table->flag;
-        if (!all && !wants_rows(wanted, table))
+        struct texts rows = rows_wanted(wanted, table);
+        if (!all && !rows.count)
             continue;
         query_add(query, all ? "HVALS" : "HMGET");
         query_extend(query, table->key, gadget, table->name);
-        if (!all && table->flag == WANT_OBSERVERS)
-            query_extend(query, "%s", wanted->observer);
-        for (size_t i = 0; !all && table->flag == WANT_TRACKED && i < wanted->tracked.count; i++)
-            query_extend(query, "%s", wanted->tracked.at[i]);
+        for (size_t i = 0; !all && i < rows.count; i++)
+            query_extend(query, "%s", rows.at[i]);
     }
 }
 
@@ -47,65 +47,29 @@ static struct ledger *read_tables(struct pool *pool, const struct wanted *wanted
     ledger->gadget = reply_read(pool, &gadget_type, *replies++, fault);
     for (const struct ledger_table *table = ledger_tables; table < ledger_tables + LEDGER_TABLES;
          table++)
-        if (wanted->tables & table->flag || wants_rows(wanted, table))
+        if (wanted->tables & table->flag || rows_wanted(wanted, table).count)
             *ledger_rows(ledger, table) = reply_read_all(pool, table->type, *replies++, fault);
     if (!ledger->gadget && !*fault)
         *fault = &fault_no_gadget;
     return ledger;
 }
 
+static struct texts texts_copy(struct pool *pool, struct texts texts)
+{
+    struct texts copy = { 0 };
+    FOR_EACH (text, texts)
+        ARRAY_ADD(pool, copy, pool_text(pool, text));
+    return copy;
+}
+
 static struct wanted wanted_copy(struct pool *pool, struct wanted wanted)
 {
     wanted.observer = pool_text(pool, wanted.observer);
-    wanted.tracked = ARRAY_COPY(pool, wanted.tracked);
-    for (size_t i = 0; i < wanted.tracked.count; i++)
-        wanted.tracked.at[i] = pool_text(pool, wanted.tracked.at[i]);
+    wanted.others = texts_copy(pool, wanted.others);
+    wanted.tracked = texts_copy(pool, wanted.tracked);
+    if (wanted.observer)
+        texts_add(pool, &wanted.others, wanted.observer);
     return wanted;
-}
-
-/* ---- Saves reading every open action again at each step of a long run of them ---- */
-
-struct recent {
-    char gadget[ID_SIZE]; /* the key in `recents` */
-    char revision[EPOCH_SIZE];
-    json_t *open; /* as they are stored */
-    struct timer linger;
-};
-
-static void *recents;
-
-static void recent_free(void *arg)
-{
-    struct recent *recent = arg;
-    tdelete(recent, &recents, id_compare);
-    json_decref(recent->open);
-    free(recent);
-}
-
-static void recent_keep(struct ledger *ledger, const char *revision)
-{
-    struct recent **found = tfind(ledger->gadget->id, &recents, id_compare);
-    struct recent *recent = found ? *found : xcalloc(1, sizeof *recent);
-    id_copy(recent->gadget, ledger->gadget->id);
-    tsearch(recent, &recents, id_compare);
-    (void)snprintf(recent->revision, sizeof recent->revision, "%s", or_empty(revision));
-    json_decref(recent->open);
-    recent->open = json_array();
-    FOR_EACH (action, ledger->tables.open)
-        json_array_append(recent->open, action->record.stored);
-    timer_start(&recent->linger, LINGER_MS, recent_free, recent);
-}
-
-static bool recent_read(struct ledger *ledger, const char *revision, const struct fault **fault)
-{
-    struct recent **found = tfind(ledger->gadget->id, &recents, id_compare);
-    if (!found || strcmp((*found)->revision, or_empty(revision)) != 0)
-        return false;
-    for (size_t i = 0; i < json_array_size((*found)->open); i++)
-        ARRAY_ADD(
-            ledger->pool, ledger->tables.open,
-            record_read(ledger->pool, &action_type, json_array_get((*found)->open, i), fault));
-    return true;
 }
 
 /* ---- Changing ---- */
@@ -119,7 +83,7 @@ struct change {
     struct ledger *ledger;
     struct ledger_state *state;
     struct ledger_edits edits;
-    bool has_open;
+    struct backlog *backlog;
     struct query afterwards;
 };
 
@@ -160,8 +124,6 @@ void ledger_change(const struct ledger_request *request, ledger_cb *done, void *
 static void change_finish(void *arg, const struct fault *fault, json_t *value)
 {
     struct change *op = arg;
-    if (!fault && !op->ledger->discarded)
-        recent_keep(op->ledger, op->state->revision);
     if (op->afterwards.commands && (!fault || fault_is(fault, CAUSE_NO_GADGET)))
         store_send(&op->afterwards, NULL, NULL);
     ledger_op_finish(op, fault, op->ledger);
@@ -186,6 +148,7 @@ static void announce(const struct ledger *ledger, const struct ledger_edits *edi
 static void change_written(struct transaction *transaction, void *arg, redisReply **replies)
 {
     const struct change *op = arg;
+    backlog_committed(op->backlog, op->ledger, op->state, &op->edits);
     announce(op->ledger, &op->edits);
     if (ledger_is_full(op->state)) {
         struct ledger_request oldest = { .gadget = op->request.gadget,
@@ -236,9 +199,8 @@ static void change_got_actions(struct transaction *transaction, void *arg, redis
     struct change *op = arg;
     struct ledger *ledger = op->ledger;
     const struct fault *damage = NULL;
-    if (!op->has_open)
-        ledger->tables.open.any = reply_read_all(ledger->pool, &action_type, *replies++, &damage);
-    ARRAY_SORT(ledger->tables.open, id);
+    if (backlog_read(op->backlog, ledger, op->state, replies, &damage))
+        replies++;
     struct actions named = { 0 };
     if (ledger->wanted.actions.count)
         named.any = reply_read_all(ledger->pool, &action_type, *replies++, &damage);
@@ -270,8 +232,7 @@ static void change_read_actions(struct transaction *transaction, struct change *
     const struct wanted *wanted = &op->request.wanted;
     const char *gadget = op->request.gadget;
     struct query query = { 0 };
-    if (!op->has_open)
-        query_add(&query, "HVALS " KEY_OPEN_ACTIONS, gadget);
+    op->backlog = backlog_add_read(&query, op->ledger, op->state);
     if (wanted->actions.count) {
         query_add(&query, "HMGET " KEY_ACTIONS, gadget);
         extend_with_ids(&query, &wanted->actions);
@@ -282,7 +243,7 @@ static void change_read_actions(struct transaction *transaction, struct change *
     if (query.commands)
         transaction_send(transaction, &query, change_got_actions);
     else
-        change_decide(transaction, op);
+        change_got_actions(transaction, op, NULL);
 }
 
 static void change_got_state(struct transaction *transaction, void *arg, redisReply **replies)
@@ -295,7 +256,6 @@ static void change_got_state(struct transaction *transaction, void *arg, redisRe
     op->ledger = read_tables(pool, &op->request.wanted, replies + 2, &fault);
     op->ledger->last_id = op->state->last_id;
     op->ledger->last_serial = op->state->last_serial;
-    op->has_open = !fault && recent_read(op->ledger, op->state->revision, &fault);
     if (hint_is_stale(op))
         ledger_add_hint(&op->afterwards, "ZREM", op->request.audience, op->request.hint);
     if (fault)
@@ -316,9 +276,10 @@ static void change_watch(struct transaction *transaction, void *arg, redisReply 
     transaction_send(transaction, &query, change_got_state);
 }
 
-static void change_start(void *op)
+static void change_start(void *arg)
 {
-    transaction_run(change_watch, change_finish, op);
+    struct change *op = arg;
+    transaction_run_for(backlog_owner(op->request.gadget), change_watch, change_finish, op);
 }
 
 /* ---- Reads that decide nothing ---- */

@@ -4,6 +4,7 @@
 
 #include "data/id.h"
 #include "store/admin/audit.h"
+#include "store/gadgets/backlog.h"
 #include "store/gadgets/decided.h"
 #include "store/redis/keys.h"
 
@@ -19,6 +20,8 @@ static const struct field ledger_state_fields[] = {
     FIELD(ledger_state, "kept", kept),
     FIELD(ledger_state, "bytes", bytes),
     FIELD(ledger_state, "revision", revision),
+    FIELD(ledger_state, "trail", trail),
+    FIELD(ledger_state, "trailRevision", trail_revision),
     FIELD(ledger_state, "lastId", last_id, ALWAYS),
     FIELD(ledger_state, "lastSerial", last_serial, ALWAYS),
 };
@@ -86,11 +89,20 @@ void ledger_add_hints(struct query *query, struct query *afterwards, const char 
     }
 }
 
+/* What its members point to is replaced, and never changed in place. */
+static bool is_as_read(const struct action *action)
+{
+    size_t header = sizeof action->record;
+    return action->record.as_read &&
+           memcmp((const char *)action + header, (const char *)action->record.as_read + header,
+                  sizeof *action - header) == 0;
+}
+
 static struct actions changed_among(struct pool *pool, const struct actions *actions)
 {
     struct actions changed = { 0 };
     FOR_EACH (action, *actions)
-        if (action->parts_set || record_changed(&action->record))
+        if (action->parts_set || (!is_as_read(action) && record_changed(&action->record)))
             ARRAY_ADD(pool, changed, action);
     return changed;
 }
@@ -110,16 +122,17 @@ bool ledger_find_edits(struct ledger *ledger, const struct array loaded[LEDGER_T
     return count != 0;
 }
 
-static void add_state(struct query *query, const struct ledger *ledger, struct ledger_state *state)
+static void add_state(struct query *query, const struct ledger *ledger,
+                      const struct ledger_edits *edits, struct ledger_state *state)
 {
-    state->revision = id_new(state->pool, EPOCH_SIZE);
+    backlog_revise(state, edits);
     state->last_id = ledger->last_id;
     state->last_serial = ledger->last_serial;
     query_add(query, "SET " KEY_LEDGER, ledger->gadget->id);
     query_extend_record(query, &state->record);
 }
 
-/* Its `stored` becomes what is written, which the next change may use instead of reading it. */
+/* Its `stored` becomes what is written, which backlog_committed() takes. */
 static void add_action(struct query *query, const char *key, const char *gadget,
                        struct action *action)
 {
@@ -172,7 +185,7 @@ void ledger_add_writes(struct query *query, struct query *afterwards, struct led
         query_add(query, "SET " KEY_META, gadget);
         query_extend_record(query, &ledger->gadget->record);
     }
-    add_state(query, ledger, state);
+    add_state(query, ledger, edits, state);
 }
 
 static bool is_over(const struct ledger_state *state, int64_t percent)
@@ -201,5 +214,5 @@ void ledger_add_pruning(struct query *query, struct ledger *ledger, struct ledge
         state->kept--;
         state->bytes -= filing->size;
     }
-    add_state(query, ledger, state);
+    add_state(query, ledger, &(struct ledger_edits){ 0 }, state);
 }

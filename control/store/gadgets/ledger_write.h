@@ -15,6 +15,7 @@ ARRAY(ledger_hints, struct ledger_hint);
 struct ledger_state {
     RECORD_HEADER;
     const char *revision;
+    const char *trail, *trail_revision; /* for backlog.h */
     int64_t last_id, last_serial;
     int64_t kept, bytes; /* of the history */
     struct ledger_hints hints;

@@ -21,6 +21,11 @@ struct bindings *ledger_bindings(struct ledger *ledger)
 struct actions *ledger_open_actions(struct ledger *ledger)
 {
     need(ledger->wanted.tables & WANT_QUEUE, "open actions");
+    FOR_EACH (action, ledger->tables.shared)
+        ARRAY_ADD(ledger->pool, ledger->tables.open,
+                  pool_copy(ledger->pool, action, sizeof *action))
+            ->pool = ledger->pool;
+    ledger->tables.shared.count = 0;
     return &ledger->tables.open;
 }
 
@@ -54,7 +59,8 @@ struct source *ledger_source(struct ledger *ledger, const char *id)
 
 struct observer *ledger_observer(struct ledger *ledger, const char *user)
 {
-    need(ledger->wanted.tables & WANT_OBSERVERS || text_equal(ledger->wanted.observer, user),
+    need(ledger->wanted.tables & WANT_OBSERVERS || text_equal(ledger->wanted.observer, user) ||
+             texts_have(&ledger->wanted.others, user),
          "observers");
     return ARRAY_FIND(ledger->tables.observers, user, user);
 }
@@ -76,6 +82,11 @@ static struct action *find_action(const struct actions *actions, int64_t id)
         if (action->id == id)
             return action;
     return NULL;
+}
+
+const struct actions *ledger_peek_actions(struct ledger *ledger)
+{
+    return ledger->tables.shared.count ? &ledger->tables.shared : ledger_open_actions(ledger);
 }
 
 struct action *ledger_action(struct ledger *ledger, int64_t id)

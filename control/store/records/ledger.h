@@ -28,6 +28,7 @@ enum {
 struct wanted {
     unsigned tables;
     const char *observer; /* of that table, only this user's row */
+    struct texts others;  /* and these users' */
     struct texts tracked; /* and of this one, only the rows with these keys */
     struct ids actions;   /* even if they are closed */
     size_t history_count;
@@ -64,6 +65,7 @@ struct ledger {
     struct {
         struct bindings bindings;
         struct actions open, closed;
+        struct actions shared; /* the open ones, until ledger_open_actions() copies them */
         struct sources sources;
         struct observers observers;
         struct trackeds tracked;
@@ -90,6 +92,9 @@ struct agent_requests *ledger_requests(struct ledger *ledger);
 
 /* In order of id: what is undecided, unfinished or being reverted. */
 struct actions *ledger_open_actions(struct ledger *ledger);
+
+/* The same, for less, if none of them will be changed. */
+const struct actions *ledger_peek_actions(struct ledger *ledger);
 
 /* Each is NULL if there is none. */
 struct binding *ledger_binding(struct ledger *ledger, const char *name);

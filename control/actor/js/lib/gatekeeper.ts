@@ -1,6 +1,7 @@
 // Runs a gatekeeper: turns cosd's plain calls into the API of control/gatekeepers/gatekeeper.d.ts.
 // Nothing here is a guard. cosd checks all that comes out of this actor.
 import { Headers, Response } from "lib:fetch";
+import { type News, OpenActions } from "lib:open-actions";
 import { RpcTarget } from "lib:workers";
 import { encodeUtf8 } from "native:bytes";
 import { describe, enterSection, fatal } from "native:events";
@@ -45,7 +46,7 @@ interface Host {
   send(grant: string, request: Outgoing): Promise<Reply>;
   authorizeObservation(description: object): Promise<void>;
   submitAction(description: object): Promise<number>;
-  listOpenActions(): Promise<unknown>;
+  syncOpenActions(afresh: boolean): Promise<News>;
   getAction(id: number): Promise<unknown>;
   fetchAs(verifier: string, request: Outgoing): Promise<Reply>;
   isNamed(verifier: string): Promise<boolean>;
@@ -96,6 +97,7 @@ function verifierFor(verifier: string, passedBefore = false): object {
 }
 
 function contextFor({ resource, service, anonymous }: Config): object {
+  const open = new OpenActions((afresh) => host.syncOpenActions(afresh));
   return {
     resource,
     service,
@@ -106,7 +108,8 @@ function contextFor({ resource, service, anonymous }: Config): object {
       await host.authorizeObservation(description),
     submitAction: async (description: { requests?: Declared[] }) =>
       await host.submitAction({ ...description, requests: withBytes(description.requests) }),
-    listOpenActions: async () => await host.listOpenActions(),
+    viewOpenActions: () => open.view(),
+    listOpenActions: () => open.copy(),
     getAction: async (id: number) => await host.getAction(id),
     listObservers: async (track?: string[]) =>
       (await host.listObservers(track)).map(({ id, verifier }) => ({
