@@ -106,8 +106,12 @@ function contextFor({ resource, service, anonymous }: Config): object {
       toResponse(await host.fetch(await toOutgoing(url, init))),
     authorizeObservation: async (description: object) =>
       await host.authorizeObservation(description),
-    submitAction: async (description: { requests?: Declared[] }) =>
-      await host.submitAction({ ...description, requests: withBytes(description.requests) }),
+    submitAction: async (description: { requests?: Declared[] }) => {
+      const requests = withBytes(description.requests);
+      const id = await host.submitAction({ ...description, requests });
+      open.noteSubmission();
+      return id;
+    },
     viewOpenActions: () => open.view(),
     listOpenActions: () => open.copy(),
     getAction: async (id: number) => await host.getAction(id),

@@ -13,6 +13,9 @@ export interface News {
   more: boolean;
 }
 
+/** It catches up after so many submissions, so that no one read pays for a long run of them. */
+const UNSEEN_MAX = 32;
+
 function freeze<T>(value: T): T {
   if (typeof value === "object" && value) Object.values(Object.freeze(value)).forEach(freeze);
   return value;
@@ -41,7 +44,8 @@ export class OpenActions {
   #known?: readonly Action[];
   #running: Promise<unknown> = Promise.resolve();
   #queued?: Promise<void>;
-  #latest: readonly Action[] = [];
+  #latest?: readonly Action[];
+  #unseen = 0;
 
   constructor(ask: (afresh: boolean) => PromiseLike<News>) {
     this.#ask = ask;
@@ -49,6 +53,7 @@ export class OpenActions {
 
   async #sync(): Promise<void> {
     this.#queued = undefined;
+    this.#unseen = 0;
     for (let more = true; more; ) {
       const known = this.#known;
       this.#known = undefined;
@@ -56,7 +61,7 @@ export class OpenActions {
       this.#known = withNews(known ?? Object.freeze([]), news);
       more = news.more;
     }
-    this.#latest = this.#known ?? [];
+    this.#latest = this.#known;
   }
 
   /**
@@ -69,7 +74,11 @@ export class OpenActions {
       this.#running = this.#queued.catch(() => {});
     }
     await promiseFor(this.#queued);
-    return this.#latest;
+    return this.#latest ?? [];
+  }
+
+  noteSubmission(): void {
+    if (this.#latest && ++this.#unseen === UNSEEN_MAX) this.view().catch(() => {});
   }
 
   async copy(): Promise<unknown> {
