@@ -88,6 +88,7 @@ struct reader {
     struct buf scratch;
     size_t values_left, depth;
     const char *problem;
+    bool plain; /* it is JSON, with no special values */
 };
 
 static json_t *read_value(struct reader *reader);
@@ -98,7 +99,10 @@ static json_t *read_string(struct reader *reader)
     if (!wire_take_string(&reader->in, &raw))
         return NULL;
     reader->scratch.len = 0;
-    return value_text(wire_unescape(raw, &reader->scratch));
+    struct span text = wire_unescape(raw, &reader->scratch);
+    if (!reader->plain)
+        return value_text(text);
+    return utf8_valid(text) ? json_stringn_nocheck(text.data, text.len) : NULL;
 }
 
 static json_t *read_number(struct reader *reader)
@@ -220,8 +224,10 @@ static json_t *read_token(struct reader *reader)
     if (wire_take(in, '{'))
         return read_members(reader);
     if (wire_take(in, '['))
-        return wire_take(in, '[') ? read_array(reader) : read_special(reader);
-    if (wire_take(in, WIRE_SLOT))
+        return reader->plain        ? read_elements(reader)
+               : wire_take(in, '[') ? read_array(reader)
+                                    : read_special(reader);
+    if (!reader->plain && wire_take(in, WIRE_SLOT))
         return special_new(json_pack("[s]", "stub"));
     if (span_take_prefix(in, "null"))
         return json_null();
@@ -259,20 +265,31 @@ json_t *value_from_payload(const struct payload *payload, size_t max_values, con
     return json_null();
 }
 
-static void write_value(struct buf *out, const json_t *value);
+json_t *value_parse(struct span text)
+{
+    struct reader reader = { .in = text, .values_left = SIZE_MAX, .plain = true };
+    json_t *value = read_value(&reader);
+    buf_free(&reader.scratch);
+    if (!wire_peek(&reader.in) && !reader.in.len)
+        return value;
+    json_decref(value);
+    return NULL;
+}
 
-static void write_elements(struct buf *out, const json_t *array)
+static void write_value(struct buf *out, const json_t *value, bool plain);
+
+static void write_elements(struct buf *out, const json_t *array, bool plain)
 {
     buf_put_char(out, '[');
     for (size_t i = 0; i < json_array_size(array); i++) {
         if (i)
             buf_put_char(out, ',');
-        write_value(out, json_array_get(array, i));
+        write_value(out, json_array_get(array, i), plain);
     }
     buf_put_char(out, ']');
 }
 
-static void write_object(struct buf *out, const json_t *object)
+static void write_object(struct buf *out, const json_t *object, bool plain)
 {
     struct span bytes;
     if (value_get_bytes(object, &bytes)) {
@@ -282,7 +299,7 @@ static void write_object(struct buf *out, const json_t *object)
         return;
     }
     if (!value_is_record(object)) {
-        write_elements(out, special_parts(object, NULL));
+        write_elements(out, special_parts(object, NULL), plain);
         return;
     }
     const char *name, *separator = "";
@@ -292,19 +309,21 @@ static void write_object(struct buf *out, const json_t *object)
         buf_put_text(out, separator);
         wire_put_string(out, span_of(name));
         buf_put_char(out, ':');
-        write_value(out, member);
+        write_value(out, member, plain);
         separator = ",";
     }
     buf_put_char(out, '}');
 }
 
-static void write_value(struct buf *out, const json_t *value)
+static void write_value(struct buf *out, const json_t *value, bool plain)
 {
     if (json_is_object(value)) {
-        write_object(out, value);
+        write_object(out, value, plain);
+    } else if (json_is_array(value) && plain) {
+        write_elements(out, value, plain);
     } else if (json_is_array(value)) {
         buf_put_char(out, '[');
-        write_elements(out, value);
+        write_elements(out, value, plain);
         buf_put_char(out, ']');
     } else if (json_is_string(value)) {
         wire_put_string(out, value_span(value));
@@ -322,7 +341,7 @@ static void write_value(struct buf *out, const json_t *value)
 struct payload *value_to_payload(const json_t *value)
 {
     struct payload *payload = payload_new();
-    write_value(&payload->text, value);
+    write_value(&payload->text, value, false);
     return payload;
 }
 
@@ -336,6 +355,11 @@ size_t value_size(const json_t *value)
     for (size_t i = 0; i < json_array_size(value); i++)
         size += value_size(json_array_get(value, i));
     return size;
+}
+
+void value_print(struct buf *out, const json_t *value)
+{
+    write_value(out, value, true);
 }
 
 static json_t *plain_date(int64_t ms)

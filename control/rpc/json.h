@@ -23,6 +23,9 @@ struct payload *value_to_payload(const json_t *value);
 
 /* About how many bytes it takes as text. */
 size_t value_size(const json_t *value);
+/* For plain JSON, several times faster than jansson on long strings. NULL if `text` is not that. */
+json_t *value_parse(struct span text);
+void value_print(struct buf *out, const json_t *value);
 
 /* A printable copy: dates in ISO 8601, bytes in base64, errors as {name, message}, and so on. */
 json_t *value_plain(const json_t *value);

@@ -88,12 +88,31 @@ static void errors_carry_a_code(void **state)
     payload_unref(error);
 }
 
+static void plain_json_is_read_and_written_as_jansson_does(void **state)
+{
+    const char *good =
+        "{\"a\":[[1,-2.5],[],[\"date\",1]],\"\":\"\xc3\xa9\\n\\u0000\",\"b\":{\"c\":null}}";
+    json_t *value = value_parse(span_of(good)), *theirs = json_loads(good, JSON_ALLOW_NUL, NULL);
+    assert_true(json_equal(value, theirs));
+    struct buf text = { 0 };
+    value_print(&text, value);
+    assert_string_equal(buf_cstring(&text), good);
+    buf_free(&text);
+    json_decref(value);
+    json_decref(theirs);
+
+    const char *bad[] = { "", "{", "{}{}", "[1,]", "[\x01]", "[\"\xff\"]", "[\"\\ud800\"]" };
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_null(value_parse(span_of(bad[i])));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_go_there_and_back),
         cmocka_unit_test(a_special_value_cannot_be_forged),
         cmocka_unit_test(bad_values_are_refused),
+        cmocka_unit_test(plain_json_is_read_and_written_as_jansson_does),
         cmocka_unit_test(errors_carry_a_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

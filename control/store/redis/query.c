@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "rpc/json.h"
+
 const char *query_prefix = "";
 
 enum { WORD_PIECES_MAX = 12 };
@@ -71,7 +73,7 @@ static bool is_read(const char *format)
                                 " EXISTS LRANGE LLEN LINDEX SMEMBERS SISMEMBER SCARD ZRANGE ZCARD"
                                 " ZSCORE ZRANGEBYLEX ZREVRANGEBYLEX ZRANGEBYSCORE ZREVRANGE SCAN"
                                 " HSCAN SSCAN ZSCAN TYPE PTTL MULTI EXEC WATCH UNWATCH PING INFO"
-                                " PUBLISH SUBSCRIBE XRANGE XREVRANGE ";
+                                " PUBLISH SUBSCRIBE XRANGE XREVRANGE STRLEN ";
     size_t len = strcspn(format, " ");
     for (const char *at = reads + 1; *at; at = strchr(at, ' ') + 1)
         if (strncmp(at, format, len) == 0 && at[len] == ' ')
@@ -120,8 +122,7 @@ struct span reply_span(const redisReply *reply)
 
 json_t *reply_record(const redisReply *reply)
 {
-    struct span text = reply_span(reply);
-    json_t *record = text.len ? json_loadb(text.data, text.len, JSON_ALLOW_NUL, NULL) : NULL;
+    json_t *record = value_parse(reply_span(reply));
     if (json_is_object(record))
         return record;
     json_decref(record);
@@ -176,10 +177,10 @@ json_t *replies_strings(redisReply **replies)
 
 char *record_text(const json_t *record)
 {
-    char *text = json_dumps(record, JSON_COMPACT);
-    if (!text)
-        abort();
-    return text;
+    struct buf text = { 0 };
+    value_print(&text, record);
+    buf_put_char(&text, '\0');
+    return text.data;
 }
 
 const char *record_string(const json_t *record, const char *name)
