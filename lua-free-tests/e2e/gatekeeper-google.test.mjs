@@ -199,3 +199,17 @@ test("a collaborator's own account must be able to view the document", async () 
   delete doc.access.bob;
   assert.equal(await verdict(), "refused");
 });
+
+test("a long run of edits reads right as some are approved and rejected", async () => {
+  const { gadget } = await open("Count 0.\n");
+  await gadget.run(async (doc) => {
+    for (let n = 0; n < 25; n++) await doc.replaceText(`Count ${n}.`, `Count ${n + 1}.`);
+  });
+  const twice = (doc) => Promise.all([doc.getContent(), doc.getContent()]);
+  await gadget.ctl("approve", 1, 2);
+  assert.deepEqual(await gadget.run(twice), ["Count 25.\n", "Count 25.\n"]);
+  await gadget.ctl("reject", 23);
+  assert.deepEqual(await gadget.run(twice), ["Count 22.\n", "Count 22.\n"]);
+  await gadget.ctl("reject", 3);
+  assert.equal(await gadget.run(content), "Count 2.\n");
+});

@@ -7,11 +7,35 @@ import { serverOf } from "../support/gadgets.mjs";
 import { outlastHeartbeat, startMeteredFleet } from "../support/meter.mjs";
 import { person } from "../support/people.mjs";
 import { startService } from "../support/service.mjs";
+import { writeFolder } from "../support/util.mjs";
 import { startWiki } from "../support/wiki.mjs";
 
 const service = await startService(() => 1);
 const wiki = await startWiki();
-const fleet = await startMeteredFleet({ COS_FETCH_ALLOW: `${service.pair},${wiki.service.pair}` });
+const manifest = {
+  api: 1,
+  title: "Own",
+  signIn: "none",
+  store: true,
+  resources: [{ kind: "own", url: "own://{name}" }],
+};
+const OWN = `/*! gatekeeper ${JSON.stringify(manifest)} */
+  import { RpcTarget } from "cloudflare:workers";
+  export class Gatekeeper {
+    constructor(ctx) { this.ctx = ctx; }
+    describe() { return { title: "Own" }; }
+    startSession() {
+      const { ctx } = this;
+      return new (class extends RpcTarget {
+        add() { return ctx.submitAction({ title: "Add", data: { list: [1] }, requests: [] }); }
+        async change(how) { return (await ctx[how]())[0].data.list.push(2); }
+      })();
+    }
+  }`;
+const fleet = await startMeteredFleet({
+  COS_GATEKEEPERS: writeFolder("own", { "own.js": OWN }),
+  COS_FETCH_ALLOW: `${service.pair},${wiki.service.pair}`,
+});
 after(async () => {
   service.stop();
   wiki.service.stop();
@@ -88,33 +112,13 @@ test("reading, queueing, counting and approving cost the same with 1,000 waiting
   assert.deepEqual(await fleet.runs(), runs);
 });
 
-test("simulation follows decisions on another node, an older node's writes, and a restart", async () => {
-  const { id, gadget, elsewhere, run, runOn } = await boundTo("kv://costs");
-  const look = async (kv) => [await kv.get("k"), (await kv.list()).length];
-  await run(async (kv) => {
-    for (let n = 1; n <= 150; n++) await Promise.all([kv.put("k", n), kv.put(`k${n}`, n)]);
-  });
-  assert.deepEqual(await run(look), [150, 151]);
-  await elsewhere.rejectActions([299]);
-  assert.deepEqual(await run(look), [149, 151]);
-  // More than the trail holds.
-  await elsewhere.rejectActions(Array.from({ length: 280 }, (_, n) => 298 - n));
-  assert.deepEqual(await run(look), [9, 11]);
-  assert.equal(await gadget.countPendingActions(), 19);
-
-  const key = `cos:{g:${id}}:ledger`;
-  const state = { ...JSON.parse(await fleet.redis.cli("get", key)), revision: "0123456789abcdef" };
-  await fleet.redis.cli("hdel", `cos:{g:${id}}:open-actions`, "17");
-  await fleet.redis.cli("set", key, JSON.stringify(state));
-  await elsewhere.rejectActions([300]);
-  assert.deepEqual(await run(look), [8, 10]);
-
-  await b.kill();
-  await b.start();
-  assert.equal(await person(b, "alice").api.openGadget(id).countPendingActions(), 17);
-  await gadget.setFiles({ ...files, "client.js": "" });
-  await gadget.bind("C", "kv://other");
-  assert.deepEqual(await runOn(b)(look), [8, 10]);
+test("a gatekeeper can change what it has listed, and cannot change what it keeps", async () => {
+  const { run } = await boundTo("own://list");
+  const change = (own, how) => own.change(how);
+  await run((own) => own.add());
+  assert.equal(await run(change, "listOpenActions"), 2);
+  await assert.rejects(async () => await run(change, "viewOpenActions"), TypeError);
+  assert.equal(await run(change, "listOpenActions"), 2);
 });
 
 test("a refused decision leaves nothing behind in what a node keeps", async () => {
@@ -156,4 +160,32 @@ test("with an agent joined, a read loads only the rows that could have it", asyn
   );
   const tracking = lines.filter((line) => /"HSET".*:tracked.*menu/.test(line));
   assert.equal(tracking.length, 2, "the gadget and the agent");
+});
+
+test("simulation follows decisions on another node, an older node's writes, and a restart", async () => {
+  const { id, gadget, elsewhere, run, runOn } = await boundTo("kv://costs");
+  const look = async (kv) => [await kv.get("k"), (await kv.list()).length];
+  await run(async (kv) => {
+    for (let n = 1; n <= 150; n++) await Promise.all([kv.put("k", n), kv.put(`k${n}`, n)]);
+  });
+  assert.deepEqual(await run(look), [150, 151]);
+  await elsewhere.rejectActions([299]);
+  assert.deepEqual(await run(look), [149, 151]);
+  // More than the trail holds.
+  await elsewhere.rejectActions(Array.from({ length: 280 }, (_, n) => 298 - n));
+  assert.deepEqual(await run(look), [9, 11]);
+  assert.equal(await gadget.countPendingActions(), 19);
+
+  const key = `cos:{g:${id}}:ledger`;
+  const state = { ...JSON.parse(await fleet.redis.cli("get", key)), revision: "0123456789abcdef" };
+  await fleet.redis.cli("hdel", `cos:{g:${id}}:open-actions`, "17");
+  await fleet.redis.cli("set", key, JSON.stringify(state));
+  await elsewhere.rejectActions([300]);
+  assert.deepEqual(await run(look), [8, 10]);
+
+  await b.kill();
+  await b.start();
+  assert.equal(await person(b, "alice").api.openGadget(id).countPendingActions(), 17);
+  await a.stop();
+  assert.deepEqual(await runOn(b)(look), [8, 10]);
 });

@@ -19,7 +19,10 @@ static bool is_plain(json_t *value)
 bool shape_measure(json_t *value, const char *what, int64_t *size, struct fault *fault)
 {
     bool plain = is_plain(value);
-    size_t more = plain ? json_dumpb(value, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY) : 0;
+    struct buf text = { 0 };
+    value_print(&text, value);
+    size_t more = text.len;
+    buf_free(&text);
     json_decref(value);
     if (!plain)
         return REFUSE(fault, FAULT_INVALID, "%s must be plain JSON.", what);

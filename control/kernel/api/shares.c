@@ -60,5 +60,5 @@ static void list_got_graph(void *call, const struct fault *fault, struct graph *
 
 void api_list_shares(struct call *call, json_t *const argv[])
 {
-    shares_load(call->self, list_got_graph, call);
+    shares_load(call->self, call->who->user, list_got_graph, call);
 }

@@ -27,7 +27,7 @@ static void roster_got_graph(void *op, const struct fault *fault, struct graph *
 
 void sharing_roster(const char *gadget, reach_cb *done, void *arg)
 {
-    shares_load(gadget, roster_got_graph, reach_op_new(sizeof(struct op), done, arg));
+    shares_load(gadget, NULL, roster_got_graph, reach_op_new(sizeof(struct op), done, arg));
 }
 
 struct change {

@@ -306,16 +306,20 @@ void ledger_glance(const char *gadget, struct wanted wanted, ledger_cb *done, vo
     store_send(&query, glance_answered, op);
 }
 
+/* It may be large, so it stays off the connection that everything else shares. */
 struct loading {
     OP_HEADER;
+    const char *gadget;
+    struct ids ids;
     unsigned parts;
+    struct action_list list;
 };
 
 /* Each list has a spare first element, since HMGET needs at least one field. */
-static void loading_answered(void *arg, const struct fault *fault, redisReply **replies)
+static void loading_answered(struct transaction *transaction, void *arg, redisReply **replies)
 {
     struct loading *op = arg;
-    struct action_list list = { .pool = op->pool };
+    const struct fault *fault = NULL;
     for (size_t i = 1, next = 1; !fault && i < replies[0]->elements; i++) {
         const redisReply *open = replies[0]->element[i];
         struct action *action =
@@ -328,28 +332,43 @@ static void loading_answered(void *arg, const struct fault *fault, redisReply **
                                                  replies[2]->element[next - 1], &fault);
         }
         if (action)
-            ARRAY_ADD(op->pool, list.all, action);
+            ARRAY_ADD(op->pool, op->list.all, action);
     }
-    action_list_op_finish(op, fault, pool_copy(op->pool, &list, sizeof list));
+    transaction_finish(transaction, fault, NULL);
+}
+
+static void loading_send(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct loading *op = arg;
+    struct query query = { 0 };
+    query_begin_transaction(&query);
+    query_add(&query, "HMGET " KEY_OPEN_ACTIONS " -", op->gadget);
+    extend_with_ids(&query, &op->ids);
+    query_add(&query, "HMGET " KEY_ACTIONS " -", op->gadget);
+    extend_with_ids(&query, &op->ids);
+    query_add(&query, "HMGET " KEY_ACTIONS " -", op->gadget);
+    for (size_t i = 0; i < op->ids.count; i++)
+        for (size_t part = 0; part < PART_COUNT; part++)
+            if (op->parts & 1U << part)
+                query_extend(&query, "%d:%s", op->ids.at[i], ledger_parts[part].name);
+    transaction_send(transaction, &query, loading_answered);
+}
+
+static void loading_finish(void *arg, const struct fault *fault, json_t *value)
+{
+    struct loading *op = arg;
+    action_list_op_finish(op, fault, &op->list);
 }
 
 void ledger_load_actions(const char *gadget, struct ids ids, unsigned parts, action_list_cb *done,
                          void *arg)
 {
     struct loading *op = action_list_op_new(sizeof *op, done, arg);
+    op->gadget = pool_text(op->pool, gadget);
+    op->ids = (struct ids){ pool_copy(op->pool, ids.at, ids.count * sizeof *ids.at), ids.count };
     op->parts = parts;
-    struct query query = { 0 };
-    query_begin_transaction(&query);
-    query_add(&query, "HMGET " KEY_OPEN_ACTIONS " -", gadget);
-    extend_with_ids(&query, &ids);
-    query_add(&query, "HMGET " KEY_ACTIONS " -", gadget);
-    extend_with_ids(&query, &ids);
-    query_add(&query, "HMGET " KEY_ACTIONS " -", gadget);
-    for (size_t i = 0; i < ids.count; i++)
-        for (size_t part = 0; part < PART_COUNT; part++)
-            if (parts & 1U << part)
-                query_extend(&query, "%d:%s", ids.at[i], ledger_parts[part].name);
-    store_send(&query, loading_answered, op);
+    op->list.pool = op->pool;
+    transaction_run_for(backlog_owner(gadget), loading_send, loading_finish, op);
 }
 
 void ledger_get_binding(const char *gadget, struct span name, binding_cb *done, void *arg)

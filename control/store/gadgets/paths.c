@@ -2,19 +2,20 @@
 
 #include "store/gadgets/cache.h"
 
-enum { ROWS_MAX = 100 * 1000 }; /* of about 200 bytes */
+enum { ROWS_MAX = 100 * 1000 }; /* of about 250 bytes */
 
 struct arrival {
-    const char *name; /* NULL unless they are among the people */
-    enum role role;
+    struct person *person; /* or NULL */
     struct grants grants;
 };
 
 struct paths {
     struct pool *pool;
     int64_t version;
+    size_t size;
     struct index *arrivals; /* by user */
     struct grants to_groups;
+    struct people people;
     size_t rows;
 };
 
@@ -42,16 +43,16 @@ static void add_step(struct paths *paths, const struct grant *grant, const char 
     paths->rows++;
 }
 
-struct paths *paths_keep(struct graph *graph)
+struct paths *paths_keep(struct graph *graph, size_t size)
 {
     struct pool *pool = pool_new();
-    struct paths *paths = POOL_NEW(pool, struct paths, pool, graph->gadget->shares_version,
+    struct paths *paths = POOL_NEW(pool, struct paths, pool, graph->gadget->shares_version, size,
                                    .arrivals = index_new(pool));
-    FOR_EACH (person, graph->people) {
-        struct arrival *arrival = arrival_of(paths, person->user);
-        arrival->name = pool_text(pool, person->name);
-        arrival->role = person->role;
-    }
+    FOR_EACH (person, graph->people)
+        arrival_of(paths, person->user)->person =
+            ARRAY_ADD(pool, paths->people,
+                      RECORD_NEW(pool, person, .user = pool_text(pool, person->user),
+                                 .name = pool_text(pool, person->name), .role = person->role));
     FOR_EACH (grant, graph->grants) {
         if (grant->user || grant->group)
             add_step(paths, grant, grant->user);
@@ -71,6 +72,16 @@ struct paths *paths_find(const struct gadget *gadget)
     return paths && paths->version == gadget->shares_version ? KEEP(gadget, paths) : NULL;
 }
 
+size_t paths_size(const struct paths *paths)
+{
+    return paths->size;
+}
+
+struct graph *paths_ends(const struct paths *paths, struct pool *pool)
+{
+    return RECORD_NEW(pool, graph, .grants = paths->to_groups, .people = paths->people);
+}
+
 /* Anybody may be in a group, so every grant to one counts. The grants are also the queue. */
 struct graph *paths_to(const struct paths *paths, struct pool *pool, const char *user)
 {
@@ -82,8 +93,8 @@ struct graph *paths_to(const struct paths *paths, struct pool *pool, const char 
         if (!arrival || index_get(seen, user))
             continue;
         index_put(seen, user, arrival);
-        if (arrival->name)
-            graph_add_person(graph, user, arrival->name)->role = arrival->role;
+        if (arrival->person)
+            ARRAY_ADD(pool, graph->people, arrival->person);
         FOR_EACH (grant, arrival->grants)
             ARRAY_ADD(pool, graph->grants, grant);
     }

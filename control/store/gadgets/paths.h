@@ -10,14 +10,19 @@
 
 struct paths;
 
-/* For a whole graph, as it is stored. Each result lasts as long as the gadget's pool. */
-struct paths *paths_keep(struct graph *graph);
+/* For a whole graph, which is stored in `size` bytes. Each result lasts as long as the gadget's
+ * pool. */
+struct paths *paths_keep(struct graph *graph, size_t size);
 struct paths *paths_find(const struct gadget *gadget); /* or NULL */
+size_t paths_size(const struct paths *paths);
 
 /*
  * A graph with the grants that could lead from the owner to `user`, and the people whom they name.
- * A link's guest has a grant of their own. Its grants must not be changed.
+ * A link's guest has a grant of their own. It must not be changed.
  */
 struct graph *paths_to(const struct paths *paths, struct pool *pool, const char *user);
+
+/* The same, with all the people, and the grants to groups. */
+struct graph *paths_ends(const struct paths *paths, struct pool *pool);
 
 #endif

@@ -59,11 +59,6 @@ void shares_add_hints(struct query *query, const char *command, const struct gad
     add_hints(query, command, gadget, lists_of(gadget, (struct graph *)graph), NULL);
 }
 
-void shares_tell_lists(const struct gadget *gadget, const struct graph *graph, unsigned what)
-{
-    changes_tell_all(lists_of(gadget, (struct graph *)graph), what);
-}
-
 /* ---- Loading ---- */
 
 /* A load or, with `decide`, a change. */
@@ -75,6 +70,7 @@ struct job {
     struct graph *graph;
     struct index *asked; /* whose standings are being read */
     bool with_groups;
+    size_t size; /* of the graph as it is written; or as it was kept, if that is to be checked */
     json_t *before, *after; /* the lists, if it is written */
     const char *owner;      /* before */
 };
@@ -127,60 +123,56 @@ static struct query standings_query(struct job *op)
     return query;
 }
 
-static void load_got_standings(void *arg, const struct fault *fault, redisReply **replies)
-{
-    struct job *op = arg;
-    if (!fault)
-        standings_fill(replies, &op->graph->standings, op->with_groups);
-    graph_op_finish(op, fault, op->graph);
-}
-
-static void load_standings(struct job *op)
-{
-    struct query query = standings_query(op);
-    store_send(&query, load_got_standings, op);
-}
-
-static void load_graph(struct job *op, query_cb *next)
-{
-    struct query query = { 0 };
-    query_add(&query, "MGET " KEY_META " " KEY_SHARES, op->gadget, op->gadget);
-    store_send(&query, next, op);
-}
-
-static void load_got_graph(void *op, const struct fault *fault, redisReply **replies)
-{
-    if (fault || (fault = job_got_graph(op, replies[0])))
-        op_end(op, fault);
-    else
-        load_standings(op);
-}
-
-void shares_load(const char *gadget, graph_cb *done, void *arg)
-{
-    load_graph(job_new(gadget, NULL, done, arg), load_got_graph);
-}
-
 /* ---- Loading for one person ---- */
-
-static void visit_with(struct job *op, struct gadget *gadget, const struct paths *paths)
-{
-    op->graph = paths_to(paths, op->pool, op->visitor.id);
-    op->graph->gadget = KEEP(op, gadget);
-    load_standings(op);
-}
 
 static void learn_got_graph(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct job *op = arg;
     if (!fault && !(fault = job_got_graph(op, replies[0])))
-        op->graph->paths = paths_keep(op->graph);
+        op->graph->paths = paths_keep(op->graph, reply_span(replies[0]->element[1]).len);
     graph_op_finish(op, fault, op->graph);
 }
 
-static void learn_start(void *op)
+static void learn_start(void *arg)
 {
-    load_graph(op, learn_got_graph);
+    struct job *op = arg;
+    struct query query = { 0 };
+    query_add(&query, "MGET " KEY_META " " KEY_SHARES, op->gadget, op->gadget);
+    store_send(&query, learn_got_graph, op);
+}
+
+/* Gives the whole graph, with its `paths` and no standings. A crowd shares one read. */
+static void learn(const char *gadget, graph_cb *done, void *arg)
+{
+    static struct waiters learners = { .start = learn_start, .share = true };
+    waiters_join(&learners, gadget, job_new(gadget, NULL, done, arg));
+}
+
+static graph_cb visit_learnt;
+
+/* The size shows most changes that were made by hand or by damage, and so raised no version. */
+static void visit_got_standings(void *arg, const struct fault *fault, redisReply **replies)
+{
+    struct job *op = arg;
+    size_t last = 1 + (op->with_groups ? op->graph->standings.count : 0);
+    if (!fault && op->size && op->size != (size_t)replies[last]->integer) {
+        op->size = 0;
+        op->with_groups = false;
+        learn(op->gadget, visit_learnt, op);
+        return;
+    }
+    if (!fault)
+        standings_fill(replies, &op->graph->standings, op->with_groups);
+    graph_op_finish(op, fault, op->graph);
+}
+
+static void visit_with(struct job *op, struct gadget *gadget, const struct paths *paths)
+{
+    op->graph = paths_to(paths, op->pool, op->visitor.id);
+    op->graph->gadget = KEEP(op, gadget);
+    struct query query = standings_query(op);
+    query_add(&query, "STRLEN " KEY_SHARES, op->gadget);
+    store_send(&query, visit_got_standings, op);
 }
 
 static void visit_learnt(void *op, const struct fault *fault, struct graph *whole)
@@ -193,16 +185,32 @@ static void visit_learnt(void *op, const struct fault *fault, struct graph *whol
 
 void shares_load_for(struct gadget *gadget, const struct user *visitor, graph_cb *done, void *arg)
 {
-    static struct waiters learners = { .start = learn_start, .share = true };
     struct job *op = job_new(gadget->id, visitor, done, arg);
     const struct paths *paths = paths_find(gadget);
+    op->size = paths ? paths_size(paths) : 0;
     if (paths)
         visit_with(op, gadget, paths);
     else
-        waiters_join(&learners, gadget->id, job_new(gadget->id, NULL, visit_learnt, op));
+        learn(gadget->id, visit_learnt, op);
 }
 
-/* ---- Changing ---- */
+static void tell_learnt(void *what, const struct fault *fault, struct graph *whole)
+{
+    if (whole)
+        changes_tell_all(lists_of(whole->gadget, whole), *(unsigned *)what);
+    free(what);
+}
+
+void shares_tell_lists(const struct gadget *gadget, const struct graph *graph, unsigned what)
+{
+    const struct paths *paths = !graph && gadget->shared ? paths_find(gadget) : NULL;
+    graph = paths ? paths_ends(paths, gadget->pool) : graph;
+    changes_tell_all(lists_of(gadget, (struct graph *)graph), what);
+    if (!graph && gadget->shared)
+        learn(gadget->id, tell_learnt, memcpy(xmalloc(sizeof what), &what, sizeof what));
+}
+
+/* ---- Loading and changing all of it, which stays off the connection that is shared ---- */
 
 /* A list shows the owner and one's own role, so most changes are news to few. */
 static void tell_lists(const struct job *op)
@@ -229,7 +237,7 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
         add_hints(&query, "ZADD", op->graph->gadget, op->after, op->before);
         if (query.commands)
             store_send(&query, NULL, NULL);
-        paths_keep(op->graph);
+        paths_keep(op->graph, op->size);
         tell_lists(op);
         changes_tell_gadget(op->gadget, CHANGED_SHARES);
     }
@@ -237,14 +245,18 @@ static void change_finish(void *arg, const struct fault *fault, json_t *value)
 }
 
 /* A random step, so that no version comes twice even if the gadget is deleted and comes back. */
-static void add_write(struct query *query, struct graph *graph)
+static void add_write(struct query *query, struct job *op)
 {
+    struct graph *graph = op->graph;
     struct gadget *gadget = graph->gadget;
     gadget->shared = graph->grants.count != 0;
     gadget->shares_version += 1 + strtol(id_new(graph->pool, VERSION_STEP_SIZE), NULL, 16);
     query_add(query, gadget->shared ? "SET " KEY_SHARES : "DEL " KEY_SHARES, gadget->id);
+    char *text = record_text(pool_take(op->pool, record_write(&graph->record)));
+    op->size = strlen(text);
     if (gadget->shared)
-        query_extend_record(query, &graph->record);
+        query_extend(query, "%s", text);
+    free(text);
     query_add(query, "SET " KEY_META, gadget->id);
     query_extend_record(query, &gadget->record);
 }
@@ -254,6 +266,10 @@ static void change_decide(struct transaction *transaction, void *arg, redisReply
     struct job *op = arg;
     struct graph *graph = op->graph;
     standings_fill(replies, &graph->standings, op->with_groups);
+    if (!op->decide) {
+        transaction_finish(transaction, NULL, NULL);
+        return;
+    }
     op->before = lists_of(graph->gadget, graph);
     op->after = NULL;
     op->owner = graph->gadget->owner;
@@ -268,7 +284,7 @@ static void change_decide(struct transaction *transaction, void *arg, redisReply
     struct query query = { 0 };
     add_hints(&query, "ZADD", graph->gadget, op->after, op->before);
     audit_begin_transaction(&query, "g", op->gadget, entry);
-    add_write(&query, graph);
+    add_write(&query, op);
     transaction_send(transaction, &query, transaction_written);
 }
 
@@ -290,6 +306,11 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     query_add(&query, "WATCH " KEY_META, op->gadget);
     query_add(&query, "MGET " KEY_META " " KEY_SHARES, op->gadget, op->gadget);
     transaction_send(transaction, &query, change_got_graph);
+}
+
+void shares_load(const char *gadget, const char *asker, graph_cb *done, void *arg)
+{
+    shares_change(gadget, asker, NULL, NULL, done, arg);
 }
 
 void shares_change(const char *gadget, const char *asker, const struct user *visitor,

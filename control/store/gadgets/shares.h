@@ -9,8 +9,8 @@
 
 OP_RESULT(graph, struct graph);
 
-/* Gives the graph, or `fault_no_gadget`. */
-void shares_load(const char *gadget, graph_cb *done, void *arg);
+/* Gives the graph, or `fault_no_gadget`. `asker` is a user's id, or NULL. */
+void shares_load(const char *gadget, const char *asker, graph_cb *done, void *arg);
 
 /*
  * Gives only the part on which the visitor's role depends (paths.h), as of `gadget` or later. That
@@ -26,12 +26,14 @@ typedef bool shares_decide_fn(struct graph *graph, void *arg, json_t **entry, st
 
 /*
  * Gives the graph as `decide` left it. `visitor`, or NULL, has a standing besides the people.
- * `asker` is a user's id, or NULL.
  */
 void shares_change(const char *gadget, const char *asker, const struct user *visitor,
                    shares_decide_fn *decide, graph_cb *done, void *arg);
 
-/* These two are about the lists of the owner and of all whom `graph`, if any, names. */
+/*
+ * These two are about the lists of the owner and of all whom `graph`, if any, names. The second
+ * finds those of a shared gadget by itself.
+ */
 void shares_add_hints(struct query *query, const char *command, const struct gadget *gadget,
                       const struct graph *graph);
 void shares_tell_lists(const struct gadget *gadget, const struct graph *graph, unsigned what);
