@@ -172,7 +172,8 @@ static void change_write(struct transaction *transaction, void *arg, redisReply 
     struct change *op = arg;
     const struct fault *missing = &fault_no_gadget, *ignored;
     op->gadget = reply_read(op->pool, &gadget_type, replies[1], &missing);
-    op->graph = reply_read(op->pool, &graph_type, replies[2], &ignored); /* it is only for hints */
+    if (op->kind == DELETE) /* it is only for hints */
+        op->graph = reply_read(op->pool, &graph_type, replies[2], &ignored);
     const struct fault *fault = op->gadget ? NULL : missing;
     if (op->gadget && op->update.files)
         fault = op->gadget->version == op->update.base_version &&
@@ -197,7 +198,7 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     struct query query = { 0 };
     query_add(&query, "WATCH " KEY_META " " KEY_LEASE, op->id, op->id);
     query_add(&query, "GET " KEY_META, op->id);
-    query_add(&query, "GET " KEY_SHARES, op->id);
+    query_add(&query, op->kind == DELETE ? "GET " KEY_SHARES : "EXISTS " KEY_SHARES, op->id);
     query_add(&query, "GET " KEY_LEASE, op->id);
     if (op->update.files)
         versions_add_read(&query, op->id, op->update.base_version);
