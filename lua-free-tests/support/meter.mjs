@@ -2,19 +2,20 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { startRedis } from "./daemon.mjs";
-import { startFleet } from "./nodes.mjs";
-import { until } from "./util.mjs";
+import { loopback, startFleet } from "./nodes.mjs";
+import { freePort, until } from "./util.mjs";
 
 /** Resolves to a fleet (nodes.mjs) that also has `redis` and `cost()`. */
 export async function startMeteredFleet(env) {
-  const redis = await startRedis();
-  const path = redis.url.slice("unix:".length);
+  // Over TCP, MONITOR tells connections apart.
+  const port = await freePort();
+  const redis = await startRedis("--port", String(port), "--bind", "127.0.0.1");
   let bytes = 0;
   const count = (piece) => {
     bytes += piece.length;
     return piece;
   };
-  const url = async (wires) => `redis://127.0.0.1:${await wires.to({ path }, count)}`;
+  const url = async (wires) => `redis://127.0.0.1:${await wires.to(loopback(port), count)}`;
   const fleet = await startFleet(url, { env });
 
   return {
@@ -25,7 +26,7 @@ export async function startMeteredFleet(env) {
      * had `text` in them, and all the `bytes` that it sent to the nodes.
      */
     async cost(text, work) {
-      const monitor = connect(path).setEncoding("latin1");
+      const monitor = connect(loopback(port)).setEncoding("latin1");
       monitor.write("MONITOR\r\n");
       await once(monitor, "data");
       let log = "";

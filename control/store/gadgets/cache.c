@@ -52,7 +52,7 @@ void cache_put(struct cache *cache, const char *gadget, struct pool *pool, void 
     if (found)
         entry_drop(*found);
     while (cache->rows && cache->rows + entry->rows > cache->rows_max)
-        entry_drop(CONTAINER_OF(cache->by_use.next, struct cached, place));
+        entry_drop(CONTAINER_OF(list_shift(&cache->by_use), struct cached, place));
     cache->rows += entry->rows;
     tsearch(entry, &cache->by_gadget, id_compare);
     list_append(&cache->by_use, &entry->place);

@@ -87,7 +87,7 @@ struct change {
     struct query afterwards;
 };
 
-static void change_start(void *op);
+static void change_start(void *arg);
 
 /* They are bounded by the calls that sessions and gatekeepers can have out. */
 static struct waiters changes = { .start = change_start };
@@ -240,10 +240,13 @@ static void change_read_actions(struct transaction *transaction, struct change *
     if (wanted->history_count)
         query_add(&query, "ZRANGEBYSCORE " KEY_HISTORY " (%d +inf LIMIT 0 %d", gadget,
                   wanted->history_after, (int64_t)wanted->history_count);
-    if (query.commands)
+    if (query.commands) {
         transaction_send(transaction, &query, change_got_actions);
-    else
-        change_got_actions(transaction, op, NULL);
+        return;
+    }
+    const struct fault *none = NULL;
+    backlog_read(op->backlog, op->ledger, op->state, NULL, &none);
+    change_decide(transaction, op);
 }
 
 static void change_got_state(struct transaction *transaction, void *arg, redisReply **replies)
