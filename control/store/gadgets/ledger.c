@@ -309,7 +309,7 @@ void ledger_glance(const char *gadget, struct wanted wanted, ledger_cb *done, vo
     store_send(&query, glance_answered, op);
 }
 
-/* It may be large, so it stays off the connection that everything else shares. */
+/* It may be large, so it stays off the shared connection, and an owner has one at a time. */
 struct loading {
     OP_HEADER;
     const char *gadget;
@@ -363,15 +363,23 @@ static void loading_finish(void *arg, const struct fault *fault, json_t *value)
     action_list_op_finish(op, fault, &op->list);
 }
 
+static void loading_start(void *arg)
+{
+    struct loading *op = arg;
+    transaction_run_for(backlog_owner(op->gadget), loading_send, loading_finish, op);
+}
+
 void ledger_load_actions(const char *gadget, struct ids ids, unsigned parts, action_list_cb *done,
                          void *arg)
 {
+    static struct waiters by_owner = { .start = loading_start };
+    const char *owner = backlog_owner(gadget);
     struct loading *op = action_list_op_new(sizeof *op, done, arg);
     op->gadget = pool_text(op->pool, gadget);
     op->ids = (struct ids){ pool_copy(op->pool, ids.at, ids.count * sizeof *ids.at), ids.count };
     op->parts = parts;
     op->list.pool = op->pool;
-    transaction_run_for(backlog_owner(gadget), loading_send, loading_finish, op);
+    waiters_join(&by_owner, owner ? owner : gadget, op);
 }
 
 void ledger_get_binding(const char *gadget, struct span name, binding_cb *done, void *arg)

@@ -65,6 +65,7 @@ void shares_add_hints(struct query *query, const char *command, const struct gad
 struct job {
     OP_HEADER;
     char gadget[ID_SIZE];
+    const char *asker;
     struct user visitor;
     shares_decide_fn *decide;
     struct graph *graph;
@@ -308,15 +309,23 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     transaction_send(transaction, &query, change_got_graph);
 }
 
-void shares_load(const char *gadget, const char *asker, graph_cb *done, void *arg)
+static void change_start(void *arg)
 {
-    shares_change(gadget, asker, NULL, NULL, done, arg);
+    struct job *op = arg;
+    transaction_run_for(op->asker, change_read, change_finish, op);
 }
 
 void shares_change(const char *gadget, const char *asker, const struct user *visitor,
                    shares_decide_fn *decide, graph_cb *done, void *arg)
 {
+    static struct waiters by_asker = { .start = change_start };
     struct job *op = job_new(gadget, visitor, done, arg);
+    op->asker = pool_text(op->pool, asker);
     op->decide = decide;
-    transaction_run_for(asker, change_read, change_finish, op);
+    waiters_join(&by_asker, asker ? asker : gadget, op);
+}
+
+void shares_load(const char *gadget, const char *asker, graph_cb *done, void *arg)
+{
+    shares_change(gadget, asker, NULL, NULL, done, arg);
 }

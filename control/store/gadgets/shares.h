@@ -9,7 +9,8 @@
 
 OP_RESULT(graph, struct graph);
 
-/* Gives the graph, or `fault_no_gadget`. `asker` is a user's id, or NULL. */
+/* Gives the graph, or `fault_no_gadget`. `asker` is a user's id, or NULL; each has one of these, or
+ * one change, at a time. */
 void shares_load(const char *gadget, const char *asker, graph_cb *done, void *arg);
 
 /*
