@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "cosd/config/link_address.h"
+#include "cosd/config/machine.h"
 #include "cosd/config/redis_settings.h"
 #include "kernel/core/text.h"
 #include "loop/report.h"
@@ -42,6 +43,7 @@ static const struct quantity {
     { "COS_USER_GADGETS", &settings.user_gadgets, &count, "10000", "1", "1000000" },
     { "COS_USER_ACTORS", &settings.user_actors, &count, "1024", "1", "1000000" },
     { "COS_NODE_ACTORS", &settings.node_actors, &count, "4096", "1", "1000000" },
+    { "COS_USER_ALARMS", &settings.user_alarms, &count, "50", "1", "100000" },
     { "COS_BLUEPRINT_QUOTA", &settings.blueprint_quota, &size, "256m", "1k", "1024g" },
     { "COS_IDLE_TIMEOUT", &settings.idle_timeout_ms, &duration, "60s", "1ms", "365d" },
     { "COS_MAX_MESSAGE", &settings.max_message, &size, "32m", "1k", "1g" },
@@ -104,6 +106,23 @@ static void read_quantity(const struct quantity *quantity)
                      quantity->least, quantity->most, text);
 }
 
+static void read_memory(const char *name, uint64_t *value, uint64_t fallback)
+{
+    char *text = xasprintf("%jum", (uintmax_t)(fallback >> 20));
+    read_quantity(&(struct quantity){ name, value, &size, text, "4m", "1048576g" });
+    free(text);
+}
+
+/* The rest is for cosd's buffers, and for a Redis that may be on this machine or in this cgroup. */
+static void read_memory_budgets(void)
+{
+    uint64_t of_machine = machine_memory() / 5 * 2, of_limit = machine_memory_limit() / 2;
+    read_memory("COS_NODE_MEMORY", &settings.node_memory,
+                of_limit < of_machine ? of_limit : of_machine);
+    uint64_t half = settings.node_memory / 2, one = settings.actor_memory + (4 << 20);
+    read_memory("COS_USER_MEMORY", &settings.user_memory, half > one ? half : one);
+}
+
 static void read_listen_address(void)
 {
     const char *text = settings_text("COS_LISTEN", "");
@@ -160,6 +179,7 @@ void settings_load(void)
 {
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         read_quantity(&quantities[i]);
+    read_memory_budgets();
     settings.data = settings_text("COS_DATA", NULL);
     settings.link_key_file = settings_text("COS_LINK_KEY_FILE", "");
     read_listen_address();

@@ -13,6 +13,7 @@ struct settings {
     uint64_t redis_replicas, redis_replica_timeout_ms;
     uint64_t actor_memory, actor_cpu_ms, storage_quota, idle_timeout_ms;
     uint64_t user_gadgets, user_actors, user_storage, node_actors;
+    uint64_t node_memory, user_memory, user_alarms;
     uint64_t max_message, max_depth, max_exports, max_calls;
     uint64_t resume_timeout_ms, resume_memory;
     uint64_t audit_retention_ms, audit_entries;

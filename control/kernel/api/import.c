@@ -163,7 +163,7 @@ static void begin(struct call *call, bool publishes, const char *target)
         fault_set(&fault, FAULT_LIMIT, "A user is limited to %d imports at a time.",
                   IMPORTS_PER_USER);
     else
-        actor = kernel.decoder_start(&decoder, &fault);
+        actor = kernel.decoder_start(call->who->user, &decoder, &fault);
     if (!actor) {
         call_finish(call, &fault, NULL);
         return;

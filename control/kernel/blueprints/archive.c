@@ -93,16 +93,17 @@ static void job_finish(struct job *job, const struct fault *fault, json_t *value
 }
 
 /* NULL, having refused, if there is no actor to be had. */
-static struct job *job_start(value_cb *done, void *arg)
+static struct job *job_start(const char *user, value_cb *done, void *arg)
 {
     struct fault fault;
     struct cap *main;
-    struct actor *actor = kernel.decoder_start(&main, &fault);
+    struct actor *actor = kernel.decoder_start(user, &main, &fault);
     if (!actor) {
         value_refuse(done, arg, &fault);
         return NULL;
     }
     struct job *job = value_op_new(sizeof *job, done, arg);
+    
     job->actor = actor;
     job->main = main;
     timer_start(&job->deadline, JOB_TIMEOUT_MS, job_stop, job);
@@ -152,7 +153,7 @@ static void read_next(void *arg, struct cap *answer)
 
 void archive_read(struct span bytes, const char *title, value_cb *done, void *arg)
 {
-    struct job *job = job_start(done, arg);
+    struct job *job = job_start("", done, arg);
     if (!job)
         return;
     job->unread = bytes;
@@ -175,9 +176,9 @@ static void write_finished(void *job, struct cap *answer)
         convert_payload(answer->value, 4, write_decoded, job);
 }
 
-void archive_write(json_t *draft, json_t *stamp, value_cb *done, void *arg)
+void archive_write(const char *user, json_t *draft, json_t *stamp, value_cb *done, void *arg)
 {
-    struct job *job = job_start(done, arg);
+    struct job *job = job_start(user, done, arg);
     if (job)
         job_ask(job, "encode", json_pack("[OOo]", draft, stamp, archive_catalog()), write_finished);
 }

@@ -25,6 +25,6 @@ const struct fault *archive_fault(const struct payload *error, const char *verb,
 void archive_read(struct span bytes, const char *title, value_cb *done, void *arg);
 
 /* Gives the bytes. `stamp` is {author, version, created, updated}. */
-void archive_write(json_t *draft, json_t *stamp, value_cb *done, void *arg);
+void archive_write(const char *user, json_t *draft, json_t *stamp, value_cb *done, void *arg);
 
 #endif

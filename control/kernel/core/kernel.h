@@ -40,16 +40,16 @@ struct kernel {
     void (*access_lost)(const char *gadget, const struct texts *users, bool removed);
 
     /* An actor that reads or writes an archive, and a reference to its main interface; or NULL and
-     * a fault.
+     * a fault. It counts as `user`'s, as does the next.
      */
-    struct actor *(*decoder_start)(struct cap **main, struct fault *fault);
+    struct actor *(*decoder_start)(const char *user, struct cap **main, struct fault *fault);
     void (*decoder_stop)(struct actor *decoder);
 
     /*
      * Tries to load `files`, which have passed code_check(). Gives {server?, client?}: for each
      * half that does not load, a {file, line, message}.
      */
-    void (*code_try)(json_t *files, value_cb *done, void *arg);
+    void (*code_try)(const char *user, json_t *files, value_cb *done, void *arg);
 
     /* Starts the gadget if need be, and gives its formats (kernel/code/formats.h). */
     void (*export_formats)(const char *gadget, value_cb *done, void *arg);

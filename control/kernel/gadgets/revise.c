@@ -198,7 +198,7 @@ static void job_tried(void *arg, const struct fault *fault, json_t *problems)
     if (fault || !job->files)
         job_finish(job, fault, fault ? NULL : problem_list(problems));
     else if (json_object_size(problems))
-        kernel.code_try(base_files(job), job_tried_base, job);
+        kernel.code_try(job->who->user, base_files(job), job_tried_base, job);
     else
         job_commit(job);
 }
@@ -246,13 +246,13 @@ static void job_got_snapshot(void *arg, const struct fault *fault, struct snapsh
     if (fault)
         job_finish(job, fault, NULL);
     else if (!job->revision.files)
-        kernel.code_try(base_files(job), job_tried, job);
+        kernel.code_try(job->who->user, base_files(job), job_tried, job);
     else if (!job_prepare(job, &wrong))
         job_finish(job, &wrong, NULL);
     else if (is_forced(job))
         job_commit(job);
     else
-        kernel.code_try(job->files, job_tried, job);
+        kernel.code_try(job->who->user, job->files, job_tried, job);
 }
 
 static bool is_manifest(const char *name)
