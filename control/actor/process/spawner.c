@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,10 +19,13 @@
 /* glibc keeps the free blocks of each size up to this one apart. */
 enum { LARGEST_CACHED = 1032 };
 
+enum { REAP_MS = 5 };
+
 static struct spawn_status status;
 
 /* cosd's id -> pid. A child is reaped only once cosd has let go of it, so no pid here is stale. */
 static struct idmap children;
+static struct buf dying; /* the pids of those that have been killed since */
 
 static void send_status(void)
 {
@@ -124,12 +128,28 @@ static void receive(struct spawn_request *request, int sockets[2])
         memcpy(sockets, CMSG_DATA(&control.header), 2 * sizeof(int));
 }
 
+/* It is not waited for: a busy actor of low priority may take long to be given the time to die. */
 static void end_child(uint32_t id)
 {
     pid_t *child = idmap_remove(&children, id);
     if (child && kill(*child, SIGKILL) == 0)
-        waitpid(*child, NULL, 0);
+        buf_put(&dying, child, sizeof *child);
     free(child);
+}
+
+/* Returns once there is a request, or nobody is left to reap. */
+static void reap_until_asked(void)
+{
+    while (dying.len) {
+        pid_t *pids = (pid_t *)(void *)dying.data;
+        size_t left = 0;
+        for (size_t i = 0; i < dying.len / sizeof *pids; i++)
+            if (waitpid(pids[i], NULL, WNOHANG) == 0)
+                pids[left++] = pids[i];
+        dying.len = left * sizeof *pids;
+        if (left && poll(&(struct pollfd){ .fd = SPAWN_FD, .events = POLLIN }, 1, REAP_MS))
+            return;
+    }
 }
 
 /*
@@ -166,6 +186,7 @@ struct spawn_request spawner_run(const char *(*warm)(void))
     for (;;) {
         struct spawn_request request;
         int sockets[2];
+        reap_until_asked();
         receive(&request, sockets);
         end_child(request.id);
         if (sockets[0] < 0)

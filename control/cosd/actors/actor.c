@@ -22,7 +22,6 @@ enum {
 struct actor {
     const struct actor_events *events;
     void *arg;
-    uint32_t id;
     struct actor_slot slot;
     struct conn main, answer;
     struct sessions sessions;
@@ -53,7 +52,7 @@ void actor_stop(struct actor *actor, uint16_t code, const char *reason)
     counters.actors--;
     actor->stop_code = code;
     actor->stop_reason = xstrdup(reason);
-    spawner_kill(actor->id);
+    spawner_kill(actor->slot.process);
     slot_leave(&actor->slot);
     conn_close(&actor->main);
     conn_close(&actor->answer);
@@ -208,9 +207,10 @@ static void sessions_changed(void *arg)
         actor->events->idle(actor->arg);
 }
 
-struct actor *actor_spawn(const struct actor_events *events, void *arg, struct fault *fault)
+struct actor *actor_spawn(const struct actor_events *events, void *arg, const char *user,
+                          struct fault *fault)
 {
-    if (!slot_find(fault))
+    if (!slot_find(user, fault))
         return NULL;
     /* The actor's ends block. Ours stop doing so when the loop takes them. */
     int main[2] = { -1, -1 }, answer[2];
@@ -224,12 +224,12 @@ struct actor *actor_spawn(const struct actor_events *events, void *arg, struct f
     counters.actors++;
     counters.actor_starts++;
     struct actor *actor = xmalloc(sizeof *actor);
-    *actor = (struct actor){ .events = events, .arg = arg, .id = spawner_fork(main[1], answer[1]) };
+    *actor = (struct actor){ .events = events, .arg = arg };
     conn_open(&actor->main, main[0], FRAME_HEADER_SIZE + ACTOR_FRAME_MAX, main_input, actor);
     actor->main.pausable = true;
     conn_open(&actor->answer, answer[0], FRAME_HEADER_SIZE + ACTOR_FRAME_MAX, answer_input, actor);
     sessions_init(&actor->sessions, &actor->main, sessions_changed, actor);
-    slot_take(&actor->slot, actor);
+    slot_take(&actor->slot, actor, spawner_fork(main[1], answer[1]), user);
     return actor;
 }
 
@@ -304,9 +304,11 @@ struct end *actor_open_session_for(struct actor *actor, enum session_kind kind, 
     return sessions_open(&actor->sessions, kind, caller);
 }
 
-json_t *actor_describe(const struct actor *actor)
+json_t *actor_describe(struct actor *actor)
 {
-    return json_pack("{sIsI}", "pid", (json_int_t)spawner_pid(actor->id), "sessions",
+    uint64_t memory = slot_measure(&actor->slot);
+    return json_pack("{sIsIsI}", "memory", (json_int_t)memory, "cpu",
+                     (json_int_t)(actor->slot.gauge.cpu_ns / 1000000), "sessions",
                      (json_int_t)(actor->sessions.by_id.count - actor->sessions.outgoing));
 }
 

@@ -3,7 +3,7 @@
  * gadgets or storage: its owner supplies the code and answers the requests. Every byte from the
  * process is treated as hostile.
  *
- *     actor = actor_spawn(&events, arg, &fault);
+ *     actor = actor_spawn(&events, arg, user, &fault);
  *     actor_add_file(actor, "server.js", text);
  *     actor_start(actor, "name", 0, 0);
  *     end_join(actor_open_session(actor, SESSION_SOCKET), port_end_new(&config, &remote));
@@ -33,10 +33,14 @@ struct actor_events {
     void (*connect)(void *arg, struct span name, struct end *session);
 };
 
-/* Starts the fork. Returns NULL, having filled in `fault`, with no slot or descriptors for it. */
-struct actor *actor_spawn(const struct actor_events *events, void *arg, struct fault *fault);
+/*
+ * Starts the fork. It counts as `user`'s, who is "" for the server itself. Returns NULL, having
+ * filled in `fault`, with no slot or descriptors for it.
+ */
+struct actor *actor_spawn(const struct actor_events *events, void *arg, const char *user,
+                          struct fault *fault);
 
-/* Its owner says whose it is, and when it is idle. A session or an alarm makes it busy again. */
+/* Its owner says when it is idle. A session or an alarm makes it busy again. */
 struct actor_slot *actor_slot(struct actor *actor);
 
 /* These three are for an actor that has not stopped, in this order. */
@@ -48,8 +52,8 @@ struct end *actor_open_session(struct actor *actor, enum session_kind kind);
 /* The same, for one who has this number in a guestbook (kernel/calls/guestbook.h). */
 struct end *actor_open_session_for(struct actor *actor, enum session_kind kind, uint16_t caller);
 
-/* A new object: {pid, sessions}. The pid is 0 until the process exists. */
-json_t *actor_describe(const struct actor *actor);
+/* A new object: {sessions, memory, cpu}, in bytes and milliseconds. It has not stopped. */
+json_t *actor_describe(struct actor *actor);
 
 /* Sends an ALARM. */
 void actor_alarm(struct actor *actor, uint16_t caller);

@@ -6,11 +6,11 @@
 
 EMBED(decoder_code, "build/gen/archive/server.js");
 
-struct actor *decoder_start(struct cap **main, struct fault *fault)
+struct actor *decoder_start(const char *user, struct cap **main, struct fault *fault)
 {
     /* With no `request` handler, any use of storage kills it. */
     static const struct actor_events events;
-    struct actor *actor = actor_spawn(&events, NULL, fault);
+    struct actor *actor = actor_spawn(&events, NULL, user, fault);
     if (!actor)
         return NULL;
     actor_add_file(actor, "server.js", (struct span){ decoder_code, EMBEDDED_SIZE(decoder_code) });

@@ -7,6 +7,6 @@
 #include "rpc/cap.h"
 
 /* Sets `main` to a reference to its Gadget. Returns NULL, having filled in `fault`, on failure. */
-struct actor *decoder_start(struct cap **main, struct fault *fault);
+struct actor *decoder_start(const char *user, struct cap **main, struct fault *fault);
 
 #endif

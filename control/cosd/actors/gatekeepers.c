@@ -106,10 +106,8 @@ static struct instance *instance_start(const struct binding *binding, struct inq
         return NULL;
     }
     struct instance *instance = xcalloc(1, sizeof *instance);
-    instance->actor = actor_spawn(&events, instance, fault);
-    if (!instance->actor || !slot_assign(actor_slot(instance->actor), binding->scope.user, fault)) {
-        if (instance->actor)
-            actor_free(instance->actor);
+    if (!slot_find_for_user(binding->scope.user, fault) ||
+        !(instance->actor = actor_spawn(&events, instance, binding->scope.user, fault))) {
         free(instance);
         return NULL;
     }

@@ -1,7 +1,8 @@
 /*
  * A runner goes through these states, in order:
  *
- *   starting   The fork and the takeover of the lease overlap. Connections wait.
+ *   starting   Its record is read, to know whose actor it will be. Then the fork and the takeover
+ *              of the lease overlap. Connections wait.
  *   running    Connections become sessions.
  *   stopping   The actor is dead, and its last commits are going in. Connections wait, and if there
  *              are any the runner then starts again. So one node never fences out its own commits.
@@ -23,6 +24,7 @@
 #include "loop/loop.h"
 #include "loop/report.h"
 #include "rpc/json.h"
+#include "store/gadgets/gadgets.h"
 #include "store/nodes/recall.h"
 #include "store/storage/storage.h"
 
@@ -272,28 +274,41 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken
     runner_admit_waiters(runner);
 }
 
-static void runner_got_owner(void *arg, const struct fault *fault, json_t *owner)
+static void runner_got_quota(void *arg, const struct fault *fault, json_t *owner)
 {
     struct runner *runner = arg;
-    struct fault full;
-    if (!fault && slot_assign(actor_slot(runner->actor), json_string_value(owner), &full))
-        launch_take(&runner->lease, runner_got_lease, runner);
+    if (fault)
+        runner_got_lease(runner, fault, NULL);
     else
-        runner_got_lease(runner, fault ? fault : &full, NULL);
+        launch_take(&runner->lease, runner_got_lease, runner);
+}
+
+static void runner_got_record(void *arg, const struct fault *fault, struct gadget *gadget)
+{
+    static const struct actor_events events = { on_request, on_busy,    on_log,
+                                                on_idle,    on_stopped, on_connect };
+    struct runner *runner = arg;
+    struct fault refusal = closing ? fault_shutting_down : fault_no_gadget;
+    if (gadget && !closing && slot_find_for_user(gadget->owner, &refusal))
+        runner->actor = actor_spawn(&events, runner, gadget->owner, &refusal);
+    if (runner->actor)
+        quota_open(&runner->quota, runner->lease.gadget, runner_got_quota, runner);
+    else
+        runner_got_lease(runner, fault ? fault : &refusal, NULL);
 }
 
 static void runner_start(struct runner *runner)
 {
-    static const struct actor_events events = { on_request, on_busy,    on_log,
-                                                on_idle,    on_stopped, on_connect };
-    struct fault fault;
     runner->stopped = false;
     runner->started = clock_now();
-    runner->actor = actor_spawn(&events, runner, &fault);
-    if (runner->actor)
-        quota_open(&runner->quota, runner->lease.gadget, runner_got_owner, runner);
-    else
-        runner_got_lease(runner, &fault, NULL);
+    store_get_gadget(runner->lease.gadget, runner_got_record, runner);
+}
+
+/* One that has no actor yet has read nothing that its takeover will not read again. */
+static void runner_halt(const struct runner *runner, uint16_t code, const char *reason)
+{
+    if (runner && runner->actor)
+        actor_stop(runner->actor, code, reason);
 }
 
 static struct runner *runner_find(const char *gadget)
@@ -319,12 +334,11 @@ static void waiter_arrive(void *arg)
         list_init(&runner->waiters);
         list_append(&runners, &runner->link);
         tsearch(runner, &by_gadget, id_compare);
+        runner_start(runner);
     }
 
     list_append(&runner->waiters, &waiter->link);
-    if (!runner->actor)
-        runner_start(runner);
-    else if (runner->storage)
+    if (runner->storage)
         runner_admit_waiters(runner);
 }
 
@@ -355,9 +369,7 @@ void runner_wake_here(const char *gadget, session_cb *done, void *arg)
 
 void runner_stop(const char *gadget, uint16_t code, const char *reason)
 {
-    const struct runner *runner = runner_find(gadget);
-    if (runner)
-        actor_stop(runner->actor, code, reason);
+    runner_halt(runner_find(gadget), code, reason);
 }
 
 void runner_set_bindings(const char *gadget, json_t *names)
@@ -405,7 +417,7 @@ static void runner_recheck(const struct runner *runner)
 {
     /* What its takeover has read may be old. Those who wait for it notice nothing. */
     if (!runner->storage) {
-        actor_stop(runner->actor, CLOSE_RESTART, "The gadget has changed.");
+        runner_halt(runner, CLOSE_RESTART, "The gadget has changed.");
         return;
     }
     struct recheck *asked = xmalloc(sizeof *asked);
@@ -426,7 +438,7 @@ void runners_recheck(const json_t *subject)
 void runners_stop(uint16_t code, const char *reason)
 {
     for (struct list *link = runners.next; link != &runners; link = link->next)
-        actor_stop(CONTAINER_OF(link, struct runner, link)->actor, code, reason);
+        runner_halt(CONTAINER_OF(link, struct runner, link), code, reason);
 }
 
 json_t *runners_list(void)

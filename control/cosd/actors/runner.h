@@ -36,7 +36,7 @@ void runner_set_bindings(const char *gadget, json_t *names);
 void runner_stop(const char *gadget, uint16_t code, const char *reason);
 void runners_stop(uint16_t code, const char *reason);
 
-/* A new array of those that are running: {id, started, storage, pid, sessions}. */
+/* A new array of those that are running: {id, started, storage, sessions, memory, cpu}. */
 json_t *runners_list(void);
 
 /* Acts on a RECALL_GADGET (store/nodes/recall.h). */

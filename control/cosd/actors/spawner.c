@@ -7,6 +7,7 @@
 
 #include "base/idmap.h"
 #include "base/spawn.h"
+#include "cosd/actors/gauge.h"
 #include "cosd/config/settings.h"
 #include "loop/counters.h"
 #include "loop/loop.h"
@@ -102,7 +103,7 @@ static void spawner_flush(void *arg)
     }
 }
 
-static void spawner_got_status(struct spawn_status *status)
+static void spawner_got_status(struct spawn_status *status, pid_t sender)
 {
     status->detail[sizeof status->detail - 1] = '\0';
     if (!status->ready) {
@@ -112,6 +113,7 @@ static void spawner_got_status(struct spawn_status *status)
         return;
     }
     spawner.ready = true;
+    gauge_set_parent(sender);
     counters.namespaces = status->namespaces != 0;
     timer_stop(&spawner.timer);
     spawner_flush(NULL);
@@ -152,11 +154,13 @@ static void spawner_readable(uv_poll_t *poll, int error, int events)
     ssize_t got;
     while ((got = spawner_receive(&message, sizeof message, &sender)) == sizeof message.birth) {
         pid_t *pid = idmap_get(&spawner.pids, message.birth.id);
-        if (pid)
+        if (pid) {
             *pid = sender;
+            gauge_expose(sender);
+        }
     }
     if (got == sizeof message.status && !spawner.ready && (!error || !message.status.ready))
-        spawner_got_status(&message.status);
+        spawner_got_status(&message.status, sender);
     else if (error || got >= 0 || errno != EAGAIN)
         spawner_lost("has stopped");
 }

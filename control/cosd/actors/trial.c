@@ -76,7 +76,7 @@ static void client_tried(void *arg, const struct fault *fault, json_t *answer)
     remote_call(trial->main, "server", json_array(), WAIT_MS, server_tried, trial);
 }
 
-void trial_run(json_t *files, value_cb *done, void *arg)
+void trial_run(const char *user, json_t *files, value_cb *done, void *arg)
 {
     /* With no handlers, any use of storage or of a binding kills it. */
     static const struct actor_events events;
@@ -84,7 +84,7 @@ void trial_run(json_t *files, value_cb *done, void *arg)
         .message = ANSWER_MAX, .depth = 8, .exports = 64, .memory = 4 * ANSWER_MAX
     };
     struct fault fault;
-    struct actor *actor = actor_spawn(&events, NULL, &fault);
+    struct actor *actor = actor_spawn(&events, NULL, user, &fault);
     if (!actor) {
         value_refuse(done, arg, &fault);
         return;

@@ -5,6 +5,6 @@
 #include "data/fault.h"
 
 /* See kernel.code_try. */
-void trial_run(json_t *files, value_cb *done, void *arg);
+void trial_run(const char *user, json_t *files, value_cb *done, void *arg);
 
 #endif

@@ -161,7 +161,7 @@ void snippet_run(struct principal *agent, struct span code, json_t *env, value_c
     struct fault fault;
     const struct fault *refusal = snippet_refusal(agent, &fault);
     struct snippet *snippet = xcalloc(1, sizeof *snippet);
-    if (refusal || !(snippet->actor = actor_spawn(&events, snippet, &fault))) {
+    if (refusal || !(snippet->actor = actor_spawn(&events, snippet, agent->user, &fault))) {
         free(snippet);
         value_refuse(done, arg, refusal ? refusal : &fault);
         return;

@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cosd/actors/gauge.h"
 #include "cosd/channels/body_end.h"
+#include "cosd/config/machine.h"
 #include "cosd/config/settings.h"
 #include "cosd/config/version.h"
 #include "loop/counters.h"
@@ -74,6 +76,31 @@ static void check_process(struct visit *visit)
     find(visit, "descriptors", few ? "warning" : "ok",
          few ? "Raise the hard limit (LimitNOFILE in systemd), or lower COS_NODE_ACTORS." : NULL,
          "cosd may open %ju descriptors; each actor takes two.", (uintmax_t)files.rlim_cur);
+}
+
+static void check_actor_memory(struct visit *visit)
+{
+    uintmax_t limit = machine_memory_limit(), budget = settings.node_memory;
+    uintmax_t room = limit < machine_memory() ? limit : machine_memory();
+    if (!gauge_works())
+        find(visit, "memory", PROBLEM("Mount /proc so that cosd sees its own user's processes."),
+             "Actors' memory cannot be measured, so COS_NODE_MEMORY does not hold.");
+    else if (budget > room / 4 * 3)
+        find(visit, "memory", PROBLEM("Lower COS_NODE_MEMORY to half of that, or unset it."),
+             "Actors may use %ju MiB, which leaves cosd too little of the %ju MiB that there are.",
+             budget >> 20, room >> 20);
+    else if (settings.actor_memory > budget || settings.actor_memory > settings.user_memory)
+        find(visit, "memory", WARNING("Raise COS_NODE_MEMORY and COS_USER_MEMORY, or lower it."),
+             "No gadget can have the %ju MiB of COS_ACTOR_MEMORY.",
+             (uintmax_t)settings.actor_memory >> 20);
+    else if (limit > room)
+        find(visit, "memory",
+             WARNING("Set MemoryMax, as cosd.service does, or give its container a limit."),
+             "Actors may use %ju MiB, but the kernel sets no limit on cosd and them together.",
+             budget >> 20);
+    else
+        find(visit, "memory", OK, "Actors may use %ju MiB of cosd's limit of %ju MiB.",
+             budget >> 20, limit >> 20);
 }
 
 static bool has_mode(const char *path, mode_t bit)
@@ -341,6 +368,7 @@ void serve_doctor(struct request *request)
     struct visit *visit = xmalloc(sizeof *visit);
     *visit = (struct visit){ .request = request, .findings = json_array() };
     check_process(visit);
+    check_actor_memory(visit);
     check_permissions(visit);
     check_settings(visit);
     check_address(visit);

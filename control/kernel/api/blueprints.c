@@ -90,7 +90,7 @@ static void return_archive(struct call *call, json_t *options, json_t *version)
                               "version", json_object_get(version, "version"), "created",
                               json_object_get(call->subject, "created"), "updated",
                               json_object_get(version, "updated"));
-    archive_write(version, stamp, call_finish, call);
+    archive_write(call->who->user, version, stamp, call_finish, call);
     json_decref(stamp);
 }
 

@@ -78,7 +78,7 @@ static void export_got_snapshot(void *arg, const struct fault *fault, struct sna
     json_t *stamp =
         json_pack("{sssIsIsI}", "author", call->who->name, "version", (json_int_t)gadget->version,
                   "created", (json_int_t)gadget->created, "updated", (json_int_t)gadget->updated);
-    archive_write(draft, pool_take(call->pool, stamp), call_finish, call);
+    archive_write(call->who->user, draft, pool_take(call->pool, stamp), call_finish, call);
 }
 
 void api_export_archive(struct call *call, json_t *const argv[])
