@@ -8,6 +8,7 @@
 #include "loop/loop.h"
 #include "store/gadgets/gadgets.h"
 #include "store/gadgets/ledger_write.h"
+#include "store/gadgets/paused.h"
 #include "store/gadgets/shares.h"
 #include "store/nodes/changes.h"
 #include "store/redis/keys.h"
@@ -130,6 +131,12 @@ void revival_keep_access(struct revival *revival, json_t *meta, json_t *shares,
             json_object_set(revival->meta, "agents", json_object_get(meta, "agents"));
         set_shares(revival, is_damaged(&graph_type, shares) ? NULL : shares);
     }
+    json_object_del(revival->meta, "paused");
+    json_object_del(revival->meta, "pausedBy");
+    if (record_integer(meta, "paused")) {
+        json_object_set(revival->meta, "paused", json_object_get(meta, "paused"));
+        json_object_set(revival->meta, "pausedBy", json_object_get(meta, "pausedBy"));
+    }
     raise_to(revival->meta, "sharesVersion", record_integer(meta, "sharesVersion") + 1);
     raise_to(revival->meta, "sourcesVersion", record_integer(meta, "sourcesVersion") + 1);
     if (!revival->ledger)
@@ -218,6 +225,8 @@ void revival_add_hints(struct query *query, struct revival *revival)
         shares_add_hints(query, "ZADD", gadget,
                          record_read(pool, &graph_type, revival->shares, &ignored));
     }
+    if (gadget && gadget->paused)
+        paused_add_hint(query, gadget->id, gadget->paused);
     if (revival->has_alarm)
         alarms_add_hint(query, revival->gadget, 0);
 

@@ -61,6 +61,7 @@ static void gadget_deleted(const char *gadget)
 static void user_suspended(const char *user)
 {
     requests_suspend(user);
+    runners_stop_suspended_alarms();
     snippets_stop_revoked();
 }
 

@@ -83,6 +83,9 @@ static void applier_finish(struct applier *applier, const struct fault *fault)
 static bool rule_claim(struct ledger *ledger, void *arg, struct fault *fault)
 {
     struct applier *applier = arg;
+    if (ledger->gadget->paused)
+        return REFUSE(fault, FAULT_UNAVAILABLE, "%s What was approved will then be applied.",
+                      fault_paused(&(struct fault){ 0 }, ledger->gadget->paused_by)->message);
     struct claim *claim = RECORD_NEW(ledger->pool, claim, .token = applier->token,
                                      .node = store_node(), .run = store_run());
     applier->turn = queue_claim(ledger, applier->binding_id, claim, applier->stale);

@@ -15,10 +15,11 @@
 json_t *api_metadata(const struct access *access)
 {
     const struct gadget *gadget = access->gadget;
-    return json_pack("{sssssssIsososs*ss*}", "id", gadget->id, "title", gadget->title, "owner",
+    return json_pack("{sssssssIsososs*ss*ss*}", "id", gadget->id, "title", gadget->title, "owner",
                      gadget->owner_name, "version", (json_int_t)gadget->version, "created",
                      value_date(gadget->created), "updated", value_date(gadget->updated), "role",
-                     role_name(access->role), "envName", access->env_name);
+                     role_name(access->role), "envName", access->env_name, "pausedBy",
+                     gadget->paused_by);
 }
 
 void api_gadget_get_metadata(struct call *call, json_t *const argv[])
@@ -29,10 +30,11 @@ void api_gadget_get_metadata(struct call *call, json_t *const argv[])
 static void bundle_got_client(void *call, const struct fault *fault, struct snapshot *client)
 {
     if (!call_failed(call, fault))
-        call_return(call, json_pack("{sIsssO?ss?}", "version", (json_int_t)client->gadget->version,
-                                    "title", client->gadget->title, "code",
-                                    json_object_get(client->files, "client.js"), "ui",
-                                    code_ui(client->files)));
+        call_return(call,
+                    json_pack("{sIsssO?ss?ss*}", "version", (json_int_t)client->gadget->version,
+                              "title", client->gadget->title, "code",
+                              json_object_get(client->files, "client.js"), "ui",
+                              code_ui(client->files), "pausedBy", client->gadget->paused_by));
 }
 
 static bool is_for_client(const char *name)

@@ -90,6 +90,7 @@ handler_fn api_list_active_rules, api_list_lent_bindings;
 
 /* running.c */
 handler_fn api_list_running_gadgets, api_stop_gadget;
+handler_fn api_pause_gadget, api_resume_gadget, api_list_paused_gadgets;
 
 /* shares.c */
 handler_fn api_list_shares;

@@ -7,6 +7,7 @@
 #include "kernel/observers/observer.h"
 #include "kernel/sharing/sharing.h"
 #include "rpc/json.h"
+#include "store/storage/alarms.h"
 #include "store/users/readers.h"
 #include "store/users/resources.h"
 
@@ -36,6 +37,8 @@ static void transfer_answer(const struct transfer *op)
                                                     scope_vendor(scope), "user", scope->user_name,
                                                     "cause", check_cause(trial->check.state)));
     }
+    if (!op->preview) /* they were held if the former owner is suspended */
+        alarms_release(op->input.from);
     call_return(op->call, json_pack("{sOsOsoso}", "transferred", op->moved, "kept", op->kept,
                                     "namespaces", namespaces, "willNotOpen", locked));
 }

@@ -76,7 +76,7 @@ struct texts turns_audiences(struct ledger *ledger)
 {
     struct pool *pool = ledger->pool;
     struct texts audiences = { 0 };
-    if (turns_runnable(ledger).count)
+    if (turns_runnable(ledger).count && !(ledger->gadget && ledger->gadget->paused))
         texts_add(pool, &audiences, AUDIENCE_WORK);
     FOR_EACH (action, *ledger_open_actions(ledger))
         texts_add(pool, &audiences, action->user);

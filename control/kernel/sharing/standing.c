@@ -10,6 +10,7 @@
 #include "kernel/sharing/passes.h"
 #include "kernel/sharing/reviews.h"
 #include "store/nodes/recall.h"
+#include "store/storage/alarms.h"
 #include "store/users/standings.h"
 
 /* Unchanged groups are written again once this part of their lifetime has gone: a tenth. */
@@ -141,6 +142,13 @@ static void suspension_stored(void *arg, const struct fault *fault, json_t *valu
     recall(RECALL_STANDING, NULL, fault, NULL, value_op_finish, op);
 }
 
+static void restoration_stored(void *arg, const struct fault *fault, json_t *value)
+{
+    struct suspension *op = arg;
+    alarms_release(op->user);
+    op_end(op, fault);
+}
+
 void standing_suspend(struct principal *who, const struct user *user, bool suspended,
                       value_cb *done, void *arg)
 {
@@ -152,7 +160,7 @@ void standing_suspend(struct principal *who, const struct user *user, bool suspe
         op_end(op, FAULT(FAULT_INVALID, "You cannot suspend yourself, or the operator."));
     else
         store_set_suspended(user->id, suspended, audit_entry(op->pool, who, event),
-                            suspended ? suspension_stored : value_op_finish, op);
+                            suspended ? suspension_stored : restoration_stored, op);
 }
 
 static void recheck_refreshed(void *arg, const struct fault *fault, json_t *value)

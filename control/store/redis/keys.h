@@ -8,6 +8,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_RESTORING "%Prestoring"
 #define KEY_ALL_GADGETS "%Pgadgets"
 #define KEY_ALARMS "%Palarms"
+#define KEY_PAUSED "%Ppaused"
 #define KEY_REVIEWS "%Previews"
 #define KEY_SUSPENDED "%P{c:admin}:suspended"
 #define KEY_FEATURED "%P{c:admin}:featured"

@@ -54,6 +54,8 @@ const EVENTS: Record<string, string> = {
   "gadget.delete": "Gadget deleted",
   "gadget.rename": "Gadget renamed",
   "gadget.stop": "Gadget stopped",
+  "gadget.pause": "Gadget paused",
+  "gadget.resume": "Gadget resumed",
   "gadget.transfer": "Gadget transferred",
   "gadget.update": "Code changed",
   "key.rotate": "Key rotated",

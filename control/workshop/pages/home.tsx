@@ -37,6 +37,7 @@ function GadgetRow({ gadget, onGone }: { gadget: GadgetInfo; onGone(): void }): 
           <Words text={title} />
         </a>{" "}
         {role !== "owner" && <Badge>Can {role}</Badge>}
+        {gadget.pausedBy !== undefined && <Badge kind="problem">Paused by an admin</Badge>}
       </p>
       <Hint>
         {role !== "owner" && (

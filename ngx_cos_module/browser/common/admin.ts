@@ -35,6 +35,15 @@ export interface RunningGadget {
   storage: number;
 }
 
+export interface PausedGadget {
+  id: string;
+  title: string;
+  owner: string;
+  paused: Date;
+  /** The admin's name. */
+  pausedBy: string;
+}
+
 export interface ServerNode {
   id: string;
   /** Null if it did not answer within 2 s. */

@@ -22,6 +22,7 @@ import type {
   Member,
   Usage,
   RunningGadget,
+  PausedGadget,
   ServerNode,
   AuditEntry,
   Transfer,
@@ -249,6 +250,11 @@ export interface AdminApi extends RpcTarget {
     gadgets: RunningGadget[]; nodes: ServerNode[]; cursor: string | null;
   };
   stopGadget(id: string): void;
+  pauseGadget(id: string): void;
+  resumeGadget(id: string): void;
+  listPausedGadgets(options?: { cursor?: string }): {
+    gadgets: PausedGadget[]; cursor: string | null;
+  };
   listUsers(options?: { cursor?: string; query?: string }): {
     users: Member[]; cursor: string | null;
   };

@@ -36,6 +36,8 @@ export interface GadgetInfo {
   updated: Date;
   /** For an agent: the gadget's name in executeCode's `env`. */
   envName?: string;
+  /** While it is paused: the admin who did that. */
+  pausedBy?: string;
 }
 
 export interface UiBundle {
@@ -45,6 +47,8 @@ export interface UiBundle {
   code: string | null;
   /** The sandbox level that gadget.json asks for. */
   ui: string | null;
+  /** As in GadgetInfo. */
+  pausedBy?: string;
 }
 
 export type LogLevel = "debug" | "info" | "log" | "warn" | "error";

@@ -71,6 +71,7 @@ export class Shell {
   #source: Omit<ExportSource, "title"> | undefined;
   /** The version of the code on show, or undefined when the next connection should load it. */
   #version: number | undefined;
+  #pausedBy: string | undefined;
   #loadedAt = 0;
   #reloadTimer: ReturnType<typeof setTimeout> | undefined;
   #wake: (() => void) | undefined;
@@ -180,8 +181,9 @@ export class Shell {
     if (this.#version !== undefined) {
       // Metadata is cheaper, but even an unverified user gets it.
       const api = this.#api();
-      const { version } = admitted ? api.getMetadata() : api.getUiBundle();
-      if ((await version) === this.#version) return;
+      const info = admitted ? api.getMetadata() : api.getUiBundle();
+      const [version, pausedBy] = await Promise.all([info.version, info.pausedBy]);
+      if (version === this.#version && pausedBy === this.#pausedBy) return;
       this.#pace.reset();
       this.#failures = 0;
       this.#forgetCrashes();
@@ -189,13 +191,23 @@ export class Shell {
     this.#load(await this.#api().getUiBundle());
   }
 
-  #load({ version, title, code, ui }: UiBundle): void {
+  #load({ version, title, code, ui, pausedBy }: UiBundle): void {
     this.#unload();
     this.#refusal = undefined;
     this.#refusals = 0;
     this.#version = version;
     this.#loadedAt = performance.now();
     document.title = title;
+    this.#pausedBy = pausedBy;
+    if (pausedBy !== undefined) {
+      this.#render();
+      this.#view.showPanel({
+        title: "This gadget is paused",
+        text: `An admin, ${pausedBy}, has paused “${title}”, so it runs nothing. Its data is kept, and its code can still be changed. Any admin can resume it in the Admin Panel, and it will then appear here by itself.`,
+        actions: [this.#homeLink()],
+      });
+      return;
+    }
     if (code === null) {
       this.#view.showPanel({
         title: "This gadget has no page yet",
@@ -335,6 +347,7 @@ export class Shell {
   }
 
   #notice(): Notice | undefined {
+    if (this.#pausedBy !== undefined) return undefined;
     const detail = this.#crashReason && `Reason: ${this.#crashReason}`;
     const action = { label: "Reload", run: () => this.#reload() };
     if (this.#trouble) return { text: TROUBLES[this.#trouble], detail, action };
