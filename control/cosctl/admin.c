@@ -37,10 +37,10 @@ static json_t *changes_for(char **args, size_t count)
     if (count == 3 && strcmp(args[0], "mode") == 0)
         return json_pack("[{s{ss}}]", "gatekeepers", args[1], args[2]);
     if (count != 3 || strcmp(args[0], "set") != 0)
-        fail(EXIT_USAGE,
-             "usage: cosctl admin [mode GATEKEEPER MODE | set SETTING TEXT | "
-             "users [TEXT] | running | stop ID | suspend USER | restore USER | transfer FROM TO | "
-             "feature BLUEPRINT | unfeature BLUEPRINT]");
+        fail(EXIT_USAGE, "usage: cosctl admin [mode GATEKEEPER MODE | set SETTING TEXT | "
+                         "users [TEXT] | running | stop ID | pause ID | resume ID | paused | "
+                         "suspend USER | restore USER | transfer FROM TO | "
+                         "feature BLUEPRINT | unfeature BLUEPRINT]");
     if (strcmp(args[1], "namedReaders") == 0) {
         if (strcmp(args[2], "on") != 0 && strcmp(args[2], "off") != 0)
             fail(EXIT_USAGE, "namedReaders is on or off");
@@ -125,6 +125,17 @@ static void list_running(const struct invocation *invocation)
     json_decref(rows);
 }
 
+static void list_paused(const struct invocation *invocation)
+{
+    static const struct layout layout = { { "id", "owner", "pausedBy", "title" },
+                                          '\t',
+                                          put_harmless };
+    json_t *rows =
+        client_list(open_admin_api(invocation), "listPausedGadgets", json_object(), "gadgets");
+    print_rows(rows, &layout, invocation->options[OPTION_JSON]);
+    json_decref(rows);
+}
+
 /* The verbs that take one argument and print nothing. */
 static const struct order {
     const char *verb, *method;
@@ -133,6 +144,8 @@ static const struct order {
     { "suspend", "suspendUser", NULL },
     { "restore", "restoreUser", NULL },
     { "stop", "stopGadget", NULL },
+    { "pause", "pauseGadget", NULL },
+    { "resume", "resumeGadget", NULL },
     { "feature", "setFeatured", json_true },
     { "unfeature", "setFeatured", json_false },
 };
@@ -155,6 +168,8 @@ static bool run_verb(const struct invocation *invocation)
         list_users(invocation);
     else if (invocation->count == 1 && strcmp(verb, "running") == 0)
         list_running(invocation);
+    else if (invocation->count == 1 && strcmp(verb, "paused") == 0)
+        list_paused(invocation);
     else
         return false;
     return true;

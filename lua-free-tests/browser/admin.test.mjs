@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { fillAudit } from "../support/audit.mjs";
 import { tempFolder, writeFolder } from "../support/cos.mjs";
 import { COUNTER, refused } from "../support/people.mjs";
+import { RINGER } from "../support/ringer.mjs";
 import {
   fill,
   inPage,
@@ -134,7 +135,7 @@ test("running gadgets appear with what they use, and one is stopped", async () =
   const session = cos.connect(await alice.createGadget({ title: HOSTILE, files: COUNTER }));
   await session.add();
   const row = await pageShows(page, "#running li", HOSTILE);
-  assert.match(row, /alice · 1 session.*Memory[\d.]+ MiBCPU time[\d.]+ m?sStorage0 B/);
+  assert.match(row, /alice · 1 session.*Memory[\d.,]+ [KM]iBCPU time[\d.]+ m?sStorage0 B/);
   await review(page, "admin-running");
   await press(page, "Stop");
   await pageShows(page, "dialog", HOSTILE);
@@ -142,6 +143,43 @@ test("running gadgets appear with what they use, and one is stopped", async () =
   await confirm(page, "Stop");
   await pageShows(page, "#running", "No gadget is running");
   await refused(session.add(), /An admin stopped the gadget/);
+});
+
+test("a gadget is paused and resumed, and its open page says so and comes back", async () => {
+  const id = await bob.createGadget({ title: HOSTILE, files: RINGER });
+  const tab = await openTab(await profile("bob"), `${cos.origin}/g/${id}`);
+  await tab.waitForSelector("iframe");
+  await page.bringToFront();
+  await pageShows(page, "#running li", HOSTILE);
+  await pressNamed(page, `Pause: ${HOSTILE}`);
+  await confirm(page, "Pause");
+  await pageShows(page, "#paused li", "bob · paused by alice");
+  await noMarkup(page);
+  await review(page, "admin-paused");
+
+  await pageShows(bobs, "#gadgets", "Paused by an admin");
+  await tab.bringToFront();
+  await pageShows(tab, "body", "An admin, alice, has paused");
+  await tab.reload();
+  await pageShows(tab, "body", "Any admin can resume it");
+  await tab.waitForSelector("#troubles");
+  assert.equal(await tab.$("iframe"), null);
+  await noMarkup(tab);
+  await review(tab, "gadget-paused");
+  await page.bringToFront();
+  await press(page, "Resume");
+  await pageShows(page, "#paused", "No gadget is paused");
+  await tab.bringToFront();
+  await tab.waitForSelector("iframe");
+  await tab.close();
+
+  await page.bringToFront();
+  await press(page, "Pause by address");
+  await submit(page, { gadget: "nonsense" });
+  await pageShows(page, "dialog [role=alert]", "32 characters");
+  await submit(page, { gadget: `${cos.origin}/g/${id}` });
+  await pageShows(page, "#paused li", HOSTILE);
+  await bob.openGadget(id).delete();
 });
 
 test("a user is suspended, their gadgets are moved, and they are restored", async () => {

@@ -27,6 +27,7 @@
 #include "store/gadgets/gadgets.h"
 #include "store/nodes/recall.h"
 #include "store/storage/storage.h"
+#include "store/users/standings.h"
 
 enum { ALARM_MINUTES_MAX = 15 };
 
@@ -37,7 +38,7 @@ struct waiter {
     struct list link;
     enum session_kind kind;
     json_t *guest;
-    bool wake; /* it wants the alarm run, not a session */
+    struct ring *ring; /* if it wants the alarm run, not a session */
 };
 
 struct runner {
@@ -103,8 +104,14 @@ static void runner_admit_waiters(struct runner *runner)
                                           .message = "The gadget has too many open sessions." };
     for (struct list *link; !runner->stopped && (link = list_shift(&runner->waiters));) {
         struct waiter *waiter = CONTAINER_OF(link, struct waiter, link);
+        if (waiter->ring && suspensions_include(waiter->ring->owner)) {
+            op_end(waiter, NULL);
+            if (!runner->has_sessions)
+                on_idle(runner);
+            continue;
+        }
         timer_stop(&runner->idle);
-        if (waiter->wake) {
+        if (waiter->ring) {
             alarm_begin(runner, waiter);
             continue;
         }
@@ -159,6 +166,8 @@ static const char *on_request(void *arg, const struct frame *frame)
         if (!runner->has_sessions)
             on_idle(runner);
     }
+    if (runner->alarm)
+        runner->alarm->ring->written += frame->payload.len;
     const char *problem = storage_request(runner->storage, frame);
     if (!problem && frame->type == FRAME_COMMIT)
         actor_gate_close(runner->actor);
@@ -242,6 +251,17 @@ static const char *on_resize(void *arg, uint64_t used)
     return quota_resize(&runner->quota, used);
 }
 
+/* Says whether the record is of a paused gadget. */
+static bool runner_stop_if_paused(const struct runner *runner, const json_t *record)
+{
+    struct fault why;
+    if (!record_integer(record, "paused"))
+        return false;
+    actor_stop(runner->actor, CLOSE_FAILED,
+               fault_paused(&why, record_string(record, "pausedBy"))->message);
+    return true;
+}
+
 static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken)
 {
     static const struct storage_events events = { on_durable, on_answer, on_storage_failed,
@@ -252,6 +272,7 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken
         runner_finish(runner);
         return;
     }
+    runner_stop_if_paused(runner, json_object_get(taken, "record"));
     quota_set_used(&runner->quota, runner->lease.used);
     uint64_t quota = quota_limit(&runner->quota);
     /* on_resize() believes the actor, so one that has lied gets only the present room. */
@@ -289,7 +310,9 @@ static void runner_got_record(void *arg, const struct fault *fault, struct gadge
                                                 on_idle,    on_stopped, on_connect };
     struct runner *runner = arg;
     struct fault refusal = closing ? fault_shutting_down : fault_no_gadget;
-    if (gadget && !closing && slot_find_for_user(gadget->owner, &refusal))
+    if (gadget && gadget->paused)
+        fault_paused(&refusal, gadget->paused_by);
+    else if (gadget && !closing && slot_find_for_user(gadget->owner, &refusal))
         runner->actor = actor_spawn(&events, runner, gadget->owner, &refusal);
     if (runner->actor)
         quota_open(&runner->quota, runner->lease.gadget, runner_got_quota, runner);
@@ -362,9 +385,9 @@ void runner_connect_here(const char *gadget, enum session_kind kind, json_t *gue
     waiter_new(gadget, guest, done, arg)->kind = kind;
 }
 
-void runner_wake_here(const char *gadget, session_cb *done, void *arg)
+void runner_wake_here(const char *gadget, struct ring *ring, session_cb *done, void *arg)
 {
-    waiter_new(gadget, json_pack("{sb}", "alarm", true), done, arg)->wake = true;
+    waiter_new(gadget, json_pack("{sb}", "alarm", true), done, arg)->ring = ring;
 }
 
 void runner_stop(const char *gadget, uint16_t code, const char *reason)
@@ -398,7 +421,9 @@ static void recheck_got_setup(void *arg, const struct fault *fault, json_t *setu
     const char *gadget = asked->lease.gadget;
     const struct runner *runner = runner_find(gadget);
     const json_t *record = json_object_get(setup, "record");
-    if (!fault && runner && strcmp(runner->lease.epoch, asked->lease.epoch) == 0) {
+    if (!fault && runner && runner->storage &&
+        strcmp(runner->lease.epoch, asked->lease.epoch) == 0 &&
+        !runner_stop_if_paused(runner, record)) {
         if (!record)
             kernel.gadget_deleted(gadget);
         else if (record_integer(record, "version") != runner->version ||
@@ -439,6 +464,15 @@ void runners_stop(uint16_t code, const char *reason)
 {
     for (struct list *link = runners.next; link != &runners; link = link->next)
         runner_halt(CONTAINER_OF(link, struct runner, link), code, reason);
+}
+
+void runners_stop_suspended_alarms(void)
+{
+    for (struct list *link = runners.next; link != &runners; link = link->next) {
+        const struct runner *runner = CONTAINER_OF(link, struct runner, link);
+        if (runner->alarm && suspensions_include(runner->alarm->ring->owner))
+            actor_stop(runner->actor, CLOSE_RESTART, "The gadget's owner has been suspended.");
+    }
 }
 
 json_t *runners_list(void)

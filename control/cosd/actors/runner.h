@@ -3,6 +3,7 @@
 #define COS_COSD_ACTORS_RUNNER_H
 
 #include "cosd/actors/sessions.h"
+#include "data/id.h"
 #include "op/op.h"
 
 /* A session_cb joins or discards its session before it returns. */
@@ -22,12 +23,17 @@ bool runner_is_here(const char *gadget);
 /* The fault of a connection once runners_shut_down() has been called. */
 extern const struct fault fault_shutting_down;
 
+struct ring {
+    char owner[ID_SIZE]; /* it does not ring if they have been suspended meanwhile */
+    uint64_t written;    /* grows by the bytes that the gadget sends to its storage */
+};
+
 /*
  * Has a gadget run its alarm if that is due, starting it if need be. `done` gets no session, and is
  * called when the handler or the actor has ended. One at a time for each gadget. The fault is
- * `fault_elsewhere` if that is another node's job.
+ * `fault_elsewhere` if that is another node's job. `ring` lasts until then.
  */
-void runner_wake_here(const char *gadget, session_cb *done, void *arg);
+void runner_wake_here(const char *gadget, struct ring *ring, session_cb *done, void *arg);
 
 /* Updates `env`, if the gadget is running. */
 void runner_set_bindings(const char *gadget, json_t *names);
@@ -35,6 +41,9 @@ void runner_set_bindings(const char *gadget, json_t *names);
 /* Each ends sessions, after any output that is waiting for a commit. */
 void runner_stop(const char *gadget, uint16_t code, const char *reason);
 void runners_stop(uint16_t code, const char *reason);
+
+/* Stops those that are running an alarm of a suspended user. It will be tried again. */
+void runners_stop_suspended_alarms(void);
 
 /* A new array of those that are running: {id, started, storage, sessions, memory, cpu}. */
 json_t *runners_list(void);

@@ -5,6 +5,7 @@
 #include "op/op.h"
 #include "store/nodes/bus.h"
 #include "store/nodes/census.h"
+#include "store/records/gadget.h"
 
 static void survey(value_cb *done, void *arg)
 {
@@ -15,8 +16,11 @@ static void survey(value_cb *done, void *arg)
 static void stop_heard(void *arg, const json_t *notice)
 {
     const char *gadget = record_string(notice, "gadget");
+    const char *admin = record_string(notice, "pausedBy");
     if (id_valid(span_of(gadget)))
-        runner_stop(gadget, CLOSE_FAILED, "An admin stopped the gadget.");
+        runner_stop(gadget, CLOSE_FAILED,
+                    *admin ? fault_paused(&(struct fault){ 0 }, admin)->message
+                           : "An admin stopped the gadget.");
 }
 
 void usage_open(void)

@@ -87,8 +87,7 @@ static struct search *search_new(const char *gadget, session_cb *done, void *arg
     return search;
 }
 
-/* Trying here first forks an actor, which is wasted if the lease is not to be had. */
-static bool is_likely_here(const char *gadget)
+bool locate_is_likely_here(const char *gadget)
 {
     return nodes_alone() || runner_is_here(gadget);
 }
@@ -99,26 +98,8 @@ void locate_connect(const char *gadget, enum session_kind kind, json_t *guest, s
     struct search *search = search_new(gadget, done, arg);
     search->kind = kind;
     search->guest = guest;
-    if (is_likely_here(gadget))
+    if (locate_is_likely_here(gadget))
         runner_connect_here(gadget, kind, json_incref(guest), search_tried_here, search);
     else
         search_look(search);
-}
-
-static void wake_got_holder(void *arg, const struct fault *fault, json_t *holder)
-{
-    struct search *search = arg;
-    if (fault || holder)
-        search->done(search->arg, fault ? fault : &fault_elsewhere, NULL);
-    else
-        runner_wake_here(search->gadget, search->done, search->arg);
-    free(search);
-}
-
-void locate_wake(const char *gadget, session_cb *done, void *arg)
-{
-    if (is_likely_here(gadget))
-        runner_wake_here(gadget, done, arg);
-    else
-        lease_find_holder(gadget, wake_got_holder, search_new(gadget, done, arg));
 }

@@ -8,7 +8,7 @@
 void locate_connect(const char *gadget, enum session_kind kind, json_t *guest, session_cb *done,
                     void *arg);
 
-/* As runner_wake_here(), but it looks for the lease's holder before it forks an actor. */
-void locate_wake(const char *gadget, session_cb *done, void *arg);
+/* If not, look for the lease's holder first: trying here forks an actor, which may be wasted. */
+bool locate_is_likely_here(const char *gadget);
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef COS_KERNEL_API_RUNNING_H
 #define COS_KERNEL_API_RUNNING_H
 
-/* On the bus: {gadget} is to be stopped by whichever node runs it. */
+/* On the bus: {gadget, pausedBy?}. It is to be stopped by whichever node runs it. */
 #define TOPIC_STOP "stop"
 
 #endif

@@ -32,6 +32,8 @@ static const struct field gadget_fields[] = {
     FIELD(gadget, "created", created),
     FIELD(gadget, "updated", updated),
     FIELD(gadget, "origin", origin),
+    FIELD(gadget, "paused", paused),
+    FIELD(gadget, "pausedBy", paused_by),
     FIELD(gadget, "shared", shared),
     FIELD(gadget, "sharesVersion", shares_version),
     FIELD(gadget, "sourceUsers", source_users),
@@ -44,3 +46,11 @@ static const struct field gadget_fields[] = {
     FIELD(gadget, "lastRequest", last_request),
 };
 DEFINE_RECORD(gadget, offsetof(struct gadget, id));
+
+struct fault *fault_paused(struct fault *fault, const char *admin)
+{
+    return fault_set(
+        fault, FAULT_UNAVAILABLE,
+        "An admin, %s, has paused this gadget. Any admin can resume it in the Admin Panel.",
+        or_empty(admin));
+}

@@ -38,6 +38,8 @@ struct gadget {
     const char *id, *title, *owner, *owner_name;
     int64_t version, created, updated;
     json_t *origin; /* a layer of kernel/code/draft.h */
+    int64_t paused; /* when an admin stopped it from running anything; or 0 */
+    const char *paused_by;
 
     /* To watch the record is to watch the graph of grants, and the list of sources. */
     bool shared; /* there is some grant or link */
@@ -56,5 +58,8 @@ struct gadget {
 ARRAY(gadgets, struct gadget);
 
 extern const struct record_type gadget_type, introduction_type, reservation_type, opening_type;
+
+/* Fills in why a gadget that this admin has paused does nothing, and returns `fault`. */
+struct fault *fault_paused(struct fault *fault, const char *admin);
 
 #endif

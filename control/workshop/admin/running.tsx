@@ -12,6 +12,7 @@ import { Card, Cards, PagedList } from "../ui/list.tsx";
 import { Section } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Hint, Note, plural, Time, Words } from "../ui/text.tsx";
+import { askToPause, Paused } from "./paused.tsx";
 
 const POLL_MS = 3000;
 
@@ -38,7 +39,7 @@ function askToStop({ id, title, owner }: RunningGadget): void {
     content: (
       <Hint>
         It belongs to <Words text={owner} />. Those who have it open are disconnected, and its data
-        is kept. It starts again when it is next used.
+        is kept. It starts again at its next call or alarm. To keep it stopped, pause it.
       </Hint>
     ),
     confirm: "Stop",
@@ -66,6 +67,9 @@ function RunningRow({ gadget, named }: { gadget: RunningGadget; named: boolean }
       <Button subject={title} onClick={() => askToStop(gadget)}>
         Stop
       </Button>
+      <Button subject={title} onClick={() => askToPause(gadget)}>
+        Pause
+      </Button>
     </>
   );
   return (
@@ -79,7 +83,7 @@ function RunningRow({ gadget, named }: { gadget: RunningGadget; named: boolean }
   );
 }
 
-export function Running(): VNode {
+function RunningList(): VNode {
   const [orderBy, setOrderBy] = useState<Usage>("memory");
   const [nodes, setNodes] = useState<ServerNode[]>([]);
   const list = usePaged(
@@ -139,5 +143,14 @@ export function Running(): VNode {
         )}
       </PagedList>
     </Section>
+  );
+}
+
+export function Running(): VNode {
+  return (
+    <>
+      <Paused />
+      <RunningList />
+    </>
   );
 }
