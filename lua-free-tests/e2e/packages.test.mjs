@@ -115,7 +115,14 @@ const hasCard = async () =>
 async function doctorPasses() {
   await until(() => machine.sh("cosctl doctor").catch(() => false), "nginx").catch(() => {});
   const findings = await machine.sh(commandsOf("5."));
-  assert.doesNotMatch(findings, /^(warning|problem)/m);
+  assert.match(await machine.sh("systemctl show cosd -p MemoryMax"), /=\d+$/);
+  assert.equal(await machine.sh("ps -o ni= -C cos-spawner | sort -u"), "0");
+  // A host with version 1 of cgroups leaves the machine no memory controller, as doctor then says.
+  const limited = /memory/.test(await machine.sh("cat /sys/fs/cgroup/cgroup.controllers"));
+  assert.doesNotMatch(
+    findings,
+    limited ? /^(warning|problem)/m : /^(warning(?! +memory )|problem)/m,
+  );
   assert.match(findings, /^https:\/\/apps\.example\.com\/login#/m);
 }
 

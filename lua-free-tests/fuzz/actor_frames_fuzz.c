@@ -111,7 +111,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const struct storage_events stored = { .failed = on_failed, .closed = on_closed };
     struct fault fault;
     struct cap *gadget;
-    actor = actor_spawn(&events, NULL, &fault);
+    actor = actor_spawn(&events, NULL, "", &fault);
     storage = storage_open(&(struct lease){ .gadget = GADGET, .epoch = "1" }, GADGET, 1000, &stored,
                            NULL);
     end_join(actor_open_session(actor, SESSION_SOCKET), peer_new_end(false, &gadget));

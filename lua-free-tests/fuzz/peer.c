@@ -23,6 +23,7 @@ void peer_init(void)
     signal(SIGPIPE, SIG_IGN);
     settings.max_message = peer_limits.message;
     settings.node_actors = 1;
+    settings.node_memory = settings.user_memory = UINT64_MAX;
     settings.resume_memory = 0; /* so that no session is parked beyond its input */
     loop_stop();
     loop_run(cap_run);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -62,6 +63,18 @@ static void become_process_one(void)
     close(SPAWN_FD);
     waitpid(child, NULL, 0);
     _exit(1);
+}
+
+/*
+ * cosd must get to run when hundreds of actors wake at once, since it is what reins them in. Most
+ * kernels schedule a session as one process; and where cosd has a high priority, it is cosd's
+ * alone.
+ */
+static void stand_behind_cosd(void)
+{
+    setsid();
+    if (getpriority(PRIO_PROCESS, 0) < 0)
+        setpriority(PRIO_PROCESS, 0, 0);
 }
 
 static void isolate(void)
@@ -174,6 +187,7 @@ struct spawn_request spawner_run(const char *(*warm)(void))
 {
     prctl(PR_SET_NAME, "cos-spawner");
     closefrom(SPAWN_FD + 1);
+    stand_behind_cosd();
     isolate();
     must(confine_prepare_filter());
     must(try_filter());

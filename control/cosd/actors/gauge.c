@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <math.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,6 +19,7 @@ enum { DEMAND_WINDOW_MS = 1000, BUSY_PERCENT = 5, NICE_MAX = 19 };
 static const double NICE_STEP = 1.25;
 
 static uint64_t inherited;
+static int normal_nice;
 
 static int proc_open(pid_t pid, const char *file, int mode)
 {
@@ -49,6 +52,7 @@ static uint64_t memory_of(pid_t pid)
 void gauge_set_parent(pid_t pid)
 {
     inherited = memory_of(pid);
+    normal_nice = getpriority(PRIO_PROCESS, (id_t)pid);
 }
 
 bool gauge_works(void)
@@ -65,13 +69,23 @@ void gauge_expose(pid_t pid)
     close(fd);
 }
 
+void gauge_reclaim(pid_t pid)
+{
+    int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (fd < 0)
+        return;
+    if (kill(pid, SIGKILL) == 0)
+        syscall(SYS_process_mrelease, fd, 0);
+    close(fd);
+}
+
 /* Raising it again takes an RLIMIT_NICE. Without that it stays low until the actor ends. */
 static void set_level(struct gauge *gauge, pid_t pid, int level)
 {
     if (level == gauge->level)
         return;
     gauge->level = level;
-    int nice = getpriority(PRIO_PROCESS, 0) + level;
+    int nice = normal_nice + level;
     setpriority(PRIO_PROCESS, (id_t)pid, nice);
     sched_setscheduler(pid, nice > NICE_MAX ? SCHED_IDLE : SCHED_OTHER, &(struct sched_param){ 0 });
 }

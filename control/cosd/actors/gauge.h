@@ -32,6 +32,9 @@ bool gauge_works(void);
 /* Has the kernel kill this process before any other, should memory run out. */
 void gauge_expose(pid_t pid);
 
+/* Kills it and frees its memory now, where the kernel can, rather than at its next turn to run. */
+void gauge_reclaim(pid_t pid);
+
 /*
  * Brings `gauge` up to date, which takes one cheap system call if the process has not run. If it is
  * busy, it is given a priority at which all of its user's busy actors weigh as much as one process.

@@ -9,8 +9,8 @@
 #include "cosd/config/settings.h"
 #include "data/id.h"
 
-/* A round measures and stops only so many, lest it hold the loop. */
-enum { ROUND_MS = 50, MEASURED_PER_ROUND = 512, STOPPED_PER_ROUND = 32 };
+/* A round measures only so many, and stops them for only so long, lest it hold the loop. */
+enum { ROUND_MS = 50, MEASURED_PER_ROUND = 512, STOPPING_MS = 5 };
 
 enum resource { ACTORS, MEMORY, RESOURCES };
 
@@ -101,6 +101,7 @@ static void stop_largest(const struct slot_pool *pool, const struct fault *why)
         if (slot->gauge.memory >= largest->gauge.memory)
             largest = slot;
     }
+    gauge_reclaim(spawner_pid(largest->process));
     actor_stop(largest->actor, CLOSE_FAILED, why->message);
 }
 
@@ -169,11 +170,11 @@ static void round_run(void *arg)
         list_append(&node.slots, link);
         slot_measure(CONTAINER_OF(link, struct actor_slot, on_node));
     }
-    size_t stopped = 0;
-    while (stopped < STOPPED_PER_ROUND && shed_memory())
-        stopped++;
+    bool more = true;
+    for (uint64_t end = clock_steady() + STOPPING_MS; more && clock_steady() < end;)
+        more = shed_memory();
     if (node.used[ACTORS])
-        timer_start(&round_timer, stopped == STOPPED_PER_ROUND ? 1 : ROUND_MS, round_run, NULL);
+        timer_start(&round_timer, more ? 1 : ROUND_MS, round_run, NULL);
 }
 
 void slot_take(struct actor_slot *slot, struct actor *actor, uint32_t process, const char *user)

@@ -26,6 +26,12 @@ struct order {
     int fds[2]; /* of a fork */
 };
 
+/* Only the spawner that forked it keeps its pid from being used again. */
+struct child {
+    pid_t pid;
+    uint64_t spawner_restarts;
+};
+
 static struct {
     uv_process_t *process; /* NULL once it has exited */
     uv_poll_t *poll;       /* NULL between one process and the next */
@@ -36,7 +42,7 @@ static struct {
     struct list orders; /* forks are bounded here, and each is killed at most once */
     size_t forks_waiting;
     uint32_t last_id;
-    struct idmap pids; /* of those not yet killed, which are not reaped; 0 until it is known */
+    struct idmap children; /* those not yet killed, which are not reaped */
 } spawner = { .orders = LIST_OF(spawner.orders) };
 
 static void spawner_launch(void *arg);
@@ -153,9 +159,9 @@ static void spawner_readable(uv_poll_t *poll, int error, int events)
     pid_t sender;
     ssize_t got;
     while ((got = spawner_receive(&message, sizeof message, &sender)) == sizeof message.birth) {
-        pid_t *pid = idmap_get(&spawner.pids, message.birth.id);
-        if (pid) {
-            *pid = sender;
+        struct child *child = idmap_get(&spawner.children, message.birth.id);
+        if (child) {
+            *child = (struct child){ sender, counters.spawner_restarts };
             gauge_expose(sender);
         }
     }
@@ -258,18 +264,18 @@ static void spawner_order(enum spawn_verb verb, uint32_t id, int main_fd, int an
 uint32_t spawner_fork(int main_fd, int answer_fd)
 {
     spawner_order(SPAWN_FORK, ++spawner.last_id, main_fd, answer_fd);
-    idmap_put(&spawner.pids, spawner.last_id, xcalloc(1, sizeof(pid_t)));
+    idmap_put(&spawner.children, spawner.last_id, xcalloc(1, sizeof(struct child)));
     return spawner.last_id;
 }
 
 void spawner_kill(uint32_t id)
 {
-    free(idmap_remove(&spawner.pids, id));
+    free(idmap_remove(&spawner.children, id));
     spawner_order(SPAWN_KILL, id, -1, -1);
 }
 
 pid_t spawner_pid(uint32_t id)
 {
-    const pid_t *pid = idmap_get(&spawner.pids, id);
-    return pid ? *pid : 0;
+    const struct child *child = idmap_get(&spawner.children, id);
+    return child && child->spawner_restarts == counters.spawner_restarts ? child->pid : 0;
 }

@@ -15,7 +15,7 @@ void spawner_start(void (*ready)(void));
 uint32_t spawner_fork(int main_fd, int answer_fd);
 void spawner_kill(uint32_t id);
 
-/* As this process sees it; 0 before the fork, and after spawner_kill(). */
+/* As this process sees it; 0 before the fork, and after spawner_kill() or the spawner's death. */
 pid_t spawner_pid(uint32_t id);
 
 #endif
