@@ -38,6 +38,7 @@
 #include "loop/report.h"
 #include "rpc/cap.h"
 #include "store/admin/audit.h"
+#include "store/admin/timekeeper.h"
 #include "store/nodes/heartbeat.h"
 #include "store/storage/alarms.h"
 
@@ -210,7 +211,9 @@ int main(int argc, char **argv)
               runners_verify);
     maintenance_open();
     modes_watch();
-    audit_open(settings.audit_retention_ms, settings.audit_entries);
+    timekeeper_start();
+    audit_open((struct audit_bounds){ settings.audit_retention_ms, settings.audit_entries,
+                                      settings.audit_size });
     scrape_listen();
     spawner_start(install_blueprints);
     loop_run(cap_run);

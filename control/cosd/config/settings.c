@@ -57,6 +57,7 @@ static const struct quantity {
       "8s" },
     { "COS_AUDIT_RETENTION", &settings.audit_retention_ms, &duration, "90d", "1s", "36500d" },
     { "COS_AUDIT_ENTRIES", &settings.audit_entries, &count, "1000000", "10", "1000000000" },
+    { "COS_AUDIT_SIZE", &settings.audit_size, &size, "0", "0", "1024g" },
     { "COS_JWT_REFRESH", &settings.jwt_refresh_ms, &duration, "10m", "100ms", "1d" },
     { "COS_LOGIN_LIFETIME", &settings.login_lifetime_ms, &duration, "1d", "1ms", "365d" },
     { "COS_VERIFY_TIMEOUT", &settings.verify_timeout_ms, &duration, "20s", "100ms", "10m" },

@@ -16,7 +16,7 @@ struct settings {
     uint64_t node_memory, user_memory, user_alarms;
     uint64_t max_message, max_depth, max_exports, max_calls;
     uint64_t resume_timeout_ms, resume_memory;
-    uint64_t audit_retention_ms, audit_entries;
+    uint64_t audit_retention_ms, audit_entries, audit_size;
     uint64_t blueprint_quota, jwt_refresh_ms;
     uint64_t login_lifetime_ms, session_lifetime_ms, group_lifetime_ms;
     uint64_t verify_timeout_ms, verify_lifetime_ms;

@@ -17,6 +17,8 @@ enum { STORE_FORMAT = 1 };
 #define KEY_AUDIT_OUTBOX "%P{%s}:audit:%b"
 #define KEY_WORK "%Pwork"
 #define KEY_NODE "%Pnode:{%s}"
+#define KEY_CLOCK "%Pnode:clock"
+#define KEY_LOGINS "%Plogins"
 #define KEY_NODES "%Pnodes"
 #define KEY_RECALLS "%Precalls"
 #define KEY_CENSUS "%Pcensus:{%s}"

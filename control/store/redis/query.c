@@ -73,7 +73,7 @@ static bool is_read(const char *format)
                                 " EXISTS LRANGE LLEN LINDEX SMEMBERS SISMEMBER SCARD ZRANGE ZCARD"
                                 " ZSCORE ZRANGEBYLEX ZREVRANGEBYLEX ZRANGEBYSCORE ZREVRANGE SCAN"
                                 " HSCAN SSCAN ZSCAN TYPE PTTL MULTI EXEC WATCH UNWATCH PING INFO"
-                                " PUBLISH SUBSCRIBE XRANGE XREVRANGE STRLEN ";
+                                " PUBLISH SUBSCRIBE XRANGE XREVRANGE STRLEN ZLEXCOUNT ";
     size_t len = strcspn(format, " ");
     for (const char *at = reads + 1; *at; at = strchr(at, ' ') + 1)
         if (strncmp(at, format, len) == 0 && at[len] == ' ')
