@@ -71,8 +71,9 @@ test("Redis holds no secret, and forgets links and sessions in time", async () =
     ["session", session, 30 * 86400],
   ]) {
     const key = await keyOf(kind, secret);
-    const left = Number(await cos.redis("ttl", key));
-    assert.ok(left <= seconds && left > seconds - 300 && left !== -2, `${kind}: ${left}`);
+    const expires = await cos.redis("zscore", "cos:logins", key.slice("cos:".length));
+    const left = (Number(expires) - Date.now()) / 1000;
+    assert.ok(left <= seconds && left > seconds - 300, `${kind}: ${left}`);
     assert.ok(!(await cos.redis("get", key)).includes(secret.slice(-32)));
     assert.equal(await cos.redis("keys", `*${secret.slice(-32)}*`), "");
   }

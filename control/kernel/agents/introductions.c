@@ -4,6 +4,7 @@
 #include "kernel/agents/provided.h"
 #include "kernel/agents/revocation.h"
 #include "kernel/engine/change.h"
+#include "loop/clock.h"
 
 enum {
     GADGETS_PER_AGENT = 200,
@@ -113,7 +114,7 @@ static void list_got_gadgets(void *arg, const struct fault *fault, struct gadget
     FOR_EACH (id, op->ids) {
         const struct gadget *gadget = ARRAY_FIND(page->gadgets, id, id);
         if (gadget ? !ARRAY_FIND(gadget->agents, agent, op->agent->agent) : !page->damage)
-            introduction_forget(op->agent->agent, id, clock_now() - GRACE_MS);
+            introduction_forget(op->agent->agent, id, clock_sure() - GRACE_MS);
     }
     access_list(op->agent, KEEP(op, page), access_page_op_finish, op);
 }

@@ -5,6 +5,7 @@
 #include "kernel/core/audit.h"
 #include "kernel/core/kernel.h"
 #include "kernel/core/text.h"
+#include "loop/clock.h"
 #include "rpc/json.h"
 #include "store/nodes/recall.h"
 #include "store/users/standings.h"
@@ -104,18 +105,30 @@ static void mint(struct job *op, struct token *token)
         return;
     json_object_set_new(op->minted, "refreshToken",
                         json_string(secret_new(op, REFRESH_PREFIX, &token->refresh_hash)));
-    token->secret_expires = clock_now() + token->secret_lifetime;
+    token->secret_expires = clock_latest() + token->secret_lifetime;
 }
 
 /* ---- Issuing ---- */
 
+/* One that has expired only by a clock in doubt is kept, unless its place is needed. */
+static void drop_expired(struct keyring *keyring)
+{
+    struct tokens all = ARRAY_COPY(keyring->pool, keyring->tokens);
+    int64_t sure = clock_sure();
+    FOR_EACH (token, all)
+        if (token->expires <= sure)
+            ARRAY_REMOVE(keyring->tokens, token);
+    struct token *first = NULL;
+    FOR_EACH (token, keyring->tokens)
+        first = first && first->expires <= token->expires ? first : token;
+    if (first && keyring->tokens.count >= TOKENS_MAX && has_expired(first))
+        ARRAY_REMOVE(keyring->tokens, first);
+}
+
 static bool edit_issue(struct keyring *keyring, void *arg, struct fault *fault)
 {
     struct job *op = arg;
-    struct tokens all = ARRAY_COPY(keyring->pool, keyring->tokens);
-    FOR_EACH (token, all)
-        if (has_expired(token))
-            ARRAY_REMOVE(keyring->tokens, token);
+    drop_expired(keyring);
     const struct agent *agent = ARRAY_FIND(keyring->agents, id, op->order->agent);
     if (op->order->agent && !agent)
         return REFUSE_AS(fault, &fault_no_agent);
@@ -167,7 +180,7 @@ void token_issue(struct principal *who, const struct token_order *order, value_c
     op->who = principal_keep(pool, who);
     id_copy(op->user, order->user);
     id_generate(op->id, sizeof op->id);
-    int64_t now = clock_now();
+    int64_t now = clock_latest();
     op->order = RECORD_NEW(
         pool, token, .id = op->id, .user_name = pool_text(pool, order->user_name), .created = now,
         .expires = order->expires ? order->expires : now + (int64_t)kernel.token_lifetime_ms,
@@ -224,7 +237,7 @@ static bool edit_rotate(struct keyring *keyring, void *arg, struct fault *fault)
     if (suspensions_include(op->user))
         return REFUSE_AS(fault, &fault_holder_suspended);
     token->spent_hash = token->refresh_hash;
-    token->expires = clock_now() + (int64_t)kernel.token_lifetime_ms;
+    token->expires = clock_latest() + (int64_t)kernel.token_lifetime_ms;
     mint(op, token);
     return true;
 }

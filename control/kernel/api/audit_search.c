@@ -64,8 +64,11 @@ static void search_finish(void *arg, const struct fault *fault, json_t *page)
     struct search *search = arg;
     json_t *entry;
     size_t i;
-    json_array_foreach (json_object_get(page, "entries"), i, entry)
+    json_array_foreach (json_object_get(page, "entries"), i, entry) {
         json_object_set_new(entry, "time", value_date(record_integer(entry, "time")));
+        if (json_object_get(entry, "clock"))
+            json_object_set_new(entry, "clock", value_date(record_integer(entry, "clock")));
+    }
     call_finish(search->call, fault, page);
     for (i = 0; i < FILTER_COUNT; i++) {
         free(search->wanted[i]);

@@ -3,6 +3,7 @@
 #include "kernel/core/kernel.h"
 #include "kernel/core/users.h"
 #include "kernel/sharing/standing.h"
+#include "loop/clock.h"
 #include "rpc/json.h"
 #include "store/users/standings.h"
 
@@ -35,11 +36,11 @@ static void making_stored(void *arg, const struct fault *fault, json_t *value)
 static void making_store(struct making *op, const char *user, const char *name,
                          uint64_t lifetime_ms)
 {
-    int64_t now = clock_now();
+    int64_t now = clock_latest();
     struct login *login = RECORD_NEW(op->pool, login, .user = user, .name = name, .created = now,
                                      .expires = lifetime_ms ? now + (int64_t)lifetime_ms : 0,
                                      .gadget = op->kind == LOGIN_LINK ? op->gadget : NULL);
-    store_put_login(op->kind, span_of(op->secret), login, lifetime_ms, making_stored, op);
+    store_put_login(op->kind, span_of(op->secret), login, making_stored, op);
 }
 
 static void link_got_user(void *op, const struct fault *fault, struct user *user)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "loop/loop.h"
+#include "loop/clock.h"
 #include "store/redis/keys.h"
 
 enum {
@@ -18,18 +18,18 @@ enum {
     HINT_LIFETIME_MS = 10 * 60 * 1000, /* one with no outbox by then never had its commit */
 };
 
-static uint64_t retention, most_entries;
 static struct timer copier;
 static bool copier_is_soon;
 
-/* Ids sort by time, and on one node by order within a millisecond. */
+/* Ids sort by time, and on one node by order within a millisecond, or a small step back. */
 static int64_t next_id(char id[ENTRY_ID_SIZE])
 {
     static int64_t time;
     static unsigned count;
-    int64_t now = clock_now();
-    count = now > time ? 0 : count + 1;
-    time = now > time ? now : time;
+    int64_t now = clock_latest();
+    bool held = now <= time && now > time - CLOCK_SLACK_MS;
+    count = held ? count + 1 : 0;
+    time = held ? time : now;
     snprintf(id, ENTRY_ID_SIZE, "%015" PRId64 "-%06u-%.8s", time, count, store_run());
     return time;
 }
@@ -40,6 +40,10 @@ static char *stored_form(const json_t *entry)
     char id[ENTRY_ID_SIZE];
     json_t *record = json_pack("{sI}", "time", (json_int_t)next_id(id));
     json_object_update_missing(record, (json_t *)entry);
+    struct clock_count count = clock_count();
+    if (count.gap)
+        json_object_set_new(record, count.gap > 0 ? AUDIT_COUNTED : "clock",
+                            json_integer(count.gap > 0 ? count.time : clock_now()));
     char *text = record_text(record), *stored = xasprintf("%s %s", id, text);
     free(text);
     json_decref(record);
@@ -55,6 +59,7 @@ static json_t *from_stored(struct span stored)
     json_t *entry = json_pack("{ss%}", "id", id.data, id.len);
     json_object_update_missing_new(entry,
                                    json_loadb(stored.data, stored.len, JSON_ALLOW_NUL, NULL));
+    json_object_del(entry, AUDIT_COUNTED);
     return entry;
 }
 
@@ -63,7 +68,9 @@ static void add_to_log(struct query *query, struct span stored)
     json_t *entry = from_stored(stored);
     const char *event = record_string(entry, "event");
     bool read = strcmp(event, AUDIT_OBSERVATION) == 0 || strcmp(event, AUDIT_READ) == 0;
-    query_add(query, "ZADD " KEY_AUDIT " 0 %b", read ? "reads" : "changes", stored);
+    enum audit_log log = read ? AUDIT_READS : AUDIT_CHANGES;
+    query_add(query, "ZADD " KEY_AUDIT " 0 %b", audit_log_names[log], stored);
+    audit_trim_note(log, stored.len);
     json_decref(entry);
 }
 
@@ -95,7 +102,8 @@ static void copy_stepped(void *arg, const struct fault *fault, redisReply **repl
         copy_from(op, hint_at(op, HINTS_PER_STEP - 1));
         return;
     }
-    op->done(op->arg, fault, NULL);
+    if (op->done)
+        op->done(op->arg, fault, NULL);
     json_decref(op->hints);
     json_decref(op->finished);
     free(op);
@@ -131,7 +139,7 @@ static void copy_got_outboxes(void *arg, const struct fault *fault, redisReply *
         for (size_t entry = 0; entry < replies[i]->elements; entry++)
             add_to_log(&query, reply_span(replies[i]->element[entry]));
         if (replies[i]->elements ||
-            strtoll(hint_at(op, i), NULL, 10) < clock_now() - HINT_LIFETIME_MS)
+            strtoll(hint_at(op, i), NULL, 10) < clock_sure() - HINT_LIFETIME_MS)
             json_array_append(op->finished, json_array_get(op->hints, i));
     }
     if (query.commands)
@@ -172,38 +180,16 @@ static void copy_all(value_cb *done, void *arg)
     copy_from(op, "");
 }
 
-static void trim(void)
-{
-    static const char *const logs[] = { "changes", "reads" };
-    char oldest[ENTRY_ID_SIZE];
-    int64_t from = clock_now() - (int64_t)retention;
-    snprintf(oldest, sizeof oldest, "%015" PRId64, from > 0 ? from : 0);
-    struct query query = { 0 };
-    for (size_t i = 0; i < COUNT_OF(logs); i++) {
-        query_add(&query, "ZREMRANGEBYLEX " KEY_AUDIT " - (%s", logs[i], oldest);
-        query_add(&query, "ZREMRANGEBYRANK " KEY_AUDIT " 0 %d", logs[i],
-                  -1 - (int64_t)most_entries);
-    }
-    store_send(&query, NULL, NULL);
-}
-
-static void copier_done(void *arg, const struct fault *fault, json_t *value)
-{
-    if (!fault)
-        trim();
-}
-
 static void copier_run(void *arg)
 {
     copier_is_soon = false;
     timer_start(&copier, COPY_EVERY_MS, copier_run, NULL);
-    copy_all(copier_done, NULL);
+    copy_all(NULL, NULL);
 }
 
-void audit_open(uint64_t retention_ms, uint64_t entries_max)
+void audit_open(struct audit_bounds bounds)
 {
-    retention = retention_ms;
-    most_entries = entries_max;
+    audit_trim_open(bounds);
     timer_start(&copier, COPY_EVERY_MS, copier_run, NULL);
 }
 
@@ -332,7 +318,7 @@ static void listing_step(struct listing *op)
     for (size_t i = 0; i < 2; i++)
         if (i ? op->search.reads : op->search.changes)
             query_add(&query, "%s " KEY_AUDIT " %s %s LIMIT 0 %d",
-                      backwards ? "ZREVRANGEBYLEX" : "ZRANGEBYLEX", i ? "reads" : "changes",
+                      backwards ? "ZREVRANGEBYLEX" : "ZRANGEBYLEX", audit_log_names[i],
                       backwards ? op->high : op->low, backwards ? op->low : op->high,
                       (int64_t)op->limit);
     if (query.commands)
@@ -341,11 +327,15 @@ static void listing_step(struct listing *op)
         listing_finish(op, NULL, SPAN(""));
 }
 
+static void listing_trimmed(void *arg, const struct fault *fault, json_t *value)
+{
+    listing_step(arg);
+}
+
 /* A full Redis cannot copy, and that is when the log is wanted most, so a fault is passed over. */
 static void listing_copied(void *arg, const struct fault *fault, json_t *value)
 {
-    trim();
-    listing_step(arg);
+    audit_trim(listing_trimmed, arg);
 }
 
 static char *bound_at(int64_t time)

@@ -7,14 +7,14 @@
 #ifndef COS_STORE_ADMIN_AUDIT_H
 #define COS_STORE_ADMIN_AUDIT_H
 
-#include "store/redis/store.h"
+#include "store/admin/audit_trim.h"
 
 /* There are many of these, so they have a cap of their own and cannot crowd out the rest. */
 #define AUDIT_OBSERVATION "observation" /* as a gatekeeper describes it */
 #define AUDIT_READ "read"               /* one request, as cosd saw it */
 
 /* Starts copying, and dropping entries that are too old or too many. */
-void audit_open(uint64_t retention_ms, uint64_t entries_max);
+void audit_open(struct audit_bounds bounds);
 
 /*
  * In place of query_begin_transaction(): the transaction also commits `entries`, one or an array.

@@ -13,9 +13,9 @@ OP_RESULT(login, struct login);
 /* Creates the user at the first mention of this (normalised) name. */
 void store_find_user(const char *name, user_cb *done, void *arg);
 
-/* It is forgotten after `lifetime_ms`, unless that is 0. */
+/* It lets nobody in once it has expired, and is removed some time later. */
 void store_put_login(enum login_kind kind, struct span secret, const struct login *login,
-                     uint64_t lifetime_ms, value_cb *done, void *arg);
+                     value_cb *done, void *arg);
 
 /* By the hash of its cookie. Gives it, or NULL. */
 void store_get_session(const char *hash, login_cb *done, void *arg);
