@@ -6,6 +6,7 @@
 
 #include "cosd/config/settings.h"
 #include "cosd/nodes/locate.h"
+#include "loop/clock.h"
 #include "store/gadgets/gadgets.h"
 #include "store/storage/alarms.h"
 #include "store/users/standings.h"
@@ -76,7 +77,7 @@ static void wake_free(struct wake *wake)
 static void wake_forget(void *arg)
 {
     struct wake *wake = arg;
-    if (clock_now() < wake->until)
+    if (clock_settled() < wake->until)
         alarms_advance(wake->gadget);
     wake_free(wake);
 }
@@ -84,7 +85,7 @@ static void wake_forget(void *arg)
 static void wake_wait(struct wake *wake, int64_t ms, bool postpones)
 {
     wake->state = WAKE_WAITING;
-    wake->until = clock_now() + ms;
+    wake->until = clock_settled() + ms;
     timer_start(&wake->forget, (uint64_t)ms + FORGET_MS, wake_forget, wake);
     if (postpones)
         alarms_postpone(wake->gadget, wake->until);
@@ -140,7 +141,7 @@ static void check_got_holder(void *arg, const struct fault *fault, json_t *holde
         wake_wait(wake, wait, true);
     } else {
         wake->state = WAKE_RINGING;
-        wake->until = clock_now() + POLL_MS;
+        wake->until = clock_settled() + POLL_MS;
         wake->ring.written = 0;
         page.rung++;
         runner_wake_here(wake->gadget, &wake->ring, wake_rung, wake);
@@ -224,7 +225,7 @@ static bool consider(struct span gadget, int64_t now)
 
 static void poll_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
-    int64_t now = clock_now();
+    int64_t now = clock_settled();
     page.rung = 0;
     page.full = !fault && replies[0]->elements == ALARMS_PER_PAGE;
     for (size_t i = 0; !fault && i < replies[0]->elements; i++)
@@ -251,7 +252,7 @@ static void poll_index(void *arg)
         page.wait = POLL_MS;
     }
     page.awaited = 1;
-    alarms_list(clock_now(), page.offset, poll_answered, NULL);
+    alarms_list(clock_settled(), page.offset, poll_answered, NULL);
 }
 
 static void index_corrected(const char *gadget)

@@ -2,6 +2,7 @@
 
 #include "kernel/sharing/sharing.h"
 #include "kernel/sharing/walk.h"
+#include "loop/clock.h"
 #include "loop/loop.h"
 #include "store/users/standings.h"
 
@@ -50,7 +51,7 @@ static bool visit(void *arg, const struct gadget *gadget, value_cb *next, void *
 
 static void got_review(void *arg, const struct fault *fault, json_t *review)
 {
-    int64_t wait = review ? record_integer(review, "due") - clock_now() : POLL_MS;
+    int64_t wait = review ? record_integer(review, "due") - clock_sure() : POLL_MS;
     if (wait > 0) {
         rest(wait);
         return;

@@ -22,7 +22,7 @@ static void add_review_now(struct query *query, const char *user)
 {
     char unique[EPOCH_SIZE];
     id_generate(unique, sizeof unique);
-    query_add(query, "ZADD " KEY_REVIEWS " %d %s:%s", clock_now(), user, unique);
+    query_add(query, "ZADD " KEY_REVIEWS " 0 %s:%s", user, unique);
 }
 
 /* A damaged record gives no groups. */
@@ -81,7 +81,6 @@ void store_set_groups(const struct standing *standing, const json_t *entry, stan
     add_get_groups(&query, standing->name);
     query_add(&query, "SET " KEY_GROUPS, hash);
     query_extend_record(&query, &standing->record);
-    query_add(&query, "PEXPIREAT " KEY_GROUPS " %d", hash, standing->expires);
     store_send(&query, groups_stored, op);
 }
 
