@@ -96,7 +96,7 @@ test("long entries take a small part of Redis, and are trimmed in short steps", 
     await small.redis("config", "resetstat");
     await small.kill("cosd");
     const bytes = () => small.redis("memory", "usage", "cos:{audit}:reads", "samples", "0");
-    await until(async () => Number(await bytes()) < MAXMEMORY / 32, "the log to shrink");
+    await until(async () => Number(await bytes()) < MAXMEMORY / 20, "the log to shrink");
     await assertKept(bobs, adminOf(small));
     const left = await sizeOf(small, "reads");
     assert.ok(left > 500, `${left} are left`);

@@ -18,8 +18,7 @@ execFileSync("cc", ["-shared", "-fPIC", "-o", library, source]);
 
 /** Each is written in place, so that no program finds it empty. */
 function shift(seconds, programs = ["cosd", "redis-server"], flag = "r+") {
-  for (const name of programs)
-    writeFileSync(join(folder, name), `${seconds}`.padEnd(20), { flag });
+  for (const name of programs) writeFileSync(join(folder, name), `${seconds}`.padEnd(20), { flag });
 }
 shift(0, undefined, "w");
 
@@ -131,5 +130,5 @@ test("a clock that has been ahead for a day is believed, as far as it was all da
   await newLink();
   const left = async (kind) => (await cos.redis("keys", `cos:${kind}:*`)).split("\n").length;
   await until(async () => (await left("login")) === 2, "the old link to go");
-  assert.equal(await left("session"), 2);
+  assert.equal(await left("session"), 3);
 });

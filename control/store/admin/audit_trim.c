@@ -17,7 +17,7 @@ enum {
     STEP_ENTRIES = 500,
     SHORT_ENTRIES = 4 * STEP_ENTRIES, /* such a log is trimmed exactly, and a search waits for it */
     ENTRY_OVERHEAD = 160,             /* in a sorted set */
-    CAPACITY_PARTS = 16,
+    CAPACITY_PARTS = 10,
     FUTURE_MS = 10 * CLOCK_SLACK_MS, /* nodes' clocks may differ by less */
     TIME_DIGITS = 15,
     ROUND_MS = 10 * 1000,
@@ -319,21 +319,21 @@ void audit_trim_note(enum audit_log log, size_t bytes)
         audit_trim(NULL, NULL);
 }
 
-/* In bytes, from INFO; 0 if it does not tell. */
+/* Its maxmemory, or else a quarter of its machine's memory; 0 if INFO does not tell. */
 static uint64_t redis_capacity(const redisReply *info)
 {
     const struct health health = { .info = info->str };
     uint64_t bytes = 0;
-    if (!health_number(&health, "maxmemory", &bytes) || !bytes)
-        health_number(&health, "total_system_memory", &bytes);
-    return bytes;
+    if (health_number(&health, "maxmemory", &bytes) && bytes)
+        return bytes;
+    return health_number(&health, "total_system_memory", &bytes) ? bytes / 4 : 0;
 }
 
 static void tick_got_info(void *arg, const struct fault *fault, redisReply **replies)
 {
     uint64_t capacity = fault ? 0 : redis_capacity(replies[0]);
     if (!capacity && !room)
-        capacity = uv_get_total_memory();
+        capacity = uv_get_total_memory() / 4;
     if (capacity && !run.running) {
         room = (int64_t)(bounds.bytes ? bounds.bytes : capacity / CAPACITY_PARTS) / AUDIT_LOGS;
         least_weight = room / (int64_t)bounds.entries;

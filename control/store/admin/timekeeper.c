@@ -16,10 +16,11 @@ static void save(void *arg)
 {
     static bool doubted;
     struct clock_count count = clock_count();
+    int64_t gap = clock_now() - count.time;
     if (count.gap && !doubted)
         report("the clock is %lld s %s the time that cosd has counted, as after an outage or a "
                "jump; for a day, nothing is deleted by it",
-               llabs(count.gap) / 1000, count.gap > 0 ? "ahead of" : "behind");
+               llabs(gap) / 1000, gap > 0 ? "ahead of" : "behind");
     doubted = count.gap != 0;
     struct query query = { 0 };
     query_add(&query, "HSET " KEY_CLOCK " time %d gap %d doubted %d", count.time, count.gap,
