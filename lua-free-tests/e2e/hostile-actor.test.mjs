@@ -291,6 +291,14 @@ test("each breach kills the actor", async () => {
   await assertKilled(actor, protocol);
 });
 
+test("an actor can name only a limit of its own", async () => {
+  for (const number of [13, 2 ** 31]) {
+    const actor = await start();
+    actor.answer.send(frame("LIMIT", number));
+    await assertKilled(actor, /broke the protocol/);
+  }
+});
+
 test("an actor that asks without reading the answers is killed", async () => {
   const actor = await start();
   actor.answer.socket.pause();

@@ -14,6 +14,7 @@ enum resume_kind {
     RESUME_MESSAGE = 'm',
     RESUME_ACK = 'a',
     RESUME_ASK = '?',
+    RESUME_LIMIT = 'l',
 };
 
 enum { RESUME_TEXT_MAX = 48 * 1024 };

@@ -6,6 +6,7 @@
 
 #include "cosd/channels/replay.h"
 #include "cosd/config/settings.h"
+#include "store/nodes/limits.h"
 
 enum {
     INBOX_MAX = 1024 * 1024,
@@ -33,6 +34,7 @@ struct resumable {
     struct principal *who;   /* the first request's, whom the inner end serves */
     struct socket socket;
     uint64_t attempt;
+    struct limit_listener limits;
 
     struct replay replay;
     uint32_t owed; /* credit that the inner end has earned */
@@ -80,6 +82,7 @@ static void resumable_end(struct resumable *self, uint16_t code, struct span rea
         return;
     self->ended = true;
     tdelete(self, &by_id, id_compare);
+    limits_leave(&self->limits);
     unpark(self);
     /* To this client, 1001 means that the session is still there. */
     end_send_close(&self->outer, code == CLOSE_GOING_AWAY ? CLOSE_RESTART : code, reason);
@@ -145,6 +148,19 @@ static void send_count(struct resumable *self)
     socket->unacked = 0;
 }
 
+/* They are not pieces: one that is lost with its socket is not sent again. */
+static void send_limits(struct resumable *self)
+{
+    for (enum limit limit = 0; self->limits.untold && self->socket.credit > 0; limit++) {
+        if (!(self->limits.untold & 1U << limit))
+            continue;
+        self->limits.untold &= ~(1U << limit);
+        char *text = xasprintf("%c%s", RESUME_LIMIT, limit_names[limit]);
+        socket_send(self, span_of(text));
+        free(text);
+    }
+}
+
 static void send_pieces(struct resumable *self)
 {
     struct socket *socket = &self->socket;
@@ -152,10 +168,18 @@ static void send_pieces(struct resumable *self)
         return;
     if (socket->credit > 0 && (!socket->greeted || socket->asked || socket->unacked >= ACK_STEP))
         send_count(self);
+    send_limits(self);
     for (struct span piece; socket->credit > 0 && replay_next(&self->replay, &piece);)
         socket_send(self, piece);
     if (self->close_code && self->replay.sent_bytes == self->replay.log.len)
         resumable_end(self, self->close_code, span_of(self->close_reason));
+}
+
+static void limit_heard(struct limit_listener *listener)
+{
+    struct resumable *self = CONTAINER_OF(listener, struct resumable, limits);
+    if (!is_parked(self))
+        send_limits(self);
 }
 
 /* From the client. */
@@ -318,6 +342,8 @@ void resumable_start(struct request *request, struct end *end, size_t max_messag
     list_init(&self->parked);
     id_generate(self->id, sizeof self->id);
     tsearch(self, &by_id, id_compare);
+    if (*request->gadget)
+        limits_listen(&self->limits, request->gadget, limit_heard);
     end_join(&self->inner, end);
     attach(self, request);
 }

@@ -36,6 +36,8 @@ export interface ResumeHooks {
   onGap?(): void;
   onFailedAttempt?(): void;
   onResumed?(): void;
+  /** The gadget has met the limit of this name. */
+  onLimit?(name: string): void;
 }
 
 export interface ResumeOptions extends ResumeHooks {
@@ -128,6 +130,7 @@ export class ResumableSocket extends EventTarget {
     if (kind === "s") this.#greeted(text);
     else if (kind === "a") this.#acknowledged(Number(text));
     else if (kind === "p" || kind === "m") this.#takePiece(text, kind === "m");
+    else if (kind === "l") this.#options.onLimit?.(text);
   }
 
   #greeted(text: string): void {

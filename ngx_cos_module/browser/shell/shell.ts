@@ -10,6 +10,7 @@ import type { ExportFormat, UiBundle } from "../common/records.ts";
 import { Exporter, type ExportSource } from "./exporter.ts";
 import { markFullScreen } from "./fullscreen.ts";
 import { chooseLevel } from "./level.ts";
+import { Limits, whyNotStarted } from "./limits.ts";
 import { LinkPrompt } from "./links.ts";
 import { LogSender } from "./logs.ts";
 import { ReloadPace, retryDelay } from "./pace.ts";
@@ -58,6 +59,7 @@ export class Shell {
   readonly #id: string;
   readonly #weakestLevel: string;
   readonly #view = new View();
+  readonly #limits = new Limits((notice) => this.#view.showLimit(notice));
   readonly #pace = new ReloadPace();
   readonly #logs = new LogSender((entries) => this.#api().appendLogs(entries));
   readonly #links = new LinkPrompt((text) => this.#logs.add("warn", text));
@@ -83,6 +85,8 @@ export class Shell {
   #crashes = 0;
   #crashReason = "";
   #offline = false;
+  /** Why cosd will not start the gadget, if it has said. */
+  #hindrance = "";
   #quietTimer: ReturnType<typeof setTimeout> | undefined;
   #trouble: Trouble | undefined;
   #blank = false;
@@ -142,22 +146,26 @@ export class Shell {
       onGap: () => this.#goOfflineIn(RESUMING_QUIET_MS),
       onFailedAttempt: () => void this.#closeIfRefused(socket),
       onResumed: () => this.#setOffline(false),
+      onLimit: (name) => this.#limits.met(name),
     });
     this.#socket = socket;
     await socket.ready;
+    const admitted = socket.isOpen;
     // Asked only now, the version cannot change unnoticed: a later change closes the socket. And
     // where the socket was refused, this tells why, which a browser does not.
     try {
-      await this.#loadIfChanged(socket.isOpen);
+      await this.#loadIfChanged(admitted);
+      this.#hindrance = admitted ? "" : await whyNotStarted(path);
     } catch (error) {
       socket.close("", CloseCode.lost);
+      this.#hindrance = "";
       const refusal = this.#refusalFor(error);
       if (refusal) return refusal;
     }
     if (this.#version !== undefined) void this.#surround?.show();
     if (!socket.isOpen) return socket.closed;
 
-    this.#frame?.connect(socket.relay());
+    this.#frame?.connect(socket.relay(() => this.#limits.called()));
     this.#waiting?.connected();
     this.#setOffline(false);
     const stable = setTimeout(() => (this.#failures = 0), STABLE_MS);
@@ -263,6 +271,7 @@ export class Shell {
   }
 
   #noteLoss(code: number, reason: string): void {
+    if (code === CloseCode.tooLarge) this.#limits.met("message-size");
     if (CRASH_CODES.includes(code)) {
       this.#crashes++;
       this.#crashReason = reason;
@@ -319,6 +328,7 @@ export class Shell {
     this.#forgetCrashes();
     this.#setOffline(false);
     this.#unload();
+    this.#limits.clear();
     this.#exporter.stop();
     this.#surround?.hide();
     this.#view.showWaiting(0, "");
@@ -350,6 +360,7 @@ export class Shell {
     if (this.#pausedBy !== undefined) return undefined;
     const detail = this.#crashReason && `Reason: ${this.#crashReason}`;
     const action = { label: "Reload", run: () => this.#reload() };
+    if (this.#hindrance) return { text: "This gadget cannot run now.", detail: this.#hindrance };
     if (this.#trouble) return { text: TROUBLES[this.#trouble], detail, action };
     if (this.#crashes >= REPEATED_CRASHES) {
       return { text: "The gadget’s server keeps stopping.", detail };

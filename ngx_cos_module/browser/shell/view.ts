@@ -12,6 +12,7 @@ export interface Notice {
 export class View {
   // Live regions are announced only if they exist before their content does.
   readonly #bar = element("div", { id: "notice", role: "status" });
+  readonly #limit = element("div", { id: "limit", role: "alert" });
   readonly #panel = element("div", { id: "panel", role: "alert" });
   readonly #waiting = element("div", { id: "strip", role: "status" });
   readonly places = {
@@ -19,25 +20,34 @@ export class View {
     stage: element("main", {}, this.#panel),
     side: element("div", { id: "side" }),
   };
-  #shown: string | undefined;
+  readonly #shown = new Map<HTMLElement, string | undefined>();
   #count = 0;
 
   constructor() {
     document.documentElement.lang ||= "en";
     const { bar, stage, side } = this.places;
-    document.body.append(bar, this.#bar, stage, side, this.#waiting);
+    const notices = element("div", { id: "notices" }, this.#limit, this.#bar);
+    document.body.append(bar, notices, stage, side, this.#waiting);
   }
 
   showNotice(notice: Notice | undefined): void {
+    this.#fill(this.#bar, notice);
+  }
+
+  showLimit(notice: Notice | undefined): void {
+    this.#fill(this.#limit, notice);
+  }
+
+  #fill(bar: HTMLElement, notice: Notice | undefined): void {
     // Writing the same words again would have a screen reader repeat them.
     const words = JSON.stringify(notice);
-    if (words === this.#shown) return;
-    this.#shown = words;
-    this.#bar.replaceChildren();
+    if (words === this.#shown.get(bar)) return;
+    this.#shown.set(bar, words);
+    bar.replaceChildren();
     if (!notice) return;
     const { text, detail, action } = notice;
-    this.#bar.append(element("p", {}, element("strong", {}, text), detail ? ` ${detail}` : ""));
-    if (action) this.#bar.append(button(action.label, action.run));
+    bar.append(element("p", {}, element("strong", {}, text), detail ? ` ${detail}` : ""));
+    if (action) bar.append(button(action.label, action.run));
   }
 
   /** The link opens a tab of its own, so that the gadget keeps its place. */
