@@ -55,6 +55,7 @@ enum frame_type {
     FRAME_QUOTA,
     FRAME_SPILL,
     FRAME_UNSPILL,
+    FRAME_LIMIT,
 };
 
 #define STORE_ALARM_FIELD "a"

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "actor/process/limit_met.h"
 #include "actor/sql/database.h"
 #include "actor/sql/policy.h"
 #include "actor/sql/statements.h"
@@ -161,6 +162,8 @@ static bool bind_value(sqlite3_stmt *statement, int index, JSValueConst value)
     } else {
         return false;
     }
+    if (status != SQLITE_OK)
+        limit_met(LIMIT_ROW_SIZE);
     return status == SQLITE_OK ||
            throw_message("string or blob too big: SQLITE_TOOBIG"); /* nothing else can fail */
 }

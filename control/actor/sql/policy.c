@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "actor/process/limit_met.h"
 #include "base/buf.h"
 
 bool policy_trusted;
@@ -202,6 +203,8 @@ char *policy_describe_error(sqlite3 *db)
                        "or SAVEPOINT statements. The JavaScript API is safer because it will "
                        "automatically roll back on exceptions, and because it interacts correctly "
                        "with Durable Objects' automatic atomic write coalescing.");
+    if (code == SQLITE_TOOBIG)
+        limit_met(LIMIT_ROW_SIZE);
     struct buf text = { 0 };
     buf_put_text(&text, sqlite3_errmsg(db));
     if (sqlite3_error_offset(db) >= 0)

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "actor/process/limit_met.h"
 #include "actor/storage/format.h"
 #include "base/idmap.h"
 
@@ -200,6 +201,7 @@ static bool put_object_once(struct encoder *encoder, JSValueConst object)
         return true;
     }
     if (encoder->depth == VALUE_DEPTH_MAX) {
+        limit_met(LIMIT_DEPTH);
         JS_ThrowRangeError(js, "A value may be nested at most %d deep.", VALUE_DEPTH_MAX);
         return false;
     }

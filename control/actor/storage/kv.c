@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "actor/process/host.h"
+#include "actor/process/limit_met.h"
 #include "actor/storage/natives.h"
 #include "actor/storage/store.h"
 #include "actor/storage/value.h"
@@ -28,6 +29,16 @@ static bool put_name(struct buf *out, JSValueConst key)
 static bool is_too_long(struct span name)
 {
     return name.len - 1 > KEY_MAX;
+}
+
+static JSValue refuse_size(size_t name_len, size_t len)
+{
+    limit_met(name_len - 1 > KEY_MAX ? LIMIT_KEY_SIZE : LIMIT_VALUE_SIZE);
+    if (name_len - 1 > KEY_MAX)
+        return js_throw("RangeError", "A storage key is limited to %d bytes.", KEY_MAX);
+    return js_throw("RangeError",
+                    "A storage key and its value are limited to %d bytes, and these take %zu.",
+                    ENTRY_MAX, len);
 }
 
 static JSValue outcome(const char *refusal)
@@ -57,14 +68,11 @@ static JSValue kv_put(JSContext *context, JSValueConst self, int argc, JSValueCo
     size_t name_len = bytes.len;
     JSValue result;
     if (is_too_long(buf_span(&bytes)))
-        result = js_throw("RangeError", "A storage key is limited to %d bytes.", KEY_MAX);
+        result = refuse_size(name_len, name_len);
     else if (!value_encode(&bytes, argv[1]))
         result = JS_EXCEPTION;
     else if (bytes.len > ENTRY_MAX)
-        result =
-            js_throw("RangeError",
-                     "A storage key and its value are limited to %d bytes, and these take %zu.",
-                     ENTRY_MAX, bytes.len);
+        result = refuse_size(name_len, bytes.len);
     else
         result = outcome(store_put((struct span){ bytes.data, name_len },
                                    (struct span){ bytes.data + name_len, bytes.len - name_len }));

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "actor/process/host.h"
+#include "actor/process/limit_met.h"
 #include "actor/storage/cache.h"
 #include "base/cost.h"
 
@@ -186,6 +187,7 @@ static int64_t quota_cost(struct span name, size_t size)
 static const char *quota_message(void)
 {
     static char message[128];
+    limit_met(LIMIT_QUOTA);
     if (quota_refusal)
         return quota_refusal;
     snprintf(message, sizeof message,
@@ -243,6 +245,7 @@ static const char *check_commit_size(const struct entry *entry, size_t size)
     int64_t replaced = entry->dirty ? write_cost(entry->name, entry->value.len) : 0;
     if (commit_size - replaced + write_cost(entry->name, size) <= COMMIT_MAX)
         return NULL;
+    limit_met(LIMIT_COMMIT_SIZE);
     return "Writes that commit together are limited to 64 MiB and 131,072 entries. Await a timer "
            "between batches.";
 }
