@@ -12,6 +12,7 @@
 #include "actor/engine/modules.h"
 #include "actor/natives.h"
 #include "actor/process/host.h"
+#include "actor/process/limit_met.h"
 #include "actor/process/spawner.h"
 #include "actor/sql/blocks.h"
 #include "actor/storage/alarm.h"
@@ -60,6 +61,7 @@ static void start(struct span fields, size_t memory)
         .exports = number(fields, "max-exports"),
         .calls = number(fields, "max-calls"),
         .map_work = SIZE_MAX, /* the CPU limit covers it */
+        .met = limit_met,
     };
     limits.memory = memory / 2 > 2 * limits.message ? memory / 2 : 2 * limits.message;
     sessions_start(&limits);

@@ -153,9 +153,11 @@ static struct cap *counted_call(struct meter *meter, struct cap *target, struct 
     /* Our own streams bound their writes by bytes, as a sender's window does. */
     if (target->kind == CAP_WRITABLE && !target->ops->forward)
         return cap_call(target, path, args);
-    if (meter->calls >= meter->limits.calls)
+    if (meter->calls >= meter->limits.calls) {
+        meter_report(meter, LIMIT_CALLS);
         return cap_new_rejected(payload_error(
             "RangeError", "This session is at its limit of %zu calls in flight.", meter->calls));
+    }
     struct cap *result = cap_call(target, path, args);
     if (result->state == CAP_LIVE) {
         meter->calls++;
@@ -333,9 +335,11 @@ static bool copy_tagged(struct scan *scan, struct payload *out, size_t depth)
 static bool copy_value(struct scan *scan, struct payload *out, enum syntax syntax, size_t depth)
 {
     size_t most = scan->scope->meter->limits.depth;
-    if (depth >= most)
+    if (depth >= most) {
+        meter_report(scan->scope->meter, LIMIT_DEPTH);
         return fail(scan, payload_error("RangeError",
                                         "A value is nested past the depth limit of %zu.", most));
+    }
     char first = wire_peek(&scan->in);
     if (first == '{')
         return copy_object(scan, out, syntax, depth);

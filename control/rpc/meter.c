@@ -42,6 +42,12 @@ struct payload *meter_check_user(const struct meter *meter, size_t bytes)
                          user->limits.memory);
 }
 
+void meter_report(const struct meter *meter, enum limit limit)
+{
+    if (meter->limits.met)
+        meter->limits.met(limit);
+}
+
 struct payload *meter_hold(struct meter *meter, struct payload *payload)
 {
     if (!meter || payload->meter)
@@ -53,6 +59,7 @@ struct payload *meter_hold(struct meter *meter, struct payload *payload)
         meter->limits.user->held += payload->charged;
     if (meter->held <= meter->limits.memory)
         return meter_check_user(meter, 0);
+    meter_report(meter, LIMIT_EXPORTS);
     return payload_error("RangeError",
                          "This session is past its limit of %zu bytes of unreleased values. "
                          "Await or dispose of results, and ask for fewer large ones at once.",
@@ -75,6 +82,7 @@ struct payload *meter_check_size(const struct meter *meter, size_t bytes)
 {
     if (!meter || bytes <= meter->limits.message)
         return NULL;
+    meter_report(meter, LIMIT_MESSAGE_SIZE);
     return payload_error("RangeError", "The message is over the size limit of %zu bytes.",
                          meter->limits.message);
 }

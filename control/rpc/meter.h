@@ -6,6 +6,7 @@
 #ifndef COS_RPC_METER_H
 #define COS_RPC_METER_H
 
+#include "base/limit.h"
 #include "rpc/payload.h"
 
 /* Each is per session. Passing one gives the peer an error that names it. */
@@ -18,6 +19,8 @@ struct rpc_limits {
     size_t map_work; /* bytes that pipelining and map() may go through, per message */
     size_t syntax;   /* bytes of a message that are in no string; 0 if only `message` bounds them */
     struct meter *user; /* or NULL: its `memory` is for several sessions, with their buffers */
+
+    void (*met)(enum limit limit); /* hears of each that is passed; may be NULL */
 };
 
 struct meter {
@@ -29,6 +32,8 @@ struct meter {
 struct meter *meter_new(const struct rpc_limits *limits);
 struct meter *meter_ref(struct meter *meter); /* NULL is fine, for both */
 void meter_unref(struct meter *meter);
+
+void meter_report(const struct meter *meter, enum limit limit);
 
 /* Each returns NULL, or an error that names the limit. A NULL meter has no limits. */
 struct payload *meter_hold(struct meter *meter, struct payload *payload);  /* until it is freed */

@@ -70,6 +70,7 @@ static struct import_entry *add_import(struct rpc_session *session, int64_t id, 
 
 static struct payload *too_many(const struct rpc_session *session)
 {
+    meter_report(session->scope.meter, LIMIT_EXPORTS);
     return payload_error("RangeError",
                          "This session is at its limit of %zu exports. Dispose of stubs and "
                          "results that are no longer needed.",

@@ -7,6 +7,7 @@
 #include "actor/bridge/types.h"
 #include "actor/bridge/values.h"
 #include "actor/engine/library.h"
+#include "actor/process/limit_met.h"
 #include "base/base64.h"
 #include "rpc/decimal.h"
 #include "rpc/wire.h"
@@ -27,6 +28,7 @@ static bool has_room(const struct payload *out, size_t more)
 {
     if (out->text.len + more <= pack_size_limit)
         return true;
+    limit_met(LIMIT_MESSAGE_SIZE);
     js_throw("RangeError", "A value is over the message size limit of %zu bytes.", pack_size_limit);
     past_limit = true;
     return false;
@@ -241,6 +243,7 @@ static bool put_any_object(struct payload *out, JSValueConst object, JSValueCons
 static bool put_value(struct payload *out, JSValueConst value, JSValueConst owner, size_t depth)
 {
     if (depth >= pack_depth_limit) {
+        limit_met(LIMIT_DEPTH);
         js_throw("RangeError",
                  "A value is nested past the depth limit of %zu. Does it contain itself?",
                  pack_depth_limit);

@@ -6,6 +6,7 @@
 
 #include "actor/engine/awaits.h"
 #include "actor/process/host.h"
+#include "actor/process/limit_met.h"
 #include "actor/process/limits.h"
 #include "base/idmap.h"
 
@@ -161,10 +162,12 @@ int events_expire(void)
         wake = timer_at(timers.next)->due;
     if (!list_empty(&sections)) {
         double deadline = CONTAINER_OF(sections.next, struct section, event.link)->deadline;
-        if (deadline <= now)
+        if (deadline <= now) {
+            limit_met(LIMIT_WAIT);
             host_fatal("The gadget was reset: starting, blockConcurrencyWhile() or a transaction "
                        "ran past its limit of %d s.",
                        SECTION_SECONDS_MAX);
+        }
         wake = fmin(wake, deadline);
     }
     if (first_admitted(&queue) || first_admitted(&entering))
@@ -178,8 +181,10 @@ static JSValue start_timer(JSContext *context, JSValueConst self, int argc, JSVa
     double delay;
     if (JS_ToFloat64(js, &delay, argv[1]))
         return JS_EXCEPTION;
-    if (timers_by_id.count >= TIMERS_MAX)
+    if (timers_by_id.count >= TIMERS_MAX) {
+        limit_met(LIMIT_TIMERS);
         return js_throw("RangeError", "The gadget is at its limit of %d timers.", TIMERS_MAX);
+    }
     do
         last_id = last_id % INT32_MAX + 1;
     while (idmap_get(&timers_by_id, last_id));
