@@ -40,6 +40,7 @@
 #include "store/admin/audit.h"
 #include "store/admin/timekeeper.h"
 #include "store/nodes/heartbeat.h"
+#include "store/nodes/limits.h"
 #include "store/storage/alarms.h"
 
 enum { SHUTDOWN_WAIT_MS = 5000 };
@@ -211,6 +212,7 @@ int main(int argc, char **argv)
               runners_verify);
     maintenance_open();
     modes_watch();
+    limits_open();
     timekeeper_start();
     audit_open((struct audit_bounds){ settings.audit_retention_ms, settings.audit_entries,
                                       settings.audit_size });

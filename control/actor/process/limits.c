@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "actor/process/host.h"
+#include "actor/process/limit_met.h"
 
 enum { MIB = 1024 * 1024, STACK_SIZE = 32 * MIB, TICK_MS = 50 };
 
@@ -62,6 +63,7 @@ static _Noreturn void stop(const char *before, uint64_t amount, const char *afte
 
 void limits_out_of_memory(void)
 {
+    limit_met(LIMIT_MEMORY);
     stop("The gadget was stopped: it passed its memory limit of ", memory_limit / MIB, " MiB.");
 }
 
@@ -76,6 +78,7 @@ static void tick(int signal_number)
     ticks = ticks + 1;
     if ((uint64_t)ticks * TICK_MS <= cpu_limit_ms)
         return;
+    limit_met(LIMIT_CPU);
     bool whole = cpu_limit_ms % 1000 == 0;
     stop("The gadget was stopped: it passed its CPU limit of ",
          whole ? cpu_limit_ms / 1000 : cpu_limit_ms,

@@ -145,12 +145,21 @@ static const char *actor_frame(struct actor *actor, const struct frame *frame)
     }
 }
 
-/* FATAL is all that may come on this socket. What was sent before it still counts. */
+void actor_meet_limit(struct actor *actor, enum limit limit)
+{
+    if (actor->events->limit)
+        actor->events->limit(actor->arg, limit);
+}
+
+/* LIMIT and FATAL are all that may come on this socket. What was sent before FATAL still counts. */
 static void answer_input(void *arg)
 {
     struct actor *actor = arg;
     struct frame frame;
-    enum frame_status status = frame_take(&actor->answer.in, ACTOR_FRAME_MAX, &frame);
+    enum frame_status status;
+    while ((status = frame_take(&actor->answer.in, ACTOR_FRAME_MAX, &frame)) == FRAME_OK &&
+           frame.type == FRAME_LIMIT && frame.channel < LIMITS_OF_ACTORS)
+        actor_meet_limit(actor, frame.channel);
     if (status == FRAME_MORE && !actor->answer.ended)
         return;
     if (status != FRAME_MORE && !actor->last_words) {

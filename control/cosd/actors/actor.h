@@ -13,6 +13,7 @@
 #ifndef COS_COSD_ACTORS_ACTOR_H
 #define COS_COSD_ACTORS_ACTOR_H
 
+#include "base/limit.h"
 #include "cosd/actors/sessions.h"
 #include "cosd/actors/slots.h"
 #include "data/fault.h"
@@ -31,6 +32,8 @@ struct actor_events {
     void (*stopped)(void *arg, uint16_t code, const char *reason);
     /* It has opened a session to `name`, which may be any bytes. See session_join(). */
     void (*connect)(void *arg, struct span name, struct end *session);
+    /* It has met a limit. */
+    void (*limit)(void *arg, enum limit limit);
 };
 
 /*
@@ -80,6 +83,9 @@ void actor_answer(struct actor *actor, struct span items);
 void actor_gate_close(struct actor *actor);
 void actor_gate_open(struct actor *actor, size_t count);
 void actor_gate_fail(struct actor *actor, const char *reason);
+
+/* Has its users told. For a limit that stops it, call this first. */
+void actor_meet_limit(struct actor *actor, enum limit limit);
 
 /* Kills it, unless it has stopped. Sessions end with this reason, once the gate is open. */
 void actor_stop(struct actor *actor, uint16_t code, const char *reason);

@@ -13,6 +13,7 @@
 #include "kernel/host/host.h"
 #include "kernel/manifests/registry.h"
 #include "op/op.h"
+#include "store/nodes/limits.h"
 #include "store/redis/query.h"
 
 struct instance {
@@ -77,6 +78,12 @@ static void on_stopped(void *arg, uint16_t code, const char *reason)
     timer_start(&instance->idle, 0, instance_free, instance);
 }
 
+static void on_limit(void *arg, enum limit limit)
+{
+    const struct instance *instance = arg;
+    limits_tell(instance->binding->gadget, limit < LIMITS_OF_ACTORS ? LIMIT_GATEKEEPER : limit);
+}
+
 static void on_connect(void *arg, struct span name, struct end *session)
 {
     struct instance *instance = arg;
@@ -96,9 +103,11 @@ static struct instance *instance_start(const struct binding *binding, struct inq
                                        struct fault *fault)
 {
     /* With no `request` handler, any use of storage kills it. */
-    static const struct actor_events events = {
-        .log = on_log, .idle = on_idle, .stopped = on_stopped, .connect = on_connect
-    };
+    static const struct actor_events events = { .log = on_log,
+                                                .idle = on_idle,
+                                                .stopped = on_stopped,
+                                                .connect = on_connect,
+                                                .limit = on_limit };
     const char *name = binding->scope.gatekeeper;
     const struct gatekeeper *gatekeeper = gatekeeper_named(name);
     if (!gatekeeper) {
@@ -153,8 +162,10 @@ static void connect_got_binding(void *arg, const struct fault *fault, struct bin
 {
     struct connection *op = arg;
     enum session_kind kind = op->guest ? SESSION_SOCKET : SESSION_BINDING;
-    struct fault problem;
+    struct fault problem = { 0 };
     struct end *other = fault ? NULL : instance_open(binding, NULL, kind, op->guest, &problem);
+    if (!fault && !other && problem.code == FAULT_LIMIT)
+        limits_tell(binding->gadget, LIMIT_CONNECTIONS);
     if (other)
         session_join(op->session, other);
     else

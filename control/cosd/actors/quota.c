@@ -177,6 +177,11 @@ uint64_t quota_limit(struct quota *quota)
     return left ? left : 1;
 }
 
+enum limit quota_cause(struct quota *quota)
+{
+    return quota_limit(quota) < settings.storage_quota ? LIMIT_OWNER_STORAGE : LIMIT_QUOTA;
+}
+
 void quota_answer(struct quota *quota, struct buf *items)
 {
     uint64_t limit = quota_limit(quota);

@@ -6,6 +6,7 @@
 #define COS_COSD_ACTORS_QUOTA_H
 
 #include "base/buf.h"
+#include "base/limit.h"
 #include "base/list.h"
 #include "data/fault.h"
 
@@ -38,5 +39,8 @@ void quota_answer(struct quota *quota, struct buf *items);
 
 /* It has been deleted, whether or not it was running. */
 void quota_forget(const char *gadget);
+
+/* Which limit it is that sets quota_limit(). */
+enum limit quota_cause(struct quota *quota);
 
 #endif

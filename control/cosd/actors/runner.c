@@ -25,6 +25,7 @@
 #include "loop/report.h"
 #include "rpc/json.h"
 #include "store/gadgets/gadgets.h"
+#include "store/nodes/limits.h"
 #include "store/nodes/recall.h"
 #include "store/storage/storage.h"
 #include "store/users/standings.h"
@@ -227,6 +228,14 @@ static void on_connect(void *arg, struct span name, struct end *session)
     gatekeeper_connect(runner->lease.gadget, name, NULL, session);
 }
 
+static void on_limit(void *arg, enum limit limit)
+{
+    struct runner *runner = arg;
+    if (runner->storage)
+        limits_tell(runner->lease.gadget,
+                    limit == LIMIT_QUOTA ? quota_cause(&runner->quota) : limit);
+}
+
 static void on_durable(void *arg, size_t count)
 {
     const struct runner *runner = arg;
@@ -248,7 +257,10 @@ static void on_storage_failed(void *arg, const char *reason)
 static const char *on_resize(void *arg, uint64_t used)
 {
     struct runner *runner = arg;
-    return quota_resize(&runner->quota, used);
+    const char *refusal = quota_resize(&runner->quota, used);
+    if (refusal)
+        on_limit(runner, LIMIT_QUOTA);
+    return refusal;
 }
 
 /* Says whether the record is of a paused gadget. */
@@ -307,7 +319,7 @@ static void runner_got_quota(void *arg, const struct fault *fault, json_t *owner
 static void runner_got_record(void *arg, const struct fault *fault, struct gadget *gadget)
 {
     static const struct actor_events events = { on_request, on_busy,    on_log,
-                                                on_idle,    on_stopped, on_connect };
+                                                on_idle,    on_stopped, on_connect, on_limit };
     struct runner *runner = arg;
     struct fault refusal = closing ? fault_shutting_down : fault_no_gadget;
     if (gadget && gadget->paused)

@@ -9,6 +9,7 @@
 #include "kernel/host/host.h"
 #include "kernel/observers/propagate.h"
 #include "rpc/json.h"
+#include "store/nodes/limits.h"
 
 enum {
     DEPENDENCIES_MAX = 64,
@@ -41,6 +42,8 @@ static void submit_stored(void *arg, const struct fault *fault, json_t *value)
     const struct submitting *op = arg;
     const struct submission *submission = &op->submission;
     struct host *host = op->call->self;
+    if (fault && fault->code == FAULT_LIMIT)
+        limits_tell(host->binding->gadget, LIMIT_OPEN_ACTIONS);
     if (call_failed(op->call, fault))
         return;
     /*
@@ -103,6 +106,8 @@ void host_submit_action(struct call *call, json_t *const argv[])
         POOL_NEW(call->pool, struct submitting, call, .submission.binding = binding);
     struct fault fault;
     if (!action_read(call, argv[0], &op->submission.action, &fault)) {
+        if (fault.code == FAULT_LIMIT)
+            limits_tell(binding->gadget, LIMIT_ACTION_SIZE);
         call_finish(call, &fault, NULL);
         return;
     }
