@@ -48,13 +48,16 @@ void audit_share_count(struct audit_share *log, struct span stored, int64_t weig
         path[i]->weight += weight;
 }
 
-static int64_t weight_up_to(const struct audit_share *share, int64_t level)
+/* An equal share of what is left by the parts that weigh no more than `level`. */
+static int64_t next_level(const struct audit_share *share, int64_t room, int64_t level)
 {
-    int64_t sum = 0;
+    int64_t heavier = 0;
     size_t position = 0;
-    for (const struct audit_share *part; (part = idmap_next(&share->parts, &position));)
-        sum += part->weight < level ? part->weight : level;
-    return sum;
+    for (const struct audit_share *part; (part = idmap_next(&share->parts, &position));) {
+        heavier += part->weight > level;
+        room -= part->weight > level ? 0 : part->weight;
+    }
+    return heavier ? room / heavier : level;
 }
 
 void audit_share_divide(struct audit_share *share, int64_t room)
@@ -62,11 +65,9 @@ void audit_share_divide(struct audit_share *share, int64_t room)
     if (share->weight <= room)
         return;
     share->excess = share->weight - room;
-    int64_t level = 0, too_high = room + 1;
-    while (level + 1 < too_high) {
-        int64_t middle = level + (too_high - level) / 2;
-        *(weight_up_to(share, middle) <= room ? &level : &too_high) = middle;
-    }
+    int64_t level = 0;
+    for (int64_t next; (next = next_level(share, room, level)) > level;)
+        level = next;
     size_t position = 0;
     for (struct audit_share *part; (part = idmap_next(&share->parts, &position));)
         audit_share_divide(part, level);
