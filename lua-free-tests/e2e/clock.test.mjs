@@ -14,7 +14,7 @@ const LONGER_THAN_A_HEARTBEAT = 4500;
 const folder = tempFolder();
 const library = join(folder, "clock.so");
 const source = join(root, "lua-free-tests/support/shifted-clock.c");
-execFileSync("cc", ["-shared", "-fPIC", "-o", library, source]);
+execFileSync("cc", ["-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library, source]);
 
 /** Each is written in place, so that no program finds it empty. */
 function shift(seconds, programs = ["cosd", "redis-server"], flag = "r+") {

@@ -1,6 +1,5 @@
 /* For LD_PRELOAD: adds the seconds in $CLOCK_SHIFTS/PROGRAM, if there is one, to the time of day.
  */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -20,6 +19,7 @@ __attribute__((constructor)) static void open_file(void)
         file = open(path, O_RDONLY | O_CLOEXEC);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
     char text[32] = "";
@@ -36,3 +36,4 @@ int gettimeofday(struct timeval *time, void *zone)
     TIMESPEC_TO_TIMEVAL(time, &now);
     return result;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -20,7 +20,7 @@ struct audit_bounds {
     uint64_t bytes;   /* in both together; 0 for a part of what Redis can hold */
 };
 
-void audit_trim_open(struct audit_bounds bounds);
+void audit_trim_open(struct audit_bounds chosen);
 
 /* This node has added an entry of so many bytes. */
 void audit_trim_note(enum audit_log log, size_t bytes);

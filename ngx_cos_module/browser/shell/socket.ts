@@ -58,7 +58,7 @@ export class Socket {
   }
 
   /** Returns the port through which the frame uses this socket. */
-  relay(onCall: () => void): MessagePort {
+  relay(onCall?: () => void): MessagePort {
     const { port1, port2 } = new MessageChannel();
     this.#port = port1;
     port1.onmessage = ({ data }: MessageEvent<unknown>) => {
@@ -70,7 +70,7 @@ export class Socket {
         this.close(`more than ${MAX_UNSENT_MIB} MiB was waiting to be sent`, CloseCode.tooLarge);
       } else if (this.isOpen) {
         this.#socket.send(data);
-        if (data.startsWith('["push"')) onCall();
+        if (data.startsWith('["push"')) onCall?.();
       }
     };
     return port2;
