@@ -86,18 +86,20 @@ test("so does a user who calls the kernel in a loop, with many gadgets", async (
   assert.equal(await sizeOf(cos, "changes"), ENTRIES);
 });
 
-test("two nodes that trim at once drop no more than one would", async () => {
+test("two nodes that trim at once drop no more than one would", async (t) => {
   const redis = await startRedis();
   const settings = { COS_REDIS: redis.url, COS_AUDIT_ENTRIES: "16000" };
   const stack = { redisSocket: redis.url.slice("unix:".length) };
   fillAudit(stack, 30_000, () => ({ event: "observation" }));
   const nodes = await Promise.all([startCosd(settings), startCosd(settings)]);
+  t.after(async () => {
+    await Promise.all(nodes.map((node) => node.stop()));
+    await redis.stop();
+  });
   const left = async () => Number(await redis.cli("zcard", "cos:{audit}:reads"));
   await until(async () => (await left()) <= 15_000, "trimming");
   for (const node of nodes) await node.ctl("audit", "0".repeat(32));
   assert.ok((await left()) >= 14_000, `${await left()} are left`);
-  await Promise.all(nodes.map((node) => node.stop()));
-  await redis.stop();
 });
 
 test("long entries take a small part of Redis, and are trimmed in short steps", async () => {

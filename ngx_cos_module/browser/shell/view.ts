@@ -12,9 +12,9 @@ export interface Notice {
 export class View {
   // Live regions are announced only if they exist before their content does.
   readonly #bar = element("div", { id: "notice", role: "status" });
-  readonly #limit = element("div", { id: "limit", role: "alert" });
   readonly #panel = element("div", { id: "panel", role: "alert" });
   readonly #waiting = element("div", { id: "strip", role: "status" });
+  readonly #limit = element("div", { id: "limit" });
   readonly places = {
     bar: element("header", { id: "bar", hidden: "" }),
     stage: element("main", {}, this.#panel),
@@ -35,6 +35,7 @@ export class View {
   }
 
   showLimit(notice: Notice | undefined): void {
+    this.#limit.role = notice ? "alert" : null;
     this.#fill(this.#limit, notice);
   }
 
