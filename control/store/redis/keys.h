@@ -6,6 +6,7 @@ enum { STORE_FORMAT = 1 };
 
 #define KEY_FORMAT "%Pformat"
 #define KEY_RESTORING "%Prestoring"
+#define KEY_BALLAST "%Pballast"
 #define KEY_ALL_GADGETS "%Pgadgets"
 #define KEY_ALARMS "%Palarms"
 #define KEY_PAUSED "%Ppaused"
@@ -26,6 +27,14 @@ enum { STORE_FORMAT = 1 };
 #define CHANNEL_BUS "%Pbus:%s" /* by the database, since Redis's channels span them all */
 #define CHANNEL_BARRIER "%Pbarrier"
 #define KEY_BLUEPRINT_OWNER "%Pblueprint:{%b}"
+
+/* What is counted (store/gadgets/sizes.h): by a node's id; the start of a gadget's; a user's. */
+#define KEY_SIZES_COUNTED "%Psizes:counted"
+#define KEY_SIZES_DUE "%Psizes:due:{%s}"
+#define KEY_SIZES_OWNERS "%Psizes:owners:{%b}"
+#define KEY_SIZES "%Psizes:{u:%s}:all"
+#define KEY_SIZES_RANKED "%Psizes:{u:%s}:ranked"
+#define KEY_SIZES_GRACE "%Psizes:{u:%s}:grace:%s"
 
 /* By the hash of a name; by a kind of credential and the hash of its secret. */
 #define KEY_NAME "%Pname:{%s}"
