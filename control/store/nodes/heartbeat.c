@@ -5,6 +5,7 @@
 #include "store/nodes/nodes.h"
 #include "store/nodes/recall.h"
 #include "store/redis/keys.h"
+#include "store/redis/room.h"
 
 enum { HEARTBEAT_MS = 1000, RETRY_MS = 200 };
 
@@ -39,6 +40,7 @@ static void heartbeat_answered(void *arg, const struct fault *fault, redisReply 
 static void heartbeat_send(void *arg)
 {
     const int64_t lifetime = NODE_LIFETIME_MS;
+    room_follow(nodes_count());
     struct query query = { 0 };
     query_add(&query, "GET " KEY_NODE, store_node());
     /* This works even while Redis is too full for the next. */

@@ -12,7 +12,7 @@ struct listing {
     void *arg;
 };
 
-static bool alone;
+static size_t count;
 
 static void strike_write(struct transaction *transaction, void *node, redisReply **replies)
 {
@@ -44,7 +44,7 @@ static void strike_finish(void *node, const struct fault *fault, json_t *value)
 static void listing_finish(struct listing *listing, const struct fault *fault, json_t *alive)
 {
     if (!fault)
-        alone = !json_object_size(alive);
+        count = 1 + json_object_size(alive);
     if (listing->done)
         listing->done(listing->arg, fault, fault ? NULL : alive);
     json_decref(alive);
@@ -97,5 +97,10 @@ void nodes_list(value_cb *done, void *arg)
 
 bool nodes_alone(void)
 {
-    return alone;
+    return count == 1;
+}
+
+size_t nodes_count(void)
+{
+    return count ? count : 1;
 }

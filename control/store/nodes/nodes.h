@@ -17,4 +17,7 @@ void nodes_list(value_cb *done, void *arg);
 /* Whether the last such list was empty. It is a hint. */
 bool nodes_alone(void);
 
+/* How many that list had, with this one. */
+size_t nodes_count(void);
+
 #endif
