@@ -14,7 +14,11 @@ services:
   redis:
     <<: *common
     user: redis
-    command: [redis-server, /usr/share/cos/recipes/one-node/redis-cos.conf]
+    command:
+      - redis-server
+      - /usr/share/cos/recipes/one-node/redis-cos.conf
+      - --maxmemory
+      - ${REDIS_MAXMEMORY:-1gb} # a quarter of the machine's memory
     cap_drop: [ALL]
     network_mode: none
     volumes: [data:/var/lib/redis, redis-socket:/run/redis-cos]

@@ -17,11 +17,18 @@ groups:
           summary: "{{ $labels.instance }} cannot write to Redis. `cosctl doctor` says why."
 
       - alert: CosRedisNearlyFull
-        expr: cos_redis_memory_bytes / cos_redis_memory_limit_bytes > 0.85
+        expr: cos_redis_memory_bytes / cos_redis_capacity_bytes > 0.7
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: "Redis uses {{ $value | humanizePercentage }} of its maxmemory."
+          summary: "Redis uses {{ $value | humanizePercentage }} of its room. Growth stops at 80%."
+
+      - alert: CosRedisUnbounded
+        expr: cos_redis_memory_bytes unless cos_redis_memory_limit_bytes
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "Redis has no maxmemory. `cosctl doctor` says what to set."
 
       - alert: CosRedisSlow
         expr: cos_redis_round_trip_seconds > 0.25

@@ -1,180 +1,75 @@
 #include "cosd/actors/quota.h"
 
-#include <inttypes.h>
-#include <search.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "base/frame.h"
 #include "cosd/config/settings.h"
-#include "loop/loop.h"
-#include "store/gadgets/gadgets.h"
-#include "store/gadgets/tally.h"
+#include "store/gadgets/claims.h"
+#include "store/gadgets/recount.h"
+#include "store/redis/room.h"
 
-enum { RECOUNT_MS = 10000 };
-
-struct owner_usage {
-    char owner[ID_SIZE]; /* the key in `by_owner` */
-    struct list link;
-    struct list quotas, waiting; /* the latter for the first count */
-    json_t *sizes;               /* {ID: bytes}; NULL before that */
-    uint64_t total;
-    json_t *known; /* during a count, the sizes that this node knows better than it will */
-    int64_t counted;
+enum {
+    CAPACITY_PARTS = 8, /* so that Redis has room for a copy of any one gadget */
+    QUOTA_MIN = 1024 * 1024,
+    SLACK_PARTS = 64,
 };
 
-static void *by_owner;
-static struct list usages = LIST_OF(usages);
+static bool follows_capacity;
 
-static uint64_t size_of(const struct owner_usage *usage, const char *gadget)
+void quotas_open(void)
 {
-    return (uint64_t)record_integer(usage->sizes, gadget);
+    follows_capacity = !*settings_text("COS_STORAGE_QUOTA", "");
+    claims_open(settings.user_storage, !*settings_text("COS_USER_STORAGE", ""));
+    usages_open();
+    recount_open();
 }
 
-static void set_size(struct owner_usage *usage, const char *gadget, uint64_t used)
+static uint64_t own_quota(void)
 {
-    usage->total = usage->total - size_of(usage, gadget) + used;
-    json_t *size = json_integer((json_int_t)used);
-    json_object_set(usage->sizes, gadget, size);
-    json_object_set(usage->known, gadget, size);
-    json_decref(size);
-}
-
-static void usage_free_if_unused(struct owner_usage *usage)
-{
-    if (usage->known || !list_empty(&usage->quotas))
-        return;
-    tdelete(usage, &by_owner, id_compare);
-    list_remove(&usage->link);
-    json_decref(usage->sizes);
-    free(usage);
-}
-
-static void quota_admit(struct quota *quota, struct owner_usage *usage, const struct fault *fault)
-{
-    if (!fault) {
-        quota->usage = usage;
-        list_append(&usage->quotas, &quota->link);
-    }
-    json_t *owner = fault ? NULL : json_string(usage->owner);
-    quota->done(quota->arg, fault, owner);
-    json_decref(owner);
-}
-
-static void usage_counted(void *arg, const struct fault *fault, json_t *sizes)
-{
-    struct owner_usage *usage = arg;
-    if (!fault) {
-        json_decref(usage->sizes);
-        usage->sizes = json_incref(sizes);
-        json_object_update(sizes, usage->known);
-        usage->total = 0;
-        const char *gadget;
-        const json_t *size;
-        json_object_foreach (sizes, gadget, size)
-            usage->total += (uint64_t)json_integer_value(size);
-    }
-    for (struct list *link; (link = list_shift(&usage->waiting));)
-        quota_admit(CONTAINER_OF(link, struct quota, link), usage, fault);
-    json_decref(usage->known);
-    usage->known = NULL;
-    usage->counted = clock_now();
-    usage_free_if_unused(usage);
-}
-
-static void usage_count_if_due(struct owner_usage *usage)
-{
-    if (usage->known || llabs(clock_now() - usage->counted) < RECOUNT_MS)
-        return;
-    usage->known = json_object();
-    for (struct list *link = usage->quotas.next; link != &usage->quotas; link = link->next) {
-        const char *gadget = CONTAINER_OF(link, struct quota, link)->gadget;
-        json_object_set(usage->known, gadget, json_object_get(usage->sizes, gadget));
-    }
-    store_tally(usage->owner, usage_counted, usage);
-}
-
-static struct owner_usage *usage_of(const char *owner)
-{
-    struct owner_usage **found = tfind(owner, &by_owner, id_compare);
-    if (found)
-        return *found;
-    struct owner_usage *usage = xcalloc(1, sizeof *usage);
-    id_copy(usage->owner, owner);
-    list_init(&usage->quotas);
-    list_init(&usage->waiting);
-    list_append(&usages, &usage->link);
-    tsearch(usage, &by_owner, id_compare);
-    return usage;
-}
-
-static void quota_got_record(void *arg, const struct fault *fault, struct gadget *record)
-{
-    struct quota *quota = arg;
-    if (!record) {
-        quota_admit(quota, NULL, fault ? fault : &fault_no_gadget);
-        return;
-    }
-    struct owner_usage *usage = usage_of(record->owner);
-    usage_count_if_due(usage);
-    if (usage->sizes)
-        quota_admit(quota, usage, NULL);
-    else
-        list_append(&usage->waiting, &quota->link);
+    uint64_t part = room_capacity() / CAPACITY_PARTS, most = settings.storage_quota;
+    return !follows_capacity || part > most ? most : part > QUOTA_MIN ? part : QUOTA_MIN;
 }
 
 void quota_open(struct quota *quota, const char *gadget, value_cb *done, void *arg)
 {
-    *quota = (struct quota){ .gadget = gadget, .done = done, .arg = arg };
-    store_get_gadget(gadget, quota_got_record, quota);
+    room_refresh();
+    *quota = (struct quota){ .pool = pool_new() };
+    quota->tab = tab_hold(quota->pool, gadget, done, arg);
 }
 
 void quota_close(struct quota *quota)
 {
-    if (!quota->usage)
-        return;
-    list_remove(&quota->link);
-    usage_free_if_unused(quota->usage);
-    quota->usage = NULL;
+    if (quota->tab)
+        tab_stop(quota->tab);
+    pool_unref(quota->pool);
+    *quota = (struct quota){ 0 };
 }
 
 void quota_set_used(struct quota *quota, uint64_t used)
 {
-    set_size(quota->usage, quota->gadget, used);
+    quota->used = used;
+    tab_set_data(quota->tab, (int64_t)used);
 }
 
-/* What the owner's other gadgets leave to this one. */
-static uint64_t quota_left(struct quota *quota)
-{
-    usage_count_if_due(quota->usage);
-    uint64_t others = quota->usage->total - size_of(quota->usage, quota->gadget);
-    return others < settings.user_storage ? settings.user_storage - others : 0;
-}
-
-static const char *cap_message(void)
-{
-    static char message[192];
-    (void)snprintf(message, sizeof message,
-                   "The %" PRIu64 " bytes that one user's gadgets may store (COS_USER_STORAGE) are "
-                   "used up. Delete data from any of the owner's gadgets to make room.",
-                   settings.user_storage);
-    return message;
-}
-
+/*
+ * A refusal here ends the actor, which could have thrown instead had it known. So what has changed
+ * a little in Redis since it asked does not count against it.
+ */
 const char *quota_resize(struct quota *quota, uint64_t used)
 {
-    if (used > size_of(quota->usage, quota->gadget) && used > quota_left(quota))
-        return cap_message();
+    const struct usage *usage = tab_usage(quota->tab);
+    int64_t growth = (int64_t)used - (int64_t)quota->used;
+    if (growth > 0 && growth > claims_left(usage, (int64_t)room_capacity() / SLACK_PARTS))
+        return claims_refusal(usage, growth);
+    if (growth > 0 && used > own_quota())
+        return "The gadget went over its storage quota (COS_STORAGE_QUOTA).";
+    room_note(growth);
     quota_set_used(quota, used);
     return NULL;
 }
 
 uint64_t quota_limit(struct quota *quota)
 {
-    uint64_t left = quota_left(quota);
-    if (left >= settings.storage_quota)
-        return settings.storage_quota;
-    return left ? left : 1;
+    int64_t limit = (int64_t)quota->used + claims_left(tab_usage(quota->tab), 0);
+    return limit < 1 ? 1 : (uint64_t)limit < own_quota() ? (uint64_t)limit : own_quota();
 }
 
 enum limit quota_cause(struct quota *quota)
@@ -184,17 +79,10 @@ enum limit quota_cause(struct quota *quota)
 
 void quota_answer(struct quota *quota, struct buf *items)
 {
+    struct usage *usage = tab_usage(quota->tab);
     uint64_t limit = quota_limit(quota);
     field_put_number(items, "quota", limit);
-    if (limit < settings.storage_quota)
-        field_put(items, "message", span_of(cap_message()));
-}
-
-void quota_forget(const char *gadget)
-{
-    for (struct list *link = usages.next; link != &usages; link = link->next) {
-        struct owner_usage *usage = CONTAINER_OF(link, struct owner_usage, link);
-        if (json_object_get(usage->sizes, gadget))
-            set_size(usage, gadget, 0);
-    }
+    if (limit < own_quota() || room_is_exhausted())
+        field_put(items, "message", span_of(claims_refusal(usage, claims_left(usage, 0) + 1)));
+    usage_read(usage, NULL, NULL);
 }

@@ -9,6 +9,7 @@
 #include "cosd/config/version.h"
 #include "loop/counters.h"
 #include "store/redis/health.h"
+#include "store/redis/room.h"
 
 /* Labels take only the values written here. A name that ends in _total is a counter's. */
 static const struct metric {
@@ -107,6 +108,10 @@ static void put_redis(struct buf *out, const struct health *health)
         put_single(out, "cos_redis_memory_bytes", "Redis's used_memory.", (double)bytes);
     if (health_number(health, "maxmemory", &bytes) && bytes)
         put_single(out, "cos_redis_memory_limit_bytes", "Redis's maxmemory.", (double)bytes);
+    if (!health->down)
+        put_single(out, "cos_redis_capacity_bytes",
+                   "Redis's maxmemory, or else a quarter of its machine's memory.",
+                   (double)room_capacity());
 }
 
 /* Negative if none is left to count them with. */

@@ -7,8 +7,10 @@
 #include "op/waiters.h"
 #include "rpc/json.h"
 #include "rpc/wire.h"
+#include "store/gadgets/claims.h"
+#include "store/redis/room.h"
 
-enum { ARGUMENT_VALUES_MAX = 10000, BULKY_AT_ONCE = 2 };
+enum { ARGUMENT_VALUES_MAX = 10000, BULKY_AT_ONCE = 2, RECORD_BYTES = 1024, SMALL_CALL_BYTES = 4096 };
 
 static const char *const fault_names[] = {
     [FAULT_SIGNED_OUT] = "signed-out", [FAULT_NOT_FOUND] = "not-found",
@@ -101,12 +103,29 @@ static bool call_has_turn(struct call *call)
     return false;
 }
 
+static void call_run(void *arg, const struct fault *fault, json_t *value)
+{
+    struct call *call = arg;
+    if (!call_failed(call, fault))
+        call->method->run(call, call->argv);
+}
+
 void call_admitted(void *arg, const struct fault *fault, json_t *subject)
 {
     struct call *call = arg;
     call->subject = pool_share(call->pool, subject);
-    if (!call_failed(call, fault) && call_has_turn(call))
-        call->method->run(call, call->argv);
+    if (call_failed(call, fault) || !call_has_turn(call))
+ return;
+ const char *payer = !call->method->grows ? NULL
+                        : call->payer                 ? call->payer
+                        : call->who                   ? call->who->user
+                                                      : NULL;
+    size_t bytes = CONTAINER_OF(call, struct invocation, call)->payload->text.len;
+    if (payer)
+        claim_room(call->pool, payer, RECORD_BYTES + bytes,
+                   bytes <= SMALL_CALL_BYTES ? GRACE_CALLS : NULL, call_run, call);
+    else
+        call_run(call, NULL, NULL);
 }
 
 static void caller_start_next(void *arg);
@@ -150,6 +169,7 @@ static void caller_start_next(void *arg)
     struct list *link = list_shift(&caller->queue);
     struct invocation *invocation = CONTAINER_OF(link, struct invocation, link);
     caller->running++;
+    room_refresh(); /* so that the first call after Redis has filled up is prepared for that */
     caller_wake(caller);
     if (caller->width == 1) {
         convert_payload(invocation->payload, ARGUMENT_VALUES_MAX, call_got_args, invocation);

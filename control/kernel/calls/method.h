@@ -34,6 +34,7 @@ struct call {
     struct agent *agent;
     struct ledger *ledger;
     json_t *subject;
+    const char *payer; /* whose room a method that `grows` takes, if not the caller's */
 
     /* `admit` may set it. It is called as the call ends; a fault from it replaces the answer. */
     const struct fault *(*leave)(struct call *call);
@@ -59,6 +60,7 @@ struct method {
 
     bool agents; /* may be called with an agent's token */
     bool bulky;  /* it may read much, so only two of a user's calls of it run at once */
+    bool grows;  /* it stores about as much as its arguments, and is refused if that has no room */
 };
 
 struct interface {

@@ -6,7 +6,10 @@
 #include "kernel/core/audit.h"
 #include "kernel/core/kernel.h"
 #include "kernel/gadgets/search.h"
+#include "store/gadgets/claims.h"
+#include "store/gadgets/scarce.h"
 #include "store/nodes/recall.h"
+#include "store/redis/room.h"
 #include "store/users/standings.h"
 
 /* A search reads this many pages at most before it answers with what it has. */
@@ -108,6 +111,7 @@ void gadget_rename(struct principal *who, const char *id, struct span title, val
 struct deletion {
     OP_HEADER;
     char id[ID_SIZE];
+    json_t *entry;
 };
 
 /* After a fault it may still have been deleted, and no session may go on as if it had not. */
@@ -118,11 +122,20 @@ static void deleted(void *arg, const struct fault *fault, json_t *value)
     recall(RECALL_GADGET, json_pack("{ss}", "gadget", op->id), fault, NULL, value_op_finish, op);
 }
 
+static void tried_deleting(void *arg, const struct fault *fault, json_t *value)
+{
+    struct deletion *op = arg;
+    if (fault_is(fault, CAUSE_REDIS_REFUSED) && room_is_exhausted())
+        store_force_deletion(op->id, op->entry, deleted, op);
+    else
+        deleted(op, fault, value);
+}
+
 void gadget_delete(struct principal *who, const char *id, value_cb *done, void *arg)
 {
-    struct deletion *op = value_op_new(sizeof *op, done, arg);
+    struct deletion *op =
+        value_op_new(sizeof *op, room_given_back, giving_back(who->user, done, arg));
     id_copy(op->id, id);
-    store_delete_gadget(
-        id, audit_entry(op->pool, who, (struct event){ .name = "gadget.delete", .gadget = id }),
-        deleted, op);
+    op->entry = audit_entry(op->pool, who, (struct event){ .name = "gadget.delete", .gadget = id });
+    store_delete_gadget(id, op->entry, tried_deleting, op);
 }

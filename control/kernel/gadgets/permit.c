@@ -1,91 +1,83 @@
 #include "kernel/gadgets/permit.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "base/list.h"
 #include "kernel/core/kernel.h"
-#include "op/op.h"
-#include "store/gadgets/tally.h"
+#include "rpc/json.h"
+#include "store/gadgets/claims.h"
+#include "store/gadgets/overview.h"
 
-/* Counting exactly takes long, so a flood of creations at the cap is refused without it. */
-enum { COUNTS_MAX = 16 };
+enum { RECORD_BYTES = 2048, FILE_BYTES = 64, SMALL_CHANGE_BYTES = 16 * 1024 };
+
+/* How much of `text` is new, if it is one edit away from `old`. */
+static size_t edit_size(struct span old, struct span text)
+{
+    size_t shorter = old.len < text.len ? old.len : text.len, head = 0, tail = 0;
+    while (head < shorter && old.data[head] == text.data[head])
+        head++;
+    while (head + tail < shorter && old.data[old.len - tail - 1] == text.data[text.len - tail - 1])
+        tail++;
+    return text.len - head - tail;
+}
+
+/* What is replaced stays, as a version. So each file that changes costs all of its new text. */
+void permit_files(struct pool *pool, const char *user, json_t *old, json_t *files, value_cb *done,
+                  void *arg)
+{
+    size_t bytes = RECORD_BYTES, edited = 0;
+    const char *name;
+    json_t *file;
+    json_object_foreach (files, name, file) {
+        const json_t *before = json_object_get(old, name);
+        if (json_equal(before, file))
+            continue;
+        bytes += FILE_BYTES + strlen(name) + json_string_length(file);
+        edited += edit_size(value_span(before), value_span(file));
+    }
+    bool small = old && (edited <= SMALL_CHANGE_BYTES || bytes <= 4 * SMALL_CHANGE_BYTES);
+    claim_room(pool, user, bytes, small ? GRACE_CODE : NULL, done, arg);
+}
 
 struct permit {
+    struct pool *pool;
     struct list link;
-    char user[ID_SIZE], id[ID_SIZE];
-    size_t ahead;   /* of the user's other creations, when this one was asked for */
-    json_t *others; /* {ID: 0} of those, while it counts exactly */
+    const char *user, *id;
+    json_t *files;
+    struct texts coming; /* the user's creations when this was asked for, with this one */
     struct op *asking;
 };
 
 static struct list permits = LIST_OF(permits);
 
-static void permit_refuse(const struct permit *permit)
-{
-    op_end(permit->asking, FAULT(FAULT_LIMIT,
-                                 "A user is limited to %" PRIu64
-                                 " gadgets (COS_USER_GADGETS). Delete one to make room.",
-                                 kernel.user_gadgets));
-}
-
-/* Counts the user's permits that are older than this one, and adds their gadgets to `ids`. */
-static size_t count_ahead(const struct permit *permit, json_t *ids, size_t *counting)
-{
-    size_t count = 0;
-    for (struct list *link = permits.next; link != &permit->link; link = link->next) {
-        const struct permit *other = CONTAINER_OF(link, struct permit, link);
-        if (strcmp(other->user, permit->user) != 0)
-            continue;
-        count++;
-        if (ids) {
-            json_object_set_new(ids, other->id, json_integer(0));
-            *counting += other->others != NULL;
-        }
-    }
-    return count;
-}
-
-static void got_exact_count(void *arg, const struct fault *fault, json_t *owned)
+static void got_count(void *arg, const struct fault *fault, json_t *count)
 {
     struct permit *permit = arg;
-    json_object_update(permit->others, owned);
-    json_object_del(permit->others, permit->id);
-    bool fits = json_object_size(permit->others) < kernel.user_gadgets ||
-                json_object_get(owned, permit->id);
-    json_decref(permit->others);
-    permit->others = NULL;
-    if (fault || fits)
+    if (fault)
         op_end(permit->asking, fault);
+    else if ((uint64_t)json_integer_value(count) > kernel.user_gadgets)
+        op_end(permit->asking, FAULT(FAULT_LIMIT,
+                                     "A user is limited to %" PRIu64
+                                     " gadgets (COS_USER_GADGETS). Delete one to make room.",
+                                     kernel.user_gadgets));
     else
-        permit_refuse(permit);
+        permit_files(permit->pool, permit->user, NULL, permit->files, value_op_finish,
+                     permit->asking);
 }
 
-static void got_rough_count(void *arg, const struct fault *fault, json_t *count)
+struct permit *permit_ask(const char *user, const char *id, json_t *files, value_cb *done,
+                          void *arg)
 {
-    struct permit *permit = arg;
-    if (fault || (uint64_t)json_integer_value(count) + permit->ahead < kernel.user_gadgets) {
-        op_end(permit->asking, fault);
-        return;
-    }
-    size_t counting = 0;
-    permit->others = json_object();
-    count_ahead(permit, permit->others, &counting);
-    if (counting < COUNTS_MAX)
-        store_tally(permit->user, got_exact_count, permit);
-    else
-        permit_refuse(permit);
-}
-
-struct permit *permit_ask(const char *user, const char *id, value_cb *done, void *arg)
-{
-    struct permit *permit = xmalloc(sizeof *permit);
-    *permit = (struct permit){ .asking = value_op_new(sizeof(struct op), done, arg) };
-    id_copy(permit->user, user);
-    id_copy(permit->id, id);
+    struct pool *pool = pool_new();
+    struct permit *permit = POOL_NEW(pool, struct permit, pool, .user = pool_text(pool, user),
+                                     .id = pool_text(pool, id), .files = pool_share(pool, files),
+                                     .asking = value_op_new(sizeof(struct op), done, arg));
     list_append(&permits, &permit->link);
-    permit->ahead = count_ahead(permit, NULL, NULL);
-    store_tally_roughly(user, got_rough_count, permit);
+    for (struct list *link = permits.next; link != &permits; link = link->next) {
+        const struct permit *other = CONTAINER_OF(link, struct permit, link);
+        if (text_equal(other->user, user) && !texts_have(&permit->coming, other->id))
+            ARRAY_ADD(pool, permit->coming, pool_text(pool, other->id));
+    }
+    store_count_gadgets(user, &permit->coming, kernel.user_gadgets, got_count, permit);
     return permit;
 }
 
@@ -94,6 +86,5 @@ void permit_free(struct permit *permit)
     if (!permit)
         return;
     list_remove(&permit->link);
-    json_decref(permit->others);
-    free(permit);
+    pool_unref(permit->pool);
 }

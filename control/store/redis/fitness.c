@@ -3,6 +3,7 @@
 #include "loop/loop.h"
 #include "loop/report.h"
 #include "store/redis/keys.h"
+#include "store/redis/room.h"
 
 #define EVICTS "it may evict keys, which would lose data; set its maxmemory-policy to noeviction"
 
@@ -80,12 +81,14 @@ const struct fault *fitness_explain(const char *error, struct fault *fault)
         const char *code, *cause;
         int64_t reported;
     } causes[] = {
-        { "OOM ", "Redis is full", 0 },
+        { "OOM ", "Redis is full. The operator can raise its maxmemory, or delete gadgets", 0 },
         { "MISCONF ", "Redis cannot write to its disk", 0 },
         { "NOREPLICAS ", "Redis has too few replicas", 0 },
         { "NOPERM ", "The Redis user lacks a right", 0 },
         { "CROSSSLOT ", "A transaction crossed hash tags", 0 },
     };
+    if (strncmp(error, "OOM ", strlen("OOM ")) == 0)
+        room_set_exhausted();
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         if (strncmp(error, causes[i].code, strlen(causes[i].code)) != 0)
             continue;

@@ -5,6 +5,7 @@
 #include "rpc/json.h"
 
 const char *query_prefix = "";
+struct write_watcher write_watcher;
 
 enum { WORD_PIECES_MAX = 12 };
 
@@ -47,6 +48,12 @@ static struct span take_piece(const char **format, va_list *args, struct buf *nu
     }
 }
 
+static void watch_key(struct query *query, struct span key)
+{
+    if (write_watcher.matches && !*query->written.id && span_take_prefix(&key, query_prefix))
+        write_watcher.matches(key, &query->written);
+}
+
 static void put_words(struct query *query, const char *format, va_list *args)
 {
     struct buf number = { 0 };
@@ -60,6 +67,8 @@ static void put_words(struct query *query, const char *format, va_list *args)
         put_header(&query->words, '$', len);
         for (size_t i = 0; i < count; i++)
             buf_put_span(&query->words, pieces[i]);
+        if (query->word_count == 1 && query->last_writes)
+            watch_key(query, (struct span){ query->words.data + query->words.len - len, len });
         buf_put_text(&query->words, "\r\n");
         query->word_count++;
     }
@@ -73,7 +82,8 @@ static bool is_read(const char *format)
                                 " EXISTS LRANGE LLEN LINDEX SMEMBERS SISMEMBER SCARD ZRANGE ZCARD"
                                 " ZSCORE ZRANGEBYLEX ZREVRANGEBYLEX ZRANGEBYSCORE ZREVRANGE SCAN"
                                 " HSCAN SSCAN ZSCAN TYPE PTTL MULTI EXEC WATCH UNWATCH PING INFO"
-                                " PUBLISH SUBSCRIBE XRANGE XREVRANGE STRLEN ZLEXCOUNT ";
+                                " PUBLISH SUBSCRIBE XRANGE XREVRANGE STRLEN ZLEXCOUNT MEMORY"
+" ZCOUNT ZREVRANGEBYSCORE ";
     size_t len = strcspn(format, " ");
     for (const char *at = reads + 1; *at; at = strchr(at, ' ') + 1)
         if (strncmp(at, format, len) == 0 && at[len] == ' ')
@@ -85,7 +95,8 @@ void query_add(struct query *query, const char *format, ...)
 {
     end_command(query);
     query->commands++;
-    query->writes = query->writes || !is_read(format);
+    query->last_writes = !is_read(format);
+    query->writes |= query->last_writes;
     va_list args;
     va_start(args, format);
     put_words(query, format, &args);
@@ -105,6 +116,20 @@ void query_begin_transaction(struct query *query)
     query->transaction = true;
     query->before_multi = query->commands;
     query_add(query, "MULTI");
+    query->multi_at = query->text.len;
+}
+
+void query_drop_transaction(struct query *query)
+{
+    const size_t len = strlen("*1\r\n$5\r\nMULTI\r\n");
+    if (!query->transaction || query->writes)
+        return;
+    end_command(query);
+    char *multi = query->text.data + query->multi_at;
+    query->text.len -= len;
+    memmove(multi, multi + len, query->text.len - query->multi_at);
+    query->transaction = false;
+    query->commands--;
 }
 
 void query_seal(struct query *query)

@@ -6,6 +6,23 @@
 
 #include "base/buf.h"
 #include "data/fault.h"
+#include "data/id.h"
+
+/* What a key belongs to: a gadget or an agent; or, with a user's id, that user. */
+struct key_subject {
+    char id[ID_SIZE];
+    bool is_user;
+};
+
+struct redis;
+
+/* Is told of each query that writes what `matches`, which sees the first key of each command. */
+extern struct write_watcher {
+    bool (*matches)(struct span key, struct key_subject *subject);
+    void *(*sending)(struct redis *redis,
+                     const struct key_subject *subject); /* it may send first */
+    void (*answered)(void *sent);                        /* ahead of the query's own callback */
+} write_watcher;
 
 /* All zeros is an empty one. Sending it leaves it empty. */
 struct query {
@@ -16,6 +33,9 @@ struct query {
     size_t before_multi; /* commands */
     struct buf words;    /* of the last command, which may still grow */
     size_t word_count;
+    bool last_writes;
+    size_t multi_at;            /* in `text` */
+    struct key_subject written; /* the first that `write_watcher` matched */
 };
 
 /* What %P stands for. */
@@ -32,6 +52,9 @@ void query_extend(struct query *query, const char *format, ...);
 
 /* The commands that follow run as one MULTI. Their replies take their usual places. */
 void query_begin_transaction(struct query *query);
+
+/* Makes plain commands of a transaction that only reads. */
+void query_drop_transaction(struct query *query);
 
 /* Completes `text`. */
 void query_seal(struct query *query);

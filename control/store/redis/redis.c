@@ -6,6 +6,7 @@
 #include "loop/tls.h"
 #include "store/redis/fitness.h"
 #include "store/redis/keys.h"
+#include "store/redis/room.h"
 
 /* Silence is counted in ticks rather than by the clock, so that our own pause is not Redis's. */
 enum { TICK_MS = 1000, SILENT_TICKS_MAX = 10, RECHECK_TICKS = 3, PENDING_MAX = 200000 };
@@ -22,6 +23,7 @@ struct pending {
     enum { READ, WRITE, BARRIER } kind;
     struct buf replies; /* an array of pointers */
     char *error;        /* the first one */
+    void *watched;      /* for `write_watcher` */
     query_cb *done;
     void *arg;
 };
@@ -64,6 +66,8 @@ static void pending_keep(struct pending *pending, redisReply *reply)
 
 static void pending_finish(struct pending *pending, const struct fault *fault)
 {
+    if (pending->watched)
+        write_watcher.answered(pending->watched);
     if (pending->done)
         pending->done(pending->arg, fault, fault ? NULL : pending_replies(pending));
     for (size_t i = 0; i < pending_reply_count(pending); i++)
@@ -465,13 +469,21 @@ void redis_on_message(struct redis *redis, void (*heard)(struct span message))
 
 void redis_send(struct redis *redis, struct query *query, query_cb *done, void *arg)
 {
+    if (query->transaction && query->writes)
+        room_spare(redis);
+    /* While everything is being restored no other connection works, and all is counted afterwards.
+     */
+    bool watches = *query->written.id && !(redis->restores && redis->address->last_problem);
+    void *watched = watches ? write_watcher.sending(redis, &query->written) : NULL;
     bool confirmed = query->writes && redis->address->replicas;
     if (confirmed) {
         redis->barrier_needed = true;
         task_defer_write(&redis->barrier, barrier_send, redis);
     }
     struct buf *out = redis->state == REDIS_READY ? conn_output(&redis->conn) : &redis->unsent;
-    redis_queue(redis, query, out, &redis->pending, done, arg)->kind = confirmed ? WRITE : READ;
+    struct pending *pending = redis_queue(redis, query, out, &redis->pending, done, arg);
+    pending->kind = confirmed ? WRITE : READ;
+    pending->watched = watched;
     if (redis->state == REDIS_DOWN)
         task_defer(&redis->connect, redis_connect, redis);
 }

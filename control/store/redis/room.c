@@ -55,11 +55,13 @@ static void ballast_lay(void)
     has_ballast = true;
 }
 
+static void read_soon(void);
+
 static void read_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     asking = false;
     const struct health health = { .info = fault ? NULL : replies[0]->str };
-    uint64_t used, spared = 0, limit = 0, machine = 0;
+    uint64_t used, freeing, spared = 0, limit = 0, machine = 0;
     if (!health_number(&health, "used_memory", &used))
         return;
     health_number(&health, "mem_not_counted_for_evict", &spared);
@@ -74,6 +76,8 @@ static void read_answered(void *arg, const struct fault *fault, redisReply **rep
     has_ballast = replies[1]->integer;
     ballast_lay();
     room_note(0);
+    if (health_number(&health, "lazyfree_pending_objects", &freeing) && freeing)
+        read_soon();
 }
 
 static void read_now(void *arg)

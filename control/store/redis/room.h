@@ -43,7 +43,7 @@ void room_follow(size_t nodes);
 bool room_is_exhausted(void);
 void room_set_exhausted(void);
 
-/* If it is, gives up the ballast, a key that is kept for this, ahead of the connection's next. */
+/* If it is, gives up the ballast, a key that is kept for this. Each transaction does that first. */
 void room_spare(struct redis *redis);
 
 /* ---- For people ---- */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/redis/keys.h"
+#include "store/redis/room.h"
 #include "store/redis/sentinel.h"
 #include "store/redis/transaction.h"
 
@@ -43,7 +44,15 @@ const char *store_run(void)
 
 void store_send(struct query *query, query_cb *done, void *arg)
 {
+    /* A full Redis refuses even a transaction that only reads; but then it has little to fear. */
+    if (room_is_exhausted())
+        query_drop_transaction(query);
     redis_send(shared, query, done, arg);
+}
+
+void store_make_room(void)
+{
+    room_spare(shared);
 }
 
 struct question {

@@ -34,6 +34,9 @@ void store_get_run(const char *node, value_cb *done, void *arg);
 
 void store_send(struct query *query, query_cb *done, void *arg);
 
+/* For a write that must work on a full Redis, and is not a transaction: see room_spare(). */
+void store_make_room(void);
+
 /* Passes `done` what `convert` makes of the replies. Either may be NULL. */
 void store_ask(struct query *query, json_t *(*convert)(redisReply **replies), value_cb *done,
                void *arg);

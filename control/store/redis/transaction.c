@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "op/waiters.h"
+#include "store/redis/room.h"
 
 enum { CONNECTIONS = 8, CONNECTIONS_EACH = 3, ATTEMPTS_MAX = 16 };
 
@@ -99,7 +100,9 @@ void transaction_retry(struct transaction *transaction)
 static void transaction_answered(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct transaction *transaction = arg;
-    if (fault_is(fault, CAUSE_CONTENDED))
+    /* A MULTI that a full Redis refused has done nothing, and the next makes room first. */
+    bool full = fault_is(fault, CAUSE_REDIS_REFUSED) && room_is_exhausted();
+    if (fault_is(fault, CAUSE_CONTENDED) || (full && transaction->attempts == 1))
         transaction_retry(transaction);
     else if (fault)
         transaction_finish(transaction, fault, NULL);

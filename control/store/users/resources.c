@@ -4,6 +4,7 @@
 
 #include "store/redis/keys.h"
 #include "store/redis/trail.h"
+#include "store/redis/room.h"
 #include "store/redis/transaction.h"
 
 enum { SERIALS_KEPT_SECONDS = 30 * 24 * 3600 };
@@ -74,11 +75,6 @@ static void write_finish(void *arg, const struct fault *fault, json_t *value)
     free(write);
 }
 
-static void write_written(struct transaction *transaction, void *arg, redisReply **replies)
-{
-    transaction_finish(transaction, NULL, NULL);
-}
-
 static int64_t number_in(const redisReply *reply)
 {
     return strtoll(reply_span(reply).data, NULL, 10);
@@ -103,6 +99,11 @@ static void write_decide(struct transaction *transaction, void *arg, redisReply 
                            NULL);
         return;
     }
+    const char *refusal = growth > 0 ? room_take((uint64_t)growth) : NULL;
+    if (refusal) {
+        transaction_finish(transaction, FAULT(FAULT_LIMIT, "%s", refusal), NULL);
+        return;
+    }
     struct query query = { 0 };
     query_begin_transaction(&query);
     if (write->deletes) {
@@ -119,7 +120,7 @@ static void write_decide(struct transaction *transaction, void *arg, redisReply 
               write->serial);
     query_add(&query, "EXPIRE " KEY_STORE_SERIALS " %d", user, write->binding,
               (int64_t)SERIALS_KEPT_SECONDS);
-    transaction_send(transaction, &query, write_written);
+    transaction_send(transaction, &query, transaction_written);
 }
 
 /* Every write touches the count of bytes, so watching that is enough. */

@@ -70,8 +70,8 @@ void store_put_login(enum login_kind kind, struct span secret, const struct logi
 {
     char hash[HASH_SIZE];
     id_hash(hash, secret);
-    struct query query = { 0 };
-    query_add(&query, "ZRANGEBYSCORE " KEY_LOGINS " -inf %d LIMIT 0 %d", clock_sure(),
+    store_make_room();
+ struct query query = { 0 }; query_add(&query, "ZRANGEBYSCORE " KEY_LOGINS " -inf %d LIMIT 0 %d", clock_sure(),
               (int64_t)FORGOTTEN_AT_ONCE);
     store_send(&query, forget_logins, NULL);
     if (login->expires)

@@ -6,6 +6,7 @@ import { useData, usePaged, usePolling, useSettled } from "../app/data.ts";
 import { resync } from "../app/live.ts";
 import { api, complaint, type Member, type Transfer } from "../app/server.ts";
 import { useUser } from "../app/session.ts";
+import { BYTES, scaled } from "../ui/amount.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Input, SearchBox } from "../ui/field.tsx";
 import { Card, Cards, PagedList } from "../ui/list.tsx";
@@ -157,7 +158,7 @@ function askToTransfer(from: string): void {
   });
 }
 
-function UserRow({ name, admin, suspended }: Member): VNode {
+function UserRow({ name, admin, suspended, storage }: Member): VNode {
   const me = name === useUser().name;
   const menu = (
     <Menu label={`Manage: ${name}`} icon="more">
@@ -177,6 +178,7 @@ function UserRow({ name, admin, suspended }: Member): VNode {
         <Words text={name} /> {me && <Badge>You</Badge>} {admin && <Badge>Admin</Badge>}{" "}
         {suspended && <Badge kind="bad">Suspended</Badge>}
       </p>
+      <Hint>Stores {scaled(storage, BYTES)}</Hint>
     </Card>
   );
 }

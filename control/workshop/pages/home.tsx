@@ -9,6 +9,7 @@ import { GadgetCommands } from "../gadget/commands.tsx";
 import { askToCreate } from "../home/create.tsx";
 import { Gallery } from "../home/gallery.tsx";
 import { Importer } from "../home/import.tsx";
+import { StorageSummary } from "../home/storage.tsx";
 import { openSharing } from "../sharing/dialog.tsx";
 import { Button } from "../ui/button.tsx";
 import { SearchBox } from "../ui/field.tsx";
@@ -87,6 +88,7 @@ function GadgetList(): VNode {
   const search = <SearchBox label="Search gadgets" value={typed} onInput={setTyped} />;
   return (
     <Section id="gadgets" title="Your gadgets" actions={search}>
+      <StorageSummary />
       <Tabs label="Whose gadgets" tabs={FILTERS} current={filter} onSelect={setFilter}>
         <PagedList list={list} subject="your gadgets" empty={<NoGadgets {...{ filter, query }} />}>
           {(gadgets) => (

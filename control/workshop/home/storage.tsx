@@ -1,0 +1,56 @@
+// How much of their room the user takes, and with what.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { useData } from "../app/data.ts";
+import { href } from "../app/router.ts";
+import { api, type StorageUse } from "../app/server.ts";
+import { BYTES, scaled } from "../ui/amount.ts";
+import { Hint, Note, Words } from "../ui/text.tsx";
+
+const NEARLY_FULL = 0.85;
+
+function Largest({ used, data, largest }: StorageUse): VNode {
+  return (
+    <>
+      <Hint>
+        {scaled(data, BYTES)} is your gadgets’ data. {scaled(used - data, BYTES)} is their code,
+        versions, logs and actions, and your blueprints, agents and kv:// namespaces.
+      </Hint>
+      <ol aria-label="Your largest gadgets">
+        {largest.map((gadget) => (
+          <li key={gadget.id}>
+            <a href={href(`/g/${gadget.id}`)}>
+              <Words text={gadget.title} />
+            </a>
+            : {scaled(gadget.size, BYTES)}, with {scaled(gadget.data, BYTES)} of data
+          </li>
+        ))}
+      </ol>
+    </>
+  );
+}
+
+export function StorageSummary(): VNode {
+  const [open, setOpen] = useState(false);
+  const { value, reload } = useData(() => api().getStorage(), [], ["gadgets", "blueprints"]);
+  function toggled(now: boolean): void {
+    setOpen(now);
+    if (now) void reload();
+  }
+  const amount = value && `${scaled(value.used, BYTES)} of ${scaled(value.limit, BYTES)} used`;
+  return (
+    <>
+      {value && value.used > value.limit * NEARLY_FULL && (
+        <Note kind="problem">
+          You have {value.used < value.limit ? "little" : "no"} room left. Delete data, gadgets or
+          blueprints, or ask whoever runs this server to raise COS_USER_STORAGE.
+        </Note>
+      )}
+      <details class="storage" onToggle={(event) => toggled(event.currentTarget.open)}>
+        <summary>Storage{amount && `: ${amount}`}</summary>
+        {open && value && <Largest {...value} />}
+      </details>
+    </>
+  );
+}
