@@ -82,6 +82,8 @@ static const struct command {
     { "afresh", "ID", "make a new gadget from the code of one that you are shut out of",
       command_afresh, 1, 1, 0 },
     { "list", "", "list gadgets: id, owner, time of change, title", command_list, 0, 0, 0 },
+    { "storage", "", "show what you store, and your largest gadgets: id, size, data, title",
+      command_storage, 0, 0, 0 },
     { "blueprint list", "", "list blueprints: id, publisher, version, title",
       command_blueprint_list, 0, 0, 0 },
     { "blueprint show", "BLUEPRINT",

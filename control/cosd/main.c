@@ -57,7 +57,6 @@ static void gadget_deleted(const char *gadget)
     runner_stop(gadget, CLOSE_ACCESS_REMOVED, "The gadget has been deleted.");
     gatekeepers_stop(BY_GADGET, gadget, "The gadget has been deleted.");
     alarms_remove(gadget);
-    quota_forget(gadget);
 }
 
 static void user_suspended(const char *user)
@@ -210,6 +209,7 @@ int main(int argc, char **argv)
                                      .link = node_address(),
                                      .lost = redis_lost },
               runners_verify);
+    quotas_open();
     maintenance_open();
     modes_watch();
     limits_open();

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "actor/process/host.h"
 #include "actor/process/limit_met.h"
@@ -20,6 +21,7 @@ enum {
     SURVEY_NAMES = 64,
     UNDO_COPY_MAX = 256,
     LIST_BYTES = 1024 * 1024,
+    UNASKED_BYTES = 256 * 1024,
     FLUSH_BYTES = 256 * 1024,
     /* Entries wait for their commit in memory. Each counts as WRITE_MIN at least. */
     COMMIT_MAX = 64 * 1024 * 1024,
@@ -39,6 +41,8 @@ struct level {
 
 static int64_t quota, used, used_when_staged, used_at_commit;
 static int64_t expected;    /* from the follower */
+static int64_t used_when_asked;
+static time_t asked_at;
 static bool quota_is_fresh; /* cosd has been asked since the last commit */
 static char *quota_refusal; /* cosd's wording, if it is not the gadget's own quota that binds */
 static int64_t commit_size; /* of the staged writes and the dirty entries */
@@ -49,10 +53,18 @@ static bool must_commit;
 static struct buf undo_log, levels; /* stacks of struct undo and struct level */
 static const struct store_follower *follower;
 
+static time_t seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec;
+}
+
 void store_start(uint64_t quota_bytes, uint64_t used_bytes)
 {
+    asked_at = seconds_now();
     quota = (int64_t)(quota_bytes < INT64_MAX / 2 ? quota_bytes : INT64_MAX / 2);
-    used = used_at_commit = (int64_t)used_bytes;
+    used = used_at_commit = used_when_asked = (int64_t)used_bytes;
     cache_reset(used == 0);
 }
 
@@ -196,17 +208,14 @@ static const char *quota_message(void)
     return message;
 }
 
-bool store_near_quota(void)
-{
-    return used_at_commit + expected + COMMIT_MAX > quota;
-}
-
-/* It moves with what the owner's other gadgets store. An actor with none has nobody to ask. */
+/* It moves with all else that Redis holds. An actor with none has nobody to ask. */
 static void refresh_quota(void)
 {
     if (quota_is_fresh || !quota)
         return;
     quota_is_fresh = true;
+    used_when_asked = used_at_commit;
+    asked_at = seconds_now();
     frame_put(&host_out, FRAME_QUOTA, 0, SPAN(""));
     struct span fields = host_answer(), value;
     uint64_t bytes;
@@ -214,6 +223,14 @@ static void refresh_quota(void)
         quota = (int64_t)bytes;
     free(quota_refusal);
     quota_refusal = field_find(fields, "message", &value) ? span_dup(value) : NULL;
+}
+
+/* A commit that cosd refuses ends the actor, so a quota that seems far off is not trusted long. */
+bool store_near_quota(void)
+{
+    if (used_at_commit - used_when_asked > UNASKED_BYTES || seconds_now() != asked_at)
+        refresh_quota();
+    return used_at_commit + STORE_COMMIT_MAX > quota;
 }
 
 const char *store_check_quota(int64_t extra)

@@ -18,6 +18,7 @@
 #include "store/nodes/nodes.h"
 #include "store/redis/fitness.h"
 #include "store/redis/health.h"
+#include "store/redis/room.h"
 #include "store/users/seal.h"
 
 enum { DESCRIPTORS_SPARE = 1024, SKEW_MAX_MS = 2000, FETCH_TIMEOUT_MS = 10 * 1000 };
@@ -188,17 +189,33 @@ static void check_persistence(struct visit *visit, const struct health *health)
 
 static void check_memory(struct visit *visit, const struct health *health)
 {
-    uint64_t used = 0, limit = 0;
+    uint64_t used = 0, limit = 0, machine = 0;
+    health_number(health, "total_system_memory", &machine);
     health_number(health, "used_memory", &used);
     health_number(health, "maxmemory", &limit);
     if (fitness_may_evict(health->info))
         find(visit, "redis-memory", PROBLEM("Set `maxmemory-policy noeviction` in Redis."),
              "Redis may evict keys, which would lose data.");
-    else if (limit && used > limit / 10 * 9)
-        find(visit, "redis-memory", WARNING("Raise Redis's maxmemory, or delete gadgets."),
-             "Redis uses %ju%% of its maxmemory.", (uintmax_t)(used * 100 / limit));
+    else if (used > (limit ? limit : room_capacity()) / 10 * 7)
+        find(visit, "redis-memory",
+             WARNING("Raise Redis's maxmemory, or have gadgets deleted. `cosctl --json admin "
+                     "users` shows who stores what."),
+             "Redis uses %s of %s. Growth is refused as it nears 80%%.", SIZE_TEXT(used),
+             SIZE_TEXT(limit ? limit : room_capacity()));
+    else if (!limit)
+        find(visit, "redis-memory",
+             WARNING("Set `maxmemory` in Redis: a quarter of the memory of a machine that also "
+                     "runs cosd, or half of one of its own."),
+             "Redis has no maxmemory, so cosd takes it to have %s. It uses %s.",
+             SIZE_TEXT(room_capacity()), SIZE_TEXT(used));
+    else if (machine && limit > machine / 10 * 6)
+        find(visit, "redis-memory", WARNING("Lower maxmemory to half, or add memory."),
+             "Redis's maxmemory is %s of its machine's %s. Rewriting its append-only file can "
+             "take as much again.",
+             SIZE_TEXT(limit), SIZE_TEXT(machine));
     else
-        find(visit, "redis-memory", OK, "Redis uses %ju MiB.", (uintmax_t)(used >> 20));
+        find(visit, "redis-memory", OK, "Redis uses %s of its maxmemory of %s.", SIZE_TEXT(used),
+             SIZE_TEXT(limit));
 }
 
 static void check_clock(struct visit *visit, const struct health *health)

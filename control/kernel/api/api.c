@@ -5,6 +5,7 @@
 #include "kernel/gadgets/gadgets.h"
 #include "kernel/identity/signin.h"
 #include "rpc/json.h"
+#include "store/gadgets/overview.h"
 #include "store/redis/query.h"
 
 void api_create_login_link(struct call *call, json_t *const argv[])
@@ -19,6 +20,11 @@ void api_whoami(struct call *call, json_t *const argv[])
         *who->agent ? json_pack("{ssss}", "id", who->agent, "name", who->agent_name) : NULL;
     call_return(call, json_pack("{sssbso*}", "name", who->name, "admin", principal_is_admin(who),
                                 "agent", agent));
+}
+
+void api_get_storage(struct call *call, json_t *const argv[])
+{
+    store_get_storage(call->who->user, call_finish, call);
 }
 
 void api_finish_gadgets(void *call, const struct fault *fault, struct access_page *page)

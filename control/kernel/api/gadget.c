@@ -11,6 +11,7 @@
 #include "kernel/sharing/passes.h"
 #include "rpc/json.h"
 #include "store/gadgets/gadgets.h"
+#include "store/gadgets/usage.h"
 
 json_t *api_metadata(const struct access *access)
 {
@@ -77,6 +78,16 @@ static struct span entry_part(const json_t *entries, size_t index, const char *n
     return value_span(json_object_get(json_array_get(entries, index), name));
 }
 
+static void logs_got_owner(void *arg, const struct fault *fault, json_t *owner)
+{
+    struct call *call = arg;
+    const json_t *entries = call->argv[0];
+    for (size_t i = 0; !fault && i < json_array_size(entries); i++)
+        log_append(call->self, LOG_CLIENT, entry_part(entries, i, "level"),
+                   entry_part(entries, i, "text"));
+    call_finish(call, fault, NULL);
+}
+
 void api_gadget_append_logs(struct call *call, json_t *const argv[])
 {
     static const struct fault bad_level = {
@@ -90,10 +101,7 @@ void api_gadget_append_logs(struct call *call, json_t *const argv[])
             return;
         }
     }
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        log_append(call->self, LOG_CLIENT, entry_part(entries, i, "level"),
-                   entry_part(entries, i, "text"));
-    call_finish(call, NULL, NULL);
+    tab_hold(call->pool, call->self, logs_got_owner, call);
 }
 
 void api_gadget_get_export_formats(struct call *call, json_t *const argv[])
@@ -173,6 +181,7 @@ static void admit_opened(void *arg, const struct fault *fault, struct access *ac
         call->leave = viewing_leave;
     }
     call->access = KEEP(call, access);
+    call->payer = access ? access->gadget->owner : NULL;
     call_admitted(call, fault, NULL);
 }
 

@@ -39,7 +39,7 @@ void api_agent_dispose(void *self);
 
 /* api.c */
 handler_fn api_create_login_link, api_whoami, api_list_gadgets, api_create_gadget, api_open_gadget,
-    api_begin_import, api_authenticate, api_get_operator_api;
+    api_begin_import, api_get_storage, api_authenticate, api_get_operator_api;
 
 /* audit_search.c */
 handler_fn api_list_audit;

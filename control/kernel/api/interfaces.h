@@ -33,6 +33,9 @@ enum { NO, YES };
         name, handler, { __VA_ARGS__ }, result, .agents = (for_agents)                             \
     }
 
+/* Goes around what a method returns, if it `grows`. */
+#define GROWS(result) result, .grows = true
+
 /* What a listing returns: in pages, or all at once. */
 #define PAGED(members) "{ " members "; cursor: string | null }"
 #define WHOLE(members) "{ " members "; cursor: null }"

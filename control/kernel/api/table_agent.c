@@ -41,7 +41,8 @@ static const struct method context_methods[] = {
            REQUIRED("name", &type_text)),
     METHOD("listActions",         YES, api_list_actions, PAGED("actions: Action[]"),
            OPTIONS(CURSOR, OPTIONAL("open", &type_boolean))),
-    METHOD("requestIntroduction", YES, api_context_request_introduction, "IntroductionRequest",
+    METHOD("requestIntroduction", YES, api_context_request_introduction,
+           GROWS("IntroductionRequest"),
            REQUIRED("request", RECORD(
                REQUIRED("reason", &type_text), OPTIONAL("url", &type_text),
                OPTIONAL("name", &type_text), OPTIONAL("gatekeeper", &type_text),

@@ -65,7 +65,7 @@ static const struct method gadget_methods[] = {
         OPTIONS(OPTIONAL("blueprint", &type_text), OPTIONAL("title", &type_text),
                 OPTIONAL("description", &type_text))),
 
-    ROW("share",               BUILD, NO,  YES, NO,  api_share, "ShareChange",
+    ROW("share",               BUILD, NO,  YES, NO,  api_share, GROWS("ShareChange"),
         REQUIRED("grant", RECORD(OPTIONAL("user", &type_text), OPTIONAL("group", &type_text),
                                  REQUIRED("role", ONE_OF("SharedRole"))))),
     ROW("unshare",             BUILD, NO,  YES, NO,  api_unshare, "ShareChange",
@@ -73,7 +73,7 @@ static const struct method gadget_methods[] = {
     ROW("previewUnshare",      BUILD, NO,  YES, NO,  api_preview_unshare, "ShareChange",
         REQUIRED("target", &type_share_target)),
     ROW("createShareLink",     BUILD, NO,  YES, NO,  api_create_share_link,
-        "{ id: string; url: string }",
+        GROWS("{ id: string; url: string }"),
         REQUIRED("link", RECORD(REQUIRED("role", ONE_OF("SharedRole")),
                                 OPTIONAL("expires", ANY("Date")),
                                 OPTIONAL("uses", &type_integer)))),
@@ -90,7 +90,7 @@ static const struct method gadget_methods[] = {
 
     ROW("listBindings",        BUILD, YES, NO,  YES, api_list_bindings,
         WHOLE("bindings: Binding[]")),
-    ROW("bind",                BUILD, NO,  NO,  YES, api_bind, "Binding",
+    ROW("bind",                BUILD, NO,  NO,  YES, api_bind, GROWS("Binding"),
         REQUIRED("name", &type_text), REQUIRED("url", &type_text),
         OPTIONAL("options", &type_bind_options)),
     ROW("unbind",              USE,   NO,  YES, YES, api_unbind, "Binding",

@@ -21,6 +21,7 @@ static const struct method public_methods[] = {
 
 static const struct method authenticated_methods[] = {
     METHOD("whoami",               YES, api_whoami, "User"),
+    METHOD("getStorage",           NO,  api_get_storage, "StorageUse"),
     METHOD("getBranding",          YES, api_get_branding, "Branding"),
     METHOD("getAdminApi",          YES, api_get_admin_api, "AdminApi | null"),
     METHOD("getAgentContext",      YES, api_get_agent_context, "AgentContext | null"),
@@ -75,7 +76,8 @@ static const struct method authenticated_methods[] = {
            REQUIRED("gadget", &type_text), REQUIRED("name", &type_text)),
 
     METHOD(BULKY("listAgents"),    NO,  api_list_agents, WHOLE("agents: Agent[]")),
-    METHOD("createAgent",          NO,  api_create_agent, "Agent", REQUIRED("name", &type_text)),
+    METHOD("createAgent",          NO,  api_create_agent, GROWS("Agent"),
+           REQUIRED("name", &type_text)),
     METHOD("openAgent",            NO,  api_open_agent, "AgentApi", REQUIRED("id", &type_text)),
     METHOD(BULKY("listTokens"),    NO,  api_list_tokens, WHOLE("tokens: Token[]")),
     METHOD("revokeToken",          NO,  api_revoke_token, "void", REQUIRED("id", &type_text)),

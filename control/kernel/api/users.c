@@ -6,6 +6,7 @@
 #include "kernel/core/users.h"
 #include "kernel/sharing/standing.h"
 #include "rpc/json.h"
+#include "store/gadgets/overview.h"
 #include "store/users/directory.h"
 #include "store/users/standings.h"
 
@@ -23,12 +24,18 @@ static void list_got_users(void *call, const struct fault *fault, json_t *page)
     call_finish(call, fault, page);
 }
 
+static void list_got_names(void *call, const struct fault *fault, json_t *page)
+{
+    if (!call_failed(call, fault))
+        store_add_storage(page, list_got_users, call);
+}
+
 static void list_got_suspensions(void *arg, const struct fault *fault, json_t *value)
 {
     struct call *call = arg;
     if (!call_failed(call, fault))
         store_list_users(text_trim(option_span(call->argv[0], "query")),
-                         option_span(call->argv[0], "cursor"), list_got_users, call);
+                         option_span(call->argv[0], "cursor"), list_got_names, call);
 }
 
 void api_list_users(struct call *call, json_t *const argv[])

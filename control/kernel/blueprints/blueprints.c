@@ -6,7 +6,9 @@
 #include "base/buf.h"
 #include "kernel/core/audit.h"
 #include "kernel/core/kernel.h"
+#include "kernel/gadgets/permit.h"
 #include "loop/loop.h"
+#include "store/gadgets/claims.h"
 #include "store/users/blueprints.h"
 #include "store/users/featured.h"
 
@@ -170,20 +172,34 @@ const struct fault *blueprint_admit_publisher(const struct principal *who, const
     return strcmp(owner, who->user) == 0 ? NULL : &not_own;
 }
 
+struct publishing {
+    OP_HEADER;
+    struct blueprint_change change;
+};
+
+static void publish_permitted(void *arg, const struct fault *fault, json_t *value)
+{
+    struct publishing *op = arg;
+    if (fault)
+        op_end(op, fault);
+    else
+        store_change_blueprint(&op->change, value_op_finish, op);
+}
+
 void blueprint_publish(const struct principal *who, const char *id, json_t *draft,
                        const char *gadget, value_cb *done, void *arg)
 {
-    struct op *op = value_op_new(sizeof *op, done, arg);
-    struct blueprint_change change = {
-        .owner = who->user,
-        .owner_name = who->name,
-        .id = id,
-        .draft = draft,
+    struct publishing *op = value_op_new(sizeof *op, done, arg);
+    op->change = (struct blueprint_change){
+        .owner = pool_text(op->pool, who->user),
+        .owner_name = pool_text(op->pool, who->name),
+        .id = pool_text(op->pool, id),
+        .draft = pool_share(op->pool, draft),
         .entry = audit_entry(op->pool, who,
                              (struct event){ .name = "blueprint.publish", .gadget = gadget }),
         .quota = kernel.blueprint_quota
     };
-    store_change_blueprint(&change, value_op_finish, op);
+    permit_files(op->pool, who->user, NULL, json_object_get(draft, "files"), publish_permitted, op);
 }
 
 void blueprint_delete(const struct principal *who, const json_t *record, value_cb *done, void *arg)
@@ -194,7 +210,8 @@ void blueprint_delete(const struct principal *who, const json_t *record, value_c
         value_refuse(done, arg, fault);
         return;
     }
-    struct op *op = value_op_new(sizeof *op, done, arg);
+    struct op *op = value_op_new(sizeof *op, room_given_back,
+                                 giving_back(record_string(record, "owner"), done, arg));
     struct blueprint_change change = {
         .owner = record_string(record, "owner"),
         .owner_name = record_string(record, "ownerName"),

@@ -73,7 +73,7 @@ static void reserved(void *arg, const struct fault *fault, struct introduction *
     }
     ARRAY_ADD(op->pool, op->gadget->agents, KEEP(op, introduction));
     op->gadget->sharing_prohibited = op->gadget->unmerged = true;
-    op->permit = permit_ask(op->who->user, op->gadget->id, permitted, op);
+    op->permit = permit_ask(op->who->user, op->gadget->id, op->files, permitted, op);
 }
 
 /* Listing has dropped the reservations of gadgets that are gone. */
@@ -98,7 +98,7 @@ void gadget_ensure_from(struct principal *who, const char *id, json_t *draft, va
         .title = record_string(draft, "title"), .owner = who->user, .owner_name = who->name,
         .version = 1, .origin = pool_take(op->pool, draft_origin(draft)));
     if (who->kind != PRINCIPAL_AGENT)
-        op->permit = permit_ask(who->user, op->gadget->id, permitted, op);
+        op->permit = permit_ask(who->user, op->gadget->id, op->files, permitted, op);
     else if (*id)
         op_end(op, FAULT(FAULT_DENIED, "An agent cannot open apps."));
     else

@@ -6,6 +6,7 @@
 #include "kernel/code/code.h"
 #include "kernel/core/audit.h"
 #include "kernel/core/kernel.h"
+#include "kernel/gadgets/permit.h"
 #include "kernel/observers/view.h"
 #include "kernel/sharing/graph.h"
 #include "loop/loop.h"
@@ -163,9 +164,19 @@ static void job_reopened(void *arg, const struct fault *fault, struct access *ac
 }
 
 /* The wait and the trial can be long, and access may have ended meanwhile. */
+static void job_permitted(void *arg, const struct fault *fault, json_t *value)
+{
+    struct job *job = arg;
+    if (fault)
+        job_finish(job, fault, NULL);
+    else
+        gadget_view(job->who, span_of(job->gadget), job_reopened, job);
+}
+
 static void job_commit(struct job *job)
 {
-    gadget_view(job->who, span_of(job->gadget), job_reopened, job);
+    permit_files(job->pool, job->snapshot->gadget->owner, base_files(job), job->files,
+                 job_permitted, job);
 }
 
 static const struct fault *refusal_of(const json_t *problem, struct fault *fault)

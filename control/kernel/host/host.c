@@ -25,7 +25,7 @@ static const struct method methods[] = {
                  OPTIONAL("prohibitAllSharing", &type_boolean))) } },
     { "listObservers", host_list_observers, .params = { OPTIONAL("track", &type_texts) } },
     { "listTracked", .run = host_list_tracked },
-    { "submitAction", host_submit_action,
+    { "submitAction", host_submit_action, .grows = true,
       .params = { REQUIRED(
           "action",
           RECORD(REQUIRED("title", &type_text), OPTIONAL("description", &type_text),
@@ -61,6 +61,7 @@ static void admit_passed(void *arg, const struct fault *fault, struct ledger *le
 {
     struct call *call = arg;
     call->ledger = KEEP(call, ledger);
+    call->payer = ledger ? ledger->gadget->owner : NULL;
     call_admitted(call, fault, NULL);
 }
 

@@ -28,10 +28,10 @@ enum { STORE_FORMAT = 1 };
 #define CHANNEL_BARRIER "%Pbarrier"
 #define KEY_BLUEPRINT_OWNER "%Pblueprint:{%b}"
 
-/* What is counted (store/gadgets/sizes.h): by a node's id; the start of a gadget's; a user's. */
+/* What is counted (store/gadgets/sizes.h): by the start of an id, or by a user's id. */
 #define KEY_SIZES_COUNTED "%Psizes:counted"
-#define KEY_SIZES_DUE "%Psizes:due:{%s}"
-#define KEY_SIZES_OWNERS "%Psizes:owners:{%b}"
+#define KEY_SIZES_DUE "%Psizes:due:{%b}"
+#define KEY_SIZES_PAYERS "%Psizes:payers:{%b}"
 #define KEY_SIZES "%Psizes:{u:%s}:all"
 #define KEY_SIZES_RANKED "%Psizes:{u:%s}:ranked"
 #define KEY_SIZES_GRACE "%Psizes:{u:%s}:grace:%s"

@@ -5,6 +5,7 @@ import { useState } from "preact/hooks";
 import { usePaged, usePolling } from "../app/data.ts";
 import { resync } from "../app/live.ts";
 import { api, type RunningGadget, type ServerNode, type Usage } from "../app/server.ts";
+import { BYTES, scaled } from "../ui/amount.ts";
 import { Button } from "../ui/button.tsx";
 import { ask } from "../ui/dialog.tsx";
 import { Select } from "../ui/field.tsx";
@@ -16,16 +17,6 @@ import { askToPause, Paused } from "./paused.tsx";
 
 const POLL_MS = 3000;
 
-/** `amount` in the largest of `units` that it fills. Each is given with its size. */
-function scaled(amount: number | null, units: Record<string, number>): string {
-  if (amount === null) return "Unknown";
-  const [unit, size] = Object.entries(units).reduce((best, each) =>
-    each[1] <= amount ? each : best,
-  );
-  return `${(amount / size).toLocaleString(undefined, { maximumFractionDigits: 1 })} ${unit}`;
-}
-
-const BYTES = { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
 const USAGES: Record<Usage, { label: string; units: Record<string, number> }> = {
   memory: { label: "Memory", units: BYTES },
   cpu: { label: "CPU time", units: { ms: 1, s: 1000, min: 60_000, h: 3_600_000 } },

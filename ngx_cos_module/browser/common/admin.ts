@@ -16,6 +16,8 @@ export interface Member {
   name: string;
   admin: boolean;
   suspended: boolean;
+  /** The bytes that count against their `COS_USER_STORAGE`. */
+  storage: number;
 }
 
 export type Usage = "memory" | "cpu" | "storage";

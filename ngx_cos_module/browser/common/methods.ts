@@ -40,6 +40,7 @@ import type {
 } from "./observers.ts";
 import type {
   User,
+  StorageUse,
   UserTopic,
   GadgetTopic,
   SharedRole,
@@ -86,6 +87,7 @@ export interface PublicApi extends RpcTarget {
 
 export interface AuthenticatedApi extends RpcTarget {
   whoami(): User;
+  getStorage(): StorageUse;
   getBranding(): Branding;
   getAdminApi(): AdminApi | null;
   getAgentContext(): AgentContext | null;

@@ -9,6 +9,18 @@ export interface User {
   agent?: { id: string; name: string };
 }
 
+/** What a user stores, in bytes. `data` is the part that is gadgets' own data. */
+export interface StorageUse {
+  used: number;
+  data: number;
+  /** `COS_USER_STORAGE`. */
+  limit: number;
+  /** How many they own. */
+  gadgets: number;
+  /** Up to ten of those, largest first. */
+  largest: { id: string; title: string; size: number; data: number }[];
+}
+
 export type UserTopic =
   "gadgets" | "blueprints" | "actions" | "accounts" | "agents" | "requests" | "config";
 export type GadgetTopic =
