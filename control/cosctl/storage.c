@@ -1,4 +1,5 @@
-/* What a user stores. */
+/* What a user stores, and making room. */
+#include "cosctl/arguments.h"
 #include "cosctl/client.h"
 #include "cosctl/command.h"
 #include "cosctl/output.h"
@@ -20,4 +21,13 @@ void command_storage(const struct invocation *invocation)
         print_rows(json_object_get(use, "largest"), &layout, false);
     }
     json_decref(use);
+}
+
+void command_delete(const struct invocation *invocation)
+{
+    if (!invocation->options[OPTION_FORCE])
+        fail(EXIT_USAGE, "this deletes the gadget with all its data, for good; add --force");
+    struct cap *api = client_open_api(invocation->options[OPTION_AS]);
+    json_t *id = json_pack("[o]", text_or_null(invocation->args[0]));
+    json_decref(client_call(client_send(api, "openGadget", id), "delete", json_array()));
 }

@@ -25,7 +25,7 @@ groups:
 
       - alert: CosRedisUnbounded
         expr: cos_redis_memory_bytes unless cos_redis_memory_limit_bytes
-        for: 1h
+        for: 10m
         labels: { severity: warning }
         annotations:
           summary: "Redis has no maxmemory. `cosctl doctor` says what to set."

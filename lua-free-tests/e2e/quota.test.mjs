@@ -15,6 +15,20 @@ const putBytes = (s, key, size) => s.put(key, new ArrayBuffer(size));
 // The field's name twice, the value's version, tag and length, and the charge for a key.
 const FILLS_IT = QUOTA - 4 - 5 - 176;
 
+test("a refused write that is not awaited fails its call, unless it is caught", async () => {
+  const gadget = await storageGadget(cos);
+  const unawaited = [
+    (s) => void s.put("a", new ArrayBuffer(1_100_000)),
+    async (s) => {
+      for (let i = 0; i < 50; i++) s.put({ a: new ArrayBuffer(1_100_000) });
+      await new Promise((resolve) => setTimeout(resolve, 1));
+    },
+  ];
+  for (const script of unawaited) await assert.rejects(gadget.run(script), FULL);
+  await gadget.run((s) => void s.put("a", new ArrayBuffer(1_100_000)).catch(() => {}));
+  await gadget.run((s) => void s.put("a", 1));
+});
+
 test("the quota is exact, through rollbacks and restarts", async () => {
   const gadget = await storageGadget(cos);
   await assert.rejects(gadget.run(putBytes, "a", FILLS_IT + 1), FULL);

@@ -7,6 +7,7 @@
 
 enum {
     CAPACITY_PARTS = 4,
+    MARGIN_PARTS = 8,
     CAP_MIN = 1024 * 1024,
     GRACE_BYTES = 256 * 1024,
     GRACE_CHARGE_MAX = GRACE_BYTES / 4, /* so that a large file can be mended more than once */
@@ -114,6 +115,21 @@ void claim_room(struct pool *pool, const char *user, size_t bytes, const char *g
     op->grace = grace;
     op->bytes = (int64_t)bytes;
     usage_read(op->usage, claim_decide, op);
+}
+
+static void margin_decide(void *arg, const struct fault *fault, json_t *value)
+{
+    struct claiming *op = arg;
+    bool over = usage_now(op->usage).bytes > claims_cap() + claims_cap() / MARGIN_PARTS;
+    const char *refusal = over ? claims_refusal(op->usage, 0) : room_take(0);
+    op_end(op, fault ? fault : refusal ? FAULT(FAULT_LIMIT, "%s", refusal) : NULL);
+}
+
+void claim_margin(const char *user, value_cb *done, void *arg)
+{
+    struct claiming *op = value_op_new(sizeof *op, done, arg);
+    op->usage = usage_hold(op->pool, user);
+    usage_read(op->usage, margin_decide, op);
 }
 
 void *giving_back(const char *user, value_cb *done, void *arg)

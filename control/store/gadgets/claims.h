@@ -32,6 +32,12 @@ void claim_room(struct pool *pool, const char *user, size_t bytes, const char *g
                 value_cb *done, void *arg);
 
 /*
+ * For a read that may have to be remembered. `done` gets a fault only once the user is an eighth
+ * past their cap, or Redis has no room at all.
+ */
+void claim_margin(const char *user, value_cb *done, void *arg);
+
+/*
  * For a deletion of something of `user`'s: pass it room_given_back() and what this returns. `done`
  * gets its outcome once the room can be used again.
  */

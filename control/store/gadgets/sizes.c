@@ -130,16 +130,33 @@ static bool is_counted(const struct settling *op, const struct sizing *sizing)
            (!*sizing->payer || strcmp(sizing->payer, op->user) == 0);
 }
 
+/* Whoever deleted or moved one before it had a payer could not know whose sum to correct. */
+static void settle_checked(struct transaction *transaction, void *arg, redisReply **replies)
+{
+    const struct settling *op = arg;
+    for (struct sizing *each = op->sizings; each < op->sizings + op->count; each++) {
+        if (!is_counted(op, each) || *each->payer)
+            continue;
+        json_t *record = reply_record(*replies++);
+        each->overtaken = strcmp(record_string(record, "owner"), op->user) != 0;
+        json_decref(record);
+    }
+    transaction_finish(transaction, NULL, NULL);
+}
+
 /* A payer is written before a size and removed after it, so that no size is ever left behind. */
 static void settle_written(struct transaction *transaction, void *arg, redisReply **replies)
 {
     const struct settling *op = arg;
     struct query query = { 0 };
     for (const struct sizing *each = op->sizings; each < op->sizings + op->count; each++)
+        if (is_counted(op, each) && !*each->payer)
+            query_add(&query, "GET " KEY_META, each->subject.id);
+    for (const struct sizing *each = op->sizings; each < op->sizings + op->count; each++)
         if (!is_counted(op, each) && strcmp(each->payer, op->user) == 0)
             add_for_payer(&query, "HDEL", each->subject.id);
     if (query.commands)
-        transaction_send(transaction, &query, transaction_written);
+        transaction_send(transaction, &query, settle_checked);
     else
         transaction_finish(transaction, NULL, NULL);
 }

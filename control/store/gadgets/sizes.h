@@ -26,6 +26,7 @@ struct sizing {
     /* Whose it is, and in whose sum it was. Either is empty for nobody. */
     char owner[ID_SIZE], payer[ID_SIZE];
     struct size before, size;
+    bool overtaken; /* it has to be settled for this user again */
 };
 
 /* Fills in `owner` and `payer`. */

@@ -13,7 +13,7 @@
 
 enum {
     BATCH_MAX = 32,
-    BATCHES_AT_ONCE = 2, /* each takes one of the connections for transactions */
+    BATCHES_AT_ONCE = 2, /* of each lane. Each takes one of the connections for transactions. */
     NOTABLE_BYTES = 256 * 1024,
     NOTABLE_MS = 50, /* how long until that much is measured; then any write, and any commit */
     WRITE_MS = 500,
@@ -38,7 +38,8 @@ struct usage {
     unsigned batches; /* that have ended, by which a reading knows that it is out of date */
     struct list turns, ready;
     size_t length;
-    bool active, settling, urgent;
+    bool active, settling, urgent; /* the last while somebody waits */
+    struct lane *lane;             /* where it is ready, or NULL */
     struct timer timer;
     uint64_t deadline;
 };
@@ -54,7 +55,15 @@ struct tab {
     char hint[EPOCH_SIZE]; /* empty if it has none */
 };
 
+/* Users who are ready for a batch. The urgent have their own, so that neither holds up the other.
+ */
+static struct lane {
+    struct list ready;
+    size_t batches;
+} lanes[] = { { LIST_OF(lanes[false].ready), 0 }, { LIST_OF(lanes[true].ready), 0 } };
+
 struct batch {
+    struct lane *lane;
     struct usage *usage;
     struct list others; /* the turns that are not tabs */
     size_t count;
@@ -64,8 +73,8 @@ struct batch {
 };
 
 static void *usages, *tabs;
-static struct list ready = LIST_OF(ready), unplaced = LIST_OF(unplaced);
-static size_t backlog, placings, batches_out;
+static struct list unplaced = LIST_OF(unplaced);
+static size_t backlog, placings;
 static struct task starter;
 static struct timer replacer;
 
@@ -113,8 +122,11 @@ static void usage_ready(void *arg)
 {
     struct usage *usage = arg;
     timer_stop(&usage->timer);
+    if (usage->lane == &lanes[usage->urgent])
+        return;
+    usage->lane = &lanes[usage->urgent];
     list_remove(&usage->ready);
-    list_append(usage->urgent ? ready.next : &ready, &usage->ready);
+    list_append(&usage->lane->ready, &usage->ready);
     task_defer(&starter, batches_start, NULL);
 }
 
@@ -122,9 +134,8 @@ static void usage_settle_within(struct usage *usage, uint64_t ms)
 {
     uint64_t deadline = clock_steady() + ms;
     if (usage->urgent || usage->length >= BATCH_MAX) {
-        if (usage->urgent || list_empty(&usage->ready))
-            usage_ready(usage);
-    } else if (list_empty(&usage->ready) && (!usage->timer.handle || deadline < usage->deadline)) {
+        usage_ready(usage);
+    } else if (!usage->lane && (!usage->timer.handle || deadline < usage->deadline)) {
         usage->deadline = deadline;
         timer_start(&usage->timer, ms, usage_ready, usage);
     }
@@ -413,7 +424,7 @@ static void batch_finish_tab(const struct batch *batch, size_t index, const stru
     const char *user = batch->usage->user;
     bool elsewhere = *sizing->payer && strcmp(sizing->payer, user) != 0;
     const char *next = elsewhere ? sizing->payer : sizing->owner;
-    if (fault) {
+    if (fault || sizing->overtaken) {
         tab_touch(tab, user, WRITE_MS);
         return;
     }
@@ -454,8 +465,8 @@ static void batch_finish(void *arg, const struct fault *fault, json_t *value)
             op_end(turn->flush, fault_is(fault, CAUSE_REDIS_REFUSED) ? NULL : fault);
         free(turn);
     }
+    batch->lane->batches--;
     free(batch);
-    batches_out--;
     usage->settling = false;
     task_defer(&starter, batches_start, NULL);
     if (usage->length) {
@@ -490,7 +501,9 @@ static void batch_start(struct usage *usage)
     list_remove(&usage->ready);
     usage->urgent = usage->urgent && usage->length;
     usage->settling = true;
-    batches_out++;
+    batch->lane = usage->lane;
+    batch->lane->batches++;
+    usage->lane = NULL;
     if (!batch->count) {
         usage->read_at = 0;
         usage_read(usage, batch_finish, batch);
@@ -503,11 +516,14 @@ static void batch_start(struct usage *usage)
 
 static void batches_start(void *arg)
 {
-    for (struct list *link = ready.next; link != &ready && batches_out < BATCHES_AT_ONCE;) {
-        struct usage *usage = CONTAINER_OF(link, struct usage, ready);
-        link = link->next;
-        if (!usage->settling)
-            batch_start(usage);
+    for (struct lane *lane = lanes; lane < lanes + COUNT_OF(lanes); lane++) {
+        struct list *link = lane->ready.next;
+        while (link != &lane->ready && lane->batches < BATCHES_AT_ONCE) {
+            struct usage *usage = CONTAINER_OF(link, struct usage, ready);
+            link = link->next;
+            if (!usage->settling)
+                batch_start(usage);
+        }
     }
 }
 

@@ -83,7 +83,7 @@ static bool is_read(const char *format)
                                 " ZSCORE ZRANGEBYLEX ZREVRANGEBYLEX ZRANGEBYSCORE ZREVRANGE SCAN"
                                 " HSCAN SSCAN ZSCAN TYPE PTTL MULTI EXEC WATCH UNWATCH PING INFO"
                                 " PUBLISH SUBSCRIBE XRANGE XREVRANGE STRLEN ZLEXCOUNT MEMORY"
-" ZCOUNT ZREVRANGEBYSCORE ";
+                                " ZCOUNT ZREVRANGEBYSCORE ";
     size_t len = strcspn(format, " ");
     for (const char *at = reads + 1; *at; at = strchr(at, ' ') + 1)
         if (strncmp(at, format, len) == 0 && at[len] == ' ')

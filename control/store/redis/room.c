@@ -44,15 +44,18 @@ static int64_t in_use(void)
     return used > 0 ? used : 0;
 }
 
-static void ballast_lay(void)
+static void ballast_adjust(int64_t present)
 {
-    int64_t size = capacity / BALLAST_PARTS < BALLAST_MAX ? capacity / BALLAST_PARTS : BALLAST_MAX;
-    if (!bounded || has_ballast || in_use() + size > capacity / 100 * MOMENT_PERCENT)
-        return;
+    int64_t part = bounded ? capacity / BALLAST_PARTS : 0;
+    int64_t size = part < BALLAST_MAX ? part : BALLAST_MAX;
     struct query query = { 0 };
-    query_add(&query, "SETRANGE " KEY_BALLAST " %d -", size);
-    store_send(&query, NULL, NULL);
-    has_ballast = true;
+    if (present > 2 * size && !exhausted)
+        query_add(&query, "DEL " KEY_BALLAST);
+    else if (present < size / 2 && in_use() + size < capacity / 100 * MOMENT_PERCENT)
+        query_add(&query, "SETRANGE " KEY_BALLAST " %d -", size);
+    has_ballast = present || query.commands;
+    if (query.commands)
+        store_send(&query, NULL, NULL);
 }
 
 static void read_soon(void);
@@ -73,8 +76,7 @@ static void read_answered(void *arg, const struct fault *fault, redisReply **rep
     lent = 0;
     bounded = limit != 0;
     exhausted = bounded && latest.used + NOTABLE_BYTES > capacity;
-    has_ballast = replies[1]->integer;
-    ballast_lay();
+    ballast_adjust(replies[1]->integer);
     room_note(0);
     if (health_number(&health, "lazyfree_pending_objects", &freeing) && freeing)
         read_soon();
@@ -90,7 +92,7 @@ static void read_now(void *arg)
     noted_when_asked = noted;
     struct query query = { 0 };
     query_add(&query, "INFO memory");
-    query_add(&query, "EXISTS " KEY_BALLAST);
+    query_add(&query, "STRLEN " KEY_BALLAST);
     store_send(&query, read_answered, NULL);
 }
 
