@@ -68,8 +68,8 @@ command_fn command_agent_list, command_agent_show, command_agent_introduce, comm
     command_agent_clear, command_agent_remove;
 command_fn command_requests, command_grant, command_deny, command_tokens, command_revoke;
 
-command_fn command_readers; /* readers.c */
-command_fn command_storage; /* storage.c */
+command_fn command_readers;                 /* readers.c */
+command_fn command_storage, command_delete; /* storage.c */
 
 /* bindings.c */
 command_fn command_bind, command_unbind, command_bindings, command_rules;

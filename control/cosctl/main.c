@@ -84,6 +84,8 @@ static const struct command {
     { "list", "", "list gadgets: id, owner, time of change, title", command_list, 0, 0, 0 },
     { "storage", "", "show what you store, and your largest gadgets: id, size, data, title",
       command_storage, 0, 0, 0 },
+    { "delete", "ID --force", "delete a gadget, with its data", command_delete, 1, 1,
+      TAKES(OPTION_FORCE) },
     { "blueprint list", "", "list blueprints: id, publisher, version, title",
       command_blueprint_list, 0, 0, 0 },
     { "blueprint show", "BLUEPRINT",

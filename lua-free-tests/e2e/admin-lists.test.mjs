@@ -67,8 +67,8 @@ test("users are listed by name, in pages, with their standing, and can be search
     ["alice", "bob", ...names, "root"],
   );
   assert.deepEqual((await admin.listUsers({ query: " BER15" })).users.slice(0, 2), [
-    { name: "member150", admin: false, suspended: true },
-    { name: "member151", admin: false, suspended: false },
+    { name: "member150", admin: false, suspended: true, storage: 0 },
+    { name: "member151", admin: false, suspended: false, storage: 0 },
   ]);
   assert.equal(await cos.ctl("admin", "users", "roo"), "admin\troot");
   assert.equal((await cos.ctl("admin", "users", "member")).split("\n").length, 120);

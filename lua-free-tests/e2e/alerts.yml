@@ -11,7 +11,8 @@ tests:
       - { series: 'cos_redis_memory_bytes{instance="well"}', values: 50x20 }
       - { series: 'cos_redis_memory_bytes{instance="ill"}', values: 90x20 }
       - { series: 'cos_redis_memory_limit_bytes{instance="well"}', values: 100x20 }
-      - { series: 'cos_redis_memory_limit_bytes{instance="ill"}', values: 100x20 }
+      - { series: 'cos_redis_capacity_bytes{instance="well"}', values: 100x20 }
+      - { series: 'cos_redis_capacity_bytes{instance="ill"}', values: 100x20 }
       - { series: 'cos_redis_round_trip_seconds{instance="well"}', values: 0.001x20 }
       - { series: 'cos_redis_round_trip_seconds{instance="ill"}', values: 1x20 }
       - { series: 'cos_responses_total{instance="well", code="2xx"}', values: 0+100x20 }
@@ -32,4 +33,4 @@ tests:
       - expr: count by (instance) (ALERTS{alertstate="firing"})
         eval_time: 20m
         exp_samples:
-          - { labels: '{instance="ill"}', value: 9 }
+          - { labels: '{instance="ill"}', value: 10 }

@@ -4,6 +4,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { createServer } from "node:net";
+import { totalmem } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { cleanEnv } from "../support/cos.mjs";
@@ -87,6 +88,7 @@ test("Redis is private, and loses nothing that it has acknowledged", async (t) =
     "always",
     "noeviction",
   ]);
+  assert.ok(get("maxmemory") > 0 && get("maxmemory") <= totalmem() / 4);
 });
 
 test("it starts again whatever was killed, and leaves nothing of the run before", async (t) => {

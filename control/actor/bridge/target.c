@@ -35,7 +35,12 @@ struct pending {
 
 static void finish(struct pending *call, JSValueConst value, JSValueConst owner, bool threw)
 {
-    struct payload *packed = threw ? NULL : pack(value, owner);
+    /* A write need not be awaited, so a reply must not say that a refused one was made. */
+    js_notice_lost_writes();
+    const char *lost = threw ? NULL : errand_lost_write(call->errand);
+    if (lost)
+        js_throw("Error", "%s", lost);
+    struct payload *packed = threw || lost ? NULL : pack(value, owner);
     if (packed) {
         /* The call has run, so it succeeds. Past the limit, the caller's next one is refused. */
         payload_unref(meter_hold(call->meter, packed));

@@ -14,6 +14,7 @@ struct errand {
     uint32_t method_id;    /* a hash of the path that was called */
     struct method *method; /* from the end of its first turn until its call returns */
     struct list link;      /* in `stalled` */
+    char *lost_write;      /* why, or NULL */
     bool is_call, open, used_binding, set_timer;
 };
 
@@ -75,6 +76,17 @@ struct errand *errand_new(void)
     return errand;
 }
 
+void errand_lose_write(const char *reason)
+{
+    if (running && !running->lost_write)
+        running->lost_write = xstrdup(reason);
+}
+
+const char *errand_lost_write(const struct errand *errand)
+{
+    return errand ? errand->lost_write : NULL;
+}
+
 struct errand *errand_hold(void)
 {
     if (running)
@@ -94,10 +106,12 @@ void errand_release(struct errand *errand)
     if (errand->holds)
         return;
     suspects_hold &= !errand->open;
-    if (errand->open)
+    if (errand->open) {
         list_append(&stalled, &errand->link);
-    else
-        free(errand);
+        return;
+    }
+    free(errand->lost_write);
+    free(errand);
 }
 
 void errand_enter(struct errand *errand)

@@ -34,6 +34,10 @@ void errand_used_binding(void);
 void errand_set_timer(void);
 void errand_stopped_timer(const struct errand *other);
 
+/* A write of the running errand's was refused, and its code did not look. Its call is to fail. */
+void errand_lose_write(const char *reason);
+const char *errand_lost_write(const struct errand *errand); /* why, or NULL */
+
 /* The running errand has taken up code of these callers, so it is theirs too from now on. */
 void errand_join(const struct callers *callers);
 

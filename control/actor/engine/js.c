@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "actor/engine/errands.h"
 #include "actor/engine/heap.h"
 #include "actor/process/host.h"
 #include "actor/process/limits.h"
@@ -14,6 +15,8 @@ JSContext *js;
 static uint64_t random_state;
 static JSValue unhandled[UNHANDLED_MAX];
 static size_t unhandled_count;
+static JSValue refusal;    /* one error for all the writes that are refused in a turn */
+static char *refusal_text; /* NULL if there is none */
 
 /* QuickJS seeds its own generator once, before the fork, and offers no way to do it again. */
 static JSValue math_random(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
@@ -135,6 +138,26 @@ void js_call_logged(JSValueConst function, JSValueConst self, int argc, JSValueC
     js_check(JS_Call(js, function, self, argc, argv));
 }
 
+JSValue js_throw_refusal(const char *reason)
+{
+    if (!refusal_text) {
+        js_throw("Error", "%s", reason);
+        refusal = JS_GetException(js);
+        refusal_text = xstrdup(reason);
+    }
+    return JS_Throw(js, JS_DupValue(js, refusal));
+}
+
+void js_notice_lost_writes(void)
+{
+    for (size_t i = 0; refusal_text && i < unhandled_count; i++) {
+        JSValue reason = JS_PromiseResult(js, unhandled[i]);
+        if (JS_IsObject(reason) && JS_VALUE_GET_PTR(reason) == JS_VALUE_GET_PTR(refusal))
+            errand_lose_write(refusal_text);
+        JS_FreeValue(js, reason);
+    }
+}
+
 void js_run_jobs(void)
 {
     for (;;) {
@@ -145,13 +168,18 @@ void js_run_jobs(void)
         if (status)
             continue;
         if (!unhandled_count)
-            return;
+            break;
+        js_notice_lost_writes();
         JSValue promise = unhandled[--unhandled_count];
         JSValue reason = JS_PromiseResult(js, promise);
         js_log_thrown("Unhandled promise rejection:", reason);
         JS_FreeValue(js, reason);
         JS_FreeValue(js, promise);
     }
+    if (refusal_text)
+        JS_FreeValue(js, refusal);
+    free(refusal_text);
+    refusal_text = NULL;
 }
 
 JSValue js_throw(const char *name, const char *format, ...)

@@ -36,6 +36,12 @@ char *js_describe(JSValueConst thrown);
 /* Throws `new name(message)`, where `name` is a built-in error class. Returns JS_EXCEPTION. */
 PRINTF_LIKE(2, 3) JSValue js_throw(const char *name, const char *format, ...);
 
+/* Throws the Error for a write that a limit has refused. */
+JSValue js_throw_refusal(const char *reason);
+
+/* If one of those has rejected a promise that has no handler, tells the running errand. */
+void js_notice_lost_writes(void);
+
 JSValue js_global(const char *name);
 JSValue js_new_string(struct span utf8);
 JSValue js_new_bytes(struct span bytes); /* a Uint8Array, copied */

@@ -43,7 +43,7 @@ static JSValue refuse_size(size_t name_len, size_t len)
 
 static JSValue outcome(const char *refusal)
 {
-    return refusal ? js_throw("Error", "%s", refusal) : JS_UNDEFINED;
+    return refusal ? js_throw_refusal(refusal) : JS_UNDEFINED;
 }
 
 static JSValue kv_get(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)

@@ -8,6 +8,7 @@
 #include "kernel/observers/aftermath.h"
 #include "kernel/observers/propagate.h"
 #include "rpc/json.h"
+#include "store/gadgets/claims.h"
 
 enum { DESCRIPTION_MAX = 2048, NAMES_MAX = 200 };
 
@@ -105,6 +106,15 @@ static void authorizing_decided(void *arg, const struct fault *fault, json_t *va
         observers_tidy(op->event.gadget, authorizing_tidied, op);
 }
 
+static void authorizing_has_room(void *arg, const struct fault *fault, json_t *value)
+{
+    struct authorizing *op = arg;
+    if (fault)
+        authorizing_log(op, fault);
+    else
+        propagate_inflow(&op->inflow, authorizing_decided, op);
+}
+
 /* Whether the rules could have anything to refuse or to write. */
 static bool needs_deciding(struct ledger *ledger, const struct binding *binding,
                            const struct observation *observation)
@@ -143,6 +153,8 @@ void host_authorize_observation(struct call *call, json_t *const argv[])
 
     if (!op->event.title)
         call_finish(call, FAULT(FAULT_INVALID, "An observation needs a title."), NULL);
+    else if (ledger && json_array_size(op->observation.track))
+        claim_margin(ledger->gadget->owner, authorizing_has_room, op);
     else if (ledger && needs_deciding(ledger, binding, &op->observation))
         propagate_inflow(&op->inflow, authorizing_decided, op);
     else
