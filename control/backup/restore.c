@@ -6,6 +6,7 @@
 #include "backup/names.h"
 #include "backup/target.h"
 #include "store/admin/audit.h"
+#include "store/redis/room.h"
 #include "store/storage/commit.h"
 
 static struct {
@@ -132,6 +133,12 @@ void restore_write(struct span bytes)
     struct query query = { 0 };
     struct fault fault;
     enum reader_status status;
+    /* The others go on meanwhile, and must not find Redis full. */
+    const char *refusal = restore.target == &target_gadget ? room_take(bytes.len) : NULL;
+    if (refusal) {
+        job_fail(FAULT(FAULT_LIMIT, "%s", refusal));
+        return;
+    }
     buf_put_span(&reader->in, bytes);
     while ((status = reader_next(reader, &fault)) == READER_GOT && take_record(&query, &fault))
         continue;

@@ -9,6 +9,7 @@
 #include "backup/pager.h"
 #include "loop/loop.h"
 #include "store/redis/keys.h"
+#include "store/redis/room.h"
 
 enum {
     ATTEMPTS_MAX = 16,
@@ -414,7 +415,8 @@ static void unit_got_state(redisReply **replies)
     bool is_large = strtoll(reply_span(state[USED]).data, NULL, 10) > LARGE_BYTES;
     unit.stuck = false;
     /* During an upgrade, its holder may be of a version that leaves no trail. */
-    unit_begin(!stuck && (!runs || span_is(reply_span(state[TRAILS]), unit.epoch)) &&
+    unit_begin(!stuck && !room_is_exhausted() &&
+               (!runs || span_is(reply_span(state[TRAILS]), unit.epoch)) &&
                (unit.attempts > 1 || (runs && is_large)));
 }
 
@@ -447,7 +449,7 @@ static void unit_attempt(void)
         query_add(&query, "EXISTS " KEY_META, gadget);
         job_send(&query, unit_got_epoch);
     } else {
-        unit_begin(unit.attempts > 1);
+        unit_begin(unit.attempts > 1 && !room_is_exhausted());
     }
 }
 

@@ -252,7 +252,7 @@ test("each breach kills the actor", async () => {
   const [protocol, malformed] = [/broke the protocol/, /malformed storage request/];
   const id = await cosd.push(FILES);
   for (const [frames, reason] of [
-    [() => [u32(4 * MIB + 1)], protocol],
+    [() => [u32(8 * MIB + 1)], protocol],
     [() => [frame(200)], /out of place/],
     [() => [frame("OPEN", 5)], protocol],
     [() => [frame("LOG", 0, items("shout", "x"))], protocol],

@@ -208,7 +208,7 @@ describe("limits", () => {
       put("k".repeat(KEY_MAX + 1), 1),
       new RegExp(`limited to ${KEY_MAX} bytes`),
     );
-    await assert.rejects(put("k", 4 * MIB), /value are limited to 4193280 bytes/);
+    await assert.rejects(put("k", 8 * MIB), /value are limited to 8387584 bytes/);
     const [count, message] = await gadget.run((s) => {
       for (let i = 0; ; i++) {
         try {

@@ -92,6 +92,16 @@ static void on_failed(void *arg, const char *reason)
     actor_gate_fail(actor, reason);
 }
 
+static void on_durable(void *arg, size_t count)
+{
+    actor_gate_open(actor, count);
+}
+
+static const char *on_resize(void *arg, uint64_t used)
+{
+    return NULL;
+}
+
 static void on_closed(void *arg)
 {
     storage = NULL;
@@ -108,12 +118,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const struct actor_events events = { .request = on_request,
                                                 .busy = on_busy,
                                                 .connect = on_connect };
-    static const struct storage_events stored = { .failed = on_failed, .closed = on_closed };
+    static const struct storage_events stored = { on_durable, .failed = on_failed,
+                                                  .closed = on_closed, .resize = on_resize };
     struct fault fault;
     struct cap *gadget;
     actor = actor_spawn(&events, NULL, "", &fault);
-    storage = storage_open(&(struct lease){ .gadget = GADGET, .epoch = "1" }, GADGET, 1000, &stored,
-                           NULL);
+    storage = storage_open(&(struct lease){ .gadget = GADGET, .epoch = "1" }, 1000, &stored, NULL);
     end_join(actor_open_session(actor, SESSION_SOCKET), peer_new_end(false, &gadget));
     struct cap *result = cap_call(gadget, SPAN("[\"ask\"]"), NULL);
 

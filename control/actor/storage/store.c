@@ -40,7 +40,7 @@ struct level {
 };
 
 static int64_t quota, used, used_when_staged, used_at_commit;
-static int64_t expected;    /* from the follower */
+static int64_t expected; /* from the follower */
 static int64_t used_when_asked;
 static time_t asked_at;
 static bool quota_is_fresh; /* cosd has been asked since the last commit */
@@ -230,7 +230,7 @@ bool store_near_quota(void)
 {
     if (used_at_commit - used_when_asked > UNASKED_BYTES || seconds_now() != asked_at)
         refresh_quota();
-    return used_at_commit + STORE_COMMIT_MAX > quota;
+    return used_at_commit + expected + COMMIT_MAX > quota;
 }
 
 const char *store_check_quota(int64_t extra)

@@ -242,6 +242,13 @@ struct actor *actor_spawn(const struct actor_events *events, void *arg, const ch
     return actor;
 }
 
+size_t actor_buffered(const struct actor *actor)
+{
+    size_t own = actor->main.in.room + actor->main.out.room + actor->answer.in.room +
+                 actor->answer.out.room + actor->held.room;
+    return own + (actor->events->buffered ? actor->events->buffered(actor->arg) : 0);
+}
+
 struct actor_slot *actor_slot(struct actor *actor)
 {
     return &actor->slot;

@@ -34,6 +34,8 @@ struct actor_events {
     void (*connect)(void *arg, struct span name, struct end *session);
     /* It has met a limit. */
     void (*limit)(void *arg, enum limit limit);
+    /* The memory that its owner holds for it. */
+    size_t (*buffered)(void *arg);
 };
 
 /*
@@ -45,6 +47,9 @@ struct actor *actor_spawn(const struct actor_events *events, void *arg, const ch
 
 /* Its owner says when it is idle. A session or an alarm makes it busy again. */
 struct actor_slot *actor_slot(struct actor *actor);
+
+/* The memory that it takes in cosd, with messages on their way. */
+size_t actor_buffered(const struct actor *actor);
 
 /* These three are for an actor that has not stopped, in this order. */
 void actor_add_file(struct actor *actor, const char *name, struct span text);

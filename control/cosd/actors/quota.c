@@ -28,11 +28,11 @@ static uint64_t own_quota(void)
     return !follows_capacity || part > most ? most : part > QUOTA_MIN ? part : QUOTA_MIN;
 }
 
-void quota_open(struct quota *quota, const char *gadget, value_cb *done, void *arg)
+void quota_open(struct quota *quota, const struct gadget *gadget, value_cb *done, void *arg)
 {
     room_refresh();
     *quota = (struct quota){ .pool = pool_new() };
-    quota->tab = tab_hold(quota->pool, gadget, done, arg);
+    quota->tab = tab_hold(quota->pool, gadget->id, gadget->owner, done, arg);
 }
 
 void quota_close(struct quota *quota)
@@ -74,7 +74,11 @@ uint64_t quota_limit(struct quota *quota)
 
 enum limit quota_cause(struct quota *quota)
 {
-    return quota_limit(quota) < settings.storage_quota ? LIMIT_OWNER_STORAGE : LIMIT_QUOTA;
+    const struct usage *usage = tab_usage(quota->tab);
+    if (quota_limit(quota) >= own_quota() && !room_is_exhausted())
+        return LIMIT_QUOTA;
+    return claims_meet_cap(usage, claims_left(usage, 0) + 1) ? LIMIT_OWNER_STORAGE
+                                                             : LIMIT_SERVER_STORAGE;
 }
 
 void quota_answer(struct quota *quota, struct buf *items)

@@ -5,6 +5,7 @@
 #include "base/buf.h"
 #include "base/limit.h"
 #include "data/fault.h"
+#include "store/records/gadget.h"
 
 /* All zeros is one that has not been opened. */
 struct quota {
@@ -16,8 +17,8 @@ struct quota {
 /* Starts counting what users store. */
 void quotas_open(void);
 
-/* Gives the owner's id, never before it has returned. */
-void quota_open(struct quota *quota, const char *gadget, value_cb *done, void *arg);
+/* Calls back once its owner's sum has been read. */
+void quota_open(struct quota *quota, const struct gadget *gadget, value_cb *done, void *arg);
 
 /* Not while quota_open() has yet to call back. */
 void quota_close(struct quota *quota);

@@ -181,6 +181,12 @@ static bool on_busy(void *arg)
     return runner->storage && storage_is_busy(runner->storage);
 }
 
+static size_t on_buffered(void *arg)
+{
+    const struct runner *runner = arg;
+    return runner->storage ? storage_buffered(runner->storage) : 0;
+}
+
 static void on_log(void *arg, struct span level, struct span text)
 {
     const struct runner *runner = arg;
@@ -276,8 +282,8 @@ static bool runner_stop_if_paused(const struct runner *runner, const json_t *rec
 
 static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken)
 {
-    static const struct storage_events events = { on_durable, on_answer, on_storage_failed,
-                                                  runner_finish, on_resize };
+    static const struct storage_events events = { on_durable,    on_answer, on_storage_failed,
+                                                  runner_finish, on_resize, on_limit };
     struct runner *runner = arg;
     if (fault) {
         runner_refuse_waiters(runner, fault);
@@ -288,9 +294,8 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken
     quota_set_used(&runner->quota, runner->lease.used);
     uint64_t quota = quota_limit(&runner->quota);
     /* on_resize() believes the actor, so one that has lied gets only the present room. */
-    runner->storage =
-        storage_open(&runner->lease, record_string(json_object_get(taken, "record"), "owner"),
-                     runner->lease.misstated ? quota : settings.storage_quota, &events, runner);
+    runner->storage = storage_open(
+        &runner->lease, runner->lease.misstated ? quota : settings.storage_quota, &events, runner);
     if (runner->stopped) {
         storage_close(runner->storage);
         return;
@@ -318,18 +323,20 @@ static void runner_got_quota(void *arg, const struct fault *fault, json_t *owner
 
 static void runner_got_record(void *arg, const struct fault *fault, struct gadget *gadget)
 {
-    static const struct actor_events events = { on_request, on_busy,    on_log,
-                                                on_idle,    on_stopped, on_connect, on_limit };
+    static const struct actor_events events = { on_request, on_busy,    on_log,   on_idle,
+                                                on_stopped, on_connect, on_limit, on_buffered };
     struct runner *runner = arg;
     struct fault refusal = closing ? fault_shutting_down : fault_no_gadget;
     if (gadget && gadget->paused)
         fault_paused(&refusal, gadget->paused_by);
     else if (gadget && !closing && slot_find_for_user(gadget->owner, &refusal))
         runner->actor = actor_spawn(&events, runner, gadget->owner, &refusal);
-    if (runner->actor)
-        quota_open(&runner->quota, runner->lease.gadget, runner_got_quota, runner);
-    else
+    if (!runner->actor) {
         runner_got_lease(runner, fault ? fault : &refusal, NULL);
+        return;
+    }
+    id_copy(runner->lease.owner, gadget->owner);
+    quota_open(&runner->quota, gadget, runner_got_quota, runner);
 }
 
 static void runner_start(struct runner *runner)

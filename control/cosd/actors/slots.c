@@ -93,14 +93,15 @@ static bool stop_idle(const struct slot_pool *pool)
     return true;
 }
 
-static void stop_largest(const struct slot_pool *pool, const struct fault *why)
+static void stop_largest(const struct slot_pool *pool, const struct fault *why, enum limit limit)
 {
     const struct actor_slot *largest = CONTAINER_OF(pool->slots.next, struct actor_slot, in_pool);
     for (struct list *link = pool->slots.next; link != &pool->slots; link = link->next) {
         const struct actor_slot *slot = CONTAINER_OF(link, struct actor_slot, in_pool);
-        if (slot->gauge.memory >= largest->gauge.memory)
+        if (slot->memory >= largest->memory)
             largest = slot;
     }
+    actor_meet_limit(largest->actor, limit);
     gauge_reclaim(spawner_pid(largest->process));
     actor_stop(largest->actor, CLOSE_FAILED, why->message);
 }
@@ -130,7 +131,7 @@ bool slot_find(const char *user, struct fault *fault)
         cap_fault(&node, resource, fault);
         if (heaviest->used[resource] < 2 * ((own ? own->used[resource] : 0) + least[resource]))
             return false;
-        stop_largest(heaviest, fault);
+        stop_largest(heaviest, fault, LIMIT_SERVER_MEMORY);
     }
     return true;
 }
@@ -145,7 +146,8 @@ static bool shed_memory(void)
     if (over->used[MEMORY] <= cap_of(over, MEMORY))
         return false;
     if (!stop_idle(over))
-        stop_largest(heaviest, cap_fault(over, MEMORY, &(struct fault){ 0 }));
+        stop_largest(heaviest, cap_fault(over, MEMORY, &(struct fault){ 0 }),
+                     over == &node ? LIMIT_SERVER_MEMORY : LIMIT_OWNER_MEMORY);
     return true;
 }
 
@@ -157,10 +159,11 @@ static void count(struct slot_pool *pool, enum resource resource, uint64_t less,
 
 uint64_t slot_measure(struct actor_slot *slot)
 {
-    uint64_t before = slot->gauge.memory;
+    uint64_t before = slot->memory;
     gauge_read(&slot->gauge, spawner_pid(slot->process), &slot->pool->demand);
-    count(slot->pool, MEMORY, before, slot->gauge.memory);
-    return least[MEMORY] + slot->gauge.memory;
+    slot->memory = slot->gauge.memory + actor_buffered(slot->actor);
+    count(slot->pool, MEMORY, before, slot->memory);
+    return least[MEMORY] + slot->memory;
 }
 
 static void round_run(void *arg)
@@ -218,7 +221,7 @@ void slot_leave(struct actor_slot *slot)
     list_remove(&slot->on_node);
     list_remove(&slot->in_pool);
     count(pool, ACTORS, 1, 0);
-    count(pool, MEMORY, least[MEMORY] + slot->gauge.memory, 0);
+    count(pool, MEMORY, least[MEMORY] + slot->memory, 0);
     if (!pool->used[ACTORS]) {
         tdelete(pool, &by_user, id_compare);
         list_remove(&pool->link);

@@ -17,6 +17,7 @@ struct actor_slot {
     struct slot_pool *pool; /* of its user */
     uint32_t process;       /* as the spawner knows it */
     struct gauge gauge;
+    uint64_t memory; /* its own, and what cosd holds for it */
     struct list on_node, in_pool, idle_on_node, idle_in_pool;
 };
 

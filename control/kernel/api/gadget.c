@@ -78,7 +78,7 @@ static struct span entry_part(const json_t *entries, size_t index, const char *n
     return value_span(json_object_get(json_array_get(entries, index), name));
 }
 
-static void logs_got_owner(void *arg, const struct fault *fault, json_t *owner)
+static void logs_got_tab(void *arg, const struct fault *fault, json_t *value)
 {
     struct call *call = arg;
     const json_t *entries = call->argv[0];
@@ -101,7 +101,7 @@ void api_gadget_append_logs(struct call *call, json_t *const argv[])
             return;
         }
     }
-    tab_hold(call->pool, call->self, logs_got_owner, call);
+    tab_hold(call->pool, call->self, call->payer, logs_got_tab, call);
 }
 
 void api_gadget_get_export_formats(struct call *call, json_t *const argv[])

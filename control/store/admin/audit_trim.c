@@ -10,8 +10,8 @@
 
 #include "loop/clock.h"
 #include "store/admin/audit_shares.h"
-#include "store/redis/health.h"
 #include "store/redis/keys.h"
+#include "store/redis/room.h"
 
 enum {
     STEP_ENTRIES = 500,
@@ -319,23 +319,12 @@ void audit_trim_note(enum audit_log log, size_t bytes)
         audit_trim(NULL, NULL);
 }
 
-/* Its maxmemory, or else a quarter of its machine's memory; 0 if INFO does not tell. */
-static uint64_t redis_capacity(const redisReply *info)
+/* A maxmemory that is below what Redis holds is a mistake, and no reason to drop entries. */
+static void tick_got_room(void *arg, const struct fault *fault, json_t *value)
 {
-    const struct health health = { .info = info->str };
-    uint64_t bytes = 0;
-    if (health_number(&health, "maxmemory", &bytes) && bytes)
-        return bytes;
-    return health_number(&health, "total_system_memory", &bytes) ? bytes / 4 : 0;
-}
-
-static void tick_got_info(void *arg, const struct fault *fault, redisReply **replies)
-{
-    uint64_t capacity = fault ? 0 : redis_capacity(replies[0]);
-    if (!capacity && !room)
-        capacity = uv_get_total_memory() / 4;
-    if (capacity && !run.running) {
-        room = (int64_t)(bounds.bytes ? bounds.bytes : capacity / CAPACITY_PARTS) / AUDIT_LOGS;
+    if (!fault && !run.running && (bounds.bytes || !room_is_exhausted())) {
+        room =
+            (int64_t)(bounds.bytes ? bounds.bytes : room_capacity() / CAPACITY_PARTS) / AUDIT_LOGS;
         least_weight = room / (int64_t)bounds.entries;
         if (least_weight >= ENTRY_OVERHEAD)
             room = least_weight * (int64_t)bounds.entries;
@@ -347,9 +336,8 @@ static void tick(void *arg)
 {
     static struct timer timer;
     timer_start(&timer, ROUND_MS, tick, NULL);
-    struct query query = { 0 };
-    query_add(&query, "INFO memory");
-    store_send(&query, tick_got_info, NULL);
+    room_refresh();
+    store_ping(tick_got_room, NULL);
 }
 
 void audit_trim_open(struct audit_bounds chosen)

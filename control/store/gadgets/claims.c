@@ -36,11 +36,16 @@ int64_t claims_left(const struct usage *usage, int64_t slack)
     return under_cap < in_redis ? under_cap : in_redis;
 }
 
+bool claims_meet_cap(const struct usage *usage, int64_t bytes)
+{
+    return usage_now(usage).bytes + bytes > claims_cap() && !room_is_exhausted();
+}
+
 const char *claims_refusal(const struct usage *usage, int64_t bytes)
 {
     static char message[400];
     struct size used = usage_now(usage);
-    if (used.bytes + bytes <= claims_cap() || room_is_exhausted())
+    if (!claims_meet_cap(usage, bytes))
         return room_refusal();
     (void)snprintf(message, sizeof message,
                    "This does not fit in the %jd bytes (%s) that one user may store "

@@ -14,6 +14,9 @@ int64_t claims_cap(void);
  */
 int64_t claims_left(const struct usage *usage, int64_t slack);
 
+/* Whether it is their cap, rather than the room in Redis, by which they may not add `bytes`. */
+bool claims_meet_cap(const struct usage *usage, int64_t bytes);
+
 /* Why they may not add `bytes`. The text lasts until the next call here. */
 const char *claims_refusal(const struct usage *usage, int64_t bytes);
 

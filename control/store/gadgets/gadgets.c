@@ -206,12 +206,17 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     transaction_send(transaction, &query, change_write);
 }
 
+static void change_transact(struct change *op, step_cb *first)
+{
+    transaction_run(record_string(op->update.entry, "user"), first, change_finish, op);
+}
+
 static void update_commit(void *op, const struct fault *fault, json_t *value)
 {
     if (fault)
         change_finish(op, fault, NULL);
     else
-        transaction_run(change_read, change_finish, op);
+        change_transact(op, change_read);
 }
 
 static void update_staged_code(void *arg, const struct fault *fault, json_t *value)
@@ -235,8 +240,8 @@ void store_update_gadget(const char *id, const struct gadget_update *update, val
 
 void store_delete_gadget(const char *id, json_t *entry, value_cb *done, void *arg)
 {
-    transaction_run(change_read, change_finish,
-                    change_new(DELETE, id, &(struct gadget_update){ .entry = entry }, done, arg));
+    change_transact(change_new(DELETE, id, &(struct gadget_update){ .entry = entry }, done, arg),
+                    change_read);
 }
 
 static struct query creation_of(const struct change *op)
@@ -283,7 +288,7 @@ static void creation_staged(void *arg, const struct fault *fault, json_t *value)
     if (fault) {
         change_finish(op, fault, NULL);
     } else if (op->may_exist || op->code.staged.format) {
-        transaction_run(ensure_read, change_finish, op);
+        change_transact(op, ensure_read);
     } else {
         struct query query = creation_of(op);
         store_ask(&query, NULL, change_finish, op);

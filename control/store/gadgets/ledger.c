@@ -282,7 +282,7 @@ static void change_watch(struct transaction *transaction, void *arg, redisReply 
 static void change_start(void *arg)
 {
     struct change *op = arg;
-    transaction_run_for(backlog_owner(op->request.gadget), change_watch, change_finish, op);
+    transaction_run(backlog_owner(op->request.gadget), change_watch, change_finish, op);
 }
 
 /* ---- Reads that decide nothing ---- */
@@ -366,7 +366,7 @@ static void loading_finish(void *arg, const struct fault *fault, json_t *value)
 static void loading_start(void *arg)
 {
     struct loading *op = arg;
-    transaction_run_for(backlog_owner(op->gadget), loading_send, loading_finish, op);
+    transaction_run(backlog_owner(op->gadget), loading_send, loading_finish, op);
 }
 
 void ledger_load_actions(const char *gadget, struct ids ids, unsigned parts, action_list_cb *done,

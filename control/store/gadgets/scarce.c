@@ -91,6 +91,7 @@ static void force_got_record(void *arg, const struct fault *fault, redisReply **
     struct query query = { 0 };
     query_add(&query, "UNLINK " KEY_META " " KEY_LEASE " " KEY_PRESENT, id, id, id);
     query_extend(&query, KEY_STATE " " KEY_DATA " " KEY_INDEX, id, epoch, id, epoch, id, epoch);
+    query_extend(&query, KEY_SPILLED, id, epoch);
     sizes_extend_with_keys(&query, id);
     store_send(&query, force_unlinked, op);
 }

@@ -312,7 +312,7 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
 static void change_start(void *arg)
 {
     struct job *op = arg;
-    transaction_run_for(op->asker, change_read, change_finish, op);
+    transaction_run(op->asker, change_read, change_finish, op);
 }
 
 void shares_change(const char *gadget, const char *asker, const struct user *visitor,

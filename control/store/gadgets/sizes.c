@@ -292,5 +292,5 @@ void sizes_settle(const char *user, struct sizing *sizings, size_t count, struct
     op->count = count;
     op->sum = sum;
     op->ends = pool_alloc(op->pool, count * sizeof *op->ends);
-    transaction_run(settle_read, value_op_finish, op);
+    transaction_run(user, settle_read, value_op_finish, op);
 }

@@ -3,7 +3,6 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "store/gadgets/gadgets.h"
 #include "store/nodes/bus.h"
 #include "store/nodes/nodes.h"
 #include "store/redis/keys.h"
@@ -367,7 +366,7 @@ static void reading_answered(void *arg, const struct fault *fault, redisReply **
     }
     if (!fault && op->tab && (current || op->tab->owner != op->usage))
         tab_update(op->tab, op->usage->user, reply_size(replies[0]->element[1]).data);
-    value_op_finish(op, fault, pool_take(op->pool, json_string(op->usage->user)));
+    op_end(op, fault);
 }
 
 static void reading_send(struct reading *op)
@@ -393,25 +392,16 @@ void usage_read(struct usage *usage, value_cb *done, void *arg)
         reading_send(op);
 }
 
-static void tab_got_record(void *arg, const struct fault *fault, struct gadget *record)
-{
-    struct reading *op = arg;
-    if (!record) {
-        op_end(op, fault ? fault : &fault_no_gadget);
-        return;
-    }
-    op->usage = usage_hold(op->pool, record->owner);
-    reading_send(op);
-}
-
-struct tab *tab_hold(struct pool *pool, const char *gadget, value_cb *done, void *arg)
+struct tab *tab_hold(struct pool *pool, const char *gadget, const char *owner, value_cb *done,
+                     void *arg)
 {
     struct key_subject subject = { 0 };
     id_copy(subject.id, gadget);
     struct reading *op = value_op_new(sizeof *op, done, arg);
     op->tab = tab_ref(&subject);
     pool_on_free(pool, tab_unref, op->tab);
-    store_get_gadget(gadget, tab_got_record, op);
+    op->usage = usage_hold(op->pool, owner);
+    reading_send(op);
     return op->tab;
 }
 

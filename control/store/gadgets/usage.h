@@ -37,8 +37,9 @@ bool usage_adopt(const struct key_subject *subject, const char *hint);
 /* How many subjects are waiting for that. */
 size_t usage_backlog(void);
 
-/* A gadget's tab, which lasts as long as `pool`. `done` gets the owner's id, once that is read. */
-struct tab *tab_hold(struct pool *pool, const char *gadget, value_cb *done, void *arg);
+/* A gadget's tab, which lasts as long as `pool`. `done` is called once its size is read. */
+struct tab *tab_hold(struct pool *pool, const char *gadget, const char *owner, value_cb *done,
+                     void *arg);
 
 /* One that is held; or NULL. */
 struct tab *tab_find(const char *gadget);

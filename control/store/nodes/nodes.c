@@ -61,7 +61,7 @@ static void listing_got_keys(void *arg, const struct fault *fault, redisReply **
         if (replies[i]->integer)
             json_object_set_new(alive, node, json_null());
         else /* if it is only late, its next heartbeat adds it again */
-            transaction_run(strike_read, strike_finish, xstrdup(node));
+            transaction_run(node, strike_read, strike_finish, xstrdup(node));
     }
     /* One may have died between a change and its recall. */
     if (!fault && json_object_size(alive) < json_array_size(listing->members))

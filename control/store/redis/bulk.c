@@ -74,7 +74,7 @@ static void haul_build(void *arg)
 
 static void haul_built(void *op)
 {
-    transaction_run(haul_send, haul_ended, op);
+    transaction_run("bulk", haul_send, haul_ended, op);
 }
 
 static void haul_start(void *arg)

@@ -15,7 +15,7 @@ struct lane {
 struct transaction {
     struct list link;
     struct lane *lane;
-    struct op *turn; /* among its user's, whose `arg` it is; or NULL */
+    struct op *turn; /* among its user's, whose `arg` it is */
     unsigned attempts;
     bool wrote; /* in its last query */
     json_t *value;
@@ -57,8 +57,7 @@ static void transaction_end(struct transaction *transaction, const struct fault 
     transaction->done(transaction->arg, fault, value);
     transaction->lane->busy = false;
     json_decref(value);
-    if (transaction->turn)
-        op_end(transaction->turn, NULL);
+    op_end(transaction->turn, NULL);
     free(transaction);
     start_waiting();
 }
@@ -117,33 +116,18 @@ void transaction_send(struct transaction *transaction, struct query *query, step
     redis_send(transaction->lane->redis, query, transaction_answered, transaction);
 }
 
-static struct transaction *transaction_new(step_cb *first, value_cb *done, void *arg)
+static void turn_start(void *turn)
 {
-    struct transaction *transaction = xmalloc(sizeof *transaction);
-    *transaction = (struct transaction){ .first = first, .done = done, .arg = arg };
-    return transaction;
-}
-
-static void transaction_queue(struct transaction *transaction)
-{
+    struct transaction *transaction = ((struct op *)turn)->arg;
     list_append(&waiting, &transaction->link);
     start_waiting();
 }
 
-void transaction_run(step_cb *first, value_cb *done, void *arg)
-{
-    transaction_queue(transaction_new(first, done, arg));
-}
-
-static void turn_start(void *turn)
-{
-    transaction_queue(((struct op *)turn)->arg);
-}
-
-void transaction_run_for(const char *user, step_cb *first, value_cb *done, void *arg)
+void transaction_run(const char *user, step_cb *first, value_cb *done, void *arg)
 {
     static struct waiters turns = { .start = turn_start, .width = CONNECTIONS_EACH };
-    struct transaction *transaction = transaction_new(first, done, arg);
+    struct transaction *transaction = xmalloc(sizeof *transaction);
+    *transaction = (struct transaction){ .first = first, .done = done, .arg = arg };
     transaction->turn = value_op_new(sizeof(struct op), NULL, transaction);
     waiters_join(&turns, user ? user : "", transaction->turn);
 }

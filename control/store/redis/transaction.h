@@ -23,14 +23,11 @@ void transaction_finish(struct transaction *transaction, const struct fault *fau
 /* The last step, if it has nothing to do but finish. */
 step_cb transaction_written;
 
-/* The first step must send. `done` gets the result, or the fault of any query. */
-void transaction_run(step_cb *first, value_cb *done, void *arg);
-
 /*
- * The same, where one user can start many: theirs get only a few of the connections at a time. All
- * those with a NULL `user` count as one user's.
+ * The first step must send. `done` gets the result, or the fault of any query. Those of one `user`
+ * get only a few of the connections at a time. Any word will do for it, and so will NULL.
  */
-void transaction_run_for(const char *user, step_cb *first, value_cb *done, void *arg);
+void transaction_run(const char *user, step_cb *first, value_cb *done, void *arg);
 
 void transactions_open(struct redis_address *address);
 

@@ -112,7 +112,8 @@ static bool take_state(struct lease *lease, redisReply **state, redisReply **cou
     lease->applied = strtoull(reply_span(state[APPLIED]).data, NULL, 10);
     if (!span_to_u64(used, &lease->used))
         return false;
-    uint64_t fields = (uint64_t)counts[0]->integer, keys = (uint64_t)counts[1]->integer;
+    uint64_t stated = lease->used, fields = (uint64_t)counts[0]->integer,
+             keys = (uint64_t)counts[1]->integer;
     /* Format 1 began by counting FIELD_OVERHEAD for every field. */
     if (!reply_span(state[REAL]).len && keys <= fields)
         lease->used += keys * (KEY_OVERHEAD + USUAL_NAME) + (fields - keys) * PAGE_OVERHEAD -
@@ -120,6 +121,11 @@ static bool take_state(struct lease *lease, redisReply **state, redisReply **cou
     /* That is an estimate, and an actor takes 0 to mean that there is nothing to read. */
     if (!lease->applying && (!fields || !lease->used))
         lease->used = fields * FIELD_OVERHEAD;
+    if (lease->used != stated) {
+        struct query query = { 0 };
+        lease_add_state(&query, lease, lease->used);
+        store_send(&query, NULL, NULL);
+    }
     return true;
 }
 
@@ -220,7 +226,7 @@ void lease_take(struct lease *lease, value_cb *done, void *arg)
 {
     struct takeover *takeover = xmalloc(sizeof *takeover);
     *takeover = (struct takeover){ .lease = lease, .done = done, .arg = arg };
-    transaction_run(take_watch, takeover_finish, takeover);
+    transaction_run(lease->owner, take_watch, takeover_finish, takeover);
 }
 
 struct search {

@@ -10,6 +10,7 @@
 
 struct lease {
     char gadget[ID_SIZE];
+    char owner[ID_SIZE]; /* whose turns at Redis it takes */
     char epoch[EPOCH_SIZE];
     uint64_t used;  /* bytes of quota */
     bool misstated; /* one of the gadget's actors has lied about a length */
@@ -20,9 +21,9 @@ struct lease {
 };
 
 /*
- * Fills in `lease`, whose `gadget` the caller has set and which must last until `done`. Gives
- * {record, bindings: [name]} as they were at that moment. The fault has CAUSE_ELSEWHERE
- * if another live node runs the gadget.
+ * Fills in `lease`, whose `gadget` and `owner` the caller has set and which must last until `done`.
+ * Gives {record, bindings: [name]} as they were at that moment. The fault has CAUSE_ELSEWHERE if
+ * another live node runs the gadget.
  */
 void lease_take(struct lease *lease, value_cb *done, void *arg);
 extern const struct fault fault_elsewhere;

@@ -25,7 +25,7 @@ struct writer {
         writes; /* not yet sent: those of the commits that are waiting, then the open one's */
     size_t waiting, waiting_len, waiting_weight;
     uint64_t waiting_used;
-    size_t open_weight;
+    size_t open_weight, open_heaviest;
     uint64_t used, used_open; /* as the actor states it: at its last commit, and now */
     bool alarm_asked;         /* the next commit is to correct the index of alarms */
 

@@ -6,6 +6,7 @@
 enum {
     BLOCK_COST = STORE_BLOCK_SIZE + PAGE_OVERHEAD,
     BLOCK_NAME_MAX = 10,
+    ANSWER_BYTES = 4 * 1024 * 1024, /* unless it is one value */
 };
 
 struct range {
@@ -61,7 +62,7 @@ static void get_measured(void *arg, const struct fault *fault, redisReply **repl
     size_t count = 0;
     for (reader->weight = 0; count < reader->count; count++) {
         size_t size = sizeof(uint32_t) + (size_t)replies[count]->integer;
-        if (count && reader->weight + size > ACTOR_FRAME_MAX)
+        if (count && reader->weight + size > ANSWER_BYTES)
             break;
         reader->weight += size;
     }

@@ -4,10 +4,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "store/redis/room.h"
 #include "store/storage/parts.h"
 
 /* Enough to rewrite all of a database: its journal, its new pages, and the commit of those. */
 enum { HELD_QUOTAS = 3, HELD_BESIDES = 64 * 1024 * 1024 };
+
+/* So little of Redis may be taken where it has no room for growth: deleting takes some too. */
+enum { RESERVE_PARTS = 64 };
 
 static void storage_released(void *arg, const struct fault *fault, json_t *value)
 {
@@ -67,20 +71,31 @@ bool storage_answered(struct storage *storage, const struct fault *fault, redisR
     return !storage->failed;
 }
 
-const char *storage_hold(struct storage *storage, int64_t *held, int64_t bytes)
+static const char *hold_refusal(uint64_t quota, uint64_t sum, uint64_t growth)
 {
     static char refusal[256];
-    int64_t growth = bytes - *held;
-    uint64_t most = HELD_QUOTAS * storage->quota + HELD_BESIDES;
-    *held = bytes;
-    if (share_hold(storage->share, growth) <= most || growth <= 0)
-        return NULL;
+    uint64_t most = HELD_QUOTAS * quota + HELD_BESIDES;
+    if (sum <= most)
+        return sum > room_capacity() / RESERVE_PARTS && room_for((int64_t)sum) < 0
+                   ? room_refusal()
+                   : room_take(growth);
     (void)snprintf(
         refusal, sizeof refusal,
         "The large writes and sorts that the owner's gadgets have under way need more than their "
         "limit of %" PRIu64
         " MiB, which follows from COS_STORAGE_QUOTA. Change fewer rows at a time.",
         most >> 20);
+    return refusal;
+}
+
+const char *storage_hold(struct storage *storage, int64_t *held, int64_t bytes)
+{
+    int64_t growth = bytes - *held;
+    uint64_t sum = share_hold(storage->share, growth);
+    *held = bytes;
+    const char *refusal = growth > 0 ? hold_refusal(storage->quota, sum, (uint64_t)growth) : NULL;
+    if (refusal)
+        storage->events->limit(storage->arg, LIMIT_COMMIT_SIZE);
     return refusal;
 }
 
@@ -107,6 +122,11 @@ uint64_t storage_used(const struct storage *storage)
     return storage->lease.used;
 }
 
+size_t storage_buffered(const struct storage *storage)
+{
+    return storage->writer.writes.room + storage->writer.flying.room + storage->reader.request.room;
+}
+
 bool storage_is_busy(const struct storage *storage)
 {
     return storage->reader.type || writer_is_busy(&storage->writer);
@@ -124,13 +144,13 @@ void storage_verify(struct storage *storage)
         storage_send(storage, &query, verify_answered);
 }
 
-struct storage *storage_open(const struct lease *lease, const char *owner, uint64_t quota,
+struct storage *storage_open(const struct lease *lease, uint64_t quota,
                              const struct storage_events *events, void *arg)
 {
     struct storage *storage = xmalloc(sizeof *storage);
     *storage = (struct storage){ .lease = *lease,
                                  .quota = quota,
-                                 .share = share_open(owner),
+                                 .share = share_open(lease->owner),
                                  .events = events,
                                  .arg = arg,
                                  .writer = { .used = lease->used, .used_open = lease->used } };

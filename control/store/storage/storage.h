@@ -6,6 +6,7 @@
 #define COS_STORE_STORAGE_STORAGE_H
 
 #include "base/frame.h"
+#include "base/limit.h"
 #include "store/storage/lease.h"
 
 struct storage_events {
@@ -19,10 +20,11 @@ struct storage_events {
     void (*closed)(void *arg);
     /* The next commit changes the bytes of quota in use. Returns NULL, or why it is refused. */
     const char *(*resize)(void *arg, uint64_t used);
+    /* The gadget's users are to be told of a limit. */
+    void (*limit)(void *arg, enum limit limit);
 };
 
-/* It takes its turns at Redis as `owner`'s. */
-struct storage *storage_open(const struct lease *lease, const char *owner, uint64_t quota,
+struct storage *storage_open(const struct lease *lease, uint64_t quota,
                              const struct storage_events *events, void *arg);
 
 /* Takes one of those, or a WRITE, CLEAR, COMMIT or ALARM. Returns NULL, or why it is refused. */
@@ -30,6 +32,9 @@ const char *storage_request(struct storage *storage, const struct frame *frame);
 
 /* No request may be made until the next event: a read is out, or too much is waiting. */
 bool storage_is_busy(const struct storage *storage);
+
+/* The memory that it takes in cosd. */
+size_t storage_buffered(const struct storage *storage);
 
 /* Bytes of quota, as Redis has confirmed them. */
 uint64_t storage_used(const struct storage *storage);

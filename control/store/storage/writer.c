@@ -14,8 +14,9 @@
 #include "store/storage/parts.h"
 
 enum {
-    DIRECT_MAX = ACTOR_FRAME_MAX + WEIGHT_OF_FIELD, /* the weight of a commit that is not large */
-    PIECE_MAX = 1024 * 1024,                        /* unless it is one write */
+    /* The weights of a commit that is not large, and of a piece. One write cannot be cut up. */
+    DIRECT_MAX = 4 * 1024 * 1024,
+    PIECE_MAX = 1024 * 1024,
     ALARM_SIZE_MAX = 64,
     TRAIL_BYTES_PER_MS = 64 * 1024,
     TRAIL_PAUSE_MAX_MS = 2000,
@@ -319,10 +320,13 @@ static const char *request_write(struct storage *storage, const struct frame *fr
     /* A lie is found only once its commit is in, so a liar could otherwise grow at every start. */
     if (storage->lease.misstated && storage->lease.used > storage->quota && write.value.len)
         return OVER_QUOTA;
+    if (!writer->open_weight || weight_of(&write) > writer->open_heaviest)
+        writer->open_heaviest = weight_of(&write);
     writer->open_weight += weight_of(&write);
     writer->used_open = write_apply(&write, write.old_len, writer->used_open);
     buf_put_span(&writer->writes, payload);
-    if (!writer->large && writer->open_weight <= DIRECT_MAX)
+    if (!writer->large && (writer->open_weight <= DIRECT_MAX ||
+                           writer->open_weight - writer->open_heaviest <= PIECE_MAX))
         return NULL;
     size_t more = writer->large ? payload.len : writer->writes.len - writer->waiting_len;
     writer->large = STAGING;

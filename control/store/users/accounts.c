@@ -142,7 +142,7 @@ void store_edit_accounts(const char *user, account_edit *edit, account_list_cb *
     id_copy(op->user, user);
     op->whole = true;
     op->edit = edit;
-    transaction_run(edit_read, edit_finish, op);
+    transaction_run(user, edit_read, edit_finish, op);
 }
 
 void store_put_flow(const char *user, const json_t *flow, uint64_t lifetime_ms, value_cb *done,

@@ -172,12 +172,13 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
     transaction_send(transaction, &query, change_write);
 }
 
-static void change_staged(void *change, const struct fault *fault, json_t *value)
+static void change_staged(void *arg, const struct fault *fault, json_t *value)
 {
+    struct change *change = arg;
     if (fault)
         change_finish(change, fault, NULL);
     else
-        transaction_run(change_read, change_finish, change);
+        transaction_run(change->owner, change_read, change_finish, change);
 }
 
 void store_change_blueprint(const struct blueprint_change *change, value_cb *done, void *arg)

@@ -69,7 +69,7 @@ void store_set_featured(const json_t *record, bool featured, json_t *entry, valu
     json_t *row = json_pack("{sOsO*sI}", "id", json_object_get(record, "id"), "owner",
                             json_object_get(record, "owner"), "since", (json_int_t)clock_now());
     *change = (struct change){ row, json_incref(entry), featured, done, arg };
-    transaction_run(change_read, change_finish, change);
+    transaction_run(NULL, change_read, change_finish, change);
 }
 
 struct listing {

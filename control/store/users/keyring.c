@@ -116,5 +116,5 @@ static void change_read(struct transaction *transaction, void *arg, redisReply *
 
 void keyring_change(const char *user, keyring_edit *edit, keyring_cb *done, void *arg)
 {
-    transaction_run(change_read, change_finish, job_new(user, edit, done, arg));
+    transaction_run(user, change_read, change_finish, job_new(user, edit, done, arg));
 }

@@ -92,5 +92,5 @@ void store_set_readers(const struct scope *scope, const json_t *names, const jso
                                .entry = json_deep_copy(entry),
                                .done = done,
                                .arg = arg };
-    transaction_run(naming_read, naming_finish, naming);
+    transaction_run(naming->resource.user, naming_read, naming_finish, naming);
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "store/redis/keys.h"
-#include "store/redis/trail.h"
 #include "store/redis/room.h"
+#include "store/redis/trail.h"
 #include "store/redis/transaction.h"
 
 enum { SERIALS_KEPT_SECONDS = 30 * 24 * 3600 };
@@ -151,5 +151,5 @@ void resource_write(const struct resource_store *resource, const struct write_id
     buf_put_span(&write->key, key);
     if (value)
         buf_put_span(&write->value, *value);
-    transaction_run_for(write->resource.user, write_read, write_finish, write);
+    transaction_run(write->resource.user, write_read, write_finish, write);
 }

@@ -26,7 +26,7 @@ const WORDS = new Map<string, [text: string, detail: string]>(
     ],
     "value-size": [
       `${NOT_SAVED} they make an item too large to store.`,
-      `One stored value is limited to 4 MiB. ${TAKE_OUT} The owner can have it stored in parts.`,
+      `One stored value is limited to 8 MiB. ${TAKE_OUT} The owner can have it stored in parts.`,
     ],
     "row-size": [
       `${NOT_SAVED} they make an item too large to store.`,
