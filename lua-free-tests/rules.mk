@@ -12,9 +12,11 @@ build/asan/libcos.a: $(UNIT_SOURCES:%.c=build/asan/obj/%.o)
 	@rm -f $@
 	$(AR) rcsT $@ $^
 
+# A test stands in for NAME by defining __wrap_NAME.
 build/asan/unit/%: build/asan/obj/lua-free-tests/unit/%.o build/asan/libcos.a
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZE) $(COS_LDFLAGS) -o $@ $^ $(UNIT_LIBRARIES)
+	$(CC) $(SANITIZE) $(COS_LDFLAGS) -o $@ $^ \
+		$$(nm $< | sed -n 's/.* T __wrap_/-Wl,--wrap=/p') $(UNIT_LIBRARIES)
 
 build/puppet: build/obj/lua-free-tests/support/puppet.o
 	$(CC) $(COS_LDFLAGS) -o $@ $^

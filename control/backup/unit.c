@@ -13,6 +13,7 @@
 
 enum {
     ATTEMPTS_MAX = 16,
+    WATCHING_ATTEMPTS = 2,
     LARGE_BYTES = 4 * 1024 * 1024,
     APPLYING_POLL_MS = 20,
     APPLYING_POLLS_MAX = 150
@@ -381,7 +382,9 @@ static void unit_look(redisReply **replies)
 
 static enum way way_of(const char *name)
 {
-    if (!unit.followed || name_is_code(name))
+    /* Code that keeps being saved is copied after all. A gadget has 48 MiB at most. */
+    if (!unit.followed ||
+        (name_is_code(name) && (!unit.gadget || unit.attempts <= WATCHING_ATTEMPTS)))
         return WATCHED;
     if (name_is_data(name) || name_is_index(name))
         return FOLLOWED;

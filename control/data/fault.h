@@ -33,6 +33,8 @@ enum fault_cause {
     CAUSE_ACTOR_ENDED, /* before it answered: it crashed, or was stopped */
     CAUSE_TIMEOUT,     /* an actor, or a verification, did not answer in time */
     CAUSE_HELD,        /* a source waits for the gadget's owner to be verified */
+    CAUSE_OVER_CAP,    /* the payer stores too much */
+    CAUSE_NO_ROOM,     /* in Redis */
     CAUSE_OVERTAKEN,   /* what a rule was given is out of date, and its operation starts again */
 };
 

@@ -99,6 +99,17 @@ test("a gadget that never rests is saved too, and whole", async () => {
   assert.equal(wrong, 0);
 });
 
+test("so is one whose code is saved all the time", async () => {
+  const gadget = await storageGadget(cos, MEMBERS);
+  const last = await gadget.stub.step();
+  const owner = cos.api().authenticate().openGadget(gadget.id);
+  let saves = 0;
+  const { path } = await backUp([gadget.id], async (page) => {
+    if (page % 8 === 0) await owner.changeFiles({ "notes.md": `${saves++}` });
+  });
+  assert.deepEqual(await restored(path, gadget.id), [last, 0]);
+});
+
 test("a trail that has been lost, or has a stranger's writes, spoils no backup", async () => {
   const gadget = await storageGadget(cos, MEMBERS);
   const trail = `cos:{g:${gadget.id}}:trail`;

@@ -173,11 +173,15 @@ test("blocks that an actor has spilled are its own, are bounded, and go when it 
   assert.deepEqual(await other.ask(unspill), ["", ""]);
   const batch = (n) => spill(...Array.from({ length: 500 }, (_, i) => [`${n}.${i}`, "x"]).flat());
   // The limit is for all of the owner's gadgets.
-  for (let n = 0; n < 38; n++) await (n % 2 ? actor : other).ask(batch(n));
-  actor.main.send(batch(38));
-  await assertKilled(actor, /limit of 94 MiB/);
+  actor.main.send(...[1, 2, 3].map((n) => write(`k${n}`, "x".repeat(2 * MIB))));
+  for (let n = 0; n < 35; n++) await (n % 2 ? actor : other).ask(batch(n));
+  actor.main.send(batch(35));
+  await assertKilled(actor, /limit of 94.0 MiB/);
   await other.exit();
   await until(async () => (await redis.cli("keys", "*:spilled")) === "", "the blocks to go");
+  // So do the pieces of the commit that it had begun.
+  const state = await redis.cli("keys", `*${actor.id}*:state`);
+  assert.ok(Number(await redis.cli("memory", "usage", state, "samples", "0")) < MIB);
 });
 
 test("a liar that is over its quota can only delete", async () => {
@@ -274,7 +278,7 @@ test("each breach kills the actor", async () => {
     [() => [..."abcd"].map((name) => write(`k${name}`, big)).concat(COMMIT), /storage quota/],
     [
       () => Array(32).fill(write("k", big)),
-      /limit of 94 MiB, which follows from COS_STORAGE_QUOTA/,
+      /limit of 94.0 MiB, which follows from COS_STORAGE_QUOTA/,
     ],
     [() => [frame("SPILL")], malformed],
     [() => [frame("SPILL", 0, items("1"))], malformed],

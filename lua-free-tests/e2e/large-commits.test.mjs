@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { startCos } from "../support/cos.mjs";
 import { startRedis } from "../support/daemon.mjs";
 import { storageGadget } from "../support/storage.mjs";
@@ -75,6 +76,31 @@ test("wherever a large commit is cut off, all of it counts or none", async () =>
   assert.match(outcomes.join(" "), /^(none ){6,}(all ){6,}answered$/);
 });
 
+test("a large commit does not go on over a new connection, whose Redis may have less of it", async () => {
+  const gadget = await storageGadget(cos);
+  await gadget.run((s) => s.put("first", 0));
+  // A long trail has it pause after each piece, with no query out.
+  const trail = `cos:{g:${gadget.id}}:trail`;
+  await redis.cli("rpush", trail, ...Array(200).fill("-"));
+  const call = gadget.run((s) => {
+    for (let n = 0; n < 6; n++) s.kv.put(n, "x".repeat(800_000));
+  });
+  const refused = assert.rejects(call);
+  await until(
+    async () =>
+      (await stateOf(gadget)).includes("applied") && !(await stateOf(gadget)).includes("0"),
+  );
+  const epoch = await redis.cli("get", `cos:{g:${gadget.id}}:lease`);
+  await redis.cli("client", "kill", "type", "normal");
+  await redis.cli("del", trail);
+  let applied = 0;
+  tap.see = (words) => void (applied += words[3]?.length > 1000 && words[1].includes(`${epoch}:data`));
+  await refused;
+  assert.equal(await until(() => gadget.run((s) => [...s.kv.list()].length).catch(() => 0)), 7);
+  tap.see = undefined;
+  assert.equal(applied, 0);
+});
+
 test("an actor that dies in the middle of a large commit leaves nothing of it", async () => {
   const gadget = await storageGadget(cos);
   const call = gadget.run((s) => {
@@ -129,6 +155,20 @@ test("a user's many large commits go one at a time, in turn with another user's"
   assert.ok(ofGreedy < 4 * ofModest + 8, `${ofGreedy} commits to ${ofModest}`);
   assert.ok(ofSmall > ofModest && ofModest > 1, `${ofSmall} and ${ofModest}`);
   assert.equal(await run(), before);
+});
+
+test("one user's gadgets cannot all fetch a large value at once", async () => {
+  const gadgets = await Promise.all(Array.from({ length: 6 }, () => storageGadget(cos)));
+  for (const gadget of gadgets) await gadget.run((s) => s.put("large", "x".repeat(2e6)));
+  await gadgets[0].restart();
+  for (const gadget of gadgets) await gadget.disconnect().then(() => gadget.run(() => {}));
+  const asked = [];
+  const held = sleep(500);
+  tap.see = (words) =>
+    words.at(-1)?.equals(Buffer.from("klarge")) && asked.push(`${words[0]}`) && held;
+  await Promise.all(gadgets.map((gadget) => gadget.run((s) => s.kv.get("large").length)));
+  tap.see = undefined;
+  assert.ok(asked.filter((name) => name === "HSTRLEN").length >= 4, asked.join(" "));
 });
 
 test("cosd holds little of the large commits that are under way", async (t) => {

@@ -127,6 +127,8 @@ async function filledByAnother(t) {
   }
   assert.match(await cos.redis("set", "other", "1"), /OOM/);
   await refused(stub.put("k", 100_000), /Redis is full/);
+  await cos.ctl("admin", "pause", doomed.id);
+  assert.match(await cos.ctl("admin", "paused"), RegExp(doomed.id));
   await cos.ctl("admin", "suspend", "eve");
   await kept.gadget.unshare({ user: "eve" });
   await signIn(cos, await cos.ctl("login", "ann"));
@@ -149,10 +151,42 @@ async function filledByAnother(t) {
   await until(async () => (await cos.redis("exists", "cos:ballast")) === "1", "a new ballast");
 }
 
+async function manyUnmeasured(t) {
+  const cos = await startCos({ nginx: withSso });
+  t.after(() => cos.stop());
+  const ann = person(cos, "ann");
+  for (let n = 0; n < 40; n++) await ann.create({ "client.js": "" });
+  await cos.redis("del", "cos:sizes:counted");
+  await cos.redis("config", "set", "maxmemory", "1");
+  await cos.kill("cosd");
+  const before = await figure(cos.redis, "total_commands_processed:");
+  for (const end = Date.now() + HELD_MS; Date.now() < end; await sleep(250))
+    assert.ok(await cos.healthy());
+  const commands = (await figure(cos.redis, "total_commands_processed:")) - before;
+  assert.ok(commands < 10_000, `${commands} commands`);
+}
+
+async function claimsInVain(t) {
+ const cos = await startCos({ nginx: withSso, sanitized: false });
+  t.after(() => cos.stop());
+  await cos.redis("config", "set", "maxmemory", "64mb");
+  const [ann, small] = [person(cos, "ann"), person(cos, "small")];
+  const { gadget } = await ann.create(HOARD);
+  const { stub } = await small.join((await small.create(HOARD)).id);
+  for (let n = 0; n < 20; n++) { await gadget.share({ user: "x".repeat(6 * MIB), role: "use" }).catch(() => {});
+    await ann.api.getStorage();
+ await sleep(60);
+ }
+ 
+ await stub.add(7 * MIB);
+}
+
 test("room in Redis", { concurrency: true }, async (t) => {
   await Promise.all([
     t.test("the default limits follow maxmemory, and refusals can be caught", defaultsFollow),
     t.test("with limits larger than Redis, the largest users are stopped in time", largeSettings),
     t.test("when something else has filled it, the operator is still in control", filledByAnother),
+    t.test("a node that has much to measure on a full Redis waits for room", manyUnmeasured),
+    t.test("calls that store nothing take no room from others", claimsInVain),
   ]);
 });

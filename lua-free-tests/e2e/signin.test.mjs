@@ -67,7 +67,7 @@ test("Redis holds no secret, and forgets links and sessions in time", async () =
   const link = await secretFor("alice");
   const session = (await signIn("alice")).Cookie.split("=")[1];
   for (const [kind, secret, seconds] of [
-    ["login", link, 3600],
+    ["login:link", link, 3600],
     ["session", session, 30 * 86400],
   ]) {
     const key = await keyOf(kind, secret);

@@ -102,6 +102,11 @@ static const char *on_resize(void *arg, uint64_t used)
     return NULL;
 }
 
+static const char *on_hold(void *arg, uint64_t sum, uint64_t growth)
+{
+    return NULL;
+}
+
 static void on_closed(void *arg)
 {
     storage = NULL;
@@ -119,7 +124,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                                 .busy = on_busy,
                                                 .connect = on_connect };
     static const struct storage_events stored = { on_durable, .failed = on_failed,
-                                                  .closed = on_closed, .resize = on_resize };
+                                                  .closed = on_closed, .resize = on_resize,
+                                                  .hold = on_hold };
     struct fault fault;
     struct cap *gadget;
     actor = actor_spawn(&events, NULL, "", &fault);

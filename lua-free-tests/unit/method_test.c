@@ -10,6 +10,13 @@
 #include "kernel/calls/remote.h"
 #include "loop/loop.h"
 
+void __wrap_room_refresh(void);
+
+/* There is no Redis to ask. */
+void __wrap_room_refresh(void)
+{
+}
+
 static void succeed(struct call *call, json_t *const argv[])
 {
     call_finish(call, NULL, NULL);

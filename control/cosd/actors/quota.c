@@ -1,5 +1,7 @@
 #include "cosd/actors/quota.h"
 
+#include <stdio.h>
+
 #include "base/frame.h"
 #include "cosd/config/settings.h"
 #include "store/gadgets/claims.h"
@@ -7,9 +9,13 @@
 #include "store/redis/room.h"
 
 enum {
-    CAPACITY_PARTS = 8, /* so that Redis has room for a copy of any one gadget */
+    CAPACITY_PARTS = 8, /* so that Redis has the working room to rewrite any one gadget */
     QUOTA_MIN = 1024 * 1024,
     SLACK_PARTS = 64,
+
+    /* Enough to rewrite all of a database: its journal, its new pages, and the commit of those. */
+    WORKING_QUOTAS = 3,
+    WORKING_BESIDES = 64 * 1024 * 1024,
 };
 
 static bool follows_capacity;
@@ -64,6 +70,22 @@ const char *quota_resize(struct quota *quota, uint64_t used)
     room_note(growth);
     quota_set_used(quota, used);
     return NULL;
+}
+
+/* A little is given even where there is no room for growth, since deleting takes some too. */
+const char *quota_hold(const struct quota *quota, uint64_t sum, uint64_t growth)
+{
+    static char refusal[256];
+    uint64_t most = WORKING_QUOTAS * own_quota() + WORKING_BESIDES;
+    bool crowds = room_for(usage_now(tab_usage(quota->tab)).bytes + (int64_t)sum) < 0;
+    if (sum <= most)
+        return crowds && sum > room_capacity() / SLACK_PARTS ? room_refusal() : room_take(growth);
+    (void)snprintf(
+        refusal, sizeof refusal,
+        "The large writes and sorts that the owner's gadgets have under way need more than their "
+        "limit of %s, which follows from COS_STORAGE_QUOTA. Change fewer rows at a time.",
+        SIZE_TEXT(most));
+    return refusal;
 }
 
 uint64_t quota_limit(struct quota *quota)

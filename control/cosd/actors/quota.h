@@ -29,6 +29,9 @@ void quota_set_used(struct quota *quota, uint64_t used);
 /* The same for a commit. Returns NULL, or why it may not grow to that. */
 const char *quota_resize(struct quota *quota, uint64_t used);
 
+/* For working room: `growth` more, with which its owner has `sum` on this node. */
+const char *quota_hold(const struct quota *quota, uint64_t sum, uint64_t growth);
+
 /* The most that it may hold now. At least 1. */
 uint64_t quota_limit(struct quota *quota);
 

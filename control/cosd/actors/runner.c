@@ -269,6 +269,15 @@ static const char *on_resize(void *arg, uint64_t used)
     return refusal;
 }
 
+static const char *on_hold(void *arg, uint64_t sum, uint64_t growth)
+{
+    struct runner *runner = arg;
+    const char *refusal = quota_hold(&runner->quota, sum, growth);
+    if (refusal)
+        on_limit(runner, LIMIT_COMMIT_SIZE);
+    return refusal;
+}
+
 /* Says whether the record is of a paused gadget. */
 static bool runner_stop_if_paused(const struct runner *runner, const json_t *record)
 {
@@ -283,7 +292,7 @@ static bool runner_stop_if_paused(const struct runner *runner, const json_t *rec
 static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken)
 {
     static const struct storage_events events = { on_durable,    on_answer, on_storage_failed,
-                                                  runner_finish, on_resize, on_limit };
+                                                  runner_finish, on_resize, on_hold };
     struct runner *runner = arg;
     if (fault) {
         runner_refuse_waiters(runner, fault);
@@ -331,7 +340,7 @@ static void runner_got_record(void *arg, const struct fault *fault, struct gadge
         fault_paused(&refusal, gadget->paused_by);
     else if (gadget && !closing && slot_find_for_user(gadget->owner, &refusal))
         runner->actor = actor_spawn(&events, runner, gadget->owner, &refusal);
-    if (!runner->actor) {
+    if (!gadget || !runner->actor) {
         runner_got_lease(runner, fault ? fault : &refusal, NULL);
         return;
     }

@@ -57,7 +57,7 @@ static bool job_read_secret(struct job *op, struct span secret, const char *pref
 
 static bool has_expired(const struct token *token)
 {
-    return token->expires <= clock_now();
+    return token->expires <= clock_latest();
 }
 
 static json_t *token_shape(const struct token *token)
@@ -323,7 +323,7 @@ static void find_got_token(void *arg, const struct fault *fault, struct token *t
     int64_t expires = token ? token->expires : 0;
     if (token && token->secret_expires && token->secret_expires < expires)
         expires = token->secret_expires;
-    if (!token || expires <= clock_now() || !text_equal(token->hash, op->hash)) {
+    if (!token || expires <= clock_latest() || !text_equal(token->hash, op->hash)) {
         op_end(op, fault ? fault
                          : FAULT(FAULT_SIGNED_OUT,
                                  "The bearer token is not valid, or has expired or been revoked."));

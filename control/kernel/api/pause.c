@@ -71,6 +71,7 @@ static void pause_got_record(void *arg, const struct fault *fault, struct gadget
     op->time = gadget->paused ? gadget->paused : clock_now();
     struct query query = { 0 };
     paused_add_hint(&query, op->id, op->time);
+    store_make_room();
     store_ask(&query, NULL, pause_hinted, op);
 }
 

@@ -103,7 +103,7 @@ static struct job *job_start(const char *user, value_cb *done, void *arg)
         return NULL;
     }
     struct job *job = value_op_new(sizeof *job, done, arg);
-    
+
     job->actor = actor;
     job->main = main;
     timer_start(&job->deadline, JOB_TIMEOUT_MS, job_stop, job);

@@ -8,9 +8,15 @@
 #include "rpc/json.h"
 #include "rpc/wire.h"
 #include "store/gadgets/claims.h"
+#include "store/nodes/limits.h"
 #include "store/redis/room.h"
 
-enum { ARGUMENT_VALUES_MAX = 10000, BULKY_AT_ONCE = 2, RECORD_BYTES = 1024, SMALL_CALL_BYTES = 4096 };
+enum {
+    ARGUMENT_VALUES_MAX = 10000,
+    BULKY_AT_ONCE = 2,
+    RECORD_BYTES = 1024,
+    SMALL_CALL_BYTES = 4096
+};
 
 static const char *const fault_names[] = {
     [FAULT_SIGNED_OUT] = "signed-out", [FAULT_NOT_FOUND] = "not-found",
@@ -115,11 +121,11 @@ void call_admitted(void *arg, const struct fault *fault, json_t *subject)
     struct call *call = arg;
     call->subject = pool_share(call->pool, subject);
     if (call_failed(call, fault) || !call_has_turn(call))
- return;
- const char *payer = !call->method->grows ? NULL
-                        : call->payer                 ? call->payer
-                        : call->who                   ? call->who->user
-                                                      : NULL;
+        return;
+    const char *payer = !call->method->grows ? NULL
+                        : call->payer        ? call->payer
+                        : call->who          ? call->who->user
+                                             : NULL;
     size_t bytes = CONTAINER_OF(call, struct invocation, call)->payload->text.len;
     if (payer)
         claim_room(call->pool, payer, RECORD_BYTES + bytes,
@@ -216,6 +222,10 @@ static void call_got_answer(void *call, struct payload *payload)
 
 void call_finish(void *call, const struct fault *fault, json_t *value)
 {
+    const struct call *finished = call;
+    if (fault_is(fault, CAUSE_OVER_CAP) || fault_is(fault, CAUSE_NO_ROOM))
+        limits_tell(finished->told,
+                    fault_is(fault, CAUSE_OVER_CAP) ? LIMIT_OWNER_STORAGE : LIMIT_SERVER_STORAGE);
     if (fault)
         call_settle(call, fault_payload(fault), true);
     else if (value)

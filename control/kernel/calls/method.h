@@ -35,6 +35,7 @@ struct call {
     struct ledger *ledger;
     json_t *subject;
     const char *payer; /* whose room a method that `grows` takes, if not the caller's */
+    const char *told;  /* the gadget whose users hear if there is none; or NULL */
 
     /* `admit` may set it. It is called as the call ends; a fault from it replaces the answer. */
     const struct fault *(*leave)(struct call *call);

@@ -62,6 +62,7 @@ static void admit_passed(void *arg, const struct fault *fault, struct ledger *le
     struct call *call = arg;
     call->ledger = KEEP(call, ledger);
     call->payer = ledger ? ledger->gadget->owner : NULL;
+    call->told = ledger ? ledger->gadget->id : NULL;
     call_admitted(call, fault, NULL);
 }
 

@@ -68,13 +68,20 @@ struct claiming {
     json_t *outcome; /* of a deletion */
 };
 
+static const struct fault *claim_fault(const struct claiming *op, struct fault *fault)
+{
+    fault_set(fault, FAULT_LIMIT, "%s", claims_refusal(op->usage, op->bytes));
+    fault->cause = claims_meet_cap(op->usage, op->bytes) ? CAUSE_OVER_CAP : CAUSE_NO_ROOM;
+    return fault;
+}
+
 static void claim_finish(struct claiming *op, bool granted)
 {
     if (granted) {
         usage_promise(op->usage, op->keeper, op->bytes);
         room_note(op->bytes);
     }
-    op_end(op, granted ? NULL : FAULT(FAULT_LIMIT, "%s", claims_refusal(op->usage, op->bytes)));
+    op_end(op, granted ? NULL : claim_fault(op, &(struct fault){ 0 }));
 }
 
 static int64_t grace_charge(const struct claiming *op)
@@ -126,8 +133,7 @@ static void margin_decide(void *arg, const struct fault *fault, json_t *value)
 {
     struct claiming *op = arg;
     bool over = usage_now(op->usage).bytes > claims_cap() + claims_cap() / MARGIN_PARTS;
-    const char *refusal = over ? claims_refusal(op->usage, 0) : room_take(0);
-    op_end(op, fault ? fault : refusal ? FAULT(FAULT_LIMIT, "%s", refusal) : NULL);
+    op_end(op, fault ? fault : over || room_take(0) ? claim_fault(op, &(struct fault){ 0 }) : NULL);
 }
 
 void claim_margin(const char *user, value_cb *done, void *arg)

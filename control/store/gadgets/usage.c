@@ -18,6 +18,7 @@ enum {
     WRITE_MS = 500,
     COMMIT_MS = 5000,
     FRESH_MS = 1000,
+    RETRY_MS = 100,
 };
 
 /* A place in a user's queue: a tab to measure, or something that waits for those ahead of it. */
@@ -41,6 +42,7 @@ struct usage {
     struct lane *lane;             /* where it is ready, or NULL */
     struct timer timer;
     uint64_t deadline;
+    bool failing; /* its last batch did, so the next waits however many are queued */
 };
 
 struct tab {
@@ -131,8 +133,9 @@ static void usage_ready(void *arg)
 
 static void usage_settle_within(struct usage *usage, uint64_t ms)
 {
+    ms = usage->failing ? RETRY_MS : ms;
     uint64_t deadline = clock_steady() + ms;
-    if (usage->urgent || usage->length >= BATCH_MAX) {
+    if (!usage->failing && (usage->urgent || usage->length >= BATCH_MAX)) {
         usage_ready(usage);
     } else if (!usage->lane && (!usage->timer.handle || deadline < usage->deadline)) {
         usage->deadline = deadline;
@@ -434,6 +437,7 @@ static void batch_finish(void *arg, const struct fault *fault, json_t *value)
 {
     struct batch *batch = arg;
     struct usage *usage = batch->usage;
+    usage->failing = fault && batch->count;
     if (!fault && batch->count) {
         if (llabs(batch->sum.bytes - usage->sum.bytes) > NOTABLE_BYTES / 4 && !nodes_alone())
             bus_publish(TOPIC, json_pack("{ssss}", "user", usage->user, "node", store_node()));
@@ -451,6 +455,7 @@ static void batch_finish(void *arg, const struct fault *fault, json_t *value)
     for (struct list *link; (link = list_shift(&batch->others));) {
         struct turn *turn = CONTAINER_OF(link, struct turn, link);
         usage->ahead -= turn->promised;
+        room_note(-turn->promised); /* whatever was really stored shows in the next reading */
         if (turn->flush)
             op_end(turn->flush, fault_is(fault, CAUSE_REDIS_REFUSED) ? NULL : fault);
         free(turn);

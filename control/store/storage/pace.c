@@ -115,6 +115,11 @@ void turn_ask(struct turn *turn, struct share *share, size_t weight, void (*star
     start_heavy(NULL);
 }
 
+bool turn_has_company(const struct turn *turn)
+{
+    return turn->weight <= LIGHT_MAX && turn->share->light_weight > turn->weight;
+}
+
 void turn_end(struct turn *turn)
 {
     struct share *share = turn->share;

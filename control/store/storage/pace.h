@@ -41,4 +41,8 @@ void turn_ask(struct turn *turn, struct share *share, size_t weight, void (*star
               void *arg);
 void turn_end(struct turn *turn);
 
+/* Of one that has started: whether it is light, and so is another of its user's that is under way.
+ */
+bool turn_has_company(const struct turn *turn);
+
 #endif

@@ -45,6 +45,7 @@ struct writer {
 struct storage {
     struct lease lease; /* as Redis has confirmed it */
     uint64_t quota;
+    char run[EPOCH_SIZE]; /* in which the lease was taken */
     struct share *share;
     const struct storage_events *events;
     void *arg;

@@ -6,6 +6,7 @@
 enum {
     BLOCK_COST = STORE_BLOCK_SIZE + PAGE_OVERHEAD,
     BLOCK_NAME_MAX = 10,
+    SMALL_GADGET_BYTES = 64 * 1024,
     ANSWER_BYTES = 4 * 1024 * 1024, /* unless it is one value */
 };
 
@@ -128,6 +129,13 @@ static void spill_send(struct storage *storage)
     storage_send(storage, &query, spill_answered);
 }
 
+/* One field is fetched unmeasured, which saves a round trip, unless many large ones could come at
+ * once. */
+static bool could_add_up(const struct storage *storage)
+{
+    return storage->lease.used > SMALL_GADGET_BYTES && turn_has_company(&storage->reader.turn);
+}
+
 static void reader_start(void *arg)
 {
     struct storage *storage = arg;
@@ -138,7 +146,7 @@ static void reader_start(void *arg)
         spill_send(storage);
     else if (reader->type == FRAME_UNSPILL)
         fetch_send(storage, "HMGET " KEY_SPILLED);
-    else if (reader->count > 1 && !reader->measured)
+    else if (!reader->measured && (reader->count > 1 || could_add_up(storage)))
         get_measure(storage);
     else
         fetch_send(storage, "HMGET " KEY_DATA);

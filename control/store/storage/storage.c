@@ -1,17 +1,11 @@
 #include "store/storage/storage.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "store/redis/room.h"
+#include "store/storage/alarms.h"
 #include "store/storage/parts.h"
 
-/* Enough to rewrite all of a database: its journal, its new pages, and the commit of those. */
-enum { HELD_QUOTAS = 3, HELD_BESIDES = 64 * 1024 * 1024 };
-
-/* So little of Redis may be taken where it has no room for growth: deleting takes some too. */
-enum { RESERVE_PARTS = 64 };
+enum { CLEARING_MS = 5 * 60 * 1000 };
 
 static void storage_released(void *arg, const struct fault *fault, json_t *value)
 {
@@ -28,8 +22,7 @@ static void storage_released(void *arg, const struct fault *fault, json_t *value
 static void storage_advance(void *arg)
 {
     struct storage *storage = arg;
-    if (!storage->failed)
-        writer_advance(storage);
+    writer_advance(storage);
     if (!storage->failed && !storage->closing)
         reader_advance(storage);
     if (!storage->closing || storage->queries || storage->reader.turn.share ||
@@ -71,32 +64,18 @@ bool storage_answered(struct storage *storage, const struct fault *fault, redisR
     return !storage->failed;
 }
 
-static const char *hold_refusal(uint64_t quota, uint64_t sum, uint64_t growth)
-{
-    static char refusal[256];
-    uint64_t most = HELD_QUOTAS * quota + HELD_BESIDES;
-    if (sum <= most)
-        return sum > room_capacity() / RESERVE_PARTS && room_for((int64_t)sum) < 0
-                   ? room_refusal()
-                   : room_take(growth);
-    (void)snprintf(
-        refusal, sizeof refusal,
-        "The large writes and sorts that the owner's gadgets have under way need more than their "
-        "limit of %" PRIu64
-        " MiB, which follows from COS_STORAGE_QUOTA. Change fewer rows at a time.",
-        most >> 20);
-    return refusal;
-}
-
 const char *storage_hold(struct storage *storage, int64_t *held, int64_t bytes)
 {
     int64_t growth = bytes - *held;
     uint64_t sum = share_hold(storage->share, growth);
+    /* If this node dies, a wake has the next holder clear up, though nobody opens the gadget. */
+    if (growth > 0 && !*held) {
+        struct query query = { 0 };
+        alarms_add_hint(&query, storage->lease.gadget, (uint64_t)clock_now() + CLEARING_MS);
+        store_send(&query, NULL, NULL);
+    }
     *held = bytes;
-    const char *refusal = growth > 0 ? hold_refusal(storage->quota, sum, (uint64_t)growth) : NULL;
-    if (refusal)
-        storage->events->limit(storage->arg, LIMIT_COMMIT_SIZE);
-    return refusal;
+    return growth > 0 ? storage->events->hold(storage->arg, sum, (uint64_t)growth) : NULL;
 }
 
 const char *storage_request(struct storage *storage, const struct frame *frame)
@@ -154,6 +133,7 @@ struct storage *storage_open(const struct lease *lease, uint64_t quota,
                                  .events = events,
                                  .arg = arg,
                                  .writer = { .used = lease->used, .used_open = lease->used } };
+    memcpy(storage->run, store_run(), sizeof storage->run);
     /* The last holder was cut off in a large commit. */
     if (lease->pieces) {
         storage->writer.large = lease->applying ? APPLYING : ABANDONED;

@@ -6,7 +6,6 @@
 #define COS_STORE_STORAGE_STORAGE_H
 
 #include "base/frame.h"
-#include "base/limit.h"
 #include "store/storage/lease.h"
 
 struct storage_events {
@@ -20,8 +19,8 @@ struct storage_events {
     void (*closed)(void *arg);
     /* The next commit changes the bytes of quota in use. Returns NULL, or why it is refused. */
     const char *(*resize)(void *arg, uint64_t used);
-    /* The gadget's users are to be told of a limit. */
-    void (*limit)(void *arg, enum limit limit);
+    /* The same for `growth` that is in Redis for the moment only. `sum` is the owner's, with it. */
+    const char *(*hold)(void *arg, uint64_t sum, uint64_t growth);
 };
 
 struct storage *storage_open(const struct lease *lease, uint64_t quota,

@@ -94,7 +94,7 @@ static void direct_answered(void *arg, const struct fault *fault, redisReply **r
     struct writer *writer = &storage->writer;
     redisReply **rest = fault ? NULL : replies + writer->flying_hint;
     bool honest = fault || commit_check(buf_span(&writer->flying), &rest, &storage->lease.used);
-    flying_landed(storage, fault ? NULL : rest[TRAIL]);
+    flying_landed(storage, rest ? rest[TRAIL] : NULL);
     counters.commits[fault != NULL] += writer->flying_commits;
     if (!honest) {
         /* Releasing the lease comes after this, and clears it away if it made an orphan. */
@@ -103,7 +103,7 @@ static void direct_answered(void *arg, const struct fault *fault, redisReply **r
         lease_add_state(&query, &storage->lease, storage->lease.used);
         store_send(&query, NULL, NULL);
     }
-    if (!storage_answered(storage, fault, rest, ALARM + writer->flying_correction))
+    if (!storage_answered(storage, fault, rest, ALARM + writer->flying_correction) || !rest)
         return;
     if (writer->flying_correction)
         alarms_correct(&storage->lease, reply_span(rest[ALARM]));
@@ -239,6 +239,8 @@ static void discard_answered(void *arg, const struct fault *fault, redisReply **
     flying_landed(storage, NULL);
     if (storage_answered(storage, fault, replies, 1) && !storage->lease.pieces)
         large_end(storage);
+    else if (fault || !storage->lease.pieces)
+        storage->writer.large = NOT_LARGE;
 }
 
 static void discard_send(struct storage *storage)
@@ -254,13 +256,37 @@ static void discard_send(struct storage *storage)
     storage_send(storage, &query, discard_answered);
 }
 
+/*
+ * Whether there is anything to send. After a failure, all that is left is to drop the pieces of a
+ * commit that was not made. After a lost connection not even that: Redis may have come back without
+ * its latest writes, and only a takeover reads what it has.
+ */
+static bool writer_has_work(struct storage *storage)
+{
+    struct writer *writer = &storage->writer;
+    if (strcmp(storage->run, store_run()) != 0) {
+        storage_fail(storage, "The connection to Redis was lost.");
+        return false;
+    }
+    if ((writer->large == STAGING && storage->closing) ||
+        (storage->failed && (writer->large == STAGING || writer->large == SEALED)))
+        writer->large = ABANDONED;
+    if (storage->failed) {
+        writer->waiting = 0;
+        return writer->large == ABANDONED;
+    }
+    return writer->waiting || writer->large > STAGING ||
+           (writer->large && writer->open_weight >= PIECE_MAX);
+}
+
 static void writer_start(void *arg)
 {
     struct storage *storage = arg;
     const struct writer *writer = &storage->writer;
     bool was_busy = writer_is_busy(writer);
     /* Commits that came while it waited go with it, unless they need a heavier turn. */
-    if (storage->failed || writer->waiting_weight > 2 * writer->turn.weight)
+    if (!writer_has_work(storage) ||
+        (writer->waiting && writer->waiting_weight > 2 * writer->turn.weight))
         turn_end(&storage->writer.turn);
     else if (writer->waiting)
         direct_send(storage);
@@ -278,15 +304,9 @@ static void writer_start(void *arg)
 void writer_advance(struct storage *storage)
 {
     struct writer *writer = &storage->writer;
-    if (writer->turn.share || writer->pause.handle)
-        return;
-    if (writer->large == STAGING && storage->closing)
-        writer->large = ABANDONED;
-    if (writer->waiting)
-        turn_ask(&writer->turn, storage->share, WEIGHT_OF_FIELD + writer->waiting_weight,
-                 writer_start, storage);
-    else if (writer->large > STAGING || (writer->large && writer->open_weight >= PIECE_MAX))
-        turn_ask(&writer->turn, storage->share, PIECE_MAX, writer_start, storage);
+    size_t weight = writer->waiting ? WEIGHT_OF_FIELD + writer->waiting_weight : PIECE_MAX;
+    if (!writer->turn.share && !writer->pause.handle && writer_has_work(storage))
+        turn_ask(&writer->turn, storage->share, weight, writer_start, storage);
 }
 
 bool writer_is_busy(const struct writer *writer)

@@ -8,7 +8,12 @@
 
 enum { FORGOTTEN_AT_ONCE = 32 };
 
-static const char *const kind_names[] = { [LOGIN_LINK] = "login", [LOGIN_SESSION] = "session" };
+/* A link that Redis does not expire has a name of its own, or an earlier version would take it for
+ * ever. */
+static const char *const kind_names[] = {
+    [LOGIN_LINK] = "login:link", [LOGIN_SESSION] = "session"
+};
+static const char *const first_names[] = { [LOGIN_LINK] = "login", [LOGIN_SESSION] = "session" };
 
 struct user_search {
     OP_HEADER;
@@ -71,7 +76,8 @@ void store_put_login(enum login_kind kind, struct span secret, const struct logi
     char hash[HASH_SIZE];
     id_hash(hash, secret);
     store_make_room();
- struct query query = { 0 }; query_add(&query, "ZRANGEBYSCORE " KEY_LOGINS " -inf %d LIMIT 0 %d", clock_sure(),
+    struct query query = { 0 };
+    query_add(&query, "ZRANGEBYSCORE " KEY_LOGINS " -inf %d LIMIT 0 %d", clock_sure(),
               (int64_t)FORGOTTEN_AT_ONCE);
     store_send(&query, forget_logins, NULL);
     if (login->expires)
@@ -89,6 +95,13 @@ struct login_search {
     struct login *login;
 };
 
+static void add_for_login(struct query *query, const char *command, const struct login_search *op)
+{
+    query_add(query, command);
+    query_extend(query, KEY_CREDENTIAL " " KEY_CREDENTIAL, kind_names[op->kind], op->hash,
+                 first_names[op->kind], op->hash);
+}
+
 static void login_taken(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct login_search *op = arg;
@@ -99,14 +112,16 @@ static void login_taken(void *arg, const struct fault *fault, redisReply **repli
 static void login_found(void *arg, const struct fault *fault, redisReply **replies)
 {
     struct login_search *op = arg;
-    op->login = fault ? NULL : reply_read(op->pool, &login_type, replies[0], &fault);
-    bool valid = op->login && (!op->login->expires || op->login->expires > clock_now());
+    redisReply **found = fault ? NULL : replies[0]->element;
+    op->login =
+        fault ? NULL : reply_read(op->pool, &login_type, found[!reply_span(found[0]).len], &fault);
+    bool valid = op->login && (!op->login->expires || op->login->expires > clock_latest());
     if (!op->takes || fault || (!valid && op->kind == LOGIN_LINK)) {
         login_op_finish(op, fault, valid ? op->login : NULL);
         return;
     }
     struct query query = { 0 };
-    query_add(&query, "DEL " KEY_CREDENTIAL, kind_names[op->kind], op->hash);
+    add_for_login(&query, "DEL", op);
     store_send(&query, login_taken, op);
 }
 
@@ -118,7 +133,7 @@ static void login_find(enum login_kind kind, const char *hash, bool takes, login
     op->takes = takes;
     (void)snprintf(op->hash, sizeof op->hash, "%s", hash);
     struct query query = { 0 };
-    query_add(&query, "GET " KEY_CREDENTIAL, kind_names[kind], op->hash);
+    add_for_login(&query, "MGET", op);
     store_send(&query, login_found, op);
 }
 
