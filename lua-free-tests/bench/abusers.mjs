@@ -247,7 +247,7 @@ function withClock() {
 
 async function clockJump({ cos, make }, { shift }) {
   const id = await make(PING);
-  const tokens = async () => (await cos.ctl("--as", "alice", "tokens")).split("\n");
+  const tokens = async () => (await cos.ctl("--as", "alice", "tokens")).match(/^\w+/gm);
   const before = [...(await auditOf(cos)), ...(await tokens())];
   for (const [seconds, ms] of [
     [-3600, 4000],

@@ -99,6 +99,16 @@ test("a gadget that never rests is saved too, and whole", async () => {
   assert.equal(wrong, 0);
 });
 
+test("so is one whose first write during the backup is a large one", async () => {
+  const gadget = await storageGadget(cos, MEMBERS);
+  let last;
+  for (let n = 0; n < 40; n++) await gadget.stub.step();
+  const { path } = await backUp([gadget.id], async (page) => {
+    if (page === 12) last = await gadget.stub.step();
+  });
+  assert.deepEqual(await restored(path, gadget.id), [last, 0]);
+});
+
 test("so is one whose code is saved all the time", async () => {
   const gadget = await storageGadget(cos, MEMBERS);
   const last = await gadget.stub.step();

@@ -148,8 +148,7 @@ test("a user's many large commits go one at a time, in turn with another user's"
       return count - 1;
     }),
   );
-  // A commit is sent twice over, in case a backup is following it.
-  assert.ok(tap.most.unanswered < 5 * MIB, `${tap.most.unanswered} bytes ahead of anyone`);
+  assert.ok(tap.most.unanswered < 3 * MIB, `${tap.most.unanswered} bytes ahead of anyone`);
   const [ofSmall, ofModest] = [counts.pop(), counts.pop()];
   const ofGreedy = counts.reduce((sum, count) => sum + count);
   assert.ok(ofGreedy < 4 * ofModest + 8, `${ofGreedy} commits to ${ofModest}`);

@@ -136,6 +136,7 @@ static void take_renamed(struct transaction *transaction, void *arg, redisReply 
         transaction_finish(transaction, FAULT(FAULT_UNAVAILABLE, "The storage is damaged."), NULL);
         return;
     }
+    takeover->lease->followed = replies[takeover->counts_at - 1]->integer != 0;
     transaction_finish(transaction, NULL, setup_from(replies + 1));
 }
 

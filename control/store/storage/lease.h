@@ -14,6 +14,7 @@ struct lease {
     char epoch[EPOCH_SIZE];
     uint64_t used;  /* bytes of quota */
     bool misstated; /* one of the gadget's actors has lied about a length */
+    bool followed;  /* by a backup, when last seen (store/redis/trail.h) */
 
     /* A large commit: how many pieces are stored, and whether it has been made. */
     uint64_t pieces, applied;

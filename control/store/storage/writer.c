@@ -18,6 +18,7 @@ enum {
     DIRECT_MAX = 4 * 1024 * 1024,
     PIECE_MAX = 1024 * 1024,
     ALARM_SIZE_MAX = 64,
+    TRAIL_UNASKED_MAX = 64 * 1024,
     TRAIL_BYTES_PER_MS = 64 * 1024,
     TRAIL_PAUSE_MAX_MS = 2000,
 };
@@ -61,7 +62,11 @@ static void add_flying(struct storage *storage, struct query *query)
     struct span writes = buf_span(&storage->writer.flying);
     query_begin_transaction(query);
     commit_add(query, lease, writes);
-    trail_add(query, "g", lease->gadget, lease->epoch, "data", writes);
+    /* Much is not sent twice on the off chance. A backup that has just begun sees the gap, and
+     * starts again. */
+    bool whole = lease->followed || writes.len <= TRAIL_UNASKED_MAX;
+    trail_add(query, "g", lease->gadget, lease->epoch, whole ? "data" : "gap",
+              whole ? writes : SPAN(""));
 }
 
 static void add_alarm_read(struct query *query, const struct lease *lease)
@@ -82,6 +87,8 @@ static void flying_landed(struct storage *storage, const redisReply *trail)
     if (pause)
         timer_start(&writer->pause, pause < TRAIL_PAUSE_MAX_MS ? pause : TRAIL_PAUSE_MAX_MS,
                     pause_over, storage);
+    if (trail)
+        storage->lease.followed = trail->integer != 0;
     buf_free(&writer->flying);
     turn_end(&writer->turn);
 }
