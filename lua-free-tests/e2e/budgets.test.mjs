@@ -10,6 +10,7 @@ import { startCos, tempFolder, until } from "../support/cos.mjs";
 import { startCosd } from "../support/daemon.mjs";
 import { person, refused, withSso } from "../support/people.mjs";
 import { ownMemoryOf, processInfo } from "../support/processes.mjs";
+import { openResumable } from "../support/resumable.mjs";
 
 // The release build, since the sanitizers' own memory would drown what is measured.
 const cos = await startCos({
@@ -33,6 +34,7 @@ const FILES = {
       life() { return this.#life; }
       hold(mib) { this.held = new Uint8Array(mib << 20).fill(1); }
       holdSoon(mib) { setTimeout(() => this.hold(mib), 200); }
+      hang() { for (;;); }
       spin(on) {
         clearInterval(this.timer);
         if (on) this.timer = setInterval(() => { for (const end = Date.now() + 50; Date.now() < end; ); }, 0);
@@ -101,6 +103,21 @@ test("a full node stops the idle first, then the largest of whoever holds most",
   await stopped(greater);
   await refused(greater.stub.life(), /160 MiB of memory for gadgets \(COS_NODE_MEMORY\)/);
   for (const gadget of [lone, lesser, newcomer]) await gadget.lives();
+});
+
+test("calls that wait in cosd count as their gadget's, whose users hear why it stops", async (t) => {
+  const { id, stub } = await open(t, "deaf");
+  await stub.hold(80);
+  const sessions = Array.from({ length: 120 }, () => person(cos, "deaf").socket(`/g/${id}/rpc`));
+  await Promise.all(sessions.map((session) => session.stub.life()));
+  const hung = assert.rejects(async () => await stub.hang(), /COS_USER_MEMORY/);
+  for (const session of sessions) session.stub.life("x".repeat(250_000)).catch(() => {});
+  await hung;
+  const told = [];
+  const url = `${cos.origin.replace("http", "ws")}/sso/g/${id}/rpc`;
+  const page = openResumable(url, { "X-User": "deaf" }, { onLimit: (name) => told.push(name) });
+  t.after(() => page.socket.close());
+  await until(() => told.includes("owner-memory"), "the notice");
 });
 
 test("code that is being tried counts for whoever saves it", async (t) => {

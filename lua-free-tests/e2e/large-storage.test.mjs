@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { startCos } from "../support/cos.mjs";
+import { spentOn } from "../support/spending.mjs";
 import { LARGE, storageGadget, traffic } from "../support/storage.mjs";
 import { until } from "../support/util.mjs";
 
@@ -36,7 +37,8 @@ test("migrations of a table that is larger than the gadget's memory run, and can
     INSERT INTO t SELECT x, 0, x, printf('%.900c', 'x') || hex(randomblob(8)) FROM c`);
   const sum = async () => (await sql("SELECT sum(n) AS sum FROM t")).sum;
 
-  await sql("UPDATE t SET n = n + 1");
+  const { written } = await spentOn(cos, () => sql("UPDATE t SET n = n + 1"));
+  assert.ok(written < 5 * 62e6, `${written} bytes for a table of 62 MB`);
   await gadget.run((s) => {
     s.sql.exec("UPDATE t SET n = n + 10");
     try {
@@ -58,6 +60,7 @@ test("migrations of a table that is larger than the gadget's memory run, and can
   await gadget.restart();
   assert.equal(await sum(), 11 * ROWS);
   assert.deepEqual(await sql("PRAGMA quick_check"), { quick_check: "ok" });
+  assert.doesNotMatch(cos.log(), /node\.cut-off/);
   await gadget.run((s) => s.deleteAll());
 });
 

@@ -8,6 +8,7 @@ import { startRedis } from "../support/daemon.mjs";
 import { figure, HOARD, MIB, untilRefused } from "../support/hoard.mjs";
 import { startFleetOn } from "../support/nodes.mjs";
 import { person, refused, withSso } from "../support/people.mjs";
+import { openResumable } from "../support/resumable.mjs";
 
 // Longer than a node's key in Redis lasts.
 const HELD_MS = 5000;
@@ -77,6 +78,12 @@ async function largeSettings(t) {
     };
     await Promise.all(hogs.map(fill));
   }
+  const told = [];
+  const url = `${a.origin.replace("http", "ws")}/sso/g/${made[0].id}/rpc`;
+  const page = openResumable(url, { "X-User": "eve" }, { onLimit: (name) => told.push(name) });
+  await refused(page.stub.add(4 * MIB), /too full/);
+  await until(() => told.includes("server-storage"), "the notice");
+  page.socket.close();
   await refused(users[0].create({ ...HOARD, big: "x".repeat(8 * MIB) }), /too full.*maxmemory/);
   for (const end = Date.now() + HELD_MS; Date.now() < end; await sleep(250)) {
     for (const stub of hogs) await stub.add(200_000).catch(() => {});
@@ -167,18 +174,19 @@ async function manyUnmeasured(t) {
 }
 
 async function claimsInVain(t) {
- const cos = await startCos({ nginx: withSso, sanitized: false });
+  const cos = await startCos({ nginx: withSso, sanitized: false });
   t.after(() => cos.stop());
   await cos.redis("config", "set", "maxmemory", "64mb");
   const [ann, small] = [person(cos, "ann"), person(cos, "small")];
   const { gadget } = await ann.create(HOARD);
   const { stub } = await small.join((await small.create(HOARD)).id);
-  for (let n = 0; n < 20; n++) { await gadget.share({ user: "x".repeat(6 * MIB), role: "use" }).catch(() => {});
+  for (let n = 0; n < 20; n++) {
+    await gadget.share({ user: "x".repeat(6 * MIB), role: "use" }).catch(() => {});
     await ann.api.getStorage();
- await sleep(60);
- }
- 
- await stub.add(7 * MIB);
+    await sleep(60);
+  }
+
+  await stub.add(7 * MIB);
 }
 
 test("room in Redis", { concurrency: true }, async (t) => {

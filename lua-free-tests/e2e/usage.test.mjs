@@ -98,7 +98,15 @@ test("nothing grows past the cap, but its user can still make room", async () =>
   await shared.appendLogs(Array(60).fill({ level: "log", text: text(8000) }));
   await until(async () => (await gadget.getLogs()).length <= 20, "the log to stay short");
   assert.ok((await gadget.getLogs()).every((entry) => entry.text.length <= 400));
+  // For longer than a node's key lasts.
+  for (const end = Date.now() + 4500; Date.now() < end; await sleep(250)) {
+    await refused(ben.create(files), FULL);
+    await stub.log(5);
+    assert.ok((await a.healthy()) && (await b.healthy()));
+  }
   assert.ok((await used("ben", a)) < 2.02 * MIB);
+  const real = await realSize(id);
+  assert.ok(real < 2.25 * MIB, `${real} bytes`);
 
   await gadget.setFiles({ ...files, "a.txt": `${files["a.txt"]}, mended` });
   assert.ok((await used("ben", a)) > 2 * MIB);
