@@ -14,6 +14,7 @@ static struct {
     json_t *header;              /* once the file has been checked */
     const struct target *target; /* once it is being applied */
     json_t *gadgets;             /* an object of those that it will restore */
+    uint64_t unit_bytes, largest;
     bool finished;
 } restore;
 
@@ -84,6 +85,23 @@ void restore_add_removal(struct query *query, json_t *names, const char *epoch)
     }
 }
 
+static void weigh_record(const struct record_reader *reader)
+{
+    enum { ITEM_OVERHEAD = 40 };
+    struct span items = reader->values, item;
+    while (reader->last == RECORD_VALUES && span_take_item(&items, &item))
+        restore.unit_bytes += item.len + item.len / 4 + ITEM_OVERHEAD;
+    /* Redis holds a command twice for a moment. */
+    if (reader->last == RECORD_VALUES && reader->values.len > restore.largest) {
+        restore.common.bytes += reader->values.len - restore.largest;
+        restore.largest = reader->values.len;
+    }
+    if (reader->last == RECORD_UNIT)
+        restore.unit_bytes = 0;
+    if (reader->last == RECORD_COMMIT)
+        restore.common.bytes += restore.unit_bytes;
+}
+
 /* False, with a fault, if the record cannot be right. */
 static bool take_record(struct query *query, struct fault *fault)
 {
@@ -102,6 +120,8 @@ static bool take_record(struct query *query, struct fault *fault)
     if (*common->gadget && (!gadget || strcmp(gadget, common->gadget) != 0))
         return true;
 
+    if (!restore.header)
+        weigh_record(reader);
     if (gadget && reader->last == RECORD_UNIT)
         revival_begin(&common->revival, gadget);
     if (gadget && reader->last == RECORD_DISCARD)

@@ -9,6 +9,7 @@ struct restoration {
     bool force;
     struct record_reader reader;
     struct revival revival; /* of the last gadget that was read */
+    uint64_t bytes;         /* about what the backup takes in Redis, once it has been checked */
     json_t *tally;          /* the result */
     json_t *entry;          /* for the audit log */
 };

@@ -9,7 +9,9 @@
 #include "backup/target.h"
 #include "loop/loop.h"
 #include "store/admin/audit.h"
+#include "store/redis/health.h"
 #include "store/redis/keys.h"
+#include "store/redis/room.h"
 
 enum { NODES_POLL_MS = 200, NODES_WAIT_MS = 30 * 1000, REMOVALS_PER_QUERY = 500 };
 
@@ -111,13 +113,30 @@ static void found_present(json_t *tags)
     job_send(&query, marked);
 }
 
+/* Once what is there has been removed, there is no way back. */
+static void got_memory(redisReply **replies)
+{
+    enum { EMPTY_BYTES = 2 * 1024 * 1024 };
+    uint64_t limit = 0, needed = all.restoration->bytes + EMPTY_BYTES;
+    health_number(&(struct health){ .info = replies[0]->str }, "maxmemory", &limit);
+    if (limit && needed > limit)
+        job_fail(FAULT(FAULT_LIMIT,
+                       "The backup needs about %s in Redis, whose maxmemory is %s. Raise that, and "
+                       "restore again. Nothing has changed.",
+                       SIZE_TEXT(needed), SIZE_TEXT(limit)));
+    else
+        job_survey("*", found_present);
+}
+
 static void all_prepare(struct restoration *restoration)
 {
     all.restoration = restoration;
     all.written = json_object();
     all.seen = json_object();
     id_generate(all.epoch, sizeof all.epoch);
-    job_survey("*", found_present);
+    struct query query = { 0 };
+    query_add(&query, "INFO memory");
+    job_send(&query, got_memory);
 }
 
 static void add_expiries(struct query *query, const char *epoch)

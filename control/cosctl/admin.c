@@ -114,11 +114,8 @@ static void list_running(const struct invocation *invocation)
     json_t *row;
     for (size_t i = 0; !invocation->options[OPTION_JSON] && (row = json_array_get(rows, i)); i++) {
         for (size_t column = 1; column <= 3; column++) {
-            const json_t *number = json_object_get(row, layout.columns[column]);
-            json_object_set_new(row, layout.columns[column],
-                                json_is_null(number)
-                                    ? json_string("-")
-                                    : json_sprintf("%.0f", json_number_value(number)));
+            if (json_is_null(json_object_get(row, layout.columns[column])))
+                json_object_set_new(row, layout.columns[column], json_string("-"));
         }
     }
     print_rows(rows, &layout, invocation->options[OPTION_JSON]);

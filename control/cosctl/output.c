@@ -146,7 +146,11 @@ void print_rows(const json_t *rows, const struct layout *layout, bool json)
         const json_t *row = json_array_get(rows, i);
         struct buf line = { 0 };
         for (size_t column = 0; column < last; column++) {
-            put_harmless(&line, value_span(json_object_get(row, layout->columns[column])));
+            const json_t *cell = json_object_get(row, layout->columns[column]);
+            if (json_is_number(cell))
+                buf_printf(&line, "%.0f", json_number_value(cell));
+            else
+                put_harmless(&line, value_span(cell));
             buf_put_char(&line, layout->separator);
         }
         layout->put_last(&line, value_span(json_object_get(row, layout->columns[last])));

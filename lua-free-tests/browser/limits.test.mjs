@@ -1,6 +1,7 @@
 // What someone who may only use a gadget sees when it meets a limit.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { writeFolder } from "../support/cos.mjs";
 import { GREEDY, GREEDY_ENV } from "../support/greedy.mjs";
 import {
@@ -55,7 +56,7 @@ const showsNone = (page) => inPage(page, () => !document.querySelector("#limit")
 test("a change that cannot be saved is announced, until it has been undone", async () => {
   const page = await open(`/g/${await shared()}`);
   await run(page, "mib = 20; save()");
-  assert.match(await pageShows(page, "#limit[role=alert]", "were not saved"), /Undo or remove/);
+  assert.match(await pageShows(page, "#limit[role=alert]", "were not saved"), /undo or remove/);
   // Each look at the page counts as the user's doing, so the gadget's calls could clear it.
   const changes = await page.evaluate(async () => {
     let count = 0;
@@ -66,8 +67,24 @@ test("a change that cannot be saved is announced, until it has been undone", asy
     return count;
   });
   assert.equal(changes, 0);
-  await run(page, "mib = 0");
+  await run(page, "mib = 0; setInterval(() => gadget.echo(), 200)");
   await showsNone(page);
+  await page.close();
+});
+
+test("it stays after a burst of refused changes, of which only some are announced", async () => {
+  const page = await open(`/g/${await shared()}`);
+  await run(
+    page,
+    `(async () => {
+      for (let key = 0; key < 28; key++) {
+        await gadget.store("k".repeat(4000), 0);
+        await new Promise((resolve) => setTimeout(resolve, 100));
+      }
+    })()`,
+  );
+  await sleep(6000);
+  assert.match(await page.$eval("#limit", (notice) => notice.textContent), /were not saved/);
   await page.close();
 });
 

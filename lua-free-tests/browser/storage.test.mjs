@@ -1,6 +1,7 @@
 // Where a user and an admin see what is stored.
 import { test } from "node:test";
 import { HOARD } from "../support/hoard.mjs";
+import { until } from "../support/util.mjs";
 import { openTab, pageShows, startBrowser } from "./browser.mjs";
 import { HOSTILE } from "./library.mjs";
 import { noMarkup, openTabNamed } from "./workbench.mjs";
@@ -25,4 +26,12 @@ test("the home page shows the room that is used, and the Admin Panel each user's
   await page.goto(`${cos.origin}/admin`);
   await openTabNamed(page, "Users");
   await pageShows(page, "#users", "Stores 1.8 MiB");
+});
+
+test("it says so when it is Redis that has no room", async () => {
+  const page = await openTab(await profile("bob"), `${cos.origin}/`);
+  await cos.redis("config", "set", "maxmemory", "1");
+  await until(async () => !(await cos.api().authenticate().getStorage()).free);
+  await page.reload();
+  await pageShows(page, "#gadgets", "the server’s storage is nearly full");
 });

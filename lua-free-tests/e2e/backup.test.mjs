@@ -74,7 +74,7 @@ test("a damaged, truncated or newer file is refused, and nothing changes", async
     [gzipSync(Buffer.concat([plain, Buffer.from("x")])), /after its end/],
     [gzipSync(edited('"format":1', '"format":2')), /has format 2/],
   ];
-  const stored = async () => (await readKeys(redis)).filter(([, key]) => !key.includes("audit"));
+  const stored = async () => (await readKeys(redis)).filter(([, key]) => !/audit|sizes:/.test(key));
   const before = await stored();
   for (const [bytes, message] of files)
     for (const which of [[], [id]])
@@ -259,6 +259,20 @@ test("everything comes back, with unknown kinds of keys, their lifetimes, and du
 
   await fresh.redis.cli("set", "cos:inner:format", "1");
   await assert.rejects(fresh.ctl("restore", path, "--force"), /another deployment/);
+});
+
+test("a restore that Redis has no room for is refused before anything is removed", async (t) => {
+  const other = await startElsewhere(t);
+  const id = await other.push({ "client.js": "", "large.txt": "x".repeat(9e6) });
+  const path = newFile();
+  await other.ctl("backup", path);
+  await other.ctl("delete", id, "--force");
+  const kept = await other.push({ "client.js": "" });
+  await other.redis.cli("config", "set", "maxmemory", "10mb");
+  await assert.rejects(other.ctl("restore", path, "--force"), /needs about 21\.\d MiB.* 10\.0 MiB/);
+  assert.match(await other.ctl("--as", "alice", "storage"), RegExp(`\n${kept}\t\\d+\t0\t`));
+  await other.redis.cli("config", "set", "maxmemory", "22mb");
+  await other.ctl("restore", path, "--force");
 });
 
 test("a restore that fails midway keeps every node closed until it is run again", async (t) => {

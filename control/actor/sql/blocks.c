@@ -6,6 +6,8 @@
 
 enum { SPILL_AT_ONCE = 240, AHEAD_MIN = 4, AHEAD_MAX = 128, DROP_AT_ONCE = STORE_BATCH_MAX / 2 };
 
+enum { CACHES_BYTES = 20 * 1024 * 1024 }; /* the store's and SQLite's, and what they sort in */
+
 struct block {
     char *bytes; /* NULL if only cosd has it, or it is free */
     bool taken;
@@ -22,7 +24,7 @@ static size_t drop_count;
 
 void blocks_start(size_t memory)
 {
-    resident_max = memory / 2 / STORE_BLOCK_SIZE;
+    resident_max = memory > CACHES_BYTES ? (memory - CACHES_BYTES) / 2 / STORE_BLOCK_SIZE : 0;
     resident_max =
         resident_max > 2 * (size_t)SPILL_AT_ONCE ? resident_max : 2 * (size_t)SPILL_AT_ONCE;
 }

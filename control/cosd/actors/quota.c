@@ -67,7 +67,7 @@ const char *quota_resize(struct quota *quota, uint64_t used)
         return claims_refusal(usage, growth);
     if (growth > 0 && used > own_quota())
         return "The gadget went over its storage quota (COS_STORAGE_QUOTA).";
-    room_note(growth);
+    room_note(growth > 0 ? growth + growth / 4 : growth); /* as Redis may round it up */
     quota_set_used(quota, used);
     return NULL;
 }

@@ -200,8 +200,9 @@ static void check_memory(struct visit *visit, const struct health *health)
         find(visit, "redis-memory",
              WARNING("Raise Redis's maxmemory, or have gadgets deleted. `cosctl --json admin "
                      "users` shows who stores what."),
-             "Redis uses %s of %s. Growth is refused as it nears 80%%.", SIZE_TEXT(used),
-             SIZE_TEXT(limit ? limit : room_capacity()));
+             "Redis uses %s of %s. %s", SIZE_TEXT(used), SIZE_TEXT(limit ? limit : room_capacity()),
+             limit && used > limit ? "It is full, and refuses nearly every write."
+                                   : "Growth is refused as it nears 80%.");
     else if (!limit)
         find(visit, "redis-memory",
              WARNING("Set `maxmemory` in Redis: a quarter of the memory of a machine that also "

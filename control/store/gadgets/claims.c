@@ -51,7 +51,7 @@ const char *claims_refusal(const struct usage *usage, int64_t bytes)
                    "This does not fit in the %jd bytes (%s) that one user may store "
                    "(COS_USER_STORAGE). The owner uses %s, with code, versions, logs and "
                    "blueprints. To make room, they can delete data, gadgets or blueprints; the "
-                   "Workshop's home page and `cosctl storage` show the largest. The operator can "
+                   "Workshop's home page and cosctl storage show the largest. The operator can "
                    "raise the limit.",
                    (intmax_t)claims_cap(), SIZE_TEXT((uint64_t)claims_cap()),
                    SIZE_TEXT((uint64_t)used.bytes));

@@ -119,9 +119,11 @@ static void storage_got_sizes(void *arg, const struct fault *fault, redisReply *
                                                  "data", (json_int_t)size.data));
     }
     struct size sum = reply_size(replies[0]->element[0]);
-    json_t *storage = json_pack("{sIsIsIsIso}", "used", (json_int_t)sum.bytes, "data",
-                                (json_int_t)sum.data, "limit", (json_int_t)claims_cap(), "gadgets",
-                                (json_int_t)sum.gadgets, "largest", largest);
+    int64_t left = claims_left(op->usage, 0);
+    json_t *storage =
+        json_pack("{sIsIsIsIsIso}", "used", (json_int_t)sum.bytes, "data", (json_int_t)sum.data,
+                  "limit", (json_int_t)claims_cap(), "free", (json_int_t)(left > 0 ? left : 0),
+                  "gadgets", (json_int_t)sum.gadgets, "largest", largest);
     value_op_finish(op, NULL, pool_take(op->pool, storage));
 }
 

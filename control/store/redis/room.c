@@ -133,8 +133,11 @@ uint64_t room_capacity(void)
 int64_t room_for(int64_t held)
 {
     int64_t free = capacity / 100 * GROWTH_PERCENT - in_use();
-    /* What they add is both held and no longer free; and the other nodes may be adding as much. */
-    return (HELD_PER_FREE * free - held) / (HELD_PER_FREE + 1) / writers;
+    /*
+     * What they add is both held and no longer free, and Redis may round it up by a quarter. The
+     * other nodes may be adding as much.
+     */
+    return (HELD_PER_FREE * free - held) / (HELD_PER_FREE + 2) / writers;
 }
 
 const char *room_refusal(void)

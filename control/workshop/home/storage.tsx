@@ -31,6 +31,19 @@ function Largest({ used, data, largest }: StorageUse): VNode {
   );
 }
 
+function Warning({ used, limit, free }: StorageUse): VNode | null {
+  if (free > limit * (1 - NEARLY_FULL)) return null;
+  const isCrowded = used + free < limit * 0.99;
+  return (
+    <Note kind="problem">
+      You have {free ? "little" : "no"} room left
+      {isCrowded && ", because the server’s storage is nearly full"}. Delete data, gadgets or
+      blueprints, or ask whoever runs this server to raise{" "}
+      {isCrowded ? "Redis’s maxmemory" : "COS_USER_STORAGE"}.
+    </Note>
+  );
+}
+
 export function StorageSummary(): VNode {
   const [open, setOpen] = useState(false);
   const { value, reload } = useData(() => api().getStorage(), [], ["gadgets", "blueprints"]);
@@ -41,12 +54,7 @@ export function StorageSummary(): VNode {
   const amount = value && `${scaled(value.used, BYTES)} of ${scaled(value.limit, BYTES)} used`;
   return (
     <>
-      {value && value.used > value.limit * NEARLY_FULL && (
-        <Note kind="problem">
-          You have {value.used < value.limit ? "little" : "no"} room left. Delete data, gadgets or
-          blueprints, or ask whoever runs this server to raise COS_USER_STORAGE.
-        </Note>
-      )}
+      {value && <Warning {...value} />}
       <details class="storage" onToggle={(event) => toggled(event.currentTarget.open)}>
         <summary>Storage{amount && `: ${amount}`}</summary>
         {open && value && <Largest {...value} />}

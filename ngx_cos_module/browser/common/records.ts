@@ -15,6 +15,8 @@ export interface StorageUse {
   data: number;
   /** `COS_USER_STORAGE`. */
   limit: number;
+  /** How much more they may store now. It is less than the rest of `limit` if Redis is filling up. */
+  free: number;
   /** How many they own. */
   gadgets: number;
   /** Up to ten of those, largest first. */

@@ -7,15 +7,13 @@ import type { Notice } from "./view.ts";
 const LAPSE_MS = 5000;
 /** A browser counts the user as active for this long after a click or a key. */
 const ACTIVATION_MS = 5000;
-/** A page that meets a limit this many times is trying again by itself. */
-const RETRYING = 3;
 /** One that was dismissed comes back only after this long without it. */
 const DISMISSED_MS = 5000;
 
-const NOT_SAVED = "The latest changes were not saved:";
+const NOT_SAVED = "Recent changes were not saved:";
 const STOPPED = "The gadget was stopped, and may have lost its latest changes:";
 const REFUSED = "The gadget could not finish something:";
-const TAKE_OUT = "Undo or remove what was just added, such as pictures.";
+const TAKE_OUT = "If they were yours, undo or remove what you just added, such as pictures.";
 const TELL_OWNER = "If it happens again, tell the gadget’s owner";
 
 const WORDS = new Map<string, [text: string, detail: string]>(
@@ -42,7 +40,7 @@ const WORDS = new Map<string, [text: string, detail: string]>(
     ],
     "owner-storage": [
       `${NOT_SAVED} the storage of this gadget’s owner is full.`,
-      "Delete something in it. The owner can also delete other gadgets, or ask the operator for more (COS_USER_STORAGE).",
+      "The owner can delete data or gadgets, which Storage on the home page lists by size, or ask the operator for more (COS_USER_STORAGE).",
     ],
     "server-storage": [
       `${NOT_SAVED} the server’s storage is nearly full.`,
@@ -115,9 +113,8 @@ const UNKNOWN = [
 
 export class Limits {
   readonly #show: (notice: Notice | undefined) => void;
-  /** How often a limit has been met while the notice was up, and when last. */
-  #times = 0;
-  #metAt = 0;
+  /** When a limit was last met, while the notice is up. */
+  #metAt: number | undefined;
   #lapse: ReturnType<typeof setTimeout> | undefined;
   /** When each was last met, or dismissed. */
   readonly #dismissed = new Map<string, number>();
@@ -138,21 +135,24 @@ export class Limits {
       this.clear();
     };
     this.#stopLapse();
-    this.#times++;
+
     this.#metAt = now;
     this.#show({ text, detail, action: { label: "Dismiss", run: dismiss } });
   }
 
-  /** The page has made a call. Only what the user does next may take a notice away. */
+  /**
+   * The page has made a call. Only what the user does next may take a notice away. A call soon after
+   * it does not count: that may be refused as well, and cosd does not say so each time.
+   */
   called(): void {
-    if (!this.#times || navigator.userActivation?.isActive === false) return;
-    if (this.#times < RETRYING && performance.now() - this.#metAt < ACTIVATION_MS) return;
+    if (this.#metAt === undefined || navigator.userActivation?.isActive === false) return;
+    if (performance.now() - this.#metAt < ACTIVATION_MS) return;
     this.#lapse ??= setTimeout(() => this.clear(), LAPSE_MS);
   }
 
   clear(): void {
     this.#stopLapse();
-    this.#times = 0;
+    this.#metAt = undefined;
     this.#show(undefined);
   }
 

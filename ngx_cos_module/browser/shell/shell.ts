@@ -274,7 +274,9 @@ export class Shell {
     if (code === CloseCode.tooLarge) this.#limits.met("message-size");
     if (CRASH_CODES.includes(code)) {
       this.#crashes++;
-      this.#crashReason = reason;
+      // A Close has room for 123 bytes, and may end inside a word.
+      const isCut = new TextEncoder().encode(reason).length >= 120;
+      this.#crashReason = isCut ? reason.replace(/\s+\S*$/, "…") : reason;
     } else if (code !== CloseCode.local) {
       this.#forgetCrashes();
     }
