@@ -21,9 +21,10 @@ static struct {
     char gadget[ID_SIZE]; /* or empty */
     char *pattern;
     struct record_writer writer;
-    json_t *units; /* by tag, the names that were found; up to `place`, those that were read */
+    json_t *units; /* by tag, the names that were found */
+    json_t *names; /* those of the unit that is being read */
     void *place;   /* in `units` */
-    json_t *first; /* in the second round, the first one's `units` */
+    json_t *first; /* in the second round, the first one's `units` that are yet to come */
     json_t *done;  /* by tag, the gadgets that are in the backup */
     size_t total;
     void (*next)(void); /* NULL once all has been written */
@@ -36,6 +37,7 @@ void dump_cleanup(void)
     writer_free(&dump.writer);
     free(dump.pattern);
     json_decref(dump.units);
+    json_decref(dump.names);
     json_decref(dump.first);
     json_decref(dump.done);
     memset(&dump, 0, sizeof dump);
@@ -118,8 +120,11 @@ static json_t *names_to_read(const char *tag, json_t *found)
 {
     const char *gadget = tag_gadget(tag), *name;
     json_t *names = gadget ? names_of_gadget(gadget, found) : json_object(), *each;
-    if (gadget && !has_new_kind(names, json_object_get(dump.first, tag)))
+    json_t *before = gadget ? json_object_get(dump.first, tag) : NULL;
+    json_t *read = before ? names_of_gadget(gadget, before) : NULL;
+    if (gadget && !has_new_kind(names, read))
         json_object_clear(names);
+    json_decref(read);
     json_object_foreach (!gadget && dump.first ? found : NULL, name, each)
         if (!name_is_transient(span_of(name)))
             json_object_set_nocheck(names, name, each);
@@ -133,7 +138,13 @@ static void next_unit(void)
     if (dump.place) {
         const char *tag = json_object_iter_key(dump.place);
         json_t *names = names_to_read(tag, json_object_iter_value(dump.place));
-        json_object_iter_set_new(dump.units, dump.place, names);
+        json_decref(dump.names);
+        dump.names = names;
+        /* Freeing them all at the end would hold the loop. */
+        if (dump.first) {
+            json_object_del(dump.first, tag);
+            json_object_iter_set_new(dump.units, dump.place, json_null());
+        }
         if (!json_object_size(names)) {
             unit_done(false);
             return;

@@ -93,7 +93,7 @@ static void weigh_record(const struct record_reader *reader)
         restore.unit_bytes += item.len + item.len / 4 + ITEM_OVERHEAD;
     /* Redis holds a command twice for a moment. */
     if (reader->last == RECORD_VALUES && reader->values.len > restore.largest) {
-        restore.common.bytes += reader->values.len - restore.largest;
+        restore.common.bytes += (reader->values.len - restore.largest) * 5 / 4;
         restore.largest = reader->values.len;
     }
     if (reader->last == RECORD_UNIT)

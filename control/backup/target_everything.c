@@ -116,7 +116,7 @@ static void found_present(json_t *tags)
 /* Once what is there has been removed, there is no way back. */
 static void got_memory(redisReply **replies)
 {
-    enum { EMPTY_BYTES = 2 * 1024 * 1024 };
+    enum { EMPTY_BYTES = 4 * 1024 * 1024 };
     uint64_t limit = 0, needed = all.restoration->bytes + EMPTY_BYTES;
     health_number(&(struct health){ .info = replies[0]->str }, "maxmemory", &limit);
     if (limit && needed > limit)

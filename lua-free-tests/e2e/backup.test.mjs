@@ -269,9 +269,9 @@ test("a restore that Redis has no room for is refused before anything is removed
   await other.ctl("delete", id, "--force");
   const kept = await other.push({ "client.js": "" });
   await other.redis.cli("config", "set", "maxmemory", "10mb");
-  await assert.rejects(other.ctl("restore", path, "--force"), /needs about 21\.\d MiB.* 10\.0 MiB/);
+  await assert.rejects(other.ctl("restore", path, "--force"), /needs about 25\.\d MiB.* 10\.0 MiB/);
   assert.match(await other.ctl("--as", "alice", "storage"), RegExp(`\n${kept}\t\\d+\t0\t`));
-  await other.redis.cli("config", "set", "maxmemory", "22mb");
+  await other.redis.cli("config", "set", "maxmemory", "26mb");
   await other.ctl("restore", path, "--force");
 });
 
