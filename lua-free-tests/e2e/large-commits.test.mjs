@@ -94,7 +94,8 @@ test("a large commit does not go on over a new connection, whose Redis may have 
   await redis.cli("client", "kill", "type", "normal");
   await redis.cli("del", trail);
   let applied = 0;
-  tap.see = (words) => void (applied += words[3]?.length > 1000 && words[1].includes(`${epoch}:data`));
+  tap.see = (words) =>
+    void (applied += words[3]?.length > 1000 && words[1].includes(`${epoch}:data`));
   await refused;
   assert.equal(await until(() => gadget.run((s) => [...s.kv.list()].length).catch(() => 0)), 7);
   tap.see = undefined;

@@ -86,8 +86,8 @@ test("limits of a binding and its actions are told", async () => {
   await hears("open-actions");
   await fleet.nodes[0].cosd.ctl("--as", "alice", "reject", id, "--all");
   await stub.act(90, 200_000);
- await hears("owner-storage");
- await alice.api.openGadget(id).delete();
+  await hears("owner-storage");
+  await alice.api.openGadget(id).delete();
 });
 
 test("a gadget that meets a limit in a loop does not flood the nodes", async () => {
