@@ -237,12 +237,13 @@ async function manyGadgets(tools) {
 }
 
 function withClock() {
-  const [library, file] = ["clock.so", "shift"].map((name) => join(tempFolder(), name));
-  const source = join(root, "lua-free-tests/bench/clock.c");
+  const shifts = tempFolder();
+  const [library, file] = [join(tempFolder(), "clock.so"), join(shifts, "cosd")];
+  const source = join(root, "lua-free-tests/support/shifted-clock.c");
   execFileSync("cc", ["-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source]);
   const shift = (seconds) => writeFileSync(file, String(seconds));
   shift(0);
-  return { env: { LD_PRELOAD: library, SHIFT_FILE: file }, shift };
+  return { env: { LD_PRELOAD: library, CLOCK_SHIFTS: shifts }, shift };
 }
 
 async function clockJump({ cos, make }, { shift }) {

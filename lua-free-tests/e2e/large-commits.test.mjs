@@ -1,10 +1,10 @@
 // Commits that are too large for one MULTI, and users who commit all the time.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startCos } from "../support/cos.mjs";
 import { startRedis } from "../support/daemon.mjs";
+import { peakMemoryOf } from "../support/spending.mjs";
 import { storageGadget } from "../support/storage.mjs";
 import { startTap } from "../support/tap.mjs";
 import { until } from "../support/util.mjs";
@@ -179,7 +179,6 @@ test("cosd holds little of the large commits that are under way", async (t) => {
     for (let n = 0; n < 12; n++) s.kv.put(n, "x".repeat(4e6));
   };
   await Promise.all(gadgets.map((gadget) => gadget.run(save)));
-  const status = readFileSync(`/proc/${plain.pids().cosd}/status`, "utf8");
-  const peak = /VmHWM:\s+(\d+)/.exec(status)[1] / 1024;
+  const peak = peakMemoryOf(plain.pids().cosd);
   assert.ok(peak < 100, `${peak} MiB for 137`);
 });
