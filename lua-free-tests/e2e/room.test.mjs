@@ -45,13 +45,18 @@ async function defaultsFollow(t) {
       ({ check }) => check === "redis-memory",
     );
   assert.equal((await finding()).level, "ok");
-  const used = await figure(cos.redis, "used_memory:");
+  // The ballast follows maxmemory a moment later, so it is left out, and the vast limit comes last.
+  const ballast = Number(await cos.redis("strlen", "cos:ballast"));
+  const used = (await figure(cos.redis, "used_memory:")) - ballast;
   for (const [limit, expected] of [
+    [Math.round(used * 1.35), /Growth is refused/],
     [0, /no maxmemory/],
     ["9000gb", /of its machine's/],
-    [Math.round(used * 1.25), /Growth is refused/],
   ]) {
     await cos.redis("config", "set", "maxmemory", limit);
+    // With none, doctor goes by the capacity, which cosd follows within a second.
+    if (!limit)
+      await until(async () => (await ann.api.getStorage()).limit > 32 * MIB, "the capacity");
     const { level, message } = await finding();
     assert.deepEqual([level, expected.test(message)], ["warning", true], message);
   }
@@ -70,7 +75,8 @@ async function largeSettings(t) {
   const hogs = await Promise.all(users.map(async (user, i) => (await user.join(made[i].id)).stub));
   const small = hogs.pop();
 
-  for (const size of [MIB, 20_000]) {
+  // A refusal can be caught while what the others write meanwhile is under a 64th of Redis.
+  for (const size of [MIB / 4, 20_000]) {
     const fill = async (stub) => {
       const life = await stub.hanging();
       assert.match((await untilRefused(() => stub.add(size))).message, /too full.*maxmemory/);
@@ -180,12 +186,14 @@ async function claimsInVain(t) {
   const [ann, small] = [person(cos, "ann"), person(cos, "small")];
   const { gadget } = await ann.create(HOARD);
   const { stub } = await small.join((await small.create(HOARD)).id);
+  const free = async () => (await small.api.getStorage()).free;
+  await until(async () => (await free()) > 15 * MIB && (await free()) <= 16 * MIB, "the limit");
+  // Each is admitted, and then found to be wrong. Together they are more than Redis has.
   for (let n = 0; n < 20; n++) {
-    await gadget.share({ user: "x".repeat(6 * MIB), role: "use" }).catch(() => {});
+    await refused(gadget.share({ user: "x".repeat(4 * MIB), role: "use" }), /name/);
     await ann.api.getStorage();
-    await sleep(60);
+    assert.ok((await free()) > 8 * MIB, `after ${n + 1}`);
   }
-
   await stub.add(7 * MIB);
 }
 
