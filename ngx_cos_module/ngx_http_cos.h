@@ -12,8 +12,7 @@
 
 
 typedef enum {
-    NGX_HTTP_COS_UI_LOOSE = 0,
-    NGX_HTTP_COS_UI_SEALED,
+    NGX_HTTP_COS_UI_SEALED = 0,
     NGX_HTTP_COS_UI_STRICT
 } ngx_http_cos_ui_e;
 

@@ -25,9 +25,9 @@ static ngx_int_t ngx_http_cos_escape(ngx_pool_t *pool, ngx_str_t *src,
 
 
 ngx_conf_enum_t ngx_http_cos_ui_levels[] = {
-    { ngx_string("loose"), NGX_HTTP_COS_UI_LOOSE },
     { ngx_string("sealed"), NGX_HTTP_COS_UI_SEALED },
     { ngx_string("strict"), NGX_HTTP_COS_UI_STRICT },
+    { ngx_string("loose"), NGX_HTTP_COS_UI_SEALED },
     { ngx_null_string, 0 }
 };
 

@@ -79,8 +79,8 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
 
     [NGX_HTTP_COS_FRAME] = {
         "sandbox allow-scripts allow-forms; default-src 'none'; "
-        "script-src 'unsafe-inline'; worker-src 'none'; "
-        "style-src 'unsafe-inline'; img-src data: blob:; "
+        "script-src 'unsafe-inline' data:; worker-src 'none'; "
+        "style-src 'unsafe-inline' data:; img-src data: blob:; "
         "media-src data: blob:; font-src data:; connect-src 'none'; "
         "frame-src 'none'; form-action 'none'; base-uri 'none'; "
         "webrtc 'block'; frame-ancestors 'self'",

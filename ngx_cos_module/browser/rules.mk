@@ -19,8 +19,16 @@ BROWSER_RUNTIME = $(BROWSER_BUNDLE) --footer:js='//\# sourceURL=cos-sandbox.js'
 BROWSER_SANDBOX := $(wildcard $(BROWSER)/sandbox/*.ts) $(BROWSER_COMMON)
 BROWSER_STRICT := $(wildcard $(BROWSER)/strict/*.ts $(BROWSER)/strict/*/*.ts) $(BROWSER_SANDBOX)
 
-$(BROWSER_OUT)/sandbox.js: $(BROWSER)/sandbox/main.ts $(BROWSER_SANDBOX)
+# A script that imports guard/install.ts depends on $(BROWSER_GUARD), and is built $(WITH_GUARD).
+BROWSER_GUARD := $(BROWSER_OUT)/guard.txt
+WITH_GUARD := --alias:cos:guard=./$(BROWSER_GUARD)
+
+$(BROWSER_GUARD): $(BROWSER)/guard/main.ts $(wildcard $(BROWSER)/guard/*.ts) $(BROWSER_COMMON)
 	$(BROWSER_RUNTIME)
+	@! grep -qiE '<!--|</script' $@ || { echo "$@ cannot be inlined" >&2; exit 1; }
+
+$(BROWSER_OUT)/sandbox.js: $(BROWSER)/sandbox/main.ts $(BROWSER_SANDBOX) $(BROWSER_GUARD)
+	$(BROWSER_RUNTIME) $(WITH_GUARD)
 
 $(BROWSER_OUT)/strict/worker.txt: $(BROWSER)/strict/worker/main.ts $(BROWSER_STRICT)
 	$(BROWSER_RUNTIME)
@@ -30,11 +38,11 @@ $(BROWSER_OUT)/strict/sandbox.js: $(BROWSER)/strict/host/main.ts $(BROWSER_OUT)/
 	$(BROWSER_RUNTIME) --alias:cos:worker=./$(word 2,$^)
 	sed -i 's/<!--/\\x3c!--/g' $@
 
-$(BROWSER_OUT)/export.js: $(BROWSER)/export/main.ts $(wildcard $(BROWSER)/export/*.ts) $(BROWSER_SANDBOX)
+$(BROWSER_OUT)/export.js: $(BROWSER)/export/main.ts $(wildcard $(BROWSER)/export/*.ts) $(BROWSER)/guard/seal.ts $(BROWSER_COMMON)
 	$(BROWSER_BUNDLE)
 	sed -i 's/<!--/\\x3c!--/g' $@
 
-# Each of these is made twice: once for `loose` and `sealed`, and once in strict/.
+# Each of these is made twice: once for `sealed`, and once in strict/.
 BROWSER_FRAMES := $(BROWSER_OUT) $(BROWSER_OUT)/strict
 
 $(BROWSER_FRAMES:=/frame.js): %/frame.js: $(BROWSER)/frame/main.ts %/sandbox.html $(BROWSER_COMMON)

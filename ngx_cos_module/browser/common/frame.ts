@@ -41,7 +41,7 @@ export class Frame {
     this.element = sandboxedFrame(title, port2);
     this.element.src = level === "strict" ? `${base}/frame/strict` : `${base}/frame`;
     port1.onmessage = ({ data }: MessageEvent<unknown>) => this.#receive(Object(data));
-    port1.postMessage({ type: "start", code, level, ...options } satisfies ToSandbox);
+    port1.postMessage({ type: "start", code, ...options } satisfies ToSandbox);
   }
 
   /** `port` carries the Cap'n Web session of the frame's `gadget` stub. */

@@ -9,9 +9,7 @@ export const LOG_LEVELS: readonly LogLevel[] = ["debug", "info", "log", "warn", 
 /** The longest log entry, in UTF-16 code units. */
 export const MAX_LOG_TEXT = 2000;
 
-/** The sandbox levels, weakest first. */
-export const LEVELS = ["loose", "sealed", "strict"] as const;
-export type Level = (typeof LEVELS)[number];
+export type Level = "sealed" | "strict";
 
 /** The iframe `allow` of a gadget. An opaque origin can be named only by `*`. */
 export const GADGET_FEATURES = "fullscreen *; clipboard-write *";
@@ -24,7 +22,7 @@ export interface StartOptions {
 }
 
 export type ToSandbox =
-  | ({ type: "start"; code: string; level: Level } & StartOptions)
+  | ({ type: "start"; code: string } & StartOptions)
   /** Comes with the port of a new connection. */
   | { type: "connected" };
 

@@ -2,7 +2,7 @@
 // is why this frame may open the print dialog.
 
 import { type ExportJob, type ExportResult, portFromParent } from "../common/messages.ts";
-import { seal } from "../sandbox/seal.ts";
+import { seal } from "../guard/seal.ts";
 import { pictureOfPage } from "./picture.ts";
 import { sanitize } from "./sanitize.ts";
 

@@ -1,24 +1,16 @@
-// The first script in the gadget's frame at the `loose` and `sealed` levels.
+// The first script in the gadget's frame at the `sealed` level.
 
-import {
-  type FromSandbox,
-  type Level,
-  portFromParent,
-  type ToSandbox,
-} from "../common/messages.ts";
+import { type FromSandbox, portFromParent, type ToSandbox } from "../common/messages.ts";
+import { guard, seal } from "../guard/install.ts";
 import { adviseOnBlockedCode } from "./advice.ts";
 import { preventNavigation } from "./navigation.ts";
 import { CLIENT_FILE } from "./report.ts";
-import { seal } from "./seal.ts";
 import { serve } from "./serve.ts";
 import { snapshot } from "./snapshot.ts";
 
-/**
- * Every step is in one task: the module passes the policy as it is appended, but runs later. In a
- * sealed frame no further script can by then, here or in any frame made from here. So the gadget
- * cannot get WebRTC back from a fresh realm.
- */
-function run(code: string, globals: object, level: Level): void {
+const guarded = guard();
+
+function run(code: string, globals: object): void {
   Object.assign(globalThis, globals);
 
   const script = document.createElement("script");
@@ -29,7 +21,8 @@ function run(code: string, globals: object, level: Level): void {
   });
   document.head.append(script);
 
-  if (level !== "loose") seal();
+  // The module has passed the policy by now, though it runs later. It is the last script that does.
+  if (!guarded) seal();
 }
 
 void portFromParent().then((shell) => {

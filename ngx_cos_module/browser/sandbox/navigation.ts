@@ -18,7 +18,7 @@ export function preventNavigation(openLink: (url: string) => void): void {
       .composedPath()
       .find((node): node is Element => node instanceof Element && node.matches(":any-link"));
     const href = link?.getAttribute("href") ?? link?.getAttribute("xlink:href");
-    if (typeof href !== "string") return;
+    if (typeof href !== "string" || URL.parse(href)?.protocol === "javascript:") return;
     event.preventDefault();
     // In a srcdoc page "#x" would resolve against the address of /frame.
     if (href.startsWith("#")) location.hash = href;

@@ -1,7 +1,7 @@
 // What client.js gets at every level, in a window or in a worker: its globals, and a log.
 
 import { RpcStub, RpcTarget } from "capnweb";
-import type { FromSandbox, Level, ToSandbox } from "../common/messages.ts";
+import type { FromSandbox, ToSandbox } from "../common/messages.ts";
 import { GadgetStub } from "./gadget.ts";
 import { captureConsole, captureErrors } from "./report.ts";
 import { settle } from "./settle.ts";
@@ -13,7 +13,7 @@ function hasDrawn(): boolean {
 /** `run` starts the gadget's code. The result takes each message from the shell. */
 export function serve(
   tell: (message: FromSandbox) => void,
-  run: (code: string, globals: object, level: Level) => void,
+  run: (code: string, globals: object) => void,
   snapshot: () => string,
 ): (message: ToSandbox, port: MessagePort | undefined) => void {
   const gadget = new GadgetStub(() => tell({ type: "stale" }));
@@ -42,14 +42,14 @@ export function serve(
 
   return (message, port) => {
     if (message.type === "start") {
-      const { code, level, exportFormat: gadgetExportFormatId } = message;
+      const { code, exportFormat: gadgetExportFormatId } = message;
       const globals = { gadget: gadget.stub, RpcTarget, RpcStub, open };
       if (gadgetExportFormatId === undefined) {
-        run(code, globals, level);
+        run(code, globals);
       } else {
         // Nothing else tells when a module is past its last top-level await.
         const watched = `${code}\n;cosClientFinished();`;
-        run(watched, { ...globals, gadgetExportFormatId, cosClientFinished }, level);
+        run(watched, { ...globals, gadgetExportFormatId, cosClientFinished });
       }
       tell({ type: "started" });
     } else if (port) {

@@ -1,4 +1,4 @@
-import { LEVELS, type Level } from "../common/messages.ts";
+import type { Level } from "../common/messages.ts";
 
 /** The level of a gadget that asks for `wish`, where cos_ui is `weakest`. */
 export function chooseLevel(
@@ -6,13 +6,8 @@ export function chooseLevel(
   weakest: string,
   warn: (text: string) => void,
 ): Level {
-  const floor = LEVELS.find((level) => level === weakest) ?? "strict";
-  const asked = LEVELS.find((level) => level === wish);
-  if (asked && LEVELS.indexOf(asked) >= LEVELS.indexOf(floor)) return asked;
-  const given = floor === "strict" ? floor : "sealed";
-  const expected = asked ?? "sealed";
-  if (given !== expected) {
-    warn(`The page runs at the ${given} level, not ${expected}: this server's cos_ui is ${floor}.`);
-  }
-  return given;
+  if (wish === "strict") return wish;
+  if (weakest === "sealed") return weakest;
+  warn("The page runs at the strict level, not sealed: this server's cos_ui is strict.");
+  return "strict";
 }

@@ -1,8 +1,5 @@
 /** No further script can start in this document, or in any frame made from it. */
 export function seal(): void {
-  Reflect.deleteProperty(globalThis, "RTCPeerConnection");
-  Reflect.deleteProperty(globalThis, "webkitRTCPeerConnection");
-
   const policy = document.createElement("meta");
   policy.httpEquiv = "Content-Security-Policy";
   policy.content = "script-src 'none'";

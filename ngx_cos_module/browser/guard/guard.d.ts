@@ -1,0 +1,5 @@
+/** The built guard, as text. */
+declare module "cos:guard" {
+  const script: string;
+  export default script;
+}

@@ -1,0 +1,3 @@
+export function guardLinks(): () => void {
+  return () => {};
+}

@@ -1,0 +1,170 @@
+// Every way in which a script can have markup parsed. Trusted Types sends nearly all of them through
+// one policy, including those that browsers have yet to add.
+
+import { copy, find, localName, namespace, wrap } from "./builtins.ts";
+import { defuse, vet } from "./markup.ts";
+
+interface PolicyFactory {
+  createPolicy(
+    name: string,
+    rules: Record<string, (input: string, ...about: string[]) => string>,
+  ): void;
+}
+
+/** What runs a string as it is. The one other user of createScript is a `javascript:` address. */
+const RUNS_IN_PLACE = /^(?:eval|Function|Element on|(?:HTML|SVG)ScriptElement |Window set)/;
+
+/** Members with "HTML" in their names that pass the policy, only read, or are wrapped here. */
+const KNOWN_MEMBERS = /^(?:(?:inner|outer|get|insertAdjacent)HTML|(?:set|parse)HTML(?:Unsafe)?)$/;
+
+const selectIn = copy(Document.prototype, "querySelectorAll");
+const selectInFragment = copy(DocumentFragment.prototype, "querySelectorAll");
+const item = copy(NodeList.prototype, "item");
+const contentOf = copy(HTMLTemplateElement.prototype, "content", "get");
+const attributeOf = copy(Element.prototype, "getAttributeNS");
+
+/** Text that the policy lets through as it is, for the length of one call. */
+let exempt: string | undefined;
+
+function exempting<Result>(text: string, parse: () => Result): Result {
+  exempt = text;
+  try {
+    return parse();
+  } finally {
+    exempt = undefined;
+  }
+}
+
+/** If a `javascript:` address gave a string, that would be the next page, with no guard. */
+function runApart(code: string): string {
+  const script = document.createElement("script");
+  script.text = code;
+  document.documentElement.append(script);
+  script.remove();
+  return "";
+}
+
+/** Tells whether the browser now obeys the policy. */
+function requirePolicy(): boolean {
+  const { trustedTypes } = globalThis as { trustedTypes?: PolicyFactory };
+  let asked = false;
+  trustedTypes?.createPolicy("default", {
+    createHTML(markup, _type, sink) {
+      asked = true;
+      if (markup === exempt) return markup;
+      return sink === "HTMLIFrameElement srcdoc" ? vet("iframe", "srcdoc", markup) : defuse(markup);
+    },
+    createScript: (code, _type, sink) => (find(RUNS_IN_PLACE, `${sink}`) ? code : runApart(code)),
+    createScriptURL: (address) => address,
+  });
+  // A library that found it would make a policy of its own, and fail.
+  Reflect.deleteProperty(globalThis, "trustedTypes");
+
+  const meta = document.createElement("meta");
+  meta.httpEquiv = "Content-Security-Policy";
+  meta.content = "require-trusted-types-for 'script'; trusted-types default";
+  document.head.append(meta);
+  meta.remove();
+  meta.innerHTML = "?";
+  return asked;
+}
+
+/** These are meant to be safe, so they skip the policy; but they let <link> through if asked to. */
+function guardSanitizers(): void {
+  for (const [owner, name] of [
+    [Element.prototype, "setHTML"],
+    [ShadowRoot.prototype, "setHTML"],
+    [Document, "parseHTML"],
+  ] as const) {
+    wrap(
+      owner,
+      name,
+      (parse) =>
+        function (markup, options) {
+          return parse(this, defuse(`${markup}`), options);
+        },
+    );
+    for (const member of Object.getOwnPropertyNames(owner)) {
+      if (member.includes("HTML") && !KNOWN_MEMBERS.test(member))
+        Reflect.deleteProperty(owner, member);
+    }
+  }
+}
+
+/** In XML an entity can hide a tag, and a feed's <link> is harmless. So the tree is what is vetted. */
+function guardXml(): void {
+  const setAttribute = copy(Element.prototype, "setAttributeNS");
+  const html = namespace(document.documentElement);
+
+  function vetAll(elements: NodeList): void {
+    for (let i = 0, element: Element | null; (element = item(elements, i)); i++) {
+      if (namespace(element) !== html) continue;
+      const kind = localName(element);
+      if (kind === "template") {
+        vetAll(selectInFragment(contentOf(element), "link, iframe, template"));
+        continue;
+      }
+      const name = kind === "link" ? "rel" : "srcdoc";
+      const value = attributeOf(element, null, name);
+      if (value !== null) setAttribute(element, null, name, value);
+    }
+  }
+
+  wrap(
+    DOMParser.prototype,
+    "parseFromString",
+    (parse) =>
+      function (markup, type) {
+        const text = `${markup}`;
+        const kind = `${type}`;
+        if (kind === "text/html") return parse(this, text, kind);
+        const parsed = exempting(text, () => parse(this, text, kind));
+        vetAll(selectIn(parsed, "link, iframe, template"));
+        return parsed;
+      },
+  );
+}
+
+/** Opening the document takes away its listeners, and the window's. Writing may open it. */
+function guardWriting(onOpened: () => void): void {
+  const write = copy(Document.prototype, "write");
+  for (const [name, end] of [
+    ["write", ""],
+    ["writeln", "\n"],
+  ] as const) {
+    wrap(
+      Document.prototype,
+      name,
+      () =>
+        function (...parts) {
+          let markup = "";
+          for (let i = 0; i < parts.length; i++) markup += `${parts[i]}`;
+          // Where there is no policy, this is still how a page is first written.
+          const text = defuse(markup + end);
+          write(this, "");
+          onOpened();
+          exempting(text, () => write(this, text));
+        },
+    );
+  }
+  wrap(
+    Document.prototype,
+    "open",
+    (open) =>
+      function (...args) {
+        // With three arguments it is window.open().
+        if (args.length > 2) return null;
+        open(this);
+        onOpened();
+        return this;
+      },
+  );
+}
+
+/** Must come after guardAttributes(). Tells whether all markup now passes the guard. */
+export function guardParsers(onOpened: () => void): boolean {
+  guardSanitizers();
+  guardXml();
+  guardWriting(onOpened);
+  return requirePolicy();
+}
