@@ -1,7 +1,7 @@
 // Every way in which a script can give an attribute its value, as the DOM standard lists them.
 
 import { copy, localName, lowerCase, namespace, nodeType, wrap } from "./builtins.ts";
-import { pageOf, vet } from "./markup.ts";
+import { pageOf, VETTED, vet } from "./markup.ts";
 
 const HTML = "http://www.w3.org/1999/xhtml";
 const ATTRIBUTE_NODE = 2;
@@ -16,7 +16,7 @@ function vetOn(element: Element | null, name: string, value: unknown): unknown {
   if (name.length !== 3 && name.length !== 6) return value;
   if (!element || namespace(element) !== HTML) return value;
   const kind = localName(element);
-  return kind === "link" || kind === "iframe" ? vet(kind, lowerCase(name), `${value}`) : value;
+  return VETTED[kind] ? vet(kind, lowerCase(name), `${value}`) : value;
 }
 
 /** Converting a value can run the page's code, which could give the attribute another owner. */
@@ -81,7 +81,8 @@ function guardAttaching(): void {
       (attach) =>
         function (attribute: Attr) {
           const kind = nameOf(attribute);
-          if (kind !== "rel" && kind !== "srcdoc") return attach(this, attribute);
+          if (kind !== "rel" && kind !== "srcdoc" && kind !== "target")
+            return attach(this, attribute);
           const value = valueIn(attribute);
           setValue(attribute, "");
           try {
@@ -97,13 +98,14 @@ function guardAttaching(): void {
 function guardProperties(): void {
   const setAttribute = copy(Element.prototype, "setAttribute");
   const link = HTMLLinkElement.prototype;
-
   const frame = HTMLIFrameElement.prototype;
-  for (const [owner, name, attribute] of [
-    [link, "rel", "rel"],
-    [link, "relList", "rel"],
-    [frame, "srcdoc", "srcdoc"],
-  ] as const) {
+  const properties = Object.entries(VETTED)
+    .filter(([kind]) => kind !== "template")
+    .map(([kind, name = ""]): [object, string, string] => {
+      return [Object.getPrototypeOf(document.createElement(kind)), name, name];
+    });
+  properties.push([link, "relList", "rel"]);
+  for (const [owner, name, attribute] of properties) {
     wrap(
       owner,
       name,

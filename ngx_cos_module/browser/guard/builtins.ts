@@ -26,6 +26,9 @@ export function wrap(
   Object.defineProperty(owner, name, { [part]: make(copy(owner, name, part)) });
 }
 
+/** As the HTML standard tells them apart. */
+export const ENGINE = { "": "Gecko", "Apple Computer, Inc.": "WebKit" }[navigator.vendor];
+
 export const slice = copy(String.prototype, "slice");
 export const lowerCase = copy(String.prototype, "toLowerCase");
 export const startsWith = copy(String.prototype, "startsWith");

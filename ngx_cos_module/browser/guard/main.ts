@@ -5,6 +5,7 @@ import { guardAttributes } from "./attributes.ts";
 import { guardLinks } from "./links.ts";
 import { releaseNestedFrame } from "./nested.ts";
 import { guardParsers } from "./parsers.ts";
+import { addPragma } from "./seal.ts";
 
 /** WebRTC asks no policy, and XSLT makes elements without a parser. */
 const REMOVED = ["RTCPeerConnection", "webkitRTCPeerConnection", "XSLTProcessor"];
@@ -12,10 +13,11 @@ const REMOVED = ["RTCPeerConnection", "webkitRTCPeerConnection", "XSLTProcessor"
 const script = document.currentScript as HTMLScriptElement;
 
 for (const name of REMOVED) Reflect.deleteProperty(globalThis, name);
+addPragma("x-dns-prefetch-control", "off");
 guardAttributes();
-const listen = script.hasAttribute("data-may-leave") ? () => {} : guardLinks();
+const beforeOpening = script.hasAttribute("data-may-leave") ? () => {} : guardLinks();
 
-if (guardParsers(listen)) {
+if (guardParsers(beforeOpening)) {
   script.toggleAttribute("data-guarded");
   if (script.hasAttribute("data-nested")) releaseNestedFrame();
 }

@@ -4,11 +4,19 @@
 // or not it is a tag, is replaced: by a tag that is written here, or by something that cannot be
 // one. The browser's parser says which (survey.ts), and a wrong answer can only spoil the text.
 
-import { find, lowerCase, replaceAll, slice, startsWith } from "./builtins.ts";
+import { ENGINE, find, lowerCase, replaceAll, slice, startsWith } from "./builtins.ts";
 import { FRAME_PREFIX } from "./nested.ts";
 import { readTag, survey } from "./survey.ts";
 
-const NAMES = ["link", "iframe", "template"];
+/** The elements that are looked for, each with its one attribute that matters. */
+export const VETTED: Record<string, string | undefined> = Object.assign(
+  Object.create(null),
+  { link: "rel", iframe: "srcdoc", template: "shadowrootmode" },
+  // WebKit connects to a link that is to open in a new window, though none may open.
+  ENGINE === "WebKit" && { a: "target", area: "target", base: "target" },
+);
+
+const NAMES = Object.keys(VETTED);
 const BEGINNINGS = NAMES.flatMap((name) => [...name].map((_, end) => name.slice(0, end + 1)));
 
 /** XML may have a prefix. At the end of the text, a later document.write() could finish the name. */
@@ -22,20 +30,25 @@ const PLAIN_NAME = /^[^\0- "'/<=>]+$/;
 /** The kinds of <link> that ask the policy before they touch the network. */
 const CHECKED_LINK =
   /^ *(?:(?:alternate|icon|modulepreload|preload|shortcut|stylesheet)(?: +|$))*$/i;
+/** A name with "<" in it counts as "_blank". */
+const NEW_WINDOW = /^_blank$|</i;
 const SPECIAL = /[&"<]/g;
 
 const charCodeOf: Record<string, string> = Object.create(null);
-for (const letter of "lLiItT") charCodeOf[letter] = letter.charCodeAt(0).toString(16);
+for (const name of NAMES.flatMap((name) => [name, name.toUpperCase()])) {
+  charCodeOf[name.charAt(0)] = name.charCodeAt(0).toString(16);
+}
 
 const entityOf = (found: string): string =>
   found === "&" ? "&amp;" : found === '"' ? "&quot;" : "&lt;";
 
 /** The value that an attribute may have instead of `value`. The names are in lower case. */
 export function vet(element: string, attribute: string, value: string): string {
-  if (element === "link" && attribute === "rel") return find(CHECKED_LINK, value) ? value : "";
-  if (element === "template" && attribute === "shadowrootmode") return "open";
-  if (element === "iframe" && attribute === "srcdoc") return FRAME_PREFIX + defuse(pageOf(value));
-  return value;
+  if (VETTED[element] !== attribute) return value;
+  if (attribute === "rel") return find(CHECKED_LINK, value) ? value : "";
+  if (attribute === "target") return find(NEW_WINDOW, value) ? "_new" : value;
+  if (attribute === "srcdoc") return FRAME_PREFIX + defuse(pageOf(value));
+  return "open";
 }
 
 /** A frame's `srcdoc` as the page gave it. */

@@ -8,11 +8,12 @@ const OPEN_COMMENT = "<".concat("!--");
 
 /**
  * The page can keep that script from running, with `sandbox` or a policy of its own. The frame then
- * runs no script and takes no click, since only a guard that is in place skips those two tags.
+ * runs no script and takes no click, since only a guard that is in place skips those tags.
  */
 export const FRAME_PREFIX =
   `<script data-nested>${SOURCE}${"<".concat("/script>")}` +
-  `<meta http-equiv=Content-Security-Policy content="script-src 'none'"><html inert>` +
+  `<meta http-equiv=Content-Security-Policy content="script-src 'none'">` +
+  "<meta http-equiv=x-dns-prefetch-control content=off><html inert>" +
   `${OPEN_COMMENT} -->`;
 
 export function releaseNestedFrame(): void {

@@ -2,7 +2,8 @@
 // one policy, including those that browsers have yet to add.
 
 import { copy, find, localName, namespace, wrap } from "./builtins.ts";
-import { defuse, vet } from "./markup.ts";
+import { defuse, VETTED, vet } from "./markup.ts";
+import { addPragma } from "./seal.ts";
 
 interface PolicyFactory {
   createPolicy(
@@ -60,12 +61,8 @@ function requirePolicy(): boolean {
   // A library that found it would make a policy of its own, and fail.
   Reflect.deleteProperty(globalThis, "trustedTypes");
 
-  const meta = document.createElement("meta");
-  meta.httpEquiv = "Content-Security-Policy";
-  meta.content = "require-trusted-types-for 'script'; trusted-types default";
-  document.head.append(meta);
-  meta.remove();
-  meta.innerHTML = "?";
+  addPragma("Content-Security-Policy", "require-trusted-types-for 'script'; trusted-types default");
+  document.createElement("p").innerHTML = "?";
   return asked;
 }
 
@@ -95,16 +92,17 @@ function guardSanitizers(): void {
 function guardXml(): void {
   const setAttribute = copy(Element.prototype, "setAttributeNS");
   const html = namespace(document.documentElement);
+  const selector = Object.keys(VETTED).join();
 
   function vetAll(elements: NodeList): void {
     for (let i = 0, element: Element | null; (element = item(elements, i)); i++) {
       if (namespace(element) !== html) continue;
       const kind = localName(element);
       if (kind === "template") {
-        vetAll(selectInFragment(contentOf(element), "link, iframe, template"));
+        vetAll(selectInFragment(contentOf(element), selector));
         continue;
       }
-      const name = kind === "link" ? "rel" : "srcdoc";
+      const name = VETTED[kind];
       const value = attributeOf(element, null, name);
       if (value !== null) setAttribute(element, null, name, value);
     }
@@ -119,14 +117,14 @@ function guardXml(): void {
         const kind = `${type}`;
         if (kind === "text/html") return parse(this, text, kind);
         const parsed = exempting(text, () => parse(this, text, kind));
-        vetAll(selectIn(parsed, "link, iframe, template"));
+        vetAll(selectIn(parsed, selector));
         return parsed;
       },
   );
 }
 
-/** Opening the document takes away its listeners, and the window's. Writing may open it. */
-function guardWriting(onOpened: () => void): void {
+/** Writing may open the document too. */
+function guardWriting(beforeOpening: () => void): void {
   const write = copy(Document.prototype, "write");
   for (const [name, end] of [
     ["write", ""],
@@ -141,8 +139,7 @@ function guardWriting(onOpened: () => void): void {
           for (let i = 0; i < parts.length; i++) markup += `${parts[i]}`;
           // Where there is no policy, this is still how a page is first written.
           const text = defuse(markup + end);
-          write(this, "");
-          onOpened();
+          beforeOpening();
           exempting(text, () => write(this, text));
         },
     );
@@ -154,17 +151,16 @@ function guardWriting(onOpened: () => void): void {
       function (...args) {
         // With three arguments it is window.open().
         if (args.length > 2) return null;
-        open(this);
-        onOpened();
-        return this;
+        beforeOpening();
+        return open(this);
       },
   );
 }
 
 /** Must come after guardAttributes(). Tells whether all markup now passes the guard. */
-export function guardParsers(onOpened: () => void): boolean {
+export function guardParsers(beforeOpening: () => void): boolean {
   guardSanitizers();
   guardXml();
-  guardWriting(onOpened);
+  guardWriting(beforeOpening);
   return requirePolicy();
 }

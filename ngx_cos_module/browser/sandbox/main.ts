@@ -3,6 +3,7 @@
 import { type FromSandbox, portFromParent, type ToSandbox } from "../common/messages.ts";
 import { guard, seal } from "../guard/install.ts";
 import { adviseOnBlockedCode } from "./advice.ts";
+import { listen } from "./listen.ts";
 import { preventNavigation } from "./navigation.ts";
 import { CLIENT_FILE } from "./report.ts";
 import { serve } from "./serve.ts";
@@ -17,7 +18,9 @@ function run(code: string, globals: object): void {
   script.type = "module";
   script.textContent = `${code}\n//# sourceURL=${CLIENT_FILE}`;
   script.addEventListener("error", () => {
-    reportError(new TypeError(`${CLIENT_FILE} cannot import modules: put their code in the file.`));
+    reportError(
+      new TypeError(`${CLIENT_FILE} can import only data: modules. Put the code in the file.`),
+    );
   });
   document.head.append(script);
 
@@ -30,7 +33,7 @@ void portFromParent().then((shell) => {
   const receive = serve(tell, run, snapshot);
   adviseOnBlockedCode((text) => tell({ type: "log", level: "warn", text }));
   preventNavigation((url) => tell({ type: "link", url }));
-  addEventListener("pagehide", ({ persisted }) => {
+  listen("pagehide", ({ persisted }) => {
     if (!persisted) tell({ type: "left" });
   });
   shell.onmessage = ({ data, ports: [port] }: MessageEvent<ToSandbox>) => {

@@ -2,10 +2,12 @@
 // spares the user that, and hands links to the shell. It is a courtesy, not a guard: the gadget can
 // undo it.
 
+import { listen } from "./listen.ts";
+
 const MIDDLE_BUTTON = 1;
 
 export function preventNavigation(openLink: (url: string) => void): void {
-  addEventListener("submit", (event) => {
+  listen("submit", (event) => {
     const method =
       event.submitter?.getAttribute("formmethod") ??
       (event.target as HTMLFormElement).getAttribute("method");
@@ -25,9 +27,9 @@ export function preventNavigation(openLink: (url: string) => void): void {
     else openLink(href);
   };
   for (const type of ["click", "auxclick"] as const) {
-    addEventListener(type, follow);
+    listen(type, follow);
     // A gadget that stops a click from bubbling still means its link to be followed.
-    addEventListener(
+    listen(
       type,
       (click) => {
         const last = (event: Event): void => {
@@ -39,7 +41,7 @@ export function preventNavigation(openLink: (url: string) => void): void {
         }
         setTimeout(() => done.abort());
       },
-      { capture: true },
+      true,
     );
   }
 }

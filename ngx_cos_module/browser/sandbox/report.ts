@@ -2,6 +2,7 @@
 
 import { LOG_LEVELS, MAX_LOG_TEXT } from "../common/messages.ts";
 import type { LogLevel } from "../common/records.ts";
+import { listen } from "./listen.ts";
 
 export const CLIENT_FILE = "client.js";
 
@@ -66,7 +67,7 @@ export function captureConsole(log: (level: LogLevel, text: string) => void): vo
 }
 
 export function captureErrors(report: (error: unknown, text: string) => void): void {
-  addEventListener("error", ({ error, message, filename, lineno }) => {
+  listen("error", ({ error, message, filename, lineno }) => {
     // A syntax error has no trace, and browsers put it down to the page that holds the script.
     const inClient =
       lineno > 0 && (filename === CLIENT_FILE || filename.startsWith("about:srcdoc"));
@@ -74,7 +75,7 @@ export function captureErrors(report: (error: unknown, text: string) => void): v
     const text = error === null ? message : `Uncaught ${describe(error)}`;
     report(error, located(text.replace(OUR_APPEND, ""), place));
   });
-  addEventListener("unhandledrejection", ({ reason }) => {
+  listen("unhandledrejection", ({ reason }) => {
     report(reason, located(`Unhandled rejection: ${describe(reason)}`, placeOf(reason)));
   });
 }
