@@ -14,6 +14,7 @@ import {
   wrap,
 } from "./builtins.ts";
 import { disarmed, dispatchCopy, takeFocus } from "./stand-ins.ts";
+import { onInsertion } from "./webkit.ts";
 
 const ELEMENT_NODE = 1;
 const [ENTER, SPACE] = [13, 32];
@@ -89,6 +90,7 @@ function onActivation(event: UIEvent): void {
 /** It does nothing if they are there already. */
 function listen(): void {
   if (ENGINE === "Gecko") addListener(window, "mousedown", onPress, true);
+  if (ENGINE === "WebKit") addListener(window, "beforeinput", onInsertion, true);
   for (let i = 0; i < ACTIVATING.length; i++)
     addListener(window, ACTIVATING[i], onActivation, true);
 }
