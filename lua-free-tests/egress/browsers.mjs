@@ -1,10 +1,10 @@
 // Starts browsers as people have them. Puppeteer's own settings turn off prefetch and preconnect.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import puppeteer from "puppeteer-core";
 import { findBrowser, findChromium } from "../browser/browser.mjs";
-import { tempFolder, until, writeFolder } from "../support/util.mjs";
+import { tempFolder, writeFolder } from "../support/util.mjs";
+import { startProgram } from "./program.mjs";
+import { launchWebKit } from "./webkit.mjs";
 
 /** Debian's `chromium` is a script that turns pings off, and then runs this. */
 const DEBIAN_CHROMIUM = "/usr/lib/chromium/chromium";
@@ -34,6 +34,7 @@ function chromiumCommand() {
     `--user-data-dir=${tempFolder()}`,
     "--no-sandbox",
     "--no-first-run",
+    "--window-size=1200,800",
     "--disable-gpu",
     "--disable-background-networking",
     "--disable-component-update",
@@ -50,50 +51,40 @@ function firefoxCommand() {
   return [findBrowser("FIREFOX", ["firefox-esr", "firefox"]), "--no-remote", "--profile", profile];
 }
 
-const BROWSERS = {
-  Chromium: { command: chromiumCommand, protocol: "cdp", path: "" },
-  Firefox: { command: firefoxCommand, protocol: "webDriverBiDi", path: "/session" },
-};
-
-/** Resolves to { page, version, crashes, close }. */
-export async function launch(name) {
-  const { command, protocol, path } = BROWSERS[name];
-  const args = [...command(), "--headless", "--remote-debugging-port=0", "about:blank"];
-  const child = spawn("setpriv", ["--pdeathsig", "KILL", ...args], {
-    stdio: ["ignore", "ignore", "pipe"],
-    detached: true,
-  });
-  const ended = once(child, "close");
-  let output = "";
-  child.stderr.setEncoding("utf8").on("data", (text) => (output += text));
-  const listening = () => {
-    if (child.exitCode !== null) throw new Error(`${name} did not start:\n${output}`);
-    return /listening on (ws:\S+)\n/.exec(output)?.[1];
-  };
+async function launchWithPuppeteer(command, protocol, path) {
+  const program = startProgram([
+    ...command,
+    "--headless",
+    "--remote-debugging-port=0",
+    "about:blank",
+  ]);
   const browser = await puppeteer.connect({
-    browserWSEndpoint: (await until(listening, name, 180_000)) + path,
+    browserWSEndpoint: (await program.prints(/listening on (ws:\S+)\n/)) + path,
     protocol,
+    protocolTimeout: 20_000,
     networkEnabled: false,
     defaultViewport: null,
   });
   const page = await browser.newPage();
-  page.setDefaultTimeout(120_000);
-  let crashes = 0;
-  if (protocol === "cdp") {
-    const session = await browser.target().createCDPSession();
-    session.on("Target.targetCrashed", () => crashes++);
-    await session.send("Target.setDiscoverTargets", { discover: true });
-  }
+  const { mouse, keyboard, touchscreen } = page;
   return {
-    page,
-    /** How many frames have lost their process. */
-    crashes: () => crashes,
     version: await browser.version(),
+    // It does not wait for the page to load, since a probe may leave it first.
+    visit: (url) => void page.goto(url, { timeout: 0 }).catch(() => {}),
+    move: (x, y) => mouse.move(x, y),
+    button: (button, down) => (down ? mouse.down({ button }) : mouse.up({ button })),
+    key: (name, down) => (down ? keyboard.down(name) : keyboard.up(name)),
+    tap: (x, y) => touchscreen.tap(x, y),
+    bringToFront: () => page.bringToFront(),
     async close() {
       await browser.disconnect();
-      process.kill(-child.pid, "SIGKILL");
-      child.stderr.destroy();
-      await ended;
+      await program.stop();
     },
   };
 }
+
+export const launchers = {
+  Chromium: () => launchWithPuppeteer(chromiumCommand(), "cdp", ""),
+  Firefox: () => launchWithPuppeteer(firefoxCommand(), "webDriverBiDi", "/session"),
+  WebKit: launchWebKit,
+};

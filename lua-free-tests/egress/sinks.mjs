@@ -8,8 +8,9 @@ import { networkInterfaces } from "node:os";
 
 const IP = "127.0.0.2";
 const FIRST_PORT = 20_000;
+/** A page that navigates to a sink stays where it is. */
 const REPLY =
-  "HTTP/1.1 200 OK\r\nAccess-Control-Allow-Origin: *\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+  "HTTP/1.1 204 No Content\r\nAccess-Control-Allow-Origin: *\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
 
 const DNS_HEADER = 12;
 const TYPE_A = 1;
