@@ -39,6 +39,8 @@ sub accept {
     return { unpack '(N/a*)*', $self->expect('HELLO') };
 }
 
+sub greet { $_[0]->accept; $_[0]->send(HELLO => fields(version => 1), 0) }
+
 sub hang_up { (delete $_[0]{link})->close }
 
 sub await_hang_up { (delete $_[0]{link})->take_rest }
@@ -85,10 +87,7 @@ sub expect {
 # Waits for an OPEN, greeting nginx first if need be. Returns its fields.
 sub open {
     my ($self) = @_;
-    if (!$self->{link}) {
-        $self->accept;
-        $self->send(HELLO => fields(version => 1), 0);
-    }
+    $self->greet if !$self->{link};
     while (my ($type, $payload, $channel) = $self->next) {
         next if $type ne 'OPEN';
         @$self{qw(channel credit)} = ($channel, WINDOW);
