@@ -41,6 +41,12 @@ build/asan/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COS_CPPFLAGS) $(COS_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
+# These are told the version, as COS_VERSION.
+VERSIONED := $(addprefix control/,cosd/config/version cosctl/main actor/main)
+VERSION_TARGETS := $(foreach each,$(VERSIONED),build/obj/$(each).o build/asan/obj/$(each).o build/lint/$(each).c.ok)
+$(VERSION_TARGETS): deploy/debian/changelog
+$(VERSION_TARGETS): COS_CPPFLAGS += -DCOS_VERSION='"$(VERSION)"'
+
 # Each rules.mk adds what it builds to `all`.
 .PHONY: all run test bench faults install deb clean
 all:

@@ -135,8 +135,10 @@ static _Noreturn void serve(size_t memory)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        return puts("cos-actor " COS_VERSION) < 0;
     int type = 0;
     getsockopt(SPAWN_FD, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type });
     if (type != SOCK_SEQPACKET) {

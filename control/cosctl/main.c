@@ -171,6 +171,7 @@ static void print_help(void)
         "\n"
         "  --as USER   act with that user's rights, not the operator's\n"
         "  --json      print the result as JSON\n"
+        "  --version   alone, print cosctl's version\n"
         "\n"
         "cosctl finds cosd in COS_DATA: by default /var/lib/cos, or build/data in a checkout.\n"
         "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 service unavailable.");
@@ -203,6 +204,19 @@ static int parse_option(struct invocation *invocation, char **words)
     fail(EXIT_USAGE, "there is no option %.*s; see `cosctl --help`", SPAN_ARGS(name));
 }
 
+/* With a value it is a blueprint's version, and without one ours. */
+static bool is_bare_version(char **words)
+{
+    return !strcmp(words[0], "--version") && (!words[1] || !strncmp(words[1], "--", 2));
+}
+
+static void print_version(bool json)
+{
+    struct buf line = { 0 };
+    buf_printf(&line, json ? "{\"version\":\"%s\"}" : "cosctl %s", COS_VERSION);
+    print_line(&line);
+}
+
 /*
  * Gathers the other words at the front of `words`. False if help was asked for. getopt() would take
  * the JSON argument -1 for an option.
@@ -218,6 +232,9 @@ static bool parse_words(struct invocation *invocation, char **words)
             invocation->args[invocation->count++] = *words++;
         } else if (!strcmp(*words, "--")) {
             options_ended = true;
+            words++;
+        } else if (!invocation->count && is_bare_version(words)) {
+            invocation->options[OPTION_VERSION] = "";
             words++;
         } else {
             words += parse_option(invocation, words);
@@ -267,6 +284,11 @@ int main(int argc, char **argv)
     struct invocation invocation = { 0 };
     if (argc < 1 || !parse_words(&invocation, argv + 1)) {
         print_help();
+        return 0;
+    }
+    const char *version = invocation.options[OPTION_VERSION];
+    if (version && !*version) {
+        print_version(invocation.options[OPTION_JSON]);
         return 0;
     }
     const struct command *command = take_command(&invocation);

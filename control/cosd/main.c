@@ -166,8 +166,11 @@ static void prepare_process(void)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        return printf("cosd %s\n", cos_version) < 0;
     if (argc > 1)
-        report_fatal("there are no arguments; the settings are COS_* environment variables");
+        report_fatal(
+            "the only argument is --version; the settings are COS_* environment variables");
     json_set_alloc_funcs(xmalloc, free);
     settings_load();
     outside_load();

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { cleanEnv, startCos, tempFolder, until } from "../support/cos.mjs";
+import { cleanEnv, root, startCos, tempFolder, until } from "../support/cos.mjs";
 import { serverOf } from "../support/gadgets.mjs";
 
 const cos = await startCos();
@@ -36,6 +38,16 @@ test("help needs no daemon, and wrong usage ends with 2", async () => {
   await assertFails(["list", "--to", id], 2, /list does not take --to/);
   await assertFails(["call", id], 2, /usage: cosctl call ID METHOD/);
   await assertFails(["call", id, "echo", "1", "hello"], 2, /argument 2 is not JSON/);
+});
+
+test("each program gives the package's version, with no daemon", async () => {
+  const [, version] = /\((.*?)\)/.exec(readFileSync(join(root, "deploy/debian/changelog"), "utf8"));
+  const env = { ...cleanEnv, COS_DATA: tempFolder() };
+  const said = (name, ...args) => execFileSync(join(cos.bin, name), args, { env }).toString();
+  for (const name of ["cosctl", "cosd", "cos-actor"])
+    assert.equal(said(name, "--version"), `${name} ${version}\n`);
+  assert.deepEqual(JSON.parse(said("cosctl", "--version", "--json")), { version });
+  await assertFails(["blueprint", "show", id, "--version"], 2, /--version needs a value/);
 });
 
 test("an empty or missing --as is not the operator", async () => {
