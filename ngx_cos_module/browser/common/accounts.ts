@@ -26,7 +26,8 @@ export interface Account {
   identity: string | null;
   created: Date;
   method: "oauth" | "token" | "none";
-  state: "connected" | "expired";
+  /** "unreadable": the server cannot decrypt its credential with the key that it has now. */
+  state: "connected" | "expired" | "unreadable";
 }
 
 /** What is remembered of an account, so that what used it can be brought back. */

@@ -47,7 +47,7 @@ export interface GadgetSource {
   /** For builders and its user: the names that are bound to it. */
   bindings: string[];
   /** If it is bound. "refused": the service answered the last read with 401. */
-  accountTrouble?: "expired" | "disconnected" | "refused";
+  accountTrouble?: "expired" | "unreadable" | "disconnected" | "refused";
   /** For its user. */
   url?: string;
   account?: string;
