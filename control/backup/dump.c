@@ -26,7 +26,7 @@ static struct {
     void *place;   /* in `units` */
     json_t *first; /* in the second round, the first one's `units` that are yet to come */
     json_t *done;  /* by tag, the gadgets that are in the backup */
-    size_t total;
+    size_t total, users;
     void (*next)(void); /* NULL once all has been written */
     unsigned steps;
 } dump;
@@ -54,7 +54,7 @@ static void dump_go_on(void (*next)(void))
     struct span part = { out->data, out->len < PART_BYTES ? out->len : PART_BYTES };
     json_t *bytes = value_bytes(part);
     buf_consume(out, part.len);
-    job_answer(json_pack("{sosIsIsb}", "bytes", bytes, "gadgets",
+    job_answer(json_pack("{sosIsIsIsb}", "bytes", bytes, "users", (json_int_t)dump.users, "gadgets",
                          (json_int_t)json_object_size(dump.done), "total", (json_int_t)dump.total,
                          "finished", !next && !out->len));
 }
@@ -101,6 +101,7 @@ static void unit_done(bool found)
     const char *tag = json_object_iter_key(dump.place);
     if (found && tag_gadget(tag))
         json_object_set_new(dump.done, tag, json_true());
+    dump.users += found && !strncmp(tag, "u:", 2);
     dump.place = json_object_iter_next(dump.units, dump.place);
     dump_go_on(next_unit);
 }

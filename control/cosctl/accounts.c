@@ -102,6 +102,18 @@ void command_connect(const struct invocation *invocation)
     json_decref(account);
 }
 
+static void warn_of_unreadable(const json_t *accounts)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(accounts); i++)
+        count += !strcmp(text_in(json_array_get(accounts, i), "state"), "unreadable");
+    if (count)
+        warn("%zu of these cannot be decrypted with cosd's COS_SECRET_KEY. They work again once "
+             "the operator restores the key, as `cosctl doctor` explains, or once they are "
+             "reconnected, in the Workshop or with `cosctl connect`.",
+             count);
+}
+
 static void print_accounts(const struct invocation *invocation, const char *method,
                            const char *state)
 {
@@ -113,12 +125,19 @@ static void print_accounts(const struct invocation *invocation, const char *meth
     print_rows(json_object_get(page, "accounts"), &layout, invocation->options[OPTION_JSON]);
     if (!invocation->options[OPTION_JSON])
         offer_all(api, NULL);
+    if (invocation->options[OPTION_AS])
+        warn_of_unreadable(json_object_get(page, "accounts"));
     json_decref(page);
 }
 
 void command_accounts(const struct invocation *invocation)
 {
     print_accounts(invocation, "listAccounts", "state");
+    /* The list has only the operator's own, and the key is everybody's. */
+    if (!invocation->options[OPTION_AS]) {
+        client_close();
+        warn_of_wrong_key(client_open("/maintenance", NULL));
+    }
 }
 
 void command_account_disconnected(const struct invocation *invocation)

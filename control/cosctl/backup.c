@@ -22,6 +22,11 @@ static long long number(const json_t *record, const char *name)
     return (long long)json_number_value(json_object_get(record, name));
 }
 
+static const char *plural(long long count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* Shows the first at once. */
 static void show_progress(const char *verb, long long done, long long total, const char *unit)
 {
@@ -48,6 +53,12 @@ static void remove_partial(void)
         unlink(partial);
 }
 
+static void give_up(void)
+{
+    remove_partial();
+    warn("the backup was cut short, and %s", partial ? "is not kept" : "cannot be restored");
+}
+
 static void stop_by_signal(int signal_number)
 {
     remove_partial();
@@ -70,7 +81,6 @@ static int create_partial(const char *path)
     if (fd < 0)
         fail_on("write", path);
     partial = name;
-    before_failing = remove_partial;
     (void)signal(SIGINT, stop_by_signal);
     (void)signal(SIGTERM, stop_by_signal);
     return fd;
@@ -82,6 +92,7 @@ static void keep_partial(int fd, const char *path)
         fail_on("write", path);
     char *name = partial;
     partial = NULL;
+    before_failing = NULL;
     int folder = open(dirname(name), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder >= 0 && (fsync(folder) != 0 || close(folder) != 0))
         fail_on("write", path);
@@ -97,8 +108,9 @@ void command_backup(const struct invocation *invocation)
     struct cap *cosd = open_maintenance(invocation);
     json_decref(client_exchange(cosd, "startBackup", json_pack("[s?]", gadget_of(invocation))));
     int fd = piped ? STDOUT_FILENO : create_partial(path);
+    before_failing = give_up;
     gzFile file = gzdopen(dup(fd), "wb1");
-    long long gadgets = 0;
+    long long gadgets = 0, users = 0;
     for (bool finished = false; !finished;) {
         json_t *part = client_exchange(cosd, "readBackup", json_array());
         struct span bytes = { 0 };
@@ -106,19 +118,23 @@ void command_backup(const struct invocation *invocation)
         if (!file || gzfwrite(bytes.data, 1, bytes.len, file) != bytes.len)
             fail_on("write", path);
         gadgets = number(part, "gadgets");
+        users = number(part, "users");
         finished = json_is_true(json_object_get(part, "finished"));
         show_progress("read", gadgets, number(part, "total"), "gadgets");
         json_decref(part);
     }
-    if (gzclose(file) != Z_OK)
+    /* Standard output may be a file too, whose disk is found to be full only now. */
+    if (gzclose(file) != Z_OK || (piped && fsync(fd) != 0 && errno != EINVAL && errno != EROFS))
         fail_on("write", path);
-    if (piped)
-        return;
-    keep_partial(fd, path);
-    json_t *result = json_pack("{sI}", "gadgets", (json_int_t)gadgets);
-    if (invocation->options[OPTION_JSON])
+    if (!piped)
+        keep_partial(fd, path);
+    json_t *result =
+        json_pack("{sIsI}", "gadgets", (json_int_t)gadgets, "users", (json_int_t)users);
+    if (!piped && invocation->options[OPTION_JSON])
         print_value(result, true);
     json_decref(result);
+    (void)fprintf(stderr, "The backup is whole: %lld gadget%s and %lld user%s.\n", gadgets,
+                  plural(gadgets), users, plural(users));
 }
 
 static void send_file(struct cap *cosd, int fd, const char *path, const char *verb)
@@ -143,15 +159,26 @@ static void send_file(struct cap *cosd, int fd, const char *path, const char *ve
         fail(EXIT_REFUSED, "The backup is %s.", error == Z_BUF_ERROR ? "truncated" : "damaged");
 }
 
-static void print_restored(const json_t *result, bool json)
+long long warn_of_wrong_key(struct cap *maintenance)
 {
+    json_t *finding = client_call(maintenance, "checkKey", json_array());
+    const char *message, *fix;
+    if (json_unpack(finding, "{ssss}", "message", &message, "fix", &fix) == 0)
+        warn("%s\n%s", message, fix);
+    long long count = number(finding, "unreadable");
+    json_decref(finding);
+    return count;
+}
+
+static void print_restored(const json_t *result)
+{
+    long long gadgets = number(result, "gadgets");
+    (void)fprintf(stderr, "The backup is restored: %lld gadget%s.\n", gadgets, plural(gadgets));
     if (number(result, "actions"))
         warn("open actions that are now unknown, for their people to retry or reject: %lld",
              number(result, "actions"));
     if (number(result, "rules"))
         warn("rules that were turned off: %lld", number(result, "rules"));
-    if (json)
-        print_value(result, true);
 }
 
 void command_restore(const struct invocation *invocation)
@@ -168,12 +195,18 @@ void command_restore(const struct invocation *invocation)
     json_decref(
         client_exchange(cosd, "startRestore", json_pack("[bs?]", force, gadget_of(invocation))));
     send_file(cosd, fd, path, "checked");
-    json_decref(client_exchange(cosd, "checkRestore", json_array()));
+    json_t *checked = client_exchange(cosd, "checkRestore", json_array());
+    bool everything = !json_object_get(checked, "gadget");
+    json_decref(checked);
     json_decref(client_exchange(cosd, "prepareRestore", json_array()));
     send_file(cosd, fd, path, "restored");
     close(fd);
     json_t *result = client_call(cosd, "finishRestore", json_array());
-    print_restored(result, invocation->options[OPTION_JSON]);
+    print_restored(result);
+    json_object_set_new(result, "unreadable",
+                        json_integer(everything ? warn_of_wrong_key(cosd) : 0));
+    if (invocation->options[OPTION_JSON])
+        print_value(result, true);
     json_decref(result);
 }
 

@@ -51,6 +51,10 @@ command_fn command_admin, command_audit; /* admin.c */
 
 command_fn command_backup, command_restore, command_rotate_key; /* backup.c */
 
+/* Says on standard error which credentials cosd cannot decrypt, and returns how many. */
+struct cap;
+long long warn_of_wrong_key(struct cap *maintenance);
+
 command_fn command_doctor, command_metrics; /* doctor.c */
 
 /* blueprints.c */

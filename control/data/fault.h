@@ -25,6 +25,7 @@ enum fault_cause {
     CAUSE_OTHER,
     CAUSE_NO_GADGET,
     CAUSE_DAMAGED,       /* a stored record cannot be read */
+    CAUSE_WRONG_KEY,     /* an account's credential cannot be decrypted */
     CAUSE_REDIS_REFUSED, /* it answered, with an error: it is full, say */
     CAUSE_CONTENDED,     /* a watched key changed before the transaction */
     CAUSE_ELSEWHERE,     /* another live node runs the gadget */

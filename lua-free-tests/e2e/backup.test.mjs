@@ -1,9 +1,12 @@
 // cosctl backup, restore and rotate-key. cosd has only the rights that docs/redis.md lists.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { cleanEnv, root } from "../support/cos.mjs";
 import { health, startCosd, startRedis } from "../support/daemon.mjs";
 import { Link } from "../support/frames.mjs";
 import { readKeys } from "../support/keys.mjs";
@@ -28,6 +31,7 @@ after(async () => {
   assert.equal(refusals, "");
 });
 
+const CUT = "cosctl: the backup was cut short, and";
 const alice = (...args) => node.ctl("--as", "alice", ...args);
 const call = async (id, method, ...args) =>
   JSON.parse(await node.ctl("call", id, method, ...args.map((arg) => JSON.stringify(arg))));
@@ -91,6 +95,45 @@ test("a damaged, truncated or newer file is refused, and nothing changes", async
 
   await assert.rejects(node.ctl("backup", path, "0".repeat(32)));
   assert.deepEqual([readFileSync(path), readdirSync(join(path, ".."))], [whole, ["backup.gz"]]);
+});
+
+test("a backup's last line says that it is whole, and only if it is", async (t) => {
+  const other = await startElsewhere(t);
+  const id = await other.push({ "client.js": "", "noise.txt": randomBytes(2e6).toString("hex") });
+  await other.ctl("token", "bob");
+  const env = { ...cleanEnv, COS_DATA: other.data };
+  function sh(command, ...args) {
+    const cosctl = join(root, "build/asan/bin/cosctl");
+    const { status, stdout, stderr } = spawnSync("sh", ["-c", command, cosctl, ...args], {
+      env,
+      maxBuffer: Infinity,
+    });
+    return { status, stdout, last: stderr.toString().trimEnd().split("\n").at(-1) };
+  }
+  const WHOLE = /^The backup is whole: 1 gadget and 3 users\.$/;
+  const saved = sh('"$0" backup "$1"', newFile());
+  assert.match(saved.last, WHOLE);
+  assert.equal(saved.stdout.length, 0);
+  assert.match(sh('"$0" backup "$1" "$2"', newFile(), id).last, /whole: 1 gadget and 0 users/);
+  const piped = sh('"$0" --json backup - | cat');
+  assert.match(piped.last, WHOLE);
+  assert.equal(gunzipSync(piped.stdout).at(-37), "E".charCodeAt());
+  const restored = sh('"$0" restore "$1" --force', newFile(piped.stdout));
+  assert.equal(restored.last, "The backup is restored: 1 gadget.");
+
+  const full = sh('"$0" backup - >/dev/full');
+  assert.deepEqual([full.status, full.last], [1, `${CUT} cannot be restored`]);
+  assert.equal(sh('"$0" backup "$1" "$2"', newFile(), "0".repeat(32)).last, `${CUT} is not kept`);
+  assert.doesNotMatch(sh('"$0" backup - | head -c 100').last, /whole/);
+
+  // Redis refuses what only the audit log's unit needs, so the gadget has been written by then.
+  await other.redis.cli("acl", "setuser", "default", "-lrange");
+  const cut = sh('"$0" backup -');
+  await other.redis.cli("acl", "setuser", "default", "+lrange");
+  assert.equal(cut.last, `${CUT} cannot be restored`);
+  assert.ok(cut.stdout.length > 1e6);
+  assert.throws(() => gunzipSync(cut.stdout), /unexpected end/);
+  await assert.rejects(other.ctl("restore", newFile(cut.stdout), "--force"), /truncated/);
 });
 
 test("a gadget that is being written is saved as it was at one moment", async (t) => {

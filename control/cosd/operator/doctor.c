@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "backup/key_check.h"
 #include "cosd/actors/gauge.h"
 #include "cosd/channels/body_end.h"
 #include "cosd/config/machine.h"
@@ -363,10 +364,12 @@ static void check_public_url(struct visit *visit)
              "%s is not encrypted, so sign-ins can be stolen on the way.", settings.public_url);
 }
 
-static void visit_got_health(void *arg, const struct health *health)
+static void visit_got_credentials(void *arg, const struct fault *unused, json_t *finding)
 {
     struct visit *visit = arg;
-    check_redis(visit, health);
+    json_object_del(finding, "unreadable");
+    if (finding)
+        json_array_append(visit->findings, finding);
     check_public_url(visit);
     struct fault fault;
     bool can_fetch = libcurl_load(&fault);
@@ -379,6 +382,15 @@ static void visit_got_health(void *arg, const struct health *health)
         visit_fetch(visit, "GET", visit_fetched);
     else
         visit_finish(visit);
+}
+
+static void visit_got_health(void *arg, const struct health *health)
+{
+    check_redis(arg, health);
+    if (health->down)
+        visit_got_credentials(arg, NULL, NULL);
+    else
+        key_check(visit_got_credentials, arg);
 }
 
 void serve_doctor(struct request *request)

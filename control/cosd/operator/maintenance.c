@@ -4,6 +4,7 @@
 
 #include "backup/dump.h"
 #include "backup/job.h"
+#include "backup/key_check.h"
 #include "backup/restore.h"
 #include "backup/rotation.h"
 #include "cosd/channels/port_end.h"
@@ -90,6 +91,11 @@ static void api_rotate_key(struct call *call, json_t *const argv[])
         rotation_run();
 }
 
+static void api_check_key(struct call *call, json_t *const argv[])
+{
+    key_check(call_finish, call);
+}
+
 static void session_dispose(void *self)
 {
     struct session *session = self;
@@ -108,6 +114,7 @@ static const struct method methods[] = {
     { "prepareRestore", .run = api_prepare_restore },
     { "finishRestore", .run = api_finish_restore },
     { "rotateKey", .run = api_rotate_key },
+    { "checkKey", .run = api_check_key },
     { 0 },
 };
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernel/accounts/credential.h"
 #include "kernel/core/audit.h"
 #include "kernel/core/kernel.h"
 #include "rpc/json.h"
@@ -39,10 +40,12 @@ const struct fault *account_fault(const struct scope *scope, enum account_troubl
         [ACCOUNT_UNREADABLE] = "cannot be decrypted with this COS_SECRET_KEY. Unless the operator "
                                "restores the key, reconnecting it",
     };
-    return fault_set(fault, trouble == ACCOUNT_UNREADABLE ? FAULT_UNAVAILABLE : FAULT_DENIED,
-                     "The %s account of %s %s is up to %s, at %s/connectors?reconnect=%s",
-                     gatekeeper_title(scope->gatekeeper), scope->user_name, words[trouble],
-                     scope->user_name, kernel.public_url, scope->account);
+    fault_set(fault, trouble == ACCOUNT_UNREADABLE ? FAULT_UNAVAILABLE : FAULT_DENIED,
+              "The %s account of %s %s is up to %s, at %s/connectors?reconnect=%s",
+              gatekeeper_title(scope->gatekeeper), scope->user_name, words[trouble],
+              scope->user_name, kernel.public_url, scope->account);
+    fault->cause = trouble == ACCOUNT_UNREADABLE ? CAUSE_WRONG_KEY : CAUSE_OTHER;
+    return fault;
 }
 
 struct account *account_of_same_person(const struct accounts *accounts, const struct account *like)
@@ -63,8 +66,10 @@ json_t *account_metadata(const struct account *account)
     return json_pack("{sssossss?ss?ssssso}", "id", account->id, "otherIds", others, "gatekeeper",
                      account->gatekeeper, "site", account->site, "identity", account->identity,
                      "method", sign_in_method_names[account->method], "state",
-                     account->expired ? "expired" : "connected", "created",
-                     value_date(account->created));
+                     account->expired                 ? "expired"
+                     : account_is_unreadable(account) ? "unreadable"
+                                                      : "connected",
+                     "created", value_date(account->created));
 }
 
 void account_log(struct account_list *list, const struct principal *who, const char *event,

@@ -46,6 +46,12 @@ struct credential *credential_unseal(struct account *account)
     return credential;
 }
 
+bool account_is_unreadable(const struct account *account)
+{
+    return account->secret && !account->expired &&
+           !pool_take(account->pool, unseal(account->secret, context_of(account)));
+}
+
 bool credential_is_due(const struct credential *credential)
 {
     return credential->refresh_at && credential->refresh_at <= clock_now();

@@ -19,6 +19,9 @@ void credential_seal(struct account *account, const struct credential *credentia
 /* It is in the account's pool. NULL if it cannot be decrypted. */
 struct credential *credential_unseal(struct account *account);
 
+/* Whether all that keeps it from working is that its credential cannot be decrypted. */
+bool account_is_unreadable(const struct account *account);
+
 /* Whether it is near its end, or past it. */
 bool credential_is_due(const struct credential *credential);
 

@@ -184,6 +184,10 @@ static bool restore_edit(struct account_list *list, void *arg, struct fault *fau
     const struct account *gone = op->gone;
     struct account *successor = account_of_same_person(&list->all, gone);
     const struct credential *credential = successor ? credential_unseal(successor) : NULL;
+    struct scope scope = { gone->gatekeeper, .user_name = op->who->name,
+                           .account = successor ? successor->id : NULL };
+    if (successor && account_is_unreadable(successor))
+        return !account_fault(&scope, ACCOUNT_UNREADABLE, fault);
     if (!credential)
         return REFUSE(fault, FAULT_INVALID, "First connect an account at %.300s%s%s again.",
                       or_empty(gone->site), gone->identity ? " as " : "", or_empty(gone->identity));

@@ -1,5 +1,6 @@
 /* A gadget's sources, and what keeps each from working: what its pages need to tell people. */
 #include "kernel/observers/sources.h"
+#include "kernel/accounts/credential.h"
 #include "kernel/api/handlers.h"
 #include "kernel/engine/change.h"
 #include "kernel/observers/observer.h"
@@ -30,10 +31,11 @@ static void listing_arrive(struct listing *op, const struct fault *fault)
 static void got_account(void *arg, const struct fault *fault, struct account *account)
 {
     const struct lookup *lookup = arg;
-    const char *trouble = !account                       ? "disconnected"
-                          : account->expired             ? "expired"
-                          : lookup->source->unauthorized ? "refused"
-                                                         : NULL;
+    const char *trouble = !account                         ? "disconnected"
+                          : account->expired               ? "expired"
+                          : account_is_unreadable(account) ? "unreadable"
+                          : lookup->source->unauthorized   ? "refused"
+                                                           : NULL;
     json_object_set_new(lookup->shape, "accountTrouble", json_string(trouble));
     listing_arrive(lookup->listing, fault);
 }

@@ -22,7 +22,11 @@ static void note_trouble(struct call *call, const struct delivery *delivery,
     const struct host *host = call->self;
     const struct fault *fault = delivery->fault;
     int status = http_reply_status(delivery->reply);
-    if (host->inquiry && if_refused && (status == 401 || (fault && fault->code == FAULT_DENIED)))
+    if (host->inquiry && fault_is(fault, CAUSE_WRONG_KEY))
+        host->inquiry->trouble =
+            if_refused == CHECK_EXPIRED ? CHECK_UNREADABLE : CHECK_SOURCE_UNREADABLE;
+    else if (host->inquiry && if_refused &&
+             (status == 401 || (fault && fault->code == FAULT_DENIED)))
         host->inquiry->trouble = if_refused;
     else if (host->inquiry && (fault || status >= 500 || status == 429))
         host->inquiry->trouble = CHECK_UNREACHABLE;

@@ -48,6 +48,15 @@ static const struct {
                                "@ cannot be asked, since the account of % has expired or been "
                                "disconnected. They can reconnect it.",
                                true },
+    [CHECK_UNREADABLE] = { "needs-account", "this server cannot decrypt their account with it",
+                           "@ cannot be asked, since this server cannot decrypt your account. Its "
+                           "operator can restore COS_SECRET_KEY, or you can reconnect it." },
+    [CHECK_SOURCE_UNREADABLE] = { "unreachable",
+                                  "this server cannot decrypt the account that read it",
+                                  "@ cannot be asked, since this server cannot decrypt the account "
+                                  "of %. Its operator can restore COS_SECRET_KEY, or % can "
+                                  "reconnect it.",
+                                  true },
     [CHECK_DISABLED] = { "unreachable", "it could not be asked",
                          "@ is unreachable, since its gatekeeper is disabled or not installed. An "
                          "admin can bring it back." },

@@ -20,6 +20,8 @@ enum check_state {
     /* From here on, nobody can tell for now. */
     CHECK_EXPIRED,
     CHECK_SOURCE_EXPIRED, /* the source's own account, with which theirs is compared */
+    CHECK_UNREADABLE,     /* their credential cannot be decrypted */
+    CHECK_SOURCE_UNREADABLE,
     CHECK_DISABLED,
     CHECK_TIMED_OUT,
     CHECK_UNREACHABLE,
