@@ -209,3 +209,20 @@ test("an admin sees what a transfer would do, and can forbid named readers", asy
   await says(page, "Named readers are forbidden", "naming-forbidden");
   assert.equal((await alice.api.getAdminApi().getConfig()).namedReaders, false);
 });
+
+test("under another key, each page says that the account cannot be decrypted", async () => {
+  const { id, gadget, url } = await readerOf(alice, "Minutes");
+  await gadget.bind("WIKI", wiki.newSpace("alice").url);
+  await (await alice.join(id)).stub.call("WIKI", "fetch", "new", { method: "POST" });
+  cos.env.COS_SECRET_KEY = "another key, of thirty-two characters";
+  await cos.restart();
+
+  const page = await openTab(hers, `${cos.origin}/connectors`);
+  await says(page, "restores COS_SECRET_KEY", "connectors-wrong-key");
+  await page.goto(`${url}#connections`);
+  await says(page, "Your Web address account cannot be decrypted");
+  await says(page, "restores COS_SECRET_KEY", "connections-wrong-key");
+  await page.goto(`${cos.origin}/approvals`);
+  await says(page, "Then approve this", "approval-wrong-key");
+  await page.close();
+});

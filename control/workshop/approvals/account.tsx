@@ -4,7 +4,13 @@ import type { VNode } from "preact";
 import { href } from "../app/router.ts";
 import { ReconnectButton } from "../services/connect.tsx";
 import { mendPath } from "../services/errand.ts";
-import { accountName, accountWithId, gatekeeperOf, type Services } from "../services/services.ts";
+import {
+  accountName,
+  accountWithId,
+  gatekeeperOf,
+  type Services,
+  WRONG_KEY,
+} from "../services/services.ts";
 import { Controls, LinkButton } from "../ui/button.tsx";
 import { Note, Words } from "../ui/text.tsx";
 import { inTrouble, type Waiting } from "./waiting.ts";
@@ -28,13 +34,24 @@ export function AccountRemedy(props: { action: Waiting; services: Services }): V
   const gatekeeper = account && gatekeeperOf(services, account);
   if (!account || !gatekeeper) return null;
   const expired = account.state === "expired";
-  if (!expired && action.status !== 401) return null;
+  const unreadable = account.state === "unreadable";
+  if (!expired && !unreadable && action.status !== 401) return null;
+  const name = <Words text={accountName(services, account)} />;
+  const verb = inTrouble(action) ? "retry" : "approve";
   return (
     <Note>
-      {expired ? "Your account with " : "The service did not accept your token for "}
-      <Words text={accountName(services, account)} />
-      {expired ? " has expired. Reconnect it" : ". Reconnect it if the token is out of date"}, and
-      then {inTrouble(action) ? "retry" : "approve"} this.
+      {unreadable ? (
+        <>
+          Your account with {name} cannot be decrypted. {WRONG_KEY} Then {verb} this.
+        </>
+      ) : (
+        <>
+          {expired ? "Your account with " : "The service did not accept your token for "}
+          {name}
+          {expired ? " has expired. Reconnect it" : ". Reconnect it if the token is out of date"},
+          and then {verb} this.
+        </>
+      )}
       <Controls>
         <ReconnectButton {...{ gatekeeper, account }} />
       </Controls>

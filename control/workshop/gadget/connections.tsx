@@ -21,6 +21,7 @@ import {
   type Services,
   serviceName,
   useServices,
+  WRONG_KEY,
 } from "../services/services.ts";
 import { useSources } from "../sharing/readers.tsx";
 import { Button, Controls, LinkButton } from "../ui/button.tsx";
@@ -140,7 +141,7 @@ function askForAddress(id: string, services: Services, name?: string): void {
 function ChooseButton(props: { id: string; services: Services; account: Account }): VNode | null {
   const { id, services, account } = props;
   const gatekeeper = gatekeeperOf(services, account);
-  if (!gatekeeper || account.state === "expired") return null;
+  if (!gatekeeper || account.state !== "connected") return null;
   const name = accountName(services, account);
   // The account is named, so that a choice cannot lead to another service's.
   const onChoice = (url: string): void =>
@@ -185,6 +186,7 @@ interface CardProps {
 
 const TROUBLES = {
   expired: "Account expired",
+  unreadable: "Account cannot be decrypted",
   disconnected: "Account disconnected",
   refused: "Token refused",
 };
@@ -213,6 +215,7 @@ function BindingCard({ id, services, binding, source, automatic }: CardProps): V
           <Hint>
             <Exact text={binding.url} />
           </Hint>
+          {source?.accountTrouble === "unreadable" && <Hint>{WRONG_KEY}</Hint>}
         </div>
         {source?.accountTrouble && source.account && (
           <LinkButton newTab href={reconnectHref(id, source.account)}>

@@ -4,6 +4,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { href } from "../app/router.ts";
 import type { GadgetInfo, GadgetSource } from "../app/server.ts";
 import { mendPath } from "../services/errand.ts";
+import { WRONG_KEY } from "../services/services.ts";
 import { askToName, isOwn, useSources } from "../sharing/readers.tsx";
 import { askToRemove } from "../sharing/removal.tsx";
 import { Button, LinkButton } from "../ui/button.tsx";
@@ -23,6 +24,7 @@ interface Trouble {
 
 const ACCOUNT_TROUBLES = {
   expired: "has expired",
+  unreadable: "cannot be decrypted",
   disconnected: "is disconnected",
   refused: "may have expired",
 };
@@ -41,7 +43,10 @@ function accountTrouble({ id }: GadgetInfo, source: GadgetSource): Trouble[] {
   return [
     {
       title: `${account ? "Your" : `${user}’s`} ${title} account ${ACCOUNT_TROUBLES[kind]}`,
-      advice: `${cause}The gadget can use it again once ${account ? "you reconnect" : `${user} reconnects`} it.`,
+      advice:
+        kind === "unreadable"
+          ? WRONG_KEY
+          : `${cause}The gadget can use it again once ${account ? "you reconnect" : `${user} reconnects`} it.`,
       reconnect,
       remedies: reconnect && (
         <LinkButton newTab href={reconnect}>

@@ -15,6 +15,7 @@ import {
   loadServices,
   type Services,
   serviceName,
+  WRONG_KEY,
 } from "../services/services.ts";
 import { askForReaders } from "../sharing/readers.tsx";
 import { Button, Controls } from "../ui/button.tsx";
@@ -47,6 +48,7 @@ function AccountCard({ services, account }: { services: Services; account: Accou
   const gatekeeper = gatekeeperOf(services, account);
   const name = accountName(services, account);
   const expired = gatekeeper && account.state === "expired";
+  const unreadable = account.state === "unreadable";
   const actions = (
     <>
       {gatekeeper && account.method !== "none" && <ReconnectButton {...{ gatekeeper, account }} />}
@@ -61,12 +63,14 @@ function AccountCard({ services, account }: { services: Services; account: Accou
         <Words text={serviceName(services, account)} />{" "}
         {!gatekeeper && <Badge kind="problem">Turned off</Badge>}
         {expired && <Badge kind="problem">Expired</Badge>}
+        {unreadable && <Badge kind="problem">Cannot be decrypted</Badge>}
       </p>
       <Hint>
         <Words text={accountDetail(account) || "No sign-in"} />
       </Hint>
       {!gatekeeper && <Hint>This service is no longer offered here.</Hint>}
       {expired && <Hint>Reconnect it, and its connections work again.</Hint>}
+      {unreadable && <Hint>{WRONG_KEY}</Hint>}
     </Card>
   );
 }

@@ -40,7 +40,7 @@ function Remedies({ check, services, choose }: CheckProps): VNode | null {
   const { state, accounts, site } = check;
   if (!gatekeeper || !accounts || ["verified", "checking", "waiting"].includes(state)) return null;
   function remedy(account: Account): VNode {
-    if (gatekeeper && (account.state === "expired" || account.id === check.account)) {
+    if (gatekeeper && (account.state !== "connected" || account.id === check.account)) {
       const refused = state === "needs-account" ? "expired" : account.state;
       return (
         <ReconnectButton

@@ -162,7 +162,7 @@ export function ReconnectButton(props: { gatekeeper: Gatekeeper; account: Accoun
   const { gatekeeper, account } = props;
   return (
     <Button
-      kind={account.state === "expired" ? "primary" : undefined}
+      kind={account.state === "connected" ? undefined : "primary"}
       subject={`${gatekeeper.title} ${accountDetail(account)}`}
       onClick={() =>
         byOAuth(gatekeeper, account)

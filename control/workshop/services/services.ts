@@ -50,3 +50,7 @@ export function accountName(services: Services, account: AnyAccount): string {
   const detail = accountDetail(account);
   return serviceName(services, account) + (detail && ` (${detail})`);
 }
+
+/** The cause and the remedies of an account that is "unreadable". */
+export const WRONG_KEY =
+  "This server does not have the key that the sign-in was stored under. It works again once whoever runs the server restores COS_SECRET_KEY, or once the account’s owner reconnects it.";
