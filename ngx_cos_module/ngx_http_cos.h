@@ -99,6 +99,7 @@ typedef struct {
     ngx_http_cos_reply_t reply;
     ngx_cos_buffer_t     pending; /* of the response's body */
     ngx_buf_t           *sending; /* what the filters are working on */
+    ngx_str_t            tail;    /* ours, to follow cosd's body */
     off_t                received;
     ngx_uint_t           close_code; /* once the channel has ended */
 
@@ -119,6 +120,30 @@ typedef struct {
 /* ngx_http_cos_request.c: the content handler */
 
 ngx_int_t ngx_http_cos_handler(ngx_http_request_t *r);
+
+
+/* ngx_http_cos_keep.c: to be called once a response's header is complete */
+
+ngx_int_t ngx_http_cos_keep(ngx_http_cos_ctx_t *ctx);
+
+
+/* ngx_http_cos_check.c */
+
+ngx_uint_t ngx_http_cos_is_check(ngx_http_request_t *r);
+
+/* "headers" is a copy of the response's, to which this adds. */
+
+ngx_int_t ngx_http_cos_answer_check(ngx_http_cos_ctx_t *ctx,
+                                    ngx_array_t        *headers);
+
+
+/* ngx_http_cos_lookout.c */
+
+ngx_int_t ngx_http_cos_make_lookout(ngx_http_cos_ctx_t *ctx, ngx_str_t *html);
+
+/* How a policy names its script. */
+
+ngx_str_t ngx_http_cos_lookout_source(void);
 
 
 /* ngx_http_cos_origin.c: NGX_DECLINED if the request fails the check */
@@ -261,6 +286,10 @@ ngx_int_t ngx_http_cos_send_text(ngx_http_cos_ctx_t *ctx,
 
 ngx_int_t ngx_http_cos_format(ngx_pool_t *pool, ngx_str_t *result,
                               const char *template, ...);
+
+/* For text, and for attributes in double quotes. */
+
+ngx_int_t ngx_http_cos_escape(ngx_pool_t *pool, ngx_str_t *src, ngx_str_t *dst);
 
 
 /* ngx_http_cos_asset.c: NGX_DECLINED if the path is not an embedded file's */

@@ -217,7 +217,8 @@ ngx_http_cos_answer_preflight(ngx_http_cos_ctx_t *ctx)
     }
 
     if (!ngx_http_cos_add_header(r, "Access-Control-Allow-Headers",
-                                 "Authorization, Content-Type"))
+                                 "Authorization, Content-Type")
+        || ngx_http_cos_keep(ctx) != NGX_OK)
     {
         return NGX_ERROR;
     }

@@ -20,10 +20,6 @@ typedef struct {
 } ngx_http_cos_heading_t;
 
 
-static ngx_int_t ngx_http_cos_escape(ngx_pool_t *pool, ngx_str_t *src,
-                                     ngx_str_t *dst);
-
-
 ngx_conf_enum_t ngx_http_cos_ui_levels[] = {
     { ngx_string("sealed"), NGX_HTTP_COS_UI_SEALED },
     { ngx_string("strict"), NGX_HTTP_COS_UI_STRICT },
@@ -36,7 +32,7 @@ static const char ngx_http_cos_shell_page[] = NGX_HTTP_COS_HEAD
     "<link rel=\"stylesheet\" href=\"%V/assets/shell.css\">\n"
     "<script type=\"module\" src=\"%V/assets/shell.js\"></script>\n"
     "</head>\n"
-    "<body data-base=\"%V\" data-gadget=\"%V\" data-ui=\"%V\"></body>\n"
+    "<body data-base=\"%V\" data-gadget=\"%V\" data-ui=\"%V\">%V</body>\n"
     "</html>\n";
 
 
@@ -77,7 +73,7 @@ static ngx_http_cos_heading_t ngx_http_cos_headings[] = {
 ngx_int_t
 ngx_http_cos_send_shell(ngx_http_cos_ctx_t *ctx)
 {
-    ngx_str_t               *base, title, gadget, page;
+    ngx_str_t               *base, title, gadget, lookout, page;
     ngx_http_request_t      *r;
     ngx_http_cos_loc_conf_t *lcf;
 
@@ -88,9 +84,10 @@ ngx_http_cos_send_shell(ngx_http_cos_ctx_t *ctx)
 
     if (ngx_http_cos_escape(r->pool, &ctx->reply.title, &title) != NGX_OK
         || ngx_http_cos_escape(r->pool, &ctx->reply.gadget, &gadget) != NGX_OK
+        || ngx_http_cos_make_lookout(ctx, &lookout) != NGX_OK
         || ngx_http_cos_format(r->pool, &page, ngx_http_cos_shell_page, &title,
                                base, base, base, &gadget,
-                               &ngx_http_cos_ui_levels[lcf->ui].name)
+                               &ngx_http_cos_ui_levels[lcf->ui].name, &lookout)
                != NGX_OK)
     {
         return NGX_ERROR;
@@ -212,7 +209,15 @@ ngx_http_cos_send_text(ngx_http_cos_ctx_t *ctx, ngx_http_cos_page_e page,
         return NGX_ERROR;
     }
 
+    r->headers_out.content_type = content_type;
+    r->headers_out.content_type_len = content_type.len;
+    r->headers_out.content_length_n = (off_t) text->len;
+
     ngx_str_set(&r->headers_out.charset, "utf-8");
+
+    if (ngx_http_cos_keep(ctx) != NGX_OK) {
+        return NGX_ERROR;
+    }
 
     r->disable_not_modified = (r->headers_out.etag == NULL);
 
@@ -256,9 +261,7 @@ ngx_http_cos_format(ngx_pool_t *pool, ngx_str_t *result, const char *template,
 }
 
 
-/* For text, and for attributes in double quotes. */
-
-static ngx_int_t
+ngx_int_t
 ngx_http_cos_escape(ngx_pool_t *pool, ngx_str_t *src, ngx_str_t *dst)
 {
     dst->len = src->len + ngx_escape_html(NULL, src->data, src->len);

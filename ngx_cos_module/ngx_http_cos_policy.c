@@ -3,18 +3,22 @@
 #include "ngx_http_cos.h"
 
 
-#define NGX_HTTP_COS_SOURCES 9
+#define NGX_HTTP_COS_SOURCES 10
+
+/* a source that is in the page, and has no path */
+
+#define NGX_HTTP_COS_LOOKOUT ""
 
 #define NGX_HTTP_COS_WORKSHOP_SCRIPTS                                          \
     "/assets/workshop.js", "/assets/workshop-editor.js",                       \
-        "/assets/workshop-markdown.js"
+        "/assets/workshop-markdown.js", NGX_HTTP_COS_LOOKOUT
 
-/* three scripts and two styles: the shell's own, and those of its controls */
+/* four scripts and two styles: the shell's own, and those of its controls */
 
 #define NGX_HTTP_COS_SHELL_FILES                                               \
     "/assets/shell.js", "/assets/workshop-gadget.js",                          \
-        "/assets/workshop-editor.js", "/assets/shell.css",                     \
-        "/assets/workshop.css"
+        "/assets/workshop-editor.js", NGX_HTTP_COS_LOOKOUT,                    \
+        "/assets/shell.css", "/assets/workshop.css"
 
 
 typedef struct {
@@ -51,7 +55,7 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
     },
 
     [NGX_HTTP_COS_SHELL] = {
-        "default-src 'none'; script-src %V %V %V; style-src %V %V; "
+        "default-src 'none'; script-src %V %V %V %V; style-src %V %V; "
         "connect-src 'self'; frame-src %V %V %V; form-action 'none'; "
         "base-uri 'none'; frame-ancestors 'none'",
         { NGX_HTTP_COS_SHELL_FILES, "/frame", "/frame/strict",
@@ -60,7 +64,7 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
     },
 
     [NGX_HTTP_COS_STRICT_SHELL] = {
-        "default-src 'none'; script-src %V %V %V; style-src %V %V; "
+        "default-src 'none'; script-src %V %V %V %V; style-src %V %V; "
         "connect-src 'self'; frame-src %V %V; form-action 'none'; "
         "base-uri 'none'; frame-ancestors 'none'",
         { NGX_HTTP_COS_SHELL_FILES, "/frame/strict", "/frame/export" },
@@ -98,7 +102,7 @@ static const ngx_http_cos_policy_t  ngx_http_cos_policies[] = {
     },
 
     [NGX_HTTP_COS_WORKSHOP] = {
-        "default-src 'none'; script-src %V %V %V; style-src %V; "
+        "default-src 'none'; script-src %V %V %V %V; style-src %V; "
         "img-src data:; connect-src 'self'; frame-src %V; form-action 'none'; "
         "base-uri 'none'; frame-ancestors 'none'",
         { NGX_HTTP_COS_WORKSHOP_SCRIPTS, "/assets/workshop.css", "/frame" },
@@ -184,6 +188,11 @@ ngx_http_cos_build_csp(ngx_http_cos_ctx_t          *ctx,
 
     for (i = 0; i < NGX_HTTP_COS_SOURCES && policy->sources[i]; i++) {
 
+        if (policy->sources[i][0] == '\0') {
+            urls[i] = ngx_http_cos_lookout_source();
+            continue;
+        }
+
         /* a policy cannot name an IPv6 address, or a host with "_" in it */
 
         if (!ctx->origin_fits_csp) {
@@ -204,5 +213,5 @@ ngx_http_cos_build_csp(ngx_http_cos_ctx_t          *ctx,
 
     return ngx_http_cos_format(pool, csp, policy->csp, &urls[0], &urls[1],
                                &urls[2], &urls[3], &urls[4], &urls[5], &urls[6],
-                               &urls[7], &urls[8]);
+                               &urls[7], &urls[8], &urls[9]);
 }

@@ -69,6 +69,14 @@ ngx_http_cos_handler(ngx_http_request_t *r)
         return rc;
     }
 
+    /* a shell for no gadget, which "cosctl doctor" gets with no sign-in */
+
+    if (ngx_http_cos_is_check(r) && ngx_cos_str_is(&ctx->path, "/g/check")) {
+        return ngx_http_cos_add_reply_headers(ctx) == NGX_OK
+                   ? ngx_http_cos_send_shell(ctx)
+                   : NGX_ERROR;
+    }
+
     rc = ngx_http_cos_check_handshake(ctx);
     if (rc != NGX_DECLINED) {
         return rc;
@@ -77,8 +85,10 @@ ngx_http_cos_handler(ngx_http_request_t *r)
     if ((ctx->websocket_key || !(r->method & (NGX_HTTP_GET | NGX_HTTP_HEAD)))
         && ngx_http_cos_check_origin(ctx) != NGX_OK)
     {
-        return ngx_http_cos_refuse(ctx, NGX_HTTP_FORBIDDEN,
-                                   "Requests from other origins are refused.");
+        return ngx_http_cos_refuse(
+            ctx, NGX_HTTP_FORBIDDEN,
+            "Requests from other origins are refused. If this is the server's "
+            "own address, its operator has to set cos_public_url.");
     }
 
     rc = ngx_http_cos_answer_preflight(ctx);

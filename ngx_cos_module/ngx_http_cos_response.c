@@ -10,6 +10,7 @@
 
 
 static ngx_int_t ngx_http_cos_send_header(ngx_http_cos_ctx_t *ctx);
+static ngx_int_t ngx_http_cos_add_tail(ngx_http_cos_ctx_t *ctx);
 static ngx_int_t ngx_http_cos_stream(ngx_http_cos_ctx_t *ctx);
 static ngx_int_t ngx_http_cos_wait_for_client(ngx_http_request_t *r);
 
@@ -45,6 +46,10 @@ ngx_http_cos_respond(ngx_http_cos_ctx_t *ctx)
         }
     }
 
+    if (ngx_http_cos_add_tail(ctx) != NGX_OK) {
+        return NGX_ERROR;
+    }
+
     if (reply->content_length >= 0
         && (ctx->received > reply->content_length
             || (ctx->close_code && ctx->received < reply->content_length)))
@@ -69,6 +74,16 @@ ngx_http_cos_send_header(ngx_http_cos_ctx_t *ctx)
         return NGX_ERROR;
     }
 
+    if (ctx->reply.page == NGX_HTTP_COS_WORKSHOP
+        && ngx_http_cos_make_lookout(ctx, &ctx->tail) != NGX_OK)
+    {
+        return NGX_ERROR;
+    }
+
+    if (ctx->reply.content_length >= 0) {
+        ctx->reply.content_length += (off_t) ctx->tail.len;
+    }
+
     r->headers_out.status = ctx->reply.status;
     r->headers_out.content_length_n = ctx->reply.content_length;
     r->disable_not_modified = (r->headers_out.etag == NULL);
@@ -80,10 +95,28 @@ ngx_http_cos_send_header(ngx_http_cos_ctx_t *ctx)
             || (r->method != NGX_HTTP_HEAD
                 && ctx->reply.status != NGX_HTTP_NOT_MODIFIED)))
     {
-        r->headers_out.content_length_n = ctx->received;
+        r->headers_out.content_length_n = ctx->received + (off_t) ctx->tail.len;
+    }
+
+    if (ngx_http_cos_keep(ctx) != NGX_OK) {
+        return NGX_ERROR;
     }
 
     return ngx_http_send_header(r);
+}
+
+
+static ngx_int_t
+ngx_http_cos_add_tail(ngx_http_cos_ctx_t *ctx)
+{
+    if (ctx->close_code && ctx->tail.len) {
+        ngx_cos_buffer_append(&ctx->pending, ctx->tail.data, ctx->tail.len);
+
+        ctx->received += (off_t) ctx->tail.len;
+        ctx->tail.len = 0;
+    }
+
+    return ctx->pending.failed ? NGX_ERROR : NGX_OK;
 }
 
 

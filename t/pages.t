@@ -3,6 +3,7 @@
 use strict;
 use warnings;
 
+use Digest::SHA qw(sha256_base64);
 use FindBin;
 use lib "$FindBin::Bin/lib";
 use Test::More;
@@ -27,7 +28,8 @@ sub policy { +{ map { split / /, $_, 2 } split /; /, $_[0]{'content-security-pol
 
 my %closed = map { ($_ => "'none'") } qw(default-src form-action base-uri frame-ancestors);
 
-my $scripts = join " ", map { "$base/assets/workshop$_.js" } "", "-editor", "-markdown";
+my $lookout = "'sha256-" . sha256_base64(read_file(ROOT . '/build/gen/browser/lookout.js')) . "='";
+my $scripts = join " ", (map { "$base/assets/workshop$_.js" } "", "-editor", "-markdown"), $lookout;
 
 my $shell = get("/g/$id", %alice);
 is($shell->{'content-type'}, 'text/html; charset=utf-8', 'the shell is HTML');
@@ -39,7 +41,8 @@ is_deeply(
     policy($shell),
     {
         %closed, 'connect-src' => "'self'",
-        'script-src' => join(' ', map { "$base/assets/$_.js" } qw(shell workshop-gadget workshop-editor)),
+        'script-src' =>
+            join(' ', (map { "$base/assets/$_.js" } qw(shell workshop-gadget workshop-editor)), $lookout),
         'style-src' => "$base/assets/shell.css $base/assets/workshop.css",
         'frame-src' => "$base/frame $base/frame/strict $base/frame/export"
     },

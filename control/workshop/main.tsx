@@ -3,5 +3,6 @@
 import { render } from "preact";
 import { App } from "./app.tsx";
 
+document.getElementById("unloaded")?.remove();
 const root = document.getElementById("workshop");
 if (root) render(<App />, root);

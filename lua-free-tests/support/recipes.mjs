@@ -23,3 +23,17 @@ export const withServers =
   (...servers) =>
   (template) =>
     template.replace(/\}\s*$/, () => `${servers.join("\n")}}`);
+
+/** A server that stands for a proxy in front of ours. `changes` replace its settings, or add to them. */
+export function frontProxy(listen, changes = {}) {
+  const settings = {
+    proxy_pass: "http://127.0.0.1:@PORT@",
+    proxy_http_version: "1.1",
+    "proxy_set_header Host": "$http_host",
+    "proxy_set_header Upgrade": "$http_upgrade",
+    "proxy_set_header Connection": "$http_connection",
+    ...changes,
+  };
+  const lines = Object.entries(settings).map((setting) => `${setting.join(" ")};`);
+  return `server { listen 127.0.0.1:${listen}; location / { ${lines.join("\n")} } }`;
+}

@@ -14,6 +14,13 @@ $(BROWSER_OUT)/shell.js: $(BROWSER)/shell/main.ts $(wildcard $(BROWSER)/shell/*.
 $(BROWSER_OUT)/shell.css: $(BROWSER)/shell/shell.css $(BROWSER_COMMON)
 	$(BROWSER_BUNDLE)
 
+# This script is inside pages, whose policies name it by its hash.
+$(BROWSER_OUT)/lookout.js: $(BROWSER)/lookout/main.ts $(BROWSER_COMMON)
+	$(BROWSER_BUNDLE)
+
+$(BROWSER_OUT)/lookout.hash: $(BROWSER_OUT)/lookout.js
+	printf "'sha256-%s'" $$(node -p 'crypto.createHash("sha256").update(fs.readFileSync(0)).digest("base64")' <$<) >$@
+
 # The name keeps these scripts' lines apart from the gadget's in stack traces.
 BROWSER_RUNTIME = $(BROWSER_BUNDLE) --footer:js='//\# sourceURL=cos-sandbox.js'
 BROWSER_SANDBOX := $(wildcard $(BROWSER)/sandbox/*.ts) $(BROWSER_COMMON)

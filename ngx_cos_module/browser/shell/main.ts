@@ -2,5 +2,6 @@
 
 import { Shell } from "./shell.ts";
 
+document.getElementById("unloaded")?.remove();
 const { base = "", gadget = "", ui = "" } = document.body.dataset;
 void new Shell(base, gadget, ui).run();

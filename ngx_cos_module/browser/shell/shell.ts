@@ -13,6 +13,7 @@ import { chooseLevel } from "./level.ts";
 import { Limits, whyNotStarted } from "./limits.ts";
 import { LinkPrompt } from "./links.ts";
 import { LogSender } from "./logs.ts";
+import { Obstacle } from "./obstacle.ts";
 import { ReloadPace, retryDelay } from "./pace.ts";
 import { CloseCode, type Closure, Socket } from "./socket.ts";
 import { Surround, wantsSurround } from "./surround.ts";
@@ -89,6 +90,10 @@ export class Shell {
   #hindrance = "";
   #quietTimer: ReturnType<typeof setTimeout> | undefined;
   #trouble: Trouble | undefined;
+  readonly #obstacle = new Obstacle(
+    () => this.#blank,
+    () => this.#render(),
+  );
   #blank = false;
 
   constructor(base: string, id: string, weakestLevel: string) {
@@ -232,6 +237,7 @@ export class Shell {
       onBlank: (blank) => {
         this.#blank = blank;
         this.#render();
+        void this.#obstacle.look();
       },
       onTrouble: (trouble) => this.#planReload(trouble),
     };
@@ -240,6 +246,7 @@ export class Shell {
     this.#frame = new Frame(this.#base, level, title, code, listener, { focus });
     this.#source = { code, level };
     this.#frame.element.allow = GADGET_FEATURES;
+    this.#obstacle.watch(this.#frame.element);
     this.#view.showFrame(this.#frame.element);
   }
 
@@ -363,6 +370,8 @@ export class Shell {
     const detail = this.#crashReason && `Reason: ${this.#crashReason}`;
     const action = { label: "Reload", run: () => this.#reload() };
     if (this.#hindrance) return { text: "This gadget cannot run now.", detail: this.#hindrance };
+    const { cause = "" } = this.#obstacle;
+    if (cause && !this.#blank) return { text: TROUBLES.unstarted, detail: cause, action };
     if (this.#trouble) return { text: TROUBLES[this.#trouble], detail, action };
     if (this.#crashes >= REPEATED_CRASHES) {
       return { text: "The gadget’s server keeps stopping.", detail };
@@ -371,7 +380,8 @@ export class Shell {
     if (!this.#blank) return undefined;
     return {
       text: "This gadget failed to start.",
-      detail: `Its builders can see why under Console, or with cosctl logs ${this.#id}`,
+      detail:
+        `${cause} Its builders can see why under Console, or with cosctl logs ${this.#id}`.trim(),
       action,
     };
   }
