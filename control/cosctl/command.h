@@ -28,6 +28,7 @@ enum option {
     OPTION_EXPIRES,
     OPTION_USES,
     OPTION_FORCE,
+    OPTION_HEADER_FILE,
     OPTION_COUNT
 };
 

@@ -1,9 +1,11 @@
 /* How a node is doing: doctor and metrics. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "cosctl/client.h"
 #include "cosctl/command.h"
 #include "cosctl/output.h"
+#include "cosctl/site.h"
 
 static void print_finding(const json_t *finding)
 {
@@ -18,8 +20,45 @@ static void print_finding(const json_t *finding)
     print_line(&line);
 }
 
+/* Neither the path nor a line is repeated in an error, since either may be the secret. */
+static json_t *read_headers(const char *path)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file)
+        fail(EXIT_REFUSED, "cannot read the header file: %s", strerror(errno));
+    json_t *headers = json_array();
+    char *line = NULL;
+    bool wrong = false;
+    for (size_t room = 0; getline(&line, &room, file) > 0;) {
+        line[strcspn(line, "\r\n")] = '\0';
+        if (*line)
+            wrong |= !strchr(line, ':') || json_array_append_new(headers, json_string(line)) != 0;
+    }
+    free(line);
+    fclose(file);
+    if (!wrong && json_array_size(headers))
+        return headers;
+    json_decref(headers);
+    fail(EXIT_USAGE, "the header file must have lines such as `Cookie: NAME=VALUE`");
+}
+
+/* cosd says with one of its findings where its pages are. */
+static void check_site(json_t *findings, json_t *sign_in)
+{
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        json_t *finding = json_array_get(findings, i);
+        struct site site = { .sign_in = sign_in, .findings = findings };
+        if (json_unpack(finding, "{s{sss?s}}", "site", "url", &site.url, "trusted",
+                        &site.trusted) == 0)
+            site_check(&site);
+        json_object_del(finding, "site");
+    }
+}
+
 void command_doctor(const struct invocation *invocation)
 {
+    const char *header_file = invocation->options[OPTION_HEADER_FILE];
+    json_t *sign_in = header_file ? read_headers(header_file) : NULL;
     char *text = NULL;
     size_t len = 0, problems = 0, i;
     FILE *file = open_memstream(&text, &len);
@@ -30,6 +69,8 @@ void command_doctor(const struct invocation *invocation)
     free(text);
     if (!json_is_array(findings))
         fail(EXIT_REFUSED, "cannot read cosd's findings");
+    check_site(findings, sign_in);
+    json_decref(sign_in);
     json_array_foreach (findings, i, finding) {
         problems += span_is(value_span(json_object_get(finding, "level")), "problem");
         if (!invocation->options[OPTION_JSON])

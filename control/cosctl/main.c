@@ -34,6 +34,7 @@ static const struct {
     [OPTION_EXPIRES] = { "--expires", true },
     [OPTION_USES] = { "--uses", true },
     [OPTION_FORCE] = { "--force", false },
+    [OPTION_HEADER_FILE] = { "--header-file", true },
 };
 
 static const struct command {
@@ -153,7 +154,8 @@ static const struct command {
       command_restore, 1, 2, TAKES(OPTION_FORCE) },
     { "rotate-key", "", "encrypt every credential with COS_SECRET_KEY", command_rotate_key, 0, 0,
       0 },
-    { "doctor", "", "check this node, and say what to fix", command_doctor, 0, 0, 0 },
+    { "doctor", "[--header-file F]", "check this node and its pages, and say what to fix",
+      command_doctor, 0, 0, TAKES(OPTION_HEADER_FILE) },
     { "metrics", "", "print this node's Prometheus metrics", command_metrics, 0, 0, 0 },
     { "audit", "[ID]", "print the audit log, or one gadget's part, as JSON lines", command_audit, 0,
       1, 0 },

@@ -16,7 +16,7 @@
     X(url) X(url_set) X(url_get) X(url_strerror) X(url_cleanup) \
     X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_nextheader) X(easy_strerror) \
     X(easy_cleanup) X(multi_init) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) \
-    X(multi_assign) X(multi_socket_action) X(multi_info_read)
+    X(multi_assign) X(multi_socket_action) X(multi_info_read) X(easy_perform)
 /* clang-format on */
 
 #define LIBCURL_MEMBER(name)                                                                       \

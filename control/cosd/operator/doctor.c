@@ -12,7 +12,6 @@
 #include "cosd/config/settings.h"
 #include "cosd/config/version.h"
 #include "loop/counters.h"
-#include "outbound/http.h"
 #include "outbound/libcurl.h"
 #include "outbound/url.h"
 #include "rpc/json.h"
@@ -22,12 +21,11 @@
 #include "store/redis/room.h"
 #include "store/users/seal.h"
 
-enum { DESCRIPTORS_SPARE = 1024, SKEW_MAX_MS = 2000, FETCH_TIMEOUT_MS = 10 * 1000 };
+enum { DESCRIPTORS_SPARE = 1024, SKEW_MAX_MS = 2000 };
 
 struct visit {
     struct request *request;
     json_t *findings;
-    char *health_url;
 };
 
 /* OK, WARNING(fix) or PROBLEM(fix). */
@@ -268,78 +266,10 @@ static void visit_finish(struct visit *visit)
     request_set(visit->request, "header:content-type", SPAN("application/json"));
     request_join(visit->request, body_end_new(span_of(body), body), SIZE_MAX);
     json_decref(visit->findings);
-    free(visit->health_url);
     free(visit);
 }
 
-/* The module refuses a foreign origin before cosd refuses the method. */
-static void visit_posted(void *arg, enum http_outcome outcome, const struct fault *fault,
-                         json_t *reply)
-{
-    if (http_reply_status(reply) == 403)
-        find(arg, "origin", PROBLEM("Give `cos_public_url` the same address as COS_PUBLIC_URL."),
-             "nginx refuses pages from the public address, so browsers will get 403.");
-    else if (http_reply_status(reply) == 405)
-        find(arg, "origin", OK, "nginx and cosd agree on the public origin.");
-    visit_finish(arg);
-}
-
-static void visit_fetch(struct visit *visit, const char *method, http_cb *done)
-{
-    json_t *headers = json_pack("{so}", "origin", value_text(url_split(visit->health_url).origin));
-    http_send(&(struct http_request){ .method = method,
-                                      .url = visit->health_url,
-                                      .headers = headers,
-                                      .repeatable = true,
-                                      .from_operator = true,
-                                      .timeout_ms = FETCH_TIMEOUT_MS },
-              done, visit);
-    json_decref(headers);
-}
-
-/* Many a site answers 200 for any path. */
-static bool is_healthy(const json_t *reply)
-{
-    json_t *expected = value_bytes(SPAN("ok\n"));
-    bool same = json_equal(json_object_get(reply, "body"), expected);
-    json_decref(expected);
-    return same && http_reply_status(reply) == 200;
-}
-
-static void visit_fetched(void *arg, enum http_outcome outcome, const struct fault *fault,
-                          json_t *reply)
-{
-    struct visit *visit = arg;
-    const char *url = visit->health_url;
-    int status = http_reply_status(reply);
-    if (!reply) {
-        find(visit, "nginx",
-             PROBLEM("Start nginx, or correct COS_PUBLIC_URL. A private certificate authority "
-                     "goes in COS_FETCH_CA."),
-             "%s cannot be fetched from here. %s", url, fault->message);
-    } else if (is_healthy(reply)) {
-        find(visit, "nginx", OK, "%s answers.", url);
-        visit_fetch(visit, "POST", visit_posted);
-        return;
-    } else if (status >= 500) {
-        find(visit, "nginx",
-             PROBLEM("If Redis is well, nginx cannot reach cosd; its error log says why. Check "
-                     "the address in `cos_pass`, and that nginx's user is in cosd's group."),
-             "%s gives status %d.", url, status);
-    } else if (status == 401 || status == 403 || status / 100 == 3) {
-        find(visit, "nginx",
-             WARNING("Exempt healthz from the login in front, or correct COS_PUBLIC_URL."),
-             "%s gives status %d, so the way through nginx cannot be checked.", url, status);
-    } else {
-        find(visit, "nginx",
-             PROBLEM("Add a location with `cos_pass` there and reload nginx, or correct "
-                     "COS_PUBLIC_URL."),
-             "%s is not served by cosd (status %d).", url, status);
-    }
-    visit_finish(visit);
-}
-
-/* Sets `health_url` if there is one to try. */
+/* Its finding also tells cosctl what to fetch. */
 static void check_public_url(struct visit *visit)
 {
     static const char fix[] = "Set COS_PUBLIC_URL to the address that users open.";
@@ -349,19 +279,24 @@ static void check_public_url(struct visit *visit)
         return;
     }
     struct fault fault;
-    char *text = xasprintf("%s/healthz", settings.public_url);
-    visit->health_url = url_normalize(span_of(text), false, &fault);
+    char *text = xasprintf("%s/", settings.public_url);
+    char *url = url_normalize(span_of(text), false, &fault);
     free(text);
-    if (!visit->health_url) {
+    if (!url) {
         find(visit, "public-url", PROBLEM(fix), "COS_PUBLIC_URL is wrong: %s", fault.message);
         return;
     }
-    struct url_parts parts = url_split(visit->health_url);
+    struct url_parts parts = url_split(url);
     if (parts.tls || url_is_loopback(&parts))
         find(visit, "public-url", OK, "Links lead to %s.", settings.public_url);
     else
         find(visit, "public-url", WARNING("Serve it over HTTPS."),
              "%s is not encrypted, so sign-ins can be stolen on the way.", settings.public_url);
+    char *trusted = realpath(settings_text("COS_FETCH_CA", ""), NULL);
+    json_t *finding = json_array_get(visit->findings, json_array_size(visit->findings) - 1);
+    json_object_set_new(finding, "site", json_pack("{ssss*}", "url", url, "trusted", trusted));
+    free(trusted);
+    free(url);
 }
 
 static void visit_got_credentials(void *arg, const struct fault *unused, json_t *finding)
@@ -372,16 +307,12 @@ static void visit_got_credentials(void *arg, const struct fault *unused, json_t 
         json_array_append(visit->findings, finding);
     check_public_url(visit);
     struct fault fault;
-    bool can_fetch = libcurl_load(&fault);
-    if (can_fetch)
+    if (libcurl_load(&fault))
         find(visit, "libcurl", OK, "libcurl loads.");
     else
         find(visit, "libcurl", PROBLEM("Install libcurl 7.87 or later: gatekeepers need it."), "%s",
              fault.message);
-    if (can_fetch && visit->health_url)
-        visit_fetch(visit, "GET", visit_fetched);
-    else
-        visit_finish(visit);
+    visit_finish(visit);
 }
 
 static void visit_got_health(void *arg, const struct health *health)
