@@ -9,6 +9,8 @@ import { each, FULL, withStack } from "./stack.mjs";
 const VISITS = FULL ? 20_000 : 500; // in each round
 const ROUNDS = 5;
 const GROWTH_KIB_MAX = 512;
+/** cosd opens each of its connections for transactions when it first needs that many at once. */
+const LATE_DESCRIPTORS = [8, 0];
 
 test("a soak", (t) =>
   withStack({ COS_IDLE_TIMEOUT: "1ms" }, async ({ cos, create, open }) => {
@@ -35,7 +37,7 @@ test("a soak", (t) =>
       await each(VISITS, visit, 8);
       await until(async () => (await speaker("shout", "1")) === "0", "the listeners to go");
       await until(() => cos.pids().actors.length === 1, "the idle actors to stop");
-      usual ??= descriptors();
+      usual ??= descriptors().map((count, i) => count + LATE_DESCRIPTORS[i]);
       await until(() => descriptors().every((n, i) => n <= usual[i]), "descriptors to be closed");
       samples.push(Object.values(watched).map(ownMemoryOf));
     }
