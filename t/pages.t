@@ -54,7 +54,7 @@ is_deeply(
     policy($frame),
     {
         %closed, sandbox => 'allow-scripts allow-forms', 'frame-ancestors' => "'self'",
-        (map { ($_ => "'unsafe-inline'") } qw(script-src style-src)),
+        (map { ($_ => "'unsafe-inline' data:") } qw(script-src style-src)),
         (map { ($_ => "'none'") } qw(worker-src connect-src frame-src)),
         (map { ($_ => 'data: blob:') } qw(img-src media-src)),
         'font-src' => 'data:', webrtc => "'block'"

@@ -34,7 +34,7 @@ END
 
 is(level('/plain'), 'sealed', 'the default');
 is(level('/outer/same'), 'strict', 'inherited from a location');
-is(level('/outer/own'), 'loose', 'a location has the last word');
+is(level('/outer/own'), 'sealed', 'a location has the last word, and loose means sealed');
 
 my $base = $nginx->origin . '/outer/same';
 like(shell('/outer/same')->{'content-security-policy'},
@@ -60,8 +60,8 @@ unlike($nginx->request("GET /plain$_")->{body}, qr/lockdown/, "$_ does not")
     for qw(/frame /assets/shell.js);
 $nginx->stop;
 
-$nginx = Cos::Nginx->new("location /a/ { $pass }", 'cos_ui loose;')->start;
-is(level('/a'), 'loose', 'inherited from http');
+$nginx = Cos::Nginx->new("location /a/ { $pass }", 'cos_ui strict;')->start;
+is(level('/a'), 'strict', 'inherited from http');
 $nginx->stop;
 
 $nginx = Cos::Nginx->new("cos_ui strict; location /a/ { $pass }", 'cos_ui loose;')->start;

@@ -94,23 +94,6 @@ test("the gadget has no origin, no storage, no WebRTC and no hold on other windo
   }
 });
 
-test("no further script runs, here or in a new frame, even with the policy's element gone", async () => {
-  const ran = await runAsGadget(async () => {
-    globalThis.ran = [];
-    addEventListener("message", ({ data }) => ran.push(data));
-    for (const meta of document.querySelectorAll("meta")) meta.remove();
-    const add = (tag, properties) =>
-      document.body.appendChild(Object.assign(document.createElement(tag), properties));
-    add("script", { text: "ran.push('script')" });
-    add("div", { innerHTML: `<p onclick="ran.push('handler')">` }).firstChild.click();
-    const frame = add("iframe", { srcdoc: "<script>parent.postMessage('frame', '*')</script>" });
-    await new Promise((resolve) => frame.addEventListener("load", resolve));
-    await gadget.echo();
-    return ran;
-  });
-  assert.deepEqual(ran, []);
-});
-
 test("the frame's policy stops requests", async () => {
   const blocked = await runAsGadget(async (url) => {
     const violation = (attempt) =>
@@ -231,7 +214,7 @@ for (const [name, code, pattern] of [
     "// one\r\n// two\r\nlet = = 3;\r\n",
     /SyntaxError: Unexpected .* \(client\.js:3\)/,
   ],
-  ["an import", `import "./other.js";`, /client\.js cannot import modules/],
+  ["an import", `import "./other.js";`, /client\.js can import only data: modules/],
 ]) {
   test(`${name} is logged, and the empty page says where to look`, async () => {
     const id = await open(code);

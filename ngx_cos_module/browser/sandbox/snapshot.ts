@@ -26,6 +26,11 @@ function freeze(live: Element, copy: Element): void {
     copy.toggleAttribute("selected", live.selected);
   } else if (live instanceof HTMLStyleElement) {
     copy.textContent = escapeMarkup(live.textContent.trim() || rulesOf(live.sheet));
+  } else if (live instanceof HTMLLinkElement && live.sheet) {
+    const style = copy.ownerDocument.createElement("style");
+    style.media = live.media;
+    style.textContent = escapeMarkup(rulesOf(live.sheet));
+    copy.replaceWith(style);
   } else if (live instanceof HTMLImageElement && live.src.startsWith("blob:")) {
     copy.setAttribute("src", pictureOf(live));
   } else if (live instanceof HTMLCanvasElement) {
