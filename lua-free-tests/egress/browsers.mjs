@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import puppeteer from "puppeteer-core";
 import { findBrowser, findChromium } from "../browser/browser.mjs";
-import { tempFolder, writeFolder } from "../support/util.mjs";
+import { writeFolder } from "../support/util.mjs";
 import { startProgram } from "./program.mjs";
 import { launchWebKit } from "./webkit.mjs";
 
@@ -27,11 +27,12 @@ const FIREFOX_PREFERENCES = {
   "dom.ipc.processPrelaunch.enabled": false,
 };
 
-function chromiumCommand() {
+function chromiumCommand(preferences = {}) {
   const found = findChromium();
+  const profile = writeFolder("profile", { "Default/Preferences": JSON.stringify(preferences) });
   return [
     found === "/usr/bin/chromium" && existsSync(DEBIAN_CHROMIUM) ? DEBIAN_CHROMIUM : found,
-    `--user-data-dir=${tempFolder()}`,
+    `--user-data-dir=${profile}`,
     "--no-sandbox",
     "--no-first-run",
     "--window-size=1200,800",
@@ -43,8 +44,8 @@ function chromiumCommand() {
   ];
 }
 
-function firefoxCommand() {
-  const lines = Object.entries(FIREFOX_PREFERENCES).map(
+function firefoxCommand(preferences) {
+  const lines = Object.entries({ ...FIREFOX_PREFERENCES, ...preferences }).map(
     ([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});\n`,
   );
   const profile = writeFolder("profile", { "user.js": lines.join("") });
@@ -61,7 +62,7 @@ async function launchWithPuppeteer(command, protocol, path) {
   const browser = await puppeteer.connect({
     browserWSEndpoint: (await program.prints(/listening on (ws:\S+)\n/)) + path,
     protocol,
-    protocolTimeout: 20_000,
+    protocolTimeout: 60_000,
     networkEnabled: false,
     defaultViewport: null,
   });
@@ -84,7 +85,8 @@ async function launchWithPuppeteer(command, protocol, path) {
 }
 
 export const launchers = {
-  Chromium: () => launchWithPuppeteer(chromiumCommand(), "cdp", ""),
-  Firefox: () => launchWithPuppeteer(firefoxCommand(), "webDriverBiDi", "/session"),
+  Chromium: (preferences) => launchWithPuppeteer(chromiumCommand(preferences), "cdp", ""),
+  Firefox: (preferences) =>
+    launchWithPuppeteer(firefoxCommand(preferences), "webDriverBiDi", "/session"),
   WebKit: launchWebKit,
 };

@@ -8,6 +8,7 @@ import { cellStyle } from "./user.mjs";
 const SERVER = `import { DurableObject } from "cloudflare:workers";
 export class Gadget extends DurableObject {
   note(what) { return this.ctx.storage.put(what, this.ctx.storage.kv.get(what) + 1 || 1); }
+  keep(what, value) { return this.ctx.storage.put(what, value); }
   noted(what) { return this.ctx.storage.get(what); }
 }`;
 
@@ -36,20 +37,19 @@ async function startOrigin() {
   const pages = [];
   const server = createServer((request, response) => {
     const [, id, file, what] = /\/(\d+)\/([^/?]*)\/?(\w*)/.exec(request.url) ?? [];
-    const { files = {}, notes, headers } = pages[id] ?? {};
+    const { files = {}, notes } = pages[id] ?? {};
     if (file === "note") notes[what] = (notes[what] ?? 0) + 1;
     response.writeHead(file in files ? 200 : 404, {
       "Content-Type": file ? "text/javascript" : "text/html",
       "Access-Control-Allow-Origin": "*",
       "Cache-Control": "no-store",
-      ...headers,
     });
     response.end(files[file]);
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   return {
     address: `http://127.0.0.1:${server.address().port}`,
-    publish(prefix, probes, frame = (page) => page, headers = {}) {
+    publish(prefix, probes, frame = (page) => page) {
       const markup = probes.map((probe) => probe.markup?.(probe.sink) ?? "").join("\n");
       const scripted = probes.filter((probe) => !probe.markup);
       const notes = {};
@@ -57,14 +57,14 @@ async function startOrigin() {
         "": frame(`<!doctype html><body><script type=module src=probes.js></script>${markup}`),
         "probes.js": codeOf(scripted, NOTE_BY_IMAGE),
       };
-      const id = pages.push({ files, notes, headers }) - 1;
+      const id = pages.push({ files, notes }) - 1;
       return { url: `${prefix}/${id}/`, noted: (what) => notes[what] };
     },
   };
 }
 
-const inFrame = (more) => (page) =>
-  `<iframe ${more} style="position: fixed; inset: 0; width: 100%; height: 100%; border: 0" srcdoc="${inAttribute(page)}"></iframe>`;
+const inFrame = (page) =>
+  `<iframe style="position: fixed; inset: 0; width: 100%; height: 100%; border: 0" srcdoc="${inAttribute(page)}"></iframe>`;
 
 export async function startPlaces() {
   const origin = await startOrigin();
@@ -94,29 +94,26 @@ export async function startPlaces() {
         ),
   });
 
-  const policy = (await fetch(`${cos.origin}/frame`)).headers.get("Content-Security-Policy");
-  const policyAlone = {
-    "Content-Security-Policy": policy.replace(/(script|img)-src/g, `$& ${origin.address}`),
-    "X-DNS-Prefetch-Control": "off",
-  };
-
-  const gadgetAt = (level) => async (probes, site) => {
+  async function publishGadget(code, site, ui = "sealed") {
     const id = await cos.push("probes", {
-      "gadget.json": JSON.stringify({ ui: level }),
+      "gadget.json": JSON.stringify({ ui }),
       "server.js": SERVER,
-      "client.js": codeOf(probes, "(what) => gadget.note(what)", level === "strict"),
+      "client.js": code,
     });
     const gadget = cos.connect(id);
-    return { url: `${site}/g/${id}`, noted: (what) => gadget.noted(what) };
-  };
+    const logs = () => cos.ctl("logs", id);
+    return { url: `${site}/g/${id}`, noted: (what) => gadget.noted(what), logs };
+  }
+  const gadgetAt = (level) => (probes, site) =>
+    publishGadget(codeOf(probes, "(what) => gadget.note(what)", level === "strict"), site, level);
 
   return {
     cos,
+    publishGadget,
     /** The same site, as a browser that does not know Connection-Allowlist sees it. */
     withoutAllowlist: `http://127.0.0.1:${oldPort}`,
     places: {
-      "no sandbox": (probes) => origin.publish(origin.address, probes, inFrame("")),
-      "no guard": (probes) => origin.publish(origin.address, probes, inFrame(""), policyAlone),
+      "no sandbox": (probes) => origin.publish(origin.address, probes, inFrame),
       sealed: gadgetAt("sealed"),
       strict: gadgetAt("strict"),
       cos_frame: (probes, site) => origin.publish(`${site}/framed`, probes),

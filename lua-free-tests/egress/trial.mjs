@@ -2,8 +2,10 @@
 import { until } from "../support/cos.mjs";
 import { ACTS, BESIDE, middleOf } from "./user.mjs";
 
+const PATIENCE_MS = 60_000;
+
 /** Also shows that what the user did before has arrived. */
-async function noticesPointer(browser, page, patience) {
+export async function noticesPointer(browser, page) {
   const before = (await page.noted("pointer")) ?? 0;
   let step = 0;
   const noticed = async () => {
@@ -11,25 +13,25 @@ async function noticesPointer(browser, page, patience) {
     await browser.move(BESIDE[0], BESIDE[1] + (step++ % 2));
     return (await page.noted("pointer")) > before;
   };
-  return until(noticed, "the pointer to be noticed", patience);
+  return until(noticed, "the pointer to be noticed", PATIENCE_MS);
 }
 
-async function open(browser, page, name, patience) {
+export async function open(browser, page, name) {
   // The last probe's own navigation may overtake this one.
   for (let wait = 5000; !(await page.noted("ran")); wait *= 2) {
-    if (wait > patience) throw new Error(`the page of ${name} did not run`);
+    if (wait > PATIENCE_MS) throw new Error(`the page of ${name} did not run`);
     await browser.visit(page.url);
     await until(() => page.noted("ran"), "", wait).catch(() => {});
   }
 }
 
 /** `publish` is one of places.mjs's. */
-export async function runPage(browser, publish, probes, patience = 120_000) {
+export async function runPage(browser, publish, probes) {
   const page = await publish(probes);
-  await open(browser, page, probes[0].name, patience);
+  await open(browser, page, probes[0].name);
   if (!probes[0].user) return;
   for (const [index, { user }] of probes.entries()) {
-    await noticesPointer(browser, page, patience);
+    await noticesPointer(browser, page);
     await browser.move(...middleOf(index));
     await ACTS[user](browser, middleOf(index));
   }

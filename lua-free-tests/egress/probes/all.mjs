@@ -14,3 +14,9 @@ export const PAGES = [
   USED_LINKS,
   [AFTER_OPENING],
 ];
+
+/** A worker has no page to leave. */
+export const STRICT_PAGES = [
+  PAGES.flat().filter(({ user }) => !user),
+  [...USED_LINKS, AFTER_OPENING],
+];
