@@ -3,9 +3,6 @@
 #include "ngx_http_cos_sandbox.h"
 
 
-static ngx_str_t ngx_http_cos_raw_path(ngx_http_request_t *r);
-static ngx_int_t ngx_http_cos_decoded_path(ngx_http_request_t *r,
-                                           ngx_str_t          *path);
 static ngx_int_t ngx_http_cos_keep_only_gzip(ngx_pool_t *pool,
                                              ngx_str_t  *value);
 
@@ -23,7 +20,6 @@ static const char *ngx_http_cos_conditions[] = { "If-Modified-Since",
 ngx_uint_t
 ngx_http_cos_hides_dots(ngx_http_request_t *r)
 {
-    u_char   *p, *last;
     ngx_str_t path;
 
     if (!r->quoted_uri) {
@@ -41,10 +37,23 @@ ngx_http_cos_hides_dots(ngx_http_request_t *r)
         return 1;
     }
 
-    last = path.data + path.len;
+    return ngx_http_cos_has_dots(&path);
+}
 
-    for (p = path.data; last - p >= 3; p++) {
-        if (ngx_memcmp(p, "/..", 3) == 0 && (last - p == 3 || p[3] == '/')) {
+
+/* On Windows a backslash is a slash, and Java drops what follows a ";". */
+
+ngx_uint_t
+ngx_http_cos_has_dots(ngx_str_t *path)
+{
+    u_char *p, *last;
+
+    last = path->data + path->len;
+
+    for (p = path->data; last - p >= 3; p++) {
+        if ((*p == '/' || *p == '\\') && p[1] == '.' && p[2] == '.'
+            && (last - p == 3 || ngx_strchr("/\\;", p[3])))
+        {
             return 1;
         }
     }
@@ -53,71 +62,14 @@ ngx_http_cos_hides_dots(ngx_http_request_t *r)
 }
 
 
-/* It is the folder that the browser sees, whatever "rewrite" has done. */
-
-ngx_int_t
-ngx_http_cos_page_folder(ngx_http_request_t *r, ngx_str_t *folder)
+ngx_uint_t
+ngx_http_cos_is_navigation(ngx_http_request_t *r)
 {
-    u_char            *p, ch;
-    size_t             i;
-    ngx_int_t          rc;
-    ngx_str_t          path;
-    ngx_http_cos_ctx_t ctx;
-
-    ngx_str_set(folder, "");
-
-    ngx_memzero(&ctx, sizeof(ngx_http_cos_ctx_t));
-    ctx.request = r;
-
-    rc = ngx_http_cos_set_origin(&ctx);
-    if (rc != NGX_OK) {
-        return (rc == NGX_DECLINED) ? NGX_OK : rc;
-    }
-
-    if (!ctx.origin_fits_csp) {
-        ngx_str_set(folder, "'self'");
-        return NGX_OK;
-    }
-
-    if (ngx_http_cos_decoded_path(r, &path) != NGX_OK) {
-        return NGX_ERROR;
-    }
-
-    while (path.len && path.data[path.len - 1] != '/') {
-        path.len--;
-    }
-
-    if (path.len == 0 || path.data[0] != '/') {
-        return NGX_OK;
-    }
-
-    folder->data = ngx_pnalloc(r->pool, ctx.origin.len + 3 * path.len);
-    if (folder->data == NULL) {
-        return NGX_ERROR;
-    }
-
-    p = ngx_cpymem(folder->data, ctx.origin.data, ctx.origin.len);
-
-    for (i = 0; i < path.len; i++) {
-        ch = path.data[i];
-
-        if (ch == '/') {
-            *p++ = ch;
-
-        } else {
-            p = (u_char *) ngx_escape_uri(p, &ch, 1, NGX_ESCAPE_URI_COMPONENT);
-        }
-    }
-
-    folder->len = p - folder->data;
-
-    return NGX_OK;
+    return ngx_http_cos_header_has(r, "Accept", "text/html");
 }
 
 
-/* Unlike r->uri it is as the client sent it, with its dots and slashes. */
-
-static ngx_str_t
+ngx_str_t
 ngx_http_cos_raw_path(ngx_http_request_t *r)
 {
     ngx_str_t path = { 0, r->unparsed_uri.data };
@@ -130,13 +82,18 @@ ngx_http_cos_raw_path(ngx_http_request_t *r)
 }
 
 
-static ngx_int_t
+ngx_int_t
 ngx_http_cos_decoded_path(ngx_http_request_t *r, ngx_str_t *path)
 {
     u_char   *dst;
     ngx_str_t raw;
 
     raw = ngx_http_cos_raw_path(r);
+
+    if (raw.len == 0 || !ngx_strlchr(raw.data, raw.data + raw.len, '%')) {
+        *path = raw;
+        return NGX_OK;
+    }
 
     path->data = ngx_pnalloc(r->pool, raw.len + 1);
     if (path->data == NULL) {

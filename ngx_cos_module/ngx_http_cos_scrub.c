@@ -66,7 +66,7 @@ ngx_http_cos_scrub_header_filter(ngx_http_request_t *r)
     ngx_list_part_t *part;
     ngx_table_elt_t *h;
 
-    if (ngx_http_cos_sandbox_mode(r) == 0) {
+    if (!ngx_http_cos_is_confined(r)) {
         return ngx_http_next_header_filter(r);
     }
 

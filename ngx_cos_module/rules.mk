@@ -8,7 +8,7 @@ include ngx_cos_module/browser/rules.mk
 MODULE_SOURCES := $(sort $(wildcard ngx_cos_module/*.c))
 MODULE_HEADERS := $(sort $(wildcard ngx_cos_module/*.h)) control/base/embed.h control/base/protocol.h
 MODULE_ASSETS := $(addprefix $(BROWSER_OUT)/,\
-	frame.html strict/frame.html export.html shell.css shell.js lookout.hash)
+	frame.html strict/frame.html export.html shell.css shell.js lookout.hash page.html wrapper.html)
 MODULE_FILES := $(MODULE_SOURCES) $(MODULE_HEADERS)
 MODULE_CPPFLAGS := -I. -Icontrol $(addprefix -isystem build/nginx/, \
 	objs src/core src/event src/event/modules src/event/quic src/os/unix \
@@ -51,7 +51,7 @@ build/asan/module/%.o: ngx_cos_module/%.c $(MODULE_HEADERS) $(MODULE_CONFIGURED)
 	@mkdir -p $(@D)
 	$(CC) $(MODULE_CPPFLAGS) $(SANITIZE) -fPIC -c -o $@ $<
 
-build/asan/module/ngx_http_cos_asset.o build/asan/module/ngx_http_cos_lookout.o: $(MODULE_ASSETS)
+$(patsubst %,build/asan/module/ngx_http_cos_%.o,asset lookout sandbox_headers): $(MODULE_ASSETS)
 
 # It stays loaded, so that a leak report at exit can name its functions.
 build/asan/ngx_http_cos_module.so: $(MODULE_ASAN_OBJECTS)

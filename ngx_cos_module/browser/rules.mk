@@ -11,7 +11,7 @@ all: $(addprefix $(BROWSER_OUT)/,shell.js shell.css frame.html strict/frame.html
 $(BROWSER_OUT)/shell.js: $(BROWSER)/shell/main.ts $(wildcard $(BROWSER)/shell/*.ts) $(BROWSER_COMMON)
 	$(BROWSER_BUNDLE) --format=esm
 
-$(BROWSER_OUT)/shell.css: $(BROWSER)/shell/shell.css $(BROWSER_COMMON)
+$(BROWSER_OUT)/shell.css: $(BROWSER)/shell/shell.css $(BROWSER)/shell/links.css $(BROWSER_COMMON)
 	$(BROWSER_BUNDLE)
 
 # This script is inside pages, whose policies name it by its hash.
@@ -68,4 +68,20 @@ $(BROWSER_FRAMES:=/frame.html): %.html: $(BROWSER)/frame/page.html %.js
 	$(BROWSER_INLINE)
 
 $(BROWSER_OUT)/export.html: $(BROWSER)/export/page.html $(BROWSER_OUT)/export.js
+	$(BROWSER_INLINE)
+
+# The pages of cos_sandbox and cos_frame.
+BROWSER_PAGE := $(wildcard $(BROWSER)/page/* $(BROWSER)/shell/links.*) $(BROWSER_SANDBOX)
+
+$(BROWSER_OUT)/page.js: $(BROWSER)/page/main.ts $(BROWSER_PAGE) $(BROWSER_GUARD)
+	$(BROWSER_RUNTIME) $(WITH_GUARD)
+
+$(BROWSER_OUT)/wrapper.css: $(BROWSER)/page/wrapper.css $(BROWSER_PAGE)
+	$(BROWSER_BUNDLE)
+
+$(BROWSER_OUT)/wrapper.js: $(BROWSER)/page/wrapper.ts $(BROWSER_OUT)/page.html $(BROWSER_OUT)/wrapper.css
+	$(BROWSER_BUNDLE) --loader:.html=text --loader:.css=text \
+		--alias:cos:page=./$(word 2,$^) --alias:cos:style=./$(word 3,$^)
+
+$(BROWSER_OUT)/page.html $(BROWSER_OUT)/wrapper.html: %.html: $(BROWSER)/page/page.html %.js
 	$(BROWSER_INLINE)

@@ -26,11 +26,11 @@ async function userActed(): Promise<boolean> {
   return navigator.userActivation.isActive;
 }
 
-/** Resolves once the user has answered. */
-function ask(url: URL): Promise<unknown> {
+/** Resolves to the user's answer. `go` is called during their click. */
+function ask(url: URL, author: string, go: () => void): Promise<boolean> {
   const proceed = button("Open link", () => {
-    open(url, "_blank", "noopener,noreferrer");
-    dialog.close();
+    go();
+    dialog.close("agreed");
   });
   proceed.disabled = true;
   const cancel = button("Cancel", () => dialog.close());
@@ -43,7 +43,7 @@ function ask(url: URL): Promise<unknown> {
       { id: "link-title" },
       url.protocol === "mailto:" ? "Write an email?" : `Open ${url.host}?`,
     ),
-    element("p", {}, "The gadget chose this address. Whatever is in it leaves the sandbox."),
+    element("p", {}, `The ${author} chose this address. Whatever is in it leaves the sandbox.`),
     element("code", { id: "link-address" }, url.href),
     element("div", { class: "actions" }, cancel, proceed),
   );
@@ -51,17 +51,29 @@ function ask(url: URL): Promise<unknown> {
   dialog.showModal();
   // There are no frames in a hidden tab, where nobody is reading.
   requestAnimationFrame(() => setTimeout(() => (proceed.disabled = false), READING_MS));
-  return new Promise((resolve) => dialog.addEventListener("close", resolve)).finally(() =>
-    dialog.remove(),
-  );
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "agreed");
+    });
+  });
 }
 
 export class LinkPrompt {
   readonly #warn: (text: string) => void;
+  readonly #author: string;
   #busy = false;
 
-  constructor(warn: (text: string) => void) {
+  constructor(warn: (text: string) => void, author = "gadget") {
     this.#warn = warn;
+    this.#author = author;
+  }
+
+  /** For a link that has already brought the tab here. Unless the user agrees, the tab goes back. */
+  async confirm(text: string): Promise<void> {
+    const url = parse(text);
+    if (typeof url === "string") return this.#warn(`A link was not opened, as ${url}: ${text}`);
+    if (!(await ask(url, this.#author, () => location.replace(url)))) history.back();
   }
 
   /** An offer is ignored while another is on show, so the address cannot change under the user. */
@@ -75,7 +87,7 @@ export class LinkPrompt {
     try {
       if (!(await userActed())) return refuse("the user had not just clicked or pressed a key");
       if (document.fullscreenElement) await document.exitFullscreen();
-      await ask(url);
+      await ask(url, this.#author, () => open(url, "_blank", "noopener,noreferrer"));
     } finally {
       this.#busy = false;
     }

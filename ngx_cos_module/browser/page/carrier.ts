@@ -1,0 +1,42 @@
+// What the module puts in its own page (ngx_http_cos_carrier.c), and what the wrapper and its frame
+// say to each other.
+
+/** `xml` is drawn as HTML, and `text` is shown. The last two have no text: a link led elsewhere. */
+type Kind = "html" | "xml" | "text" | "redirect" | "outside";
+
+export const {
+  kind,
+  folder = "",
+  ticket = "",
+  to = "",
+} = document.documentElement.dataset as {
+  kind?: Kind;
+  folder?: string;
+  ticket?: string;
+  to?: string;
+};
+
+export interface Page {
+  kind: Kind;
+  text: string;
+  hash: string;
+  /** For relative addresses, if the document's own is not below the marker. */
+  base?: string;
+}
+
+/** It resolves in a task of its own, since a document cannot be replaced while it loads. */
+export const loaded = new Promise((resolve) => addEventListener("load", () => setTimeout(resolve)));
+
+export const carriedText = (): string => document.querySelector("plaintext")?.textContent ?? "";
+
+/** By this name the frame knows that a wrapper is around it. */
+export const FRAME_NAME = "cos-page";
+
+export type Way = "here" | "tab" | "save";
+
+/** The frame begins by posting its address, with a port for these. The wrapper relies on none. */
+export type FromPage =
+  { type: "title" | "hash"; text: string } | { type: "link"; text: string; way: Way };
+
+/** The page, and after that each fragment that the user puts in the address bar. */
+export type ToPage = Page | string;

@@ -1,0 +1,48 @@
+// Replaces this document with an untrusted page, which is parsed only once the guard is in place.
+
+import { element } from "../common/dom.ts";
+import { provideStorage } from "../common/storage.ts";
+import { guard, seal } from "../guard/install.ts";
+import type { Page } from "./carrier.ts";
+import { goToFragment } from "./navigation.ts";
+
+/** An element ahead of this would put the page in quirks mode. */
+const DOCTYPE = /^(?:\s|<!-{2}(?:(?!-->).)*-->|<\?[^>]*>)*<!doctype[^>]*>/is;
+
+const NO_SCRIPTS = "This page's scripts are off, as this browser is too old to confine them.";
+const NOTICE_STYLE =
+  "all: initial; display: block; padding: 8px; font: 13px system-ui; background: #fdf2d0";
+
+/** `listen` is called when the old document's listeners are gone, and before the page runs. */
+export function draw(
+  { kind, text, hash, base }: Page,
+  mayLeave: boolean,
+  listen: () => void,
+): void {
+  const guarded = guard({ mayLeave });
+  if (!guarded) seal();
+  provideStorage();
+
+  document.open();
+  listen();
+
+  if (kind === "text") {
+    document.write("<!doctype html><body>");
+    document.body.append(element("pre", { style: "white-space: pre-wrap" }, text));
+    document.close();
+    return;
+  }
+
+  addEventListener("DOMContentLoaded", () => {
+    if (!guarded) document.body?.prepend(element("p", { style: NOTICE_STYLE }, NO_SCRIPTS));
+    if (hash && (location.hash || hash) === hash) goToFragment(hash);
+  });
+
+  const doctype = DOCTYPE.exec(text.slice(0, 4096))?.[0] ?? "";
+  document.write(
+    doctype || (kind === "xml" ? "<!doctype html>" : ""),
+    base ? element("base", { href: base }).outerHTML : "",
+    text.slice(doctype.length),
+  );
+  document.close();
+}
