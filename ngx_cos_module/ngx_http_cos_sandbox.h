@@ -72,6 +72,11 @@ typedef struct ngx_http_cos_carrier_s ngx_http_cos_carrier_t;
 ngx_uint_t ngx_http_cos_is_confined(ngx_http_request_t *r);
 
 
+/* ngx_http_cos_scrub.c: leaves only the harmless headers of the response */
+
+void ngx_http_cos_scrub(ngx_http_request_t *r);
+
+
 /* ngx_http_cos_sandbox_request.c */
 
 /* Unlike r->uri these are as the client sent it, with its dots and slashes. */

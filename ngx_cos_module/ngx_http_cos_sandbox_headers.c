@@ -109,6 +109,12 @@ ngx_http_cos_sandbox_headers(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
         type = ngx_http_cos_settle_type(r);
     }
 
+    /* "add_header" may be sending the user a new cookie */
+
+    if (visit->via == NGX_HTTP_COS_VIA_FILE && visit->ticket.len) {
+        ngx_http_cos_scrub(r);
+    }
+
     /* the page has no origin, so its modules and fonts are from a foreign one
      */
 
@@ -206,8 +212,7 @@ ngx_http_cos_answer_file(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
     ngx_str_t  value;
     ngx_uint_t status, part;
 
-    static ngx_str_t   location = ngx_string("Location");
-    static const char *corp[] = { "Cross-Origin-Resource-Policy", NULL };
+    static ngx_str_t location = ngx_string("Location");
 
     status = r->headers_out.status;
 
@@ -230,9 +235,6 @@ ngx_http_cos_answer_file(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
         {
             return NGX_ERROR;
         }
-
-    } else if (visit->ticket.len) {
-        ngx_http_cos_take_headers(r, corp, &value);
     }
 
     /* a frame that goes to this address must not find the answer in a cache */

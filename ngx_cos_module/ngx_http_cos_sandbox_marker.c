@@ -1,13 +1,10 @@
 /*
  * What the scripts of browser/page/ put in an address: a marker in the path of
- * a page's frame and files, and a last argument on the links that the wrapper
+ * a page's frame and files, and an argument on the links that the wrapper
  * follows.  Neither reaches a location, an origin or a log.
  */
 
 #include "ngx_http_cos_sandbox.h"
-
-
-#define NGX_HTTP_COS_LINK "cos-link="
 
 
 static ngx_int_t ngx_http_cos_take_marker(ngx_http_request_t   *r,
@@ -35,42 +32,43 @@ ngx_http_cos_unmark(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
 static ngx_int_t
 ngx_http_cos_take_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
 {
-    u_char   *p, *last;
-    ngx_str_t arg;
+    size_t    path, offset;
+    ngx_str_t value, arg;
 
-    static const char *save[] = { NGX_HTTP_COS_LINK "save", NULL };
+    static ngx_str_t   name = ngx_string("cos-link");
+    static const char *save[] = { "save", NULL };
 
-    if (r->args.len == 0) {
-        return NGX_OK;
-    }
+    path = ngx_http_cos_raw_path(r).len;
 
-    last = r->args.data + r->args.len;
-
-    for (p = last; p > r->args.data && p[-1] != '&'; p--) {
-        /* void */
-    }
-
-    arg.data = p;
-    arg.len = last - p;
-
-    if (arg.len < sizeof(NGX_HTTP_COS_LINK) - 1
-        || ngx_memcmp(p, NGX_HTTP_COS_LINK, sizeof(NGX_HTTP_COS_LINK) - 1) != 0
-        || last != r->unparsed_uri.data + r->unparsed_uri.len)
+    if (ngx_http_arg(r, name.data, name.len, &value) != NGX_OK
+        || path + r->args.len >= r->unparsed_uri.len)
     {
         return NGX_OK;
     }
 
-    visit->via = ngx_http_cos_is_one_of(&arg, save) ? NGX_HTTP_COS_VIA_SAVE
-                                                    : NGX_HTTP_COS_VIA_LINK;
+    visit->via = ngx_http_cos_is_one_of(&value, save) ? NGX_HTTP_COS_VIA_SAVE
+                                                      : NGX_HTTP_COS_VIA_LINK;
 
-    /* with the "?" or "&" before it */
+    offset = value.data - 1 - name.len - r->args.data;
 
-    arg.data--;
-    arg.len++;
+    /* with the "&" after it, or else with the "?" or "&" before it */
+
+    arg.data = r->unparsed_uri.data + path + offset;
+    arg.len = name.len + value.len + 2;
+
+    if (offset + arg.len <= r->args.len) {
+        arg.data++;
+    }
 
     r->args.len -= ngx_min(arg.len, r->args.len);
 
-    return ngx_http_cos_cut_address(r, &arg);
+    if (ngx_http_cos_cut_address(r, &arg) != NGX_OK) {
+        return NGX_ERROR;
+    }
+
+    r->args.data = r->unparsed_uri.data + path + (r->args.len != 0);
+
+    return NGX_OK;
 }
 
 

@@ -62,13 +62,20 @@ static ngx_http_output_header_filter_pt ngx_http_next_header_filter;
 static ngx_int_t
 ngx_http_cos_scrub_header_filter(ngx_http_request_t *r)
 {
+    if (ngx_http_cos_is_confined(r)) {
+        ngx_http_cos_scrub(r);
+    }
+
+    return ngx_http_next_header_filter(r);
+}
+
+
+void
+ngx_http_cos_scrub(ngx_http_request_t *r)
+{
     ngx_uint_t       i;
     ngx_list_part_t *part;
     ngx_table_elt_t *h;
-
-    if (!ngx_http_cos_is_confined(r)) {
-        return ngx_http_next_header_filter(r);
-    }
 
     for (part = &r->headers_out.headers.part; part; part = part->next) {
         h = part->elts;
@@ -80,8 +87,6 @@ ngx_http_cos_scrub_header_filter(ngx_http_request_t *r)
             }
         }
     }
-
-    return ngx_http_next_header_filter(r);
 }
 
 

@@ -1,4 +1,4 @@
-# cos_frame: what is wrapped, and that all of it stays inside the srcdoc.
+# cos_frame: what is wrapped, and that all of it stays text.
 
 use strict;
 use warnings;
@@ -12,7 +12,7 @@ use Cos::Nginx;
 use Cos::Pages;
 use Cos::Util;
 
-my $hostile = qq{"></iframe><script>top.location = 1</script>&quot;&#34;'<!-- \0 \e\$B" \x81"\xff};
+my $hostile = qq{"></plaintext></iframe><script>top.location = 1</script>&quot;&#34;'<!-- \0 \e\$B" \x81"\xff};
 my $svg = '<svg xmlns="http://www.w3.org/2000/svg"><a href="/out"/></svg>';
 
 srand 1;
@@ -101,7 +101,7 @@ is(proxied([ $html, 'Content-Encoding: gzip' ], $packed)->{'content-encoding'}, 
 for (
     [ 'brotli', [ 'Content-Encoding: br' ], 200, qr/in the encoding "br"/ ],
     [ 'two encodings', [ ('Content-Encoding: gzip') x 2 ], 200, qr/in the encoding "..., gzip"/ ],
-    [ 'a part', [ 'Content-Range: bytes 0-4/9' ], 206, qr/cannot wrap a part/ ],
+    [ 'a part', [ 'Content-Range: bytes 0-4/9' ], 206, qr/cannot confine a part/ ],
 ) {
     my ($name, $head, $status, $logged) = @$_;
     my $response = proxied([ $html, @$head ], 'theirs', status => $status);
@@ -113,7 +113,7 @@ for (
 for ([ substr($packed, 0, -9), qr/ends early/ ], [ "not $packed", qr/is damaged/ ]) {
     my $client = $nginx->connect->request('GET /proxy/');
     $origin->accept->write("HTTP/1.0 200 OK\r\n$html\r\nContent-Encoding: gzip\r\n\r\n$_->[0]")->close;
-    unlike($client->take_rest, qr{</iframe>|\r\n0\r\n}, 'bad gzip breaks the response off');
+    unlike($client->take_rest, qr{\r\n0\r\n}, 'bad gzip breaks the response off');
     like($nginx->log, $_->[1], 'and the log says why');
 }
 
@@ -130,7 +130,9 @@ is(charset_of(proxied(["$html; charset=\"Shift_JIS\""], $hostile)), 'text/html S
 is(charset_of(proxied([$html], '<meta name=a><META CHARSET = gbk>')), 'text/html gbk', 'or by the page');
 is(charset_of(proxied(["$html; charset=utf-8"], '<meta charset=gbk>')), 'text/html; charset=utf-8 utf-8',
     'where the header comes first');
-like(proxied([$html], "\xef\xbb\xbf<p>")->{body}, qr/\A\xef\xbb\xbf<!doc[^\xef]*\z/, 'a byte order mark moves out');
+my $marked = proxied(["$html; charset=gbk"], "\xef\xbb\xbf<p>");
+is_deeply([ charset_of($marked), unwrap($marked->{body}) ], [ 'text/html utf-8', '<p>' ],
+    'and a byte order mark before that');
 
 my $text = "\"><p>\x{e9}\x{2222}\x{1f600}" x 3000;
 for (
@@ -139,11 +141,11 @@ for (
 ) {
     my ($encoding, $mark, $declared) = @$_;
     my $response = proxied(["$html$declared"], encode($encoding, $mark . $text) . 'x');
-    ok(unwrap($response->{body}) eq $text, "$encoding$declared is read");
+    ok(unwrap($response->{body}) eq encode('UTF-8', $text), "$encoding$declared is read");
     unlike(charset_of($response), qr/16/, 'and our page is not in it');
 }
 is(unwrap(proxied([$html], pack 'v*', 0xfeff, 0xd800, ord '"', 0xdc00, 0, 0x1b, 0xd800)->{body}),
-    "\x{fffd}\"\x{fffd}\0\e", 'half a surrogate pair hides no other character');
+    encode('UTF-8', "\x{fffd}\"\x{fffd}\0\e"), 'half a surrogate pair hides no other character');
 is(proxied(["$html; charset=$_"], $hostile)->{'content-type'}, 'text/html', "$_ is not passed on as a header")
     for 'unicodeFFFE', 'iso-2022-jp', 'utf-7';
 
@@ -151,13 +153,18 @@ is(proxied(["$html; charset=$_"], $hostile)->{'content-type'}, 'text/html', "$_ 
 
 my @navigation = (Accept => 'text/html,application/xml;q=0.9');
 my $image = get('/logo.svg', Accept => 'image/*');
-is_deeply([ @$image{qw(body vary)}, policy($image)->{sandbox} ], [ $svg, 'Accept', '' ],
+is_deeply([ @$image{qw(body vary)}, policy($image)->{sandbox} ], [ $svg, 'Accept', 'allow-downloads' ],
     'SVG as an image is as it was, with no scripts');
 is(unwrap(get('/logo.svg', @navigation)->{body}), $svg, 'as a page it is wrapped');
-is(unwrap(get('/feed.xml', @navigation)->{body}), '<plaintext><feed/>', 'other XML is shown as text');
-is(policy(get('/notes.txt', @navigation))->{sandbox}, '', 'what is not wrapped runs no scripts');
+is(told(get('/feed.xml', @navigation))->{kind}, 'text', 'other XML is shown as text');
+is(policy(get('/notes.txt', @navigation))->{sandbox}, 'allow-downloads', 'what is not wrapped runs no scripts');
+is_deeply([ @{ proxied([ $html, 'Content-Disposition: attachment' ], $hostile) }{qw(body content-type)} ],
+    [ $hostile, 'application/octet-stream' ], 'a download is as it was, and is no page');
 
 # Large pages
+
+my $room = 2 * 16_384 - length get('/empty.html')->{body};
+is(unwrap(proxied([$html], 'x' x $_)->{body}), 'x' x $_, 'a page that ends with a buffer') for $room - 1 .. $room + 1;
 
 ok(unwrap(get($_)->{body}) eq $large, "a large page: $_") for '/large.html', '/packed.html';
 ok(unwrap(gunzip(get('/gzip/large.html', 'Accept-Encoding' => 'gzip')->{body})) eq $large, 'with our gzip');
@@ -169,12 +176,12 @@ my $upstream = $origin->accept->write("HTTP/1.0 200 OK\r\n$html\r\n\r\n" . '.' x
 my ($head, $body) = ($client->head, '');
 for my $piece (qw(first second)) {
     $upstream->write("<$piece>");
-    $body .= $client->chunk until $body =~ /&lt;$piece&gt;/;
+    $body .= $client->chunk until $body =~ /<$piece>/;
 }
 $upstream->close;
 is(unwrap($body . $client->body($head)), '.' x 1024 . '<first><second>', 'a page is passed on as it comes');
 
-# 48 MB of quotes, six times that once escaped, in an answer of 50 KB to a client that does not read.
+# 48 MB in an answer of 50 KB to a client that does not read.
 my ($worker) = $nginx->workers;
 my $resident = sub { (read_file("/proc/$worker/status") =~ /VmRSS:\s*(\d+)/)[0] };
 my $before = $resident->();

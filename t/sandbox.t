@@ -1,4 +1,4 @@
-# What cos_sandbox and cos_frame both promise, with no cosd. frame.t has the srcdoc itself.
+# What cos_sandbox and cos_frame both promise, with no cosd. frame.t has the wrapping itself.
 
 use strict;
 use warnings;
@@ -41,6 +41,7 @@ my $origin = Cos::Pages->origin;
 my $locations = join '', map { <<"END" } qw(sandbox frame);
     location /$_/ {
         cos_$_ on;
+        cos_folder page;
         location /$_/gzip/ { alias $site/$_/; gzip on; }
         location /$_/packed/ { alias $site/$_/; gzip_static always; }
         location /$_/off/ { alias $site/$_/; cos_$_ off; }
@@ -58,6 +59,8 @@ my $locations = join '', map { <<"END" } qw(sandbox frame);
             add_header Set-Cookie ours=1;
             add_header Referrer-Policy unsafe-url;
             add_header Content-Security-Policy "img-src 'none'";
+            add_header X-Frame-Options DENY;
+            add_header Cross-Origin-Opener-Policy same-origin;
         }
         location /$_/cos/ { $pass }
     }
@@ -78,14 +81,15 @@ my $nginx = Cos::Nginx->new(<<"END", 'cos_sandbox off; cos_frame off;')->start;
 END
 
 my $host = $nginx->origin;
+my @navigation = (Accept => 'text/html');
 
 sub confined {
     my ($response, $status, $name) = @_;
     local $Test::Builder::Level = $Test::Builder::Level + 1;
     my $policy = policy($response);
     is_deeply(
-        [ $response->{status}, ($policy->{sandbox} // 'none') =~ s/allow-scripts allow-forms//r,
-            @$policy{qw(default-src connect-src frame-src form-action frame-ancestors)},
+        [ $response->{status}, ($policy->{sandbox} // 'none') =~ s/allow-(scripts|forms|downloads|popups\S*) ?//gr,
+            @$policy{qw(default-src connect-src worker-src form-action frame-ancestors)},
             @$response{qw(x-content-type-options referrer-policy connection-allowlist)} ],
         [ $status, '', ("'none'") x 5, 'nosniff', 'no-referrer', '(response-origin)' ], $name);
 }
@@ -93,19 +97,18 @@ sub confined {
 is_deeply(policy($nginx->request('GET /fallback.html')), {}, 'other locations are left alone');
 
 for my $mode (qw(sandbox frame)) {
-    my $get = sub { $nginx->request("GET /$mode$_[0]", headers => { @_[ 1 .. $#_ ] }) };
-    my $inside = $mode eq 'frame' ? \&unwrap : sub { $_[0] };
+    my $get = sub { $nginx->request("GET /$mode$_[0]", headers => { @navigation, @_[ 1 .. $#_ ] }) };
 
     my $response = $get->('/page.html');
     confined($response, 200, "$mode: a page");
-    is($inside->($response->{body}), $page, "$mode: is whole");
+    is(unwrap($response->{body}), $page, "$mode: is whole");
     is_deeply(
-        [ @{ policy($response) }{qw(sandbox script-src style-src img-src)} ],
-        [ 'allow-scripts allow-forms',
-            map { "$_ $host/$mode/" } "'unsafe-inline' 'unsafe-eval'", "'unsafe-inline'", 'data: blob:' ],
+        [ @{ policy($response) }{qw(script-src style-src img-src font-src frame-src)} ],
+        [ (map { "$_ $host/$mode/" } "'unsafe-inline' 'unsafe-eval'", "'unsafe-inline'", 'data: blob:', 'data:'),
+            $mode eq 'frame' ? "$host/frame/.cos-/" : "'none'" ],
         "$mode: may load from its folder");
 
-    my $head = $nginx->request("HEAD /$mode/page.html");
+    my $head = $nginx->request("HEAD /$mode/page.html", headers => {@navigation});
     delete @$_{qw(date body transfer-encoding)} for $head, $response;
     is_deeply($head, $response, "$mode: HEAD has the same headers");
 
@@ -147,7 +150,7 @@ for my $mode (qw(sandbox frame)) {
     ) {
         $response = $get->($_->[0]);
         confined($response, $_->[1], "$mode: holds after the internal redirect of $_->[0]");
-        is($inside->($response->{body}), $page, "$mode: for the body too");
+        is(unwrap($response->{body}), $page, "$mode: for the body too");
     }
     confined($nginx->request("GET /into-$mode"), 200, "$mode: holds on the way in");
     is_deeply(policy($get->($_)), {}, "$mode: \"off\" ends it for $_") for '/off/page.html', '/trusted/x';
@@ -157,16 +160,16 @@ for my $mode (qw(sandbox frame)) {
         $response = $get->($_->[0], 'Accept-Encoding' => 'br, gzip, zstd');
         confined($response, 200, "$mode: $_->[0]");
         my $body = $response->{'content-encoding'} ? gunzip($response->{body}) : $response->{body};
-        is($inside->($body), $_->[1], "$mode: is whole");
+        is(unwrap($body), $_->[1], "$mode: is whole");
     }
     is($get->('/gzip/page.html', 'Accept-Encoding' => 'gzip, br')->{'content-encoding'}, 'gzip',
         "$mode: our gzip still applies");
 
-    $response = curl_response($nginx, "/$mode/page.html");
+    $response = curl_response($nginx, "/$mode/page.html", -H => 'Accept: text/html');
     confined($response, 200, "$mode: HTTP/2");
-    is_deeply([ $response->{version}, $inside->($response->{body}) ], [ 'HTTP/2', $page ], "$mode: is whole");
+    is_deeply([ $response->{version}, unwrap($response->{body}) ], [ 'HTTP/2', $page ], "$mode: is whole");
 
-    my $proxied = sub { $origin->answer($nginx, "GET /$mode/proxy/x", @_) };
+    my $proxied = sub { $origin->answer($nginx, "GET /$mode/proxy/x", @_, headers => {@navigation}) };
     my $html = 'Content-Type: text/html';
 
     confined($proxied->([$html], $_ =~ /04$/ && $_ < 400 ? '' : $page, status => $_), $_,
@@ -198,14 +201,17 @@ for my $mode (qw(sandbox frame)) {
     is_deeply([ grep { $response->{ lc $_ } } keys %unwanted ], [], "$mode: and its other headers");
     is($response->{'cache-control'}, 'max-age=5', "$mode: but for harmless ones");
 
-    $response = $origin->answer($nginx, "GET /$mode/added/x", \@hostile, $page);
+    $response = $origin->answer($nginx, "GET /$mode/added/x", \@hostile, $page, headers => {@navigation});
     confined($response, 200, "$mode: add_header cannot loosen it");
     is($response->{'set-cookie'}, 'ours=1', "$mode: but adds other headers");
-    like($response->{'content-security-policy'}, qr/^img-src 'none'\n/, "$mode: and policies");
+    unlike(join(' ', %$response{ grep { $_ ne 'body' } keys %$response }), qr/img-src 'none'|DENY|same-origin/,
+        "$mode: though none that would stop the page");
+    like($origin->answer($nginx, "GET /$mode/added/x", [], '')->{'content-security-policy'},
+        qr/^img-src 'none'\n/, "$mode: other files get those too");
 
     $response = $proxied->([ $html, 'X-Accel-Redirect: /fallback.html' ], '');
     confined($response, 200, "$mode: X-Accel-Redirect");
-    is($inside->($response->{body}), $page, "$mode: for the body too");
+    is(unwrap($response->{body}), $page, "$mode: for the body too");
 
     for (
         [], map { ["Content-Type: $_"] } '', 'html', '*/*', 'unknown/unknown',
@@ -216,6 +222,12 @@ for my $mode (qw(sandbox frame)) {
         is($response->{'content-type'}, 'text/plain', "$mode: it is text");
     }
 }
+
+my $plain = $nginx->request('GET /sandbox/page.html');
+is_deeply([ @$plain{qw(body vary)}, policy($plain)->{sandbox} ], [ $page, 'Accept', 'allow-scripts allow-forms' ],
+    'cos_sandbox gives a program the page as it is');
+is(told($nginx->request('GET /sandbox/logo.svg', headers => {@navigation}))->{kind}, 'xml',
+    'and a browser no unguarded SVG');
 
 $nginx->stop;
 

@@ -23,6 +23,7 @@ export function draw(
   if (!guarded) seal();
   provideStorage();
 
+  if (hash !== location.hash) goToFragment(hash);
   document.open();
   listen();
 
@@ -35,7 +36,7 @@ export function draw(
 
   addEventListener("DOMContentLoaded", () => {
     if (!guarded) document.body?.prepend(element("p", { style: NOTICE_STYLE }, NO_SCRIPTS));
-    if (hash && (location.hash || hash) === hash) goToFragment(hash);
+    if (hash && hash === location.hash) goToFragment(hash);
   });
 
   const doctype = DOCTYPE.exec(text.slice(0, 4096))?.[0] ?? "";

@@ -17,7 +17,7 @@ import {
   to,
 } from "./carrier.ts";
 
-/** With this last argument, the module lets a navigation end only under cos_frame. */
+/** With this argument, the module lets a navigation end only under cos_frame. */
 const FOLLOWED = /[?&]cos-link=(\w*)$/;
 const MAX_REDIRECTS = 10;
 /** The frame's first message can come a little after its `load` event. */
@@ -123,7 +123,11 @@ function show(address: string | undefined): void {
       );
       replace(undefined);
     };
-    addEventListener("securitypolicyviolation", giveUp, { signal });
+    addEventListener(
+      "securitypolicyviolation",
+      (event) => event.effectiveDirective === "frame-src" && giveUp(),
+      { signal },
+    );
     frame.addEventListener("load", () => setTimeout(giveUp, GREETING_MS));
     frame.src = address;
   } else {

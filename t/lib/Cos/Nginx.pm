@@ -96,13 +96,23 @@ sub check {
 
 my $running = 0;
 
+# With `clock`, set_clock() can move nginx's time of day.
 sub start {
-    my ($self) = @_;
+    my ($self, %options) = @_;
+    my @command = @command;
+    if ($options{clock}) {
+        my $shim = "$self->{dir}/clock.so";
+        output({}, qw(cc -D_GNU_SOURCE -shared -fPIC -o), $shim, ROOT . '/lua-free-tests/support/shifted-clock.c');
+        $self->set_clock(time);
+        splice @command, -1, 0, 'LD_PRELOAD=' . join(':', $runtime // (), $shim), "CLOCK_SHIFTS=$self->{dir}";
+    }
     $running++;
     $self->{pid} = spawn("$self->{dir}/error.log", {}, @command, $self->arguments);
     eval { wait_for('a worker', sub { $self->workers }) } or die $@, $self->log;
     return $self;
 }
+
+sub set_clock { write_file("$_[0]{dir}/nginx", $_[1] - time) }
 
 sub log { read_file("$_[0]{dir}/error.log") }
 

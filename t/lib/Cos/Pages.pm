@@ -16,7 +16,7 @@ use Cos::Client;
 use Cos::Stream;
 use Cos::Util;
 
-our @EXPORT = qw(site gzip gunzip policy unwrap curl_response);
+our @EXPORT = qw(site gzip gunzip policy unwrap told curl_response);
 
 # A folder with these files, by path.
 sub site {
@@ -35,16 +35,11 @@ sub policy {
     return { map { /^(\S+) *(.*?) *$/ } split /; /, $last };
 }
 
-# The page inside what cos_frame sends; or undef, unless it is all within the one attribute.
-sub unwrap {
-    my ($text) = ($_[0] // '') =~ m{
-        \A (?:\xef\xbb\xbf)? <!doctype\ html> .*?
-        <iframe\ [^<>]*?sandbox="allow-scripts\ allow-forms"\ srcdoc="([^"<>\0\e]*)"></iframe>\n \z
-    }sx or return undef;
-    my %characters = (quot => '"', amp => '&', lt => '<', gt => '>');
-    $text =~ s{\A.*?&lt;/script&gt;}{}s;
-    return $text =~ s/&(?:#(\d+)|(\w+));/defined $1 ? chr $1 : $characters{$2}/ger;
-}
+# The text that our page carries; or undef if it is not our page.
+sub unwrap { (($_[0] // '') =~ m{\A<!doctype html>\n.*?</script>\n<plaintext hidden>(.*)\z}s)[0] }
+
+# What a response tells our script: its `kind`, `folder`, `ticket` and so on.
+sub told { +{ (($_[0]{body} =~ /^<html(.*)>$/m)[0] // '') =~ / data-(\w+)="([^"]*)"/g } }
 
 # A request over HTTP/2, as Cos::Client gives a response, and with its `version`.
 sub curl_response {
