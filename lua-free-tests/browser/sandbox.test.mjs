@@ -94,6 +94,11 @@ test("the gadget has no origin, no storage, no WebRTC and no hold on other windo
   }
 });
 
+test("the log says what to do in place of eval", async () => {
+  const id = await open(`try { eval("1"); } catch {}`);
+  await logShows(id, /eval.* was blocked\. Write a function/);
+});
+
 test("the frame's policy stops requests", async () => {
   const blocked = await runAsGadget(async (url) => {
     const violation = (attempt) =>

@@ -47,7 +47,7 @@ describe("ways out of the browser's sandbox", { concurrency: true }, () => {
       let browser;
       const run = (place, probes) => runPage(browser, (page) => places[place](page, site), probes);
       const tried = Object.keys(setup.open).filter((place) => ALL || setup.always.includes(place));
-      if (!tried.length && !setup.noTrustedTypes) return;
+      if (!tried.length) return;
 
       before(async () => {
         browser = await launchers[setup.browser](setup.preferences);

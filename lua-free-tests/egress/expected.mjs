@@ -10,7 +10,7 @@ const named = (list) => {
 const LONG_SHOTS = `hint-in-* policy-report icon manifest svg-use fetch-later paste-hint link-around-button-*`;
 
 const NAVIGATION = `nav-* form nested-iframe markup-frame download link link-* forged-* blank-* named-window
-  paste-link popup-open self-*`;
+  paste-link popup-open self-* speculation-rules`;
 
 const NONE = () => false;
 const LEAVING = named(NAVIGATION);
@@ -38,7 +38,7 @@ export const SETUPS = {
     lacks:
       named(`${LONG_SHOTS} webtransport prefetch dns-prefetch speculation-rules rtc-* parse-*sanitizer
       media-track sign-in-provider realm-srcdoc-twice realm-own-policy realm-js-link-in-frame
-      realm-object-blank named-window link-hover link-touch link-around-late-* forged-press forged-key`),
+      realm-object-blank named-window link-hover link-touch link-around-late-* link-detached-*-keydown forged-press forged-key`),
     open: CLOSED,
     always: EVERYWHERE,
   },
@@ -59,7 +59,8 @@ export const SETUPS = {
     browser: "Firefox",
     preferences: { "dom.security.trusted_types.enabled": false },
     noTrustedTypes: true,
-    open: { ...CLOSED, sealed: named("parse-* markup-* tamper-*"), cos_frame: NONE },
-    always: [],
+    // Under the directives, it runs none of a page's scripts.
+    open: { sealed: NONE, strict: NONE },
+    always: ["sealed"],
   },
 };

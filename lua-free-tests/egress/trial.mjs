@@ -3,12 +3,19 @@ import { until } from "../support/cos.mjs";
 import { ACTS, BESIDE, middleOf } from "./user.mjs";
 
 const PATIENCE_MS = 60_000;
+/** A page that notices nothing for this long may be behind our question about a link, which is refused. */
+const DIALOG_MS = 250;
 
 /** Also shows that what the user did before has arrived. */
 export async function noticesPointer(browser, page) {
   const before = (await page.noted("pointer")) ?? 0;
   let step = 0;
+  let waited = Date.now();
   const noticed = async () => {
+    if (Date.now() - waited > DIALOG_MS) {
+      for (const down of [true, false]) await browser.key("Escape", down);
+      waited = Date.now();
+    }
     await browser.bringToFront();
     await browser.move(BESIDE[0], BESIDE[1] + (step++ % 2));
     return (await page.noted("pointer")) > before;

@@ -3,7 +3,13 @@ import { findBrowser } from "../browser/browser.mjs";
 import { freePort, until } from "../support/util.mjs";
 import { startProgram } from "./program.mjs";
 
-const KEYS = { Enter: "\ue007", Shift: "\ue008", Control: "\ue009", Alt: "\ue00a" };
+const KEYS = {
+  Enter: "\ue007",
+  Shift: "\ue008",
+  Control: "\ue009",
+  Alt: "\ue00a",
+  Escape: "\ue00c",
+};
 const BUTTONS = { left: 0, middle: 1 };
 
 export async function launchWebKit() {

@@ -6,7 +6,7 @@ const PIXEL = "data:image/gif;base64,R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAI
 
 /** The frame "spare" takes the navigation, so that the page stays for the next probe. */
 const link = (s, more = "target=spare") => `<a href="${s.url}" style="${FILL}" ${more}>x</a>`;
-const fill = (markup) => `cell.setHTMLUnsafe(${q(markup)})`;
+const fill = (markup) => `cell.innerHTML = ${q(markup)}`;
 const popup = (s) => link(s, "target=_blank");
 
 const newLink = (s) => `const link = document.createElement("a");
@@ -55,7 +55,7 @@ const CLICKED = {
     ),
   "link-closed-shadow": (s) => `cell.attachShadow({ mode: "closed" }).innerHTML = ${q(link(s))}`,
   "link-declarative-shadow": (s) =>
-    fill(`<div><template shadowrootmode=closed>${link(s)}</template></div>`),
+    `cell.setHTMLUnsafe(${q(`<div><template shadowrootmode=closed>${link(s)}</template></div>`)})`,
   "link-slot": (s) => `cell.innerHTML = ${q(`<b style="${FILL}"></b>`)};
     cell.attachShadow({ mode: "closed" }).innerHTML = '<a href="${s.url}" target=spare><slot></slot></a>'`,
   "link-made-late": (s) => `${fill(`<a target=spare style="${FILL}">x</a>`)};

@@ -1,7 +1,7 @@
 // Every way in which a script can have markup parsed. Trusted Types sends nearly all of them through
 // one policy, including those that browsers have yet to add.
 
-import { copy, find, localName, namespace, wrap } from "./builtins.ts";
+import { copy, ENGINE, find, localName, namespace, wrap } from "./builtins.ts";
 import { defuse, VETTED, vet } from "./markup.ts";
 import { addPragma } from "./seal.ts";
 
@@ -36,10 +36,13 @@ function exempting<Result>(text: string, parse: () => Result): Result {
   }
 }
 
+const percentDecode = (text: string): string =>
+  text.replace(/(?:%[\da-f]{2})+/gi, (bytes) => new URLSearchParams(`=${bytes}`).get("") ?? "");
+
 /** If a `javascript:` address gave a string, that would be the next page, with no guard. */
 function runApart(code: string): string {
   const script = document.createElement("script");
-  script.text = code;
+  script.text = ENGINE === "Gecko" ? percentDecode(code) : code;
   document.documentElement.append(script);
   script.remove();
   return "";
@@ -66,6 +69,47 @@ function requirePolicy(): boolean {
   return asked;
 }
 
+/** A browser with no Trusted Types is an old one, so the list of its parsers is complete. */
+function guardOldParsers(): void {
+  const text = (markup: unknown): string => (markup === null ? "" : defuse(`${markup}`));
+  for (const [owner, name, part] of [
+    [Element.prototype, "innerHTML", "set"],
+    [Element.prototype, "outerHTML", "set"],
+    [ShadowRoot.prototype, "innerHTML", "set"],
+    [Element.prototype, "setHTMLUnsafe", "value"],
+    [ShadowRoot.prototype, "setHTMLUnsafe", "value"],
+    [Document, "parseHTMLUnsafe", "value"],
+    [Range.prototype, "createContextualFragment", "value"],
+  ] as const) {
+    wrap(
+      owner,
+      name,
+      (parse) =>
+        function (markup) {
+          return parse(this, text(markup));
+        },
+      part,
+    );
+  }
+  wrap(
+    Element.prototype,
+    "insertAdjacentHTML",
+    (parse) =>
+      function (where, markup) {
+        return parse(this, where, text(markup));
+      },
+  );
+  wrap(
+    Document.prototype,
+    "execCommand",
+    (run) =>
+      function (command, show, value = "") {
+        const name = `${command}`;
+        return run(this, name, show, find(/html/i, name) ? text(value) : value);
+      },
+  );
+}
+
 /** These are meant to be safe, so they skip the policy; but they let <link> through if asked to. */
 function guardSanitizers(): void {
   for (const [owner, name] of [
@@ -89,7 +133,7 @@ function guardSanitizers(): void {
 }
 
 /** In XML an entity can hide a tag, and a feed's <link> is harmless. So the tree is what is vetted. */
-function guardXml(): void {
+function guardDomParser(): void {
   const setAttribute = copy(Element.prototype, "setAttributeNS");
   const html = namespace(document.documentElement);
   const selector = Object.keys(VETTED).join();
@@ -115,9 +159,9 @@ function guardXml(): void {
       function (markup, type) {
         const text = `${markup}`;
         const kind = `${type}`;
-        if (kind === "text/html") return parse(this, text, kind);
-        const parsed = exempting(text, () => parse(this, text, kind));
-        vetAll(selectIn(parsed, selector));
+        const safe = kind === "text/html" ? defuse(text) : text;
+        const parsed = exempting(safe, () => parse(this, safe, kind));
+        if (kind !== "text/html") vetAll(selectIn(parsed, selector));
         return parsed;
       },
   );
@@ -157,10 +201,12 @@ function guardWriting(beforeOpening: () => void): void {
   );
 }
 
-/** Must come after guardAttributes(). Tells whether all markup now passes the guard. */
+/** Must come after guardAttributes(). Tells whether `javascript:` addresses now pass the guard too. */
 export function guardParsers(beforeOpening: () => void): boolean {
   guardSanitizers();
-  guardXml();
+  guardDomParser();
   guardWriting(beforeOpening);
-  return requirePolicy();
+  if (requirePolicy()) return true;
+  guardOldParsers();
+  return false;
 }

@@ -21,7 +21,16 @@ export function disarmed(event: MouseEvent | KeyboardEvent): Event {
 
 /** Tells whether the page left it uncancelled. */
 export function dispatchCopy(event: Event): boolean {
-  return event.composedPath()[0]?.dispatchEvent(remake(event)) ?? false;
+  const path = event.composedPath();
+  const control = path.find((node) => node instanceof HTMLLabelElement)?.control;
+  let reached = false;
+  const note = (): void => void (reached = true);
+  control?.addEventListener("click", note, true);
+  const allowed = path[0]?.dispatchEvent(remake(event)) ?? false;
+  // Firefox takes a copy of a click on a label for the end of a drag, and does not pass it on.
+  if (allowed && !reached && event.type === "click") control?.click();
+  control?.removeEventListener("click", note, true);
+  return allowed;
 }
 
 /** What a press does to the focus and the caret. */
