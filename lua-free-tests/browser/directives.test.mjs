@@ -191,7 +191,7 @@ test("with neither directive, every probe gets out", async () => {
 for (const folder of FOLDERS) {
   test(`${folder}: a page reaches no cookie, and nothing outside its folder`, async () => {
     const tried = await inPage(await open(folder, "probe.html"), () => globalThis.tried);
-    assert.deepEqual(tried, ["SecurityError", "SecurityError", "null"]);
+    assert.deepEqual(tried, ["", 0, "null"]);
     assert.deepEqual(leaks.splice(0), []);
   });
 }

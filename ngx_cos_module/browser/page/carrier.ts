@@ -20,6 +20,8 @@ export interface Page {
   kind: Kind;
   text: string;
   hash: string;
+  /** How far down to scroll, in place of going to the fragment. */
+  place?: number;
   /** For relative addresses, if the document's own is not below the marker. */
   base?: string;
 }
