@@ -30,11 +30,13 @@
 
 typedef enum {
     NGX_HTTP_COS_VIA_ADDRESS = 0,
-    NGX_HTTP_COS_VIA_LINK,  /* the wrapper follows a page's link */
-    NGX_HTTP_COS_VIA_SAVE,  /* the same, for a download */
-    NGX_HTTP_COS_VIA_FRAME, /* a navigation below a marker */
-    NGX_HTTP_COS_VIA_FILE,  /* any other request there */
-    NGX_HTTP_COS_VIA_BAD    /* one that no honest page makes */
+    NGX_HTTP_COS_VIA_LINK,   /* the wrapper follows a page's link */
+    NGX_HTTP_COS_VIA_SAVE,   /* the same, for a download */
+    NGX_HTTP_COS_VIA_INLINE, /* the same, where its frame cannot be fetched */
+    NGX_HTTP_COS_VIA_OUT,    /* such a wrapper has a link that leads outside */
+    NGX_HTTP_COS_VIA_FRAME,  /* a navigation below a marker */
+    NGX_HTTP_COS_VIA_FILE,   /* any other request there */
+    NGX_HTTP_COS_VIA_BAD     /* one that no honest page makes */
 } ngx_http_cos_via_e;
 
 

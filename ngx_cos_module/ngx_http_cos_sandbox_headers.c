@@ -115,8 +115,7 @@ ngx_http_cos_sandbox_headers(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
         ngx_http_cos_scrub(r);
     }
 
-    /* the page has no origin, so its modules and fonts are from a foreign one
-     */
+    /* a page has no origin, so its modules and fonts are from a foreign one */
 
     if (ngx_http_cos_is_one_of(&type, ngx_http_cos_code_types)
         || ngx_http_cos_starts_with(&type, ngx_http_cos_font_types))
@@ -267,26 +266,20 @@ ngx_http_cos_answer_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
 
     status = r->headers_out.status;
 
-    if (visit->refused || !(visit->mode & NGX_HTTP_COS_FRAME_ON)) {
+    if (visit->refused || !(visit->mode & NGX_HTTP_COS_FRAME_ON)
+        || visit->via == NGX_HTTP_COS_VIA_OUT)
+    {
         ngx_str_set(&cargo->attributes, " data-kind=\"outside\"");
 
     } else if (status >= NGX_HTTP_SPECIAL_RESPONSE
                && status < NGX_HTTP_BAD_REQUEST
                && ngx_http_cos_take_headers(r, location, &to))
     {
-        escaped.data = ngx_pnalloc(
-            r->pool, to.len + ngx_escape_html(NULL, to.data, to.len));
-        if (escaped.data == NULL) {
-            return NGX_ERROR;
-        }
-
-        escaped.len = (u_char *) ngx_escape_html(escaped.data, to.data, to.len)
-                      - escaped.data;
-
-        if (ngx_http_cos_format(r->pool, &cargo->attributes,
-                                " data-kind=\"redirect\" data-to=\"%V\"",
-                                &escaped)
-            != NGX_OK)
+        if (ngx_http_cos_escape(r->pool, &to, &escaped) != NGX_OK
+            || ngx_http_cos_format(r->pool, &cargo->attributes,
+                                   " data-kind=\"redirect\" data-to=\"%V\"",
+                                   &escaped)
+                   != NGX_OK)
         {
             return NGX_ERROR;
         }
@@ -305,6 +298,10 @@ ngx_http_cos_answer_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
 
     ngx_http_cos_replace(r, NGX_HTTP_OK);
     cargo->empty = 1;
+
+    /* this wrapper draws no page */
+
+    visit->via = NGX_HTTP_COS_VIA_LINK;
 
     return NGX_OK;
 }
@@ -466,6 +463,14 @@ ngx_http_cos_carry(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
     value = cargo->attributes;
 
     if (ngx_http_cos_encode_path(r->pool, &visit->folder, &folder) != NGX_OK) {
+        return NGX_ERROR;
+    }
+
+    if (visit->via == NGX_HTTP_COS_VIA_INLINE
+        && ngx_http_cos_format(r->pool, &value, "%V data-inline",
+                               &cargo->attributes)
+               != NGX_OK)
+    {
         return NGX_ERROR;
     }
 

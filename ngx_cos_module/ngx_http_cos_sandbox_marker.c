@@ -37,6 +37,8 @@ ngx_http_cos_take_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
 
     static ngx_str_t   name = ngx_string("cos-link");
     static const char *save[] = { "save", NULL };
+    static const char *in_line[] = { "inline", NULL };
+    static const char *out[] = { "out", NULL };
 
     path = ngx_http_cos_raw_path(r).len;
 
@@ -46,8 +48,18 @@ ngx_http_cos_take_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
         return NGX_OK;
     }
 
-    visit->via = ngx_http_cos_is_one_of(&value, save) ? NGX_HTTP_COS_VIA_SAVE
-                                                      : NGX_HTTP_COS_VIA_LINK;
+    if (ngx_http_cos_is_one_of(&value, save)) {
+        visit->via = NGX_HTTP_COS_VIA_SAVE;
+
+    } else if (ngx_http_cos_is_one_of(&value, in_line)) {
+        visit->via = NGX_HTTP_COS_VIA_INLINE;
+
+    } else if (ngx_http_cos_is_one_of(&value, out)) {
+        visit->via = NGX_HTTP_COS_VIA_OUT;
+
+    } else {
+        visit->via = NGX_HTTP_COS_VIA_LINK;
+    }
 
     offset = value.data - 1 - name.len - r->args.data;
 

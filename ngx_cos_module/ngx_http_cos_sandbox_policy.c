@@ -175,13 +175,24 @@ ngx_http_cos_confine(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
         || (policy != NGX_HTTP_COS_POLICY_INNER
             && ngx_http_cos_allow_ancestors(r, &value) != NGX_OK)
         || !ngx_http_cos_push_header(r, &name, &value)
-        || !ngx_http_cos_add_header(r, "Connection-Allowlist",
-                                    "(response-origin)")
         || !ngx_http_cos_add_header(r, "X-Content-Type-Options", "nosniff")
         || !ngx_http_cos_add_header(r, "Referrer-Policy", "no-referrer")
         || !ngx_http_cos_add_header(r, "X-DNS-Prefetch-Control", "off")
         || !ngx_http_cos_add_header(r, "Permissions-Policy",
                                     ngx_http_cos_permissions))
+    {
+        return NGX_ERROR;
+    }
+
+    /*
+     * This would keep a wrapper from opening a link that the user agrees to.
+     * But a "srcdoc" frame has it only if its wrapper has.
+     */
+
+    if ((policy != NGX_HTTP_COS_POLICY_WRAPPER
+         || visit->via == NGX_HTTP_COS_VIA_INLINE)
+        && !ngx_http_cos_add_header(r, "Connection-Allowlist",
+                                    "(response-origin)"))
     {
         return NGX_ERROR;
     }

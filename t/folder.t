@@ -100,7 +100,8 @@ is_deeply(
     [ @{ policy($frame) }{qw(sandbox img-src frame-src frame-ancestors)}, $frame->{'x-frame-options'} ],
     [ 'allow-scripts allow-forms', "data: blob: $host/reports/", "'none'", undef, undef ],
     'that the wrapper can show');
-unlike($frame->{'content-security-policy'}, qr/'self'/, 'whatever add_header says');
+is($frame->{'connection-allowlist'}, '(response-origin)', 'that connects nowhere else');
+unlike($frame->{'content-security-policy'}, qr/'self'/, 'and has no policy from add_header');
 is(open_page("/reports/.cos-/$_")->{body}, $frame->{body}, "and so is $_") for qw(moved app/x open/x a.svg);
 is(policy(open_page('/reports/.cos-/public/x'))->{'font-src'}, 'data: https://example.com/reports/',
     'under the cos_public_url of its page');
@@ -129,6 +130,13 @@ for my $path (qw(open/x leaky/x a.trusted)) {
     my $response = open_page("/reports/$path?cos-link=0");
     is_deeply([ told($response)->{kind}, unwrap($response->{body}) ], [ 'outside', '' ],
         "a link stops short of $path, which a page could leave");
+}
+
+for ([ 0, 'html', undef ], [ 'inline', 'html', '(response-origin)' ], [ 'out', 'outside', undef ]) {
+    my ($note, $kind, $allowlist) = @$_;
+    my $response = open_page("/reports/a?cos-link=$note");
+    is_deeply([ told($response)->{kind}, $response->{'connection-allowlist'}, !!($response->{body} =~ /<html[^>]* data-inline/) ],
+        [ $kind, $allowlist, !!$allowlist ], "a wrapper may hold the page itself only if it connects nowhere else: $note");
 }
 
 is_deeply([ @{ open_page('/reports/a?cos-link=save') }{qw(body content-disposition content-type)} ],

@@ -91,7 +91,8 @@ sub confined {
         [ $response->{status}, ($policy->{sandbox} // 'none') =~ s/allow-(scripts|forms|downloads|popups\S*) ?//gr,
             @$policy{qw(default-src connect-src worker-src form-action frame-ancestors)},
             @$response{qw(x-content-type-options referrer-policy connection-allowlist)} ],
-        [ $status, '', ("'none'") x 5, 'nosniff', 'no-referrer', '(response-origin)' ], $name);
+        [ $status, '', ("'none'") x 5, 'nosniff', 'no-referrer',
+            $policy->{sandbox} =~ /popups/ ? undef : '(response-origin)' ], $name);
 }
 
 is_deeply(policy($nginx->request('GET /fallback.html')), {}, 'other locations are left alone');

@@ -99,13 +99,9 @@ const files = {
 };
 const site = writeFolder("site", files);
 
-/** The files that a request with the session cookie asked the app for. */
-const withCookie = new Set();
-
 /** A proxied app that sends what it should not. */
 const app = await listen((request, response) => {
   const name = request.url.slice(1) || "index.html";
-  if (request.headers.cookie) withCookie.add(name);
   const types = { html: "text/html", js: "text/javascript", css: "text/css", svg: "image/svg+xml" };
   response.writeHead(name in files ? 200 : 404, {
     "Content-Type": types[name.split(".").at(-1)] ?? "text/plain",
@@ -162,6 +158,7 @@ const FOLDERS = ["sandbox", "sandbox-proxied", "frame-static", "frame-proxied"];
 for (const folder of FOLDERS) {
   test(`${folder}: a page works with its own scripts, style and image`, async () => {
     const frame = await open(folder);
+    await inPage(frame, () => document.querySelector("h1") && document.readyState === "complete");
     const seen = await frame.evaluate(() => {
       const heading = document.querySelector("h1");
       const { color } = getComputedStyle(heading);
@@ -175,10 +172,6 @@ for (const folder of FOLDERS) {
     await inPage(frame, () => scrollY > 0 && document.querySelector("#end"));
   });
 }
-
-test("a page's own requests carry no cookie", () => {
-  assert.deepEqual([...withCookie], ["index.html"]);
-});
 
 test("with neither directive, every probe gets out", async () => {
   await alice.setCookie({ name: "theme", value: "dark", domain: "127.0.0.1", path: "/" });

@@ -143,7 +143,13 @@ for (const directive of ["frame", "sandbox"]) {
 
   test(`${directive}: Back returns to the place in the page`, async () => {
     await open(`${at}/coverage/calc_py.html`, "#up");
-    await report.evaluate(() => scrollTo(0, 1234));
+    await report.evaluate(
+      () =>
+        new Promise((resolve) => {
+          addEventListener("scroll", () => resolve());
+          scrollTo(0, 1234);
+        }),
+    );
     await click("#up");
     await pageShows(report, "li", "calc.py");
     await page.evaluate(() => history.back());
@@ -183,11 +189,18 @@ for (const directive of ["frame", "sandbox"]) {
     await open(`${at}/feed.xml`, "pre", "<feed><link>a &amp; b</link></feed>");
   });
 
-  test(`${directive}: a browser that the guard cannot use shows the page with no scripts`, async () => {
-    const { identifier } = await page.evaluateOnNewDocument(() => delete globalThis.trustedTypes);
+  test(`${directive}: a browser that the guard cannot use shows the page with no scripts`, async (t) => {
+    const { identifier } = await page.evaluateOnNewDocument(() => {
+      delete globalThis.trustedTypes;
+      Object.defineProperty(HTMLMetaElement.prototype, "content", {
+        set(policy) {
+          if (!policy.includes("trusted-types")) this.setAttribute("content", policy);
+        },
+      });
+    });
+    t.after(() => page.removeScriptToEvaluateOnNewDocument(identifier));
     await open(`${at}/pytest/report.html`, "p", "scripts are off");
     assert.equal(await report.evaluate(() => document.querySelector("ul").childElementCount), 0);
-    await page.removeScriptToEvaluateOnNewDocument(identifier);
   });
 }
 
@@ -229,8 +242,8 @@ test("cos_frame lets the folder's files be downloaded", async () => {
   }
 });
 
-async function follow(href) {
-  await open("/frame-open/link.html");
+async function follow(href, origin = "") {
+  await open(`${origin}/frame-open/link.html`);
   await report.evaluate(
     (to) => Object.assign(document.querySelector("a"), { href: to }).click(),
     href,
@@ -282,4 +295,9 @@ test("a login proxy in front needs to let only tickets pass", async () => {
   assert.equal(await report.evaluate(() => location.href), "about:srcdoc#t150");
   await click("#up");
   await addressIs(`${proxy}/frame-open/coverage/index.html`);
+
+  await follow(`${outside}/inline#part`, proxy);
+  assert.equal(await pageShows(page, "#link-address", ""), `${outside}/inline#part`);
+  await press(page, "Open link");
+  await addressIs(`${outside}/inline#part`);
 });

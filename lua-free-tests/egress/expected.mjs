@@ -14,8 +14,14 @@ const NAVIGATION = `nav-* form nested-iframe markup-frame download link link-* f
 
 const NONE = () => false;
 const LEAVING = named(NAVIGATION);
-const CLOSED = { sealed: NONE, strict: NONE, cos_frame: NONE, cos_sandbox: LEAVING };
-const EVERYWHERE = Object.keys(CLOSED);
+const CLOSED = {
+  sealed: NONE,
+  strict: NONE,
+  cos_frame: NONE,
+  "cos_frame, inline": NONE,
+  cos_sandbox: LEAVING,
+};
+const EVERYWHERE = Object.keys(CLOSED).filter((place) => place !== "cos_frame, inline");
 
 /** `open` has what may get out of each place. Those that are not in `always` run with COS_EGRESS=all. */
 export const SETUPS = {
@@ -45,7 +51,7 @@ export const SETUPS = {
   "Chromium with no Connection-Allowlist": {
     browser: "Chromium",
     noAllowlist: true,
-    open: { ...CLOSED, sealed: LEAVING, cos_frame: LEAVING },
+    open: { ...CLOSED, sealed: LEAVING, cos_frame: LEAVING, "cos_frame, inline": LEAVING },
     always: ["sealed"],
   },
   "Chromium with no Connection-Allowlist and no preloading": {

@@ -9,11 +9,14 @@ export const {
   folder = "",
   ticket = "",
   to = "",
+  inline,
 } = document.documentElement.dataset as {
   kind?: Kind;
   folder?: string;
   ticket?: string;
   to?: string;
+  /** It is there if this wrapper has the headers that a `srcdoc` frame needs to inherit. */
+  inline?: "";
 };
 
 export interface Page {
@@ -38,7 +41,9 @@ export type Way = "here" | "tab" | "save";
 
 /** The frame begins by posting its address, with a port for these. The wrapper relies on none. */
 export type FromPage =
-  { type: "title" | "hash"; text: string } | { type: "link"; text: string; way: Way };
+  | { type: "title" | "hash"; text: string }
+  | { type: "place"; place: number }
+  | { type: "link"; text: string; way: Way };
 
 /** The page, and after that each fragment that the user puts in the address bar. */
 export type ToPage = Page | string;

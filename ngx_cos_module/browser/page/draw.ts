@@ -15,7 +15,7 @@ const NOTICE_STYLE =
 
 /** `listen` is called when the old document's listeners are gone, and before the page runs. */
 export function draw(
-  { kind, text, hash, base }: Page,
+  { kind, text, hash, place, base }: Page,
   mayLeave: boolean,
   listen: () => void,
 ): void {
@@ -36,8 +36,9 @@ export function draw(
 
   addEventListener("DOMContentLoaded", () => {
     if (!guarded) document.body?.prepend(element("p", { style: NOTICE_STYLE }, NO_SCRIPTS));
-    if (hash && hash === location.hash) goToFragment(hash);
+    if (hash && hash === location.hash && !place) goToFragment(hash);
   });
+  if (place) addEventListener("load", () => scrollTo({ top: place, behavior: "instant" }));
 
   const doctype = DOCTYPE.exec(text.slice(0, 4096))?.[0] ?? "";
   document.write(

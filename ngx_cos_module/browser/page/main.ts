@@ -15,6 +15,7 @@ import {
 } from "./carrier.ts";
 import { draw } from "./draw.ts";
 import { type Follow, followForms, followLinks, goToFragment, keepHistory } from "./navigation.ts";
+import { keepPlace, place } from "./place.ts";
 
 function drawInTab(page: Page): void {
   const follow: Follow = (url) => location.assign(url);
@@ -22,6 +23,7 @@ function drawInTab(page: Page): void {
     followForms(follow);
     if (page.base) followLinks(follow);
     keepHistory(() => {});
+    keepPlace(() => scrollY);
   });
 }
 
@@ -37,6 +39,7 @@ function drawInFrame(page: Page, tell: (message: FromPage) => void): void {
     followForms(follow);
     followLinks(follow);
     keepHistory(() => tell({ type: "hash", text: location.hash }));
+    addEventListener("scroll", () => tell({ type: "place", place: scrollY }));
     addEventListener("DOMContentLoaded", () => {
       tellTitle();
       new MutationObserver(tellTitle).observe(document.head, { childList: true, subtree: true });
@@ -46,7 +49,8 @@ function drawInFrame(page: Page, tell: (message: FromPage) => void): void {
 
 if (kind) {
   const base = ticket ? markedAddress(folder, ticket) : undefined;
-  void loaded.then(() => drawInTab({ kind, text: carriedText(), hash: location.hash, base }));
+  const page = { kind, place, base };
+  void loaded.then(() => drawInTab({ ...page, text: carriedText(), hash: location.hash }));
 } else if (window.name === FRAME_NAME && parent !== window) {
   const { port1, port2 } = new MessageChannel();
   parent.postMessage(location.href, "*", [port2]);

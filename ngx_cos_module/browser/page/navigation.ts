@@ -1,6 +1,7 @@
 // Makes links, forms and history work in a page whose addresses lead below a marker. All of it is a
 // courtesy: the page can undo it, and gains nothing.
 
+import { listen } from "../sandbox/listen.ts";
 import { preventNavigation } from "../sandbox/navigation.ts";
 import { unmarked } from "./address.ts";
 import type { Way } from "./carrier.ts";
@@ -30,7 +31,7 @@ export function followForms(follow: Follow): void {
     return true;
   }
 
-  addEventListener("submit", (event) => {
+  listen("submit", (event) => {
     if (!event.defaultPrevented && send(event.target as HTMLFormElement, event.submitter)) {
       event.preventDefault();
     }

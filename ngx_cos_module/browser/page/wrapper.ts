@@ -10,12 +10,14 @@ import {
   carriedText,
   FRAME_NAME,
   folder,
+  inline,
   kind,
   loaded,
   type ToPage,
   ticket,
   to,
 } from "./carrier.ts";
+import { keepPlace, place } from "./place.ts";
 
 /** With this argument, the module lets a navigation end only under cos_frame. */
 const FOLLOWED = /[?&]cos-link=(\w*)$/;
@@ -26,22 +28,32 @@ const GREETING_MS = 1500;
 const LEAVING_MS = 1500;
 
 const links = new LinkPrompt(console.warn, "page");
+let scrolled = place ?? 0;
 
-/** The address by which to follow a link, if it is in the folder. `note` is "save", or a count. */
-function checked(url: URL, note: string | number): URL | undefined {
-  if (pathBelow(folder, url) === undefined) return undefined;
-  const link = new URL(url);
-  link.search += `${link.search ? "&" : ""}cos-link=${note}`;
-  return link;
+const isInline = inline !== undefined;
+
+/** `note` is "save", "inline", "out", or a count of redirects. */
+function noted(address: URL | string, note: string | number): URL {
+  const url = new URL(address);
+  url.search += `${url.search ? "&" : ""}cos-link=${note}`;
+  return url;
 }
+
+/** The address by which to follow a link, if it is in the folder. */
+const checked = (url: URL, note: string | number = isInline ? "inline" : 0): URL | undefined =>
+  pathBelow(folder, url) === undefined ? undefined : noted(url, note);
 
 function follow(address: string, way: unknown): void {
   const url = URL.parse(address);
-  const link = url && checked(url, way === "save" ? way : 0);
-  if (!link) void links.offer(address);
-  else if (way === "tab") open(link, "_blank", "noopener");
-  else location.assign(link);
+  const link = url && checked(url, way === "save" ? way : undefined);
+  if (link && way === "tab") open(link, "_blank", "noopener");
+  else if (link) location.assign(link);
+  else if (!isInline) void links.offer(address);
+  // Chromium lets this wrapper open nothing outside, so another one asks.
+  else location.assign(`${location.origin}${location.pathname}?cos-link=out#${address}`);
 }
+
+const explain = (title: string, text: string): void => document.body.append(panel({ title, text }));
 
 /** The module has stopped a link at a redirect, or at a location that is not confined. */
 function passOn(note: string): void {
@@ -49,16 +61,25 @@ function passOn(note: string): void {
   here.search = here.search.replace(FOLLOWED, "");
   const url = URL.parse(to, here.href) ?? here;
   url.hash ||= location.hash;
-  const count = note === "save" ? MAX_REDIRECTS : Number(note) + 1;
+  const count = note === "save" ? MAX_REDIRECTS : (Number(note) || 0) + 1;
   const link = kind === "redirect" && count <= MAX_REDIRECTS && checked(url, count);
   if (link) {
     location.replace(link);
     return;
   }
-  document.body.append(
-    panel({ title: "Link not followed", text: "It leads out of the page's folder." }),
-  );
-  void links.confirm(url.href);
+  explain("Link not followed", "It leads out of the page's folder.");
+  void links.confirm(note === "out" ? location.hash.slice(1) : url.href);
+}
+
+/** Where the frame cannot be fetched, this asks for a wrapper that may hold the page itself. */
+function goInline(): void {
+  if (note !== "inline") location.replace(noted(location.href, "inline"));
+  else {
+    explain(
+      "This page cannot be shown",
+      `A proxy or a header blocks ${folder}.cos-*/, and the argument cos-link does not reach nginx. Whoever runs this site can let either through.`,
+    );
+  }
 }
 
 /** With no `address` it is a `srcdoc` frame, which needs no request but has no query. */
@@ -72,18 +93,19 @@ function show(address: string | undefined): void {
   const { signal } = life;
   let port: MessagePort | undefined;
 
-  function replace(next: string | undefined): void {
+  function end(then: () => void): void {
     if (signal.aborted) return;
     life.abort();
     port?.close();
     frame.remove();
-    show(next);
+    then();
   }
 
   async function greet(greeted: MessagePort): Promise<void> {
     port = greeted;
     port.onmessage = ({ data }) => {
-      const { type, text, way } = Object(data);
+      const { type, text, way, place } = Object(data);
+      if (type === "place" && typeof place === "number") scrolled = place;
       if (typeof text !== "string") return;
       if (type === "title") document.title = text;
       if (type === "link") follow(text, way);
@@ -92,16 +114,16 @@ function show(address: string | undefined): void {
     const tell = (message: ToPage): void => greeted.postMessage(message);
     await loaded;
     const base = address || !ticket ? undefined : markedAddress(folder, ticket);
-    tell({ kind: kind ?? "html", text: carriedText(), hash: location.hash, base });
+    tell({ kind: kind ?? "html", text: carriedText(), hash: location.hash, place: scrolled, base });
     addEventListener("hashchange", () => tell(location.hash), { signal });
     if (top === window) frame.focus();
   }
 
   /** The page has sent its frame to another address, by a script or a refresh. */
   function moved(to: string): void {
-    const link = URL.canParse(to) && checked(unmarked(to), 0);
+    const link = URL.canParse(to) && checked(unmarked(to));
     if (!link) return;
-    if (navigator.userActivation.isActive) setTimeout(() => replace(address), LEAVING_MS);
+    if (navigator.userActivation.isActive) setTimeout(() => end(() => show(address)), LEAVING_MS);
     location.replace(link);
   }
 
@@ -117,11 +139,7 @@ function show(address: string | undefined): void {
 
   if (address) {
     const giveUp = (): void => {
-      if (port) return;
-      console.warn(
-        `The page has no query, as a proxy or a header blocks its frame, ${folder}.cos-*/`,
-      );
-      replace(undefined);
+      if (!port) end(goInline);
     };
     addEventListener(
       "securitypolicyviolation",
@@ -131,6 +149,7 @@ function show(address: string | undefined): void {
     frame.addEventListener("load", () => setTimeout(giveUp, GREETING_MS));
     frame.src = address;
   } else {
+    console.warn(`The page has no query, as a proxy or a header blocks ${folder}.cos-*/`);
     const policy = { "http-equiv": "Content-Security-Policy", content: "frame-src 'none'" };
     document.head.append(element("meta", policy));
     frame.srcdoc = `<!doctype html>${innerPage}`;
@@ -152,5 +171,9 @@ if (kind === "redirect" || kind === "outside") {
   passOn(note ?? "");
 } else {
   if (note !== undefined) setAddress(location.search.replace(FOLLOWED, ""), location.hash);
-  show(markedAddress(folder, ticket));
+  keepPlace(() => scrolled);
+  const address = markedAddress(folder, ticket);
+  if (isInline) show(undefined);
+  else if (address) show(address);
+  else goInline();
 }
