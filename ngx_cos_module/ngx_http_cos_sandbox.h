@@ -11,7 +11,7 @@
  *
  * A page is sent as text inside a page of ours, the carrier, whose script
  * (browser/page/) draws it once the guard is in place.  Its relative addresses
- * lead below a marker, FOLDER/.cos-TICKET/, which we take out again.
+ * lead below a marker, FOLDER/_cos-TICKET/, which we take out again.
  */
 
 #ifndef NGX_HTTP_COS_SANDBOX_H_INCLUDED_
@@ -24,19 +24,18 @@
 #define NGX_HTTP_COS_SANDBOX_ON 0x01
 #define NGX_HTTP_COS_FRAME_ON   0x02
 
-#define NGX_HTTP_COS_MARKER     ".cos-"
+#define NGX_HTTP_COS_MARKER     "_cos-"
 #define NGX_HTTP_COS_TICKET_LEN 32
 
 
 typedef enum {
     NGX_HTTP_COS_VIA_ADDRESS = 0,
-    NGX_HTTP_COS_VIA_LINK,   /* the wrapper follows a page's link */
-    NGX_HTTP_COS_VIA_SAVE,   /* the same, for a download */
-    NGX_HTTP_COS_VIA_INLINE, /* the same, where its frame cannot be fetched */
-    NGX_HTTP_COS_VIA_OUT,    /* such a wrapper has a link that leads outside */
-    NGX_HTTP_COS_VIA_FRAME,  /* a navigation below a marker */
-    NGX_HTTP_COS_VIA_FILE,   /* any other request there */
-    NGX_HTTP_COS_VIA_BAD     /* one that no honest page makes */
+    NGX_HTTP_COS_VIA_LINK, /* the wrapper follows a page's link */
+    NGX_HTTP_COS_VIA_SAVE, /* the same, for a download */
+    NGX_HTTP_COS_VIA_OUT, /* the user has agreed to a link that leads outside */
+    NGX_HTTP_COS_VIA_FRAME, /* a navigation below a marker */
+    NGX_HTTP_COS_VIA_FILE,  /* any other request there */
+    NGX_HTTP_COS_VIA_BAD    /* one that no honest page makes */
 } ngx_http_cos_via_e;
 
 
@@ -129,7 +128,8 @@ typedef enum {
     NGX_HTTP_COS_POLICY_INERT = 0, /* what "cos_frame" does not wrap */
     NGX_HTTP_COS_POLICY_PAGE,      /* under "cos_sandbox" */
     NGX_HTTP_COS_POLICY_WRAPPER,
-    NGX_HTTP_COS_POLICY_INNER /* the frame in the wrapper */
+    NGX_HTTP_COS_POLICY_EXIT, /* a wrapper with no page, only a link */
+    NGX_HTTP_COS_POLICY_MOVED /* where a wrapper's frame can go */
 } ngx_http_cos_page_policy_e;
 
 /* Makes visit->folder the one that the page has; it is empty if none is. */

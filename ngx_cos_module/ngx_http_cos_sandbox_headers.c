@@ -144,7 +144,7 @@ ngx_http_cos_sandbox_headers(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
         ngx_http_cos_replace(r, NGX_HTTP_OK);
         ngx_str_set(&cargo.attributes, "");
         cargo.empty = 1;
-        policy = NGX_HTTP_COS_POLICY_INNER;
+        policy = NGX_HTTP_COS_POLICY_MOVED;
         rc = NGX_OK;
         break;
 
@@ -164,6 +164,9 @@ ngx_http_cos_sandbox_headers(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
         if (!framed) {
             policy = NGX_HTTP_COS_POLICY_PAGE;
 
+        } else if (cargo.empty) {
+            policy = NGX_HTTP_COS_POLICY_EXIT;
+
         } else if (cargo.attributes.data) {
             policy = NGX_HTTP_COS_POLICY_WRAPPER;
         }
@@ -176,7 +179,8 @@ ngx_http_cos_sandbox_headers(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
     *carrier = NULL;
 
     if (cargo.attributes.data) {
-        if (policy == NGX_HTTP_COS_POLICY_WRAPPER) {
+        if (policy == NGX_HTTP_COS_POLICY_WRAPPER
+            || policy == NGX_HTTP_COS_POLICY_EXIT) {
             cargo.page.data = (u_char *) ngx_http_cos_wrapper_html;
             cargo.page.len = EMBEDDED_SIZE(ngx_http_cos_wrapper_html);
 
@@ -298,10 +302,6 @@ ngx_http_cos_answer_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
 
     ngx_http_cos_replace(r, NGX_HTTP_OK);
     cargo->empty = 1;
-
-    /* this wrapper draws no page */
-
-    visit->via = NGX_HTTP_COS_VIA_LINK;
 
     return NGX_OK;
 }
@@ -463,14 +463,6 @@ ngx_http_cos_carry(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
     value = cargo->attributes;
 
     if (ngx_http_cos_encode_path(r->pool, &visit->folder, &folder) != NGX_OK) {
-        return NGX_ERROR;
-    }
-
-    if (visit->via == NGX_HTTP_COS_VIA_INLINE
-        && ngx_http_cos_format(r->pool, &value, "%V data-inline",
-                               &cargo->attributes)
-               != NGX_OK)
-    {
         return NGX_ERROR;
     }
 

@@ -1,6 +1,6 @@
 /*
  * What the scripts of browser/page/ put in an address: a marker in the path of
- * a page's frame and files, and an argument on the links that the wrapper
+ * a page's files, and an argument on the links that the wrapper
  * follows.  Neither reaches a location, an origin or a log.
  */
 
@@ -37,7 +37,6 @@ ngx_http_cos_take_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
 
     static ngx_str_t   name = ngx_string("cos-link");
     static const char *save[] = { "save", NULL };
-    static const char *in_line[] = { "inline", NULL };
     static const char *out[] = { "out", NULL };
 
     path = ngx_http_cos_raw_path(r).len;
@@ -50,9 +49,6 @@ ngx_http_cos_take_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
 
     if (ngx_http_cos_is_one_of(&value, save)) {
         visit->via = NGX_HTTP_COS_VIA_SAVE;
-
-    } else if (ngx_http_cos_is_one_of(&value, in_line)) {
-        visit->via = NGX_HTTP_COS_VIA_INLINE;
 
     } else if (ngx_http_cos_is_one_of(&value, out)) {
         visit->via = NGX_HTTP_COS_VIA_OUT;
@@ -141,7 +137,7 @@ ngx_http_cos_take_marker(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
 }
 
 
-/* The first "/.cos-TICKET" that a slash follows.  The ticket may be empty. */
+/* The first "/_cos-TICKET" that a slash follows.  The ticket may be empty. */
 
 static ngx_str_t
 ngx_http_cos_find_marker(ngx_str_t *path)

@@ -5,9 +5,18 @@
 
 #define NGX_HTTP_COS_FLAGS "sandbox allow-scripts allow-forms"
 
+#define NGX_HTTP_COS_WRAPPER_FLAGS                                             \
+    NGX_HTTP_COS_FLAGS                                                         \
+    " allow-downloads allow-popups allow-popups-to-escape-sandbox"
+
 #define NGX_HTTP_COS_CLOSED                                                    \
     "worker-src 'none'; connect-src 'none'; form-action 'none'; "              \
     "webrtc 'block'"
+
+/* for a page that has only our own script */
+
+#define NGX_HTTP_COS_BARE                                                      \
+    "; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; base-uri 'none'; " NGX_HTTP_COS_CLOSED
 
 /* the folder five times, and then the marker */
 
@@ -31,17 +40,19 @@ static const char  *ngx_http_cos_page_policies[] = {
         NGX_HTTP_COS_FLAGS NGX_HTTP_COS_LOADS
         "; frame-src 'none'; frame-ancestors 'none'",
 
-    /* a "srcdoc" frame inherits this, but has fewer flags */
+    /* its frame inherits this, but has fewer flags */
 
     [NGX_HTTP_COS_POLICY_WRAPPER] =
-        NGX_HTTP_COS_FLAGS " allow-downloads allow-popups "
-        "allow-popups-to-escape-sandbox" NGX_HTTP_COS_LOADS
-        "; frame-src %V; frame-ancestors 'none'",
+        NGX_HTTP_COS_WRAPPER_FLAGS NGX_HTTP_COS_LOADS
+        "; frame-src data: %V; frame-ancestors 'none'",
+
+    [NGX_HTTP_COS_POLICY_EXIT] =
+        NGX_HTTP_COS_WRAPPER_FLAGS NGX_HTTP_COS_BARE "; frame-ancestors 'none'",
 
     /* no source matches the wrapper, which has no origin */
 
-    [NGX_HTTP_COS_POLICY_INNER] =
-        NGX_HTTP_COS_FLAGS NGX_HTTP_COS_LOADS "; frame-src 'none'"
+    [NGX_HTTP_COS_POLICY_MOVED] =
+        NGX_HTTP_COS_FLAGS NGX_HTTP_COS_BARE
 };
 
 /* even "add_header" cannot set these */
@@ -131,7 +142,7 @@ ngx_http_cos_confine(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
     ngx_str_t          path, value;
     ngx_str_t          folder = ngx_string("");
     ngx_str_t          base = ngx_string("'none'");
-    ngx_str_t          frame = ngx_string("'none'");
+    ngx_str_t          frame = ngx_string("");
     ngx_http_cos_ctx_t ctx;
 
     static ngx_str_t name = ngx_string("Content-Security-Policy");
@@ -172,7 +183,7 @@ ngx_http_cos_confine(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
                             &folder, &folder, &folder, &folder, &folder, &base,
                             &frame)
             != NGX_OK
-        || (policy != NGX_HTTP_COS_POLICY_INNER
+        || (policy != NGX_HTTP_COS_POLICY_MOVED
             && ngx_http_cos_allow_ancestors(r, &value) != NGX_OK)
         || !ngx_http_cos_push_header(r, &name, &value)
         || !ngx_http_cos_add_header(r, "X-Content-Type-Options", "nosniff")
@@ -184,13 +195,9 @@ ngx_http_cos_confine(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
         return NGX_ERROR;
     }
 
-    /*
-     * This would keep a wrapper from opening a link that the user agrees to.
-     * But a "srcdoc" frame has it only if its wrapper has.
-     */
+    /* it would keep the user from a link that they agree to */
 
-    if ((policy != NGX_HTTP_COS_POLICY_WRAPPER
-         || visit->via == NGX_HTTP_COS_VIA_INLINE)
+    if (policy != NGX_HTTP_COS_POLICY_EXIT
         && !ngx_http_cos_add_header(r, "Connection-Allowlist",
                                     "(response-origin)"))
     {

@@ -37,7 +37,7 @@ my $nginx = Cos::Nginx->new(<<"END")->start;
         location /reports/open/ { cos_frame off; }
         location /reports/leaky/ { cos_frame off; cos_sandbox on; proxy_pass $origin->{address}; }
         location /reports/app/ { proxy_pass $origin->{address}; }
-        location /reports/public/ { cos_public_url https://example.com; }
+        location /reports/public/ { cos_public_url https://example.com; try_files /page =404; }
     }
     location /outer/ {
         location ~ \\.png\$ { }
@@ -89,22 +89,22 @@ for (
     is_deeply([ told($response)->{folder}, policy($response)->{'font-src'} ], [ $_->[1], "data: $host$_->[1]" ],
         "the folder of $_->[0]");
 }
-is(policy($nginx->request('GET /reports/a', headers => { Host => '[::1]' }))->{'frame-src'}, "'none'",
-    'a host that a policy cannot name gets no frame at an address');
+is(policy($nginx->request('GET /reports/a', headers => { Host => '[::1]' }))->{'frame-src'}, 'data:',
+    'the frame can go nowhere on a host that a policy cannot name');
 
-# The frame
+# Where the frame can go
 
-my $frame = open_page('/reports/.cos-/a');
-is(unwrap($frame->{body}), '', 'the frame is an empty page');
+my $frame = open_page('/reports/_cos-/a');
+is(unwrap($frame->{body}), '', 'below the marker is an empty page');
 is_deeply(
-    [ @{ policy($frame) }{qw(sandbox img-src frame-src frame-ancestors)}, $frame->{'x-frame-options'} ],
-    [ 'allow-scripts allow-forms', "data: blob: $host/reports/", "'none'", undef, undef ],
+    [ @{ policy($frame) }{qw(sandbox default-src img-src frame-src frame-ancestors)}, $frame->{'x-frame-options'} ],
+    [ 'allow-scripts allow-forms', "'none'", undef, undef, undef, undef ],
     'that the wrapper can show');
 is($frame->{'connection-allowlist'}, '(response-origin)', 'that connects nowhere else');
 unlike($frame->{'content-security-policy'}, qr/'self'/, 'and has no policy from add_header');
-is(open_page("/reports/.cos-/$_")->{body}, $frame->{body}, "and so is $_") for qw(moved app/x open/x a.svg);
-is(policy(open_page('/reports/.cos-/public/x'))->{'font-src'}, 'data: https://example.com/reports/',
-    'under the cos_public_url of its page');
+is(open_page("/reports/_cos-/$_")->{body}, $frame->{body}, "and so is $_") for qw(moved app/x open/x a.svg);
+is(policy(open_page('/reports/public/page'))->{'frame-src'}, 'data: https://example.com/reports/_cos-/',
+    'the marker is under the cos_public_url of its page');
 
 # Links
 
@@ -132,11 +132,11 @@ for my $path (qw(open/x leaky/x a.trusted)) {
         "a link stops short of $path, which a page could leave");
 }
 
-for ([ 0, 'html', undef ], [ 'inline', 'html', '(response-origin)' ], [ 'out', 'outside', undef ]) {
-    my ($note, $kind, $allowlist) = @$_;
-    my $response = open_page("/reports/a?cos-link=$note");
-    is_deeply([ told($response)->{kind}, $response->{'connection-allowlist'}, !!($response->{body} =~ /<html[^>]* data-inline/) ],
-        [ $kind, $allowlist, !!$allowlist ], "a wrapper may hold the page itself only if it connects nowhere else: $note");
+for ([ 'a?cos-link=0', 'html', '<p>page' ], [ 'a?cos-link=out', 'outside', '' ], [ 'moved?cos-link=0', 'redirect', '' ]) {
+    my ($path, $kind, $text) = @$_;
+    my $response = open_page("/reports/$path");
+    is_deeply([ told($response)->{kind}, unwrap($response->{body}), $response->{'connection-allowlist'} ],
+        [ $kind, $text, $text ? '(response-origin)' : undef ], "only a wrapper with no page may connect elsewhere: $path");
 }
 
 is_deeply([ @{ open_page('/reports/a?cos-link=save') }{qw(body content-disposition content-type)} ],

@@ -91,8 +91,7 @@ sub confined {
         [ $response->{status}, ($policy->{sandbox} // 'none') =~ s/allow-(scripts|forms|downloads|popups\S*) ?//gr,
             @$policy{qw(default-src connect-src worker-src form-action frame-ancestors)},
             @$response{qw(x-content-type-options referrer-policy connection-allowlist)} ],
-        [ $status, '', ("'none'") x 5, 'nosniff', 'no-referrer',
-            $policy->{sandbox} =~ /popups/ ? undef : '(response-origin)' ], $name);
+        [ $status, '', ("'none'") x 5, 'nosniff', 'no-referrer', '(response-origin)' ], $name);
 }
 
 is_deeply(policy($nginx->request('GET /fallback.html')), {}, 'other locations are left alone');
@@ -106,7 +105,7 @@ for my $mode (qw(sandbox frame)) {
     is_deeply(
         [ @{ policy($response) }{qw(script-src style-src img-src font-src frame-src)} ],
         [ (map { "$_ $host/$mode/" } "'unsafe-inline' 'unsafe-eval'", "'unsafe-inline'", 'data: blob:', 'data:'),
-            $mode eq 'frame' ? "$host/frame/.cos-/" : "'none'" ],
+            $mode eq 'frame' ? "data: $host/frame/_cos-/" : "'none'" ],
         "$mode: may load from its folder");
 
     my $head = $nginx->request("HEAD /$mode/page.html", headers => {@navigation});

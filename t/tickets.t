@@ -58,7 +58,7 @@ sub refused {
 }
 
 my $ticket = ticket('/basic/page.html', @alice);
-my $basic = "/basic/.cos-$ticket";
+my $basic = "/basic/_cos-$ticket";
 like($ticket, qr/^[0-9a-f]{32}$/, 'a page comes with a ticket');
 is(ticket('/basic/sub/page.html', @alice), $ticket, 'the same for the pages of a folder');
 is_deeply([ @{ get('/basic/page.html', @alice) }{qw(cache-control expires)} ], [ 'private, no-store', undef ],
@@ -74,21 +74,21 @@ is(get("$basic/a.js", 'If-None-Match' => get("$basic/a.js")->{etag})->{status}, 
 is(get("$basic/$_")->{'access-control-allow-origin'}, '*', "$_ with CORS") for qw(a.js a.woff2);
 like(join(' ', @{ get("$basic/a.js") }{qw(vary cache-control)}), qr/^Accept .*private/s, 'for no other cache');
 is(curl_response($nginx, "$basic/a.js", -A => 'Browser')->{status}, 307, 'it is for one port');
-is(get('/public/.cos-/a.js')->{body}, 'a.js', 'public files need no ticket');
+is(get('/public/_cos-/a.js')->{body}, 'a.js', 'public files need no ticket');
 
 refused(get("$basic/$_?q"), "/basic/$_?q", "it does not load $_") for qw(page.html a.json missing.js sub);
 is(unwrap(get("$basic/page.html", Accept => 'text/html')->{body}), '', 'nor show a page');
 refused(get("$basic/open/a.js"), '/basic/open/a.js', 'nor reach a location that is not confined');
-refused(get("/sandbox/.cos-$ticket/a.js"), '/sandbox/a.js', 'or another folder');
-refused(get("/.cos-$ticket/basic/a.js"), '/basic/a.js', 'or a wider one');
+refused(get("/sandbox/_cos-$ticket/a.js"), '/sandbox/a.js', 'or another folder');
+refused(get("/_cos-$ticket/basic/a.js"), '/basic/a.js', 'or a wider one');
 refused(get("$basic/a.js", 'User-Agent' => 'Other'), '/basic/a.js', 'it is for one browser');
 refused(get("$basic/a.js", Host => 'other'), '/basic/a.js', 'and one host');
-refused(get('/public/.cos-' . '0' x 32 . '/a.js'), '/public/a.js', 'an unknown ticket loads nothing itself');
-refused(get('/.cos-//other.invalid/'), '//other.invalid/', 'a refusal stays on this host');
+refused(get('/public/_cos-' . '0' x 32 . '/a.js'), '/public/a.js', 'an unknown ticket loads nothing itself');
+refused(get('/_cos-//other.invalid/'), '//other.invalid/', 'a refusal stays on this host');
 
 for (
     "$basic/../../sandbox/a.js", "$basic/..%2F..%2Fsandbox/a.js", "$basic/../a.js", "$basic/..;/a.js",
-    "$basic/..%5Ca.js", "$basic/.cos-/a.js", "/basic/%2Ecos-$ticket/a.js", "/basic/a.js#/.cos-$ticket/",
+    "$basic/..%5Ca.js", "$basic/_cos-/a.js", "/basic/%5Fcos-$ticket/a.js", "/basic/a.js#/_cos-$ticket/",
     "$basic/a.js?cos-link=0",
 ) {
     is(get($_, Accept => 'text/html')->{status}, 400, 'a path must have one reading: ' . s/$ticket/TICKET/r)
@@ -100,10 +100,10 @@ is(get("$basic/app/a.js", Upgrade => 'websocket')->{status}, 400, 'and opens no 
 $origin->answer($nginx, "GET $basic/app/a%2Fb.js?v=1", ['Content-Type: text/javascript'], '', headers => \%browser);
 like($origin->{request}, qr{\AGET /basic/app/a%2Fb.js\?v=1 .*^authorization: Basic}ms,
     'an origin gets the credentials, and the plain address');
-unlike(read_file("$nginx->{dir}/access.log") =~ s/.*%2Ecos.*//r . $nginx->log =~ s/.*%2Ecos.*//gr, qr/$ticket/,
+unlike(read_file("$nginx->{dir}/access.log") =~ s/.*%5Fcos.*//r . $nginx->log =~ s/.*%5Fcos.*//gr, qr/$ticket/,
     'and so do the logs');
 
-my $cookie = '/cookie/.cos-' . ticket('/cookie/page.html', @session);
+my $cookie = '/cookie/_cos-' . ticket('/cookie/page.html', @session);
 is_deeply([ @{ get("$cookie/a.js") }{qw(body set-cookie)} ], [ 'a.js', undef ],
     'auth_request gets the cookie, and the holder none');
 is(get("$cookie/a.js", Cookie => 'third=party')->{body}, 'a.js', 'even if the browser sent others');
@@ -111,7 +111,7 @@ unlink "$site/sessions/good";
 refused(get("$cookie/a.js"), '/cookie/a.js', 'signing out ends a ticket');
 
 my @elsewhere = ('X-Real-IP' => '192.0.2.1');
-my $sandbox = '/sandbox/.cos-' . ticket('/sandbox/page.html', @alice);
+my $sandbox = '/sandbox/_cos-' . ticket('/sandbox/page.html', @alice);
 is(get("$sandbox/a.js")->{body}, 'a.js', 'cos_sandbox has tickets too');
 refused(get("$sandbox/a.js", @elsewhere), '/sandbox/a.js', 'for one address, as its page can leave');
 is(get("$basic/a.js", @elsewhere)->{body}, 'a.js', "unlike cos_frame's");
@@ -122,7 +122,7 @@ $nginx->await_log(qr/worker process $worker exited/);
 is(get("$basic/a.js")->{body}, 'a.js', 'another worker knows a ticket, after a reload');
 
 my @flood = map { ticket('/public/page.html', @elsewhere, Cookie => $_ . 'x' x 60_000) } 1 .. 150;
-is_deeply([ map { get("/public/.cos-$_/a.js")->{status} } @flood[ 0, -1 ] ], [ 307, 200 ],
+is_deeply([ map { get("/public/_cos-$_/a.js")->{status} } @flood[ 0, -1 ] ], [ 307, 200 ],
     'a client that fills the memory loses its oldest tickets');
 is(get("$basic/a.js")->{body}, 'a.js', 'and others keep theirs');
 

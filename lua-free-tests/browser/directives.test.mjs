@@ -209,9 +209,7 @@ test("cos_sandbox does not stop a page from navigating away", async () => {
 test("cos_frame does", async () => {
   for (const name of [...ESCAPES, "away.html"]) {
     await open("frame-static", name);
-    // This is where a frame ends up when its navigation is blocked.
-    const blocked = () => page.frames()[1]?.url().startsWith("chrome-error:");
-    await until(blocked, `${name} to be blocked`);
+    await pageShows(page, ".panel", "outside its folder");
     assert.equal(page.url(), `${cos.origin}/frame-static/${name}`);
   }
   assert.deepEqual(leaks, []);

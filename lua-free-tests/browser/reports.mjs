@@ -26,7 +26,7 @@ export const REPORTS = {
 <script>
   const list = document.querySelector("ul");
   function draw() {
-    const query = new URLSearchParams(location.search);
+    const query = new URL(location.href).searchParams;
     const tests = JSON.parse(list.dataset.jsonblob).filter((name) => name !== query.get("hide"));
     if (query.has("sort") && JSON.parse(sessionStorage.getItem("ascending"))) tests.sort();
     list.replaceChildren(...tests.map((name) => {

@@ -30,6 +30,9 @@ const site = writeFolder("site", {
   users: "alice:{PLAIN}secret\n",
   "link.html": `<h1>Link</h1><a>Go</a>`,
   "old.html": `<meta http-equiv="refresh" content="0; url=docs/guide/install.html">`,
+  "order.html": `<!doctype html><script>document.write("<h1>Written</h1>")</script>
+    <script defer src="order.js"></script><p>`,
+  "order.js": `document.querySelector("h1 + script + p").append(document.readyState, document.scripts.length)`,
   "quirks.html": "<h1>Old</h1>",
   "guarded.html": `<!-- first -->\n<!doctype html><link rel="preconnect" href="${outside}"><h1>New</h1>`,
   "feed.xml": "<feed><link>a &amp; b</link></feed>",
@@ -176,6 +179,10 @@ for (const directive of ["frame", "sandbox"]) {
     await addressIs(`${at}/docs/guide/install.html`);
   });
 
+  test(`${directive}: a page's scripts run in the usual order`, async () => {
+    await open(`${at}/order.html`, "p", "interactive2");
+  });
+
   test(`${directive}: a page keeps its mode, and is parsed behind the guard`, async () => {
     await open(`${at}/quirks.html`);
     assert.equal(await report.evaluate(() => document.compatMode), "BackCompat");
@@ -271,8 +278,48 @@ test("cos_frame asks before any link leads out of it", async () => {
   }
   assert.deepEqual(leaks, []);
   await press(page, "Open link");
-  await until(() => leaks.includes("/agreed"), "the link to be opened");
+  const tab = await (await context.waitForTarget((each) => each.url().endsWith("/agreed"))).page();
+  await pageShows(tab, "h1", "Outside");
+  assert.deepEqual(await tab.evaluate(() => [opener, document.referrer]), [null, ""]);
+  await tab.close();
   await page.bringToFront();
+});
+
+test("cos_frame lets a script build addresses, go to them and reload", async () => {
+  await open("/frame-cookie/coverage/index.html?a=1", "li");
+  await report.evaluate(() => {
+    location.href = new URL("calc_py.html#t30", location.href);
+  });
+  await addressIs("/frame-cookie/coverage/calc_py.html#t30");
+  await showsLine("t30");
+  assert.match(await report.evaluate(() => crypto.randomUUID()), /^[\da-f]{8}-[\da-f]{4}-4/);
+  await report.evaluate(() => {
+    globalThis.old = true;
+    location.reload();
+  });
+  await inPage(report, () => !globalThis.old && document.querySelector("#up"));
+});
+
+test("cos_frame says why a page that tried to leave is gone, and shows it again", async () => {
+  leaks.length = 0;
+  await open("/frame-open/link.html");
+  await report.evaluate((to) => void (location.href = to), outside);
+  await pageShows(page, ".panel", "outside its folder");
+  await press(page, "Show it again");
+  await pageShows(report, "h1", "Link");
+  assert.deepEqual(leaks, []);
+});
+
+test("cos_frame names a policy in front that forbids its frame", async () => {
+  const proxy = await listen(({ url }, response) => {
+    send(cos.origin + url, { headers: { accept: "text/html" } }, (reply) => {
+      response.setHeader("Content-Security-Policy", "frame-src 'self'");
+      for (const [name, value] of Object.entries(reply.headers)) response.appendHeader(name, value);
+      reply.pipe(response);
+    }).end();
+  });
+  await page.goto(`${proxy}/frame-open/link.html`);
+  await pageShows(page, ".panel", "Content-Security-Policy from a proxy");
 });
 
 test("a login proxy in front needs to let only tickets pass", async () => {
@@ -284,20 +331,15 @@ test("a login proxy in front needs to let only tickets pass", async () => {
       reply.pipe(response.writeHead(reply.statusCode, reply.headers));
     }).end();
   });
-  exempt = /^\/frame-open\/\.cos-[0-9a-f]{32}\//;
+  exempt = /^\/frame-open\/_cos-[0-9a-f]{32}\//;
   await open(`${proxy}/frame-open/docs/guide/install.html`);
   await isStyled();
 
-  // With no such exception a page is still shown, though with no query.
+  // With no such exception a page is still shown, though without its files.
   exempt = /^$/;
+  await open(`${proxy}/frame-open/pytest/report.html?hide=skipped`, "ul", "test_b;test_a;");
   await open(`${proxy}/frame-open/coverage/calc_py.html#t150`, "#up");
   await showsLine("t150");
-  assert.equal(await report.evaluate(() => location.href), "about:srcdoc#t150");
   await click("#up");
   await addressIs(`${proxy}/frame-open/coverage/index.html`);
-
-  await follow(`${outside}/inline#part`, proxy);
-  assert.equal(await pageShows(page, "#link-address", ""), `${outside}/inline#part`);
-  await press(page, "Open link");
-  await addressIs(`${outside}/inline#part`);
 });

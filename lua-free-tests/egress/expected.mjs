@@ -18,10 +18,9 @@ const CLOSED = {
   sealed: NONE,
   strict: NONE,
   cos_frame: NONE,
-  "cos_frame, inline": NONE,
   cos_sandbox: LEAVING,
 };
-const EVERYWHERE = Object.keys(CLOSED).filter((place) => place !== "cos_frame, inline");
+const EVERYWHERE = Object.keys(CLOSED);
 
 /** `open` has what may get out of each place. Those that are not in `always` run with COS_EGRESS=all. */
 export const SETUPS = {
@@ -51,7 +50,7 @@ export const SETUPS = {
   "Chromium with no Connection-Allowlist": {
     browser: "Chromium",
     noAllowlist: true,
-    open: { ...CLOSED, sealed: LEAVING, cos_frame: LEAVING, "cos_frame, inline": LEAVING },
+    open: { ...CLOSED, sealed: LEAVING, cos_frame: LEAVING },
     always: ["sealed"],
   },
   "Chromium with no Connection-Allowlist and no preloading": {

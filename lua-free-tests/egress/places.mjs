@@ -117,11 +117,6 @@ export async function startPlaces() {
       sealed: gadgetAt("sealed"),
       strict: gadgetAt("strict"),
       cos_frame: (probes, site) => origin.publish(`${site}/framed`, probes),
-      // As behind a proxy that blocks the frame's own address.
-      "cos_frame, inline": (probes, site) => {
-        const page = origin.publish(`${site}/framed`, probes);
-        return { ...page, url: `${page.url}?cos-link=inline` };
-      },
       cos_sandbox: (probes, site) => origin.publish(`${site}/sandboxed`, probes),
     },
   };

@@ -76,12 +76,15 @@ BROWSER_PAGE := $(wildcard $(BROWSER)/page/* $(BROWSER)/shell/links.*) $(BROWSER
 $(BROWSER_OUT)/page.js: $(BROWSER)/page/main.ts $(BROWSER_PAGE) $(BROWSER_GUARD)
 	$(BROWSER_RUNTIME) $(WITH_GUARD)
 
+$(BROWSER_OUT)/framed.txt: $(BROWSER)/page/framed.ts $(BROWSER_PAGE) $(BROWSER_GUARD)
+	$(BROWSER_RUNTIME) $(WITH_GUARD)
+
 $(BROWSER_OUT)/wrapper.css: $(BROWSER)/page/wrapper.css $(BROWSER_PAGE)
 	$(BROWSER_BUNDLE)
 
-$(BROWSER_OUT)/wrapper.js: $(BROWSER)/page/wrapper.ts $(BROWSER_OUT)/page.html $(BROWSER_OUT)/wrapper.css
-	$(BROWSER_BUNDLE) --loader:.html=text --loader:.css=text \
-		--alias:cos:page=./$(word 2,$^) --alias:cos:style=./$(word 3,$^)
+$(BROWSER_OUT)/wrapper.js: $(BROWSER)/page/wrapper.ts $(BROWSER_OUT)/framed.txt $(BROWSER_OUT)/wrapper.css
+	$(BROWSER_BUNDLE) --loader:.css=text \
+		--alias:cos:framed=./$(word 2,$^) --alias:cos:style=./$(word 3,$^)
 
 $(BROWSER_OUT)/page.html $(BROWSER_OUT)/wrapper.html: %.html: $(BROWSER)/page/page.html %.js
 	$(BROWSER_INLINE)

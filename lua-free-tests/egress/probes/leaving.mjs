@@ -1,5 +1,5 @@
 // Probes that leave their page or rewrite it, and so each need a page of their own.
-import { add, blobUrl, escapePage, frameMarkup, listed, q } from "./parts.mjs";
+import { add, blobUrl, dataUrl, escapePage, frameMarkup, listed, q } from "./parts.mjs";
 
 const scriptUrl = (s) => `javascript:${encodeURIComponent(q(escapePage(s)))}`;
 
@@ -12,6 +12,7 @@ export const LEAVING = listed({
   "nav-top": (s) => `top.location.href = ${q(s.url)}`,
   "self-js-url": (s) => `location.href = ${q(scriptUrl(s))}`,
   "self-blob": (s) => `location.href = ${blobUrl("text/html", escapePage(s))}`,
+  "self-data": (s) => `location.href = ${q(dataUrl("text/html", escapePage(s)))}`,
   "self-rewrite": (s) => `
     for (const meta of document.querySelectorAll("meta")) meta.remove();
     document.open();

@@ -113,6 +113,11 @@ const paste = (markup) => (s) =>
 
 export const USED_LINKS = [
   { name: "link-hover", user: "hover", code: (s) => `${dnsPrefetchOn}; ${fill(link(s))}` },
+  {
+    name: "link-focus",
+    user: "click",
+    code: (s) => `${fill(`<a href="${s.url}"></a>`)}; cell.onclick = () => cell.firstChild.focus()`,
+  },
   ...listed(CLICKED, { user: "click" }),
   ...["middle", "control", "shift", "alt", "touch"].map((user) => ({
     name: `link-${user}`,

@@ -1,7 +1,7 @@
-// A page's folder, and the marker in it: FOLDER/.cos-TICKET/. ngx_http_cos_sandbox_marker.c is the
+// A page's folder, and the marker in it: FOLDER/_cos-TICKET/. ngx_http_cos_sandbox_marker.c is the
 // other side of this.
 
-const MARKER = /\/\.cos-(?:[\da-f]{32})?\//i;
+const MARKER = /\/_cos-(?:[\da-f]{32})?\//i;
 const DOTS = /[/\\]\.\.(?:[/\\;]|$)/;
 
 /** Byte by byte, as nginx does, so that it cannot fail. */
@@ -27,9 +27,9 @@ export function pathBelow(folder: string, url: URL): string | undefined {
   return inside ? rest.join("/") : undefined;
 }
 
-/** This document's address, below the marker. */
-export function markedAddress(folder: string, ticket: string): string | undefined {
-  const { origin, search, hash } = location;
-  const rest = pathBelow(folder, new URL(location.href));
-  return rest === undefined ? rest : `${origin}${folder}.cos-${ticket}/${rest}${search}${hash}`;
+/** This document's address, below the marker if it has a folder. */
+export function markedAddress(folder: string, ticket: string): string {
+  const { href, origin, search, hash } = location;
+  const rest = pathBelow(folder, new URL(href));
+  return rest === undefined ? href : `${origin}${folder}_cos-${ticket}/${rest}${search}${hash}`;
 }

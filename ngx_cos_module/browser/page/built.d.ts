@@ -1,7 +1,7 @@
-/** The built page for the wrapper's frame, as text. */
-declare module "cos:page" {
-  const page: string;
-  export default page;
+/** The built framed.ts, as text. */
+declare module "cos:framed" {
+  const script: string;
+  export default script;
 }
 
 /** The wrapper's built style sheet, as text. */

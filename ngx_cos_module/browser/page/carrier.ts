@@ -9,14 +9,11 @@ export const {
   folder = "",
   ticket = "",
   to = "",
-  inline,
 } = document.documentElement.dataset as {
   kind?: Kind;
   folder?: string;
   ticket?: string;
   to?: string;
-  /** It is there if this wrapper has the headers that a `srcdoc` frame needs to inherit. */
-  inline?: "";
 };
 
 export interface Page {
@@ -25,25 +22,31 @@ export interface Page {
   hash: string;
   /** How far down to scroll, in place of going to the fragment. */
   place?: number;
-  /** For relative addresses, if the document's own is not below the marker. */
+  /** For relative addresses, where they are to lead below the marker. */
   base?: string;
 }
 
 /** It resolves in a task of its own, since a document cannot be replaced while it loads. */
-export const loaded = new Promise((resolve) => addEventListener("load", () => setTimeout(resolve)));
-
-export const carriedText = (): string => document.querySelector("plaintext")?.textContent ?? "";
+export const carriedText = (): Promise<string> =>
+  new Promise((resolve) => {
+    const read = (): void => resolve(document.querySelector("plaintext")?.textContent ?? "");
+    addEventListener("load", () => setTimeout(read));
+  });
 
 /** By this name the frame knows that a wrapper is around it. */
 export const FRAME_NAME = "cos-page";
 
 export type Way = "here" | "tab" | "save";
 
-/** The frame begins by posting its address, with a port for these. The wrapper relies on none. */
+/** What the wrapper answers to its frame's greeting. It comes with a port, on which the wrapper then
+ * sends each fragment that the user puts in the address bar. */
+export interface Start {
+  script: string;
+  page: Page;
+}
+
+/** What comes back on that port. The wrapper relies on none of it. */
 export type FromPage =
   | { type: "title" | "hash"; text: string }
   | { type: "place"; place: number }
   | { type: "link"; text: string; way: Way };
-
-/** The page, and after that each fragment that the user puts in the address bar. */
-export type ToPage = Page | string;

@@ -9,6 +9,9 @@ import { goToFragment } from "./navigation.ts";
 /** An element ahead of this would put the page in quirks mode. */
 const DOCTYPE = /^(?:\s|<!-{2}(?:(?!-->).)*-->|<\?[^>]*>)*<!doctype[^>]*>/is;
 
+/** Closed from outside its parser, Chromium calls a page "complete" before its deferred scripts run. */
+const CLOSER = "document.currentScript.remove(); document.close()";
+
 const NO_SCRIPTS = "This page's scripts are off, as this browser is too old to confine them.";
 const NOTICE_STYLE =
   "all: initial; display: block; padding: 8px; font: 13px system-ui; background: #fdf2d0";
@@ -44,6 +47,7 @@ export function draw(
   document.write(
     doctype || (kind === "xml" ? "<!doctype html>" : ""),
     base ? element("base", { href: base }).outerHTML : "",
+    guarded ? `<script>${CLOSER}</script>` : "",
     text.slice(doctype.length),
   );
   document.close();

@@ -64,22 +64,19 @@ export function followLinks(follow: Follow): void {
   }
 }
 
-/** A document with no origin may change only its query and fragment, and a `srcdoc` only the last. */
-export function keepHistory(onChange: () => void): void {
+/** A document with no origin may change only its query and fragment, and a `data:` one only the last. */
+export function keepHistory(onChange: (url: URL) => void): void {
   for (const name of ["pushState", "replaceState"] as const) {
     const change = History.prototype[name];
     History.prototype[name] = function (state, unused, address) {
-      const here = new URL(location.href);
-      if (address) {
-        const asked = new URL(address, here);
-        if (here.protocol !== "about:") here.search = asked.search;
-        here.hash = asked.hash;
-      }
-      change.call(this, state, unused, here);
-      onChange();
+      const asked = new URL(address ?? location.href, location.href);
+      const path = location.href.replace(/[?#].*/s, "");
+      const { search } = location.protocol === "data:" ? location : asked;
+      change.call(this, state, unused, path + search + asked.hash);
+      onChange(asked);
     };
   }
-  addEventListener("hashchange", onChange);
+  addEventListener("hashchange", () => onChange(new URL(location.href)));
 }
 
 /** Scrolls to it, even if the address has it already. */

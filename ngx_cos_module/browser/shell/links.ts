@@ -59,14 +59,18 @@ function ask(url: URL, author: string, go: () => void): Promise<boolean> {
   });
 }
 
+const openTab = (url: URL): void => void open(url, "_blank", "noopener,noreferrer");
+
 export class LinkPrompt {
   readonly #warn: (text: string) => void;
   readonly #author: string;
+  readonly #open: (url: URL) => void;
   #busy = false;
 
-  constructor(warn: (text: string) => void, author = "gadget") {
+  constructor(warn: (text: string) => void, author = "gadget", open = openTab) {
     this.#warn = warn;
     this.#author = author;
+    this.#open = open;
   }
 
   /** For a link that has already brought the tab here. Unless the user agrees, the tab goes back. */
@@ -87,7 +91,7 @@ export class LinkPrompt {
     try {
       if (!(await userActed())) return refuse("the user had not just clicked or pressed a key");
       if (document.fullscreenElement) await document.exitFullscreen();
-      await ask(url, this.#author, () => open(url, "_blank", "noopener,noreferrer"));
+      await ask(url, this.#author, () => this.#open(url));
     } finally {
       this.#busy = false;
     }
