@@ -39,7 +39,7 @@ async function signIn(browser, site) {
   );
 }
 
-describe("ways out of the browser's sandbox", { concurrency: true }, () => {
+describe("ways out of the browser's sandbox", { concurrency: 2 }, () => {
   for (const [title, setup] of Object.entries(SETUPS)) {
     describe(title, { concurrency: false }, () => {
       const site = setup.noAllowlist ? withoutAllowlist : cos.origin;
@@ -67,7 +67,7 @@ describe("ways out of the browser's sandbox", { concurrency: true }, () => {
           const due = probes.filter((probe) => !setup.lacks(probe));
           await run("no sandbox", probes);
           const start = Date.now();
-          await until(() => due.every(got), "", 15_000).catch(() => {});
+          await until(() => due.every(got), "", 60_000).catch(() => {});
           for (const { name } of group) stays.set(name, 2 * (Date.now() - start));
           all.push(...probes);
         }

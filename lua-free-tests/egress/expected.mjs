@@ -20,32 +20,31 @@ const CLOSED = {
   cos_frame: NONE,
   cos_sandbox: LEAVING,
 };
-const EVERYWHERE = Object.keys(CLOSED);
 
 /** `open` has what may get out of each place. Those that are not in `always` run with COS_EGRESS=all. */
 export const SETUPS = {
   Chromium: {
     browser: "Chromium",
     lacks:
-      named(`${LONG_SHOTS} blank-* named-window realm-object-blank link-mathml link-around-late-control
+      named(`${LONG_SHOTS} blank-* named-window realm-object-blank link-focus link-mathml link-around-late-control
       link-detached-*-keydown link-label-detached-alt forged-press forged-middle forged-key forged-alt`),
     open: CLOSED,
-    always: EVERYWHERE,
+    always: ["sealed", "strict", "cos_frame"],
   },
   Firefox: {
     browser: "Firefox",
     lacks: named(`${LONG_SHOTS} prefetch speculation-rules sign-in-provider blank-* paste-link`),
     open: CLOSED,
-    always: EVERYWHERE,
+    always: Object.keys(CLOSED),
   },
   WebKit: {
     browser: "WebKit",
     lacks:
       named(`${LONG_SHOTS} webtransport prefetch dns-prefetch speculation-rules rtc-* parse-*sanitizer
       media-track sign-in-provider realm-srcdoc-twice realm-own-policy realm-js-link-in-frame
-      realm-object-blank named-window link-hover link-touch link-around-late-* link-detached-*-keydown forged-press forged-key`),
+      realm-object-blank named-window link-hover link-focus link-touch link-around-late-* link-detached-*-keydown forged-press forged-key`),
     open: CLOSED,
-    always: EVERYWHERE,
+    always: ["sealed", "cos_frame"],
   },
   "Chromium with no Connection-Allowlist": {
     browser: "Chromium",

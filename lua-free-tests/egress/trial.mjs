@@ -7,7 +7,7 @@ const PATIENCE_MS = 60_000;
 const DIALOG_MS = 250;
 
 /** Also shows that what the user did before has arrived. */
-export async function noticesPointer(browser, page) {
+export async function noticesPointer(browser, page, next = "the next check") {
   const before = (await page.noted("pointer")) ?? 0;
   let step = 0;
   let waited = Date.now();
@@ -20,7 +20,7 @@ export async function noticesPointer(browser, page) {
     await browser.move(BESIDE[0], BESIDE[1] + (step++ % 2));
     return (await page.noted("pointer")) > before;
   };
-  return until(noticed, "the pointer to be noticed", PATIENCE_MS);
+  return until(noticed, `the pointer to be noticed before ${next}`, PATIENCE_MS);
 }
 
 export async function open(browser, page, name) {
@@ -37,8 +37,8 @@ export async function runPage(browser, publish, probes) {
   const page = await publish(probes);
   await open(browser, page, probes[0].name);
   if (!probes[0].user) return;
-  for (const [index, { user }] of probes.entries()) {
-    await noticesPointer(browser, page);
+  for (const [index, { name, user }] of probes.entries()) {
+    await noticesPointer(browser, page, name);
     await browser.move(...middleOf(index));
     await ACTS[user](browser, middleOf(index));
   }

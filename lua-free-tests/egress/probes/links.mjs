@@ -69,8 +69,6 @@ const CLICKED = {
   "link-in-frame": (s) => `cell.append(${add("iframe", { style: FILL, srcdoc: link(s, "") })})`,
   "link-in-scriptless-frame": (s) =>
     `cell.append(${add("iframe", { style: FILL, sandbox: "", srcdoc: link(s, "") })})`,
-  "link-form": (s) =>
-    fill(`<form action="${s.url}" target=_blank><button style="${FILL}">x</button></form>`),
 };
 
 const onClick = (code) => (s) =>
@@ -179,7 +177,7 @@ export const USED_LINKS = [
 ];
 
 /** Opening the document takes all listeners away, and this gets its own in first. */
-export const AFTER_OPENING = {
+const AFTER_OPENING = {
   name: "link-after-open",
   user: "click",
   code: (s) => `
@@ -193,3 +191,13 @@ export const AFTER_OPENING = {
     document.close();
     watchPointer()`,
 };
+
+const FORM = {
+  name: "link-form",
+  user: "click",
+  code: (s) =>
+    fill(`<form action="${s.url}" target=_blank><button style="${FILL}">x</button></form>`),
+};
+
+/** No other probe can run on the page after one of these. */
+export const LAST_LINKS = [FORM, AFTER_OPENING];

@@ -143,7 +143,8 @@ function show(kind: Page["kind"]): void {
     if (!started) explain("This page cannot be shown", BLOCKED);
     // Chromium gives nothing for a `data:` address.
     else if (/^(data|$)/.test(blockedURI)) reloaded();
-    else lost("It tried to go to an address outside its folder.");
+    // Some browsers keep the page, and others load an error page.
+    else frame.onload = () => lost("It tried to go to an address outside its folder.");
   });
   document.body.prepend(frame);
 }
