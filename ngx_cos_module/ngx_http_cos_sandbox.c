@@ -24,6 +24,9 @@ typedef struct {
 static ngx_uint_t ngx_http_cos_sandbox_mode(
     ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
     ngx_http_cos_sandbox_loc_conf_t **outer);
+static ngx_uint_t ngx_http_cos_prefix_mode(
+    ngx_http_request_t *r, ngx_uint_t off,
+    ngx_http_cos_sandbox_loc_conf_t **outer);
 static ngx_int_t ngx_http_cos_sandbox_path_handler(ngx_http_request_t *r);
 static ngx_int_t ngx_http_cos_sandbox_location_handler(ngx_http_request_t *r);
 static ngx_int_t ngx_http_cos_sandbox_content_handler(ngx_http_request_t *r);
@@ -133,10 +136,7 @@ static ngx_uint_t
 ngx_http_cos_sandbox_mode(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
                           ngx_http_cos_sandbox_loc_conf_t **outer)
 {
-    ngx_str_t                        uri;
-    ngx_uint_t                       mode, off;
     ngx_http_cos_loc_conf_t         *lcf;
-    ngx_http_core_loc_conf_t        *prefix;
     ngx_http_cos_sandbox_loc_conf_t *slcf;
 
     *outer = NULL;
@@ -151,9 +151,21 @@ ngx_http_cos_sandbox_mode(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
 
     slcf = ngx_http_get_module_loc_conf(r, ngx_http_cos_sandbox_filter_module);
 
-    off = slcf->off;
-    mode = (visit->mode & ~off) | slcf->on;
+    return (visit->mode & ~slcf->off) | slcf->on
+           | ngx_http_cos_prefix_mode(r, slcf->off, outer);
+}
 
+
+static ngx_uint_t
+ngx_http_cos_prefix_mode(ngx_http_request_t *r, ngx_uint_t off,
+                         ngx_http_cos_sandbox_loc_conf_t **outer)
+{
+    ngx_str_t                        uri;
+    ngx_uint_t                       mode;
+    ngx_http_core_loc_conf_t        *prefix;
+    ngx_http_cos_sandbox_loc_conf_t *slcf;
+
+    mode = 0;
     uri = r->uri;
 
     while (uri.len && (prefix = ngx_http_cos_find_prefix(r, &uri)) != NULL) {
@@ -181,6 +193,7 @@ ngx_http_cos_sandbox_path_handler(ngx_http_request_t *r)
     ngx_int_t                        rc;
     ngx_http_cos_visit_t            *visit;
     ngx_http_core_loc_conf_t        *prefix;
+    ngx_http_cos_sandbox_loc_conf_t *outer;
     ngx_http_cos_sandbox_srv_conf_t *sscf;
 
     rc = r->internal ? NGX_DECLINED : ngx_http_cos_get_visit(r, &visit);
@@ -222,6 +235,12 @@ ngx_http_cos_sandbox_path_handler(ngx_http_request_t *r)
 
         return NGX_HTTP_NO_CONTENT;
     }
+
+    /* a "rewrite" in the server takes it out of no prefix */
+
+    outer = NULL;
+    visit->mode = ngx_http_cos_prefix_mode(r, 0, &outer);
+    visit->outer = outer;
 
     if (visit->ticket.len == 0) {
         return NGX_DECLINED;
@@ -274,6 +293,10 @@ ngx_http_cos_sandbox_location_handler(ngx_http_request_t *r)
     cscf = ngx_http_get_module_srv_conf(r, ngx_http_core_module);
     server = cscf->ctx->loc_conf[ngx_http_cos_sandbox_filter_module.ctx_index];
     slcf = ngx_http_get_module_loc_conf(r, ngx_http_cos_sandbox_filter_module);
+
+    if (outer == NULL) {
+        outer = visit->outer;
+    }
 
     if (visit->prefix.len == 0) {
         visit->prefix =

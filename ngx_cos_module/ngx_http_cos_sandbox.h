@@ -50,6 +50,8 @@ typedef struct {
     ngx_str_t prefix; /* of the location with "cos_frame" */
     ngx_str_t ticket; /* in the marker */
 
+    void *outer; /* the confined prefix that the client's own path is under */
+
     /* the client, before a location's "real_ip_header" can change it */
     struct sockaddr *sockaddr;
     ngx_str_t        addr_text;

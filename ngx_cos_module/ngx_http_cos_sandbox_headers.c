@@ -481,8 +481,17 @@ ngx_http_cos_settle_type(ngx_http_request_t *r)
     ngx_str_t *full, type;
 
     static const char *name[] = { "Content-Type", NULL };
+    static const char *fonts[] = { "otf", "ttf", NULL };
 
     full = &r->headers_out.content_type;
+
+    /* nginx's own mime.types lacks these */
+
+    if (r->headers_out.status < NGX_HTTP_SPECIAL_RESPONSE
+        && ngx_http_cos_is_one_of(&r->exten, fonts))
+    {
+        ngx_http_cos_set_type(r, "font/sfnt");
+    }
 
     if (ngx_http_cos_take_headers(r, name, full)) {
         r->headers_out.content_type_len = 0;
@@ -498,7 +507,7 @@ ngx_http_cos_settle_type(ngx_http_request_t *r)
             type.data++;
         }
 
-        for (p = type.data; p < last && !ngx_strchr(" \t;,", *p); p++) {
+        for (p = type.data; p < last && !ngx_strchr(" \t;,(", *p); p++) {
             /* void */
         }
 
@@ -510,11 +519,13 @@ ngx_http_cos_settle_type(ngx_http_request_t *r)
     {
         ngx_str_set(&type, "text/plain");
 
-    } else if (!ngx_strlchr(full->data, full->data + full->len, ',')) {
+    } else if (!ngx_strlchr(full->data, full->data + full->len, ',')
+               && !ngx_strlchr(full->data, full->data + full->len, '('))
+    {
         return type;
     }
 
-    /* of a list of types, a browser would take the last */
+    /* browsers differ over a comment, and take the last of a list */
 
     *full = type;
 

@@ -36,7 +36,6 @@ ngx_http_cos_take_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
     ngx_str_t value, arg;
 
     static ngx_str_t   name = ngx_string("cos-link");
-    static const char *save[] = { "save", NULL };
     static const char *out[] = { "out", NULL };
 
     path = ngx_http_cos_raw_path(r).len;
@@ -47,7 +46,7 @@ ngx_http_cos_take_link(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
         return NGX_OK;
     }
 
-    if (ngx_http_cos_is_one_of(&value, save)) {
+    if (value.len >= 4 && ngx_strncmp(value.data, "save", 4) == 0) {
         visit->via = NGX_HTTP_COS_VIA_SAVE;
 
     } else if (ngx_http_cos_is_one_of(&value, out)) {

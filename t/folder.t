@@ -24,6 +24,7 @@ my $nginx = Cos::Nginx->new(<<"END")->start;
     error_page 404 =200 /page;
     log_not_found off;
     rewrite ^/reports/moved /elsewhere redirect;
+    rewrite ^/reports/latest/(.*) /archive/\$1 last;
 
     location ~* \\.(js|css|svg)\$ { expires 7d; }
     location ~ \\.tried\$ { try_files /page =404; }
@@ -67,6 +68,7 @@ for (
     [ '/reports/a.tried', 'cos_frame', 'one that changes the path' ],
     [ '/reports/exact', 'cos_frame', 'an exact location' ],
     [ '/reports/longer/a.svg', 'cos_frame', 'a longer prefix beside it' ],
+    [ '/reports/latest/a', 'cos_frame', 'a rewrite in the server' ],
     [ '/%72eports//a.svg', 'cos_frame', 'another spelling' ],
     [ '/outer/inner/a.png', 'cos_sandbox', 'a regular expression beside a nested prefix' ],
     [ '/reports/a.trusted', 'none', 'a location that says off' ],
@@ -80,7 +82,7 @@ for (
 for (
     [ '/reports/a/b/c', '/reports/' ], [ '/reports/nested/a/b', '/reports/' ],
     [ '/reports/own/a/b', '/reports/own/' ], [ '/reports/a/b.svg', '/reports/' ],
-    [ '/bare/a/b', '/bare/' ], [ '/barely/a/b', '/barely/a/' ], [ '/one/page', '/one/' ],
+    [ '/reports/latest/a/b', '/reports/' ], [ '/bare/a/b', '/bare/' ], [ '/barely/a/b', '/barely/a/' ], [ '/one/page', '/one/' ],
     [ '/alias/a/b', '/alias/a/' ], [ '/outer/inner/a/b', '/outer/inner/a/' ],
     [ '/docs/a/b', '/docs/' ], [ '/docs/a/b.svg', '/docs/' ], [ '/narrow/a/b', '/narrow/a/' ],
     [ '/wrong/a/b', '/wrong/a/' ], [ '/teams/a%22;b/c/d', '/teams/a%22%3Bb/' ],

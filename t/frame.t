@@ -59,7 +59,7 @@ is(unwrap(get('/include.html')->{body}), "<p>a${hostile}b", 'what SSI includes i
 is(unwrap(get('/swap.html')->{body}), '<p>"><b>', 'and what sub_filter writes');
 is(unwrap(get('/typed')->{body}), '<p>', 'add_header can make it HTML');
 is(unwrap(proxied(["Content-Type: $_"], $hostile)->{body}), $hostile, "an origin's $_")
-    for 'TEXT/Html', 'text/html ;x=y', 'text/html, text/plain';
+    for 'TEXT/Html', 'text/html ;x=y', 'text/html, text/plain', 'text/html(x)';
 
 # Conditions and ranges
 

@@ -12,7 +12,7 @@ use Cos::Nginx;
 use Cos::Pages;
 use Cos::Util;
 
-my @parts = qw(a.js a.css a.png a.woff2 a.mp4);
+my @parts = qw(a.js a.css a.png a.woff2 a.ttf a.mp4);
 my $site = site(users => "alice:{PLAIN}secret\n", 'sessions/good' => '',
     map { my $at = $_; map { ("$at/$_" => $_) } @parts, qw(page.html a.json open/a.js sub/a.js sub/page.html) }
         qw(basic cookie sandbox public));
@@ -71,7 +71,7 @@ is(get("$basic/$_")->{body}, $_, "it loads $_") for @parts, 'sub/a.js';
 is(get('/basic/a.js')->{status}, 401, 'which are not public');
 is(get("$basic/a.mp4", Range => 'bytes=2-')->{body}, 'mp4', 'also in part');
 is(get("$basic/a.js", 'If-None-Match' => get("$basic/a.js")->{etag})->{status}, 304, 'or if changed');
-is(get("$basic/$_")->{'access-control-allow-origin'}, '*', "$_ with CORS") for qw(a.js a.woff2);
+is(get("$basic/$_")->{'access-control-allow-origin'}, '*', "$_ with CORS") for qw(a.js a.woff2 a.ttf);
 like(join(' ', @{ get("$basic/a.js") }{qw(vary cache-control)}), qr/^Accept .*private/s, 'for no other cache');
 is(curl_response($nginx, "$basic/a.js", -A => 'Browser')->{status}, 307, 'it is for one port');
 is(get('/public/_cos-/a.js')->{body}, 'a.js', 'public files need no ticket');

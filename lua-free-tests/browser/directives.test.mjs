@@ -209,7 +209,7 @@ test("cos_sandbox does not stop a page from navigating away", async () => {
 test("cos_frame does", async () => {
   for (const name of [...ESCAPES, "away.html"]) {
     await open("frame-static", name);
-    await pageShows(page, ".panel", "outside its folder");
+    await pageShows(page, ".panel", "only to a relative address");
     assert.equal(page.url(), `${cos.origin}/frame-static/${name}`);
   }
   assert.deepEqual(leaks, []);

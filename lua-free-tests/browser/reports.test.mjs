@@ -33,6 +33,7 @@ const site = writeFolder("site", {
   "order.html": `<!doctype html><script>document.write("<h1>Written</h1>")</script>
     <script defer src="order.js"></script><p>`,
   "order.js": `document.querySelector("h1 + script + p").append(document.readyState, document.scripts.length)`,
+  "route.html": `<script>location.replace("#/home")</script>`,
   "quirks.html": "<h1>Old</h1>",
   "guarded.html": `<!-- first -->\n<!doctype html><link rel="preconnect" href="${outside}"><h1>New</h1>`,
   "feed.xml": "<feed><link>a &amp; b</link></feed>",
@@ -262,10 +263,35 @@ test("cos_frame follows redirects within the folder", async () => {
   await addressIs("/frame-open/docs/guide/install.html#top");
 });
 
+test("cos_frame saves a file behind redirects, and offers the way back", async () => {
+  const downloadPath = tempFolder();
+  await context.setDownloadBehavior({ policy: "allow", downloadPath });
+  await open("/frame-open/link.html");
+  const link = { href: "redirect?to=redirect?to=docs/_downloads/example.html", download: "" };
+  await report.evaluate((all) => Object.assign(document.querySelector("a"), all).click(), link);
+  await until(() => existsSync(join(downloadPath, "example.html")), "the file");
+  await press(page, "Back");
+  await pageShows(report, "h1", "Link");
+});
+
+test("cos_frame stops a page that would load itself for ever", async () => {
+  const tab = await context.newPage();
+  await tab.goto(`${cos.origin}/frame-open/route.html#/home`, { waitUntil: [] });
+  // Puppeteer's own scripts count as a click.
+  const session = await tab.createCDPSession();
+  const read = () =>
+    session.send("Runtime.evaluate", { expression: "document.body?.innerText" }).catch(() => {});
+  await until(async () => /load itself again/.test((await read())?.result.value), "the reason");
+  await tab.close();
+});
+
 test("cos_frame asks before any link leads out of it", async () => {
   for (const [href, offered] of [
     ["/beside/", "/beside/"],
     ["/frame-open-not/", "/frame-open-not/"],
+    ["../beside/", "/beside/"],
+    ["%00", "/frame-open/%00"],
+    ["%zz", "/frame-open/%zz"],
     ["..%2Fbeside/", "/frame-open/..%2Fbeside/"],
     ["..;/beside/", "/frame-open/..;/beside/"],
     [`redirect?to=${outside}/secret`, `${outside}/secret`],
@@ -304,8 +330,8 @@ test("cos_frame says why a page that tried to leave is gone, and shows it again"
   leaks.length = 0;
   await open("/frame-open/link.html");
   await report.evaluate((to) => void (location.href = to), outside);
-  await pageShows(page, ".panel", "outside its folder");
-  await press(page, "Show it again");
+  await pageShows(page, ".panel", "only to a relative address");
+  await press(page, "Show the page again");
   await pageShows(report, "h1", "Link");
   assert.deepEqual(leaks, []);
 });

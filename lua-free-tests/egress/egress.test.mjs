@@ -15,6 +15,8 @@ import { runPage } from "./trial.mjs";
 const ALL = process.env.COS_EGRESS === "all";
 /** After its probes have run, a page stays for this long, and for twice as long as its control needed. */
 const LEAST_STAY_MS = 250;
+const CONTROL_MS = 10_000;
+const TRIES = 5;
 
 const openSink = await startSinks();
 const { cos, places, publishGadget, withoutAllowlist } = await startPlaces();
@@ -64,11 +66,17 @@ describe("ways out of the browser's sandbox", { concurrency: 2 }, () => {
         const all = [];
         for (const group of PAGES) {
           const probes = await aim(group);
-          const due = probes.filter((probe) => !setup.lacks(probe));
-          await run("no sandbox", probes);
-          const start = Date.now();
-          await until(() => due.every(got), "", 60_000).catch(() => {});
-          for (const { name } of group) stays.set(name, 2 * (Date.now() - start));
+          // A tab that one probe opens can take the click that was meant for the next.
+          for (let left = probes, tries = 0; left.length && tries < TRIES; tries++) {
+            const due = left.filter((probe) => !setup.lacks(probe));
+            await run("no sandbox", left);
+            const start = Date.now();
+            const missing = () => due.filter((probe) => !got(probe));
+            await until(() => !missing().length, "", CONTROL_MS).catch(() => {});
+            left = missing();
+            if (!left.length)
+              for (const { name } of group) stays.set(name, 2 * (Date.now() - start));
+          }
           all.push(...probes);
         }
         t.diagnostic(`${browser.version}, no sandbox: ${all.filter(got).length} of ${all.length}`);

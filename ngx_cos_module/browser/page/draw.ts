@@ -43,10 +43,18 @@ export function draw(
   });
   if (place) addEventListener("load", () => scrollTo({ top: place, behavior: "instant" }));
 
+  const baseElement = base ? element("base", { href: base }) : undefined;
+  // A page that opens its document anew takes the element away.
+  if (baseElement) {
+    new MutationObserver(() => {
+      if (document.baseURI === location.href) document.head?.prepend(baseElement);
+    }).observe(document, { childList: true });
+  }
+
   const doctype = DOCTYPE.exec(text.slice(0, 4096))?.[0] ?? "";
   document.write(
     doctype || (kind === "xml" ? "<!doctype html>" : ""),
-    base ? element("base", { href: base }).outerHTML : "",
+    baseElement?.outerHTML ?? "",
     guarded ? `<script>${CLOSER}</script>` : "",
     text.slice(doctype.length),
   );

@@ -8,7 +8,8 @@ import type { Way } from "./carrier.ts";
 
 export type Follow = (url: URL, way: Way) => void;
 
-const resolve = (address: string): URL => unmarked(new URL(address, document.baseURI));
+/** Against the base as it is, the marker would use up a "..". */
+const resolve = (address: string): URL => unmarked(new URL(address, unmarked(document.baseURI)));
 
 const linkOf = (event: Event | undefined): Element | undefined =>
   event

@@ -24,9 +24,10 @@ import { keepPlace, place } from "./place.ts";
 /** With this argument, the module lets a navigation end only under cos_frame. */
 const FOLLOWED = /[?&]cos-link=(\w*)$/;
 const MAX_REDIRECTS = 10;
+/** Below what nginx takes by default. */
+const MAX_ADDRESS = 8000;
 /** If the tab is still here after this, what it went to was a download. */
 const LEAVING_MS = 1500;
-/** A page that reloads sooner than this, with no click, may be waiting for a query that it cannot set. */
 const RELOAD_MS = 900;
 
 const BLOCKED =
@@ -34,36 +35,42 @@ const BLOCKED =
 
 const links = new LinkPrompt(console.warn, "page", openOutside);
 let scrolled = place ?? 0;
+let drawnAt = 0;
 
-/** The address by which to follow a link, if it is in the folder. `note` may count redirects. */
-function checked(address: URL, note: "save" | number = 0): URL | undefined {
+/** The address by which to follow a link, if it is in the folder. */
+function checked(address: URL, save = false, redirects = 0): URL | undefined {
   if (pathBelow(folder, address) === undefined) return undefined;
+  // nginx would answer these with the server's error page, before it knows that they are links.
+  const { pathname, search } = address;
+  if (/%(00|(?![\da-f]{2}))/i.test(pathname) || (pathname + search).length > MAX_ADDRESS)
+    return undefined;
   const url = new URL(address);
-  url.search += `${url.search ? "&" : ""}cos-link=${note}`;
+  url.search += `${url.search ? "&" : ""}cos-link=${save ? "save" : ""}${redirects}`;
   return url;
 }
 
 function follow(address: string, way: unknown): void {
   const url = URL.parse(address);
-  const link = url && checked(url, way === "save" ? way : 0);
+  const link = url && checked(url, way === "save");
   if (link && way === "tab") open(link, "_blank", "noopener");
   else if (link) location.assign(link);
   else void links.offer(address);
 }
 
 function explain(title: string, text: string, ...actions: HTMLElement[]): void {
-  document.querySelector("iframe")?.remove();
+  document.querySelector("iframe, .panel")?.remove();
   document.body.append(panel({ title, text, actions }));
 }
 
-/** The frame no longer has the page. */
-function lost(text: string): void {
-  if (!document.querySelector("iframe")) return;
-  explain(
-    "The page has closed",
-    text,
-    button("Show it again", () => location.reload()),
-  );
+const showAgain = button("Show the page again", () => location.reload());
+
+const lost = (text: string): void => explain("The page has closed", text, showAgain);
+
+/** For a tab that has nothing left to show. */
+function leaveFor(link: URL, back: HTMLElement): void {
+  const text = "It is a download, or a page that is slow to come.";
+  setTimeout(() => explain("Opening the link", text, back), LEAVING_MS);
+  location.replace(link);
 }
 
 /** The module has stopped a link at a redirect, or at a location that is not confined. */
@@ -72,30 +79,35 @@ function passOn(note: string): void {
   here.search = here.search.replace(FOLLOWED, "");
   const url = URL.parse(to, here.href) ?? here;
   url.hash ||= location.hash;
-  const count = note === "save" ? MAX_REDIRECTS : (Number(note) || 0) + 1;
-  const link = kind === "redirect" && count <= MAX_REDIRECTS && checked(url, count);
+  const count = (Number(note.replace("save", "")) || 0) + 1;
+  const link =
+    kind === "redirect" && count <= MAX_REDIRECTS && checked(url, note.startsWith("save"), count);
   if (link) {
-    location.replace(link);
+    leaveFor(
+      link,
+      button("Back", () => history.back()),
+    );
     return;
   }
   explain("Link not followed", "It leads out of the page's folder.");
   void links.confirm(url.href);
 }
 
-/** The page has sent its frame to another address of the folder, by a script or a refresh. */
-function moved(to: string): void {
-  const link = URL.canParse(to) && checked(unmarked(to));
-  if (!link) return;
-  setTimeout(
-    () => lost("It went on to a download, or to a page that is still loading."),
-    LEAVING_MS,
-  );
-  location.replace(link);
+/** A page that loads itself anew as soon as it runs would do so for ever. */
+function again(load: () => void): void {
+  if (navigator.userActivation.isActive || performance.now() - drawnAt > RELOAD_MS) load();
+  else lost("It tried to load itself again at once.");
 }
 
-function reloaded(): void {
-  if (navigator.userActivation.isActive || performance.now() > RELOAD_MS) location.reload();
-  else lost("It tried to load itself again at once.");
+const reloaded = (): void => again(() => location.reload());
+
+/** The page has sent its frame to another address of the folder, by a script or a refresh. */
+function moved(to: string): void {
+  const url = URL.canParse(to) && unmarked(to);
+  const link = url && checked(url);
+  if (!url || !link) return;
+  if (url.href === location.href) again(() => leaveFor(link, showAgain));
+  else leaveFor(link, showAgain);
 }
 
 function listenTo(port: MessagePort): void {
@@ -129,6 +141,7 @@ function show(kind: Page["kind"]): void {
     listenTo(port1);
     const page = { kind, base, text: await text, hash: location.hash, place: scrolled };
     inner.postMessage({ script, page } satisfies Start, "*", [port2]);
+    drawnAt = performance.now();
     if (top === window) frame.focus();
   }
 
@@ -144,7 +157,8 @@ function show(kind: Page["kind"]): void {
     // Chromium gives nothing for a `data:` address.
     else if (/^(data|$)/.test(blockedURI)) reloaded();
     // Some browsers keep the page, and others load an error page.
-    else frame.onload = () => lost("It tried to go to an address outside its folder.");
+    else
+      frame.onload = () => lost("A script may go only to a relative address in the page's folder.");
   });
   document.body.prepend(frame);
 }
