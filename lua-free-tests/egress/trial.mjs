@@ -10,9 +10,12 @@ const DIALOG_MS = 250;
 export async function noticesPointer(browser, page, next = "the next check") {
   const before = (await page.noted("pointer")) ?? 0;
   let step = 0;
+  let stalls = 0;
   let waited = Date.now();
   const noticed = async () => {
     if (Date.now() - waited > DIALOG_MS) {
+      // A click that came as it opened has left the focus in the frame.
+      if (stalls++) await ACTS.click(browser);
       for (const down of [true, false]) await browser.key("Escape", down);
       waited = Date.now();
     }
