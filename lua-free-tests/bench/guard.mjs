@@ -1,9 +1,10 @@
 // Times what the guard adds to a page's work, in Chromium: the same code as a gadget, and in a
-// sandboxed frame that has no guard.
+// sandboxed frame that has no guard. Then times how long pages take to load under each directive.
 //
 // usage: node lua-free-tests/bench/guard.mjs
 import { test } from "node:test";
 import { inGadget, inPage, startBrowser } from "../browser/browser.mjs";
+import { writeFolder } from "../support/util.mjs";
 
 function measure() {
   const box = document.createElement("div");
@@ -34,7 +35,21 @@ function measure() {
   });
 }
 
-const { cos, profile } = await startBrowser({ sanitized: false });
+const report = (rows) => `<!doctype html><link rel=stylesheet href=a.css>
+  <script>onload = () => console.log(performance.timeOrigin + performance.now())</script>
+  ${'<p class="pln"><span class="n"><a href="#t1">1</a></span> <span class="t">return a + b</span></p>\n'.repeat(rows)}`;
+const PAGES = { "10kB.html": report(100), "2MB.html": report(20_000) };
+const PLACES = { plain: "", cos_sandbox: "cos_sandbox on;", cos_frame: "cos_frame on;" };
+const site = writeFolder("site", { ...PAGES, "a.css": "p { margin: 0 }" });
+const locations = Object.entries(PLACES).map(
+  ([name, line]) =>
+    `location /${name}/ { alias ${site}/; types { text/html html; text/css css; } ${line} }`,
+);
+
+const { cos, profile } = await startBrowser({
+  sanitized: false,
+  nginx: (text) => text.replace("location / {", `${locations.join("\n")} $&`),
+});
 const page = await (await profile("alice")).newPage();
 
 test("the guard's cost", async () => {
@@ -52,5 +67,23 @@ test("the guard's cost", async () => {
   const guarded = await inGadget(page, () => globalThis.times);
   for (const [i, [name, time]] of plain.entries()) {
     console.log(`${name}: ${time} ms plain, ${guarded[i][1]} ms guarded`);
+  }
+});
+
+test("from asking for a page to its load event", async () => {
+  for (const name of Object.keys(PAGES)) {
+    for (const place of Object.keys(PLACES)) {
+      const times = [];
+      while (times.length < 9) {
+        await page.goto("about:blank");
+        const loaded = new Promise((resolve) =>
+          page.on("console", (line) => Number(line.text()) && resolve(Number(line.text()))),
+        );
+        await page.goto(`${cos.origin}/${place}/${name}`);
+        times.push((await loaded) - (await page.evaluate(() => performance.timeOrigin)));
+        page.removeAllListeners("console");
+      }
+      console.log(`${name}, ${place}: ${times.sort((a, b) => a - b)[4].toFixed(0)} ms`);
+    }
   }
 });
