@@ -174,3 +174,22 @@ test("one user's agents cannot have more than 64 requests under way", async () =
   assert.equal(statuses.filter((status) => status === 200).length, 64);
   assert.equal((await post(message("ping"), own.headers)).status, 200);
 });
+
+test("an agent that keeps opening a gadget does not keep its owner from changing it", async () => {
+  const carol = person(cos, "carol");
+  const own = await agentOf(cos, carol);
+  const gadget = await own.api.createGadget({ files: { "client.js": "" } });
+  const call = message("tools/call", { name: "describe", arguments: { gadget } });
+  let busy = true;
+  const callers = Array.from({ length: 32 }, async () => {
+    while (busy) await post(call, own.headers);
+  });
+  try {
+    const opened = carol.api.openGadget(gadget);
+    for (let i = 0; i < 100; i++) await opened.setTitle(`Title ${i}`);
+    assert.equal((await opened.getMetadata()).title, "Title 99");
+  } finally {
+    busy = false;
+    await Promise.all(callers);
+  }
+});

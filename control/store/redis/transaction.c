@@ -5,7 +5,7 @@
 #include "op/waiters.h"
 #include "store/redis/room.h"
 
-enum { CONNECTIONS = 8, CONNECTIONS_EACH = 3, ATTEMPTS_MAX = 16 };
+enum { CONNECTIONS = 8, CONNECTIONS_EACH = 3, ATTEMPTS_PATIENT = 8, ATTEMPTS_MAX = 16 };
 
 struct lane {
     struct redis *redis;
@@ -27,6 +27,12 @@ struct transaction {
 static struct lane lanes[CONNECTIONS];
 static bool replicated;
 
+/*
+ * How many have lost ATTEMPTS_PATIENT times. No other starts until they end, since a stream of
+ * changes to one key can win every time.
+ */
+static unsigned starving;
+
 /* Bounded by the callers: a client's API calls run one at a time, and a gadget starts once. */
 static struct list waiting = LIST_OF(waiting);
 
@@ -35,13 +41,13 @@ static void transaction_attempt(struct transaction *transaction)
     struct query query = { 0 };
     query_add(&query, "UNWATCH");
     redis_send(transaction->lane->redis, &query, NULL, NULL);
-    transaction->attempts++;
+    starving += ++transaction->attempts == ATTEMPTS_PATIENT + 1;
     transaction->first(transaction, transaction->arg, NULL);
 }
 
 static void start_waiting(void)
 {
-    for (size_t i = 0; i < CONNECTIONS && !list_empty(&waiting); i++) {
+    for (size_t i = 0; i < CONNECTIONS && !starving && !list_empty(&waiting); i++) {
         if (lanes[i].busy)
             continue;
         struct transaction *next = CONTAINER_OF(list_shift(&waiting), struct transaction, link);
@@ -56,6 +62,7 @@ static void transaction_end(struct transaction *transaction, const struct fault 
 {
     transaction->done(transaction->arg, fault, value);
     transaction->lane->busy = false;
+    starving -= transaction->attempts > ATTEMPTS_PATIENT;
     json_decref(value);
     op_end(transaction->turn, NULL);
     free(transaction);
