@@ -79,8 +79,12 @@ ngx_http_cos_settle_folder(ngx_http_request_t *r, ngx_http_cos_visit_t *visit)
 
     named = visit->folder;
 
-    if (named.data == NULL && (visit->mode & NGX_HTTP_COS_FRAME_ON)) {
-        named = visit->prefix;
+    if (named.data == NULL) {
+        ngx_str_set(&named, "");
+
+        if (visit->mode & NGX_HTTP_COS_FRAME_ON) {
+            named = visit->prefix;
+        }
     }
 
     len = named.len - (named.len && named.data[named.len - 1] == '/');

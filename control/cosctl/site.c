@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/buf.h"
+#include "base/finding.h"
 #include "cosctl/fetch.h"
 #include "rpc/json.h"
 
@@ -50,11 +51,6 @@ struct visit {
     const char *path;   /* of that */
     json_t *flaws;      /* the findings about pages, by their cause */
 };
-
-/* OK, WARNING(fix) or PROBLEM(fix). */
-#define OK "ok", NULL
-#define WARNING(fix) "warning", fix
-#define PROBLEM(fix) "problem", fix
 
 /* A cause that several pages have is one finding, which lists them. */
 PRINTF_LIKE(5, 6)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "backup/key_check.h"
+#include "base/finding.h"
 #include "cosd/actors/gauge.h"
 #include "cosd/channels/body_end.h"
 #include "cosd/config/machine.h"
@@ -27,11 +28,6 @@ struct visit {
     struct request *request;
     json_t *findings;
 };
-
-/* OK, WARNING(fix) or PROBLEM(fix). */
-#define OK "ok", NULL
-#define WARNING(fix) "warning", fix
-#define PROBLEM(fix) "problem", fix
 
 PRINTF_LIKE(5, 6)
 static void find(struct visit *visit, const char *check, const char *level, const char *fix,
