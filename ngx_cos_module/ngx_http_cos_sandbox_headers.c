@@ -477,8 +477,9 @@ ngx_http_cos_carry(ngx_http_request_t *r, ngx_http_cos_visit_t *visit,
 static ngx_str_t
 ngx_http_cos_settle_type(ngx_http_request_t *r)
 {
-    u_char    *p, *last;
-    ngx_str_t *full, type;
+    u_char                   *p, *last;
+    ngx_str_t                *full, type;
+    ngx_http_core_loc_conf_t *clcf;
 
     static const char *name[] = { "Content-Type", NULL };
     static const char *fonts[] = { "otf", "ttf", NULL };
@@ -487,7 +488,9 @@ ngx_http_cos_settle_type(ngx_http_request_t *r)
 
     /* nginx's own mime.types lacks these */
 
-    if (r->headers_out.status < NGX_HTTP_SPECIAL_RESPONSE
+    clcf = ngx_http_get_module_loc_conf(r, ngx_http_core_module);
+
+    if (full->data == clcf->default_type.data
         && ngx_http_cos_is_one_of(&r->exten, fonts))
     {
         ngx_http_cos_set_type(r, "font/sfnt");

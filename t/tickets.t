@@ -73,6 +73,8 @@ is(get("$basic/a.mp4", Range => 'bytes=2-')->{body}, 'mp4', 'also in part');
 is(get("$basic/a.js", 'If-None-Match' => get("$basic/a.js")->{etag})->{status}, 304, 'or if changed');
 is(get("$basic/$_")->{'access-control-allow-origin'}, '*', "$_ with CORS") for qw(a.js a.woff2 a.ttf);
 like(join(' ', @{ get("$basic/a.js") }{qw(vary cache-control)}), qr/^Accept .*private/s, 'for no other cache');
+is($origin->answer($nginx, 'GET /basic/app/a.ttf', ['Content-Type: application/json'], '{}', headers => {@alice})->{'content-type'},
+    'application/json', "a font's name does not change the type that an origin gives");
 is(curl_response($nginx, "$basic/a.js", -A => 'Browser')->{status}, 307, 'it is for one port');
 is(get('/public/_cos-/a.js')->{body}, 'a.js', 'public files need no ticket');
 
