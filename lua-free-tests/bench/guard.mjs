@@ -5,6 +5,7 @@
 import { test } from "node:test";
 import { inGadget, inPage, startBrowser } from "../browser/browser.mjs";
 import { writeFolder } from "../support/util.mjs";
+import { median } from "./workloads.mjs";
 
 function measure() {
   const box = document.createElement("div");
@@ -31,7 +32,7 @@ function measure() {
       job();
       return performance.now() - began;
     });
-    return [name, times.sort((a, b) => a - b)[4].toFixed(1)];
+    return [name, times];
   });
 }
 
@@ -65,8 +66,9 @@ test("the guard's cost", async () => {
   const id = await cos.push("times", { "client.js": `globalThis.times = (${measure})()` });
   await page.goto(`${cos.origin}/g/${id}`);
   const guarded = await inGadget(page, () => globalThis.times);
-  for (const [i, [name, time]] of plain.entries()) {
-    console.log(`${name}: ${time} ms plain, ${guarded[i][1]} ms guarded`);
+  for (const [i, [name, times]] of plain.entries()) {
+    const [before, after] = [times, guarded[i][1]].map((each) => median(each).toFixed(1));
+    console.log(`${name}: ${before} ms plain, ${after} ms guarded`);
   }
 });
 
@@ -83,7 +85,7 @@ test("from asking for a page to its load event", async () => {
         times.push((await loaded) - (await page.evaluate(() => performance.timeOrigin)));
         page.removeAllListeners("console");
       }
-      console.log(`${name}, ${place}: ${times.sort((a, b) => a - b)[4].toFixed(0)} ms`);
+      console.log(`${name}, ${place}: ${median(times).toFixed(0)} ms`);
     }
   }
 });

@@ -1,20 +1,13 @@
 // cos_sandbox, cos_frame, cos_app and cos_frame_ancestors in a browser, with no network but loopback.
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { until, writeFolder } from "../support/cos.mjs";
 import { isolate } from "../support/isolate.mjs";
+import { listen } from "../support/listen.mjs";
 import { gadgetFrame, gadgetShows, inPage, openTab, pageShows, startBrowser } from "./browser.mjs";
 
 isolate();
-
-async function listen(handler) {
-  const server = createServer(handler).listen(0, "127.0.0.1").unref();
-  await once(server, "listening");
-  return `http://127.0.0.1:${server.address().port}`;
-}
 
 /** The paths that were asked of somewhere else, or of our own host outside the page's folder. */
 const leaks = [];

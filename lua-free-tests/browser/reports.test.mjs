@@ -1,23 +1,17 @@
 // Reports under cos_sandbox and cos_frame: that they work, also behind a sign-in, and that their links
 // are no way out of cos_frame.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { createServer, request as send } from "node:http";
+import { request as send } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import { tempFolder, until, writeFolder } from "../support/cos.mjs";
 import { isolate } from "../support/isolate.mjs";
+import { listen } from "../support/listen.mjs";
 import { inPage, pageShows, press, startBrowser } from "./browser.mjs";
 import { REPORTS } from "./reports.mjs";
 
 isolate();
-
-async function listen(handler) {
-  const server = createServer(handler).listen(0, "127.0.0.1").unref();
-  await once(server, "listening");
-  return `http://127.0.0.1:${server.address().port}`;
-}
 
 const leaks = [];
 const outside = await listen((request, response) => {

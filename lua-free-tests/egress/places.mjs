@@ -1,7 +1,6 @@
 // Where probes run. Each place makes a page of them, and gives its address and what it has noted.
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { freePort, startCos } from "../support/cos.mjs";
+import { listen } from "../support/listen.mjs";
 import { inAttribute, PRELUDE } from "./probes/parts.mjs";
 import { cellStyle } from "./user.mjs";
 
@@ -35,7 +34,7 @@ const NOTE_BY_IMAGE = `(what) => new Promise((done) =>
 /** Serves each page from a folder of its own. */
 async function startOrigin() {
   const pages = [];
-  const server = createServer((request, response) => {
+  const address = await listen((request, response) => {
     const [, id, file, what] = /\/(\d+)\/([^/?]*)\/?(\w*)/.exec(request.url) ?? [];
     const { files = {}, notes } = pages[id] ?? {};
     if (file === "note") notes[what] = (notes[what] ?? 0) + 1;
@@ -46,9 +45,8 @@ async function startOrigin() {
     });
     response.end(files[file]);
   });
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
   return {
-    address: `http://127.0.0.1:${server.address().port}`,
+    address,
     publish(prefix, probes, frame = (page) => page) {
       const markup = probes.map((probe) => probe.markup?.(probe.sink) ?? "").join("\n");
       const scripted = probes.filter((probe) => !probe.markup);
