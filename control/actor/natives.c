@@ -10,7 +10,8 @@
 #include "actor/web/natives.h"
 
 const struct native *const actor_natives[] = {
-    &events_native,  &modules_native, &rpc_native,     &values_native, &store_native,
-    &sql_native,     &bytes_native,   &openssl_native, &dates_native,  &locales_native,
-    &numbers_native, &unicode_native, &zlib_native,    &alarm_native,  NULL,
+    &events_native, &modules_native, &rpc_native,     &values_native,
+    &store_native,  &sql_native,     &bytes_native,   &openssl_native,
+    &dates_native,  &locales_native, &numbers_native, &unicode_native,
+    &zlib_native,   &alarm_native,   &pkey_native,    NULL,
 };

@@ -78,7 +78,7 @@ test("what a gadget cannot have says why", async () => {
     [() => new WebAssembly.Module(new Uint8Array(8)), /WebAssembly is not available/],
     [() => /(a)/.test("a") && RegExp.$1, /Use the result of exec/],
     [() => new CompressionStream("brotli"), /must be 'deflate', 'deflate-raw' or 'gzip'/],
-    [() => crypto.subtle.generateKey("Ed25519", true, ["sign"]), /ED25519 is not supported.*HMAC/],
+    [() => crypto.subtle.generateKey("Ed448", true, ["sign"]), /Ed448 is not supported.*HMAC/],
     [
       () => new Date().toLocaleString("en", { timeZone: "Paris" }),
       /timeZone: Paris.*Europe\/Paris/,

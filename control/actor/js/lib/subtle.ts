@@ -1,48 +1,58 @@
-/** crypto.subtle: digests and secret-key algorithms. Each call does its work before it returns. */
+/** crypto.subtle. Each call does its work before it returns. */
 import { decodeUtf8, encodeUtf8 } from "native:bytes";
 import * as openssl from "native:openssl";
 import { aes } from "./subtle/aes.ts";
 import {
-  algorithmName,
-  CIPHERS,
+  type Algorithm,
   DERIVATIONS,
   fail,
   opensslHash,
   readAlgorithm,
   readCount,
-  readHash,
+  SECRETS,
   succeeded,
+  USAGES,
 } from "./subtle/algorithms.ts";
-import { CryptoKey, exportKey, generateKey, importKey, keyBits, useKey } from "./subtle/keys.ts";
-import { type Bytes, nameClasses, promised, viewBytes } from "./web/idl.ts";
+import type { Jwk } from "./subtle/jwk.ts";
+import { CryptoKey, innerKey, type Secret, useKey } from "./subtle/keys.ts";
+import { agree, oaep, signWith, verifyWith } from "./subtle/pair-uses.ts";
+import { exportHalf, generatePair, importHalf } from "./subtle/pairs.ts";
+import { exportSecret, generateSecret, importSecret, keyBits } from "./subtle/secrets.ts";
+import {
+  type Bytes,
+  isBufferSource,
+  isObject,
+  nameClasses,
+  promised,
+  toText,
+  viewBytes,
+} from "./web/idl.ts";
 
 export { CryptoKey };
 
-const GENERATED = ["HMAC", ...CIPHERS];
-const IMPORTED = [...GENERATED, ...DERIVATIONS];
+const IMPORTED = Object.keys(USAGES);
+const GENERATED = IMPORTED.filter((name) => !DERIVATIONS.includes(name));
 
 export function openDigest(algorithm: unknown): openssl.Digest {
-  return openssl.openDigest(opensslHash(readHash(algorithm)));
+  return openssl.openDigest(opensslHash(algorithm));
 }
 
 function crypt(usage: string, given: unknown, key: unknown, data: unknown): Bytes {
-  const { bytes } = useKey(key, given, usage);
+  const [inner, algorithm] = useKey(key, given, usage);
   const encrypt = usage === "encrypt" || usage === "wrapKey";
-  return aes(readAlgorithm(given, CIPHERS, usage), encrypt, bytes, viewBytes(data, "The data"));
+  const bytes = viewBytes(data, "The data");
+  if (inner.type === "secret") return aes(algorithm, encrypt, inner.bytes, bytes);
+  return oaep(inner, algorithm, encrypt, bytes);
 }
 
-function sign(usage: string, given: unknown, key: unknown, data: unknown): Bytes {
-  const { algorithm, bytes } = useKey(key, given, usage);
-  const hash = opensslHash(algorithmName(algorithm.hash));
-  return succeeded(openssl.hmac(hash, bytes, viewBytes(data, "The data")), "Signing failed.");
+function hmac({ algorithm, bytes }: Secret, data: Bytes): Bytes {
+  return succeeded(openssl.hmac(opensslHash(algorithm.hash), bytes, data), "Signing failed.");
 }
 
-function derive(usage: string, given: unknown, key: unknown, length: unknown): Bytes {
-  const { bytes } = useKey(key, given, usage);
-  const algorithm = readAlgorithm(given, DERIVATIONS, usage);
-  const hash = opensslHash(readHash(algorithm.hash));
+function stretch({ bytes }: Secret, algorithm: Algorithm, bits: number | undefined): Bytes {
+  const hash = opensslHash(algorithm.hash);
   const salt = viewBytes(algorithm.salt, "The salt");
-  const size = length === null || length === undefined ? NaN : readCount(length, "The length") / 8;
+  const size = (bits ?? NaN) / 8;
   if (!Number.isInteger(size)) fail("Operation", "The length must be a multiple of 8 bits.");
   if (size === 0) return new Uint8Array(0);
   if (algorithm.name === "HKDF") {
@@ -55,6 +65,20 @@ function derive(usage: string, given: unknown, key: unknown, length: unknown): B
   const iterations = readCount(algorithm.iterations, "iterations");
   if (iterations === 0) fail("Operation", "PBKDF2 needs at least one iteration.");
   return succeeded(openssl.pbkdf2(hash, size, iterations, bytes, salt), "PBKDF2 failed.");
+}
+
+function derive(usage: string, given: unknown, key: unknown, length: unknown): Bytes {
+  const [inner, algorithm] = useKey(key, given, usage);
+  const bits =
+    length === null || length === undefined ? undefined : readCount(length, "The length");
+  return inner.type === "secret" ? stretch(inner, algorithm, bits) : agree(inner, algorithm, bits);
+}
+
+function exportKey(format: unknown, key: unknown): object {
+  const inner = innerKey(key);
+  if (!inner.extractable) fail("InvalidAccess", "The key is not extractable.");
+  const name = toText(format);
+  return inner.type === "secret" ? exportSecret(name, inner) : exportHalf(name, inner);
 }
 
 function parseJwk(bytes: Bytes): unknown {
@@ -84,19 +108,28 @@ export class SubtleCrypto {
   }
 
   sign(algorithm: unknown, key: unknown, data: unknown): Promise<ArrayBuffer> {
-    return promised(() => sign("sign", algorithm, key, data).buffer);
+    return promised(() => {
+      const [inner, how] = useKey(key, algorithm, "sign");
+      const bytes = viewBytes(data, "The data");
+      return (inner.type === "secret" ? hmac(inner, bytes) : signWith(inner, how, bytes)).buffer;
+    });
   }
 
   verify(algorithm: unknown, key: unknown, signature: unknown, data: unknown): Promise<boolean> {
-    return promised(() =>
-      openssl.equal(sign("verify", algorithm, key, data), viewBytes(signature, "The signature")),
-    );
+    return promised(() => {
+      const [inner, how] = useKey(key, algorithm, "verify");
+      const [claimed, bytes] = [viewBytes(signature, "The signature"), viewBytes(data, "The data")];
+      if (inner.type === "secret") return openssl.equal(hmac(inner, bytes), claimed);
+      return verifyWith(inner, how, claimed, bytes);
+    });
   }
 
-  generateKey(algorithm: unknown, extractable: unknown, usages: unknown): Promise<CryptoKey> {
-    return promised(() =>
-      generateKey(readAlgorithm(algorithm, GENERATED, "generateKey"), extractable, usages),
-    );
+  generateKey(algorithm: unknown, extractable: unknown, usages: unknown): Promise<object> {
+    return promised(() => {
+      const how = readAlgorithm(algorithm, GENERATED, "generateKey");
+      const generate = SECRETS.includes(how.name) ? generateSecret : generatePair;
+      return generate(how, Boolean(extractable), usages);
+    });
   }
 
   importKey(
@@ -106,9 +139,15 @@ export class SubtleCrypto {
     extractable: unknown,
     usages: unknown,
   ): Promise<CryptoKey> {
-    return promised(() =>
-      importKey(format, data, readAlgorithm(algorithm, IMPORTED, "importKey"), extractable, usages),
-    );
+    return promised(() => {
+      if (format === "jwk" && (!isObject(data) || isBufferSource(data))) {
+        throw new TypeError("A JSON Web Key must be a plain object.");
+      }
+      const key = format === "jwk" ? (data as Jwk) : viewBytes(data, "The key");
+      const how = readAlgorithm(algorithm, IMPORTED, "importKey");
+      const read = SECRETS.includes(how.name) ? importSecret : importHalf;
+      return read(toText(format), key, how, Boolean(extractable), usages);
+    });
   }
 
   exportKey(format: unknown, key: unknown): Promise<object> {
@@ -127,9 +166,10 @@ export class SubtleCrypto {
     usages: unknown,
   ): Promise<CryptoKey> {
     return promised(() => {
-      const derived = readAlgorithm(derivedAlgorithm, GENERATED, "a derived key");
-      const bytes = derive("deriveKey", algorithm, key, keyBits(derived));
-      return importKey("raw", bytes, derived, extractable, usages);
+      const derived = readAlgorithm(derivedAlgorithm, SECRETS, "a derived key");
+      const bits = DERIVATIONS.includes(derived.name) ? undefined : keyBits(derived);
+      const bytes = derive("deriveKey", algorithm, key, bits);
+      return importSecret("raw", bytes, derived, Boolean(extractable), usages);
     });
   }
 

@@ -1,11 +1,12 @@
-import { toHex } from "native:bytes";
 import * as openssl from "native:openssl";
 import { type Bytes, joinBytes, viewBytes } from "../web/idl.ts";
 import { type Algorithm, fail, readCount, succeeded } from "./algorithms.ts";
+import { toBigInt } from "./numbers.ts";
 
 const BLOCK = 16;
 const TAG_BITS = [32, 64, 96, 104, 112, 120, 128];
 const GCM_IV_MAX = 128; // OpenSSL's limit
+const WRAP_IV = new Uint8Array(8).fill(0xa6); // RFC 3394
 const NOTHING = new Uint8Array(0);
 
 type Run = (iv: Bytes, data: Bytes, tagSize?: number, extra?: Bytes) => Bytes;
@@ -32,7 +33,7 @@ function ctr({ counter, length }: Algorithm, data: Bytes, run: Run): Bytes {
   if (bits < 1 || bits > 128) fail("Operation", "The counter's length is 1 to 128 bits.");
   const period = 1n << BigInt(bits);
   if (data.length > period * BigInt(BLOCK)) fail("Operation", "The counter would repeat.");
-  const start = BigInt(`0x${toHex(first)}`);
+  const start = toBigInt(first);
   const beforeWrap = Number(period - (start % period)) * BLOCK;
   if (data.length <= beforeWrap) return run(first, data);
   const wrapped = start - (start % period);
@@ -43,14 +44,24 @@ function ctr({ counter, length }: Algorithm, data: Bytes, run: Run): Bytes {
   ]);
 }
 
+function keyWrap(encrypt: boolean, data: Bytes, run: Run): Bytes {
+  const least = encrypt ? 16 : 24;
+  if (data.length % 8 || data.length < least) {
+    fail("Operation", `AES-KW takes ${least} bytes or more, in eights, and not ${data.length}.`);
+  }
+  return run(WRAP_IV, data);
+}
+
 export function aes(algorithm: Algorithm, encrypt: boolean, key: Bytes, data: Bytes): Bytes {
-  const name = algorithm.name.replace("-", `-${key.length * 8}-`);
+  const [bits, mode] = [key.length * 8, algorithm.name.slice("AES-".length)];
+  const name = mode === "KW" ? `id-aes${bits}-wrap` : `AES-${bits}-${mode}`;
   const run: Run = (iv, input, tagSize = 0, extra = NOTHING) =>
     succeeded(
       openssl.cipher(name, encrypt, tagSize, key, iv, input, extra),
       encrypt ? "Encryption failed." : "Decryption failed: the key, iv or data is wrong.",
     );
-  if (algorithm.name === "AES-GCM") return gcm(algorithm, data, run);
-  if (algorithm.name === "AES-CTR") return ctr(algorithm, data, run);
+  if (mode === "GCM") return gcm(algorithm, data, run);
+  if (mode === "KW") return keyWrap(encrypt, data, run);
+  if (mode === "CTR") return ctr(algorithm, data, run);
   return run(readBlock(algorithm.iv, "The iv"), data);
 }
