@@ -501,15 +501,33 @@ type Hash = HashName | { name: HashName };
 type Cipher =
   | { name: "AES-GCM"; iv: BufferSource; additionalData?: BufferSource; tagLength?: number }
   | { name: "AES-CBC"; iv: BufferSource }
-  | { name: "AES-CTR"; counter: BufferSource; length: number };
+  | { name: "AES-CTR"; counter: BufferSource; length: number }
+  | { name: "RSA-OAEP"; label?: BufferSource };
 type Derivation =
   | { name: "PBKDF2"; hash: Hash; salt: BufferSource; iterations: number }
-  | { name: "HKDF"; hash: Hash; salt: BufferSource; info: BufferSource };
-type KeyName = Cipher["name"] | Derivation["name"];
-type KeyKind =
-  KeyName | { name: KeyName; length?: number } | { name: "HMAC"; hash: Hash; length?: number };
-type KeyOptions = [kind: KeyKind, extractable: boolean, usages: string[]];
-type Mac = "HMAC" | { name: "HMAC" };
+  | { name: "HKDF"; hash: Hash; salt: BufferSource; info: BufferSource }
+  | { name: "ECDH" | "X25519"; public: CryptoKey };
+type Named<Name> = Name | { name: Name };
+type Signing =
+  | Named<"HMAC" | "RSASSA-PKCS1-v1_5" | "Ed25519">
+  | { name: "RSA-PSS"; saltLength: number }
+  | { name: "ECDSA"; hash: Hash };
+type SecretName = "AES-GCM" | "AES-CBC" | "AES-CTR" | "AES-KW" | "PBKDF2" | "HKDF";
+type SecretKind =
+  | SecretName
+  | { name: SecretName; length?: number }
+  | { name: "HMAC"; hash: Hash; length?: number };
+type CurveKind =
+  Named<"Ed25519" | "X25519"> | { name: "ECDSA" | "ECDH"; namedCurve: "P-256" | "P-384" | "P-521" };
+type RsaKind = { name: "RSASSA-PKCS1-v1_5" | "RSA-PSS" | "RSA-OAEP"; hash: Hash };
+type PairKind = CurveKind | (RsaKind & { modulusLength: number; publicExponent: Uint8Array });
+type KeyOptions<Kind = SecretKind | CurveKind | RsaKind> = [
+  kind: Kind,
+  extractable: boolean,
+  usages: string[],
+];
+type KeyFormat = "raw" | "spki" | "pkcs8" | "jwk";
+type CryptoKeyPair = { publicKey: CryptoKey; privateKey: CryptoKey };
 
 declare const crypto: Crypto;
 declare abstract class Crypto {
@@ -521,34 +539,44 @@ declare abstract class Crypto {
   randomUUID(): string;
 }
 declare abstract class CryptoKey {
-  readonly type: "secret";
+  readonly type: "secret" | "public" | "private";
   readonly extractable: boolean;
   readonly algorithm: { name: string };
   readonly usages: string[];
 }
 declare abstract class SubtleCrypto {
   digest(hash: Hash, data: BufferSource): Promise<ArrayBuffer>;
-  sign(mac: Mac, key: CryptoKey, data: BufferSource): Promise<ArrayBuffer>;
-  verify(mac: Mac, key: CryptoKey, signature: BufferSource, data: BufferSource): Promise<boolean>;
+  sign(how: Signing, key: CryptoKey, data: BufferSource): Promise<ArrayBuffer>;
+  verify(
+    how: Signing,
+    key: CryptoKey,
+    signature: BufferSource,
+    data: BufferSource,
+  ): Promise<boolean>;
   encrypt(cipher: Cipher, key: CryptoKey, data: BufferSource): Promise<ArrayBuffer>;
   decrypt(cipher: Cipher, key: CryptoKey, data: BufferSource): Promise<ArrayBuffer>;
-  generateKey(...options: KeyOptions): Promise<CryptoKey>;
-  importKey(format: "raw" | "jwk", data: object, ...options: KeyOptions): Promise<CryptoKey>;
-  exportKey(format: "raw", key: CryptoKey): Promise<ArrayBuffer>;
+  generateKey(...options: KeyOptions<SecretKind>): Promise<CryptoKey>;
+  generateKey(...options: KeyOptions<PairKind>): Promise<CryptoKeyPair>;
+  importKey(format: KeyFormat, data: object, ...options: KeyOptions): Promise<CryptoKey>;
+  exportKey(format: "raw" | "spki" | "pkcs8", key: CryptoKey): Promise<ArrayBuffer>;
   exportKey(format: "jwk", key: CryptoKey): Promise<object>;
-  deriveBits(how: Derivation, key: CryptoKey, bits: number): Promise<ArrayBuffer>;
-  deriveKey(how: Derivation, key: CryptoKey, ...options: KeyOptions): Promise<CryptoKey>;
+  deriveBits(how: Derivation, key: CryptoKey, bits?: number | null): Promise<ArrayBuffer>;
+  deriveKey(
+    how: Derivation,
+    key: CryptoKey,
+    ...options: KeyOptions<SecretKind>
+  ): Promise<CryptoKey>;
   wrapKey(
-    format: "raw" | "jwk",
+    format: KeyFormat,
     key: CryptoKey,
     wrapper: CryptoKey,
-    cipher: Cipher,
+    cipher: Cipher | Named<"AES-KW">,
   ): Promise<ArrayBuffer>;
   unwrapKey(
-    format: "raw" | "jwk",
+    format: KeyFormat,
     data: BufferSource,
     wrapper: CryptoKey,
-    cipher: Cipher,
+    cipher: Cipher | Named<"AES-KW">,
     ...options: KeyOptions
   ): Promise<CryptoKey>;
   timingSafeEqual(a: BufferSource, b: BufferSource): boolean;
