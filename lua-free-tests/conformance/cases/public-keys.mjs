@@ -248,6 +248,7 @@ export const cases = {
             await check(signature.map(() => 0)),
             await check(signature.slice(1)),
             await check(bytes(...signature, 0)),
+            await check(bytes(...[...signature].toSpliced(signature.length / 2, 0, 0))),
             await check(bytes()),
             await check(signature, text, signer),
             await check(signature, text, checker, { ...how, saltLength: 1 }),
