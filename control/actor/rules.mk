@@ -26,3 +26,4 @@ build/gen/actor/libraries.c: build/gen/actor/compile $(shell find control/actor/
 	$< $(@D)/js/*.js > $@
 
 include control/actor/intl/rules.mk
+include control/actor/zones/rules.mk
