@@ -197,6 +197,21 @@ describe("traffic", () => {
     assert.ok((await cost("DROP TABLE t")).bytesWritten < 512 * KIB);
     assert.ok((await gadget.fieldNames()).length < 5);
   });
+
+  test("rows that an index leads to are fetched in few reads, and once", async () => {
+    const gadget = await gadgetWithTable();
+    await gadget.run((s) => {
+      for (let n = 0; n < 20_000; n++)
+        s.sql.exec("INSERT INTO t VALUES (?, ? || hex(zeroblob(490)))", n, (n * 7919) % 20_000);
+      s.sql.exec("CREATE INDEX scattered ON t (substr(padding, 1, 5))");
+    });
+    await gadget.restart();
+    const text = "SELECT max(padding) FROM t WHERE substr(padding, 1, 5) BETWEEN '2' AND '9'";
+    const query = () => gadget.run((s, text) => s.sql.exec(text).one(), text);
+    const { reads, bytesRead } = await traffic(cos, query);
+    assert.ok(reads > 0 && reads < 500 && bytesRead < 25e6, `${reads} reads, ${bytesRead} bytes`);
+    assert.equal((await traffic(cos, query)).reads, 0);
+  });
 });
 
 describe("limits", () => {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "actor/process/host.h"
+#include "actor/sql/clean.h"
 
 enum { SPILL_AT_ONCE = 240, AHEAD_MIN = 4, AHEAD_MAX = 128, DROP_AT_ONCE = STORE_BATCH_MAX / 2 };
 
@@ -22,11 +23,19 @@ static size_t taken, resident, resident_max;
 static struct buf drops; /* the payload of a SPILL */
 static size_t drop_count;
 
+/* Cached pages have the memory that blocks do not take. */
+static void set_resident(size_t count)
+{
+    resident = count;
+    clean_limit(resident_max > count ? resident_max - count : 0);
+}
+
 void blocks_start(size_t memory)
 {
     resident_max = memory > CACHES_BYTES ? (memory - CACHES_BYTES) / 2 / STORE_BLOCK_SIZE : 0;
     resident_max =
         resident_max > 2 * (size_t)SPILL_AT_ONCE ? resident_max : 2 * (size_t)SPILL_AT_ONCE;
+    set_resident(0);
 }
 
 static uint32_t block_count(void)
@@ -55,7 +64,7 @@ static struct span ask(enum frame_type type, struct buf *payload)
 
 static void unload(struct block *block)
 {
-    resident -= block->bytes != NULL;
+    set_resident(resident - (block->bytes != NULL));
     free(block->bytes);
     block->bytes = NULL;
 }
@@ -106,7 +115,7 @@ static void load(uint32_t first)
         if (!span_take_item(&answer, &bytes) || bytes.len != STORE_BLOCK_SIZE)
             host_fatal("Redis has lost a part of the work under way.");
         block_at(id)->bytes = span_dup(bytes);
-        resident++;
+        set_resident(resident + 1);
     }
 }
 
@@ -120,8 +129,13 @@ uint32_t block_new(void)
     *block_at(lowest_free) =
         (struct block){ xcalloc(1, STORE_BLOCK_SIZE), .taken = true, .newer = true };
     taken++;
-    resident++;
+    set_resident(resident + 1);
     return lowest_free++;
+}
+
+bool block_is_resident(uint32_t id)
+{
+    return block_at(id)->bytes;
 }
 
 char *block_open(uint32_t id, bool to_write)

@@ -9,11 +9,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* `memory` is the actor's limit, of which they take half at most. */
+/* `memory` is the actor's limit, of which they and clean.h together take half at most. */
 void blocks_start(size_t memory);
 
 /* It holds zeros. No id is 0. */
 uint32_t block_new(void);
+
+/* Whether block_open() would need no word with cosd. */
+bool block_is_resident(uint32_t id);
 
 /* Its bytes, until the next call here. They may be changed only if `to_write`. */
 char *block_open(uint32_t id, bool to_write);

@@ -5,6 +5,7 @@
 
 #include "actor/engine/events.h"
 #include "actor/process/host.h"
+#include "actor/sql/clean.h"
 #include "actor/sql/files.h"
 #include "actor/sql/functions.h"
 #include "actor/sql/pages.h"
@@ -262,4 +263,9 @@ int64_t database_size(void)
     database_get();
     int64_t pages = run(PAGE_COUNT) - run(FREE_COUNT);
     return (pages ? pages : 1) * SQL_PAGE_SIZE; /* the first page is only written when needed */
+}
+
+void database_shrink(void)
+{
+    clean_shrink();
 }

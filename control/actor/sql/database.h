@@ -35,4 +35,10 @@ const char *database_end_write(const char *failure);
 /* The bytes of the pages in use. */
 int64_t database_size(void);
 
+/*
+ * Frees the cached pages, for when memory is short. It allocates nothing, so malloc() may
+ * call it at any moment and on any thread, also while SQLite runs or before anything has started.
+ */
+void database_shrink(void);
+
 #endif

@@ -3,14 +3,19 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "actor/engine/events.h"
 #include "actor/sql/blocks.h"
+#include "actor/sql/clean.h"
+#include "actor/storage/cache.h"
 #include "actor/storage/store.h"
 #include "base/cost.h"
 #include "base/protocol.h"
 
 _Static_assert((int)SQL_PAGE_SIZE == (int)STORE_BLOCK_SIZE, "a page is kept in a block");
 
-enum { NAME_SIZE = 12, READ_AHEAD_MAX = 128, HEADER_PAGE_COUNT = 28, CACHED_MAX = 1024 };
+enum { NAME_SIZE = 12, READ_AHEAD_MAX = 128, HEADER_PAGE_COUNT = 28, BURST_GAP_MS = 100 };
+
+_Static_assert(2 * READ_AHEAD_MAX <= CLEAN_LEAST, "what is read ahead must stay until it is used");
 
 struct page {
     uint32_t block; /* or 0, if the store has it as it is */
@@ -57,39 +62,65 @@ int64_t pages_growth(uint32_t count)
     return cost_of(count) - cost_of(staged);
 }
 
-/* The window doubles while misses move forwards through the file, and closes when they jump. */
-static void read_ahead(uint32_t number)
+/*
+ * How many pages to ask for at a miss. That doubles while misses move forwards through the file.
+ * Where they jump, as when an index leads to rows, a round trip still costs as much as a dozen
+ * pages; so the longer a burst of misses lasts, the more each one fills of the cache's free room.
+ */
+static size_t window_at(uint32_t number)
 {
-    static uint32_t window_start, window_size;
-    bool onward = number > window_start && number <= window_start + 2 * window_size;
-    window_start = number;
-    window_size = !onward ? 2 : window_size < READ_AHEAD_MAX ? 2 * window_size : READ_AHEAD_MAX;
+    static size_t start, run = 1, burst;
+    static double last_miss;
+    bool onward = number > start && number <= start + 2 * run + 2;
+    start = number;
+    run = !onward ? (run + 3) / 4 : run < READ_AHEAD_MAX ? 2 * run : READ_AHEAD_MAX;
 
+    double now = events_now();
+    burst = now - last_miss < BURST_GAP_MS ? burst + 1 : 0;
+    last_miss = now;
+    size_t room = clean_room(),
+           fill = burst < 2 * (size_t)READ_AHEAD_MAX ? burst / 2 : READ_AHEAD_MAX;
+    fill = fill < room ? fill : room;
+    return run > fill ? run : fill;
+}
+
+/* Reads from a page that only cosd has, and caches it with the next such pages. */
+static bool fetch(uint32_t first, void *out, size_t offset, size_t len)
+{
     char texts[READ_AHEAD_MAX][NAME_SIZE];
-    struct span names[READ_AHEAD_MAX];
-    uint32_t count = 0;
-    for (; count < window_size && number + count <= staged; count++)
-        names[count] = page_name(number + count, texts[count]);
-    store_prefetch(names, count);
+    struct span names[READ_AHEAD_MAX] = { page_name(first, texts[0]) }, page;
+    uint32_t numbers[READ_AHEAD_MAX] = { first };
+    size_t count = 1, window = window_at(first);
+    for (uint32_t number = first + 1; count < window && number <= stored; number++) {
+        if (block_of(number) || clean_has(number))
+            continue;
+        names[count] = page_name(number, texts[count]);
+        numbers[count++] = number;
+    }
+    struct span answer = cache_ask(names, count);
+    size_t got = 0;
+    for (; got < count && span_take_item(&answer, &page) && page.len == SQL_PAGE_SIZE; got++) {
+        if (!got)
+            memcpy(out, page.data + offset, len);
+        clean_put(numbers[got], page.data);
+    }
+    return got > 0;
 }
 
 int pages_read(sqlite3_file *file, void *out, int size, sqlite3_int64 offset)
 {
+    size_t at = (size_t)(offset % SQL_PAGE_SIZE), len = (size_t)size;
     if (offset / SQL_PAGE_SIZE >= stored) {
-        memset(out, 0, (size_t)size);
+        memset(out, 0, len);
         return SQLITE_IOERR_SHORT_READ;
     }
-    uint32_t number = (uint32_t)(offset / SQL_PAGE_SIZE) + 1, block = block_of(number);
-    char text[NAME_SIZE];
-    struct span name = page_name(number, text), skipped, wanted;
-    if (!block && !store_is_cached(name))
-        read_ahead(number);
-    struct span page =
-        block ? (struct span){ block_open(block, false), SQL_PAGE_SIZE } : store_get(name);
-    if (page.len != SQL_PAGE_SIZE || !span_take(&page, offset % SQL_PAGE_SIZE, &skipped) ||
-        !span_take(&page, (size_t)size, &wanted))
+    if (at + len > SQL_PAGE_SIZE)
         return SQLITE_CORRUPT;
-    memcpy(out, wanted.data, wanted.len);
+    uint32_t number = (uint32_t)(offset / SQL_PAGE_SIZE) + 1, block = block_of(number);
+    if (block)
+        memcpy(out, block_open(block, false) + at, len);
+    else if (!clean_read(number, out, at, len) && !fetch(number, out, at, len))
+        return SQLITE_CORRUPT;
     return SQLITE_OK;
 }
 
@@ -97,6 +128,7 @@ static char *page_to_write(uint32_t number)
 {
     while (pages.len <= number * sizeof(struct page))
         buf_put(&pages, &(struct page){ 0 }, sizeof(struct page));
+    clean_forget(number);
     struct page *page = page_at(number);
     if (!page->listed)
         buf_put(&written, &number, sizeof number);
@@ -109,6 +141,7 @@ static void resize(uint32_t count)
     while (stored < count)
         page_to_write(++stored);
     for (; stored > count; stored--) {
+        clean_forget(stored);
         if (block_of(stored)) {
             block_free(page_at(stored)->block);
             page_at(stored)->block = 0;
@@ -123,11 +156,10 @@ int pages_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 o
     if (size != SQL_PAGE_SIZE || offset % SQL_PAGE_SIZE)
         return SQLITE_IOERR_WRITE;
     uint32_t number = (uint32_t)(offset / SQL_PAGE_SIZE) + 1;
-    char text[NAME_SIZE];
+    char old[SQL_PAGE_SIZE];
     if (number > stored)
         resize(number);
-    if (block_of(number) ||
-        !store_has_cached(page_name(number, text), (struct span){ bytes, SQL_PAGE_SIZE }))
+    if (!clean_read(number, old, 0, sizeof old) || memcmp(old, bytes, sizeof old) != 0)
         memcpy(page_to_write(number), bytes, SQL_PAGE_SIZE);
     return SQLITE_OK;
 }
@@ -147,6 +179,8 @@ int pages_size(sqlite3_file *file, sqlite3_int64 *size)
 void pages_open(void)
 {
     struct span header = store_get(SPAN("p1")), skipped;
+    if (header.len == SQL_PAGE_SIZE)
+        clean_put(1, header.data);
     if (!span_take(&header, HEADER_PAGE_COUNT, &skipped) || !span_take_u32(&header, &stored))
         stored = 0;
     staged = stored;
@@ -156,6 +190,7 @@ int pages_close(sqlite3_file *file)
 {
     staged = 0;
     resize(0);
+    clean_forget_all();
     buf_free(&pages);
     buf_free(&written);
     return SQLITE_OK;
@@ -180,7 +215,6 @@ void pages_stage(void)
 
 void pages_committed(void)
 {
-    char name[NAME_SIZE];
     uint32_t *numbers = (uint32_t *)written.data;
     size_t count = written.len / sizeof *numbers, kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -189,13 +223,10 @@ void pages_committed(void)
             numbers[kept++] = numbers[i];
             continue;
         }
-        if (page->block) {
-            store_cache_page(page_name(numbers[i], name),
-                             count > CACHED_MAX
-                                 ? SPAN("")
-                                 : (struct span){ block_open(page->block, false), SQL_PAGE_SIZE });
+        if (page->block && block_is_resident(page->block))
+            clean_put(numbers[i], block_open(page->block, false));
+        if (page->block)
             block_free(page->block);
-        }
         *page = (struct page){ 0 };
     }
     written.len = kept * sizeof *numbers;

@@ -1,6 +1,7 @@
 /*
  * The database's file, whose page N is the field `pN`. A page that is written is kept in a block
  * (blocks.h) until it is committed, so a transaction can change more than fits in memory.
+ * Other pages are cached in clean.h, never by the store.
  */
 #ifndef COS_ACTOR_SQL_PAGES_H
 #define COS_ACTOR_SQL_PAGES_H

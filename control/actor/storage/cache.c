@@ -146,14 +146,22 @@ void cache_trim(void)
         evict(CONTAINER_OF(list_shift(&by_use), struct entry, link));
 }
 
-void cache_fetch(struct entry *const *entries, size_t count)
+struct span cache_ask(const struct span *names, size_t count)
 {
     size_t begun = frame_begin(&host_out, FRAME_GET, 0);
     for (size_t i = 0; i < count && host_out.len - begun < ACTOR_FRAME_MAX / 2; i++)
-        buf_put_item(&host_out, entries[i]->name);
+        buf_put_item(&host_out, names[i]);
     frame_end(&host_out, begun);
+    return host_answer();
+}
 
-    struct span answer = host_answer(), value;
+void cache_fetch(struct entry *const *entries, size_t count)
+{
+    struct span names[STORE_BATCH_MAX];
+    names[0] = entries[0]->name;
+    for (size_t i = 1; i < count; i++)
+        names[i] = entries[i]->name;
+    struct span answer = cache_ask(names, count), value;
     for (size_t i = 0; i < count && span_take_item(&answer, &value); i++)
         cache_set(entries[i], value);
     if (!entries[0]->known)

@@ -37,6 +37,9 @@ void cache_unpin(struct entry *entry);
 /* Drops the entries used longest ago, until the cache is within its bound. */
 void cache_trim(void);
 
+/* Asks cosd for fields, past the cache. Returns items, at least the first's, as host_answer(). */
+struct span cache_ask(const struct span *names, size_t count);
+
 /* Asks cosd for the values of entries that are not known. It learns at least the first. */
 void cache_fetch(struct entry *const *entries, size_t count);
 

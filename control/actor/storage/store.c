@@ -157,22 +157,10 @@ struct span store_get(struct span name)
     return load(name, false)->value;
 }
 
-bool store_is_cached(struct span name)
-{
-    return cache_open(name)->known;
-}
-
-bool store_has_cached(struct span name, struct span value)
-{
-    cache_trim();
-    const struct entry *entry = cache_open(name);
-    return entry->known && span_equal(entry->value, value);
-}
-
 void store_prefetch(const struct span *names, size_t count)
 {
     cache_trim();
-    if (store_is_cached(names[0]))
+    if (cache_open(names[0])->known)
         return;
     struct entry *missing[STORE_BATCH_MAX];
     size_t missing_count = 0;
@@ -341,14 +329,6 @@ void store_stage_page(struct span name, struct span value, size_t old_size)
 {
     used += quota_cost(name, value.len) - quota_cost(name, old_size);
     stage_write(name, value, old_size);
-}
-
-void store_cache_page(struct span name, struct span value)
-{
-    struct entry *entry = cache_open(name);
-    free((char *)cache_swap(entry, copy_of(value)).data);
-    entry->known = value.len != 0;
-    cache_trim();
 }
 
 void store_clear(void)

@@ -18,8 +18,6 @@ void store_start(uint64_t quota, uint64_t used);
 void store_commit(void);
 
 struct span store_get(struct span name);
-bool store_is_cached(struct span name);
-bool store_has_cached(struct span name, struct span value);
 
 /* If the first of `names` would miss, fetches as many of them as one answer holds. */
 void store_prefetch(const struct span *names, size_t count);
@@ -54,7 +52,7 @@ unsigned store_depth(void);
 struct store_follower {
     void (*flush)(void);                    /* end its transaction; none of the store's is open */
     void (*stage)(void);                    /* call store_stage_page() for what has changed */
-    void (*committed)(void);                /* and now store_cache_page() for the same */
+    void (*committed)(void);                /* and cosd's answers now show the same */
     void (*end)(unsigned depth, bool keep); /* the transaction at that depth is ending */
     int64_t (*growth)(void); /* what flush() and stage() would add to the quota's sum */
     void (*clear)(void);     /* every page is about to go */
@@ -68,11 +66,8 @@ void store_follow(const struct store_follower *follower);
  */
 void store_expect(int64_t growth);
 
-/* It knows `old_size`, so nothing is read. Until the commit, store_get() gives the old value. */
+/* It knows `old_size`, so nothing is read. store_get() will not show the new value. */
 void store_stage_page(struct span name, struct span value, size_t old_size);
-
-/* With no `value`, the page is fetched when it is next wanted. */
-void store_cache_page(struct span name, struct span value);
 
 /* False while 64 MiB more would still fit in the quota. */
 bool store_near_quota(void);
