@@ -7,7 +7,7 @@ import { readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { processTree, signal } from "./support/processes.mjs";
-import { tally } from "./support/tally.mjs";
+import { skips, tally } from "./support/tally.mjs";
 import { root } from "./support/util.mjs";
 
 const TIMEOUT_MS = 15 * 60_000;
@@ -77,12 +77,11 @@ async function run({ name, command: [program, ...args], single }) {
 
   const counts = tally(single && status === 0 ? "ok" : stdout, status === 0);
   if (counts.failed) console.log(`\n${stdout}${stderr}`);
-  else for (const [line] of stdout.matchAll(/^1\.\.0 # skip .*/gim)) console.log(line);
   const summary = Object.entries(counts)
     .filter(([, count]) => count)
     .map(([what, count]) => `${count} ${what}`);
   console.log(`${counts.failed ? "FAIL" : "ok  "} ${name} (${summary.join(", ")}; ${seconds()} s)`);
-  return { name, ...counts };
+  return { name, ...counts, skips: skips(stdout) };
 }
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
@@ -100,6 +99,8 @@ await Promise.all(
 
 const total = (what) => results.reduce((sum, result) => sum + result[what], 0);
 console.log();
+for (const result of results)
+  for (const what of result.skips) console.log(`skipped: ${result.name}: ${what}`);
 for (const { name } of results.filter((result) => result.failed)) console.log(`failed: ${name}`);
 if (total("skipped")) console.log(`${total("skipped")} skipped`);
 console.log(`${total("passed")} passed, ${total("failed")} failed`);

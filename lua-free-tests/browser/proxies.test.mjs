@@ -1,7 +1,7 @@
 // deploy/recipes with the real proxies, and what pages do when a login in front stops admitting.
 // The tests run side by side, since one has to outwait HAProxy's timeout.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -169,7 +169,9 @@ describe("behind other servers", { concurrency: true }, () => {
     await pageShows(page, "main", "idle");
   });
 
-  test("oauth2-proxy: signing in, agents, and signing in again", async (t) => {
+  const skip = Boolean(spawnSync("oauth2-proxy", ["--version"]).error) && "it needs oauth2-proxy";
+
+  test("oauth2-proxy: signing in, agents, and signing in again", { skip }, async (t) => {
     const provider = await startProvider();
     t.after(provider.stop);
     const config = recipe("oauth2-proxy/oauth2-proxy.cfg", {

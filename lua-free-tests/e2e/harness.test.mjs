@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startCos, until } from "../support/cos.mjs";
-import { tally } from "../support/tally.mjs";
+import { skips, tally } from "../support/tally.mjs";
 
 const counts = (...args) => Object.values(tally(...args));
 
@@ -16,6 +16,13 @@ test("each kind of output is counted", () => {
     [4, 3, 0],
   );
   assert.deepEqual(counts("FAIL x\n7 passed, 1 failed\n", false), [7, 1, 0]);
+});
+
+test("what is skipped is named, with the reason", () => {
+  const output =
+    "ok 1 - a\n    ok 2 - b # SKIP no root\n1..0 # SKIP no net\nt/c.t .. skipped: no TLS\n";
+  assert.deepEqual(skips(output), ["b: no root", "no net", "no TLS"]);
+  assert.deepEqual(counts("ok - x # SKIP old\n7 passed, 0 failed\n", true), [7, 0, 1]);
 });
 
 test("a crash after good results, or no result at all, is a failure", () => {

@@ -1,3 +1,9 @@
+const SKIP = /^(?: *ok\b[ \d-]*(.*?) *# (?:skip|todo)\b|1\.\.0 # skip|.*\.\. skipped:) *(.*)/gim;
+
+/** The name and the reason of each test that a program's output says was skipped. */
+export const skips = (output) =>
+  Array.from(output.matchAll(SKIP), ([, name, why]) => [name, why].filter(Boolean).join(": "));
+
 /**
  * { passed, failed, skipped } from a test program's output: TAP, or "N passed, M failed". One that
  * ends badly without naming a failure, or reports no test at all, counts as one failure.
@@ -13,9 +19,9 @@ export function tally(output, succeeded) {
     failed = stated("fail") + stated("cancelled");
     skipped = stated("skipped") + stated("todo");
   } else if (own) {
-    [passed, failed] = [Number(own[1]), Number(own[2])];
+    [passed, failed, skipped] = [Number(own[1]), Number(own[2]), skips(output).length];
   } else {
-    skipped = lines(/^ok\b.*# skip|^1\.\.0 # skip|\.\. skipped: /gim);
+    skipped = skips(output).length;
     passed = lines(/^ok\b(?!.*# skip)/gim);
     failed = lines(/^not ok\b/gm);
   }
