@@ -10,6 +10,8 @@ export PATH := $(CURDIR)/build/tools/bin:$(PATH):/usr/sbin
 
 VERSION = $(shell sed -n '1s/.*(\(.*\)).*/\1/p' deploy/debian/changelog)
 QUICKJS ?= build/quickjs
+# A newer SQLite than the system's, if set-up had to fetch one. cos-actor loads one that lies beside it.
+SQLITE ?= $(wildcard build/tools/sqlite/lib/libsqlite3.so.0)
 ESBUILD := node_modules/.bin/esbuild --log-level=warning
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
@@ -40,6 +42,12 @@ build/obj/%.o: %.c
 build/asan/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COS_CPPFLAGS) $(COS_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+ACTORS := build/bin/cos-actor build/asan/bin/cos-actor
+$(ACTORS): private COS_LDFLAGS += -Wl,-rpath,'$$ORIGIN'
+$(ACTORS): %/cos-actor: | $(if $(SQLITE),%/libsqlite3.so.0)
+$(ACTORS:cos-actor=libsqlite3.so.0): $(SQLITE)
+	install -D -m 644 $< $@
 
 # These are told the version, as COS_VERSION.
 VERSIONED := $(addprefix control/,cosd/config/version cosctl/main actor/main)

@@ -7,6 +7,7 @@ NGINX_MODULES ?= $(PREFIX)/lib/nginx/modules
 DIST := build/dist
 TO = $(DESTDIR)$(PREFIX)
 INSTALL_DATA := install -D -m 644
+PRIVATE_SQLITE := $(if $(SQLITE),build/bin/libsqlite3.so.0,$(wildcard build/bin/libsqlite3.so.0))
 
 $(DIST)/cosctl.1: deploy/install/man.mjs docs/cosctl.md deploy/debian/changelog
 	@mkdir -p $(@D)
@@ -32,6 +33,8 @@ install_filled = sed -e 's|@PREFIX@|$(PREFIX)|g' -e 's|@SYSCONFDIR@|$(SYSCONFDIR
 install-daemon: $(addprefix build/bin/,cosd cos-actor cosctl) \
 		$(addprefix $(DIST)/,cosctl.1 cosd.8 third-party-notices)
 	install -D -t "$(TO)/libexec/cos" build/bin/cosd build/bin/cos-actor
+	rm -f "$(TO)/libexec/cos/libsqlite3.so.0"
+	$(if $(PRIVATE_SQLITE),$(INSTALL_DATA) -t "$(TO)/libexec/cos" $(PRIVATE_SQLITE))
 	install -D -t "$(TO)/bin" build/bin/cosctl
 	install -d "$(TO)/sbin" "$(DESTDIR)$(SYSCONFDIR)/cos"
 	ln -sfn ../libexec/cos/cosd "$(TO)/sbin/cosd"

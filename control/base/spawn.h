@@ -6,11 +6,15 @@
 
 enum { SPAWN_FD = 3 };
 
+/* The oldest SQLite that deploy/setup is content with, numbered as `sqlite` below. */
+enum { SQLITE_WANTED = 3046000 };
+
 /* Sent once by cos-actor. */
 struct spawn_status {
     uint32_t ready;      /* 0: it cannot confine actors, and exits */
     uint32_t namespaces; /* 0: the host refused them; seccomp still applies */
-    char detail[248];    /* NUL-terminated: the step that failed, in either case */
+    uint32_t sqlite;     /* the version that it has loaded, as 3046001 for 3.46.1 */
+    char detail[244];    /* NUL-terminated: the step that failed, in either case */
 };
 
 /*

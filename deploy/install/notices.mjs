@@ -12,6 +12,12 @@ function quickjs(header) {
   return section("QuickJS", notice.replace(/^ \* ?/gm, ""));
 }
 
+const SQLITE = section(
+  "SQLite",
+  `Where the system's is too old, a copy is installed beside cos-actor. It is in the public domain:
+https://www.sqlite.org/copyright.html`,
+);
+
 function npmPackage([folder, { version }]) {
   const files = readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile() && /^(licen[cs]e|copying|notice)/i.test(entry.name))
@@ -26,4 +32,4 @@ const packages = Object.entries(JSON.parse(read("package-lock.json")).packages).
 );
 
 console.log("ngx_cos is built with this software, and includes parts of it.");
-console.log([quickjs(process.argv[2]), ...packages.map(npmPackage)].join(""));
+console.log([quickjs(process.argv[2]), SQLITE, ...packages.map(npmPackage)].join(""));

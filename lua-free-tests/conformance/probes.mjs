@@ -2,7 +2,7 @@
 
 const OUTCOME = `async function outcome(attempt) {
   let result;
-  try { result = attempt(); } catch (error) { return ["throws", error.name, error.message]; }
+  try { result = attempt(); } catch (error) { return ["throws", error.name, error.message.replace(/ [(]this server has SQLite.*/, "")]; }
   try { result = await result; } catch (error) { return ["rejects", error.name, error.message]; }
   return result instanceof Map ? [...result] : result;
 }
@@ -26,3 +26,7 @@ export function probes(lines, top = "") {
     }`,
   };
 }
+
+/** A case from SQL texts, one to a line. */
+export const statements = (lines) =>
+  probes(lines.replace(/\S.*/g, (line) => `q(${JSON.stringify(line)})`));

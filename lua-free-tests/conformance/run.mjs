@@ -5,13 +5,15 @@
 //   --oracle   print workerd's answers, and compare nothing
 //   --release  use the programs in build/bin, not the sanitized ones
 //
-// A case is { body, top?, modules?, run? }: the body of `class Gadget`, code to put above it, more
-// files, and what a client does, given the stub and a function that connects again.
+// A case is { body, top?, modules?, run?, sqlite? }: the body of `class Gadget`, code to put above it,
+// more files, what a client does, given the stub and a function that connects again, and the least
+// version of SQLite.
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect, isDeepStrictEqual, parseArgs } from "node:util";
 import { startCos } from "../support/cos.mjs";
 import { openSession } from "../support/rpc.mjs";
+import { sqliteOf } from "../support/storage.mjs";
 import { startWorkerd } from "../support/workerd.mjs";
 
 const PATIENCE_S = 30;
@@ -92,12 +94,19 @@ if (!cases.length) throw new Error("no case matches --only");
 const oracle = await startWorkerd();
 let cos;
 let failed = 0;
+let skipped = 0;
 try {
   cos = options.oracle ? undefined : await startCos({ sanitized: !options.release });
+  const sqlite = cos && (await sqliteOf(cos));
   for (const [index, [name, spec]] of cases.entries()) {
     if (!cos) {
       const expected = await answer(oracle, `c${index}`, spec).catch((error) => `threw ${error}`);
       console.log(`${name}: ${show(expected)}`);
+      continue;
+    }
+    if (spec.sqlite > sqlite.release) {
+      skipped++;
+      console.log(`ok - ${name} # SKIP it needs SQLite ${spec.sqlite}, not ${sqlite.version}`);
       continue;
     }
     const problem = await compare(oracle, cos, `c${index}`, spec);
@@ -108,5 +117,5 @@ try {
 } finally {
   await Promise.all([oracle.stop(), cos?.stop()]);
 }
-if (cos) console.log(`${cases.length - failed} passed, ${failed} failed`);
+if (cos) console.log(`${cases.length - failed - skipped} passed, ${failed} failed`);
 process.exit(failed ? 1 : 0);

@@ -73,6 +73,20 @@ test("the notices cover QuickJS and every library that is bundled", () => {
   }
 });
 
+test("an installed actor loads the SQLite that it was built for", async () => {
+  const unpacked = tempFolder();
+  const deb = readdirSync(join(shared, "deb")).find((name) => /^cosd_.*deb$/.test(name));
+  await run("dpkg-deb", "-x", join(shared, "deb", deb), unpacked);
+  async function sqliteIn(folder) {
+    const { stdout } = await run("ldd", join(folder, "cos-actor"));
+    return /libsqlite3\S* => (.*) \(/.exec(stdout)[1].replace(folder, "");
+  }
+  const built = await sqliteIn(join(root, "build/bin"));
+  if (existsSync(join(root, "build/tools/sqlite"))) assert.equal(built, "/libsqlite3.so.0");
+  for (const prefix of [staged, join(unpacked, "usr")])
+    assert.equal(await sqliteIn(join(prefix, "libexec/cos")), built);
+});
+
 test("make install keeps to its prefix, spares settings, and can be undone", async () => {
   const stage = join(tempFolder(), "a stage");
   const here = (target) =>
@@ -120,7 +134,7 @@ async function doctorPasses() {
   // A host with version 1 of cgroups leaves the machine no memory controller, as doctor then says.
   const limited = /memory/.test(await machine.sh("cat /sys/fs/cgroup/cgroup.controllers"));
   assert.doesNotMatch(
-    findings,
+    findings.replace(/^warning +sqlite .*/m, ""), // older-sqlite.test.mjs has that one
     limited ? /^(warning|problem)/m : /^(warning(?! +memory )|problem)/m,
   );
   assert.match(findings, /^https:\/\/apps\.example\.com\/login#/m);

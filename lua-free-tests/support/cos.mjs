@@ -31,6 +31,7 @@ export const cleanEnv = Object.fromEntries(
  *   env        settings for cosd; with COS_REDIS, no Redis of its own is started
  *   data, port by default a new folder and a free port
  *   sanitized  false runs the release programs
+ *   build      a folder to use in place of build/asan
  *   nginx      a function that edits the text of deploy/nginx.conf.in
  *   base       the mount point, if `nginx` moves it
  *   allow      patterns for the nginx alerts that the test causes on purpose
@@ -41,7 +42,7 @@ export async function startCos(options = {}) {
   const data = options.data ?? tempFolder();
   const port = options.port ?? (await freePort());
   const origin = `http://127.0.0.1:${port}`;
-  const build = join(root, sanitized ? "build/asan" : "build");
+  const build = options.build ?? join(root, sanitized ? "build/asan" : "build");
   const bin = join(build, "bin");
   const settings = {
     ...cleanEnv,

@@ -82,6 +82,14 @@ export async function traffic(cos, work) {
   }
 }
 
+/** What doctor says of the actors' SQLite, with `version` as "3.46.1" and `release` as 3.46. */
+export async function sqliteOf(cos) {
+  const { stdout } = await cos.tryCtl(["--json", "doctor"]);
+  const finding = JSON.parse(stdout).find(({ check }) => check === "sqlite");
+  const [version] = /3\.\d+\.\d+/.exec(finding.message);
+  return { ...finding, version, release: Number.parseFloat(version) };
+}
+
 /** A seeded source of integers from 0 up to, not including, its argument. */
 export function seededRandom(seed) {
   let state = BigInt(seed);

@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -194,6 +195,7 @@ struct spawn_request spawner_run(const char *(*warm)(void))
     must(warm());
     fill_gaps();
     must(limits_measure());
+    status.sqlite = (uint32_t)sqlite3_libversion_number();
     status.ready = 1;
     send_status();
 

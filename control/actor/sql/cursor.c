@@ -5,6 +5,7 @@
 
 #include "actor/process/limit_met.h"
 #include "actor/sql/database.h"
+#include "actor/sql/limited.h"
 #include "actor/sql/policy.h"
 #include "actor/sql/statements.h"
 
@@ -200,7 +201,7 @@ static sqlite3_stmt *prepare(struct span *text)
     }
     const char *tail;
     int len = text->len < INT32_MAX ? (int)text->len : INT32_MAX;
-    if (sqlite3_prepare_v2(database_get(), text->data, len, &statement, &tail) != SQLITE_OK) {
+    if (limited_prepare(database_get(), text->data, len, &statement, &tail) != SQLITE_OK) {
         throw_last_error();
         return NULL;
     }

@@ -8,6 +8,7 @@
 #include "actor/sql/clean.h"
 #include "actor/sql/files.h"
 #include "actor/sql/functions.h"
+#include "actor/sql/older.h"
 #include "actor/sql/pages.h"
 #include "actor/sql/policy.h"
 #include "actor/storage/store.h"
@@ -202,6 +203,7 @@ sqlite3 *database_get(void)
              "PRAGMA journal_mode = TRUNCATE; PRAGMA temp_store = FILE; PRAGMA synchronous = OFF;"
              "PRAGMA secure_delete = OFF; PRAGMA foreign_keys = ON; PRAGMA cache_size = -2048");
     functions_add_missing(db);
+    older_guard(db);
     policy_apply(db);
     store_follow(&follower);
     return db;
@@ -213,6 +215,7 @@ void database_enter(void)
     if (last_turn != events_turn() && !savepoints)
         follow_flush();
     last_turn = events_turn();
+    files_let_time_pass();
 }
 
 const char *database_begin_write(void)

@@ -16,6 +16,7 @@ struct file {
 };
 
 static sqlite3_file *savepoint_journal;
+static sqlite3_int64 moment;
 
 static uint32_t *blocks_of(const struct file *file)
 {
@@ -165,12 +166,20 @@ static int vfs_random(sqlite3_vfs *vfs, int size, char *out)
     return (int)getrandom(out, (size_t)size, 0);
 }
 
+void files_let_time_pass(void)
+{
+    moment = 0;
+}
+
 static int vfs_time(sqlite3_vfs *vfs, sqlite3_int64 *julian_ms)
 {
     static const sqlite3_int64 unix_epoch = 210866760000000;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    *julian_ms = unix_epoch + now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    if (!moment) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        moment = unix_epoch + now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    }
+    *julian_ms = moment;
     return SQLITE_OK;
 }
 

@@ -12,4 +12,7 @@ const char *files_register(void);
  */
 void files_tidy(void);
 
+/* Until this is called 'now' stands still, so that it is the same on older.c's connection. */
+void files_let_time_pass(void);
+
 #endif

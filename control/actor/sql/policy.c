@@ -3,9 +3,11 @@
 #include <strings.h>
 
 #include "actor/process/limit_met.h"
+#include "actor/sql/older.h"
 #include "base/buf.h"
 
 bool policy_trusted;
+uint64_t policy_compilations;
 static bool refused_transaction;
 
 /* Each list is words between spaces. */
@@ -110,6 +112,7 @@ static int authorize(void *arg, int action, const char *first, const char *secon
                      const char *database, const char *trigger)
 {
     refused_transaction = false;
+    policy_compilations++;
     return policy_trusted || allows(action, first, second, database) ? SQLITE_OK : SQLITE_DENY;
 }
 
@@ -213,6 +216,7 @@ char *policy_describe_error(sqlite3 *db)
         buf_printf(&text, ": SQLITE_%s", code_name(code));
     if (extended != code && code_name(extended))
         buf_printf(&text, " (extended: SQLITE_%s)", code_name(extended));
+    older_explain(db, &text);
     char *message = span_dup(buf_span(&text));
     buf_free(&text);
     return message;

@@ -4,9 +4,13 @@
 
 #include <sqlite3.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* True while the runtime runs SQL of its own, to which nothing is refused. */
 extern bool policy_trusted;
+
+/* It changes whenever a statement is compiled, for the first time or again. */
+extern uint64_t policy_compilations;
 
 void policy_apply(sqlite3 *db);
 

@@ -121,6 +121,7 @@ static void spawner_got_status(struct spawn_status *status, pid_t sender)
     spawner.ready = true;
     gauge_set_parent(sender);
     counters.namespaces = status->namespaces != 0;
+    counters.sqlite_version = status->sqlite;
     timer_stop(&spawner.timer);
     spawner_flush(NULL);
     void (*first_ready)(void) = spawner.first_ready;

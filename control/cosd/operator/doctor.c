@@ -7,6 +7,7 @@
 
 #include "backup/key_check.h"
 #include "base/finding.h"
+#include "base/spawn.h"
 #include "cosd/actors/gauge.h"
 #include "cosd/channels/body_end.h"
 #include "cosd/config/machine.h"
@@ -72,6 +73,18 @@ static void check_process(struct visit *visit)
     find(visit, "descriptors", few ? "warning" : "ok",
          few ? "Raise the hard limit (LimitNOFILE in systemd), or lower COS_NODE_ACTORS." : NULL,
          "cosd may open %ju descriptors; each actor takes two.", (uintmax_t)files.rlim_cur);
+}
+
+static void check_sqlite(struct visit *visit)
+{
+    unsigned version = (unsigned)counters.sqlite_version;
+    bool old = version < SQLITE_WANTED;
+    find(visit, "sqlite", old ? "warning" : "ok",
+         old ? "Use a system with SQLite 3.46 or newer, or build again with micromamba, mamba or "
+               "conda on PATH. Then restart cosd."
+             : NULL,
+         "Actors have SQLite %u.%u.%u%s.", version / 1000000, version / 1000 % 1000, version % 1000,
+         old ? ", which refuses some SQL that workerd runs" : "");
 }
 
 static void check_actor_memory(struct visit *visit)
@@ -325,6 +338,7 @@ void serve_doctor(struct request *request)
     struct visit *visit = xmalloc(sizeof *visit);
     *visit = (struct visit){ .request = request, .findings = json_array() };
     check_process(visit);
+    check_sqlite(visit);
     check_actor_memory(visit);
     check_permissions(visit);
     check_settings(visit);

@@ -1,10 +1,6 @@
 // Cursors, bindings, SQLite's features and workerd's refusals.
 import { refused } from "../outcomes.mjs";
-import { probes } from "../probes.mjs";
-
-/** A case from SQL texts, one to a line. */
-const statements = (lines) =>
-  probes(lines.replace(/\S.*/g, (line) => `q(${JSON.stringify(line)})`));
+import { probes, statements } from "../probes.mjs";
 
 const PAUSE = "const pause = (ms) => new Promise((done) => setTimeout(done, ms));";
 
@@ -148,6 +144,21 @@ export const cases = {
     SELECT string_agg(k, '+') AS a, string_agg(NULL, '+') AS b FROM t
     CREATE TABLE plain (n); INSERT INTO plain VALUES (1), (2); DELETE FROM plain ORDER BY n LIMIT 1; SELECT * FROM plain
     CREATE VIRTUAL TABLE boxes USING rtree (id, x0, x1); INSERT INTO boxes VALUES (1, 0, 5), (2, 6, 9); SELECT id FROM boxes WHERE x1 > 5
+  `),
+  "sql/writes-with-a-limit": probes(`
+    q("CREATE TABLE t (n, s); CREATE INDEX i ON t (n); WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 20) INSERT INTO t SELECT n, 'a' FROM c")
+    q("delete from t limit 1")
+    q("DELETE FROM main.t AS x INDEXED BY i WHERE x.n > ? RETURNING n, 'limit ?' ORDER BY n DESC LIMIT ? OFFSET ? -- the end", 3, 2, 1)
+    q("UPDATE OR IGNORE [t] SET s = ? || (SELECT max(n) FROM t WHERE n < 9 LIMIT 1) /* where */ WHERE s IS DISTINCT FROM ';''' ORDER BY n LIMIT :limit", "b", 2)
+    q("WITH few AS (SELECT n FROM t ORDER BY n LIMIT 5) UPDATE t SET s = s IS NOT DISTINCT FROM 'a' WHERE n IN few ORDER BY -n LIMIT 1; DELETE FROM t ORDER BY n LIMIT 9, 1; SELECT changes()")
+    q("SELECT * FROM t")
+    q('CREATE TABLE "w ""x" (a, "b c", d, PRIMARY KEY ("b c", a)) WITHOUT ROWID; INSERT INTO "w ""x" VALUES (1, 1, 0), (1, 2, 0), (2, 1, 0)')
+    q('UPDATE "w ""x" SET d = 1 ORDER BY a DESC LIMIT 1; DELETE FROM "w ""x" WHERE a = 1 ORDER BY "b c" LIMIT 1; SELECT * FROM "w ""x"')
+    q("DELETE FROM nope LIMIT 1")
+    q("DELETE FROM t WHERE nope LIMIT 1")
+    q("DELETE FROM t WHERE LIMIT 1")
+    q("INSERT INTO t VALUES (1, 1) ON CONFLICT DO UPDATE SET n = 1 LIMIT 1")
+    ["DELETE FROM t ORDER BY n", "DELETE FROM t LIMIT", "DELETE FROM t LIMIT 1) OR (1", "DELETE FROM t LIMIT '", "UPDATE LIMIT", "DELETE FROM t LIMIT 1 WHERE 0", "DELETE FROM t RETURNING n WHERE 1 LIMIT 1"].map((text) => caught(() => q(text)))
   `),
   "sql/fts5": {
     body: `run(text) { return this.ctx.storage.sql.exec(text).toArray(); }`,
