@@ -1,7 +1,7 @@
 // The system's SQLite, where that is older than workerd's: each answer is workerd's, or an error
-// that names the version.
+// that names the version. COS_TEST_SQLITE names another libsqlite3.so.0 to try.
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { copyFileSync, cpSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { NEWER } from "../conformance/cases/sql-newer.mjs";
@@ -13,6 +13,8 @@ import { startWorkerd } from "../support/workerd.mjs";
 const build = tempFolder();
 for (const file of ["bin/cosd", "bin/cosctl", "bin/cos-actor", "ngx_http_cos_module.so"])
   cpSync(join(root, "build/asan", file), join(build, file));
+if (process.env.COS_TEST_SQLITE)
+  copyFileSync(process.env.COS_TEST_SQLITE, join(build, "bin/libsqlite3.so.0"));
 const [cos, workerd] = await Promise.all([startCos({ build }), startWorkerd()]);
 const sqlite = await sqliteOf(cos);
 

@@ -7,7 +7,6 @@
 #include <strings.h>
 
 #include "actor/sql/policy.h"
-#include "base/spawn.h"
 
 enum {
     SQLITE_OF_WORKERD = 3054000,
@@ -35,8 +34,8 @@ static const struct guard guards[] = {
     { "strftime", date_call, -1, SQLITE_OF_WORKERD, 1 },
     { "printf", printf_call, -1, SQLITE_OF_WORKERD, 0 },
     { "format", printf_call, -1, SQLITE_OF_WORKERD, 0 },
-    { "->", arrow_call, 2, SQLITE_WANTED, 0 },
-    { "->>", arrow_call, 2, SQLITE_WANTED, 0 },
+    { "->", arrow_call, 2, 3047000, 0 },
+    { "->>", arrow_call, 2, 3047000, 0 },
 };
 
 static const char *text_of(sqlite3_value *value)
@@ -248,7 +247,7 @@ void older_explain(sqlite3 *db, struct buf *text)
         "*fts5 file format*",
     };
     int code = sqlite3_errcode(db);
-    if (sqlite3_libversion_number() >= SQLITE_WANTED ||
+    if (sqlite3_libversion_number() >= SQLITE_OF_WORKERD ||
         (code != SQLITE_ERROR && code != SQLITE_CORRUPT))
         return;
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
