@@ -43,10 +43,13 @@ build/asan/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COS_CPPFLAGS) $(COS_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
-ACTORS := build/bin/cos-actor build/asan/bin/cos-actor
-$(ACTORS): private COS_LDFLAGS += -Wl,-rpath,'$$ORIGIN'
-$(ACTORS): %/cos-actor: | $(if $(SQLITE),%/libsqlite3.so.0)
-$(ACTORS:cos-actor=libsqlite3.so.0): $(SQLITE)
+PRIVATE_SQLITE := $(if $(SQLITE),build/bin/libsqlite3.so.0,$(wildcard build/bin/libsqlite3.so.0))
+build/bin/cos-actor build/asan/bin/cos-actor: private COS_LDFLAGS += -Wl,-rpath,'$$ORIGIN'
+all: $(PRIVATE_SQLITE)
+test-programs: $(PRIVATE_SQLITE:build/%=build/asan/%)
+build/bin/libsqlite3.so.0: $(SQLITE)
+	install -D -m 644 $< $@
+build/asan/bin/libsqlite3.so.0: build/bin/libsqlite3.so.0
 	install -D -m 644 $< $@
 
 # These are told the version, as COS_VERSION.

@@ -7,7 +7,6 @@ NGINX_MODULES ?= $(PREFIX)/lib/nginx/modules
 DIST := build/dist
 TO = $(DESTDIR)$(PREFIX)
 INSTALL_DATA := install -D -m 644
-PRIVATE_SQLITE := $(if $(SQLITE),build/bin/libsqlite3.so.0,$(wildcard build/bin/libsqlite3.so.0))
 
 $(DIST)/cosctl.1: deploy/install/man.mjs docs/cosctl.md deploy/debian/changelog
 	@mkdir -p $(@D)
@@ -30,7 +29,7 @@ install_filled = sed -e 's|@PREFIX@|$(PREFIX)|g' -e 's|@SYSCONFDIR@|$(SYSCONFDIR
 
 .PHONY: install-daemon install-module uninstall packages
 
-install-daemon: $(addprefix build/bin/,cosd cos-actor cosctl) \
+install-daemon: $(addprefix build/bin/,cosd cos-actor cosctl) $(PRIVATE_SQLITE) \
 		$(addprefix $(DIST)/,cosctl.1 cosd.8 third-party-notices)
 	install -D -t "$(TO)/libexec/cos" build/bin/cosd build/bin/cos-actor
 	rm -f "$(TO)/libexec/cos/libsqlite3.so.0"

@@ -20,10 +20,15 @@ const filesIn = (folder, ending) =>
     .filter((name) => name.endsWith(ending))
     .map((name) => `${folder}/${name}`);
 
+// Debian 12 has Node.js 18, and set-up can replace that only through a conda client.
+const needsNewNode =
+  Number.parseInt(process.versions.node, 10) < 20 && `it needs Node.js 20, not ${process.version}`;
+
 const nodeTests = (folder) =>
   filesIn(`lua-free-tests/${folder}`, ".test.mjs").map((file) => ({
     name: file,
     command: ["node", "--test-reporter=tap", file],
+    skip: needsNewNode,
   }));
 
 // The longest come first, so that the cores finish together.
@@ -34,7 +39,7 @@ const SUITES = {
       command: ["make", "-s", "-k", `-j${CORES}`, `lint-${linter}`],
       single: true,
     })),
-  egress: () => [{ name: "egress", command: ["lua-free-tests/egress/run"] }],
+  egress: () => [{ name: "egress", command: ["lua-free-tests/egress/run"], skip: needsNewNode }],
   conformance: () => [
     { name: "conformance", command: ["node", "lua-free-tests/conformance/run.mjs"] },
   ],
@@ -50,7 +55,8 @@ const SUITES = {
     })),
 };
 
-async function run({ name, command: [program, ...args], single }) {
+async function run({ name, command: [program, ...args], single, skip }) {
+  if (skip) return { name, passed: 0, failed: 0, skipped: 1, skips: [skip] };
   const started = Date.now();
   const seconds = () => Math.round((Date.now() - started) / 1000);
   const env = { ...process.env, CMOCKA_MESSAGE_OUTPUT: "TAP" };
