@@ -63,9 +63,9 @@ bool name_is_transient(struct span name)
     struct span kind = span_of(name_kind(text));
     bool transient = is_about_nodes(name) || span_take_prefix(&name, "login:") ||
                      span_is(name, "ballast") || span_take_prefix(&name, "sizes:") ||
-                     span_is(kind, "present") || span_is(kind, "lease") ||
-                     span_is(kind, NAME_TRAIL) || ends_with(text, ":spilled") ||
-                     span_take_prefix(&kind, "staged:");
+                     span_is(kind, "present") || span_is(kind, "compiled") ||
+                     span_is(kind, "lease") || span_is(kind, NAME_TRAIL) ||
+                     ends_with(text, ":spilled") || span_take_prefix(&kind, "staged:");
     free(text);
     return transient;
 }

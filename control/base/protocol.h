@@ -17,6 +17,7 @@ enum {
     CHANNEL_OF_ACTOR = 1 << 30, /* the first id of the channels that an actor opens */
 
     CODE_FILES_MAX = 1000, /* in one gadget */
+    COMPILED_MAX = 1024 * 1024,
 
     STORE_BATCH_MAX = 1024,
     STORE_NAME_MAX = 4000,   /* so that a full LIST fits in a frame */
@@ -56,6 +57,7 @@ enum frame_type {
     FRAME_SPILL,
     FRAME_UNSPILL,
     FRAME_LIMIT,
+    FRAME_COMPILED,
 };
 
 #define STORE_ALARM_FIELD "a"

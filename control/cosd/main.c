@@ -190,6 +190,7 @@ int main(int argc, char **argv)
                               .decoder_start = decoder_start,
                               .decoder_stop = actor_free,
                               .code_try = trial_run,
+                              .code_compile = trial_compile,
                               .code_changed = code_changed,
                               .gadget_deleted = gadget_deleted,
                               .access_lost = observers_evict,

@@ -2,7 +2,11 @@
  * An archive is read, or refused with one of the API's codes. The reader is TypeScript, so
  * libFuzzer sees only what it makes the runtime's C do.
  */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "actor/engine/modules.h"
+#include "actor/process/host.h"
 #include "base/embed.h"
 #include "engine.h"
 
@@ -34,10 +38,11 @@ static void require_fulfilled(JSValue promise)
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
+    REQUIRE(dup2(open("/dev/null", O_WRONLY), HOST_MAIN_FD) >= 0); /* for COMPILED */
     engine_init();
     modules_add(SPAN("archive.js"), (struct span){ reader_source, EMBEDDED_SIZE(reader_source) });
     modules_add(SPAN("server.js"), span_of(driver));
-    require_fulfilled(library_call("native:modules", "importServer", 0, NULL));
+    require_fulfilled(library_call("lib:modules", "importServer", 0, NULL));
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* The gadget's own files, and how its imports find them. */
+/* The files that cosd sent, and running a script. js/lib/modules.ts makes modules of the two. */
 #ifndef COS_ACTOR_ENGINE_MODULES_H
 #define COS_ACTOR_ENGINE_MODULES_H
 
@@ -6,7 +6,7 @@
 
 extern const struct native modules_native;
 
-/* Copies both. A file is compiled when it is first imported. */
+/* Copies both. */
 void modules_add(struct span name, struct span text);
 
 #endif

@@ -10,6 +10,7 @@
 #include "cosd/config/settings.h"
 #include "kernel/core/logs.h"
 #include "loop/counters.h"
+#include "rpc/json.h"
 
 enum {
     LAST_WORDS_MAX = 2048,
@@ -30,13 +31,15 @@ struct actor {
     struct buf held;
     size_t gates;
 
+    const char *installed;
     char *last_words;
     char *stop_reason; /* NULL while it runs */
     uint16_t stop_code;
-    bool stopped;
+    bool stopped, has_compiled;
 };
 
 static const struct actor_events no_events;
+static json_t *compiled_installed; /* by name */
 
 static void actor_end_sessions(struct actor *actor)
 {
@@ -136,6 +139,15 @@ static const char *actor_frame(struct actor *actor, const struct frame *frame)
             return BROKE_PROTOCOL;
         if (actor->events->log)
             actor->events->log(actor->arg, level, text);
+        return NULL;
+    case FRAME_COMPILED: /* a second one might be of the code's own making */
+        if (actor->has_compiled || payload.len > COMPILED_MAX || !utf8_valid(payload))
+            return BROKE_PROTOCOL;
+        actor->has_compiled = true;
+        if (payload.len && actor->installed)
+            json_object_set_new(compiled_installed, actor->installed, value_text(payload));
+        else if (payload.len && actor->events->compiled)
+            actor->events->compiled(actor->arg, payload);
         return NULL;
     default:
         /* An actor that has asked a question waits for the answer. */
@@ -261,6 +273,20 @@ void actor_add_file(struct actor *actor, const char *name, struct span text)
     buf_put_item(out, span_of(name));
     buf_put_item(out, text);
     frame_end(out, begun);
+}
+
+void actor_add_compiled(struct actor *actor, struct span compiled)
+{
+    if (compiled.len)
+        actor_add_file(actor, "/compiled", compiled);
+}
+
+void actor_add_installed(struct actor *actor, const char *name, struct span code)
+{
+    compiled_installed = compiled_installed ? compiled_installed : json_object();
+    actor->installed = name;
+    actor_add_file(actor, "server.js", code);
+    actor_add_compiled(actor, value_span(json_object_get(compiled_installed, name)));
 }
 
 static void send_start(struct actor *actor, const char *role, const char *value, uint64_t quota,

@@ -36,6 +36,8 @@ struct actor_events {
     void (*limit)(void *arg, enum limit limit);
     /* The memory that its owner holds for it. */
     size_t (*buffered)(void *arg);
+    /* It has had to compile its files, and has run none of them yet. The text is UTF-8. */
+    void (*compiled)(void *arg, struct span compiled);
 };
 
 /*
@@ -59,6 +61,12 @@ struct end *actor_open_session(struct actor *actor, enum session_kind kind);
 
 /* The same, for one who has this number in a guestbook (kernel/calls/guestbook.h). */
 struct end *actor_open_session_for(struct actor *actor, enum session_kind kind, uint16_t caller);
+
+/* Before it starts: what `compiled` was told of the same files. If empty, it compiles them. */
+void actor_add_compiled(struct actor *actor, struct span compiled);
+
+/* Instead of any files: a server.js that is compiled only once. `name` is kept, and names it. */
+void actor_add_installed(struct actor *actor, const char *name, struct span code);
 
 /* A new object: {sessions, memory, cpu}, in bytes and milliseconds. It has not stopped. */
 json_t *actor_describe(struct actor *actor);

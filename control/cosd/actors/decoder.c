@@ -13,7 +13,8 @@ struct actor *decoder_start(const char *user, struct cap **main, struct fault *f
     struct actor *actor = actor_spawn(&events, NULL, user, fault);
     if (!actor)
         return NULL;
-    actor_add_file(actor, "server.js", (struct span){ decoder_code, EMBEDDED_SIZE(decoder_code) });
+    actor_add_installed(actor, "/archive",
+                        (struct span){ decoder_code, EMBEDDED_SIZE(decoder_code) });
     actor_start(actor, "archive", 0, 0);
 
     /* It only ever answers, with plain values, one call at a time. */

@@ -133,7 +133,7 @@ static struct instance *instance_start(const struct binding *binding, struct inq
     json_t *config = json_pack(
         "{sO?sO?sb}", "resource", resource_json(instance->pool, binding->scope.resource), "service",
         service_json(instance->pool, binding->scope.service), "anonymous", !binding->scope.account);
-    actor_add_file(instance->actor, "server.js", gatekeeper->code);
+    actor_add_installed(instance->actor, gatekeeper->name, gatekeeper->code);
     actor_start_gatekeeper(instance->actor, config);
     json_decref(config);
     return instance;

@@ -24,6 +24,7 @@
 #include "loop/loop.h"
 #include "loop/report.h"
 #include "rpc/json.h"
+#include "store/gadgets/compiled.h"
 #include "store/gadgets/gadgets.h"
 #include "store/nodes/limits.h"
 #include "store/nodes/recall.h"
@@ -52,7 +53,7 @@ struct runner {
     struct storage *storage; /* NULL while starting */
     json_t *bindings;        /* their names, if they changed while it was starting */
     unsigned binding_changes;
-    int64_t started, version;
+    int64_t started, version, updated;
     bool stopped;
     bool has_sessions;
     struct timer idle;
@@ -187,6 +188,13 @@ static size_t on_buffered(void *arg)
     return runner->storage ? storage_buffered(runner->storage) : 0;
 }
 
+static void on_compiled(void *arg, struct span compiled)
+{
+    const struct runner *runner = arg;
+    if (runner->storage)
+        store_keep_compiled(runner->lease.gadget, runner->version, runner->updated, compiled);
+}
+
 static void on_log(void *arg, struct span level, struct span text)
 {
     const struct runner *runner = arg;
@@ -310,6 +318,8 @@ static void runner_got_lease(void *arg, const struct fault *fault, json_t *taken
         return;
     }
     runner->version = record_integer(taken, "version");
+    runner->updated = record_integer(taken, "updated");
+    actor_add_compiled(runner->actor, value_span(json_object_get(taken, "compiled")));
     const char *name;
     const json_t *file;
     json_object_foreach (json_object_get(taken, "files"), name, file)
@@ -332,8 +342,9 @@ static void runner_got_quota(void *arg, const struct fault *fault, json_t *owner
 
 static void runner_got_record(void *arg, const struct fault *fault, struct gadget *gadget)
 {
-    static const struct actor_events events = { on_request, on_busy,    on_log,   on_idle,
-                                                on_stopped, on_connect, on_limit, on_buffered };
+    static const struct actor_events events = { on_request, on_busy,     on_log,
+                                                on_idle,    on_stopped,  on_connect,
+                                                on_limit,   on_buffered, on_compiled };
     struct runner *runner = arg;
     struct fault refusal = closing ? fault_shutting_down : fault_no_gadget;
     if (gadget && gadget->paused)

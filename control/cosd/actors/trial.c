@@ -11,7 +11,7 @@
 #include "rpc/json.h"
 #include "store/redis/query.h"
 
-enum { WAIT_MS = 15 * 1000, ANSWER_MAX = 64 * 1024, MESSAGE_MAX = 480 };
+enum { COMPILING_PER_USER = 4, WAIT_MS = 15 * 1000, ANSWER_MAX = 64 * 1024, MESSAGE_MAX = 480 };
 
 /* No import can name it. */
 #define CLIENT_FILE "/client.js"
@@ -19,18 +19,23 @@ enum { WAIT_MS = 15 * 1000, ANSWER_MAX = 64 * 1024, MESSAGE_MAX = 480 };
 struct trial {
     struct actor *actor;
     struct cap *main;
-    json_t *files, *problems;
+    json_t *files, *outcome;
     value_cb *done;
     void *arg;
+    struct list link;
+    char user[ID_SIZE];
 };
+
+static struct list trials = LIST_OF(trials);
 
 static void trial_finish(struct trial *trial, const struct fault *fault)
 {
+    list_remove(&trial->link);
     cap_unref(trial->main);
     actor_free(trial->actor);
-    trial->done(trial->arg, fault, fault ? NULL : trial->problems);
+    trial->done(trial->arg, fault, fault ? NULL : trial->outcome);
     json_decref(trial->files);
-    json_decref(trial->problems);
+    json_decref(trial->outcome);
     free(trial);
 }
 
@@ -42,7 +47,7 @@ static void trial_note(struct trial *trial, const char *half, const char *main_f
     json_int_t line = record_integer(answer, "line");
     bool known = json_object_get(trial->files, file) != NULL;
     struct span message = utf8_prefix(span_of(record_string(answer, "message")), MESSAGE_MAX);
-    json_object_set_new(trial->problems, half,
+    json_object_set_new(trial->outcome, half,
                         json_pack("{ssso?so}", "file", known ? file : main_file, "line",
                                   known && line > 0 ? json_integer(line) : NULL, "message",
                                   value_text(message)));
@@ -76,21 +81,34 @@ static void client_tried(void *arg, const struct fault *fault, json_t *answer)
     remote_call(trial->main, "server", json_array(), WAIT_MS, server_tried, trial);
 }
 
-void trial_run(const char *user, json_t *files, value_cb *done, void *arg)
+static void on_compiled(void *arg, struct span compiled)
 {
-    /* With no handlers, any use of storage or of a binding kills it. */
-    static const struct actor_events events;
+    const struct trial *trial = arg;
+    json_object_set_new(trial->outcome, "compiled", value_text(compiled));
+}
+
+/* NULL, having filled in `fault`, if there is no actor to be had. */
+static struct trial *trial_start(const char *user, json_t *files, value_cb *done, void *arg,
+                                 struct fault *fault)
+{
+    /* With no other handlers, any use of storage or of a binding kills it. */
+    static const struct actor_events events = { .compiled = on_compiled };
     static const struct rpc_limits limits = {
         .message = ANSWER_MAX, .depth = 8, .exports = 64, .memory = 4 * ANSWER_MAX
     };
-    struct fault fault;
-    struct actor *actor = actor_spawn(&events, NULL, user, &fault);
-    if (!actor) {
-        value_refuse(done, arg, &fault);
-        return;
-    }
     struct trial *trial = xmalloc(sizeof *trial);
-    *trial = (struct trial){ actor, NULL, json_incref(files), json_object(), done, arg };
+    struct actor *actor = actor_spawn(&events, trial, user, fault);
+    if (!actor) {
+        free(trial);
+        return NULL;
+    }
+    *trial = (struct trial){ .actor = actor,
+                             .files = json_incref(files),
+                             .outcome = json_object(),
+                             .done = done,
+                             .arg = arg };
+    id_copy(trial->user, user);
+    list_append(&trials, &trial->link);
     const char *name;
     const json_t *file;
     json_object_foreach (files, name, file) {
@@ -102,5 +120,35 @@ void trial_run(const char *user, json_t *files, value_cb *done, void *arg)
     actor_start_trial(actor);
     end_join(actor_open_session(actor, SESSION_SOCKET),
              port_end_new(&(struct port_end_config){ .limits = &limits }, &trial->main));
-    remote_call(trial->main, "client", json_array(), WAIT_MS, client_tried, trial);
+    return trial;
+}
+
+void trial_run(const char *user, json_t *files, value_cb *done, void *arg)
+{
+    struct fault fault;
+    struct trial *trial = trial_start(user, files, done, arg, &fault);
+    if (trial)
+        remote_call(trial->main, "client", json_array(), WAIT_MS, client_tried, trial);
+    else
+        value_refuse(done, arg, &fault);
+}
+
+/* What could not be compiled now is compiled when it starts. */
+static void compile_ended(void *trial, const struct fault *fault, json_t *answer)
+{
+    trial_finish(trial, NULL);
+}
+
+void trial_compile(const char *user, json_t *files, value_cb *done, void *arg)
+{
+    size_t of_user = 0;
+    for (struct list *link = trials.next; link != &trials; link = link->next)
+        of_user += strcmp(CONTAINER_OF(link, struct trial, link)->user, user) == 0;
+    bool wanted = of_user < COMPILING_PER_USER && json_object_get(files, "server.js");
+    struct fault fault;
+    struct trial *trial = wanted ? trial_start(user, files, done, arg, &fault) : NULL;
+    if (trial)
+        remote_call(trial->main, "compile", json_array(), WAIT_MS, compile_ended, trial);
+    else
+        op_end(value_op_new(sizeof(struct op), done, arg), NULL);
 }

@@ -23,6 +23,8 @@ static void got_modules(void *arg, const struct fault *fault, struct snapshot *m
     }
     json_object_set(op->setup, "files", modules->files);
     json_object_set_new(op->setup, "version", json_integer(modules->gadget->version));
+    json_object_set_new(op->setup, "updated", json_integer(modules->gadget->updated));
+    json_object_set(op->setup, "compiled", modules->compiled);
     value_op_finish(op, NULL, op->setup);
 }
 
@@ -33,9 +35,10 @@ static void got_lease(void *arg, const struct fault *fault, json_t *setup)
     if (fault)
         op_end(op, fault);
     else
-        store_get_snapshot(op->lease->gadget,
-                           &(struct snapshot_order){ .files.wants = code_is_server_module },
-                           got_modules, op);
+        store_get_snapshot(
+            op->lease->gadget,
+            &(struct snapshot_order){ .files.wants = code_is_server_module, .compiled = true },
+            got_modules, op);
 }
 
 void launch_take(struct lease *lease, value_cb *done, void *arg)

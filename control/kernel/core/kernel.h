@@ -47,9 +47,13 @@ struct kernel {
 
     /*
      * Tries to load `files`, which have passed code_check(). Gives {server?, client?}: for each
-     * half that does not load, a {file, line, message}.
+     * half that does not load, a {file, line, message}; and what they were `compiled` to, if
+     * anything.
      */
     void (*code_try)(const char *user, json_t *files, value_cb *done, void *arg);
+
+    /* Runs none of them, and gives only what they were `compiled` to. It gives no fault. */
+    void (*code_compile)(const char *user, json_t *files, value_cb *done, void *arg);
 
     /* Starts the gadget if need be, and gives its formats (kernel/code/formats.h). */
     void (*export_formats)(const char *gadget, value_cb *done, void *arg);

@@ -3,6 +3,7 @@
 #include "kernel/agents/introductions.h"
 #include "kernel/code/draft.h"
 #include "kernel/core/audit.h"
+#include "kernel/core/kernel.h"
 #include "kernel/core/text.h"
 #include "kernel/gadgets/gadgets.h"
 #include "kernel/gadgets/permit.h"
@@ -51,16 +52,22 @@ static void stored(void *arg, const struct fault *fault, json_t *value)
         creation_finish(op, fault);
 }
 
-static void permitted(void *arg, const struct fault *fault, json_t *value)
+static void compiled(void *arg, const struct fault *fault, json_t *outcome)
 {
     struct creation *op = arg;
     struct event event = { .name = "gadget.create", .gadget = op->gadget->id };
     op->gadget->created = op->gadget->updated = clock_now();
+    store_create_gadget(op->gadget, op->files, json_object_get(outcome, "compiled"),
+                        audit_entry(op->pool, op->who, event), op->may_exist, stored, op);
+}
+
+static void permitted(void *arg, const struct fault *fault, json_t *value)
+{
+    struct creation *op = arg;
     if (fault)
         stored(op, fault, NULL);
     else
-        store_create_gadget(op->gadget, op->files, audit_entry(op->pool, op->who, event),
-                            op->may_exist, stored, op);
+        kernel.code_compile(op->who->user, op->files, compiled, op);
 }
 
 /* Its code may hold what the agent has read, so it cannot be shared until it has those sources. */

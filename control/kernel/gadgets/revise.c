@@ -31,7 +31,7 @@ struct job {
     /* Of this attempt. */
     struct pool *attempt;
     struct snapshot *snapshot;
-    json_t *files, *title, *problems;
+    json_t *files, *title, *outcome; /* the last is of kernel.code_try */
 };
 
 /*
@@ -70,9 +70,9 @@ static void job_forget_attempt(void *arg)
     pool_unref(job->attempt);
     json_decref(job->files);
     json_decref(job->title);
-    json_decref(job->problems);
+    json_decref(job->outcome);
     job->attempt = NULL;
-    job->files = job->title = job->problems = NULL;
+    job->files = job->title = job->outcome = NULL;
 }
 
 /* Takes `result`. */
@@ -109,7 +109,7 @@ static void job_recalled(void *arg, const struct fault *fault, json_t *value)
     job_finish(job, fault,
                fault ? NULL
                      : json_pack("{sIso}", "version", (json_int_t)base_version(job) + 1, "problems",
-                                 problem_list(job->problems)));
+                                 problem_list(job->outcome)));
 }
 
 static void job_stored(void *arg, const struct fault *fault, json_t *value)
@@ -158,6 +158,7 @@ static void job_reopened(void *arg, const struct fault *fault, struct access *ac
         .files = job->files,
         .base_files = base_files(job),
         .base_version = base_version(job),
+        .compiled = json_object_get(job->outcome, "compiled"),
     };
 
     store_update_gadget(job->gadget, &update, job_stored, job);
@@ -192,7 +193,7 @@ static void job_tried_base(void *arg, const struct fault *fault, json_t *earlier
     struct job *job = arg;
     struct fault refusal;
     for (size_t i = 0; !fault && i < COUNT_OF(halves); i++) {
-        const json_t *problem = json_object_get(job->problems, halves[i]);
+        const json_t *problem = json_object_get(job->outcome, halves[i]);
         if (problem && !json_object_get(earlier, halves[i]))
             fault = refusal_of(problem, &refusal);
     }
@@ -202,13 +203,13 @@ static void job_tried_base(void *arg, const struct fault *fault, json_t *earlier
         job_commit(job);
 }
 
-static void job_tried(void *arg, const struct fault *fault, json_t *problems)
+static void job_tried(void *arg, const struct fault *fault, json_t *outcome)
 {
     struct job *job = arg;
-    job->problems = json_incref(problems);
+    job->outcome = json_incref(outcome);
     if (fault || !job->files)
-        job_finish(job, fault, fault ? NULL : problem_list(problems));
-    else if (json_object_size(problems))
+        job_finish(job, fault, fault ? NULL : problem_list(outcome));
+    else if (json_object_get(outcome, "server") || json_object_get(outcome, "client"))
         kernel.code_try(job->who->user, base_files(job), job_tried_base, job);
     else
         job_commit(job);
@@ -261,14 +262,9 @@ static void job_got_snapshot(void *arg, const struct fault *fault, struct snapsh
     else if (!job_prepare(job, &wrong))
         job_finish(job, &wrong, NULL);
     else if (is_forced(job))
-        job_commit(job);
+        kernel.code_compile(job->who->user, job->files, job_tried, job);
     else
         kernel.code_try(job->who->user, job->files, job_tried, job);
-}
-
-static bool is_manifest(const char *name)
-{
-    return strcmp(name, "gadget.json") == 0;
 }
 
 static bool is_tried(const char *name)
@@ -282,7 +278,7 @@ static void job_read(struct job *job)
     const struct revision *revision = &job->revision;
     struct snapshot_order order = { 0 };
     if (revision->partial || !revision->files)
-        order.files = (struct file_choice){ is_forced(job) ? is_manifest : is_tried,
+        order.files = (struct file_choice){ is_forced(job) ? code_is_server_module : is_tried,
                                             revision->files, .sizes = true };
     job->attempts++;
     job_forget_attempt(job);

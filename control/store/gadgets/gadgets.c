@@ -6,6 +6,7 @@
 
 #include "loop/loop.h"
 #include "store/admin/audit.h"
+#include "store/gadgets/compiled.h"
 #include "store/gadgets/ledger_write.h"
 #include "store/gadgets/shares.h"
 #include "store/gadgets/versions.h"
@@ -76,7 +77,8 @@ static struct change *change_new(int kind, const char *id, const struct gadget_u
     id_copy(op->id, id);
     op->update = *update;
     op->update.title = pool_text(op->pool, update->title);
-    json_t *values[] = { update->entry, update->origin, update->files, update->base_files };
+    json_t *values[] = { update->entry, update->origin, update->files, update->base_files,
+                         update->compiled };
     for (size_t i = 0; i < COUNT_OF(values); i++)
         pool_share(op->pool, values[i]);
     op->key = (struct files_key){ .format = KEY_CODE, .first = op->id };
@@ -153,6 +155,7 @@ static void add_update(struct query *query, const struct change *op, redisReply 
     if (!update->files)
         return;
     files_add_commit(query, &op->code, &op->key);
+    compiled_add_write(query, gadget, update->compiled);
     versions_add_next(query, gadget, update->entry, &op->undo, versions);
 }
 
@@ -161,7 +164,7 @@ static void add_deletion(struct query *query, const struct change *op, const cha
     const char *id = op->id;
     begin_change(query, op);
     query_add(query, "UNLINK " KEY_CODE " " KEY_META " " KEY_LOGS, id, id, id);
-    query_extend(query, KEY_LEASE " " KEY_SHARES " " KEY_PRESENT, id, id, id);
+    query_extend(query, KEY_LEASE " " KEY_SHARES " " KEY_PRESENT " " KEY_COMPILED, id, id, id, id);
     lease_add_removal(query, id, epoch);
     ledger_add_removal(query, id);
     versions_add_removal(query, id);
@@ -252,6 +255,7 @@ static struct query creation_of(const struct change *op)
     begin_change(&query, op);
     add_record(&query, "SET", op->gadget);
     files_add_commit(&query, &op->code, &op->key);
+    compiled_add_write(&query, op->gadget, op->update.compiled);
     versions_add_next(&query, op->gadget, op->update.entry, &op->undo, NULL);
     /* The log exists exactly as long as the gadget does, which lets appends use RPUSHX. */
     query_add(&query, "RPUSH " KEY_LOGS " %s", op->id, "");
@@ -295,11 +299,11 @@ static void creation_staged(void *arg, const struct fault *fault, json_t *value)
     }
 }
 
-void store_create_gadget(struct gadget *gadget, json_t *files, json_t *entry, bool may_exist,
-                         value_cb *done, void *arg)
+void store_create_gadget(struct gadget *gadget, json_t *files, json_t *compiled, json_t *entry,
+                         bool may_exist, value_cb *done, void *arg)
 {
-    struct change *op = change_new(
-        CREATE, gadget->id, &(struct gadget_update){ .entry = entry, .files = files }, done, arg);
+    struct gadget_update first = { .entry = entry, .files = files, .compiled = compiled };
+    struct change *op = change_new(CREATE, gadget->id, &first, done, arg);
     op->gadget = gadget;
     op->may_exist = may_exist;
     change_stage(op, creation_staged);
@@ -368,6 +372,9 @@ static void snapshot_got_record(void *arg, const struct fault *fault, redisReply
     snapshot->gadget = fault ? NULL : reply_read(op->pool, &gadget_type, replies[0], &fault);
     if (snapshot->gadget && op->order.bindings)
         snapshot->bindings.any = reply_read_all(op->pool, &binding_type, replies[1], &fault);
+    if (snapshot->gadget && op->order.compiled)
+        snapshot->compiled =
+            pool_take(op->pool, reply_compiled(replies[1 + op->order.bindings], snapshot->gadget));
     op_note(op, fault || snapshot->gadget ? fault : &fault_no_gadget);
 }
 
@@ -386,6 +393,8 @@ void store_get_snapshot(const char *id, const struct snapshot_order *order, snap
     query_add(&query, "GET " KEY_META, id);
     if (order->bindings)
         query_add(&query, "HVALS " KEY_BINDINGS, id);
+    if (order->compiled)
+        compiled_add_read(&query, id);
     store_send(&query, snapshot_got_record, op);
     files_read(&(struct files_key){ .format = KEY_CODE, .first = op->id }, &order->files,
                snapshot_got_files, op);

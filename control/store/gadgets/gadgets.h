@@ -16,10 +16,10 @@ OP_RESULT(gadget, struct gadget);
 
 /*
  * Each change commits with `entry`, its audit entry, or not at all. `files` is not empty. If the id
- * `may_exist` and does, nothing changes and there is no fault.
+ * `may_exist` and does, nothing changes and there is no fault. `compiled` may be NULL.
  */
-void store_create_gadget(struct gadget *gadget, json_t *files, json_t *entry, bool may_exist,
-                         value_cb *done, void *arg);
+void store_create_gadget(struct gadget *gadget, json_t *files, json_t *compiled, json_t *entry,
+                         bool may_exist, value_cb *done, void *arg);
 
 /* Stores an agent's record, unless it exists. */
 void store_ensure_agent(const struct gadget *agent, value_cb *done, void *arg);
@@ -34,6 +34,7 @@ struct gadget_update {
      */
     json_t *files, *base_files;
     int64_t base_version;
+    json_t *compiled; /* of `files`; or NULL */
 };
 
 void store_update_gadget(const char *id, const struct gadget_update *update, value_cb *done,
@@ -48,6 +49,7 @@ struct snapshot {
     struct pool *pool;
     struct gadget *gadget;
     json_t *files;
+    json_t *compiled; /* of the present version; or NULL */
     struct bindings bindings;
 };
 OP_RESULT(snapshot, struct snapshot);
@@ -56,7 +58,7 @@ OP_RESULT(snapshot, struct snapshot);
 struct snapshot_order {
     struct file_choice files;
     const json_t *version;
-    bool bindings;
+    bool bindings, compiled;
 };
 
 /* `order` is copied. It may give `fault_no_gadget`. */

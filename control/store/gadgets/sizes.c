@@ -13,7 +13,8 @@ enum {
 };
 
 /* What follows the hash tag. A gadget's data is not here, since each commit states its size. */
-static const char *const gadget_kinds[] = { "code", "versions", "undo", "logs", "shares", NULL };
+static const char *const gadget_kinds[] = { "code", "compiled", "versions", "undo",
+                                            "logs", "shares",   NULL };
 static const char *const ledger_kinds[] = { "ledger",   "bindings", "open-actions", "actions",
                                             "history",  "sources",  "observers",    "tracked",
                                             "requests", NULL };

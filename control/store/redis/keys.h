@@ -74,6 +74,7 @@ enum { STORE_FORMAT = 1 };
 #define KEY_META "%P{g:%s}:meta"
 #define KEY_SHARES "%P{g:%s}:shares"
 #define KEY_CODE "%P{g:%s}:code"
+#define KEY_COMPILED "%P{g:%s}:compiled"
 #define KEY_VERSIONS "%P{g:%s}:versions"
 #define KEY_UNDO "%P{g:%s}:undo"
 #define KEY_PRESENT "%P{g:%s}:present"

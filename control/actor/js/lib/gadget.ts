@@ -2,10 +2,10 @@
 import { setAlarmTarget } from "lib:alarm";
 import type * as Declarations from "lib:declarations";
 import type * as Exports from "lib:exports";
+import { importServer } from "lib:modules";
 import { createStorage } from "lib:storage";
 import { env, RpcTarget, waitUntil } from "lib:workers";
 import { describe, enterSection, fatal } from "native:events";
-import { importServer } from "native:modules";
 import { mainStub, setEntries } from "native:rpc";
 
 type Module = Record<string, unknown>;

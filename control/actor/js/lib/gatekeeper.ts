@@ -1,11 +1,11 @@
 // Runs a gatekeeper: turns cosd's plain calls into the API of control/gatekeepers/gatekeeper.d.ts.
 // Nothing here is a guard. cosd checks all that comes out of this actor.
 import { Headers, Response } from "lib:fetch";
+import { importServer } from "lib:modules";
 import { type News, OpenActions } from "lib:open-actions";
 import { RpcTarget } from "lib:workers";
 import { encodeUtf8 } from "native:bytes";
 import { describe, enterSection, fatal } from "native:events";
-import { importServer } from "native:modules";
 import { connect, setEntries } from "native:rpc";
 
 /** With no resource, the actor serves an account. */

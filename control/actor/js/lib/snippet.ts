@@ -1,6 +1,6 @@
 // Runs an agent's code once, and puts what came of it into words. Nothing here is a guard.
+import { importServer, marginOf } from "lib:modules";
 import { env, RpcTarget } from "lib:workers";
-import { importServer } from "native:modules";
 import { setEntries } from "native:rpc";
 import { frames, inspect } from "./console/inspect.ts";
 
@@ -40,7 +40,9 @@ function describeThrown(thrown: unknown): Thrown {
   if (!(thrown instanceof Error)) {
     return { name: "Error", message: `Threw ${inspect(thrown)}`, stack: "" };
   }
-  const stack = frames(thrown.stack).slice(1);
+  const stack = frames(thrown.stack)
+    .slice(1)
+    .replace(/(?<=\(snippet\.js:1:)\d+/g, (at) => `${Number(at) - marginOf("snippet.js")}`);
   const [, line, column] = /snippet\.js:(\d+)(?::(\d+))?/.exec(stack) ?? [];
   return {
     name: String(thrown.name),

@@ -1,8 +1,11 @@
-/** Loads the gadget's server.js. Undefined if it has none. */
-export function importServer(): Promise<Record<string, unknown>> | undefined;
+/** Of the files that cosd sent. */
+export function fileNames(): string[];
 
-/** The text of each file that cosd sent and that has not been loaded, by name. */
-export function sources(): Record<string, string>;
+/** Undefined if there is no such file. After the `last` reading its text is freed. */
+export function readFile(name: string, last: boolean): string | undefined;
 
-/** Throws what is wrong with `text` as a client.js, and runs none of it. */
-export function parseClient(text: string): void;
+/** Runs a global script, whose stack frames name `fileName`, and gives its value. */
+export function evaluate(text: string, fileName: string): unknown;
+
+/** Sends COMPILED (docs/protocol.md) at once. */
+export function sendCompiled(text: string): void;

@@ -1,0 +1,185 @@
+// Loads the gadget's modules. It parses nothing: lib/compiler.ts has worked out what each needs.
+import type * as Compiler from "lib:compiler";
+import type * as Using from "lib:using";
+import * as workers from "lib:workers";
+import { evaluate, fileNames, readFile, sendCompiled } from "native:modules";
+import { Evaluation } from "./modules/evaluation.ts";
+import {
+  type Body,
+  type Compiled,
+  ENTRY,
+  errorOf,
+  type Getters,
+  type Link,
+  noSuchModule,
+  type Program,
+  type Runtime,
+  resolve,
+  type Steps,
+  VERSION,
+  WORKERS,
+} from "./modules/program.ts";
+import { scriptOf } from "./modules/script.ts";
+
+type Namespace = Record<string, unknown>;
+
+const STORED = "/compiled";
+const builtins = Object.keys(workers).filter((name) => name !== "default");
+const version = `${VERSION} ${builtins}`;
+
+let program: Program | undefined;
+const modules = new Map<string, Module>();
+
+function defineLinks(object: object, links: Link[]): void {
+  for (const [name, from, variable] of links) {
+    const module = moduleNamed(from);
+    const get = variable === null ? () => module.namespace : module.getters[variable];
+    Object.defineProperty(object, name, { get, enumerable: true });
+  }
+}
+
+function bodyOf(name: string, compiled: Compiled): Body {
+  if (name === WORKERS) {
+    return function* (runtime) {
+      runtime.x(Object.fromEntries(builtins.map((key) => [key, () => Reflect.get(workers, key)])));
+      yield;
+    };
+  }
+  const source = readFile(name, true) ?? "";
+  if (compiled.edits.length) return evaluate(scriptOf(source, compiled), name) as Body;
+  const value: unknown = JSON.parse(source);
+  return function* (runtime) {
+    runtime.x({ default: () => value });
+    yield;
+  };
+}
+
+class Module {
+  getters: Getters = {};
+  /** Until this settles, a module that awaits is not at its last step. */
+  ready: unknown;
+  linked = false;
+  readonly evaluation: Evaluation;
+  readonly #compiled: Compiled;
+  readonly #imports: object = Object.create(null);
+  readonly #steps: Steps;
+  #namespace?: Namespace;
+
+  constructor(name: string, compiled: Compiled) {
+    const runtime: Runtime = {
+      x: (getters) => {
+        this.getters = getters;
+      },
+      i: (specifier, options) => importFrom(name, specifier, options),
+      c: (callee) => callee,
+      u: () => new (require("lib:using") as typeof Using).Resources(),
+      meta: Object.create(null),
+    };
+    this.#compiled = compiled;
+    this.#steps = bodyOf(name, compiled)(runtime, this.#imports);
+    this.evaluation = new Evaluation(this.#steps, compiled.awaits ?? false);
+    this.ready = this.#steps.next();
+  }
+
+  get namespace(): Namespace {
+    if (this.#namespace) return this.#namespace;
+    const namespace: Namespace = Object.create(null, { [Symbol.toStringTag]: { value: "Module" } });
+    defineLinks(namespace, this.#compiled.exports);
+    this.#namespace = Object.preventExtensions(namespace);
+    return namespace;
+  }
+
+  link(): void {
+    const { requests, imports, cyclic } = this.#compiled;
+    this.linked = true;
+    this.evaluation.requests = requests.map((name) => moduleNamed(name).evaluation);
+    defineLinks(this.#imports, imports);
+    if (cyclic) this.ready = this.#steps.next();
+  }
+}
+
+function compiledOf(name: string): Compiled | undefined {
+  return program && Object.hasOwn(program.modules, name) ? program.modules[name] : undefined;
+}
+
+function moduleNamed(name: string): Module {
+  const compiled = compiledOf(name) as Compiled;
+  const module = modules.get(name) ?? new Module(name, compiled);
+  modules.set(name, module);
+  return module;
+}
+
+/** What the engine refuses although the compiler took it. The source cannot be read again. */
+const refusals = new Map<string, unknown>();
+
+/** Throws unless the module and all that it imports can be loaded. Runs none of them. */
+function link(name: string): Module[] {
+  const names = new Set([name]);
+  for (const each of names) {
+    const { failure, requests } = compiledOf(each) as Compiled;
+    if (failure) throw errorOf(each, failure);
+    for (const request of requests) names.add(request);
+  }
+  const graph = [...names].map((each) => {
+    if (refusals.has(each)) throw refusals.get(each);
+    try {
+      return moduleNamed(each);
+    } catch (error) {
+      refusals.set(each, error);
+      throw error;
+    }
+  });
+  for (const module of graph) if (!module.linked) module.link();
+  return graph;
+}
+
+async function load(name: string): Promise<Namespace> {
+  for (const { ready } of link(name)) await ready;
+  const module = moduleNamed(name);
+  await module.evaluation.run();
+  return module.namespace;
+}
+
+async function importFrom(importer: string, what: unknown, options: unknown): Promise<Namespace> {
+  const specifier = `${what}`;
+  if (options !== undefined && Object(options) !== options) {
+    throw new TypeError("The options of import() must be an object.");
+  }
+  const name = resolve(importer, specifier);
+  if (!compiledOf(name)) throw new Error(noSuchModule(importer, specifier));
+  return await load(name);
+}
+
+function storedProgram(): Program | undefined {
+  try {
+    const stored = JSON.parse(readFile(STORED, true) ?? "null") as Program | null;
+    return stored?.version === version ? stored : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Compiles, unless cosd has sent the result. It hears of that before any of the code has run. */
+export function prepare(): void {
+  if (program) return;
+  const stored = storedProgram();
+  const names = fileNames().filter((name) => !name.startsWith("/"));
+  program = stored ?? { version, modules: {} };
+  const compiles = !stored && names.includes(ENTRY);
+  if (compiles) {
+    const { compile } = require("lib:compiler") as typeof Compiler;
+    program.modules = compile(names, (name) => readFile(name, false) ?? "", builtins);
+  }
+  sendCompiled(compiles ? JSON.stringify(program) : "");
+}
+
+/** Loads server.js. Undefined if there is none. */
+export function importServer(): Promise<Namespace> | undefined {
+  prepare();
+  return compiledOf(ENTRY) && load(ENTRY);
+}
+
+/** By how many columns the engine's places on the first line of a file are too far right. */
+export function marginOf(name: string): number {
+  return compiledOf(name)?.edits[0]?.[2].length ?? 0;
+}
