@@ -70,8 +70,10 @@ static void start(struct span fields, size_t memory)
     blocks_start(memory);
 
     struct span value;
-    if (field_find(fields, "snippet", &value))
+    if (field_find(fields, "snippet", &value)) {
         stub_keep_call_sites();
+        sessions_set_gadgets(value);
+    }
     if (field_find(fields, "gatekeeper", &value))
         tell("lib:gatekeeper", "start", value);
     else if (field_find(fields, "trial", &value))

@@ -138,8 +138,10 @@ static void send_opening(const char *path, const char *user, bool upgrade)
     begun = frame_begin(&client.out, FRAME_OPEN, CHANNEL);
     field_put(&client.out, "method", SPAN("GET"));
     field_put(&client.out, "path", span_of(path));
-    if (upgrade)
+    if (upgrade) {
         field_put(&client.out, "upgrade", SPAN(""));
+        field_put(&client.out, "collections", SPAN(""));
+    }
     if (user)
         field_put(&client.out, "as", span_of(user));
     frame_end(&client.out, begun);
@@ -192,8 +194,8 @@ struct cap *client_open(const char *path, const char *user)
         .memory = 4 * message_max,
         .map_work = message_max,
     };
-    client.port = port_new(
-        &(struct port_config){ .channel = CHANNEL, .limits = &client.limits, .wake = ignore_wake });
+    client.port = port_new(&(struct port_config){
+        .channel = CHANNEL, .limits = &client.limits, .wake = ignore_wake, .collections = true });
     client.held = payload_new();
     return hold(port_remote(client.port));
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "rpc/cap.h"
+#include "rpc/collections.h"
 #include "rpc/meter.h"
 #include "rpc/wire.h"
 
@@ -119,6 +120,10 @@ static void follow(struct payload *value, struct span path, struct payload *args
             error =
                 payload_error("TypeError", "Cannot read properties of undefined (reading '%.*s')",
                               SPAN_ARGS(name));
+        const char *collection = collection_type(at);
+        if (!error && collection)
+            error = payload_error("TypeError", "Await the %s before using its '%.*s'.", collection,
+                                  SPAN_ARGS(name));
         if (error) {
             cap_reject(result, error);
             return;

@@ -259,7 +259,7 @@ static struct cap *take_blob(struct scan *scan)
 
 /*
  * The tagged values that hold only data. A letter stands for each element after the tag: a string,
- * a scalar, digits, a value, plain JSON, or the options of a request.
+ * a scalar, digits, a value, plain JSON, the options of a request, or a collection's array.
  */
 static const struct literal {
     const char *tag, *shape;
@@ -268,6 +268,7 @@ static const struct literal {
     { "undefined", "", 0 }, { "inf", "", 0 },      { "-inf", "", 0 },      { "nan", "", 0 },
     { "date", "c", 1 },     { "bytes", "ss", 1 },  { "bigint", "d", 1 },   { "error", "sscv", 2 },
     { "url", "s", 1 },      { "headers", "j", 1 }, { "request", "so", 2 }, { "response", "vj", 2 },
+    { "map", "a", 1 },      { "set", "a", 1 },
 };
 
 static bool copy_element(struct scan *scan, struct payload *out, char shape, size_t depth)
@@ -285,6 +286,9 @@ static bool copy_element(struct scan *scan, struct payload *out, char shape, siz
                                          BIGINT_DIGITS_MAX)));
     case 'v':
         return copy_value(scan, out, EXPRESSION, depth + 1);
+    case 'a':
+        return copy_char(scan, out, '[') && copy_array(scan, out, EXPRESSION, depth + 1) &&
+               copy_char(scan, out, ']');
     case 'j':
         return copy_value(scan, out, PLAIN, depth + 1);
     default:
@@ -295,7 +299,7 @@ static bool copy_element(struct scan *scan, struct payload *out, char shape, siz
 static bool copy_literal(struct scan *scan, struct payload *out, struct span tag, size_t depth)
 {
     for (const struct literal *kind = literals; kind < literals + COUNT_OF(literals); kind++) {
-        if (!span_is(tag, kind->tag))
+        if (!span_is(tag, kind->tag) || (*kind->shape == 'a' && !scan->scope->collections))
             continue;
         buf_put_char(&out->text, '[');
         wire_put_string(&out->text, tag);

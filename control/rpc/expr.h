@@ -17,6 +17,7 @@ struct scope {
     struct cap *(*import)(struct scope *scope, int64_t id, enum cap_kind kind);
     struct payload *error;   /* why evaluation failed; the scope's owner frees it */
     struct outline *outline; /* of the text that is evaluated; may be NULL */
+    bool collections;        /* the peer has Map and Set */
 };
 
 /* Takes one expression from `in`, which may hold any bytes. NULL on failure, with scope->error. */

@@ -384,6 +384,15 @@ static json_t *plain_bytes(struct span bytes)
     return value;
 }
 
+static json_t *plain_pairs(const json_t *flat)
+{
+    json_t *pairs = json_array();
+    for (size_t i = 0; i < json_array_size(flat); i += 2)
+        json_array_append_new(pairs, json_pack("[oo]", value_plain(json_array_get(flat, i)),
+                                               value_plain(json_array_get(flat, i + 1))));
+    return pairs;
+}
+
 static json_t *plain_special(const json_t *value)
 {
     static const char *const names[][2] = {
@@ -402,6 +411,8 @@ static json_t *plain_special(const json_t *value)
     if (special_parts(value, "error"))
         return json_pack("{soso}", "name", value_plain(first), "message",
                          value_plain(json_array_get(parts, 2)));
+    if (special_parts(value, "map"))
+        return plain_pairs(first);
     if (special_parts(value, "response")) {
         json_t *response = json_deep_copy(json_array_get(parts, 2));
         bool text = value_get_bytes(first, &bytes) && utf8_valid(bytes);

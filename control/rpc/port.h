@@ -20,6 +20,10 @@ struct port_config {
     void (*wake)(void *arg);           /* there is something to flush; do it later, not from here */
     void *arg;
 
+    bool collections; /* the peer is one of our own programs, and has Map and Set */
+    /* Hears that one was kept from another peer, in an answer or else in a call. May be NULL. */
+    void (*withheld)(const struct payload *error, bool answer);
+
     uint16_t caller;    /* whose the peer's calls are; or 0 */
     bool hears_callers; /* the peer says that instead */
     bool tells_callers; /* we say whose ours are */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "rpc/collections.h"
 #include "rpc/wire.h"
 
 /* The longest that a slot, or a message's own brackets and id, can become on the wire. */
@@ -89,6 +90,16 @@ static struct payload *check_room(const struct rpc_session *session, const struc
                             (value ? value->text.len : 0) + more + (slots + 1) * REFERENCE_SIZE);
 }
 
+/* NULL if the peer can read `*value`, whose reference may be replaced for that; else the error. */
+static struct payload *check_types(const struct rpc_session *session, struct payload **value,
+                                   bool answer)
+{
+    struct payload *error = session->scope.collections ? NULL : collections_exclude(value);
+    if (error && session->withheld)
+        session->withheld(error, answer);
+    return error;
+}
+
 /* Announces a pipe for each readable stream in `value`. Returns the first one's id. */
 static int64_t open_pipes(struct rpc_session *session, const struct payload *value)
 {
@@ -144,8 +155,11 @@ static void put_value(struct rpc_session *session, const struct payload *value, 
 
 static void send_answer(struct rpc_session *session, int64_t id, const struct cap *promise)
 {
-    struct payload *error = check_room(session, promise->value, 0);
-    const struct payload *value = error ? error : promise->value;
+    struct payload *result = payload_ref(promise->value);
+    struct payload *error = check_types(session, &result, true);
+    if (!error)
+        error = check_room(session, result, 0);
+    const struct payload *value = error ? error : result;
     int64_t first_pipe = open_pipes(session, value);
     put_tag(session, error || promise->state == CAP_REJECTED ? "[\"reject\"," : "[\"resolve\",",
             id);
@@ -153,6 +167,7 @@ static void send_answer(struct rpc_session *session, int64_t id, const struct ca
     put_value(session, value, 0, first_pipe);
     end_message(session);
     payload_unref(error);
+    payload_unref(result);
 }
 
 static void answer_settled(void *arg, struct cap *promise)
@@ -216,9 +231,9 @@ static void tell_callers(struct rpc_session *session)
     end_message(session);
 }
 
-static struct cap *import_forward(void *self, struct span path, struct payload *args)
+static struct cap *send_call(const struct import_entry *target, struct span path,
+                             const struct payload *args)
 {
-    const struct import_entry *target = self;
     struct rpc_session *session = target->session;
     bool stream = target->cap->kind == CAP_WRITABLE;
     struct payload *error = check_room(session, args, path.len + REFERENCE_SIZE);
@@ -253,6 +268,30 @@ static struct cap *import_forward(void *self, struct span path, struct payload *
     result->is_call = true;
     session->awaited++;
     return result->cap;
+}
+
+/* Its writer does not wait for each chunk, so it must not go on with one missing. */
+static void abort_stream(const struct import_entry *stream, struct payload *why)
+{
+    struct payload *args = payload_new();
+    buf_printf(&args->text, "[[%.*s]]", SPAN_ARGS(buf_span(&why->text)));
+    cap_unref(send_call(stream, SPAN("[\"abort\"]"), args));
+    payload_unref(args);
+    cap_reject(stream->cap, payload_ref(why));
+}
+
+static struct cap *import_forward(void *self, struct span path, struct payload *args)
+{
+    const struct import_entry *target = self;
+    if (!args)
+        return send_call(target, path, NULL);
+    args = payload_ref(args);
+    struct payload *error = check_types(target->session, &args, false);
+    if (error && target->cap->kind == CAP_WRITABLE)
+        abort_stream(target, error);
+    struct cap *result = error ? cap_new_rejected(error) : send_call(target, path, args);
+    payload_unref(args);
+    return result;
 }
 
 static void import_pull(void *self)
@@ -481,14 +520,15 @@ struct rpc_session *rpc_session_new(const struct port_config *config)
     struct rpc_session *session = xmalloc(sizeof *session);
     *session = (struct rpc_session){
         .refs = 1,
-        .scope = { meter_new(config->limits), config->streams, scope_find, scope_import, NULL,
-                   NULL },
+        .scope = { meter_new(config->limits), config->streams, scope_find, scope_import, NULL, NULL,
+                   config->collections },
         .batch = config->batch,
         .hears_callers = config->hears_callers,
         .tells_callers = config->tells_callers,
         .theirs = { { config->caller } },
         .wake = config->wake,
         .arg = config->arg,
+        .withheld = config->withheld,
     };
     add_export(session, 0,
                config->main ? cap_ref(config->main)

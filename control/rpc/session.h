@@ -16,6 +16,7 @@ struct rpc_session {
     struct callers theirs, ours; /* of the calls from now on, each way */
     void (*wake)(void *arg);
     void *arg;
+    void (*withheld)(const struct payload *error, bool answer);
 
     struct idmap exports, imports;
     int64_t pushes_received, pushes_sent, last_export;

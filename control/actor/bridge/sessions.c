@@ -28,6 +28,7 @@ static struct idmap sessions;
 static struct list readable = LIST_OF(readable), writable = LIST_OF(writable);
 static struct debt debts;
 static struct rpc_limits limits;
+static struct buf gadgets; /* a field for each binding that is one */
 
 struct cap *sessions_entry(bool control)
 {
@@ -58,8 +59,18 @@ uint16_t sessions_caller(struct span fields)
     return (uint16_t)number;
 }
 
+static void log_withheld(const struct payload *error, bool answer)
+{
+    char *message = payload_message(error);
+    char *text = xasprintf("A call %s: TypeError: %s", answer ? "failed" : "was not sent", message);
+    host_log("error", span_of(text));
+    free(text);
+    free(message);
+}
+
 /* `fields` are those of cosd's OPEN, if there was one. */
-static struct session *session_open(uint32_t id, struct cap *main, struct span fields)
+static struct session *session_open(uint32_t id, struct cap *main, struct span fields,
+                                    bool collections)
 {
     struct session *session = xmalloc(sizeof *session);
     *session = (struct session){ .id = id };
@@ -73,6 +84,8 @@ static struct session *session_open(uint32_t id, struct cap *main, struct span f
         .batch = field_find(fields, "batch", NULL),
         .wake = wake,
         .arg = session,
+        .collections = collections,
+        .withheld = log_withheld,
         .caller = sessions_caller(fields),
         .hears_callers = field_find(fields, "callers", NULL),
         .tells_callers = id >= CHANNEL_OF_ACTOR,
@@ -81,13 +94,21 @@ static struct session *session_open(uint32_t id, struct cap *main, struct span f
     return session;
 }
 
+void sessions_set_gadgets(struct span fields)
+{
+    buf_put_span(&gadgets, fields);
+}
+
 struct cap *sessions_connect(struct span name)
 {
     static uint32_t next_id = CHANNEL_OF_ACTOR;
     size_t begun = frame_begin(&host_out, FRAME_OPEN, next_id);
     field_put(&host_out, "name", name);
     frame_end(&host_out, begun);
-    return port_remote(session_open(next_id++, NULL, SPAN(""))->port);
+    char *key = span_dup(name);
+    bool to_gadget = field_find(buf_span(&gadgets), key, NULL);
+    free(key);
+    return port_remote(session_open(next_id++, NULL, SPAN(""), to_gadget)->port);
 }
 
 /* A binding is not blamed for the calls that the gadget makes on it. */
@@ -123,7 +144,8 @@ void sessions_input(const struct frame *frame)
         enlist(&readable, &session->readable);
     } else if (frame->type == FRAME_OPEN) {
         bool control = field_find(frame->payload, "entry", NULL);
-        session_open(frame->channel, sessions_entry(control), frame->payload);
+        session_open(frame->channel, sessions_entry(control), frame->payload,
+                     field_find(frame->payload, "collections", NULL));
     }
 }
 

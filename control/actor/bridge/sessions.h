@@ -9,6 +9,9 @@ void sessions_start(const struct rpc_limits *chosen);
 /* The main interface of ordinary sessions, or of cosd's own. Borrowed. */
 struct cap *sessions_entry(bool control);
 
+/* For an agent's code: `fields` name the bindings that are gadgets, which take Map and Set. */
+void sessions_set_gadgets(struct span fields);
+
 /* Opens a session through cosd, and returns its main interface. */
 struct cap *sessions_connect(struct span name);
 

@@ -289,12 +289,12 @@ void actor_add_installed(struct actor *actor, const char *name, struct span code
     actor_add_compiled(actor, value_span(json_object_get(compiled_installed, name)));
 }
 
-static void send_start(struct actor *actor, const char *role, const char *value, uint64_t quota,
+static void send_start(struct actor *actor, const char *role, struct span value, uint64_t quota,
                        uint64_t used)
 {
     struct buf *out = conn_output(&actor->main);
     size_t begun = frame_begin(out, FRAME_START, 0);
-    field_put(out, role, span_of(value));
+    field_put(out, role, value);
     field_put_number(out, "max-message", settings.max_message);
     field_put_number(out, "max-depth", settings.max_depth);
     field_put_number(out, "max-exports", settings.max_exports);
@@ -306,24 +306,24 @@ static void send_start(struct actor *actor, const char *role, const char *value,
 
 void actor_start(struct actor *actor, const char *gadget, uint64_t quota, uint64_t used)
 {
-    send_start(actor, "gadget", gadget, quota, used);
+    send_start(actor, "gadget", span_of(gadget), quota, used);
 }
 
 void actor_start_gatekeeper(struct actor *actor, const json_t *config)
 {
     char *text = json_dumps(config, JSON_COMPACT);
-    send_start(actor, "gatekeeper", text, 0, 0);
+    send_start(actor, "gatekeeper", span_of(text), 0, 0);
     free(text);
 }
 
 void actor_start_trial(struct actor *actor)
 {
-    send_start(actor, "trial", "", 0, 0);
+    send_start(actor, "trial", SPAN(""), 0, 0);
 }
 
-void actor_start_snippet(struct actor *actor)
+void actor_start_snippet(struct actor *actor, struct span gadgets)
 {
-    send_start(actor, "snippet", "", 0, 0);
+    send_start(actor, "snippet", gadgets, 0, 0);
 }
 
 void actor_set_bindings(struct actor *actor, const json_t *names)

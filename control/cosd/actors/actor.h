@@ -80,8 +80,11 @@ void actor_start_gatekeeper(struct actor *actor, const json_t *config);
 /* Instead of actor_start(). Its main interface is that of control/actor/js/lib/trial.ts. */
 void actor_start_trial(struct actor *actor);
 
-/* Instead of actor_start(), for an agent's code (control/actor/js/lib/snippet.ts). */
-void actor_start_snippet(struct actor *actor);
+/*
+ * Instead of actor_start(), for an agent's code (control/actor/js/lib/snippet.ts). `gadgets` has a
+ * field for each binding that is one.
+ */
+void actor_start_snippet(struct actor *actor, struct span gadgets);
 
 /* Sets what is in `env`, before actor_start() or at any time after. `names` is an array. */
 void actor_set_bindings(struct actor *actor, const json_t *names);

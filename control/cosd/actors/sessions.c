@@ -179,6 +179,8 @@ struct end *sessions_open(struct sessions *sessions, enum session_kind kind, uin
         field_put(out, "entry", SPAN("control"));
     if (kind == SESSION_BINDING)
         field_put(out, "callers", SPAN(""));
+    if (kind == SESSION_COLLECTIONS)
+        field_put(out, "collections", SPAN(""));
     if (caller)
         field_put_number(out, "caller", caller);
     frame_end(out, begun);

@@ -9,8 +9,9 @@
 enum session_kind {
     SESSION_SOCKET,
     SESSION_BATCH,
-    SESSION_CONTROL, /* cosd's own: to a gadget's ExportHandler, or a gatekeeper's methods */
-    SESSION_BINDING, /* a gadget's to a gatekeeper, on which it says whose each call is */
+    SESSION_CONTROL,     /* cosd's own: to a gadget's ExportHandler, or a gatekeeper's methods */
+    SESSION_BINDING,     /* a gadget's to a gatekeeper, on which it says whose each call is */
+    SESSION_COLLECTIONS, /* a socket that also carries Map and Set: an agent's code, or cosctl */
 };
 
 struct sessions {

@@ -88,7 +88,7 @@ static void relay_viewed(void *arg, const struct fault *fault, struct access *ac
         return;
     }
     pass_hold(&relay->pass, relay->agent, access, pass_ended);
-    locate_connect(relay->pass.gadget, SESSION_SOCKET, guest_of(relay->agent), relay_connected,
+    locate_connect(relay->pass.gadget, SESSION_COLLECTIONS, guest_of(relay->agent), relay_connected,
                    relay);
 }
 

@@ -145,12 +145,17 @@ static void snippet_load(struct snippet *snippet, struct span code)
 {
     json_t *names = json_array(), *target;
     const char *name;
-    json_object_foreach (snippet->env, name, target)
+    struct buf gadgets = { 0 };
+    json_object_foreach (snippet->env, name, target) {
         json_array_append_new(names, json_string(name));
+        if (json_is_string(target))
+            field_put(&gadgets, name, SPAN(""));
+    }
     actor_add_file(snippet->actor, "snippet.js", code);
     actor_add_file(snippet->actor, "server.js", SPAN("export * as snippet from './snippet.js';"));
     actor_set_bindings(snippet->actor, names);
-    actor_start_snippet(snippet->actor);
+    actor_start_snippet(snippet->actor, buf_span(&gadgets));
+    buf_free(&gadgets);
     json_decref(names);
 }
 

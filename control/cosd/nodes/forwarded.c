@@ -43,6 +43,8 @@ void serve_forwarded(struct request *request)
         request_refuse(request, STATUS_MISDIRECTED, cutoff_fault()->message);
     } else {
         memcpy(request->gadget, gadget.data, gadget.len);
+        if (request_field(request, "collections").data)
+            kind = SESSION_COLLECTIONS;
         runner_connect_here(request->gadget, (enum session_kind)kind, forwarded_guest(request),
                             forwarded_connected, request);
     }

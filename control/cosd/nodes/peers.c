@@ -321,6 +321,10 @@ void peer_open_session(const json_t *holder, const char *gadget, enum session_ki
 
     struct buf *out = peer_output(peer);
     size_t begun = frame_begin(out, FRAME_OPEN, channel->id);
+    if (kind == SESSION_COLLECTIONS) {
+        field_put(out, "collections", SPAN(""));
+        kind = SESSION_SOCKET;
+    }
     field_put(out, "forward", span_of(session_kind_names[kind]));
     field_put(out, "gadget", span_of(gadget));
     field_put(out, "node", span_of(record_string(holder, "node")));

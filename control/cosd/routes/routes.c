@@ -180,8 +180,10 @@ static void rpc_opened(void *arg, const struct fault *fault, struct access *acce
     request_show_presence(request);
     if (resume_serve(request))
         return;
-    locate_connect(request->gadget, request->upgrade ? SESSION_SOCKET : SESSION_BATCH,
-                   guest_of(request->who), rpc_connected, request);
+    enum session_kind kind = !request->upgrade                            ? SESSION_BATCH
+                             : request_field(request, "collections").data ? SESSION_COLLECTIONS
+                                                                          : SESSION_SOCKET;
+    locate_connect(request->gadget, kind, guest_of(request->who), rpc_connected, request);
 }
 
 static void serve_rpc(struct request *request)

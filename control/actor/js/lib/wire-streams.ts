@@ -23,7 +23,8 @@ function sizeOf(value: unknown, depth = 0): number {
   if (typeof value === "string") return value.length;
   if (typeof value !== "object" || value === null || depth > 8) return 8;
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) return value.byteLength;
-  return Object.values(value).reduce((sum: number, part) => sum + sizeOf(part, depth + 1) + 8, 0);
+  const parts = value instanceof Map || value instanceof Set ? [...value] : Object.values(value);
+  return parts.reduce((sum: number, part) => sum + sizeOf(part, depth + 1) + 8, 0);
 }
 
 /** Our end of the peer's writable stream. */

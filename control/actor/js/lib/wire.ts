@@ -17,6 +17,8 @@ const textOf = String;
 const quote = (value: unknown): string => stringify(textOf(value));
 const tagOf = (value: unknown): string => Reflect.apply(objectToString, value, []).slice(8, -1);
 const objectToString = Object.prototype.toString;
+const [MapClass, SetClass] = [Map, Set];
+const [eachOfMap, eachOfSet] = [Map.prototype.forEach, Set.prototype.forEach];
 
 const errorClasses: Record<string, ErrorConstructor | undefined> = Object.setPrototypeOf(
   { Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError },
@@ -98,7 +100,19 @@ const describeBlob = (blob: { type: string }): Piece[] => [
   "]",
 ];
 
+/** Not Cap'n Web's: a session keeps these from a peer that cannot read them (rpc/collections.h). */
+function describeCollection(tag: "map" | "set", collection: object): Piece[] {
+  const members: unknown[] = [];
+  Reflect.apply(tag === "map" ? eachOfMap : eachOfSet, collection, [
+    (value: unknown, key: unknown) =>
+      tag === "map" ? members.push(key, value) : members.push(key),
+  ]);
+  return [`["${tag}",`, ["value", members], "]"];
+}
+
 const describers: Record<string, ((value: never) => Piece[]) | undefined> = {
+  Map: (map: object) => describeCollection("map", map),
+  Set: (set: object) => describeCollection("set", set),
   URL: (url: { href: string }) => [`["url",${quote(url.href)}]`],
   Headers: (headers: Fetch.Headers) => [`["headers",${describeHeaders(headers)}]`],
   Request: describeRequest,
@@ -133,11 +147,24 @@ function reviveError(name: string, message: string, stack: unknown, extra: unkno
   return error;
 }
 
+function reviveMap(members: unknown[]): Map<unknown, unknown> {
+  if (!Array.isArray(members) || members.length % 2) {
+    throw new TypeError("An RPC value is malformed.");
+  }
+  const map = new MapClass();
+  for (let i = 0; i < members.length; i += 2) map.set(members[i], members[i + 1]);
+  return map;
+}
+
 export function revive(tag: string, ...parts: [never, never, never, never]): unknown {
   const [first, second] = parts;
   switch (tag) {
     case "error":
       return reviveError(...parts);
+    case "map":
+      return reviveMap(first);
+    case "set":
+      return new SetClass(first);
     case "url":
       return new (require("lib:url") as typeof Url).URL(first);
     case "headers":
