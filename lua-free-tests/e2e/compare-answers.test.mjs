@@ -1,20 +1,11 @@
 // Which differences between two people's answers the `http` gatekeeper leaves out.
 // SEED=N runs other samples.
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { test } from "node:test";
-import { buildSync } from "esbuild";
 import { seededRandom } from "../support/storage.mjs";
-import { root } from "../support/util.mjs";
+import { importSource } from "../support/typescript.mjs";
 
-const entryPoints = [join(root, "control/gatekeepers/http/compare.ts")];
-const [{ text }] = buildSync({
-  entryPoints,
-  format: "esm",
-  bundle: true,
-  write: false,
-}).outputFiles;
-const { compare } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
+const { compare } = await importSource("control/gatekeepers/http/compare.ts");
 
 const below = seededRandom(Number(process.env.SEED ?? 1));
 const random = (length, letters) =>

@@ -1,17 +1,13 @@
 // Clients of the resumable subprotocol: the shell's own, and one that is moved by hand.
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { transformSync } from "esbuild";
 import WebSocket from "ws";
-import { root, until } from "./util.mjs";
+import { importSource } from "./typescript.mjs";
+import { until } from "./util.mjs";
 
 globalThis.WebSocket ??= WebSocket; // capnweb reads its constants
 const { newWebSocketRpcSession } = await import("capnweb");
 
-const source = readFileSync(join(root, "ngx_cos_module/browser/common/resumable.ts"), "utf8");
-const { code } = transformSync(source, { loader: "ts", target: "es2022" });
-const { ResumableSocket } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
+const { ResumableSocket } = await importSource("ngx_cos_module/browser/common/resumable.ts");
 
 export const PROTOCOL = "cos-resume.v1";
 
