@@ -84,8 +84,8 @@ struct payload *collections_exclude(struct payload **value)
     *value = pruned;
     const char *type = type_within(buf_span(&pruned->text));
     return type ? payload_error("TypeError",
-                                "Cannot serialize value: the type %s cannot be passed over RPC. "
-                                "Pass plain data, or an RpcTarget.",
+                                "Cannot serialize value: a %s can be passed only between a gadget "
+                                "and an agent's code. Pass an array or a plain object.",
                                 type)
                 : NULL;
 }

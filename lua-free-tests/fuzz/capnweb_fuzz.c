@@ -32,7 +32,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct span in = fuzz_input(data, size), message, value;
     while (!session->ended && fuzz_take_part(&in, '\n', &message)) {
         convert(message);
+        /* A Map that came from one of our own programs may be on its way to any peer. */
+        session->scope.collections = true;
         rpc_session_receive(session, message);
+        session->scope.collections = size % 2;
         if (message.len % 2) /* otherwise the next arrives before this one's calls have run */
             cap_run();
     }

@@ -18,6 +18,8 @@ const VALUES = [
   '["request","https://a.test/",{"method":"POST","headers":[["a","b"]],"body":["bytes","AQ"]}]',
   '["response","text",{"status":201,"statusText":"Made","headers":[["a","b"]]}]',
   '["headers",[["a","b"]]]',
+  '["map",[["a",["set",[[1,[[]]]]]]]]',
+  '["error","Error","m",null,{"a":["set",[[]]],"b":["error","Error","n",null,{"c":["map",[[]]]}]}]',
 ];
 const call = (method, args = "", on = 0) => `["push",["pipeline",${on},["${method}"],[${args}]]]`;
 const CONVERSATIONS = [

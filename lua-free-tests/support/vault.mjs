@@ -39,6 +39,7 @@ export class Gatekeeper {
         return ctx.submitAction({ title: "Write " + body, data, requests: [data], actionKind: "write", autoApprovable: true });
       }
       observe(observation) { return ctx.authorizeObservation({ title: "Observed", ...observation }); }
+      tally() { return new Map(); }
       peek() { return attempt(ctx.fetch(url + "/door")); }
       async keepVerifier() { [{ verifier: kept }] = await ctx.listObservers(); }
       useVerifier(...args) { return attempt(kept.fetch(...args)); }
