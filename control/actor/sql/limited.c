@@ -26,12 +26,13 @@ static const char *after(const char *at, const char *end, const char *closer)
  */
 static struct span token_at(const char *at, const char *end)
 {
-    for (const char *before = NULL; at != before && at < end;) {
-        before = at;
+    while (at < end) {
         if (isspace((unsigned char)*at))
             at++;
         else if (end - at > 1 && (!memcmp(at, "--", 2) || !memcmp(at, "/*", 2)))
             at = after(at + 2, end, *at == '-' ? "\n" : "*/");
+        else
+            break;
     }
     if (at == end)
         return (struct span){ end, 0 };

@@ -3,7 +3,7 @@ import { statements } from "../probes.mjs";
 
 /** By the release that has all of it. Each line stands alone, and has an answer on workerd. */
 export const NEWER = {
-  3.46: String.raw`
+  3.46: `
     ${[..."eFGgIklPpRTUuV"].map((letter) => `SELECT strftime('%%%${letter}', '2027-01-03 15:04')`).join("\n")}
     SELECT strftime('%G-W%V', column1) AS week, sum(column2) FROM (VALUES ('2026-03-02', 5), ('2026-03-10', 7)) GROUP BY week
     SELECT strftime(column1 || 'V', '2026-03-02') FROM (VALUES ('%'))
