@@ -165,7 +165,7 @@ export const cases = {
     async run(gadget, connect) {
       const clients = [gadget, connect()];
       const counts = await Promise.all(Array.from({ length: 12 }, (_, i) => clients[i % 2].add()));
-      return counts.toSorted((a, b) => a - b);
+      return counts.sort((a, b) => a - b);
     },
   },
   "kv/delete-all": probes(`

@@ -32,7 +32,7 @@ export const cases = {
     async run(gadget, connect) {
       const clients = [gadget, connect(), connect()];
       const counts = await Promise.all(Array.from({ length: 60 }, (_, i) => clients[i % 3].bump()));
-      return counts.toSorted((a, b) => a - b);
+      return counts.sort((a, b) => a - b);
     },
   },
   "kv/sync-and-transactions": {
