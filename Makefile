@@ -9,13 +9,16 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 export PATH := $(CURDIR)/build/tools/bin:$(PATH):/usr/sbin
 
 VERSION = $(shell sed -n '1s/.*(\(.*\)).*/\1/p' deploy/debian/changelog)
-QUICKJS ?= build/quickjs
+# It is quiet because make first reads this before set-up has installed anything.
+jsc_config = $(shell pkg-config $(1) javascriptcoregtk-4.1 2>/dev/null)
+JSC_CPPFLAGS := $(patsubst -I%,-isystem %,$(call jsc_config,--cflags))
+JSC_LIBS := $(call jsc_config,--libs)
 # A newer SQLite than the system's, if set-up had to fetch one. cos-actor loads one that lies beside it.
 SQLITE ?= $(wildcard build/tools/sqlite/lib/libsqlite3.so.0)
 ESBUILD := node_modules/.bin/esbuild --log-level=warning
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
-COS_CPPFLAGS := -D_GNU_SOURCE -Icontrol -Ibuild/gen -isystem $(QUICKJS)/include/quickjs
+COS_CPPFLAGS := -D_GNU_SOURCE -Icontrol -Ibuild/gen $(JSC_CPPFLAGS)
 COS_CFLAGS := -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-unused-parameter -Werror -fstack-protector-strong -fPIE
 COS_LDFLAGS := -pie -Wl,-z,relro,-z,now -Wl,--as-needed
@@ -97,7 +100,7 @@ deb:
 
 # The gadgets in build/data stay, and so does what set-up installed.
 clean:
-	rm -rf $(filter-out build/data build/quickjs build/tools,$(wildcard build/*))
+	rm -rf $(filter-out build/data build/tools,$(wildcard build/*))
 
 ifneq ($(filter-out run test bench faults install deb clean,$(or $(MAKECMDGOALS),all)),)
 include $(wildcard control/*/rules.mk ngx_cos_module/rules.mk deploy/rules.mk lua-free-tests/rules.mk)

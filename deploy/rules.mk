@@ -18,7 +18,7 @@ $(DIST)/cosd.8: deploy/install/man.mjs docs/cosd.md docs/settings.md deploy/debi
 
 $(DIST)/third-party-notices: deploy/install/notices.mjs package-lock.json
 	@mkdir -p $(@D)
-	node $< $(QUICKJS)/include/quickjs/quickjs.h >$@
+	node $< >$@
 
 # $(call install_tree,FOLDER,DESTINATION). What an earlier version put there goes.
 install_tree = rm -rf "$2" && install -d "$2" && cp -R $1/. "$2" && chmod -R u=rwX,go=rX "$2"

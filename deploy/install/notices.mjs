@@ -1,16 +1,11 @@
 // Prints the licences of what is built into the programs. The bundles have their own stripped.
 //
-// usage: node deploy/install/notices.mjs PATH/TO/quickjs.h
+// usage: node deploy/install/notices.mjs
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
 const section = (title, text) => `\n${"=".repeat(78)}\n${title}\n\n${text.trim()}\n`;
-
-function quickjs(header) {
-  const [, notice] = /^\/\*\n(.*?Permission is hereby granted.*?) \*\//s.exec(read(header));
-  return section("QuickJS", notice.replace(/^ \* ?/gm, ""));
-}
 
 const SQLITE = section(
   "SQLite",
@@ -32,4 +27,4 @@ const packages = Object.entries(JSON.parse(read("package-lock.json")).packages).
 );
 
 console.log("ngx_cos is built with this software, and includes parts of it.");
-console.log([quickjs(process.argv[2]), SQLITE, ...packages.map(npmPackage)].join(""));
+console.log([SQLITE, ...packages.map(npmPackage)].join(""));

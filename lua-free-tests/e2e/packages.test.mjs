@@ -63,11 +63,10 @@ test("the man pages have every command and setting", async () => {
   for (const setting of named.match(/\bCOS_[A-Z_]+/g)) assert.ok(cosd.includes(setting), setting);
 });
 
-test("the notices cover QuickJS and every library that is bundled", () => {
+test("the notices cover every library that is bundled", () => {
   const { dependencies } = JSON.parse(read(root, "package.json"));
   for (const name of ["cosd", "libnginx-mod-http-cos"]) {
     const notices = read(staged, "share/doc", name, "third-party-notices");
-    assert.match(notices, /Fabrice Bellard.*?Permission is hereby granted/s);
     for (const library of [...Object.keys(dependencies), "lib0"])
       assert.match(notices, new RegExp(`^${library} \\d.*\n\n.`, "m"));
   }
