@@ -1,4 +1,4 @@
-// What the benchmarks of methods and of abuses share.
+// What the benchmarks share.
 import { randomBytes } from "node:crypto";
 
 /** Resolves to `make(0)` to `make(count - 1)`, of which `width` are under way at a time. */
@@ -30,6 +30,14 @@ export async function allPages(name, list) {
     cursor = page.cursor;
   }
   return items;
+}
+
+/** Those of the keys of `all` that are named, or every one if none is. */
+export function chosen(all, names = []) {
+  const known = Object.keys(all);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`there is no "${unknown}"; choose among: ${known.join(", ")}`);
+  return names.length ? names : known;
 }
 
 export const figure = (number) =>

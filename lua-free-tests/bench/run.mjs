@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import { startCos } from "../support/cos.mjs";
 import { startWorkerd } from "../support/workerd.mjs";
 import { startBare } from "./bare.mjs";
+import { chosen } from "./common.mjs";
 import { median, WORKLOADS } from "./workloads.mjs";
 
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
@@ -33,13 +34,8 @@ async function measure({ bare, run }) {
 const { values: options } = parseArgs({
   options: { only: { type: "string" }, json: { type: "boolean" } },
 });
-const known = Object.keys(WORKLOADS);
-const names = options.only?.split(",") ?? known;
-if (!names.every((name) => known.includes(name))) {
-  throw new Error(`--only takes some of: ${known.join(", ")}`);
-}
 
-for (const name of names) {
+for (const name of chosen(WORKLOADS, options.only?.split(","))) {
   const { unit, lowerWins } = WORKLOADS[name];
   const { cos, ...peers } = await measure(WORKLOADS[name]);
   const lead = mapValues(peers, (peer) => (lowerWins ? peer / cos : cos / peer));

@@ -1,9 +1,33 @@
 // What the servers of a startCos() have spent, in counts that other programs do not affect.
 import { readdirSync, readFileSync } from "node:fs";
+import { processTree } from "./processes.mjs";
 
 /** The CPU time of a process's first thread, or of another, in ms. */
 export const threadCpu = (pid, thread = pid) =>
   Number(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8").split(" ")[0]) / 1e6;
+
+function cpuByThread(root) {
+  const times = new Map();
+  for (const pid of processTree(root)) {
+    try {
+      for (const thread of readdirSync(`/proc/${pid}/task`))
+        times.set(thread, threadCpu(pid, thread));
+    } catch (error) {
+      if (!["ENOENT", "ESRCH"].includes(error.code)) throw error;
+    }
+  }
+  return times;
+}
+
+/**
+ * Resolves to the CPU time, in ms, that `root` and all below it used during `work`. A thread that
+ * ends meanwhile is not counted.
+ */
+export async function cpuDuring(root, work) {
+  const before = cpuByThread(root);
+  await work();
+  return [...cpuByThread(root)].reduce((sum, [id, ms]) => sum + ms - (before.get(id) ?? 0), 0);
+}
 
 /** The most memory that a process has had, in MiB. */
 export const peakMemoryOf = (pid) =>
