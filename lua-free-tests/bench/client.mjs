@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { get } from "node:http";
+import { createConnection } from "node:net";
 
 /** One masked text frame. A mask of zeros leaves the payload as it is. */
 function frame(text) {
@@ -70,4 +71,51 @@ export async function connect(server, url) {
       send(`["pull",${lastCall}]`);
     });
   return Object.assign(call, { callbacks: () => callbacks, socket });
+}
+
+/** The body of the HTTP reply that `input` holds, or undefined while some has yet to come. */
+function bodyOf(input) {
+  let at = input.indexOf("\r\n\r\n") + 4;
+  if (at < 4) return undefined;
+  const length = /^content-length: (\d+)/im.exec(input.slice(0, at))?.[1];
+  if (length) return input.length - at < length ? undefined : input.slice(at);
+  if (!input.endsWith("\r\n0\r\n\r\n")) return undefined;
+  let body = "";
+  for (let size; (size = Number.parseInt(input.slice(at, at + 10), 16)); at += size + 2) {
+    at = input.indexOf("\n", at) + 1;
+    body += input.slice(at, at + size);
+  }
+  return body;
+}
+
+/**
+ * As small a client of HTTP. The result posts ASCII text to `url`, one request at a time on a
+ * connection that is kept open, and resolves to the reply's body.
+ */
+export function poster(url, headers) {
+  const { host, hostname, port, pathname } = new URL(url);
+  const lines = Object.entries({ Host: host, ...headers }).map((pair) => `${pair.join(": ")}\r\n`);
+  const head = `POST ${pathname} HTTP/1.1\r\n${lines.join("")}Content-Length: `;
+  let socket, waiting, input;
+
+  function receive(bytes) {
+    input += bytes.toString("latin1");
+    const body = bodyOf(input);
+    if (body === undefined) return;
+    if (/^connection: close/im.test(input.slice(0, -body.length))) {
+      socket.removeAllListeners("end").destroy();
+      socket = undefined;
+    }
+    waiting.resolve(body);
+  }
+  return (body) =>
+    new Promise((resolve, reject) => {
+      waiting = { resolve, reject };
+      input = "";
+      socket ??= createConnection({ host: hostname, port, noDelay: true })
+        .on("data", receive)
+        .on("error", (error) => waiting.reject(error))
+        .on("end", () => waiting.reject(new Error("the server closed the connection")));
+      socket.write(`${head}${body.length}\r\n\r\n${body}`, "latin1");
+    });
 }

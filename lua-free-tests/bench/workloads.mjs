@@ -2,7 +2,7 @@
 import { cpuOf, memoryOf } from "../support/processes.mjs";
 import { connect } from "./client.mjs";
 
-const SECONDS = Number(process.env.SECONDS_EACH ?? 2);
+export const SECONDS = Number(process.env.SECONDS_EACH ?? 2);
 
 export const SERVER = `import { DurableObject } from "cloudflare:workers";
 export class Gadget extends DurableObject {
@@ -19,7 +19,7 @@ export class Gadget extends DurableObject {
 }`;
 
 // About 15 KB of code that differs per gadget, the size of a real server.js.
-const bulk = (seed) =>
+export const bulk = (seed) =>
   Array.from(
     { length: 120 },
     (_, i) =>
@@ -74,9 +74,9 @@ async function openMany(server, count) {
 }
 
 const echo = async (call) => check(await call("echo", '"hello"'), '"hello"');
-const ROWS = JSON.stringify([
-  range(100).map((id) => ({ id, name: `row ${id}`, done: false, score: id * 1.5 })),
-]);
+export const rows = (count) =>
+  range(count).map((id) => ({ id, name: `row ${id}`, done: false, score: id * 1.5 }));
+const ROWS = JSON.stringify([rows(100)]);
 
 export const WORKLOADS = {
   latency: {
