@@ -1,6 +1,7 @@
 // Times one call to a running gadget by each way in: a WebSocket, an HTTP batch, cosctl and MCP, and
 // the first two on workerd as well. The call echoes a word, or 1,000 rows (50 kB), and every reply
-// is checked. Times are medians; the servers' CPU time and Redis's commands are means.
+// is checked. Times are medians; the servers' CPU time and Redis's commands are means. Two rows call
+// no gadget, and show the cost of a new process: an agent's code that returns the value, and echo(1).
 //
 // usage: [SECONDS_EACH=2] node lua-free-tests/bench/ways.mjs [NAME...]
 import { spawn } from "node:child_process";
@@ -54,7 +55,7 @@ async function cosctl(cos, value) {
   return command(cos.env, [join(cos.bin, "cosctl"), ...words], text);
 }
 
-async function mcp(cos, value) {
+async function mcp(cos, value, calls = true) {
   const agent = await agentOf(cos, { api: cos.api().authenticate() });
   await agent.api.createGadget({ title: "Echo", files: FILES });
   const [{ envName }] = (await agent.api.listGadgets()).gadgets;
@@ -64,7 +65,7 @@ async function mcp(cos, value) {
     "MCP-Protocol-Version": "2025-11-25",
   });
   const text = JSON.stringify(value);
-  const code = `export default (self, env) => env.${envName}.echo(${text})`;
+  const code = `export default (self, env) => ${calls ? `env.${envName}.echo(${text})` : text}`;
   const params = { name: "execute_code", arguments: { code } };
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
   return async () => check(JSON.parse(await post(body)).result.content[0].text, `Result: ${text}`);
@@ -78,6 +79,7 @@ const WAYS = {
   mcp: [cos, mcp],
   "workerd-socket": [workerd, socket],
   "workerd-batch": [workerd, batch],
+  "mcp-no-call": [cos, (_, value) => mcp(cos, value, false)],
   "any-program": [cos, (_, value) => command({}, ["/bin/echo", wireText(value)], wireText(value))],
 };
 
