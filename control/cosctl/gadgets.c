@@ -11,8 +11,11 @@ static json_t *parse_arguments(char **texts, size_t count)
     json_t *args = json_array();
     for (size_t i = 0; i < count; i++) {
         json_error_t error;
-        json_t *value = json_loads(
-            texts[i], JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
+        /* Our parser is faster, but drops the sign of -0 and does not say what is wrong. */
+        json_t *value = strstr(texts[i], "-0") ? NULL : value_parse(span_of(texts[i]));
+        if (!value)
+            value = json_loads(texts[i], JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL,
+                               &error);
         if (!value)
             fail(EXIT_USAGE, "argument %zu is not JSON: %s. A string is written '\"like this\"'.",
                  i + 1, error.text);

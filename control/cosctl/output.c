@@ -1,6 +1,7 @@
 #include "cosctl/output.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,13 +9,13 @@
 
 #include "rpc/json.h"
 
-enum { DOUBLE_DIGITS_MAX = 17 };
-
 /* jansson would print 0.1 as 0.10000000000000001. */
 static void put_json_real(struct buf *out, double number)
 {
     char text[32] = "null";
-    for (int digits = 1; isfinite(number) && digits <= DOUBLE_DIGITS_MAX; digits++) {
+    /* %g drops the zeros after a number that needs fewer. */
+    int least = isnormal(number) ? DBL_DIG : 1;
+    for (int digits = least; isfinite(number) && digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
         if (strtod(text, NULL) == number)
             break;

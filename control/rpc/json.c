@@ -328,7 +328,7 @@ static void write_value(struct buf *out, const json_t *value, bool plain)
     } else if (json_is_string(value)) {
         wire_put_string(out, value_span(value));
     } else if (json_is_integer(value)) {
-        buf_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        buf_put_decimal(out, json_integer_value(value));
     } else if (json_is_real(value)) {
         buf_printf(out, "%.17g", json_real_value(value));
     } else if (json_is_boolean(value)) {

@@ -17,6 +17,7 @@ const id = await cos.push("echo", {
     echo(...args) { return args; }
     odd() { return { at: new Date(1e12), bytes: new Uint8Array([1, 2]), big: 5n, nan: NaN }; }
     nothing() {}
+    inverse(number) { return 1 / number; }
     repeat(text, count) { return text.repeat(count); }
     log(text) { console.warn(text); }
     fail(text) { throw new Error(text); }`),
@@ -99,6 +100,16 @@ test("call takes JSON and prints JSON", async () => {
     big: "5",
     nan: "NaN",
   });
+});
+
+test("call keeps each number, and refuses what is nearly JSON", async () => {
+  const exact = ["1.7976931348623157e+308", "5e-324", "0.30000000000000004", "-9007199254740991"];
+  assert.equal(await cos.ctl("call", id, "echo", ...exact), `[${exact}]`);
+  const rounded = ["9007199254740993", " [ 1E2 , 0.50 ] "];
+  assert.equal(await cos.ctl("call", id, "echo", ...rounded), "[9007199254740992,[100,0.5]]");
+  assert.equal(await cos.ctl("call", id, "inverse", "-0"), '"-Infinity"');
+  for (const text of ["01", "1.", "1e999", "[1,]", "1 2", '"\\ud800"', '"\\x"', '"\n"', ""])
+    await assertFails(["call", id, "echo", text], 2, /argument 1 is not JSON/);
 });
 
 test("a result larger than the channel's window arrives whole", async () => {
