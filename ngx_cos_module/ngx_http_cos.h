@@ -296,6 +296,10 @@ ngx_int_t ngx_http_cos_escape(ngx_pool_t *pool, ngx_str_t *src, ngx_str_t *dst);
 
 ngx_int_t ngx_http_cos_send_asset(ngx_http_cos_ctx_t *ctx);
 
+/* the query with which a browser may keep that script or style for good */
+
+ngx_str_t ngx_http_cos_asset_version(const char *path);
+
 
 /* ngx_http_cos_variables.c */
 

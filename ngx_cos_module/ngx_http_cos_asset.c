@@ -17,6 +17,7 @@ typedef struct {
 } ngx_http_cos_asset_t;
 
 
+static ngx_str_t ngx_http_cos_asset_digest(ngx_http_cos_asset_t *asset);
 static ngx_http_cos_asset_t *ngx_http_cos_find_asset(ngx_str_t *path);
 
 
@@ -53,9 +54,8 @@ static ngx_http_cos_asset_t ngx_http_cos_assets[] = {
 ngx_int_t
 ngx_http_cos_send_asset(ngx_http_cos_ctx_t *ctx)
 {
-    u_char               *p, digest[16];
-    ngx_md5_t             md5;
-    ngx_str_t             text;
+    ngx_str_t             text, digest;
+    ngx_uint_t            lasting;
     ngx_http_request_t   *r;
     ngx_http_cos_asset_t *asset;
 
@@ -79,27 +79,55 @@ ngx_http_cos_send_asset(ngx_http_cos_ctx_t *ctx)
     text.data = (u_char *) asset->start;
     text.len = asset->end - asset->start;
 
-    if (asset->etag[0] == '\0') {
-        ngx_md5_init(&md5);
-        ngx_md5_update(&md5, text.data, text.len);
-        ngx_md5_final(digest, &md5);
+    digest = ngx_http_cos_asset_digest(asset);
 
-        asset->etag[0] = '"';
-        p = ngx_hex_dump(asset->etag + 1, digest, sizeof(digest));
-        *p = '"';
-    }
+    /* a frame's policy follows the configuration, which its digest does not */
+
+    lasting = asset->page == NGX_HTTP_COS_DATA && r->args.len == digest.len
+              && ngx_memcmp(r->args.data, digest.data, digest.len) == 0;
 
     r->headers_out.status = NGX_HTTP_OK;
     r->headers_out.etag =
         ngx_http_cos_add_header(r, "ETag", (char *) asset->etag);
 
     if (r->headers_out.etag == NULL
-        || !ngx_http_cos_add_header(r, "Cache-Control", "no-cache"))
+        || !ngx_http_cos_add_header(
+            r, "Cache-Control",
+            lasting ? "private, max-age=31536000, immutable" : "no-cache"))
     {
         return NGX_ERROR;
     }
 
     return ngx_http_cos_send_text(ctx, asset->page, asset->type, &text);
+}
+
+
+ngx_str_t
+ngx_http_cos_asset_version(const char *path)
+{
+    ngx_str_t name = { ngx_strlen(path), (u_char *) path };
+
+    return ngx_http_cos_asset_digest(ngx_http_cos_find_asset(&name));
+}
+
+
+static ngx_str_t
+ngx_http_cos_asset_digest(ngx_http_cos_asset_t *asset)
+{
+    u_char    bytes[16];
+    ngx_md5_t md5;
+    ngx_str_t digest = { 2 * sizeof(bytes), asset->etag + 1 };
+
+    if (asset->etag[0] == '\0') {
+        ngx_md5_init(&md5);
+        ngx_md5_update(&md5, asset->start, asset->end - asset->start);
+        ngx_md5_final(bytes, &md5);
+
+        asset->etag[0] = '"';
+        *ngx_hex_dump(digest.data, bytes, sizeof(bytes)) = '"';
+    }
+
+    return digest;
 }
 
 

@@ -29,8 +29,8 @@ ngx_conf_enum_t ngx_http_cos_ui_levels[] = {
 
 
 static const char ngx_http_cos_shell_page[] = NGX_HTTP_COS_HEAD
-    "<link rel=\"stylesheet\" href=\"%V/assets/shell.css\">\n"
-    "<script type=\"module\" src=\"%V/assets/shell.js\"></script>\n"
+    "<link rel=\"stylesheet\" href=\"%V/assets/shell.css?%V\">\n"
+    "<script type=\"module\" src=\"%V/assets/shell.js?%V\"></script>\n"
     "</head>\n"
     "<body data-base=\"%V\" data-gadget=\"%V\" data-ui=\"%V\">%V</body>\n"
     "</html>\n";
@@ -73,7 +73,7 @@ static ngx_http_cos_heading_t ngx_http_cos_headings[] = {
 ngx_int_t
 ngx_http_cos_send_shell(ngx_http_cos_ctx_t *ctx)
 {
-    ngx_str_t               *base, title, gadget, lookout, page;
+    ngx_str_t               *base, style, script, title, gadget, lookout, page;
     ngx_http_request_t      *r;
     ngx_http_cos_loc_conf_t *lcf;
 
@@ -82,11 +82,14 @@ ngx_http_cos_send_shell(ngx_http_cos_ctx_t *ctx)
     lcf = ngx_http_get_module_loc_conf(r, ngx_http_cos_module);
     base = &lcf->base;
 
+    style = ngx_http_cos_asset_version("/assets/shell.css");
+    script = ngx_http_cos_asset_version("/assets/shell.js");
+
     if (ngx_http_cos_escape(r->pool, &ctx->reply.title, &title) != NGX_OK
         || ngx_http_cos_escape(r->pool, &ctx->reply.gadget, &gadget) != NGX_OK
         || ngx_http_cos_make_lookout(ctx, &lookout) != NGX_OK
         || ngx_http_cos_format(r->pool, &page, ngx_http_cos_shell_page, &title,
-                               base, base, base, &gadget,
+                               base, &style, base, &script, base, &gadget,
                                &ngx_http_cos_ui_levels[lcf->ui].name, &lookout)
                != NGX_OK)
     {

@@ -35,7 +35,7 @@ my $shell = get("/g/$id", %alice);
 is($shell->{'content-type'}, 'text/html; charset=utf-8', 'the shell is HTML');
 is($shell->{'cache-control'}, 'no-store', 'that is not kept');
 like($shell->{body}, qr{<title>&lt;/title&gt;&lt;script&gt;&quot;&amp;%V</title>}, 'a title is text');
-like($shell->{body}, qr{<script type="module" src="/cos/assets/shell.js">}, 'it loads its script');
+like($shell->{body}, qr{<script type="module" src="/cos/assets/shell.js\?\w+">}, 'it loads its script');
 like($shell->{body}, qr{<body data-base="/cos" data-gadget="$id"[ >]}, 'and names its gadget');
 is_deeply(
     policy($shell),
@@ -111,6 +111,14 @@ for (
     is($nginx->request("POST /cos$path", body => 'x')->{status}, 405, "$path is only read");
 }
 
+for my $path ('/assets/shell.js', '/assets/shell.css') {
+    my ($version) = $shell->{body} =~ m{"/cos\Q$path\E\?(\w+)"};
+    is(get("$path?$version")->{'cache-control'}, 'private, max-age=31536000, immutable',
+        "$path is kept at the address that the shell names");
+    is(get("$path?" . '0' x 32)->{'cache-control'}, 'no-cache', "but not at another version's");
+}
+
+is(get('/frame?' . $frame->{etag} =~ tr/"//dr)->{'cache-control'}, 'no-cache', 'a frame is never kept');
 is(get('/assets/shell.js', 'If-None-Match' => $frame->{etag})->{status}, 200, 'ETags differ');
 
 my $client = $nginx->connect;

@@ -11,14 +11,13 @@ export const blame = (header: string): string =>
 
 /** The cause and the remedy, or undefined if nothing is seen to be wrong. */
 export async function whyUnusable(url: string, type: string): Promise<string | undefined> {
-  const reply = await fetch(`${url}?cos-check`, { cache: "no-store", redirect: "manual" }).catch(
-    () => {},
-  );
+  const check = new URL("?cos-check", url);
+  const reply = await fetch(check, { cache: "no-store", redirect: "manual" }).catch(() => {});
   // A server that is restarting is not set up wrongly.
   if (!reply || reply.status >= 500) return undefined;
   void reply.body?.cancel();
   const { headers, status, ok } = reply;
-  const path = new URL(url).pathname;
+  const path = check.pathname;
   if (!ok || !headers.get("Content-Type")?.startsWith(type) || !headers.has("Cos-Address")) {
     const answer = status ? `status ${status}` : "a redirect";
     return `Something else answers for ${path}, with ${answer}: a login, a proxy in front, or another location in nginx. It has to pass that path on to cos_pass. ${ASK_DOCTOR}`;
