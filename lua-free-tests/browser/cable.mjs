@@ -6,10 +6,14 @@ import { connect, createServer } from "node:net";
 export async function startCable(port, lifetime = Infinity) {
   const sockets = new Set();
   let plugged = true;
+  let held;
   const server = createServer(async (near) => {
     // A browser opens connections ahead of need, and an old nginx worker would wait for those.
     if (plugged) await once(near, "readable").catch(() => {});
     if (!plugged || near.readableLength === 0) return near.destroy();
+    const start = near.read();
+    near.unshift(start);
+    if (start.includes("Upgrade: websocket")) await held;
     const far = connect(port, "127.0.0.1");
     let carried = 0;
     for (const [from, to] of [
@@ -35,6 +39,12 @@ export async function startCable(port, lifetime = Infinity) {
     /** Stops passing data on the connections that exist, without closing them. */
     stall() {
       for (const socket of sockets) socket.unpipe().pause();
+    },
+    /** New WebSockets wait until the result is called. */
+    holdSockets() {
+      let release;
+      held = new Promise((resolve) => (release = resolve));
+      return release;
     },
     plug() {
       plugged = true;

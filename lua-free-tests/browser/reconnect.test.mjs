@@ -1,6 +1,7 @@
 // What a page does when its session is lost. Each test has its own gadget, tab and cable.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { writeFolder } from "../support/cos.mjs";
 import {
   gadgetFrame,
   gadgetShows,
@@ -171,6 +172,21 @@ describe("reconnecting", { concurrency: 4 }, () => {
     await update("six");
     await plug();
     await gadgetShows(page, "body", "six");
+  });
+
+  test("a page starts before its socket opens, but its calls never reach newer code", async (t) => {
+    const client = (name) => `document.body.textContent = "${name}";
+      globalThis.notes = await gadget.note("${name}")`;
+    const id = await cos.push("page", { "server.js": SERVER, "client.js": client("old") });
+    const cable = await startCable(cos.port);
+    const release = cable.holdSockets();
+    const page = await openTab(context, `${cable.origin}/g/${id}`);
+    t.after(() => page.close());
+    await gadgetShows(page, "body", "old");
+    const folder = writeFolder("page", { "server.js": SERVER, "client.js": client("new") });
+    await cos.ctl("--as", "alice", "push", folder, "--to", id);
+    release();
+    assert.deepEqual(await inGadget(page, () => globalThis.notes), ["new"]);
   });
 
   test("a page that keeps crashing its server stops reloading, and says why", async (t) => {

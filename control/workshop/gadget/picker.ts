@@ -88,12 +88,13 @@ export class Picker {
     });
     const { port1, port2 } = new MessageChannel();
     this.#port = port1;
-    this.#frame = new Frame(base, "sealed", title, code, {
+    this.#frame = new Frame(base, "sealed", title, {
       // They are in the browser's console already, and a picker has no log.
       onLog() {},
       onBlank: broken,
       onTrouble: broken,
     });
+    this.#frame.start(code, { focus: true });
     this.#frame.connect(port2);
     new RpcSession(transportOn(port1, broken), host);
   }

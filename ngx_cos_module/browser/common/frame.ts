@@ -23,25 +23,23 @@ export class Frame {
 
   readonly #port: MessagePort;
   readonly #listener: FrameListener;
-  readonly #deadline = setTimeout(() => this.#report("unstarted"), START_TIMEOUT_MS);
+  #deadline: ReturnType<typeof setTimeout> | undefined;
   #canvas: "unknown" | "blank" | "drawn" = "unknown";
   #troubled = false;
 
-  constructor(
-    base: string,
-    level: Level,
-    title: string,
-    code: string,
-    listener: FrameListener,
-    options: StartOptions = { focus: true },
-  ) {
+  constructor(base: string, level: Level, title: string, listener: FrameListener) {
     const { port1, port2 } = new MessageChannel();
     this.#port = port1;
     this.#listener = listener;
     this.element = sandboxedFrame(title, port2);
     this.element.src = level === "strict" ? `${base}/frame/strict` : `${base}/frame`;
     port1.onmessage = ({ data }: MessageEvent<unknown>) => this.#receive(Object(data));
-    port1.postMessage({ type: "start", code, ...options } satisfies ToSandbox);
+  }
+
+  /** Call it once, before or after the element is in the page. */
+  start(code: string, options: StartOptions): void {
+    this.#deadline = setTimeout(() => this.#report("unstarted"), START_TIMEOUT_MS);
+    this.#port.postMessage({ type: "start", code, ...options } satisfies ToSandbox);
   }
 
   /** `port` carries the Cap'n Web session of the frame's `gadget` stub. */

@@ -79,7 +79,8 @@ export class Exporter {
       void socket.ready.then(() => {
         if (!socket.isOpen) return;
         const { level, title, code } = source;
-        frame = new Frame(this.#base, level, title, code, listener, { exportFormat: format });
+        frame = new Frame(this.#base, level, title, listener);
+        frame.start(code, { exportFormat: format });
         frame.connect(socket.relay());
         this.#place.append(frame.element);
       });

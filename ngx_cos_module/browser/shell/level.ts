@@ -3,7 +3,7 @@ import type { Level } from "../common/messages.ts";
 /** The level of a gadget that asks for `wish`, where cos_ui is `weakest`. */
 export function chooseLevel(
   wish: string | null,
-  weakest: string,
+  weakest: Level,
   warn: (text: string) => void,
 ): Level {
   if (wish === "strict") return wish;

@@ -5,7 +5,7 @@ import { complaint, explain, failureOf, kernel } from "../common/api.ts";
 import { wantsSignIn } from "../common/batch.ts";
 import { button, linkButton, type Panel, signInAgain } from "../common/dom.ts";
 import { Frame, type FrameListener, type Trouble } from "../common/frame.ts";
-import { GADGET_FEATURES } from "../common/messages.ts";
+import { GADGET_FEATURES, type Level } from "../common/messages.ts";
 import type { ExportFormat, UiBundle } from "../common/records.ts";
 import { Exporter, type ExportSource } from "./exporter.ts";
 import { markFullScreen } from "./fullscreen.ts";
@@ -58,7 +58,7 @@ const SIGNED_OUT: Panel = {
 export class Shell {
   readonly #base: string;
   readonly #id: string;
-  readonly #weakestLevel: string;
+  readonly #weakestLevel: Level;
   readonly #view = new View();
   readonly #limits = new Limits((notice) => this.#view.showLimit(notice));
   readonly #pace = new ReloadPace();
@@ -71,6 +71,8 @@ export class Shell {
 
   #socket: Socket | undefined;
   #frame: Frame | undefined;
+  /** An empty frame at the likeliest level, which loads while the code is first fetched. */
+  #spare: Frame | undefined;
   #source: Omit<ExportSource, "title"> | undefined;
   /** The version of the code on show, or undefined when the next connection should load it. */
   #version: number | undefined;
@@ -99,7 +101,7 @@ export class Shell {
   constructor(base: string, id: string, weakestLevel: string) {
     this.#base = base;
     this.#id = id;
-    this.#weakestLevel = weakestLevel;
+    this.#weakestLevel = weakestLevel === "sealed" ? "sealed" : "strict";
     this.#exporter = new Exporter(base, id, (level, text) => this.#logs.add(level, text));
     if (wantsSurround(id)) {
       const exportPage = (format: ExportFormat) => this.#export(format);
@@ -124,8 +126,8 @@ export class Shell {
       if (this.#version === undefined && !this.#refusal && !this.#offline)
         this.#view.showPanel(OPENING);
     }, SLOW_OPENING_MS);
-    for (;;) {
-      const end = await this.#connectOnce();
+    for (let early: Promise<void> | undefined = this.#loadEarly(); ; early = undefined) {
+      const end = await this.#connectOnce(early);
       // A close for being signed out is not final: a login proxy may have renewed the sign-in.
       if ("title" in end) {
         this.#shutOut(end);
@@ -144,8 +146,20 @@ export class Shell {
     return kernel(this.#base).openGadget(this.#id);
   }
 
+  /** Starts the page while the first socket opens. Its calls wait until it is connected. */
+  async #loadEarly(): Promise<void> {
+    this.#spare = this.#makeFrame(this.#weakestLevel);
+    this.#view.showFrame(this.#spare.element);
+    try {
+      await this.#loadIfChanged(false);
+    } finally {
+      if (this.#spare !== this.#frame) this.#spare.remove();
+      this.#spare = undefined;
+    }
+  }
+
   /** Lasts as long as one socket does. Gives a panel if the user is not let in. */
-  async #connectOnce(): Promise<Closure | Refusal> {
+  async #connectOnce(early?: Promise<void>): Promise<Closure | Refusal> {
     const path = `${this.#base}/g/${this.#id}/rpc`;
     const socket: Socket = new Socket(path, () => this.#waiting?.mayHaveChanged(), {
       onGap: () => this.#goOfflineIn(RESUMING_QUIET_MS),
@@ -154,11 +168,11 @@ export class Shell {
       onLimit: (name) => this.#limits.met(name),
     });
     this.#socket = socket;
-    await socket.ready;
-    const admitted = socket.isOpen;
-    // Asked only now, the version cannot change unnoticed: a later change closes the socket. And
-    // where the socket was refused, this tells why, which a browser does not.
     try {
+      await Promise.all([socket.ready, early]);
+      const admitted = socket.isOpen;
+      // Asked only now, the version cannot change unnoticed: a later change closes the socket. And
+      // where the socket was refused, this tells why, which a browser does not.
       await this.#loadIfChanged(admitted);
       this.#hindrance = admitted ? "" : await whyNotStarted(path);
     } catch (error) {
@@ -231,6 +245,16 @@ export class Shell {
       return;
     }
     const level = chooseLevel(ui, this.#weakestLevel, (text) => this.#logs.add("warn", text));
+    this.#frame = this.#spare && level === this.#weakestLevel ? this.#spare : this.#makeFrame(level);
+    // New code must not take the keyboard from someone who is at work in the Workshop's controls.
+    this.#frame.start(code, { focus: document.activeElement === document.body });
+    this.#source = { code, level };
+    this.#frame.element.title = title;
+    this.#obstacle.watch(this.#frame.element);
+    this.#view.showFrame(this.#frame.element);
+  }
+
+  #makeFrame(level: Level): Frame {
     const listener: FrameListener = {
       onLink: (url) => void this.#links.offer(url),
       onLog: (level, text) => this.#logs.add(level, text),
@@ -241,13 +265,9 @@ export class Shell {
       },
       onTrouble: (trouble) => this.#planReload(trouble),
     };
-    // New code must not take the keyboard from someone who is at work in the Workshop's controls.
-    const focus = document.activeElement === document.body;
-    this.#frame = new Frame(this.#base, level, title, code, listener, { focus });
-    this.#source = { code, level };
-    this.#frame.element.allow = GADGET_FEATURES;
-    this.#obstacle.watch(this.#frame.element);
-    this.#view.showFrame(this.#frame.element);
+    const frame = new Frame(this.#base, level, document.title, listener);
+    frame.element.allow = GADGET_FEATURES;
+    return frame;
   }
 
   #unload(): void {

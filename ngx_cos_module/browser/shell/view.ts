@@ -62,7 +62,7 @@ export class View {
 
   showFrame(frame: HTMLIFrameElement): void {
     this.#panel.replaceChildren();
-    this.places.stage.append(frame);
+    if (!frame.isConnected) this.places.stage.append(frame);
   }
 
   showPanel(content: Panel): void {
