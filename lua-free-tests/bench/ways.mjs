@@ -1,7 +1,8 @@
 // Times one call to a running gadget by each way in: a WebSocket, an HTTP batch, cosctl and MCP, and
 // the first two on workerd as well. The call echoes a word, or 1,000 rows (50 kB), and every reply
-// is checked. Times are medians; the servers' CPU time and Redis's commands are means. Two rows call
-// no gadget, and show the cost of a new process: an agent's code that returns the value, and echo(1).
+// is checked. Times are medians. CPU time and Redis's commands are means; the CPU time is that of the
+// servers, and of the process that a call starts: cosctl, or the actor for an agent's code. Two rows
+// call no gadget, and show the cost of such a process: code that returns the value, and echo(1).
 //
 // usage: [SECONDS_EACH=2] node lua-free-tests/bench/ways.mjs [NAME...]
 import { spawn } from "node:child_process";
@@ -9,7 +10,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { agentOf } from "../support/agents.mjs";
 import { startCos } from "../support/cos.mjs";
-import { cpuDuring, spentOn } from "../support/spending.mjs";
+import { cpuDuring, endedCpuDuring, spentOn } from "../support/spending.mjs";
 import { startWorkerd } from "../support/workerd.mjs";
 import { connect, poster } from "./client.mjs";
 import { chosen, figure, tableHead, tableRow } from "./common.mjs";
@@ -95,15 +96,17 @@ async function timesOf(call, seconds) {
 
 async function measure(server, call) {
   await timesOf(call, SECONDS / 4);
-  let times, cpu;
+  let times, cpu, ended;
+  const run = async () => (times = await timesOf(call, SECONDS));
   const { commands } = await spentOn(cos, async () => {
-    cpu = await cpuDuring(server.pid, async () => (times = await timesOf(call, SECONDS)));
+    ended = await endedCpuDuring(process.pid, async () => (cpu = await cpuDuring(server.pid, run)));
   });
-  return [median(times) * 1000, (cpu * 1000) / times.length, commands / times.length];
+  const each = [cpu * 1000, ended * 1000, commands].map((total) => total / times.length);
+  return [median(times) * 1000, ...each];
 }
 
 try {
-  const columns = (name) => [`${name}, µs`, "servers' CPU, µs", "Redis commands"];
+  const columns = (name) => [`${name}, µs`, "servers' CPU", "new process's", "Redis commands"];
   tableHead("way", ...Object.keys(VALUES).flatMap(columns));
   for (const name of chosen(WAYS, process.argv.slice(2))) {
     const [server, prepare] = WAYS[name];

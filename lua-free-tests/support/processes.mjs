@@ -1,13 +1,17 @@
 // Finding and signalling the processes that a test started.
 import { readdirSync, readFileSync } from "node:fs";
 
-/** { pid, name, state, parent, ticks } of a process, or undefined once it has gone. */
+/**
+ * { pid, name, state, parent, ticks, reaped } of a process, or undefined once it has gone. `reaped`
+ * is the ticks of its children that have ended.
+ */
 export function processInfo(pid) {
   try {
     const [, name, rest] = /^\d+ \((.*)\) (.*)/s.exec(readFileSync(`/proc/${pid}/stat`, "utf8"));
     const fields = rest.split(" ");
     const ticks = Number(fields[11]) + Number(fields[12]);
-    return { pid: Number(pid), name, state: fields[0], parent: Number(fields[1]), ticks };
+    const reaped = Number(fields[13]) + Number(fields[14]);
+    return { pid: Number(pid), name, state: fields[0], parent: Number(fields[1]), ticks, reaped };
   } catch {
     return undefined;
   }

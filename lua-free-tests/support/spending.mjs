@@ -1,6 +1,6 @@
 // What the servers of a startCos() have spent, in counts that other programs do not affect.
 import { readdirSync, readFileSync } from "node:fs";
-import { processTree } from "./processes.mjs";
+import { processInfo, processTree } from "./processes.mjs";
 
 /** The CPU time of a process's first thread, or of another, in ms. */
 export const threadCpu = (pid, thread = pid) =>
@@ -27,6 +27,15 @@ export async function cpuDuring(root, work) {
   const before = cpuByThread(root);
   await work();
   return [...cpuByThread(root)].reduce((sum, [id, ms]) => sum + ms - (before.get(id) ?? 0), 0);
+}
+
+/** Like cpuDuring(), but for the processes that end meanwhile, and in steps of 10 ms. */
+export async function endedCpuDuring(root, work) {
+  const total = () =>
+    processTree(root).reduce((sum, pid) => sum + 10 * (processInfo(pid)?.reaped ?? 0), 0);
+  const before = total();
+  await work();
+  return total() - before;
 }
 
 /** The most memory that a process has had, in MiB. */
