@@ -189,6 +189,18 @@ describe("reconnecting", { concurrency: 4 }, () => {
     assert.deepEqual(await inGadget(page, () => globalThis.notes), ["new"]);
   });
 
+  test("a page whose code is current needs only its socket to connect again", async (t) => {
+    const { page, run, unplug, plug } = await open(t, "");
+    await unplug();
+    const asked = [];
+    page.on("request", (request) => {
+      if (/getMetadata.*pausedBy/s.test(request.postData() ?? "")) asked.push(request.postData());
+    });
+    await plug();
+    assert.deepEqual(await run("gadget.numbers()"), [1, 2, 3]);
+    assert.deepEqual(asked, []);
+  });
+
   test("a page that keeps crashing its server stops reloading, and says why", async (t) => {
     const { id, page } = await open(t, "await gadget.subscribe(new Once()); gadget.spin()");
     await inGadget(page, () => load === 3);

@@ -93,6 +93,21 @@ class Listener extends RpcTarget {
   }
 }
 
+test("the greeting names the version of a gadget's code", async (t) => {
+  const { id, url } = await newGadget();
+  const gadget = cos.api().authenticate().openGadget(id);
+  async function told(address) {
+    const { socket } = resumable(t, address);
+    await once(socket, "open");
+    return socket.version;
+  }
+  const { version } = await gadget.getMetadata();
+  assert.equal(await told(url), version);
+  await gadget.setFiles({ ...FILES, "client.js": "// new" });
+  assert.equal(await told(url), version + 1);
+  assert.equal(await told(API), undefined);
+});
+
 test("500 subscribed sessions go through ten reloads with nothing lost or repeated", async (t) => {
   const { url } = await newGadget();
   const clients = await Promise.all(

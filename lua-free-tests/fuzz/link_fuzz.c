@@ -22,7 +22,7 @@ static void serve_request(struct request *request)
     if (resume_serve(request))
         return;
     if (span_is(path, "/api"))
-        resume_join(request, peer_new_end(!request->upgrade, NULL), peer_limits.message);
+        resume_join(request, peer_new_end(!request->upgrade, NULL), peer_limits.message, 1);
     else if (span_is(path, "/login") && !request->upgrade)
         request_read_body(request, 100, body_read);
     else

@@ -418,6 +418,12 @@ bool runner_is_here(const char *gadget)
     return runner_find(gadget) != NULL;
 }
 
+int64_t runner_version(const char *gadget)
+{
+    const struct runner *runner = runner_find(gadget);
+    return runner && runner->storage && !runner->stopped ? runner->version : 0;
+}
+
 void runner_connect_here(const char *gadget, enum session_kind kind, json_t *guest,
                          session_cb *done, void *arg)
 {

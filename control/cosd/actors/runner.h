@@ -20,6 +20,9 @@ void runner_connect_here(const char *gadget, enum session_kind kind, json_t *gue
 /* Whether it is starting, running or stopping on this node. */
 bool runner_is_here(const char *gadget);
 
+/* The version of the code that it is running on this node, or 0. A change of code stops it. */
+int64_t runner_version(const char *gadget);
+
 /* The fault of a connection once runners_shut_down() has been called. */
 extern const struct fault fault_shutting_down;
 

@@ -34,6 +34,7 @@ struct resumable {
     struct principal *who;   /* the first request's, whom the inner end serves */
     struct socket socket;
     uint64_t attempt;
+    int64_t version;
     struct limit_listener limits;
 
     struct replay replay;
@@ -141,6 +142,8 @@ static void send_count(struct resumable *self)
     buf_printf(&text, "%c%" PRIu64, socket->greeted ? RESUME_ACK : RESUME_SESSION, self->received);
     if (!socket->greeted)
         buf_printf(&text, " %s %" PRIu64, self->id, settings.resume_timeout_ms);
+    if (!socket->greeted && self->version)
+        buf_printf(&text, " %" PRId64, self->version);
     socket_send(self, buf_span(&text));
     buf_free(&text);
     socket->greeted = true;
@@ -331,12 +334,13 @@ static void attach(struct resumable *self, struct request *request)
     advance(self);
 }
 
-void resumable_start(struct request *request, struct end *end, size_t max_message)
+void resumable_start(struct request *request, struct end *end, size_t max_message, int64_t version)
 {
     struct resumable *self = xmalloc(sizeof *self);
     *self = (struct resumable){ .outer.receive = outer_receive,
                                 .inner.receive = inner_receive,
                                 .who = principal_ref(request->who),
+                                .version = version,
                                 .credit = CHANNEL_WINDOW,
                                 .max_message = request_max_message(request, max_message) };
     list_init(&self->parked);

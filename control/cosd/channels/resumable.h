@@ -14,8 +14,11 @@
 
 struct resumable;
 
-/* Answers the request, which is signed in, with a new session that leads to `end`. */
-void resumable_start(struct request *request, struct end *end, size_t max_message);
+/*
+ * Answers the request, which is signed in, with a new session that leads to `end`. The client is
+ * told the `version` of the code that serves it, unless that is 0.
+ */
+void resumable_start(struct request *request, struct end *end, size_t max_message, int64_t version);
 
 /* NULL unless there is a session of that id, for the request's user and gadget. */
 struct resumable *resumable_find(const struct request *request, const char *id);

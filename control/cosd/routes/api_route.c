@@ -90,6 +90,6 @@ void serve_api(struct request *request)
                                       .batch = !request->upgrade,
                                       .closed = session_closed,
                                       .arg = tally };
-    resume_join(request, port_end_new(&config, NULL), limits.message);
+    resume_join(request, port_end_new(&config, NULL), limits.message, 0);
     cap_unref(config.main);
 }

@@ -57,12 +57,12 @@ bool resume_serve(struct request *request)
     return true;
 }
 
-void resume_join(struct request *request, struct end *end, size_t max_message)
+void resume_join(struct request *request, struct end *end, size_t max_message, int64_t version)
 {
     if (!offer_of(request).resumable) {
         request_join(request, end, max_message);
         return;
     }
     request_set(request, PROTOCOL_FIELD, SPAN(RESUME_PROTOCOL));
-    resumable_start(request, end, max_message);
+    resumable_start(request, end, max_message, version);
 }

@@ -10,7 +10,8 @@
  */
 bool resume_serve(struct request *request);
 
-/* request_join(), for a session that can be resumed if the client offered that. */
-void resume_join(struct request *request, struct end *end, size_t max_message);
+/* request_join(), for a session that can be resumed if the client offered that. See
+ * resumable_start() for `version`. */
+void resume_join(struct request *request, struct end *end, size_t max_message, int64_t version);
 
 #endif

@@ -165,7 +165,7 @@ static void rpc_connected(void *arg, const struct fault *fault, struct end *sess
     }
     if (!request->upgrade)
         request_set(request, "header:content-type", SPAN(BATCH_CONTENT_TYPE));
-    resume_join(request, session, settings.max_message);
+    resume_join(request, session, settings.max_message, runner_version(request->gadget));
 }
 
 static void rpc_opened(void *arg, const struct fault *fault, struct access *access)

@@ -54,6 +54,8 @@ export class ResumableSocket extends EventTarget {
   readyState: number = State.connecting;
   /** What the server has yet to acknowledge. The owner bounds it. */
   bufferedAmount = 0;
+  /** The version of the gadget's code that serves the session, if the server has said. */
+  version: number | undefined;
 
   readonly #url: string | URL;
   readonly #options: ResumeOptions;
@@ -134,7 +136,8 @@ export class ResumableSocket extends EventTarget {
   }
 
   #greeted(text: string): void {
-    const [received, id = "", waitMs] = text.split(" ");
+    const [received, id = "", waitMs, version] = text.split(" ");
+    this.version = version ? Number(version) : undefined;
     this.#session = { id, waitMs: Number(waitMs) };
     this.#liveSince = performance.now();
     clearTimeout(this.#gapTimer);

@@ -173,7 +173,8 @@ export class Shell {
       const admitted = socket.isOpen;
       // Asked only now, the version cannot change unnoticed: a later change closes the socket. And
       // where the socket was refused, this tells why, which a browser does not.
-      await this.#loadIfChanged(admitted);
+      if (this.#pausedBy !== undefined || !socket.runs(this.#version))
+        await this.#loadIfChanged(admitted);
       this.#hindrance = admitted ? "" : await whyNotStarted(path);
     } catch (error) {
       socket.close("", CloseCode.lost);
@@ -245,7 +246,8 @@ export class Shell {
       return;
     }
     const level = chooseLevel(ui, this.#weakestLevel, (text) => this.#logs.add("warn", text));
-    this.#frame = this.#spare && level === this.#weakestLevel ? this.#spare : this.#makeFrame(level);
+    this.#frame =
+      this.#spare && level === this.#weakestLevel ? this.#spare : this.#makeFrame(level);
     // New code must not take the keyboard from someone who is at work in the Workshop's controls.
     this.#frame.start(code, { focus: document.activeElement === document.body });
     this.#source = { code, level };

@@ -57,6 +57,11 @@ export class Socket {
     return this.#socket.readyState === WebSocket.OPEN;
   }
 
+  /** Whether it is known to lead to that version of the code. A later change closes it. */
+  runs(version: number | undefined): boolean {
+    return this.isOpen && version !== undefined && version === this.#socket.version;
+  }
+
   /** Returns the port through which the frame uses this socket. */
   relay(onCall?: () => void): MessagePort {
     const { port1, port2 } = new MessageChannel();
