@@ -10,10 +10,10 @@ import { Graph } from "./compiler/graph.ts";
 import { checkJson } from "./compiler/json.ts";
 import { type Outline, SourceModule } from "./compiler/module.ts";
 import { ParseError } from "./compiler/parser.ts";
+import { errorOf } from "./modules/failure.ts";
 import {
   type Compiled,
   ENTRY,
-  errorOf,
   type Failure,
   type Link,
   noSuchModule,
@@ -95,10 +95,7 @@ function link(graph: Graph, files: Set<string>, name: string, module: SourceModu
   };
 }
 
-/**
- * Compiles server.js and whatever it may import, of `names`. `read` gives JavaScript or JSON; a step
- * that translates other languages belongs there. A mistake fails only the module that has it.
- */
+/** Compiles server.js and whichever of `names` it may import. A mistake fails only its module. */
 export function compile(
   names: string[],
   read: (name: string) => string,

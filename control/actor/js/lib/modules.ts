@@ -4,11 +4,11 @@ import type * as Using from "lib:using";
 import * as workers from "lib:workers";
 import { evaluate, fileNames, readFile, sendCompiled } from "native:modules";
 import { Evaluation } from "./modules/evaluation.ts";
+import { errorOf } from "./modules/failure.ts";
 import {
   type Body,
   type Compiled,
   ENTRY,
-  errorOf,
   type Getters,
   type Link,
   noSuchModule,
@@ -140,11 +140,21 @@ async function load(name: string): Promise<Namespace> {
   return module.namespace;
 }
 
+/** They change nothing: a file's name decides what kind of module it is. */
+function checkOptions(options: unknown = {}): void {
+  if (Object(options) !== options) throw new TypeError("import()'s options must be an object.");
+  const { with: attributes = {} } = options as { with?: object };
+  if (
+    Object(attributes) !== attributes ||
+    Object.values(attributes).some((value) => typeof value !== "string")
+  ) {
+    throw new TypeError(`import()'s "with" must be an object of strings.`);
+  }
+}
+
 async function importFrom(importer: string, what: unknown, options: unknown): Promise<Namespace> {
   const specifier = `${what}`;
-  if (options !== undefined && Object(options) !== options) {
-    throw new TypeError("The options of import() must be an object.");
-  }
+  checkOptions(options);
   const name = resolve(importer, specifier);
   if (!compiledOf(name)) throw new Error(noSuchModule(importer, specifier));
   return await load(name);

@@ -80,10 +80,3 @@ export function noSuchModule(importer: string, specifier: string): string {
     `A gadget can import its own files, by their whole names, and "${WORKERS}".`
   );
 }
-
-/** An error whose one stack frame is the place in the source. */
-export function errorOf(file: string, { type, message, line, column }: Failure): Error {
-  const error = type === "Error" ? new Error(message) : new SyntaxError(message);
-  error.stack = `${type}: ${message}\n    at ${file}:${line}:${column}`;
-  return error;
-}
