@@ -117,6 +117,19 @@ export const cases = {
     "b.js": `export { n } from "./c.js";`,
     "c.js": `seen.push("once"); export const n = await 1;`,
   }),
+  "modules/for-await": running({
+    "counter.js": "export let list = [1]; list = [2];",
+    "a.js": `import { list } from "./counter.js";
+      const failing = () => [Promise.resolve(1), Promise.reject("no"), 3];
+      async function* each(source) { return yield*source }
+      async function drain(source) { for await (const x of(source)) seen.push(x); }
+      for (const source of [failing(), new Set(failing()), each(failing()), each(each("ab")), 1, null])
+        await drain(source).catch((error) => seen.push(error.name ?? error));
+      for await (const x of list) seen.push(x, 2 * x);
+      const steps = each([1, 2]);
+      seen.push(await steps.next(), await steps.return(5), String(each), String(drain));
+      await import("./counter.js", { with: { type: 1 } }).catch((error) => seen.push(error.name));`,
+  }),
   "modules/function-text": running({
     "counter.js": COUNTER,
     "a.js": `import { n } from "./counter.js";

@@ -5,6 +5,7 @@ import * as workers from "lib:workers";
 import { evaluate, fileNames, readFile, sendCompiled } from "native:modules";
 import { Evaluation } from "./modules/evaluation.ts";
 import { errorOf } from "./modules/failure.ts";
+import { closable } from "./modules/iteration.ts";
 import {
   type Body,
   type Compiled,
@@ -72,6 +73,7 @@ class Module {
       },
       i: (specifier, options) => importFrom(name, specifier, options),
       c: (callee) => callee,
+      a: closable,
       u: () => new (require("lib:using") as typeof Using).Resources(),
       meta: Object.create(null),
     };

@@ -30,6 +30,7 @@ declare class Insides {
   lastTokStart: number;
   lastTokEnd: number;
   readonly inFunction: boolean;
+  readonly inAsync: boolean;
   scopeStack: Scope[];
 
   parse(): unknown;
@@ -50,6 +51,7 @@ declare class Insides {
   parseClassStaticBlock(node: unknown): AnyNode;
   parseLabeledStatement(node: unknown, name: string, label: Identifier, context: unknown): AnyNode;
   parseForStatement(node: unknown): Of<"ForStatement" | "ForInStatement" | "ForOfStatement">;
+  parseForIn(node: { await?: boolean }, init: unknown): AnyNode;
   parseCatchClauseParam(): AnyNode;
   parseImport(node: unknown): Of<"ImportDeclaration">;
   parseExport(

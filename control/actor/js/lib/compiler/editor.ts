@@ -30,6 +30,8 @@ export class Editor extends VariableFinder {
   #loopHolding: Holding = "nothing";
   /** Where the statements begin that follow a label. */
   readonly #labelled = new Set<number>();
+  /** The next expression is what a `for await` goes through. */
+  #loopsOver = false;
 
   /** What follows keeps its column, if `text` fits. */
   replace(start: number, end: number, text: string): void {
@@ -132,6 +134,25 @@ export class Editor extends VariableFinder {
       this.#enclose(first, loop.body.start, loop.end, `{${before}${hold};`, `${after}}`);
     }
     return loop;
+  }
+
+  parseForIn(node: { await?: boolean }, init: unknown): AnyNode {
+    this.#loopsOver = node.await ?? false;
+    return super.parseForIn(node, init);
+  }
+
+  /** Only in `yield*` does such an expression follow a star. */
+  parseMaybeAssign(forInit?: unknown, patternErrors?: unknown, afterLeft?: unknown): AnyNode {
+    const { start, input, lastTokEnd } = this;
+    const iterated = this.#loopsOver || (input[lastTokEnd - 1] === "*" && this.inAsync);
+    const first = this.edits.length;
+    this.#loopsOver = false;
+    const node = super.parseMaybeAssign(forInit, patternErrors, afterLeft);
+    if (iterated) {
+      this.#enclose(first, start, this.lastTokEnd, ` ${this.mark}.a(`, ")");
+      this.editsFunctions = true;
+    }
+    return node;
   }
 
   parseAwait(forInit: unknown): AnyNode {

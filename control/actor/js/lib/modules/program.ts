@@ -1,7 +1,7 @@
 // What the compiler makes and the loader runs. cosd stores it as JSON, beside the source.
 
 /** Raise it with any change to these types, or to what the compiler makes of some source. */
-export const VERSION = 1;
+export const VERSION = 2;
 
 export const ENTRY = "server.js";
 export const WORKERS = "cloudflare:workers";
@@ -51,6 +51,8 @@ export interface Runtime {
   i(specifier: unknown, options?: unknown): Promise<object>;
   /** Gives its argument, so that calling an import passes no `this`. */
   c(callee: unknown): unknown;
+  /** Takes what is iterated over asynchronously. */
+  a(source: unknown): unknown;
   /** Begins a block that has `using` (lib/using.ts). */
   u(): object;
   meta: object;
