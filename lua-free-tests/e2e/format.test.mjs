@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { startCosd, startRedis, startRedisAs } from "../support/daemon.mjs";
 import { writeKeys } from "../support/keys.mjs";
 import { checkSpecimen, makeSpecimen, SPECIMEN_SETTINGS } from "../support/specimen.mjs";
-import { root, tempFolder } from "../support/util.mjs";
+import { root, tempFolder, until } from "../support/util.mjs";
 
 const fixtures = join(root, "lua-free-tests/fixtures");
 
@@ -28,6 +28,8 @@ for (const name of readdirSync(fixtures).filter((each) => each.startsWith("forma
     const node = await startOn(t, redis);
     assert.equal(await redis.cli("zscore", "cos:alarms", specimen.id), "4102444800000");
     await checkSpecimen(node, specimen);
+    const compiled = async () => (await redis.cli("get", `cos:{g:${specimen.id}}:compiled`)) !== "";
+    await until(compiled, "its code to be compiled");
     await node.ctl("restore", join(fixtures, name, "backup.gz"), "--force");
     await checkSpecimen(node, specimen, "unknown");
   });

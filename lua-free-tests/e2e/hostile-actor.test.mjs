@@ -27,12 +27,25 @@ const cost = (name, size) => size + (name[0] === "k" ? 2 * name.length + 176 : n
 const openSession = (id) => link.open(`/g/${id}/rpc`, { identity: "alice", upgrade: "" });
 const arrived = (channel) => link.frames.filter((found) => found.channel === channel);
 
+async function nextActor() {
+  await until(() => arrivals.length >= 2, "the actor's sockets");
+  return arrivals.splice(0, 2);
+}
+
+/** Makes a gadget. The actor that is to compile it sends `frames`, and exits. */
+async function push(...frames) {
+  const id = cosd.push(FILES);
+  const [main] = await nextActor();
+  main.send(...frames);
+  main.socket.end();
+  return id;
+}
+
 /** Starts a gadget's actor, with one session: `channel` on the link, `inner` in the actor. */
 async function start(id) {
-  id ??= await cosd.push(FILES);
+  id ??= await push();
   const { channel } = await openSession(id);
-  await until(() => arrivals.length >= 2, "the actor's sockets");
-  const [main, answer] = arrivals.splice(0, 2);
+  const [main, answer] = await nextActor();
   const started = fieldsOf((await main.take("START")).payload);
   const inner = (await main.take("OPEN")).channel;
   const ask = async (...frames) => {
@@ -89,6 +102,12 @@ test("an actor gets the server's modules, and reads what it has committed", asyn
     leased.map((key) => key.split("}:")[1]).sort(),
     ["data", "index", "state"].map((name) => `${epoch}:${name}`),
   );
+});
+
+test("only what an actor first says that it has compiled is kept", async () => {
+  const actor = await start(await push(frame("COMPILED", 0, "one"), frame("COMPILED", 0, "two")));
+  const files = Object.fromEntries(actor.main.frames.map(({ payload }) => itemsOf(payload)));
+  assert.equal(files["/compiled"], "one");
 });
 
 test("an answer stops near 4 MiB, however much is asked for", async () => {
@@ -254,11 +273,14 @@ test("a holder that loses its lease while correcting the index of alarms leaves 
 test("each breach kills the actor", async () => {
   const big = "x".repeat(3 * MIB);
   const [protocol, malformed] = [/broke the protocol/, /malformed storage request/];
-  const id = await cosd.push(FILES);
+  const id = await push();
   for (const [frames, reason] of [
     [() => [u32(8 * MIB + 1)], protocol],
     [() => [frame(200)], /out of place/],
     [() => [frame("OPEN", 5)], protocol],
+    [() => [frame("COMPILED"), frame("COMPILED", 0, "{}")], protocol],
+    [() => [frame("COMPILED", 0, "x".repeat(MIB + 1))], protocol],
+    [() => [frame("COMPILED", 0, [0xff])], protocol],
     [() => [frame("LOG", 0, items("shout", "x"))], protocol],
     [() => [frame("LOG", 0, u32(9))], protocol],
     [(inner) => [frame("MESSAGE", inner, "x".repeat(65537))], protocol],

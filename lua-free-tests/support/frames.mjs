@@ -6,7 +6,7 @@ const numbered = (first, names) => names.split(" ").map((name, i) => [name, firs
 const NUMBERS = new Map([
   ...numbered(1, "HELLO PING PONG OPEN REPLY PART MESSAGE CREDIT CLOSE"),
   ...numbered(64, "FILE START ANSWER LOG GET LIST WRITE CLEAR COMMIT FATAL ALARM BINDINGS"),
-  ...numbered(76, "QUOTA SPILL UNSPILL LIMIT"),
+  ...numbered(76, "QUOTA SPILL UNSPILL LIMIT COMPILED"),
 ]);
 const NAMES = new Map([...NUMBERS].map(([name, number]) => [number, name]));
 
