@@ -1,9 +1,9 @@
 # Each unit/NAME_test.c is one cmocka program, build/asan/unit/NAME_test. It is linked against an
 # archive, so it gets only the objects that it uses. Other parts may add to UNIT_SOURCES.
 
-UNIT_SOURCES += $(filter-out %/main.c,$(call sources,control))
-UNIT_LIBRARIES += -L$(QUICKJS)/lib/quickjs -lquickjs -lcmocka -ljansson -lhiredis -luv -lseccomp \
-	-lsqlite3 -licui18n -licuuc -lssl -lcrypto -lz -lm
+UNIT_SOURCES += $(filter-out %/main.c control/actor/system/%,$(call sources,control))
+UNIT_LIBRARIES += $(ENGINE_LIBS) -lcmocka -ljansson -lhiredis -luv -lseccomp \
+	-lsqlite3 -lssl -lcrypto -lz -lm
 UNIT_TESTS := $(patsubst lua-free-tests/%.c,build/asan/%,$(wildcard lua-free-tests/unit/*_test.c))
 
 build/asan/obj/lua-free-tests/%.o: COS_CPPFLAGS += -Ingx_cos_module

@@ -1,41 +1,31 @@
 /* cos-actor: started once by cosd; each child that it forks runs one gadget. */
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <time.h>
 
 #include "actor/bridge/sessions.h"
-#include "actor/bridge/stub.h"
-#include "actor/engine/awaits.h"
+#include "actor/engine/collector.h"
 #include "actor/engine/events.h"
+#include "actor/engine/jobs.h"
 #include "actor/engine/modules.h"
-#include "actor/natives.h"
 #include "actor/process/host.h"
 #include "actor/process/limit_met.h"
 #include "actor/process/spawner.h"
 #include "actor/sql/blocks.h"
+#include "actor/start.h"
 #include "actor/storage/alarm.h"
 #include "actor/storage/store.h"
+#include "actor/system/system.h"
 
 /* However busy it is, an actor commits, answers and looks for new calls this often. */
 static const double BATCH_MS = 2;
 
+static size_t memory; /* each actor's limit */
+
 static const char *warm(void)
 {
-    setenv("TZ", "UTC0", 1);
-    tzset();
-    js_init();
-    awaits_init();
-    library_set_natives(actor_natives);
-    JSValue exports = library_load("lib:boot");
-    errno = ENOEXEC;
-    if (JS_IsException(exports))
-        return js_describe(JS_GetException(js));
-    JS_FreeValue(js, exports);
-    js_run_jobs();
-    JS_RunGC(JS_GetRuntime(js));
-    return NULL;
+    const char *failed = system_pool_blocks(memory);
+    return failed ? failed : engine_start(memory);
 }
 
 static uint64_t number(struct span fields, const char *name)
@@ -48,12 +38,10 @@ static uint64_t number(struct span fields, const char *name)
 
 static void tell(const char *library, const char *function, struct span text)
 {
-    JSValue argument = js_new_string(text);
-    js_check(library_call(library, function, 1, &argument));
-    JS_FreeValue(js, argument);
+    js_check(library_call(library, function, ARGUMENTS(js_new_string(text))));
 }
 
-static void start(struct span fields, size_t memory)
+static void start(struct span fields)
 {
     struct rpc_limits limits = {
         .message = number(fields, "max-message"),
@@ -65,13 +53,13 @@ static void start(struct span fields, size_t memory)
     };
     limits.memory = memory / 2 > 2 * limits.message ? memory / 2 : 2 * limits.message;
     sessions_start(&limits);
+    collector_start(limits.exports);
     events_start();
     store_start(number(fields, "quota"), number(fields, "used"));
     blocks_start(memory);
 
     struct span value;
     if (field_find(fields, "snippet", &value)) {
-        stub_keep_call_sites();
         sessions_set_gadgets(value);
     }
     if (field_find(fields, "gatekeeper", &value))
@@ -84,11 +72,11 @@ static void start(struct span fields, size_t memory)
         tell("lib:gadget", "start", value);
 }
 
-static void receive(const struct frame *frame, size_t memory)
+static void receive(const struct frame *frame)
 {
     struct span payload = frame->payload, name, text;
     if (frame->type == FRAME_START)
-        start(payload, memory);
+        start(payload);
     else if (frame->type == FRAME_ALARM)
         alarm_wake(sessions_caller(payload));
     else if (frame->type == FRAME_BINDINGS)
@@ -113,7 +101,7 @@ static bool work(void)
     }
 }
 
-static _Noreturn void serve(size_t memory)
+static _Noreturn void serve(void)
 {
     for (int timeout = -1;;) {
         struct frame frame;
@@ -121,7 +109,7 @@ static _Noreturn void serve(size_t memory)
         if (!timeout)
             host_poll();
         for (; host_receive(timeout, &frame); timeout = 0) {
-            receive(&frame, memory);
+            receive(&frame);
             if (frame.type == FRAME_START)
                 started = true;
         }
@@ -129,11 +117,12 @@ static _Noreturn void serve(size_t memory)
             host_trim();
         events_expire();
         bool busy = work();
+        collector_tend();
         /* This order is the output gate: cosd holds back whatever follows a commit. */
         store_commit();
         busy |= sessions_flush();
         host_flush();
-        timeout = busy ? 0 : events_expire();
+        timeout = busy ? 0 : collector_shorten(events_expire());
     }
 }
 
@@ -143,11 +132,11 @@ int main(int argc, char **argv)
         return puts("cos-actor " COS_VERSION) < 0;
     int type = 0;
     getsockopt(SPAWN_FD, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type });
-    if (type != SOCK_SEQPACKET) {
+    if (type != SOCK_SEQPACKET || argc != 2) {
         fputs("cos-actor is started by cosd, not by hand.\n", stderr);
         return 2;
     }
-    struct spawn_request request = spawner_run(warm);
-    js_enter_child(request.memory_bytes);
-    serve(request.memory_bytes);
+    memory = strtoull(argv[1], NULL, 10);
+    spawner_run(warm, memory);
+    serve();
 }

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+/* cos-actor's one argument is each actor's memory limit in bytes, which the engine must know first. */
 enum { SPAWN_FD = 3 };
 
 /* The oldest SQLite that deploy/setup is content with, numbered as `sqlite` below. */
@@ -33,7 +34,6 @@ enum spawn_verb {
 struct spawn_request {
     uint32_t verb;
     uint32_t id; /* chosen by cosd */
-    uint64_t memory_bytes;
     uint64_t cpu_ms;
 };
 

@@ -11,7 +11,7 @@ bool utf8_valid(struct span text);
 /* At most `max` bytes, not ending inside a character. */
 struct span utf8_prefix(struct span text, size_t max);
 
-/* Encodes surrogates too, which is how QuickJS passes the lone ones. */
+/* Encodes surrogates too, which is how an actor keeps the lone ones. */
 void utf8_put(struct buf *out, uint32_t code_point);
 
 /* Copies `text` with U+FFFD in place of each byte that is not well-formed. */

@@ -2,11 +2,7 @@
  * An archive is read, or refused with one of the API's codes. The reader is TypeScript, so
  * libFuzzer sees only what it makes the runtime's C do.
  */
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "actor/engine/modules.h"
-#include "actor/process/host.h"
 #include "base/embed.h"
 #include "engine.h"
 
@@ -26,19 +22,23 @@ static const char driver[] =
     "  }"
     "};";
 
-static void require_fulfilled(JSValue promise)
+static void require_fulfilled(JSValueRef promise)
 {
-    for (JSContext *ignored; JS_ExecutePendingJob(JS_GetRuntime(js), &ignored);)
-        continue;
-    if (JS_PromiseState(js, promise) == JS_PROMISE_REJECTED)
-        fprintf(stderr, "%s\n", js_describe(JS_PromiseResult(js, promise)));
-    REQUIRE(JS_PromiseState(js, promise) == JS_PROMISE_FULFILLED);
-    JS_FreeValue(js, promise);
+    static JSValueRef watch;
+    if (!watch)
+        watch = engine_evaluate("(promise, outcome) => promise.then("
+                                "() => (outcome.fulfilled = true), (e) => (outcome.error = e))");
+    JSValueRef outcome = js_new_object();
+    REQUIRE(promise && js_call(watch, ARGUMENTS(promise, outcome)));
+    jobs_run();
+    bool fulfilled = js_get_bool(js_get(outcome, "fulfilled"));
+    if (!fulfilled)
+        fprintf(stderr, "%s\n", js_describe(js_get(outcome, "error")));
+    REQUIRE(fulfilled);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-    REQUIRE(dup2(open("/dev/null", O_WRONLY), HOST_MAIN_FD) >= 0); /* for COMPILED */
     engine_init();
     modules_add(SPAN("archive.js"), (struct span){ reader_source, EMBEDDED_SIZE(reader_source) });
     modules_add(SPAN("server.js"), span_of(driver));
@@ -48,9 +48,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    JSValue read = js_global("read"), bytes = js_new_bytes(fuzz_input(data, size));
-    require_fulfilled(JS_Call(js, read, JS_UNDEFINED, 1, &bytes));
-    JS_FreeValue(js, bytes);
-    JS_FreeValue(js, read);
+    JSValueRef read = js_get(JSContextGetGlobalObject(js), "read");
+    require_fulfilled(js_call(read, ARGUMENTS(js_new_bytes(fuzz_input(data, size)))));
     return 0;
 }

@@ -7,8 +7,7 @@ FUZZED := $(call sources,control/base control/rpc) lua-free-tests/fuzz/peer.c \
 	$(addprefix control/cosd/,actors/actor.c actors/sessions.c channels/flow_control.c \
 		channels/replay.c channels/request.c channels/resumable.c identity/jwt.c link/link.c \
 		routes/resume_route.c) \
-	$(addprefix control/actor/,bridge/names.c bridge/pack.c bridge/unpack.c storage/decode.c \
-		storage/encode.c web/zlib.c) \
+	$(addprefix control/actor/,bridge/values.c engine/text.c storage/decode.c web/zlib.c) \
 	$(addprefix control/store/storage/,commit.c reader.c storage.c writer.c) \
 	control/outbound/url.c control/mcp/message.c \
 	$(addprefix control/kernel/consent/,clients.c form.c redirects.c) \

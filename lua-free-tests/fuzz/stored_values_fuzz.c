@@ -1,4 +1,5 @@
 /* A stored value is refused, or else what it gives can be stored, and reads back the same. */
+#include "actor/engine/tape.h"
 #include "actor/storage/value.h"
 #include "engine.h"
 
@@ -10,11 +11,12 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 static bool recode(struct span bytes, struct buf *out)
 {
-    JSValue value = value_decode(bytes);
-    bool ok = !JS_IsException(value) && value_encode(out, value);
-    if (!ok)
-        js_drop_exception();
-    JS_FreeValue(js, value);
+    JSValueRef pen = js_get(library_load("native:tape"), "pen"), zero = js_new_number(0);
+    JSValueRef value = value_decode(bytes);
+    js_set(pen, "at", zero);
+    bool ok = value && library_call("lib:values", "encode", ARGUMENTS(value));
+    if (ok)
+        buf_put_span(out, tape_read(zero, js_get(pen, "at")));
     return ok;
 }
 

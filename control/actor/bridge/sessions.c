@@ -204,6 +204,5 @@ bool sessions_flush(void)
 void sessions_start(const struct rpc_limits *chosen)
 {
     limits = *chosen;
-    pack_depth_limit = limits.depth;
-    pack_size_limit = limits.message;
+    pack_limits = (struct pack_limits){ (double)limits.depth, (double)limits.message };
 }

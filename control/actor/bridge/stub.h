@@ -1,30 +1,12 @@
-/* RpcStub and RpcPromise: a capability as a gadget holds it. Any property is a pipelined path. */
+/* Script's waits: for a promise's value, or for a stub to break. js/lib/rpc/stub.ts has the rest. */
 #ifndef COS_ACTOR_BRIDGE_STUB_H
 #define COS_ACTOR_BRIDGE_STUB_H
 
 #include "actor/engine/js.h"
 #include "rpc/cap.h"
 
-void stub_init(void);
-
-/* The prototype of stubs, or of promises. */
-JSValue stub_prototype(bool promise);
-
-/* Takes the reference. It is given up on disposal, or when the stub is collected. */
-JSValue stub_new(struct cap *cap);
-
-bool stub_is(JSValueConst value);
-
-/* A new reference to what a stub stands for. NULL, and throws, if it was disposed of. */
-struct cap *stub_cap(JSValueConst value);
-
-/* Calls or reads `path` from a stub; fails as a rejected promise. */
-struct cap *stub_call(JSValueConst value, struct span path, struct payload *args);
-
-/* `stubs` is what unpack() gave, or undefined. */
-void stub_dispose_all(JSValueConst stubs);
-
-/* From now on a call's error has the stack of the place that made the call. It slows each call. */
-void stub_keep_call_sites(void);
+/* Each calls `callback` in a turn of its own, with JSON, its slots, and whether it is an error. */
+void stub_await(struct cap *cap, JSValueRef callback);
+void stub_watch(struct cap *cap, JSValueRef callback);
 
 #endif

@@ -2,7 +2,7 @@
  * Whose work a turn is. An *errand* is one call or alarm, and all the turns that follow from it:
  * each event holds the errand in which it arose.
  *
- * Code that waits for a promise may go on in another errand's turn, which awaits.h notices. Work
+ * Code that waits for a promise may go on in another errand's turn, which js/lib/awaits.ts notices. Work
  * that is left in a list does not show at all. So past the part of a method that runs at once,
  * these are suspected too:
  *

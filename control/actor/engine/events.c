@@ -2,9 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <time.h>
 
-#include "actor/engine/awaits.h"
+#include "actor/engine/jobs.h"
 #include "actor/process/host.h"
 #include "actor/process/limit_met.h"
 #include "actor/process/limits.h"
@@ -18,13 +19,13 @@ struct timer {
     struct event event; /* in `timers` until it is due, then in `queue` */
     int32_t id;
     double due, period; /* the period is negative unless it repeats */
-    JSValue callback;
+    JSValueRef callback;
 };
 
 struct section {
     struct event event; /* in `entering`, then in `sections` with its own stamp */
     double deadline;
-    JSValue callback;
+    JSValueRef callback;
 };
 
 static struct list queue = LIST_OF(queue), entering = LIST_OF(entering);
@@ -33,6 +34,16 @@ static struct idmap timers_by_id;
 static uint64_t last_stamp, turns;
 static double started;
 static bool in_turn;
+
+/* Script reads both where they lie. The first changes with whose work is being done; 0 is nobody's. */
+static int32_t shift, random_state[4];
+
+static void change_shift(bool somebodys)
+{
+    static int32_t last;
+    last = last % INT32_MAX + 1;
+    shift = somebodys ? last : 0;
+}
 
 double events_now(void)
 {
@@ -44,6 +55,8 @@ double events_now(void)
 void events_start(void)
 {
     started += events_now();
+    if (getrandom(random_state, sizeof random_state, 0) != sizeof random_state)
+        host_fatal("The actor could not get random bytes.");
 }
 
 static struct event *event_at(struct list *link)
@@ -102,13 +115,13 @@ bool events_run_one(void)
     in_turn = true;
     do {
         list_remove(&event->link);
-        awaits_pause(event->stamp == UNGATED);
+        change_shift(event->stamp != UNGATED);
         errand_enter(event->errand);
         event->errand = NULL;
         event->run(event);
-        js_run_jobs();
+        jobs_run();
     } while ((event = first_admitted(&entering)));
-    awaits_pause(true);
+    change_shift(false);
     errand_enter(NULL);
     in_turn = false;
     return true;
@@ -135,21 +148,20 @@ static void timer_free(struct timer *timer)
     idmap_remove(&timers_by_id, timer->id);
     list_remove(&timer->event.link);
     errand_release(timer->event.errand);
-    JS_FreeValue(js, timer->callback);
+    js_drop(timer->callback);
     free(timer);
 }
 
 static void timer_run(struct event *event)
 {
     struct timer *timer = CONTAINER_OF(event, struct timer, event);
-    JSValue callback = JS_DupValue(js, timer->callback);
+    JSValueRef callback = timer->callback;
     event->errand = errand_hold();
     if (timer->period < 0)
         timer_free(timer);
     else
         timer_schedule(timer, timer->period);
-    js_call_logged(callback, JS_UNDEFINED, 0, NULL);
-    JS_FreeValue(js, callback);
+    js_check(js_call(callback, 0, NULL));
 }
 
 int events_expire(void)
@@ -175,12 +187,9 @@ int events_expire(void)
     return isinf(wake) ? -1 : (int)ceil(fmin(wake - now, SLEEP_MS_MAX));
 }
 
-static JSValue start_timer(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef start_timer(const JSValueRef *argv)
 {
     static int32_t last_id;
-    double delay;
-    if (JS_ToFloat64(js, &delay, argv[1]))
-        return JS_EXCEPTION;
     if (timers_by_id.count >= TIMERS_MAX) {
         limit_met(LIMIT_TIMERS);
         return js_throw("RangeError", "The gadget is at its limit of %d timers.", TIMERS_MAX);
@@ -189,48 +198,43 @@ static JSValue start_timer(JSContext *context, JSValueConst self, int argc, JSVa
         last_id = last_id % INT32_MAX + 1;
     while (idmap_get(&timers_by_id, last_id));
 
-    delay = fmax(delay, 0);
+    double delay = fmax(js_get_number(argv[1]), 0);
     struct timer *timer = xmalloc(sizeof *timer);
     *timer = (struct timer){
         .id = last_id,
-        .period = JS_ToBool(js, argv[2]) ? fmax(delay, 1) : -1,
-        .callback = JS_DupValue(js, argv[0]),
+        .period = js_get_bool(argv[2]) ? fmax(delay, 1) : -1,
+        .callback = js_keep(argv[0]),
     };
     event_init(&timer->event, timer_run);
     errand_set_timer();
     idmap_put(&timers_by_id, timer->id, timer);
     timer_schedule(timer, delay);
-    return JS_NewInt32(js, timer->id);
+    return js_new_number(timer->id);
 }
 
-static JSValue stop_timer(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef stop_timer(const JSValueRef *argv)
 {
-    int32_t id;
-    if (JS_ToInt32(js, &id, argv[0]))
-        return JS_EXCEPTION;
-    struct timer *timer = idmap_get(&timers_by_id, id);
+    struct timer *timer = idmap_get(&timers_by_id, js_get_int(argv[0]));
     if (timer) {
         errand_stopped_timer(timer->event.errand);
         timer_free(timer);
     }
-    return JS_UNDEFINED;
+    return js_undefined;
 }
 
 /* ---- Sections ---- */
 
-static JSValue leave_section(JSContext *context, JSValueConst self, int argc, JSValueConst *argv,
-                             int magic, JSValue *data)
+static JSValueRef leave_section(const JSValueRef *argv)
 {
-    int64_t stamp = 0;
-    JS_ToInt64(js, &stamp, data[0]);
+    size_t stamp = js_get_size(argv[0]);
     for (struct list *link = sections.prev; link != &sections; link = link->prev) {
-        if (event_at(link)->stamp == (uint64_t)stamp) {
+        if (event_at(link)->stamp == stamp) {
             list_remove(link);
             free(CONTAINER_OF(link, struct section, event.link));
             break;
         }
     }
-    return JS_UNDEFINED;
+    return js_undefined;
 }
 
 static void section_run(struct event *event)
@@ -240,64 +244,89 @@ static void section_run(struct event *event)
     event->stamp = ++last_stamp;
     list_append(&sections, &event->link);
 
-    JSValue callback = section->callback, stamp = JS_NewInt64(js, (int64_t)event->stamp);
-    JSValue leave = JS_NewCFunctionData(js, leave_section, 0, 0, 1, &stamp);
-    js_call_logged(callback, JS_UNDEFINED, 1, &leave);
-    JS_FreeValue(js, leave);
-    JS_FreeValue(js, callback);
+    JSValueRef callback = section->callback;
+    js_drop(callback);
+    js_check(js_call(callback, ARGUMENTS(js_new_number((double)event->stamp))));
 }
 
-static JSValue enter_section(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef enter_section(const JSValueRef *argv)
 {
     struct section *section = xmalloc(sizeof *section);
     event_init(&section->event, section_run);
-    section->callback = JS_DupValue(js, argv[0]);
+    section->callback = js_keep(argv[0]);
     list_append(&entering, &section->event.link);
-    return JS_UNDEFINED;
+    return js_undefined;
 }
 
 /* ---- The rest of native:events ---- */
 
-static JSValue now(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef now(const JSValueRef *argv)
 {
-    return JS_NewFloat64(js, events_now());
+    return js_new_number(events_now());
 }
 
-static JSValue log_text(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef log_text(const JSValueRef *argv)
 {
     struct span level, text;
     if (!js_get_text(argv[0], &level))
-        return JS_EXCEPTION;
+        return NULL;
     bool ok = js_get_text(argv[1], &text);
     if (ok) {
         host_log(level.data, text);
         js_free_text(text);
     }
     js_free_text(level);
-    return ok ? JS_UNDEFINED : JS_EXCEPTION;
+    return ok ? js_undefined : NULL;
 }
 
-static JSValue describe(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
-{
-    char *text = js_describe(argv[0]);
-    JSValue result = JS_NewString(js, text);
-    free(text);
-    return result;
-}
-
-static JSValue fatal(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef fatal(const JSValueRef *argv)
 {
     host_fatal("%s", js_describe(argv[0]));
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("startTimer", 3, start_timer),
-    JS_CFUNC_DEF("stopTimer", 1, stop_timer),
-    JS_CFUNC_DEF("enterSection", 1, enter_section),
-    JS_CFUNC_DEF("now", 0, now),
-    JS_CFUNC_DEF("log", 2, log_text),
-    JS_CFUNC_DEF("describe", 1, describe),
-    JS_CFUNC_DEF("fatal", 1, fatal),
+static JSValueRef meet_limit(const JSValueRef *argv)
+{
+    limit_met(js_get_bool(argv[0]) ? LIMIT_DEPTH : LIMIT_MESSAGE_SIZE);
+    return js_undefined;
+}
+
+static JSValueRef own_callers(const JSValueRef *argv)
+{
+    struct callers callers = errand_own_callers();
+    return js_new_bytes((struct span){ (const char *)&callers, sizeof callers });
+}
+
+static JSValueRef join_callers(const JSValueRef *argv)
+{
+    struct span bytes;
+    struct callers callers = { 0 };
+    if (!js_get_bytes(argv[0], &bytes))
+        return NULL;
+    if (bytes.len == sizeof callers)
+        memcpy(&callers, bytes.data, sizeof callers);
+    errand_join(&callers);
+    change_shift(shift != 0);
+    return js_undefined;
+}
+
+static void init(JSValueRef exports)
+{
+    js_set(exports, "shift", js_share(kJSTypedArrayTypeInt32Array, &shift, sizeof shift));
+    js_set(exports, "randomState",
+           js_share(kJSTypedArrayTypeInt32Array, random_state, sizeof random_state));
+}
+
+static const struct native_function functions[] = {
+    { "startTimer", start_timer },
+    { "stopTimer", stop_timer },
+    { "queueSection", enter_section },
+    { "leaveSection", leave_section },
+    { "now", now },
+    { "log", log_text },
+    { "fatal", fatal },
+    { "meetLimit", meet_limit },
+    { "ownCallers", own_callers },
+    { "joinCallers", join_callers },
 };
 
-const struct native events_native = { "events", functions, COUNT_OF(functions), NULL };
+const struct native events_native = { "events", functions, COUNT_OF(functions), init };

@@ -22,7 +22,7 @@ struct event {
 
 extern const struct native events_native;
 
-/* Starts the clock. */
+/* Starts the clock, and seeds Math.random(). */
 void events_start(void);
 double events_now(void); /* in milliseconds */
 

@@ -1,59 +1,79 @@
 /*
- * The actor's one QuickJS context, and small helpers around it. As in QuickJS, a JSValueConst is
- * borrowed, and a JSValue that is returned is owned by the caller.
+ * The actor's one JavaScriptCore context, and small helpers around it.
  *
- * No allocation fails: an actor that passes its memory limit ends there and then.
+ * A value lives for as long as it is on the C stack. Anywhere else it needs js_keep(). A function
+ * that gives NULL or false has thrown: return that from a native, or take it with js_caught().
+ * No allocation fails: an actor that runs out of memory ends there and then.
  */
 #ifndef COS_ACTOR_ENGINE_JS_H
 #define COS_ACTOR_ENGINE_JS_H
 
-#include <quickjs.h>
+#include <JavaScriptCore/JavaScript.h>
 
 #include "base/buf.h"
 
-extern JSContext *js;
+extern JSGlobalContextRef js;
+extern JSValueRef js_undefined;
 
-/* Creates the context, before the fork. */
-void js_init(void);
+/* Values, as the last two arguments of js_call() and the like. */
+#define ARGUMENTS(...)                                                                             \
+    COUNT_OF(((JSValueRef[]){ __VA_ARGS__ })), (JSValueRef[])                                      \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
 
-/* After the fork: a fresh Math.random(), and the heap's limit. */
-void js_enter_child(size_t memory_limit);
+JSValueRef js_keep(JSValueRef value); /* gives `value` */
+void js_drop(JSValueRef value);       /* NULL is fine */
 
-/* Runs promise jobs until none is left, then logs the rejections that nobody handled. */
-void js_run_jobs(void);
+/* Throws `new name(message)`, where `name` is a built-in error class. Both give NULL. */
+PRINTF_LIKE(2, 3) JSValueRef js_throw(const char *name, const char *format, ...);
+JSValueRef js_throw_value(JSValueRef value);
+JSValueRef js_caught(void);
 
-/* Frees `result`; if it is JS_EXCEPTION, logs what was thrown. */
-void js_check(JSValue result);
-void js_log_thrown(const char *lead, JSValueConst thrown);
-void js_drop_exception(void);
+JSValueRef js_call(JSValueRef function, size_t argc, const JSValueRef *argv);
 
-/* Calls `function`, and logs what it throws. */
-void js_call_logged(JSValueConst function, JSValueConst self, int argc, JSValueConst *argv);
+/* Runs a global script. Its stack frames name `file`. */
+JSValueRef js_evaluate(JSValueRef source, const char *file);
 
-/* An error's text and stack, or any other value as a string. Never throws. The caller frees it. */
-char *js_describe(JSValueConst thrown);
+/* For the runtime's own objects, which do not throw. */
+JSValueRef js_get(JSValueRef object, const char *name);
+JSValueRef js_get_at(JSValueRef array, size_t index);
+size_t js_get_length(JSValueRef array);
+void js_set(JSValueRef object, const char *name, JSValueRef value);
+void js_set_at(JSValueRef array, size_t index, JSValueRef value);
 
-/* Throws `new name(message)`, where `name` is a built-in error class. Returns JS_EXCEPTION. */
-PRINTF_LIKE(2, 3) JSValue js_throw(const char *name, const char *format, ...);
+JSValueRef js_new_object(void); /* with no prototype, like the next: no setter can get in the way */
+JSValueRef js_new_array(void);
+JSValueRef js_new_bool(bool value);
+JSValueRef js_new_number(double value);
+JSValueRef js_new_bytes(struct span bytes);  /* a Uint8Array, copied */
+JSValueRef js_new_buffer(struct span bytes); /* an ArrayBuffer, copied */
 
-/* Throws the Error for a write that a limit has refused. */
-JSValue js_throw_refusal(const char *reason);
+/* A typed array over memory that is never freed. */
+JSValueRef js_share(JSTypedArrayType type, void *memory, size_t size);
 
-/* If one of those has rejected a promise that has no handler, tells the running errand. */
-void js_notice_lost_writes(void);
+/* The runtime's libraries pass these as what they are, so none throws. */
+bool js_get_bool(JSValueRef value);
+double js_get_number(JSValueRef value);
+int32_t js_get_int(JSValueRef value);
+size_t js_get_size(JSValueRef value);
 
-JSValue js_global(const char *name);
-JSValue js_new_string(struct span utf8);
-JSValue js_new_bytes(struct span bytes); /* a Uint8Array, copied */
+/* The bytes of an ArrayBuffer or a typed array, valid until script next runs; or throws. */
+bool js_get_bytes(JSValueRef value, struct span *out);
 
-/* The bytes of an ArrayBuffer, typed array or DataView, valid until script next runs; or throws. */
-bool js_get_bytes(JSValueConst value, struct span *out);
+/* ---- Text: UTF-8, in which a lone surrogate takes three bytes like its neighbours ---- */
 
-/* `value` as a NUL-terminated UTF-8 string, or throws. Free it with js_free_text(). */
-bool js_get_text(JSValueConst value, struct span *out);
+JSValueRef js_new_string(struct span text);
+JSValueRef js_new_units(const JSChar *units, size_t count);
+
+/* Frees `json`, which must be well-formed. */
+JSValueRef js_parse(struct buf *json);
+
+/* Appends `value` as a string, or throws. */
+bool js_put_text(struct buf *out, JSValueRef value);
+
+/* The same, with a NUL after it. Free it with js_free_text(). */
+bool js_get_text(JSValueRef value, struct span *out);
 void js_free_text(struct span text);
-
-/* Frees what JS_GetOwnPropertyNames() gave. */
-void js_free_names(JSPropertyEnum *names, uint32_t count);
 
 #endif

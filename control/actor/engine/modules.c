@@ -19,64 +19,60 @@ void modules_add(struct span name, struct span text)
     files = file;
 }
 
-static JSValue file_names(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef file_names(const JSValueRef *argv)
 {
-    JSValue names = JS_NewArray(js);
+    JSValueRef names = JSObjectMakeArray(js, 0, NULL, NULL);
     uint32_t count = 0;
     for (const struct file *file = files; file; file = file->next)
-        JS_SetPropertyUint32(js, names, count++, js_new_string(span_of(file->name)));
+        js_set_at(names, count++, js_new_string(span_of(file->name)));
     return names;
 }
 
-static JSValue read_file(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef read_file(const JSValueRef *argv)
 {
     struct span name;
     if (!js_get_text(argv[0], &name))
-        return JS_EXCEPTION;
+        return NULL;
     struct file *file = files;
     while (file && !span_is(name, file->name))
         file = file->next;
     js_free_text(name);
     if (!file || !file->text)
-        return JS_UNDEFINED;
-    JSValue text = js_new_string((struct span){ file->text, file->len });
-    if (JS_ToBool(js, argv[1])) {
+        return js_undefined;
+    JSValueRef text = js_new_string((struct span){ file->text, file->len });
+    if (js_get_bool(argv[1])) {
         free(file->text);
         file->text = NULL;
     }
     return text;
 }
 
-static JSValue evaluate(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef evaluate(const JSValueRef *argv)
 {
-    struct span text, name;
-    if (!js_get_text(argv[0], &text))
-        return JS_EXCEPTION;
-    JSValue result = JS_EXCEPTION;
-    if (js_get_text(argv[1], &name)) {
-        result = JS_Eval(js, text.data, text.len, name.data, JS_EVAL_TYPE_GLOBAL);
-        js_free_text(name);
-    }
-    js_free_text(text);
+    struct span name;
+    if (!js_get_text(argv[1], &name))
+        return NULL;
+    JSValueRef result = js_evaluate(argv[0], name.data);
+    js_free_text(name);
     return result;
 }
 
-static JSValue send_compiled(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef send_compiled(const JSValueRef *argv)
 {
     struct span text;
     if (!js_get_text(argv[0], &text))
-        return JS_EXCEPTION;
+        return NULL;
     frame_put(&host_out, FRAME_COMPILED, 0, text.len <= COMPILED_MAX ? text : SPAN(""));
     host_flush();
     js_free_text(text);
-    return JS_UNDEFINED;
+    return js_undefined;
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("fileNames", 0, file_names),
-    JS_CFUNC_DEF("readFile", 2, read_file),
-    JS_CFUNC_DEF("evaluate", 2, evaluate),
-    JS_CFUNC_DEF("sendCompiled", 1, send_compiled),
+static const struct native_function functions[] = {
+    { "fileNames", file_names },
+    { "readFile", read_file },
+    { "evaluate", evaluate },
+    { "sendCompiled", send_compiled },
 };
 
 const struct native modules_native = { "modules", functions, COUNT_OF(functions), NULL };

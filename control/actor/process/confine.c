@@ -85,11 +85,12 @@ static const struct rule {
     ALLOW(poll, ALWAYS),
     ALLOW(ppoll, ALWAYS),
 
-    /* Private memory, never executable. */
+    /* Private memory, never executable: the JIT has its region from before the fork. */
     ALLOW(brk, ALWAYS),
     ALLOW(mmap, BITS(2, PROT_EXEC, 0),
           BITS(3, ~(uint32_t)(MAP_NORESERVE | MAP_FIXED | MAP_POPULATE),
                MAP_PRIVATE | MAP_ANONYMOUS)),
+    ALLOW(mprotect, IS(2, PROT_READ | PROT_WRITE)),
     ALLOW(mremap, ALWAYS),
     ALLOW(munmap, ALWAYS),
     ALLOW(madvise, IS(2, MADV_DONTNEED)),
@@ -100,7 +101,11 @@ static const struct rule {
     ALLOW(gettimeofday, ALWAYS),
     ALLOW(getrandom, ALWAYS),
     ALLOW(getpid, ALWAYS),
+
+    /* Its two threads wait for each other. */
     ALLOW(futex, IS(1, FUTEX_WAKE_PRIVATE)),
+    ALLOW(futex, IS(1, FUTEX_WAIT_PRIVATE)),
+    ALLOW(futex, BITS(1, ~(uint32_t)FUTEX_CLOCK_REALTIME, FUTEX_WAIT_BITSET_PRIVATE)),
 
     ALLOW(rt_sigreturn, ALWAYS),
     ALLOW(restart_syscall, ALWAYS),
@@ -161,5 +166,8 @@ const char *confine_prepare_filter(void)
 
 const char *confine_load_filter(void)
 {
-    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) ? "load the seccomp filter" : NULL;
+    /* For both threads, or for neither. */
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program)
+               ? "load the seccomp filter"
+               : NULL;
 }

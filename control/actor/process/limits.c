@@ -11,12 +11,12 @@
 
 #include "actor/process/host.h"
 #include "actor/process/limit_met.h"
+#include "actor/process/memory.h"
 
 enum { MIB = 1024 * 1024, STACK_SIZE = 32 * MIB, TICK_MS = 50 };
 
-static size_t stack_size, mapped_at_start;
+static size_t stack_size, mapped_at_start, data_at_start;
 static uint64_t memory_limit, cpu_limit_ms;
-static int statm = -1;
 static volatile sig_atomic_t ticks;
 
 const char *limits_prepare(void)
@@ -31,8 +31,8 @@ const char *limits_prepare(void)
     /* Large blocks go back to the system when freed, so holes do not count against the limit. */
     mallopt(M_MMAP_THRESHOLD, MIB);
     mallopt(M_TRIM_THRESHOLD, 2 * MIB);
-    statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    return statm < 0 ? "open /proc/self/statm" : NULL;
+    mallopt(M_ARENA_MAX, 1);
+    return NULL;
 }
 
 size_t limits_stack_size(void)
@@ -42,11 +42,16 @@ size_t limits_stack_size(void)
 
 const char *limits_measure(void)
 {
-    char text[128] = "";
+    char text[128] = "", *rest = text;
+    int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     ssize_t got = read(statm, text, sizeof text - 1);
     close(statm);
-    mapped_at_start = strtoul(text, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
-    return got > 0 && mapped_at_start ? NULL : "read /proc/self/statm";
+    size_t sizes[6];
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        sizes[i] = strtoul(rest, &rest, 10) * (size_t)sysconf(_SC_PAGESIZE);
+    mapped_at_start = sizes[0];
+    data_at_start = sizes[5];
+    return got > 0 && data_at_start ? NULL : "read /proc/self/statm";
 }
 
 /* This runs in a signal handler and when memory has run out, so it uses neither stdio nor malloc.
@@ -72,7 +77,7 @@ void limits_yielded(void)
     ticks = 0;
 }
 
-/* A signal, unlike QuickJS's interrupt handler, also stops loops in native code. */
+/* A signal, unlike the engine's own watchdog, also stops loops in native code. */
 static void tick(int signal_number)
 {
     ticks = ticks + 1;
@@ -90,9 +95,12 @@ const char *limits_apply(uint64_t memory_bytes, uint64_t cpu_ms)
     memory_limit = memory_bytes;
     cpu_limit_ms = cpu_ms;
     alloc_failed = limits_out_of_memory;
+    memory_start(memory_bytes);
 #ifndef __SANITIZE_ADDRESS__ /* which needs address space of its own; the heap is still counted */
-    rlim_t most = mapped_at_start + memory_bytes;
-    if (setrlimit(RLIMIT_AS, &(struct rlimit){ most, most }))
+    /* For code that has taken over the engine. The filter lets no memory stop being writable. */
+    rlim_t more = MEMORY_CEILING * memory_bytes + MEMORY_SLACK;
+    if (setrlimit(RLIMIT_AS, &(struct rlimit){ mapped_at_start + more, mapped_at_start + more }) ||
+        setrlimit(RLIMIT_DATA, &(struct rlimit){ data_at_start + more, data_at_start + more }))
         return "setrlimit";
 #endif
     struct timeval period = { 0, TICK_MS * 1000L };

@@ -8,11 +8,11 @@
 
 /* The functions that return a string return NULL, or the name of the step that failed. */
 
-/* Before anything else, while /proc can still be reached. */
+/* Before anything else. */
 const char *limits_prepare(void);
 size_t limits_stack_size(void);
 
-/* Once warm: what is mapped by now does not count against an actor. */
+/* Once warm, while /proc can be reached: what is mapped by now does not count against an actor. */
 const char *limits_measure(void);
 
 /* In the child, before seccomp. */

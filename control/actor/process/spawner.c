@@ -16,6 +16,8 @@
 #include "actor/process/confine.h"
 #include "actor/process/host.h"
 #include "actor/process/limits.h"
+#include "actor/process/memory.h"
+#include "actor/system/system.h"
 #include "base/idmap.h"
 
 /* glibc keeps the free blocks of each size up to this one apart. */
@@ -78,13 +80,23 @@ static void stand_behind_cosd(void)
         setpriority(PRIO_PROCESS, 0, 0);
 }
 
-static void isolate(void)
+/* The engine reads /proc as it starts, so it does that before the root is emptied. */
+static void isolate(const char *(*warm)(void))
 {
     const char *refused = confine_unshare();
-    if (!refused)
+    if (refused)
+        note_failure(refused);
+    else
         become_process_one();
+    must(die_with_parent());
     must(limits_prepare());
-    if (refused || (refused = confine_empty_root()))
+    /* A descriptor that the engine keeps must not have the number of an actor's socket. */
+    must(dup2(SPAWN_FD, HOST_ANSWER_FD) < 0 ? "dup2" : NULL);
+    must(warm());
+    must(system_check_alone());
+    close(HOST_ANSWER_FD);
+    must(limits_measure());
+    if (!refused && (refused = confine_empty_root()))
         note_failure(refused);
     status.namespaces = !refused;
     must(confine_drop_privileges());
@@ -105,7 +117,7 @@ static const char *try_filter(void)
 }
 
 /* Descriptors first, so that a failure can be reported; seccomp last, as it forbids the rest. */
-static void enter_sandbox(const struct spawn_request *request, const int sockets[2])
+static void enter_sandbox(const struct spawn_request *request, const int sockets[2], size_t memory)
 {
     struct spawn_birth birth = { request->id };
     send(SPAWN_FD, &birth, sizeof birth, MSG_NOSIGNAL);
@@ -119,7 +131,7 @@ static void enter_sandbox(const struct spawn_request *request, const int sockets
 #endif
     prctl(PR_SET_NAME, "cos-actor");
     const char *failed = die_with_parent();
-    if (failed || (failed = limits_apply(request->memory_bytes, request->cpu_ms)) ||
+    if (failed || (failed = system_start_thread()) || (failed = limits_apply(memory, request->cpu_ms)) ||
         (failed = confine_load_filter()))
         host_fatal("The actor could not be confined: %s: %s", failed, strerror(errno));
 }
@@ -184,17 +196,16 @@ static void fill_gaps(void)
 #endif
 }
 
-struct spawn_request spawner_run(const char *(*warm)(void))
+void spawner_run(const char *(*warm)(void), size_t memory)
 {
     prctl(PR_SET_NAME, "cos-spawner");
     closefrom(SPAWN_FD + 1);
     stand_behind_cosd();
-    isolate();
+    isolate(warm);
     must(confine_prepare_filter());
     must(try_filter());
-    must(warm());
+    memory_trim();
     fill_gaps();
-    must(limits_measure());
     status.sqlite = (uint32_t)sqlite3_libversion_number();
     status.ready = 1;
     send_status();
@@ -209,8 +220,8 @@ struct spawn_request spawner_run(const char *(*warm)(void))
             continue;
         pid_t child = _Fork(); /* with no threads, fork()'s work on locks would only copy pages */
         if (child == 0) {
-            enter_sandbox(&request, sockets);
-            return request;
+            enter_sandbox(&request, sockets, memory);
+            return;
         }
         if (child > 0)
             idmap_put(&children, request.id, memcpy(xmalloc(sizeof child), &child, sizeof child));

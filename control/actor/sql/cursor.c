@@ -3,13 +3,19 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "actor/engine/collector.h"
 #include "actor/process/limit_met.h"
 #include "actor/sql/database.h"
 #include "actor/sql/limited.h"
 #include "actor/sql/policy.h"
 #include "actor/sql/statements.h"
+#include "actor/storage/value.h"
+#include "rpc/wire.h"
+
+enum { CHUNK_SIZE = 64 * 1024, OPEN_STEP = 256 };
 
 static struct list open_cursors = LIST_OF(open_cursors);
+static size_t open_count;
 
 static bool throw_message(const char *message)
 {
@@ -30,6 +36,7 @@ static void release_statement(struct cursor *cursor)
     if (!cursor->statement)
         return;
     list_remove(&cursor->link);
+    open_count--;
     if (cursor->is_last)
         statements_give(cursor->statement);
     else
@@ -47,12 +54,19 @@ void cursor_cancel_all(void)
     statements_clear();
 }
 
+static sqlite3_value *take_returned(struct cursor *cursor)
+{
+    sqlite3_value *value = *(sqlite3_value **)(void *)cursor->returned.data;
+    buf_consume(&cursor->returned, sizeof(void *));
+    return value;
+}
+
 bool cursor_finish(struct cursor *cursor)
 {
     bool had_more = cursor->statement || cursor->returned.len;
     release_statement(cursor);
-    for (size_t at = 0; at < cursor->returned.len; at += sizeof(JSValue))
-        JS_FreeValue(js, *(JSValue *)(cursor->returned.data + at));
+    while (cursor->returned.len)
+        sqlite3_value_free(take_returned(cursor));
     buf_free(&cursor->returned);
     return had_more;
 }
@@ -60,24 +74,8 @@ bool cursor_finish(struct cursor *cursor)
 void cursor_free(struct cursor *cursor)
 {
     cursor_finish(cursor);
-    for (int i = 0; i < cursor->column_count; i++)
-        JS_FreeAtom(js, cursor->columns[i]);
-    free(cursor->columns);
+    buf_free(&cursor->names);
     free(cursor);
-}
-
-static JSValue column_value(sqlite3_stmt *statement, int column)
-{
-    int type = sqlite3_column_type(statement, column);
-    if (type == SQLITE_NULL)
-        return JS_NULL;
-    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
-        return JS_NewFloat64(js, sqlite3_column_double(statement, column));
-    const void *bytes = sqlite3_column_blob(statement, column);
-    size_t len = (size_t)sqlite3_column_bytes(statement, column);
-    if (type == SQLITE_TEXT)
-        return JS_NewStringLen(js, bytes ? bytes : "", len);
-    return JS_NewArrayBufferCopy(js, bytes ? bytes : "", len);
 }
 
 static int step(struct cursor *cursor)
@@ -93,11 +91,11 @@ static int step(struct cursor *cursor)
 static void name_columns(struct cursor *cursor)
 {
     cursor->column_count = sqlite3_column_count(cursor->statement);
-    cursor->columns = xcalloc((size_t)cursor->column_count, sizeof *cursor->columns);
     for (int i = 0; i < cursor->column_count; i++) {
-        JSValue name = JS_NewString(js, sqlite3_column_name(cursor->statement, i));
-        cursor->columns[i] = JS_ValueToAtom(js, name);
-        JS_FreeValue(js, name);
+        size_t start = cursor->names.len;
+        buf_put_u32(&cursor->names, 0);
+        wire_put_string(&cursor->names, span_of(sqlite3_column_name(cursor->statement, i)));
+        buf_set_u32(&cursor->names, start, (uint32_t)(cursor->names.len - start - 4));
     }
 }
 
@@ -126,10 +124,15 @@ static bool run_writing(struct cursor *cursor)
 
     sqlite3 *db = database_get();
     int64_t changes_before = sqlite3_total_changes64(db);
-    int status;
-    while ((status = step(cursor)) == SQLITE_ROW)
+    int status = step(cursor);
+    if (status == SQLITE_LOCKED) { /* perhaps by a cursor that the gadget has dropped */
+        sqlite3_reset(cursor->statement);
+        collector_run(true);
+        status = step(cursor);
+    }
+    for (; status == SQLITE_ROW; status = step(cursor))
         for (int i = 0; i < sqlite3_column_count(cursor->statement); i++) {
-            JSValue value = column_value(cursor->statement, i);
+            void *value = sqlite3_value_dup(sqlite3_column_value(cursor->statement, i));
             buf_put(&cursor->returned, &value, sizeof value);
         }
     char *failure = status == SQLITE_DONE ? NULL : policy_describe_error(db);
@@ -143,19 +146,16 @@ static bool run_writing(struct cursor *cursor)
     return ok;
 }
 
-static bool bind_value(sqlite3_stmt *statement, int index, JSValueConst value)
+static bool bind_value(sqlite3_stmt *statement, int index, JSValueRef value)
 {
     struct span bytes;
-    double number;
     int status;
-    if (JS_IsNumber(value) && JS_ToFloat64(js, &number, value) == 0) {
-        status = sqlite3_bind_double(statement, index, number);
-    } else if (JS_IsString(value)) {
-        bytes.data = JS_ToCStringLen(js, &bytes.len, value);
-        status = sqlite3_bind_text64(statement, index, bytes.data, bytes.len, SQLITE_TRANSIENT,
-                                     SQLITE_UTF8);
-        JS_FreeCString(js, bytes.data);
-    } else if (JS_IsNull(value)) {
+    JSType type = JSValueGetType(js, value);
+    if (type == kJSTypeNumber) {
+        status = sqlite3_bind_double(statement, index, js_get_number(value));
+    } else if (type == kJSTypeString && js_get_text(value, &bytes)) {
+        status = sqlite3_bind_text64(statement, index, bytes.data, bytes.len, free, SQLITE_UTF8);
+    } else if (type == kJSTypeNull) {
         status = sqlite3_bind_null(statement, index);
     } else if (js_get_bytes(value, &bytes)) {
         status = sqlite3_bind_blob64(statement, index, bytes.len ? bytes.data : "", bytes.len,
@@ -169,18 +169,14 @@ static bool bind_value(sqlite3_stmt *statement, int index, JSValueConst value)
            throw_message("string or blob too big: SQLITE_TOOBIG"); /* nothing else can fail */
 }
 
-static bool bind_all(sqlite3_stmt *statement, JSValueConst bindings)
+static bool bind_all(sqlite3_stmt *statement, JSValueRef bindings)
 {
-    int32_t count;
-    JS_ToInt32(js, &count, JS_GetPropertyStr(js, bindings, "length"));
+    int count = (int)js_get_length(bindings);
     if (count != sqlite3_bind_parameter_count(statement))
         return throw_message("Wrong number of parameter bindings for SQL query.");
     bool ok = true;
-    for (int i = 0; ok && i < count; i++) {
-        JSValue value = JS_GetPropertyUint32(js, bindings, (uint32_t)i);
-        ok = bind_value(statement, i + 1, value);
-        JS_FreeValue(js, value);
-    }
+    for (int i = 0; ok && i < count; i++)
+        ok = bind_value(statement, i + 1, js_get_at(bindings, (size_t)i));
     return ok;
 }
 
@@ -214,13 +210,14 @@ static sqlite3_stmt *prepare(struct span *text)
     return statement;
 }
 
-static bool run_next_statement(struct cursor *cursor, struct span *text, JSValueConst bindings)
+static bool run_next_statement(struct cursor *cursor, struct span *text, JSValueRef bindings)
 {
     cursor->statement = prepare(text);
     if (!cursor->statement)
         return false;
     cursor->is_last = !text->len;
     list_append(&open_cursors, &cursor->link);
+    open_count++;
     if (text->len && sqlite3_bind_parameter_count(cursor->statement))
         return throw_message("When executing multiple SQL statements in a single call, only the "
                              "last statement can have parameters.");
@@ -229,8 +226,20 @@ static bool run_next_statement(struct cursor *cursor, struct span *text, JSValue
     return sqlite3_stmt_readonly(cursor->statement) ? run_reading(cursor) : run_writing(cursor);
 }
 
-struct cursor *cursor_start(struct span text, JSValueConst bindings)
+/* SQLite slows with each open statement, and a cursor that was dropped midway has one. */
+static void close_dropped(void)
 {
+    static size_t least;
+    least = open_count < least ? open_count : least;
+    if (open_count < 2 * least + OPEN_STEP)
+        return;
+    collector_run(false);
+    least = open_count;
+}
+
+struct cursor *cursor_start(struct span text, JSValueRef bindings)
+{
+    close_dropped();
     database_enter();
     text = without_space_at_end(text);
     for (;;) {
@@ -244,33 +253,104 @@ struct cursor *cursor_start(struct span text, JSValueConst bindings)
     }
 }
 
-static JSValue take_returned(struct cursor *cursor)
+/* ---- Rows: they reach script as JSON, in which a blob is an empty array for the time being ---- */
+
+struct blob {
+    size_t row, column;
+};
+
+struct rows {
+    struct buf json, blobs;
+    JSValueRef buffers; /* one for each of `blobs` */
+    size_t count;
+};
+
+static void put_value(struct rows *rows, size_t column, sqlite3_value *value)
 {
-    JSValue value = *(JSValue *)cursor->returned.data;
-    buf_consume(&cursor->returned, sizeof value);
-    return value;
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_NULL) {
+        buf_put_text(&rows->json, "null");
+    } else if (type == SQLITE_INTEGER) {
+        buf_put_decimal(&rows->json, sqlite3_value_int64(value));
+    } else if (type == SQLITE_FLOAT) {
+        value_put_number(&rows->json, sqlite3_value_double(value));
+    } else {
+        struct span bytes = { sqlite3_value_blob(value), (size_t)sqlite3_value_bytes(value) };
+        if (type == SQLITE_TEXT) {
+            wire_put_string(&rows->json, bytes.len ? bytes : SPAN(""));
+            return;
+        }
+        rows->buffers = rows->buffers ? rows->buffers : js_new_array();
+        js_set_at(rows->buffers, rows->blobs.len / sizeof(struct blob), js_new_buffer(bytes));
+        buf_put(&rows->blobs, &(struct blob){ rows->count, column }, sizeof(struct blob));
+        buf_put_text(&rows->json, "[]");
+    }
 }
 
-JSValue cursor_next(struct cursor *cursor, bool raw)
+static void put_row(struct rows *rows, struct cursor *cursor, bool raw)
+{
+    struct span names = buf_span(&cursor->names), name;
+    buf_put_text(&rows->json, rows->count ? "," : "");
+    buf_put_char(&rows->json, raw ? '[' : '{');
+    for (int i = 0; span_take_item(&names, &name); i++) {
+        if (i)
+            buf_put_char(&rows->json, ',');
+        if (!raw) {
+            buf_put_span(&rows->json, name);
+            buf_put_char(&rows->json, ':');
+        }
+        sqlite3_value *kept = cursor->statement ? NULL : take_returned(cursor);
+        put_value(rows, (size_t)i, kept ? kept : sqlite3_column_value(cursor->statement, i));
+        sqlite3_value_free(kept);
+    }
+    buf_put_char(&rows->json, raw ? ']' : '}');
+    rows->count++;
+}
+
+/* Of columns with one name the last counts, so a blob's place may have been taken. */
+static void place_blobs(JSValueRef all, const struct rows *rows, JSValueRef names)
+{
+    const struct blob *blobs = (void *)rows->blobs.data;
+    for (size_t i = 0; i < rows->blobs.len / sizeof *blobs; i++) {
+        JSObjectRef row = (JSObjectRef)js_get_at(all, blobs[i].row);
+        size_t column = blobs[i].column;
+        JSValueRef key = names ? js_get_at(names, column) : js_new_number((double)column);
+        if (JSValueIsObject(js, JSObjectGetPropertyForKey(js, row, key, NULL)))
+            JSObjectSetPropertyForKey(js, row, key, js_get_at(rows->buffers, i), 0, NULL);
+    }
+}
+
+JSValueRef cursor_next(struct cursor *cursor, size_t most, bool raw)
 {
     if (cursor->cancelled)
         return js_throw("Error", "SQLite query was canceled because the database was deleted.");
-    if (!cursor->statement && !cursor->returned.len)
-        return JS_UNDEFINED;
-
-    JSValue row = raw ? JS_NewArray(js) : JS_NewObject(js);
-    for (int i = 0; i < cursor->column_count; i++) {
-        JSValue value =
-            cursor->statement ? column_value(cursor->statement, i) : take_returned(cursor);
-        if (raw)
-            JS_DefinePropertyValueUint32(js, row, (uint32_t)i, value, JS_PROP_C_W_E);
-        else
-            JS_DefinePropertyValue(js, row, cursor->columns[i], value, JS_PROP_C_W_E);
+    struct rows rows = { 0 };
+    bool ok = true;
+    buf_put_char(&rows.json, '[');
+    while (rows.count < most && rows.json.len < CHUNK_SIZE &&
+           (cursor->statement || cursor->returned.len)) {
+        put_row(&rows, cursor, raw);
+        /* Stepping ahead lets go of the statement as soon as its last row is taken. */
+        int status = cursor->statement ? step(cursor) : SQLITE_ROW;
+        ok = status == SQLITE_ROW || stop_reading(cursor, status);
     }
-    /* Stepping ahead lets go of the statement as soon as its last row is taken. */
-    int status = cursor->statement ? step(cursor) : SQLITE_ROW;
-    if (status == SQLITE_ROW || stop_reading(cursor, status))
-        return row;
-    JS_FreeValue(js, row);
-    return JS_EXCEPTION;
+    buf_put_char(&rows.json, ']');
+    JSValueRef all = ok ? js_parse(&rows.json) : NULL;
+    if (all && rows.buffers)
+        place_blobs(all, &rows, raw ? NULL : cursor_column_names(cursor));
+    buf_free(&rows.json);
+    buf_free(&rows.blobs);
+    return all;
+}
+
+JSValueRef cursor_column_names(const struct cursor *cursor)
+{
+    struct buf json = { 0 };
+    buf_put_char(&json, '[');
+    for (struct span names = buf_span(&cursor->names), name; span_take_item(&names, &name);) {
+        buf_put_span(&json, name);
+        buf_put_text(&json, names.len ? "," : "");
+    }
+    buf_put_char(&json, ']');
+    return js_parse(&json);
 }

@@ -15,21 +15,26 @@ struct cursor {
 
     /*
      * SQLite cannot commit while a statement that writes is under way, so one is always run to its
-     * end, and its rows wait here as JSValues.
+     * end, and its rows wait here, as a pointer to an sqlite3_value for each column.
      */
     struct buf returned;
 
-    JSAtom *columns;
+    struct buf names; /* of the columns: an item each, as a JSON string */
     int column_count;
     int64_t rows_stepped, rows_scanned, rows_written;
     bool rows_are_read; /* false where they come from a RETURNING clause */
 };
 
 /* `bindings` is an array of null, numbers, strings and bytes. Returns NULL if it fails. */
-struct cursor *cursor_start(struct span text, JSValueConst bindings);
+struct cursor *cursor_start(struct span text, JSValueRef bindings);
 
-/* The next row as an object, or as an array if `raw`; undefined after the last. */
-JSValue cursor_next(struct cursor *cursor, bool raw);
+/*
+ * An array of the next `most` rows, or fewer if they are large; each an object, or an array if
+ * `raw`. It is empty only after the last.
+ */
+JSValueRef cursor_next(struct cursor *cursor, size_t most, bool raw);
+
+JSValueRef cursor_column_names(const struct cursor *cursor);
 
 /* Drops the rows that are left, and returns whether there were any. */
 bool cursor_finish(struct cursor *cursor);

@@ -1,104 +1,76 @@
 /* native:sql. Nothing here touches SQLite until a gadget asks for it. */
 #include "actor/sql/native.h"
 
+#include "actor/engine/handle.h"
 #include "actor/sql/cursor.h"
 #include "actor/sql/database.h"
 
-enum operation { NEXT_ROW, NEXT_VALUES, REMAINING_ROWS, FINISH, COLUMN_NAMES, READ, WRITTEN };
-
-static JSClassID cursor_class;
-
-static void finalize(JSRuntime *runtime, JSValue object)
+static void release(void *cursor)
 {
-    cursor_free(JS_GetOpaque(object, cursor_class));
+    cursor_free(cursor);
 }
 
-static JSValue sql_start(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static const struct handle_kind cursor_kind = { release, false };
+
+static JSValueRef sql_start(const JSValueRef *argv)
 {
     struct span text;
     if (!js_get_text(argv[0], &text))
-        return JS_EXCEPTION;
+        return NULL;
     struct cursor *cursor = cursor_start(text, argv[1]);
     js_free_text(text);
-    if (!cursor)
-        return JS_EXCEPTION;
-    JSValue object = JS_NewObjectClass(js, (int)cursor_class);
-    JS_SetOpaque(object, cursor);
-    return object;
+    return cursor ? handle_new(&cursor_kind, cursor) : NULL;
 }
 
-static JSValue remaining_rows(struct cursor *cursor)
+static JSValueRef next_rows(const JSValueRef *argv)
 {
-    JSValue rows = JS_NewArray(js), row;
-    for (uint32_t i = 0; JS_IsObject(row = cursor_next(cursor, false)); i++)
-        JS_DefinePropertyValueUint32(js, rows, i, row, JS_PROP_C_W_E);
-    if (!JS_IsException(row))
-        return rows;
-    JS_FreeValue(js, rows);
-    return JS_EXCEPTION;
+    struct cursor *cursor = handle_get(argv[0], &cursor_kind);
+    return cursor ? cursor_next(cursor, js_get_size(argv[1]), js_get_bool(argv[2])) : NULL;
 }
 
-static JSValue column_names(const struct cursor *cursor)
+static JSValueRef finish(const JSValueRef *argv)
 {
-    JSValue names = JS_NewArray(js);
-    for (int i = 0; i < cursor->column_count; i++)
-        JS_DefinePropertyValueUint32(js, names, (uint32_t)i,
-                                     JS_AtomToString(js, cursor->columns[i]), JS_PROP_C_W_E);
-    return names;
+    struct cursor *cursor = handle_get(argv[0], &cursor_kind);
+    return cursor ? js_new_bool(cursor_finish(cursor)) : NULL;
+}
+
+static JSValueRef column_names(const JSValueRef *argv)
+{
+    const struct cursor *cursor = handle_get(argv[0], &cursor_kind);
+    return cursor ? cursor_column_names(cursor) : NULL;
 }
 
 /* An estimate: the count is workerd's own addition to SQLite. A scan of N rows takes N-1 steps. */
-static int64_t rows_read(const struct cursor *cursor)
+static JSValueRef rows_read(const JSValueRef *argv)
 {
+    const struct cursor *cursor = handle_get(argv[0], &cursor_kind);
+    if (!cursor)
+        return NULL;
     int64_t scanned = cursor->rows_scanned + (cursor->rows_scanned > 0);
     int64_t returned = cursor->rows_are_read ? cursor->rows_stepped : 0;
-    return scanned > returned ? scanned : returned;
+    return js_new_number((double)(scanned > returned ? scanned : returned));
 }
 
-static JSValue sql_operate(JSContext *context, JSValueConst self, int argc, JSValueConst *argv,
-                           int operation)
+static JSValueRef rows_written(const JSValueRef *argv)
 {
-    struct cursor *cursor = JS_GetOpaque2(js, argv[0], cursor_class);
-    if (!cursor)
-        return JS_EXCEPTION;
-    switch (operation) {
-    case REMAINING_ROWS:
-        return remaining_rows(cursor);
-    case FINISH:
-        return JS_NewBool(js, cursor_finish(cursor));
-    case COLUMN_NAMES:
-        return column_names(cursor);
-    case READ:
-        return JS_NewInt64(js, rows_read(cursor));
-    case WRITTEN:
-        return JS_NewInt64(js, cursor->rows_written);
-    default:
-        return cursor_next(cursor, operation == NEXT_VALUES);
-    }
+    const struct cursor *cursor = handle_get(argv[0], &cursor_kind);
+    return cursor ? js_new_number((double)cursor->rows_written) : NULL;
 }
 
-static JSValue sql_size(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef sql_size(const JSValueRef *argv)
 {
-    return JS_NewInt64(js, database_size());
+    return js_new_number((double)database_size());
 }
 
-static void init(void)
+static void init(JSValueRef exports)
 {
-    static const JSClassDef definition = { "Cursor", .finalizer = finalize };
-    JS_NewClass(JS_GetRuntime(js), JS_NewClassID(&cursor_class), &definition);
     database_closing = cursor_cancel_all;
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("start", 2, sql_start),
-    JS_CFUNC_MAGIC_DEF("nextRow", 1, sql_operate, NEXT_ROW),
-    JS_CFUNC_MAGIC_DEF("nextValues", 1, sql_operate, NEXT_VALUES),
-    JS_CFUNC_MAGIC_DEF("remainingRows", 1, sql_operate, REMAINING_ROWS),
-    JS_CFUNC_MAGIC_DEF("finish", 1, sql_operate, FINISH),
-    JS_CFUNC_MAGIC_DEF("columnNames", 1, sql_operate, COLUMN_NAMES),
-    JS_CFUNC_MAGIC_DEF("rowsRead", 1, sql_operate, READ),
-    JS_CFUNC_MAGIC_DEF("rowsWritten", 1, sql_operate, WRITTEN),
-    JS_CFUNC_DEF("databaseSize", 0, sql_size),
+static const struct native_function functions[] = {
+    { "start", sql_start },          { "nextRows", next_rows }, { "finish", finish },
+    { "columnNames", column_names }, { "rowsRead", rows_read }, { "rowsWritten", rows_written },
+    { "databaseSize", sql_size },
 };
 
 const struct native sql_native = { "sql", functions, COUNT_OF(functions), init };

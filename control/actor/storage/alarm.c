@@ -1,6 +1,7 @@
 #include "actor/storage/alarm.h"
 
 #include "actor/engine/events.h"
+#include "actor/engine/jobs.h"
 #include "actor/process/host.h"
 #include "actor/storage/store.h"
 
@@ -9,16 +10,15 @@ static struct errand *errand; /* until the handler has ended */
 
 static void run(struct event *event)
 {
-    JSValue attempt = library_call("lib:alarm", "claimAlarm", 0, NULL);
-    if (JS_IsException(attempt))
-        host_fatal("%s", js_describe(JS_GetException(js)));
+    JSValueRef attempt = library_call("lib:alarm", "claimAlarm", 0, NULL);
+    if (!attempt)
+        host_fatal("%s", js_describe(js_caught()));
     /* The attempt is on record before the handler has a chance to end the actor. */
     store_commit();
     host_flush();
     errand = errand_open(SPAN("alarm"));
-    js_call_logged(attempt, JS_UNDEFINED, 0, NULL);
+    js_check(js_call(attempt, 0, NULL));
     errand_yield();
-    JS_FreeValue(js, attempt);
 }
 
 void alarm_wake(uint16_t caller)
@@ -36,34 +36,34 @@ static void answer(struct event *event)
     frame_put(&host_out, FRAME_COMMIT, 0, SPAN("")); /* with which cosd corrects its index */
 }
 
-static JSValue alarm_ended(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef alarm_ended(const JSValueRef *argv)
 {
     errand_close(errand);
     errand = NULL;
     event_init(&next_step, answer);
     event_post(&next_step);
-    return JS_UNDEFINED;
+    return js_undefined;
 }
 
-static JSValue alarm_read(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef alarm_read(const JSValueRef *argv)
 {
     return js_new_string(store_get(SPAN(STORE_ALARM_FIELD)));
 }
 
-static JSValue alarm_write(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef alarm_write(const JSValueRef *argv)
 {
     struct span text;
     if (!js_get_text(argv[0], &text))
-        return JS_EXCEPTION;
+        return NULL;
     const char *refusal = store_put(SPAN(STORE_ALARM_FIELD), text);
     js_free_text(text);
-    return refusal ? js_throw("Error", "%s", refusal) : JS_UNDEFINED;
+    return refusal ? js_throw("Error", "%s", refusal) : js_undefined;
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("readAlarm", 0, alarm_read),
-    JS_CFUNC_DEF("writeAlarm", 1, alarm_write),
-    JS_CFUNC_DEF("alarmEnded", 0, alarm_ended),
+static const struct native_function functions[] = {
+    { "readAlarm", alarm_read },
+    { "writeAlarm", alarm_write },
+    { "alarmEnded", alarm_ended },
 };
 
 const struct native alarm_native = { "alarm", functions, COUNT_OF(functions), NULL };

@@ -1,26 +1,35 @@
-/* Each take_ function returns an exception if the bytes are damaged, having thrown. */
 #include <math.h>
 
-#include "actor/storage/format.h"
+#include "actor/engine/tape.h"
+#include "actor/storage/natives.h"
+#include "actor/storage/value.h"
+#include "rpc/decimal.h"
+#include "rpc/wire.h"
 
-struct decoder {
-    struct span in;
-    struct buf objects; /* JSValues, by number; undefined while one cannot be referred to yet */
-    unsigned depth;
+enum { VERSION = 1, PLAIN_DEPTH_MAX = 64 };
+
+/* These are stored: they never change. js/lib/values/format.ts has them all. */
+enum tag {
+    TAG_END = 0,
+    TAG_NULL = 2,
+    TAG_FALSE = 3,
+    TAG_TRUE = 4,
+    TAG_INTEGER = 5,
+    TAG_DOUBLE = 6,
+    TAG_BIGINT = 7,
+    TAG_STRING = 8,
+    TAG_REFERENCE = 9,
+    TAG_OBJECT = 16,
+    TAG_ARRAY = 17,
+    TAG_SPARSE_ARRAY = 18,
+    TAG_BUFFER = 19,
 };
 
-static JSValue take_value(struct decoder *decoder);
-
-static JSValue damaged(void)
-{
-    return js_throw("Error", "A stored value is damaged.");
-}
-
-static bool take_count(struct decoder *decoder, uint32_t *count)
+static bool take_count(struct span *in, uint32_t *count)
 {
     uint64_t sum = 0;
     uint8_t byte;
-    for (unsigned shift = 0; shift < 35 && span_take_u8(&decoder->in, &byte); shift += 7) {
+    for (unsigned shift = 0; shift < 35 && span_take_u8(in, &byte); shift += 7) {
         sum |= (uint64_t)(byte & 0x7f) << shift;
         *count = (uint32_t)sum;
         if (byte < 0x80)
@@ -29,211 +38,185 @@ static bool take_count(struct decoder *decoder, uint32_t *count)
     return false;
 }
 
-static bool take_bytes(struct decoder *decoder, struct span *bytes)
+static bool take_bytes(struct span *in, struct span *bytes)
 {
     uint32_t len;
-    return take_count(decoder, &len) && span_take(&decoder->in, len, bytes);
+    return take_count(in, &len) && span_take(in, len, bytes);
 }
 
-static bool take_tag(struct decoder *decoder, enum tag tag)
+static bool take_tag(struct span *in, enum tag tag)
 {
     struct span taken;
-    return decoder->in.len && decoder->in.data[0] == (char)tag &&
-           span_take(&decoder->in, 1, &taken);
+    return in->len && in->data[0] == (char)tag && span_take(in, 1, &taken);
 }
 
-static JSValue take_string(struct decoder *decoder)
+static bool put_string(struct buf *json, struct span *in)
 {
     struct span text;
-    return take_bytes(decoder, &text) ? JS_NewStringLen(js, text.data, text.len) : damaged();
+    if (!take_bytes(in, &text))
+        return false;
+    wire_put_string(json, text);
+    return true;
 }
 
-static JSValue take_integer(struct decoder *decoder)
+static bool put_integer(struct buf *json, struct span *in)
 {
     uint32_t count;
-    if (!take_count(decoder, &count))
-        return damaged();
-    return JS_NewInt32(js, count & 1 ? -(int32_t)(count >> 1) - 1 : (int32_t)(count >> 1));
+    if (!take_count(in, &count))
+        return false;
+    buf_put_decimal(json, count & 1 ? -(int64_t)(count >> 1) - 1 : count >> 1);
+    return true;
 }
 
-static JSValue take_double(struct decoder *decoder)
+/* NaN becomes null, unless `plain`. */
+static bool put_double(struct buf *json, struct span *in, bool plain)
 {
     uint32_t high, low;
-    if (!span_take_u32(&decoder->in, &high) || !span_take_u32(&decoder->in, &low))
-        return damaged();
+    if (!span_take_u32(in, &high) || !span_take_u32(in, &low))
+        return false;
     uint64_t bits = (uint64_t)high << 32 | low;
     double number;
     memcpy(&number, &bits, sizeof number);
-    return JS_NewFloat64(js, isnan(number) ? NAN : number);
+    value_put_number(json, number);
+    return !plain || !isnan(number);
 }
 
-static JSValue take_bigint(struct decoder *decoder)
+void value_put_number(struct buf *json, double number)
 {
-    JSValue argv[] = { JS_NewInt32(js, TAG_BIGINT), take_string(decoder) };
-    JSValue value = JS_IsException(argv[1]) ? JS_EXCEPTION : kinds_call(KINDS_CREATE, 2, argv);
-    JS_FreeValue(js, argv[1]);
-    return value;
+    if (!isfinite(number))
+        buf_put_text(json, isnan(number) ? "null" : number > 0 ? "1e999" : "-1e999");
+    else if (number == 0 && signbit(number))
+        buf_put_text(json, "-0");
+    else if (!decimal_put(json, number))
+        buf_printf(json, "%.17g", number);
 }
 
-static JSValue *numbered(const struct decoder *decoder, size_t number)
-{
-    return (JSValue *)decoder->objects.data + number;
-}
+static bool put_plain(struct buf *json, struct span *in, unsigned depth);
 
-static size_t object_count(const struct decoder *decoder)
+static bool put_members(struct buf *json, struct span *in, unsigned depth)
 {
-    return decoder->objects.len / sizeof(JSValue);
-}
-
-static JSValue take_reference(struct decoder *decoder)
-{
-    uint32_t number;
-    if (!take_count(decoder, &number) || number >= object_count(decoder) ||
-        JS_IsUndefined(*numbered(decoder, number)))
-        return damaged();
-    return JS_DupValue(js, *numbered(decoder, number));
-}
-
-/* Gives `object` the next number. The decoder takes it, and lends it back. */
-static JSValueConst remember(struct decoder *decoder, JSValue object)
-{
-    buf_put(&decoder->objects, &object, sizeof object);
-    return object;
-}
-
-static bool take_element(struct decoder *decoder, JSValueConst array, uint32_t index)
-{
-    JSValue value = take_value(decoder);
-    return !JS_IsException(value) &&
-           JS_DefinePropertyValueUint32(js, array, index, value, JS_PROP_C_W_E | JS_PROP_THROW) > 0;
-}
-
-/* Properties are defined, never assigned, so `__proto__` is a name like any other. */
-static JSValue take_properties(struct decoder *decoder, JSValueConst object)
-{
-    while (!take_tag(decoder, TAG_END)) {
-        JSValue name = take_tag(decoder, TAG_STRING) ? take_string(decoder) : damaged();
-        if (JS_IsException(name))
-            return JS_EXCEPTION;
-        JSAtom atom = JS_ValueToAtom(js, name);
-        JS_FreeValue(js, name);
-        JSValue value = take_value(decoder);
-        bool ok =
-            !JS_IsException(value) &&
-            JS_DefinePropertyValue(js, object, atom, value, JS_PROP_C_W_E | JS_PROP_THROW) > 0;
-        JS_FreeAtom(js, atom);
-        if (!ok)
-            return JS_EXCEPTION;
+    buf_put_char(json, '{');
+    for (bool first = true; !take_tag(in, TAG_END); first = false) {
+        if (!first)
+            buf_put_char(json, ',');
+        if (!take_tag(in, TAG_STRING) || !put_string(json, in))
+            return false;
+        buf_put_char(json, ':');
+        if (!put_plain(json, in, depth))
+            return false;
     }
-    return JS_DupValue(js, object);
+    buf_put_char(json, '}');
+    return true;
 }
 
-static JSValue take_array(struct decoder *decoder, bool dense)
+static bool put_elements(struct buf *json, struct span *in, unsigned depth)
 {
     uint32_t length;
-    if (!take_count(decoder, &length))
-        return damaged();
-    JSValueConst array = remember(decoder, JS_NewArray(js));
-    if (!dense && JS_SetPropertyStr(js, array, "length", JS_NewUint32(js, length)) < 0)
-        return JS_EXCEPTION;
-    for (uint32_t i = 0; dense && i < length; i++)
-        if (!take_element(decoder, array, i))
-            return JS_EXCEPTION;
-    return take_properties(decoder, array);
+    if (!take_count(in, &length))
+        return false;
+    buf_put_char(json, '[');
+    for (uint32_t i = 0; i < length; i++) {
+        if (i)
+            buf_put_char(json, ',');
+        if (!put_plain(json, in, depth))
+            return false;
+    }
+    buf_put_char(json, ']');
+    return take_tag(in, TAG_END);
 }
 
-static JSValue take_buffer(struct decoder *decoder)
-{
-    struct span bytes;
-    if (!take_bytes(decoder, &bytes))
-        return damaged();
-    JSValue buffer = JS_NewArrayBufferCopy(js, (const uint8_t *)bytes.data, bytes.len);
-    return JS_DupValue(js, remember(decoder, buffer));
-}
-
-static JSValue take_kind(struct decoder *decoder, uint8_t tag)
-{
-    /* A kind that can contain itself is created empty first. */
-    JSValue argv[] = { JS_NewInt32(js, tag), JS_UNDEFINED, JS_UNDEFINED };
-    argv[2] = kinds_call(KINDS_CREATE, 1, argv);
-    if (JS_IsException(argv[2]))
-        return JS_EXCEPTION;
-    size_t number = object_count(decoder);
-    remember(decoder, argv[2]);
-
-    argv[1] = JS_NewArray(js);
-    bool ok = true;
-    for (uint32_t i = 0; ok && !take_tag(decoder, TAG_END); i++)
-        ok = take_element(decoder, argv[1], i);
-    JSValue object = ok ? kinds_call(KINDS_ASSEMBLE, 3, argv) : JS_EXCEPTION;
-    JS_FreeValue(js, argv[1]);
-    if (JS_IsUndefined(argv[2]))
-        *numbered(decoder, number) = JS_DupValue(js, object);
-    return object;
-}
-
-static JSValue take_object(struct decoder *decoder, uint8_t tag)
-{
-    if (tag == TAG_OBJECT)
-        return take_properties(decoder, remember(decoder, JS_NewObject(js)));
-    if (tag == TAG_ARRAY || tag == TAG_SPARSE_ARRAY)
-        return take_array(decoder, tag == TAG_ARRAY);
-    if (tag == TAG_BUFFER)
-        return take_buffer(decoder);
-    return tag >= TAG_FIRST_KIND ? take_kind(decoder, tag) : damaged();
-}
-
-static JSValue take_value(struct decoder *decoder)
+static bool put_plain(struct buf *json, struct span *in, unsigned depth)
 {
     uint8_t tag;
-    if (!span_take_u8(&decoder->in, &tag))
-        return damaged();
+    if (depth == PLAIN_DEPTH_MAX || !span_take_u8(in, &tag))
+        return false;
     switch (tag) {
-    case TAG_UNDEFINED:
-        return JS_UNDEFINED;
     case TAG_NULL:
-        return JS_NULL;
     case TAG_FALSE:
     case TAG_TRUE:
-        return JS_NewBool(js, tag == TAG_TRUE);
+        buf_put_text(json, tag == TAG_NULL ? "null" : tag == TAG_TRUE ? "true" : "false");
+        return true;
     case TAG_INTEGER:
-        return take_integer(decoder);
+        return put_integer(json, in);
     case TAG_DOUBLE:
-        return take_double(decoder);
-    case TAG_BIGINT:
-        return take_bigint(decoder);
+        return put_double(json, in, true);
     case TAG_STRING:
-        return take_string(decoder);
-    case TAG_REFERENCE:
-        return take_reference(decoder);
+        return put_string(json, in);
+    case TAG_OBJECT:
+        return put_members(json, in, depth + 1);
     default:
-        break;
+        return tag == TAG_ARRAY && put_elements(json, in, depth + 1);
     }
-    if (decoder->depth == VALUE_DEPTH_MAX)
-        return damaged();
-    decoder->depth++;
-    JSValue object = take_object(decoder, tag);
-    decoder->depth--;
-    return object;
 }
 
-JSValue value_decode(struct span bytes)
+bool value_put_json(struct buf *json, struct span bytes)
 {
-    struct decoder decoder = { .in = bytes };
-    uint8_t version;
-    if (!span_take_u8(&decoder.in, &version))
-        return damaged();
-    if (version != VALUE_VERSION)
-        return js_throw("Error", "A stored value is in format %u, which this version cannot read.",
-                        version);
-
-    JSValue value = take_value(&decoder);
-    if (!JS_IsException(value) && decoder.in.len) {
-        JS_FreeValue(js, value);
-        value = damaged();
-    }
-    for (size_t i = 0; i < object_count(&decoder); i++)
-        JS_FreeValue(js, *numbered(&decoder, i));
-    buf_free(&decoder.objects);
-    return value;
+    size_t before = json->len;
+    if (take_tag(&bytes, (enum tag)VERSION) && put_plain(json, &bytes, 0) && !bytes.len)
+        return true;
+    json->len = before;
+    return false;
 }
+
+/* A tag's number, and then what it is followed by at once. A buffer's is its place in `buffers`. */
+static bool put_token(struct buf *json, struct span *in, uint8_t tag, JSValueRef buffers)
+{
+    struct span bytes;
+    uint32_t count = 0;
+    buf_put_decimal(json, tag);
+    buf_put_char(json, ',');
+    if (tag == TAG_INTEGER)
+        return put_integer(json, in);
+    if (tag == TAG_DOUBLE)
+        return put_double(json, in, false);
+    if (tag == TAG_STRING || tag == TAG_BIGINT)
+        return put_string(json, in);
+    if (tag == TAG_BUFFER) {
+        if (!take_bytes(in, &bytes))
+            return false;
+        count = (uint32_t)js_get_length(buffers);
+        js_set_at(buffers, count, js_new_buffer(bytes));
+    } else if (tag == TAG_REFERENCE || tag == TAG_ARRAY || tag == TAG_SPARSE_ARRAY) {
+        if (!take_count(in, &count))
+            return false;
+    }
+    buf_put_decimal(json, count);
+    return true;
+}
+
+JSValueRef value_decode(struct span bytes)
+{
+    struct buf json = { 0 };
+    if (value_put_json(&json, bytes))
+        return js_parse(&json);
+
+    uint8_t tag;
+    bool ok = span_take_u8(&bytes, &tag);
+    if (ok && tag != VERSION) {
+        buf_free(&json);
+        return js_throw("Error", "A stored value is in format %u, which this version cannot read.",
+                        tag);
+    }
+    JSValueRef buffers = js_new_array();
+    buf_put_char(&json, '[');
+    while (ok && span_take_u8(&bytes, &tag)) {
+        ok = put_token(&json, &bytes, tag, buffers);
+        buf_put_text(&json, bytes.len ? "," : "");
+    }
+    buf_put_char(&json, ']');
+    if (!ok) {
+        buf_free(&json);
+        return js_throw("Error", "A stored value is damaged.");
+    }
+    JSValueRef tokens = js_parse(&json);
+    return tokens ? library_call("lib:values", "build", ARGUMENTS(tokens, buffers)) : NULL;
+}
+
+static JSValueRef decode(const JSValueRef *argv)
+{
+    return value_decode(tape_read(argv[0], argv[1]));
+}
+
+static const struct native_function functions[] = { { "decode", decode } };
+
+const struct native values_native = { "values", functions, COUNT_OF(functions), NULL };

@@ -1,12 +1,15 @@
 /* native:store: key-value entries, the alarm and transactions, over the field store. */
 #include <stdlib.h>
 
+#include "actor/engine/jobs.h"
+#include "actor/engine/tape.h"
 #include "actor/process/host.h"
 #include "actor/process/limit_met.h"
 #include "actor/storage/natives.h"
 #include "actor/storage/store.h"
 #include "actor/storage/value.h"
 #include "base/protocol.h"
+#include "rpc/wire.h"
 
 enum { KEY_MAX = STORE_NAME_MAX - 1, ENTRY_MAX = ACTOR_FRAME_MAX - 1024 };
 
@@ -14,15 +17,14 @@ enum { KEY_MAX = STORE_NAME_MAX - 1, ENTRY_MAX = ACTOR_FRAME_MAX - 1024 };
  * Appends the field name for a key. One that is too long is cut to one byte over the limit: it is
  * still no stored key, and sorts as before against all that are.
  */
-static bool put_name(struct buf *out, JSValueConst key)
+static bool put_name(struct buf *out, JSValueRef key)
 {
-    struct span text;
-    text.data = JS_ToCStringLen(js, &text.len, key);
-    if (!text.data)
-        return false;
     buf_put_char(out, 'k');
-    buf_put(out, text.data, text.len > KEY_MAX ? KEY_MAX + 1 : text.len);
-    JS_FreeCString(js, text.data);
+    size_t start = out->len;
+    if (!js_put_text(out, key))
+        return false;
+    if (out->len - start > KEY_MAX)
+        out->len = start + KEY_MAX + 1;
     return true;
 }
 
@@ -31,7 +33,7 @@ static bool is_too_long(struct span name)
     return name.len - 1 > KEY_MAX;
 }
 
-static JSValue refuse_size(size_t name_len, size_t len)
+static JSValueRef refuse_size(size_t name_len, size_t len)
 {
     limit_met(name_len - 1 > KEY_MAX ? LIMIT_KEY_SIZE : LIMIT_VALUE_SIZE);
     if (name_len - 1 > KEY_MAX)
@@ -41,54 +43,39 @@ static JSValue refuse_size(size_t name_len, size_t len)
                     ENTRY_MAX, len);
 }
 
-static JSValue outcome(const char *refusal)
+static JSValueRef outcome(const char *refusal)
 {
-    return refusal ? js_throw_refusal(refusal) : JS_UNDEFINED;
+    return refusal ? js_throw_refusal(refusal) : js_undefined;
 }
 
-static JSValue kv_get(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_get(const JSValueRef *argv)
 {
     struct buf bytes = { 0 };
     if (!put_name(&bytes, argv[0]))
-        return JS_EXCEPTION;
+        return NULL;
     struct span value = is_too_long(buf_span(&bytes)) ? SPAN("") : store_get(buf_span(&bytes));
-    /* Decoding can run script, which can use the store; so it works on a copy. */
-    bytes.len = 0;
-    buf_put_span(&bytes, value);
-    JSValue result = bytes.len ? value_decode(buf_span(&bytes)) : JS_UNDEFINED;
     buf_free(&bytes);
-    return result;
+    return value.len ? value_decode(value) : js_undefined;
 }
 
-static JSValue kv_put(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+/* The field's name and then its value are on the tape. */
+static JSValueRef kv_put(const JSValueRef *argv)
 {
-    struct buf bytes = { 0 };
-    if (!put_name(&bytes, argv[0]))
-        return JS_EXCEPTION;
-    size_t name_len = bytes.len;
-    JSValue result;
-    if (is_too_long(buf_span(&bytes)))
-        result = refuse_size(name_len, name_len);
-    else if (!value_encode(&bytes, argv[1]))
-        result = JS_EXCEPTION;
-    else if (bytes.len > ENTRY_MAX)
-        result = refuse_size(name_len, bytes.len);
-    else
-        result = outcome(store_put((struct span){ bytes.data, name_len },
-                                   (struct span){ bytes.data + name_len, bytes.len - name_len }));
-    buf_free(&bytes);
-    return result;
+    struct span name = tape_read(argv[0], argv[1]), value = tape_read(argv[1], argv[2]);
+    if (is_too_long(name) || name.len + value.len > ENTRY_MAX)
+        return refuse_size(name.len, name.len + value.len);
+    return outcome(store_put(name, value));
 }
 
-static JSValue kv_remove(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_remove(const JSValueRef *argv)
 {
     struct buf name = { 0 };
     if (!put_name(&name, argv[0]))
-        return JS_EXCEPTION;
+        return NULL;
     bool found = !is_too_long(buf_span(&name)) && store_get(buf_span(&name)).len;
     const char *refusal = found ? store_put(buf_span(&name), SPAN("")) : NULL;
     buf_free(&name);
-    return refusal ? outcome(refusal) : JS_NewBool(js, found);
+    return refusal ? outcome(refusal) : js_new_bool(found);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -97,15 +84,13 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* The field names for an array of strings. They point into `text`; the caller frees both. */
-static struct span *get_names(JSValueConst keys, struct buf *text, uint32_t *count)
+static struct span *get_names(JSValueRef keys, struct buf *text, uint32_t *count)
 {
-    JS_ToUint32(js, count, JS_GetPropertyStr(js, keys, "length"));
+    *count = (uint32_t)js_get_length(keys);
     struct span *names = xcalloc(*count, sizeof *names);
     for (uint32_t i = 0; i < *count; i++) {
         size_t before = text->len;
-        JSValue key = JS_GetPropertyUint32(js, keys, i);
-        put_name(text, key);
-        JS_FreeValue(js, key);
+        put_name(text, js_get_at(keys, i));
         names[i].len = text->len - before;
     }
     size_t offset = 0;
@@ -120,41 +105,60 @@ static struct span *get_names(JSValueConst keys, struct buf *text, uint32_t *cou
     return names;
 }
 
-/* Appends a key and its value to the array `pairs`. */
-static bool add_pair(JSValueConst pairs, uint32_t *length, struct span name, struct span value)
+/* Frees `items`, which are names and values in turn, and gives an array of keys and values. */
+static JSValueRef pairs_of(struct buf *items)
 {
-    JSValue decoded = value_decode(value);
-    if (JS_IsException(decoded))
-        return false;
-    JSValue key = JS_NewStringLen(js, name.data + 1, name.len - 1);
-    JS_DefinePropertyValueUint32(js, pairs, (*length)++, key, JS_PROP_C_W_E);
-    JS_DefinePropertyValueUint32(js, pairs, (*length)++, decoded, JS_PROP_C_W_E);
-    return true;
+    struct other {
+        size_t index;
+        struct span value;
+    };
+    struct buf json = { 0 }, others = { 0 };
+    struct span rest = buf_span(items), name, value;
+    buf_put_char(&json, '[');
+    for (size_t i = 1; span_take_item(&rest, &name) && span_take_item(&rest, &value); i += 2) {
+        buf_put_text(&json, i > 1 ? "," : "");
+        wire_put_string(&json, (struct span){ name.data + 1, name.len - 1 });
+        buf_put_char(&json, ',');
+        if (value_put_json(&json, value))
+            continue;
+        buf_put_text(&json, "null");
+        buf_put(&others, &(struct other){ i, value }, sizeof(struct other));
+    }
+    buf_put_char(&json, ']');
+    JSValueRef pairs = js_parse(&json);
+    for (size_t at = 0; pairs && at < others.len; at += sizeof(struct other)) {
+        const struct other *other = (void *)(others.data + at);
+        JSValueRef decoded = value_decode(other->value);
+        if (decoded)
+            js_set_at(pairs, other->index, decoded);
+        else
+            pairs = NULL;
+    }
+    buf_free(&others);
+    buf_free(items);
+    return pairs;
 }
 
-static JSValue kv_get_many(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_get_many(const JSValueRef *argv)
 {
-    struct buf text = { 0 }, value = { 0 };
-    uint32_t count, length = 0;
+    struct buf text = { 0 }, items = { 0 };
+    uint32_t count;
     struct span *names = get_names(argv[0], &text, &count);
     qsort(names, count, sizeof *names, compare_names);
-    JSValue pairs = JS_NewArray(js);
-    for (uint32_t i = 0; i < count && !JS_IsException(pairs); i++) {
+    for (uint32_t i = 0; i < count; i++) {
         store_prefetch(names + i, count - i);
-        value.len = 0;
-        buf_put_span(&value, store_get(names[i]));
-        if (value.len && !add_pair(pairs, &length, names[i], buf_span(&value))) {
-            JS_FreeValue(js, pairs);
-            pairs = JS_EXCEPTION;
+        struct span value = store_get(names[i]);
+        if (value.len) {
+            buf_put_item(&items, names[i]);
+            buf_put_item(&items, value);
         }
     }
     free(names);
     buf_free(&text);
-    buf_free(&value);
-    return pairs;
+    return pairs_of(&items);
 }
 
-static JSValue kv_prefetch(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_prefetch(const JSValueRef *argv)
 {
     struct buf text = { 0 };
     uint32_t count;
@@ -163,15 +167,13 @@ static JSValue kv_prefetch(JSContext *context, JSValueConst self, int argc, JSVa
         store_prefetch(names, count);
     free(names);
     buf_free(&text);
-    return JS_UNDEFINED;
+    return js_undefined;
 }
 
-static bool get_bound(JSValueConst range, const char *property, struct buf *name)
+static bool get_bound(JSValueRef range, const char *property, struct buf *name)
 {
-    JSValue key = JS_GetPropertyStr(js, range, property);
-    bool present = JS_IsString(key) && put_name(name, key);
-    JS_FreeValue(js, key);
-    return present;
+    JSValueRef key = js_get(range, property);
+    return JSValueIsString(js, key) && put_name(name, key);
 }
 
 static struct span later(struct span a, struct span b)
@@ -184,24 +186,7 @@ static struct span earlier(struct span a, struct span b)
     return span_compare(a, b) < 0 ? a : b;
 }
 
-static JSValue list_range(struct store_range range, uint32_t limit, uint32_t wanted)
-{
-    struct buf items = { 0 };
-    store_list(range, limit, wanted, &items);
-    JSValue pairs = JS_NewArray(js);
-    uint32_t length = 0;
-    struct span rest = buf_span(&items), name, value;
-    while (span_take_item(&rest, &name) && span_take_item(&rest, &value))
-        if (!add_pair(pairs, &length, name, value)) {
-            JS_FreeValue(js, pairs);
-            pairs = JS_EXCEPTION;
-            break;
-        }
-    buf_free(&items);
-    return pairs;
-}
-
-static JSValue kv_list(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_list(const JSValueRef *argv)
 {
     struct buf start = { 0 }, end = { 0 }, prefix = { 0 }, past_prefix = { 0 };
     bool after = get_bound(argv[0], "startAfter", &start);
@@ -217,20 +202,18 @@ static JSValue kv_list(JSContext *context, JSValueConst self, int argc, JSValueC
         .start = later(buf_span(&start), buf_span(&prefix)),
         .end = has_end ? earlier(buf_span(&end), buf_span(&past_prefix)) : buf_span(&past_prefix),
         .after = after && span_compare(buf_span(&start), buf_span(&prefix)) >= 0,
-        .reverse = JS_ToBool(js, JS_GetPropertyStr(js, argv[0], "reverse")),
+        .reverse = js_get_bool(js_get(argv[0], "reverse")),
     };
-    uint32_t limit, wanted;
-    JS_ToUint32(js, &limit, argv[1]);
-    JS_ToUint32(js, &wanted, argv[2]);
-    JSValue pairs = list_range(range, limit, wanted);
+    struct buf items = { 0 };
+    store_list(range, (uint32_t)js_get_size(argv[1]), (uint32_t)js_get_size(argv[2]), &items);
     buf_free(&start);
     buf_free(&end);
     buf_free(&prefix);
     buf_free(&past_prefix);
-    return pairs;
+    return pairs_of(&items);
 }
 
-static JSValue kv_clear(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_clear(const JSValueRef *argv)
 {
     if (store_depth())
         return outcome("Cannot call deleteAll() within a transaction");
@@ -242,38 +225,38 @@ static JSValue kv_clear(JSContext *context, JSValueConst self, int argc, JSValue
     return outcome(refusal);
 }
 
-static JSValue kv_commit(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_commit(const JSValueRef *argv)
 {
     store_commit();
     host_flush();
-    return JS_UNDEFINED;
+    return js_undefined;
 }
 
-static JSValue kv_begin(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_begin(const JSValueRef *argv)
 {
-    store_begin(JS_ToBool(js, argv[0]));
-    return JS_NewUint32(js, store_depth());
+    store_begin(js_get_bool(argv[0]));
+    return js_new_number(store_depth());
 }
 
-static JSValue kv_end(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_end(const JSValueRef *argv)
 {
     if (store_depth())
-        store_end(JS_ToBool(js, argv[0]));
-    return JS_UNDEFINED;
+        store_end(js_get_bool(argv[0]));
+    return js_undefined;
 }
 
-static JSValue kv_depth(JSContext *context, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef kv_depth(const JSValueRef *argv)
 {
-    return JS_NewUint32(js, store_depth());
+    return js_new_number(store_depth());
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("get", 1, kv_get),           JS_CFUNC_DEF("getMany", 1, kv_get_many),
-    JS_CFUNC_DEF("prefetch", 1, kv_prefetch), JS_CFUNC_DEF("list", 3, kv_list),
-    JS_CFUNC_DEF("put", 2, kv_put),           JS_CFUNC_DEF("remove", 1, kv_remove),
-    JS_CFUNC_DEF("clear", 0, kv_clear),       JS_CFUNC_DEF("commit", 0, kv_commit),
-    JS_CFUNC_DEF("begin", 1, kv_begin),       JS_CFUNC_DEF("end", 1, kv_end),
-    JS_CFUNC_DEF("depth", 0, kv_depth),
+static const struct native_function functions[] = {
+    { "get", kv_get },           { "getMany", kv_get_many },
+    { "prefetch", kv_prefetch }, { "list", kv_list },
+    { "put", kv_put },           { "remove", kv_remove },
+    { "clear", kv_clear },       { "commit", kv_commit },
+    { "begin", kv_begin },       { "end", kv_end },
+    { "depth", kv_depth },
 };
 
 const struct native store_native = { "store", functions, COUNT_OF(functions), NULL };

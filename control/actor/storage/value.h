@@ -1,13 +1,16 @@
-/* Structured-clone values as bytes, in the encoding of docs/values.md. */
+/* Reads the encoding of docs/values.md. js/lib/values/encode.ts writes it. */
 #ifndef COS_ACTOR_STORAGE_VALUE_H
 #define COS_ACTOR_STORAGE_VALUE_H
 
 #include "actor/engine/js.h"
 
-/* Appends `value`, or throws and returns false. It runs getters, and so any script. */
-bool value_encode(struct buf *out, JSValueConst value);
+/* `bytes` may be anything at all, and are not read once script runs. Throws if they are damaged. */
+JSValueRef value_decode(struct span bytes);
 
-/* `bytes` may be anything at all, but must stay valid while script runs. Throws if damaged. */
-JSValue value_decode(struct span bytes);
+/* Appends the value if it is sound and JSON can say it, which is far quicker to make values of. */
+bool value_put_json(struct buf *json, struct span bytes);
+
+/* Appends JSON that gives exactly `number`; for NaN, null. */
+void value_put_number(struct buf *json, double number);
 
 #endif

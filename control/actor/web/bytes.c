@@ -3,7 +3,6 @@
 #include <sys/random.h>
 
 #include "actor/web/natives.h"
-#include "base/base64.h"
 #include "base/utf8.h"
 
 #define REPLACEMENT SPAN("\xef\xbf\xbd")
@@ -11,7 +10,7 @@
 /* Returns false if the input cannot be converted. */
 typedef bool converter(struct buf *out, struct span in);
 
-/* QuickJS gives a lone surrogate three bytes that UTF-8 forbids; U+FFFD is as long. */
+/* js_get_text() gives a lone surrogate three bytes that UTF-8 forbids; U+FFFD is as long. */
 static bool encode_utf8(struct buf *out, struct span text)
 {
     buf_put_span(out, text);
@@ -70,109 +69,83 @@ static bool decode_latin1(struct buf *out, struct span bytes)
     return true;
 }
 
-static bool to_base64(struct buf *out, struct span bytes)
-{
-    base64_encode(out, bytes);
-    while (out->len % 4)
-        buf_put_char(out, '=');
-    return true;
-}
-
-static bool from_base64(struct buf *out, struct span text)
-{
-    struct buf digits = { 0 };
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.data[i];
-        if (c != ' ' && c != '\t' && c != '\n' && c != '\f' && c != '\r')
-            buf_put_char(&digits, c);
-    }
-    bool ok = base64_decode(out, buf_span(&digits));
-    buf_free(&digits);
-    return ok;
-}
-
-static bool to_hex(struct buf *out, struct span bytes)
-{
-    static const char digits[] = "0123456789abcdef";
-    for (size_t i = 0; i < bytes.len; i++) {
-        buf_put_char(out, digits[(uint8_t)bytes.data[i] >> 4]);
-        buf_put_char(out, digits[bytes.data[i] & 15]);
-    }
-    return true;
-}
-
-enum { UTF8, LATIN1, BASE64, HEX };
-
-static JSValue convert(converter *run, struct span in, JSValue (*make)(struct span))
+static JSValueRef convert(converter *run, struct span in, JSValueRef (*make)(struct span))
 {
     struct buf out = { 0 };
     buf_reserve(&out, in.len);
-    JSValue result = run(&out, in) ? make(buf_span(&out)) : JS_UNDEFINED;
+    JSValueRef result = run(&out, in) ? make(buf_span(&out)) : js_undefined;
     buf_free(&out);
     return result;
 }
 
-static JSValue string_to_bytes(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
-                               int form)
+static JSValueRef to_bytes(converter *run, JSValueRef string)
 {
-    static converter *const converters[] = { encode_utf8, encode_latin1, from_base64 };
     struct span text;
-    if (!js_get_text(argv[0], &text))
-        return JS_EXCEPTION;
-    JSValue result = convert(converters[form], text, js_new_bytes);
+    if (!js_get_text(string, &text))
+        return NULL;
+    JSValueRef result = convert(run, text, js_new_bytes);
     js_free_text(text);
     return result;
 }
 
-static JSValue bytes_to_string(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
-                               int form)
+static JSValueRef to_string(converter *run, JSValueRef source)
 {
-    static converter *const converters[] = { repair_utf8, decode_latin1, to_base64, to_hex };
     struct span bytes;
-    if (!js_get_bytes(argv[0], &bytes))
-        return JS_EXCEPTION;
-    if (form == UTF8 && utf8_valid(bytes))
-        return js_new_string(bytes);
-    if (form == UTF8 && argc > 1 && JS_ToBool(ctx, argv[1]))
-        return JS_UNDEFINED;
-    return convert(converters[form], bytes, js_new_string);
+    return js_get_bytes(source, &bytes) ? convert(run, bytes, js_new_string) : NULL;
 }
 
-static JSValue unfinished_utf8(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+#define NATIVE(direction, run)                                                                     \
+    static JSValueRef native_##run(const JSValueRef *argv)                                         \
+    {                                                                                              \
+        return direction(run, argv[0]);                                                            \
+    }
+
+NATIVE(to_bytes, encode_utf8)
+NATIVE(to_bytes, encode_latin1)
+NATIVE(to_string, decode_latin1)
+
+static JSValueRef decode_utf8(const JSValueRef *argv)
 {
     struct span bytes;
     if (!js_get_bytes(argv[0], &bytes))
-        return JS_EXCEPTION;
+        return NULL;
+    if (utf8_valid(bytes))
+        return js_new_string(bytes);
+    return js_get_bool(argv[1]) ? js_undefined : convert(repair_utf8, bytes, js_new_string);
+}
+
+static JSValueRef unfinished_utf8(const JSValueRef *argv)
+{
+    struct span bytes;
+    if (!js_get_bytes(argv[0], &bytes))
+        return NULL;
     for (size_t size = 1; size <= 3 && size <= bytes.len; size++)
         if (unfinished_size((struct span){ bytes.data + bytes.len - size, size }) == size)
-            return JS_NewInt32(ctx, (int32_t)size);
-    return JS_NewInt32(ctx, 0);
+            return js_new_number((int32_t)size);
+    return js_new_number(0);
 }
 
-static JSValue fill_random(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef fill_random(const JSValueRef *argv)
 {
     struct span bytes;
     if (!js_get_bytes(argv[0], &bytes))
-        return JS_EXCEPTION;
+        return NULL;
     for (size_t done = 0; done < bytes.len;) {
         ssize_t got = getrandom((char *)bytes.data + done, bytes.len - done, 0);
         if (got < 0 && errno != EINTR)
             return js_throw("Error", "No random bytes: %s", strerror(errno));
         done += got > 0 ? (size_t)got : 0;
     }
-    return JS_DupValue(ctx, argv[0]);
+    return argv[0];
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_MAGIC_DEF("encodeUtf8", 1, string_to_bytes, UTF8),
-    JS_CFUNC_MAGIC_DEF("encodeLatin1", 1, string_to_bytes, LATIN1),
-    JS_CFUNC_MAGIC_DEF("fromBase64", 1, string_to_bytes, BASE64),
-    JS_CFUNC_MAGIC_DEF("decodeUtf8", 1, bytes_to_string, UTF8),
-    JS_CFUNC_MAGIC_DEF("decodeLatin1", 1, bytes_to_string, LATIN1),
-    JS_CFUNC_MAGIC_DEF("toBase64", 1, bytes_to_string, BASE64),
-    JS_CFUNC_MAGIC_DEF("toHex", 1, bytes_to_string, HEX),
-    JS_CFUNC_DEF("unfinishedUtf8", 1, unfinished_utf8),
-    JS_CFUNC_DEF("fillRandom", 1, fill_random),
+static const struct native_function functions[] = {
+    { "encodeUtf8", native_encode_utf8 },
+    { "encodeLatin1", native_encode_latin1 },
+    { "decodeUtf8", decode_utf8 },
+    { "decodeLatin1", native_decode_latin1 },
+    { "unfinishedUtf8", unfinished_utf8 },
+    { "fillRandom", fill_random },
 };
 
 const struct native bytes_native = { "bytes", functions, COUNT_OF(functions), NULL };

@@ -3,6 +3,6 @@
 
 #include "actor/engine/library.h"
 
-extern const struct native bytes_native, openssl_native, pkey_native, zlib_native;
+extern const struct native bytes_native, openssl_native, pkey_native, unicode_native, zlib_native;
 
 #endif

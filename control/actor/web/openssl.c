@@ -6,19 +6,19 @@
 #include <openssl/hmac.h>
 #include <openssl/kdf.h>
 
-#include "actor/web/handle.h"
+#include "actor/engine/handle.h"
 #include "actor/web/natives.h"
 
 #define BYTES(span) ((const unsigned char *)((span).len ? (span).data : ""))
 #define BYTES_AND_SIZE(span) BYTES(span), (int)(span).len
 
-static void init(void)
+static void init(JSValueRef exports)
 {
     OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, NULL);
 }
 
 /* OpenSSL counts in ints, and a cipher adds up to a block. */
-static bool get_inputs(JSValueConst *values, size_t count, struct span *out)
+static bool get_inputs(const JSValueRef *values, size_t count, struct span *out)
 {
     for (size_t i = 0; i < count; i++) {
         if (!js_get_bytes(values[i], &out[i]))
@@ -31,7 +31,7 @@ static bool get_inputs(JSValueConst *values, size_t count, struct span *out)
     return true;
 }
 
-static const EVP_MD *get_hash(JSValueConst name)
+static const EVP_MD *get_hash(JSValueRef name)
 {
     struct span text;
     if (!js_get_text(name, &text))
@@ -44,9 +44,9 @@ static const EVP_MD *get_hash(JSValueConst name)
 }
 
 /* The bytes if `ok`, else undefined. Frees `out`. */
-static JSValue finish(bool ok, struct buf *out)
+static JSValueRef finish(bool ok, struct buf *out)
 {
-    JSValue result = ok ? js_new_bytes(buf_span(out)) : JS_UNDEFINED;
+    JSValueRef result = ok ? js_new_bytes(buf_span(out)) : js_undefined;
     buf_free(out);
     ERR_clear_error();
     return result;
@@ -62,13 +62,13 @@ static void digest_free(void *object)
     EVP_MD_CTX_free(object);
 }
 
-static const struct handle_kind digest_kind = { digest_free };
+static const struct handle_kind digest_kind = { digest_free, false };
 
-static JSValue digest_open(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef digest_open(const JSValueRef *argv)
 {
     const EVP_MD *hash = get_hash(argv[0]);
     if (!hash)
-        return JS_EXCEPTION;
+        return NULL;
     EVP_MD_CTX *digest = EVP_MD_CTX_new();
     if (digest && EVP_DigestInit_ex(digest, hash, NULL))
         return handle_new(&digest_kind, digest);
@@ -76,36 +76,38 @@ static JSValue digest_open(JSContext *ctx, JSValueConst self, int argc, JSValueC
     return js_throw("Error", "This system's OpenSSL refuses %s.", EVP_MD_get0_name(hash));
 }
 
-static JSValue digest_update(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef digest_update(const JSValueRef *argv)
 {
     EVP_MD_CTX *digest = handle_get(argv[0], &digest_kind);
     struct span data;
     if (!digest || !js_get_bytes(argv[1], &data))
-        return JS_EXCEPTION;
+        return NULL;
     if (!EVP_DigestUpdate(digest, data.data, data.len))
         return js_throw("Error", "The digest failed.");
-    return JS_UNDEFINED;
+    return js_undefined;
 }
 
-static JSValue digest_finish(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef digest_finish(const JSValueRef *argv)
 {
-    EVP_MD_CTX *digest = handle_get(argv[0], &digest_kind);
+    EVP_MD_CTX *digest = handle_take(argv[0], &digest_kind);
     if (!digest)
-        return JS_EXCEPTION;
+        return NULL;
     unsigned char sum[EVP_MAX_MD_SIZE];
     unsigned size;
-    if (!EVP_DigestFinal_ex(digest, sum, &size))
+    bool ok = EVP_DigestFinal_ex(digest, sum, &size);
+    EVP_MD_CTX_free(digest);
+    if (!ok)
         return js_throw("Error", "The digest failed.");
     return js_new_bytes((struct span){ (const char *)sum, size });
 }
 
-static JSValue hmac(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef hmac(const JSValueRef *argv)
 {
     enum { KEY, DATA, INPUTS };
     struct span in[INPUTS];
     const EVP_MD *hash = get_hash(argv[0]);
     if (!hash || !get_inputs(argv + 1, INPUTS, in))
-        return JS_EXCEPTION;
+        return NULL;
     struct buf out = { 0 };
     unsigned size = 0;
     bool ok = HMAC(hash, BYTES_AND_SIZE(in[KEY]), BYTES(in[DATA]), in[DATA].len,
@@ -114,17 +116,17 @@ static JSValue hmac(JSContext *ctx, JSValueConst self, int argc, JSValueConst *a
     return finish(ok, &out);
 }
 
-static JSValue pbkdf2(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef pbkdf2(const JSValueRef *argv)
 {
     enum { KEY, SALT, INPUTS };
     struct span in[INPUTS];
-    int32_t size, iterations;
+    int32_t size = js_get_int(argv[1]), iterations = js_get_int(argv[2]);
     const EVP_MD *hash = get_hash(argv[0]);
-    if (!hash || JS_ToInt32(ctx, &size, argv[1]) || JS_ToInt32(ctx, &iterations, argv[2]) ||
+    if (!hash || 
         !get_inputs(argv + 3, INPUTS, in))
-        return JS_EXCEPTION;
+        return NULL;
     if (size < 0)
-        return JS_UNDEFINED;
+        return js_undefined;
     struct buf out = { 0 };
     bool ok = PKCS5_PBKDF2_HMAC((const char *)BYTES_AND_SIZE(in[KEY]), BYTES_AND_SIZE(in[SALT]),
                                 iterations, hash, size, reserve(&out, (size_t)size));
@@ -132,16 +134,16 @@ static JSValue pbkdf2(JSContext *ctx, JSValueConst self, int argc, JSValueConst 
     return finish(ok, &out);
 }
 
-static JSValue hkdf(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef hkdf(const JSValueRef *argv)
 {
     enum { KEY, SALT, INFO, INPUTS };
     struct span in[INPUTS];
-    int32_t size;
+    int32_t size = js_get_int(argv[1]);
     const EVP_MD *hash = get_hash(argv[0]);
-    if (!hash || JS_ToInt32(ctx, &size, argv[1]) || !get_inputs(argv + 2, INPUTS, in))
-        return JS_EXCEPTION;
+    if (!hash || !get_inputs(argv + 2, INPUTS, in))
+        return NULL;
     if (size < 0)
-        return JS_UNDEFINED;
+        return js_undefined;
     struct buf out = { 0 };
     unsigned char *to = reserve(&out, (size_t)size);
     out.len = (size_t)size;
@@ -201,22 +203,22 @@ static bool cipher_run(EVP_CIPHER_CTX *state, const struct cipher_job *job, stru
     return EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_AEAD_GET_TAG, job->tag_size, to + body + tail) > 0;
 }
 
-static JSValue cipher(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef cipher(const JSValueRef *argv)
 {
     enum { KEY, IV, DATA, EXTRA, INPUTS };
     struct span name, in[INPUTS];
     if (!js_get_text(argv[0], &name))
-        return JS_EXCEPTION;
+        return NULL;
     const EVP_CIPHER *found = EVP_get_cipherbyname(name.data);
     js_free_text(name);
-    int32_t tag_size;
-    if (JS_ToInt32(ctx, &tag_size, argv[2]) || !get_inputs(argv + 3, INPUTS, in))
-        return JS_EXCEPTION;
+    int32_t tag_size = js_get_int(argv[2]);
+    if (!get_inputs(argv + 3, INPUTS, in))
+        return NULL;
     if (!found || tag_size < 0 || tag_size > EVP_GCM_TLS_TAG_LEN)
-        return JS_UNDEFINED;
+        return js_undefined;
 
     struct cipher_job job = {
-        found, JS_ToBool(ctx, argv[1]), tag_size, in[KEY], in[IV], in[DATA], in[EXTRA],
+        found, js_get_bool(argv[1]), tag_size, in[KEY], in[IV], in[DATA], in[EXTRA],
     };
     struct buf out = { 0 };
     EVP_CIPHER_CTX *state = EVP_CIPHER_CTX_new();
@@ -225,24 +227,24 @@ static JSValue cipher(JSContext *ctx, JSValueConst self, int argc, JSValueConst 
     return finish(ok, &out);
 }
 
-static JSValue equal(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef equal(const JSValueRef *argv)
 {
     struct span in[2];
     if (!get_inputs(argv, COUNT_OF(in), in))
-        return JS_EXCEPTION;
-    return JS_NewBool(ctx, in[0].len == in[1].len &&
+        return NULL;
+    return js_new_bool(in[0].len == in[1].len &&
                                CRYPTO_memcmp(BYTES(in[0]), BYTES(in[1]), in[0].len) == 0);
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("openDigest", 1, digest_open),
-    JS_CFUNC_DEF("updateDigest", 2, digest_update),
-    JS_CFUNC_DEF("finishDigest", 1, digest_finish),
-    JS_CFUNC_DEF("hmac", 3, hmac),
-    JS_CFUNC_DEF("pbkdf2", 5, pbkdf2),
-    JS_CFUNC_DEF("hkdf", 5, hkdf),
-    JS_CFUNC_DEF("cipher", 7, cipher),
-    JS_CFUNC_DEF("equal", 2, equal),
+static const struct native_function functions[] = {
+    { "openDigest", digest_open },
+    { "updateDigest", digest_update },
+    { "finishDigest", digest_finish },
+    { "hmac", hmac },
+    { "pbkdf2", pbkdf2 },
+    { "hkdf", hkdf },
+    { "cipher", cipher },
+    { "equal", equal },
 };
 
 const struct native openssl_native = { "openssl", functions, COUNT_OF(functions), init };

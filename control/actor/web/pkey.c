@@ -8,7 +8,7 @@
 #include <openssl/rsa.h>
 #include <openssl/x509.h>
 
-#include "actor/web/handle.h"
+#include "actor/engine/handle.h"
 #include "actor/web/natives.h"
 
 #define BYTES(span) ((const unsigned char *)((span).len ? (span).data : ""))
@@ -187,9 +187,9 @@ static void key_free(void *object)
     EVP_PKEY_free(object);
 }
 
-static const struct handle_kind key_handle = { key_free };
+static const struct handle_kind key_handle = { key_free, false };
 
-static const struct kind *get_kind(JSValueConst value)
+static const struct kind *get_kind(JSValueRef value)
 {
     struct span name;
     if (!js_get_text(value, &name))
@@ -205,137 +205,137 @@ static const struct kind *get_kind(JSValueConst value)
 }
 
 /* The key if `ok`, else undefined. Takes over `key`. */
-static JSValue finish_key(bool ok, EVP_PKEY *key)
+static JSValueRef finish_key(bool ok, EVP_PKEY *key)
 {
     ERR_clear_error();
     if (ok)
         return handle_new(&key_handle, key);
     EVP_PKEY_free(key);
-    return JS_UNDEFINED;
+    return js_undefined;
 }
 
 /* The bytes if `ok`, else undefined. Frees `out`. */
-static JSValue finish_bytes(bool ok, struct buf *out)
+static JSValueRef finish_bytes(bool ok, struct buf *out)
 {
     ERR_clear_error();
-    JSValue result = ok ? js_new_bytes(buf_span(out)) : JS_UNDEFINED;
+    JSValueRef result = ok ? js_new_bytes(buf_span(out)) : js_undefined;
     buf_free(out);
     return result;
 }
 
-static JSValue generate(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef generate(const JSValueRef *argv)
 {
-    int32_t bits, exponent;
+    int32_t bits = js_get_int(argv[1]), exponent = js_get_int(argv[2]);
     const struct kind *kind = get_kind(argv[0]);
-    if (!kind || JS_ToInt32(ctx, &bits, argv[1]) || JS_ToInt32(ctx, &exponent, argv[2]))
-        return JS_EXCEPTION;
+    if (!kind)
+        return NULL;
     EVP_PKEY *key = NULL;
     bool ok = key_generate(kind, (size_t)bits, (unsigned)exponent, &key);
     return finish_key(ok, key);
 }
 
-static JSValue build(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef build(const JSValueRef *argv)
 {
     struct span parts[PARTS_MAX] = { 0 };
     const struct kind *kind = get_kind(argv[0]);
     if (!kind)
-        return JS_EXCEPTION;
-    for (int i = 1; i < argc && i <= PARTS_MAX; i++)
+        return NULL;
+    for (int i = 1; i <= PARTS_MAX && !JSValueIsUndefined(js, argv[i]); i++)
         if (!js_get_bytes(argv[i], &parts[i - 1]))
-            return JS_EXCEPTION;
+            return NULL;
     EVP_PKEY *key = NULL;
     bool ok = key_build(kind, parts, &key);
     return finish_key(ok, key);
 }
 
-static JSValue decode(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef decode(const JSValueRef *argv)
 {
     struct span der;
     const struct kind *kind = get_kind(argv[0]);
     if (!kind || !js_get_bytes(argv[2], &der))
-        return JS_EXCEPTION;
+        return NULL;
     EVP_PKEY *key = NULL;
-    bool ok = key_decode(kind, JS_ToBool(ctx, argv[1]), der, &key);
+    bool ok = key_decode(kind, js_get_bool(argv[1]), der, &key);
     return finish_key(ok, key);
 }
 
-static JSValue encode(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef encode(const JSValueRef *argv)
 {
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
     if (!key)
-        return JS_EXCEPTION;
+        return NULL;
     struct buf out = { 0 };
-    return finish_bytes(key_encode(key, JS_ToBool(ctx, argv[1]), &out), &out);
+    return finish_bytes(key_encode(key, js_get_bool(argv[1]), &out), &out);
 }
 
-static JSValue part(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef part(const JSValueRef *argv)
 {
-    int32_t index;
+    int32_t index = js_get_int(argv[2]);
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
     const struct kind *kind = key ? get_kind(argv[1]) : NULL;
-    if (!kind || JS_ToInt32(ctx, &index, argv[2]))
-        return JS_EXCEPTION;
+    if (!kind)
+        return NULL;
     struct buf out = { 0 };
     return finish_bytes(key_part(key, kind, (size_t)index, &out), &out);
 }
 
-static JSValue sign(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef sign(const JSValueRef *argv)
 {
-    int32_t salt;
+    int32_t salt = js_get_int(argv[2]);
     struct span hash, data;
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
-    if (!key || JS_ToInt32(ctx, &salt, argv[2]) || !js_get_bytes(argv[3], &data) ||
+    if (!key || !js_get_bytes(argv[3], &data) ||
         !js_get_text(argv[1], &hash))
-        return JS_EXCEPTION;
+        return NULL;
     struct buf out = { 0 };
     bool ok = key_sign(key, hash.data, salt, data, (struct span){ 0 }, &out);
     js_free_text(hash);
     return finish_bytes(ok, &out);
 }
 
-static JSValue verify(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef verify(const JSValueRef *argv)
 {
-    int32_t salt;
+    int32_t salt = js_get_int(argv[2]);
     struct span hash, data, signature;
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
-    if (!key || JS_ToInt32(ctx, &salt, argv[2]) || !js_get_bytes(argv[3], &data) ||
+    if (!key || !js_get_bytes(argv[3], &data) ||
         !js_get_bytes(argv[4], &signature) || !js_get_text(argv[1], &hash))
-        return JS_EXCEPTION;
+        return NULL;
     bool ok = key_sign(key, hash.data, salt, data, signature, NULL);
     ERR_clear_error();
     js_free_text(hash);
-    return JS_NewBool(ctx, ok);
+    return js_new_bool(ok);
 }
 
-static JSValue oaep(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef oaep(const JSValueRef *argv)
 {
     struct span hash, data, label;
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
     if (!key || !js_get_bytes(argv[3], &data) || !js_get_bytes(argv[4], &label) ||
         !js_get_text(argv[1], &hash))
-        return JS_EXCEPTION;
+        return NULL;
     struct buf out = { 0 };
-    bool ok = key_oaep(key, hash.data, JS_ToBool(ctx, argv[2]), data, label, &out);
+    bool ok = key_oaep(key, hash.data, js_get_bool(argv[2]), data, label, &out);
     js_free_text(hash);
     return finish_bytes(ok, &out);
 }
 
-static JSValue agree(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef agree(const JSValueRef *argv)
 {
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
     EVP_PKEY *peer = key ? handle_get(argv[1], &key_handle) : NULL;
     if (!peer)
-        return JS_EXCEPTION;
+        return NULL;
     struct buf out = { 0 };
     return finish_bytes(key_agree(key, peer, &out), &out);
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("generate", 3, generate), JS_CFUNC_DEF("build", 1, build),
-    JS_CFUNC_DEF("decode", 3, decode),     JS_CFUNC_DEF("encode", 2, encode),
-    JS_CFUNC_DEF("part", 3, part),         JS_CFUNC_DEF("sign", 4, sign),
-    JS_CFUNC_DEF("verify", 5, verify),     JS_CFUNC_DEF("oaep", 5, oaep),
-    JS_CFUNC_DEF("agree", 2, agree),
+static const struct native_function functions[] = {
+    { "generate", generate }, { "build", build },
+    { "decode", decode },     { "encode", encode },
+    { "part", part },         { "sign", sign },
+    { "verify", verify },     { "oaep", oaep },
+    { "agree", agree },
 };
 
 const struct native pkey_native = { "pkey", functions, COUNT_OF(functions), NULL };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "actor/web/handle.h"
+#include "actor/engine/handle.h"
 #include "actor/web/natives.h"
 
 enum { STEP_OUTPUT_MAX = 64 * 1024, MEMORY_LEVEL = 8 };
@@ -21,15 +21,13 @@ static void codec_free(void *object)
     free(codec);
 }
 
-static const struct handle_kind codec_kind = { codec_free };
+static const struct handle_kind codec_kind = { codec_free, false };
 
-static JSValue codec_open(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef codec_open(const JSValueRef *argv)
 {
-    int32_t bits;
-    if (JS_ToInt32(ctx, &bits, argv[1]))
-        return JS_EXCEPTION;
+    int32_t bits = js_get_int(argv[1]);
     struct codec *codec = xcalloc(1, sizeof *codec);
-    codec->compress = JS_ToBool(ctx, argv[0]);
+    codec->compress = js_get_bool(argv[0]);
     int status = codec->compress ? deflateInit2(&codec->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
                                                 bits, MEMORY_LEVEL, Z_DEFAULT_STRATEGY)
                                  : inflateInit2(&codec->stream, bits);
@@ -40,13 +38,13 @@ static JSValue codec_open(JSContext *ctx, JSValueConst self, int argc, JSValueCo
     return handle_new(&codec_kind, codec);
 }
 
-static JSValue codec_step(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+static JSValueRef codec_step(const JSValueRef *argv)
 {
     static Bytef output[STEP_OUTPUT_MAX];
     struct codec *codec = handle_get(argv[0], &codec_kind);
     struct span input;
     if (!codec || !js_get_bytes(argv[1], &input))
-        return JS_EXCEPTION;
+        return NULL;
 
     z_stream *stream = &codec->stream;
     uInt offered = input.len < UINT_MAX ? (uInt)input.len : UINT_MAX;
@@ -54,7 +52,7 @@ static JSValue codec_step(JSContext *ctx, JSValueConst self, int argc, JSValueCo
     stream->avail_in = offered;
     stream->next_out = output;
     stream->avail_out = sizeof output;
-    int status = codec->compress ? deflate(stream, JS_ToBool(ctx, argv[2]) ? Z_FINISH : Z_NO_FLUSH)
+    int status = codec->compress ? deflate(stream, js_get_bool(argv[2]) ? Z_FINISH : Z_NO_FLUSH)
                                  : inflate(stream, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
         return js_throw("TypeError", "%s failed: %s.",
@@ -62,16 +60,16 @@ static JSValue codec_step(JSContext *ctx, JSValueConst self, int argc, JSValueCo
                         stream->msg ? stream->msg : zError(status));
 
     struct span made = { (const char *)output, sizeof output - stream->avail_out };
-    JSValue result = JS_NewObjectProto(ctx, JS_NULL);
-    JS_SetPropertyStr(ctx, result, "used", JS_NewUint32(ctx, offered - stream->avail_in));
-    JS_SetPropertyStr(ctx, result, "ended", JS_NewBool(ctx, status == Z_STREAM_END));
-    JS_SetPropertyStr(ctx, result, "output", js_new_bytes(made));
+    JSValueRef result = js_new_object();
+    js_set(result, "used", js_new_number(offered - stream->avail_in));
+    js_set(result, "ended", js_new_bool(status == Z_STREAM_END));
+    js_set(result, "output", js_new_bytes(made));
     return result;
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("open", 2, codec_open),
-    JS_CFUNC_DEF("step", 3, codec_step),
+static const struct native_function functions[] = {
+    { "open", codec_open },
+    { "step", codec_step },
 };
 
 const struct native zlib_native = { "zlib", functions, COUNT_OF(functions), NULL };

@@ -203,9 +203,11 @@ static int spawner_exec(int fd)
         [STDERR_FILENO] = { .flags = UV_INHERIT_FD, .data.fd = STDERR_FILENO },
         [SPAWN_FD] = { .flags = UV_INHERIT_FD, .data.fd = fd },
     };
+    char memory[24];
+    snprintf(memory, sizeof memory, "%llu", (unsigned long long)settings.actor_memory);
     uv_process_options_t options = { .exit_cb = spawner_exited,
                                      .file = program_path(),
-                                     .args = (char *[]){ program_path(), NULL },
+                                     .args = (char *[]){ program_path(), memory, NULL },
                                      .env = (char *[]){ NULL },
                                      .cwd = "/",
                                      .stdio_count = COUNT_OF(stdio),
@@ -252,7 +254,7 @@ void spawner_start(void (*ready)(void))
 static void spawner_order(enum spawn_verb verb, uint32_t id, int main_fd, int answer_fd)
 {
     struct order *order = xmalloc(sizeof *order);
-    *order = (struct order){ .request = { verb, id, settings.actor_memory, settings.actor_cpu_ms },
+    *order = (struct order){ .request = { verb, id, settings.actor_cpu_ms },
                              .fds = { main_fd, answer_fd } };
     if (verb == SPAWN_FORK && ++spawner.forks_waiting > FORKS_WAITING_MAX) {
         order_free(order);

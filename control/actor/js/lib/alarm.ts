@@ -3,7 +3,8 @@
  * only wakes the actor when the field is due; attempts are counted here.
  */
 import { alarmEnded, readAlarm, writeAlarm } from "native:alarm";
-import { describe, log } from "native:events";
+import { describe } from "lib:errors";
+import { log } from "native:events";
 
 const RETRIES = 6;
 const FIRST_RETRY_MS = 2000;

@@ -1,6 +1,6 @@
 // Keeps `env` equal to the gadget's bindings, as cosd announces them.
 import { env } from "lib:workers";
-import { breakStub, connect } from "native:rpc";
+import { breakStub, connect } from "lib:rpc";
 
 /** Our own copy of each stub, which a gadget cannot dispose of. */
 const bound = new Map<string, object>();

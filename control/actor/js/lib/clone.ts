@@ -1,5 +1,4 @@
-import { cloneError } from "lib:values";
-import { copy, detach } from "native:values";
+import { cloneError, copy } from "lib:values";
 import { requireOptions, wrongType } from "./storage/arguments.ts";
 import { isObject } from "./web/idl.ts";
 
@@ -32,6 +31,6 @@ export function structuredClone(...args: [value?: unknown, options?: unknown]): 
   const transfer = (options as { transfer?: unknown } | undefined)?.transfer;
   const buffers = transfer === undefined ? [] : buffersIn(transfer);
   const result = copy(value);
-  for (const buffer of buffers) detach(buffer);
+  for (const buffer of buffers) if (!buffer.detached) buffer.transfer(0);
   return result;
 }

@@ -1,6 +1,7 @@
 /** The Console Standard, writing to the gadget's log. */
+import { frames } from "lib:errors";
 import { log, now } from "native:events";
-import { frames, indent, inspect } from "./console/inspect.ts";
+import { indent, inspect } from "./console/inspect.ts";
 import { isObject } from "./web/idl.ts";
 
 type Level = Parameters<typeof log>[0];

@@ -2,10 +2,12 @@
 import type * as Digest from "lib:digest-stream";
 import type * as Exception from "lib:exception";
 import type * as Subtle from "lib:subtle";
-import { fillRandom, toHex } from "native:bytes";
-import { nameClasses } from "./web/idl.ts";
+import { fillRandom } from "native:bytes";
+import { toHex } from "lib:base64";
+import { nameClasses, viewBytes } from "./web/idl.ts";
 
 const RANDOM_MAX = 65536;
+const uuidBytes = new Uint8Array(16);
 
 function refuse(name: string, message: string): never {
   throw new (require("lib:exception") as typeof Exception).DOMException(message, name);
@@ -27,14 +29,15 @@ export class Crypto {
     if (view.byteLength > RANDOM_MAX) {
       refuse("QuotaExceededError", `getRandomValues() fills at most ${RANDOM_MAX} bytes a call.`);
     }
-    return fillRandom(view);
+    viewBytes(view, "It").set(fillRandom(new Uint8Array(view.byteLength)));
+    return view;
   }
 
   randomUUID(): string {
-    const view = fillRandom(new DataView(new ArrayBuffer(16)));
-    view.setUint8(6, (view.getUint8(6) & 0x0f) | 0x40); // the version
-    view.setUint8(8, (view.getUint8(8) & 0x3f) | 0x80); // the variant
-    const hex = toHex(view);
+    const bytes = fillRandom(uuidBytes);
+    bytes[6] = (bytes[6] & 0x0f) | 0x40; // the version
+    bytes[8] = (bytes[8] & 0x3f) | 0x80; // the variant
+    const hex = toHex(bytes);
     return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
   }
 }

@@ -5,8 +5,10 @@ import type * as Exports from "lib:exports";
 import { importServer } from "lib:modules";
 import { createStorage } from "lib:storage";
 import { env, RpcTarget, waitUntil } from "lib:workers";
-import { describe, enterSection, fatal } from "native:events";
-import { mainStub, setEntries } from "native:rpc";
+import { describe } from "lib:errors";
+import { enterSection } from "lib:sections";
+import { fatal } from "native:events";
+import { mainStub, setEntries } from "lib:rpc";
 
 type Module = Record<string, unknown>;
 

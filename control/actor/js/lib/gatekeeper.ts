@@ -5,8 +5,10 @@ import { importServer } from "lib:modules";
 import { type News, OpenActions } from "lib:open-actions";
 import { RpcTarget } from "lib:workers";
 import { encodeUtf8 } from "native:bytes";
-import { describe, enterSection, fatal } from "native:events";
-import { connect, setEntries } from "native:rpc";
+import { describe } from "lib:errors";
+import { enterSection } from "lib:sections";
+import { fatal } from "native:events";
+import { connect, setEntries } from "lib:rpc";
 
 /** With no resource, the actor serves an account. */
 interface Config {

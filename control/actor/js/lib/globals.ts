@@ -3,6 +3,7 @@
  * placeholders that load a library on first use.
  */
 import { startTimer, stopTimer } from "native:events";
+import "./globals/dates.ts";
 import "./globals/language.ts";
 import { lazyMembers } from "./globals/lazy.ts";
 import { defineMembers, requireFunction } from "./web/idl.ts";
@@ -20,7 +21,6 @@ const GLOBALS = {
     "MessageChannel MessageEvent MessagePort addEventListener dispatchEvent removeEventListener",
   exception: "DOMException",
   fetch: "Body FormData Headers Request Response",
-  intl: "Intl",
   platform: "Cloudflare Navigator navigator performance scheduler",
   streams:
     "ByteLengthQueuingStrategy CompressionStream CountQueuingStrategy DecompressionStream " +
@@ -34,7 +34,7 @@ const GLOBALS = {
   unavailable:
     "Cache CacheStorage EventSource ExtendableEvent FetchEvent HTMLRewriter " +
     "PromiseRejectionEvent ScheduledEvent ServiceWorkerGlobalScope TailEvent TraceEvent " +
-    "WebAssembly WebSocket WebSocketPair WebSocketRequestResponsePair WorkerGlobalScope " +
+    "WebSocket WebSocketPair WebSocketRequestResponsePair WorkerGlobalScope " +
     "caches fetch",
   url: "URL URLSearchParams",
   "url-pattern": "URLPattern",

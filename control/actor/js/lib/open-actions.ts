@@ -1,6 +1,6 @@
 // A gatekeeper's copy of its binding's open actions. cosd tells it only what has changed
 // (kernel/host/mirror.c), and it asks before each use.
-import { promiseFor } from "native:rpc";
+import { promiseFor } from "lib:rpc";
 
 interface Action {
   id: number;

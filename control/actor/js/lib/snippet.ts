@@ -1,8 +1,9 @@
 // Runs an agent's code once, and puts what came of it into words. Nothing here is a guard.
 import { importServer, marginOf } from "lib:modules";
 import { env, RpcTarget } from "lib:workers";
-import { setEntries } from "native:rpc";
-import { frames, inspect } from "./console/inspect.ts";
+import { keepCallSites, setEntries } from "lib:rpc";
+import { frames } from "lib:errors";
+import { inspect } from "./console/inspect.ts";
 
 const INSPECT_DEPTH = 16;
 
@@ -78,5 +79,6 @@ class Control extends RpcTarget {
 }
 
 export function start(): void {
+  keepCallSites();
   setEntries(new RpcTarget(), new Control());
 }

@@ -6,6 +6,8 @@ import { inheritIteratorHelpers, markOpaque } from "./storage/opaque.ts";
 // biome-ignore lint/suspicious/noShadowRestrictedNames: the original, whatever a gadget replaces
 const { Uint8Array } = globalThis;
 
+const ALL = 2 ** 31;
+
 interface Step<T> {
   done: boolean;
   value?: T;
@@ -19,7 +21,7 @@ class RowIterator {
   }
 
   next(): Step<sql.Row> {
-    const value = sql.nextRow(this.#query);
+    const value = sql.nextRows(this.#query, 1, false)[0];
     return { done: !value, value };
   }
 }
@@ -32,7 +34,7 @@ class RawIterator {
   }
 
   next(): Step<sql.Value[]> {
-    const value = sql.nextValues(this.#query);
+    const value = sql.nextRows(this.#query, 1, true)[0];
     return { done: !value, value };
   }
 }
@@ -45,17 +47,22 @@ class Cursor {
   }
 
   next(): Step<sql.Row> {
-    const value = sql.nextRow(this.#query);
+    const value = sql.nextRows(this.#query, 1, false)[0];
     return { done: !value, value };
   }
 
   toArray(): sql.Row[] {
-    return sql.remainingRows(this.#query);
+    const rows = sql.nextRows(this.#query, ALL, false);
+    for (let more = rows; more.length; ) {
+      more = sql.nextRows(this.#query, ALL, false);
+      for (let i = 0; i < more.length; i++) rows[rows.length] = more[i];
+    }
+    return rows;
   }
 
   one(): sql.Row {
-    const row = sql.nextRow(this.#query);
-    if (row && !sql.finish(this.#query)) return row;
+    const { 0: row, length } = sql.nextRows(this.#query, 2, false);
+    if (!sql.finish(this.#query) && length === 1) return row;
     throw new Error(
       `Expected exactly one result from SQL query, but got ${row ? "multiple" : "no"} results.`,
     );

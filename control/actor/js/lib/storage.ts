@@ -5,6 +5,7 @@ import { requireOptions, wrongType } from "./storage/arguments.ts";
 import { ListIterator } from "./storage/list.ts";
 import { markOpaque } from "./storage/opaque.ts";
 import { atomically, Operations } from "./storage/operations.ts";
+import { put } from "./storage/put.ts";
 import { type TransactionCallback, transaction } from "./storage/transaction.ts";
 
 const KV = "SyncKvStorage";
@@ -25,7 +26,7 @@ class SyncKvStorage {
   put(...args: [key?: unknown, value?: unknown]): void {
     if (args.length < 2)
       throw wrongType("put", KV, args.length + 1, args.length ? "Value" : "string");
-    store.put(args[0] as string, args[1]);
+    put(args[0], args[1]);
   }
 
   delete(...args: [key?: unknown]): boolean {

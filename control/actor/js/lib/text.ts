@@ -1,4 +1,5 @@
 /** TextEncoder, TextDecoder, atob and btoa. Encodings other than UTF-8 are in "lib:charsets". */
+import { fromBase64, toBase64 } from "lib:base64";
 import type * as Charsets from "lib:charsets";
 import type * as Exception from "lib:exception";
 import * as native from "native:bytes";
@@ -97,7 +98,7 @@ function refuse(message: string): never {
 }
 
 export function btoa(text: unknown): string {
-  return native.toBase64(
+  return toBase64(
     native.encodeLatin1(toText(text)) ??
       refuse("btoa() takes only Latin-1 characters. Encode other text with TextEncoder first."),
   );
@@ -105,6 +106,6 @@ export function btoa(text: unknown): string {
 
 export function atob(text: unknown): string {
   return native.decodeLatin1(
-    native.fromBase64(toText(text)) ?? refuse("atob() was given text that is not base64."),
+    fromBase64(toText(text)) ?? refuse("atob() was given text that is not base64."),
   );
 }

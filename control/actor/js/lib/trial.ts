@@ -3,9 +3,9 @@ import { checkClient } from "lib:compiler";
 import { gadgetClassOf } from "lib:gadget";
 import { importServer, prepare } from "lib:modules";
 import { RpcTarget } from "lib:workers";
-import { describe } from "native:events";
+import { describe } from "lib:errors";
 import { fileNames, readFile } from "native:modules";
-import { setEntries } from "native:rpc";
+import { setEntries } from "lib:rpc";
 
 interface Problem {
   file?: string;

@@ -57,25 +57,3 @@ export const caches = {
   default: rejecting(noCache, ["add", "addAll", "delete", "match", "matchAll", "put", "keys"]),
   ...rejecting(noCache, ["open", "delete", "match", "has", "keys"]),
 };
-
-// workerd cannot compile WebAssembly for a gadget either, and libraries expect its error.
-class CompileError extends Error {
-  override name = "CompileError";
-}
-
-function noWasm(): never {
-  throw new CompileError("WebAssembly is not available in a gadget.");
-}
-
-export const WebAssembly = {
-  ...rejecting(noWasm, ["compile", "instantiate"]),
-  validate: (): boolean => false,
-  Module: noWasm,
-  Instance: noWasm,
-  Memory: noWasm,
-  Table: noWasm,
-  Global: noWasm,
-  CompileError,
-  LinkError: class LinkError extends Error {},
-  RuntimeError: class RuntimeError extends Error {},
-};

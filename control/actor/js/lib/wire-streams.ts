@@ -2,7 +2,7 @@
 import { Blob } from "lib:blob";
 import { ReadableStream, TransformStream, WritableStream } from "lib:streams";
 import { RpcTarget } from "lib:workers";
-import { promiseFor } from "native:rpc";
+import { promiseFor } from "lib:rpc";
 
 /** Bytes written and not yet acknowledged, beyond which a writer waits. */
 const WINDOW = 512 * 1024;

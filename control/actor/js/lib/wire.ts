@@ -1,4 +1,4 @@
-// The wire forms of errors and of the web platform's types. pack.c and unpack.c do the rest.
+// The wire forms of errors and of the web platform's types. rpc/pack.ts and unpack.ts do the rest.
 import type * as Fetch from "lib:fetch";
 import type * as Url from "lib:url";
 import type * as WireStreams from "lib:wire-streams";
@@ -8,7 +8,7 @@ const INLINE_BODY_MAX = 256 * 1024;
 const fetchLibrary = (): typeof Fetch => require("lib:fetch") as typeof Fetch;
 
 /** Wire text; a stream to pass by reference; an object to pass what it can of; or a value. */
-type Piece = string | ["readable" | "writable" | "properties" | "value", object];
+export type Piece = string | ["readable" | "writable" | "properties" | "value", object];
 
 // Taken now, before a gadget can replace them.
 const { stringify } = JSON;
@@ -36,7 +36,7 @@ function errorPieces(name: unknown, message: unknown, source: object): Piece[] {
   const extra = Object.create(null);
   for (const key of keys) {
     if (key === "name" || key === "message" || key === "stack") continue;
-    // pack.c leaves out a property that throws.
+    // Packing leaves out a property that throws.
     Object.defineProperty(extra, key, {
       get: () => Reflect.get(source, key),
       enumerable: true,

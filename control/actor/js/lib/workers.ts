@@ -1,7 +1,7 @@
 // What a gadget imports as "cloudflare:workers".
-import { promiseFor, prototypes, stubFor } from "native:rpc";
+import { promiseFor, promisePrototype, stubFor, stubPrototype, targetPrototype } from "lib:rpc";
 
-/** A constructor for one of the engine's prototypes. */
+/** A constructor for one of lib:rpc's prototypes. */
 function classFor<T extends object>(prototype: object, make: T): T {
   Object.defineProperty(prototype, "constructor", {
     value: make,
@@ -11,25 +11,23 @@ function classFor<T extends object>(prototype: object, make: T): T {
   return Object.assign(make, { prototype });
 }
 
-const engine = prototypes();
-
 export const RpcTarget = classFor(
-  engine.target,
+  targetPrototype,
   function RpcTarget() {},
 ) as unknown as new () => object;
 
-export const RpcStub = classFor(engine.stub, function RpcStub(target: unknown) {
+export const RpcStub = classFor(stubPrototype, function RpcStub(target: unknown) {
   if (Object(target) !== target)
     throw new TypeError("An RpcStub needs an RpcTarget or a function.");
   return stubFor(target as object);
 });
 
-export const RpcPromise = classFor(engine.promise, function RpcPromise(value: unknown) {
+export const RpcPromise = classFor(promisePrototype, function RpcPromise(value: unknown) {
   return promiseFor(value);
 });
 
 // The callback runs here, on promises of the elements, rather than being sent to the peer.
-Object.defineProperty(engine.promise, "map", {
+Object.defineProperty(promisePrototype, "map", {
   value(this: PromiseLike<unknown>, callback: (element: unknown) => unknown) {
     const one = (element: unknown) => callback(promiseFor(element));
     const all = (value: unknown) => (Array.isArray(value) ? value.map(one) : one(value));

@@ -4,12 +4,9 @@
 export function startTimer(callback: () => void, delay: number, repeat: boolean): number;
 export function stopTimer(id: number): void;
 
-/**
- * Once the present turn has ended, and before any outside event, closes the input gate and calls
- * `callback`. Until its `leave` is called, only timers and calls that began inside can finish.
- * Sections nest, and siblings run one after the other. One that lasts 30 s ends the actor.
- */
-export function enterSection(callback: (leave: () => void) => void): void;
+/** For lib:sections. */
+export function queueSection(callback: (stamp: number) => void): void;
+export function leaveSection(stamp: number): void;
 
 /** Milliseconds since the actor started. */
 export function now(): number;
@@ -19,5 +16,15 @@ export function log(level: "debug" | "info" | "log" | "warn" | "error", text: st
 /** Ends the actor: uncommitted writes are dropped, and callers get `reason` as their error. */
 export function fatal(reason: string): never;
 
-/** An error's text with the gadget's own stack frames, or any other value as a string. */
-export function describe(thrown: unknown): string;
+/** Has the gadget's users told that a value was too deep, or else too large for a message. */
+export function meetLimit(depth: boolean): void;
+
+/** One number, which changes whenever the running errand or its callers do. 0 is nobody's work. */
+export const shift: Int32Array;
+
+/** Whose the running errand is; and that it is theirs too from now on. */
+export function ownCallers(): Uint8Array;
+export function joinCallers(callers: Uint8Array): void;
+
+/** Four numbers that each actor fills afresh. */
+export const randomState: Int32Array;

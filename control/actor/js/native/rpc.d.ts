@@ -1,22 +1,47 @@
-/** The Cap'n Web engine, as the runtime's own libraries see it. */
+/** The Cap'n Web engine, for lib:rpc. A `start` and an `end` are positions on the tape. */
 
-/** What RpcTarget, RpcStub and RpcPromise inherit from. The engine knows targets by the first. */
-export function prototypes(): { target: object; stub: object; promise: object };
+/** A reference to a capability, until it is released or collected. */
+export interface Cap {
+  readonly cap: unique symbol;
+}
+
+/** A result that is owed. */
+export interface Call {
+  readonly call: unique symbol;
+}
+
+/** What the slots of a value stand for: each a Cap, or a stream. Undefined if it has none. */
+export type Slots = ArrayLike<unknown> | undefined;
+
+export type Outcome = (json: unknown, slots: Slots, failed: boolean) => void;
+
+/** How deep a value may be, and how many bytes long. */
+export const limits: Float64Array;
 
 /** Sets the main interface of ordinary sessions, and of cosd's own. */
 export function setEntries(main: object, control: object): void;
+export function mainCap(): Cap;
 
-/** A stub for the first of those. */
-export function mainStub(): object;
+/** What cosd connects that name to. It outlives the sessions that it opens. */
+export function connect(name: string): Cap;
+export function newTarget(target: object): Cap;
+export function newPromise(): [Call, Cap];
 
-/** A stub for what cosd connects that name to. It outlives the sessions that it opens. */
-export function connect(name: string): { dup(): object };
+export function duplicate(cap: Cap): Cap;
+export function release(cap: Cap): void;
 
-/** From now on, every call through this stub or a copy of it fails with `error`. */
-export function breakStub(stub: object, error: Error): void;
+/** The path lies before `middle`, and the arguments after it. With no `end` it reads a property. */
+export function call(cap: Cap, start: number, middle: number, end: number | undefined): Cap;
 
-/** A stub for a local function, RpcTarget or plain object. */
-export function stubFor(target: object): object;
+export function wait(cap: Cap, outcome: Outcome): void;
+export function watch(cap: Cap, broken: Outcome): void;
+export function breakCap(cap: Cap, start: number, end: number): void;
 
-/** An RpcPromise of a copy of `value`, or of what it resolves to. */
-export function promiseFor(value: unknown): PromiseLike<unknown>;
+export function takeSlots(call: Call): Slots;
+export function finish(call: Call, start: number, end: number, failed: boolean): void;
+
+/** For the slot at `at`. `kind` is 0 for an object, 1 for a readable and 2 for a writable. */
+export function addCap(at: number, cap: Cap): void;
+export function addTarget(at: number, kind: number, target: object, owner: unknown): void;
+export function dropSlots(start: number): void;
+export function isWellFormed(start: number, end: number): boolean;

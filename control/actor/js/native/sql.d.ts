@@ -11,9 +11,9 @@ export interface Query {
 /** Runs every statement in `text`; the last one up to its first row, or to its end if it writes. */
 export function start(text: string, bindings: unknown[]): Query;
 
-export function nextRow(query: Query): Row | undefined;
-export function nextValues(query: Query): Value[] | undefined;
-export function remainingRows(query: Query): Row[];
+/** The next `most` rows, or fewer if they are large. None only after the last. */
+export function nextRows(query: Query, most: number, raw: false): Row[];
+export function nextRows(query: Query, most: number, raw: true): Value[][];
 
 /** Returns whether any rows were left. */
 export function finish(query: Query): boolean;

@@ -20,7 +20,8 @@ export function prefetch(keys: string[]): void;
 /** The first entries of the range, none only if it is empty. It reads ahead for `wanted`. */
 export function list(range: Range, limit: number, wanted: number): Pairs;
 
-export function put(key: string, value: unknown): void;
+/** The field's name lies on the tape before `middle`, and its value after. */
+export function put(start: number, middle: number, end: number): void;
 export function remove(key: string): boolean;
 
 /** Deletes all entries and the SQL database, but not the alarm. */

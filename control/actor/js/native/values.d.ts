@@ -1,7 +1,2 @@
-/** Encodes and decodes `value`. */
-export function copy(value: unknown): unknown;
-
-/** The engine's number for an object's built-in class, which no script can forge. */
-export function classOf(value: object): number;
-
-export function detach(buffer: ArrayBuffer): void;
+/** The value whose encoding lies between two positions on the tape. */
+export function decode(start: number, end: number): unknown;

@@ -1,4 +1,5 @@
 /** Values as text for the log, in Node's notation. It never calls a gadget's getters. */
+import { frames } from "lib:errors";
 import { isObject } from "../web/idl.ts";
 
 const DEPTH = 4;
@@ -44,14 +45,6 @@ function className(value: object): string {
   if (!prototype) return "[Object: null prototype]";
   const name = prototype.constructor?.name;
   return typeof name === "string" && name ? name : "Object";
-}
-
-/** QuickJS's `stack` holds only the frames. The runtime's own are of no use to a gadget's author. */
-export function frames(stack: unknown): string {
-  return (typeof stack === "string" ? stack.split("\n") : [])
-    .filter((line) => /^\s+at /.test(line) && !/[( ]lib:|\(native\)/.test(line))
-    .map((line) => `\n${line}`)
-    .join("");
 }
 
 /** The text of an object that has a notation of its own. */

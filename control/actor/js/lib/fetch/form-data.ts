@@ -1,6 +1,7 @@
 /** FormData, and its multipart encoding (RFC 7578). */
 import { Blob, blobBytes, File } from "lib:blob";
-import { decodeLatin1, decodeUtf8, encodeUtf8, fillRandom, toHex } from "native:bytes";
+import { decodeLatin1, decodeUtf8, encodeUtf8, fillRandom } from "native:bytes";
+import { toHex } from "lib:base64";
 import { type Bytes, joinBytes, toText } from "../web/idl.ts";
 import { type Pair, Pairs } from "./pairs.ts";
 

@@ -1,100 +1,68 @@
-/** Brings the language's built-ins up to V8's. */
-import type * as Locales from "lib:intl";
-import type * as Recent from "lib:recent";
-import { defineMembers } from "../web/idl.ts";
-import { lazyMembers, lazyPolyfill } from "./lazy.ts";
+/** Where the engine's built-ins fall short of V8's, or do not suit a forked process. */
+import { frames } from "lib:errors";
+import { randomState } from "native:events";
+import { closable } from "../modules/iteration.ts";
+import { defineMembers, promised } from "../web/idl.ts";
+import { lazyPolyfill } from "./lazy.ts";
 
-function recent(group: keyof typeof Recent): () => void {
-  return () => (require("lib:recent") as typeof Recent)[group]();
+lazyPolyfill(
+  () => require("lib:recent"),
+  [
+    [Iterator, "zip zipKeyed"],
+    [Iterator.prototype, "includes join"],
+  ],
+);
+
+/** The generator sfc32. The engine seeds its own once, so every actor would get the same numbers. */
+function randomBits(): number {
+  const b = randomState[1];
+  const c = randomState[2];
+  const bits = (((randomState[0] + b) | 0) + randomState[3]) | 0;
+  randomState[0] = b ^ (b >>> 9);
+  randomState[1] = c + (c << 3);
+  randomState[2] = ((c << 21) | (c >>> 11)) + bits;
+  randomState[3] = randomState[3] + 1;
+  return bits;
 }
 
-const parentOf = Object.getPrototypeOf as (value: object) => object;
-const iteratorPrototype = parentOf(parentOf([].values()));
-const asyncIteratorPrototype = parentOf(parentOf(async function* () {}.prototype));
-const iterator = Reflect.get(globalThis, "Iterator") as object | undefined;
-
-lazyPolyfill(recent("disposal"), [
-  [globalThis, "SuppressedError DisposableStack AsyncDisposableStack"],
-]);
-lazyPolyfill(recent("iteration"), [
-  iterator ? [iterator, "concat zip zipKeyed"] : [globalThis, "Iterator"],
-  [iteratorPrototype, "drop every filter find flatMap forEach map reduce some take toArray"],
-  [iteratorPrototype, "includes join"],
-  [iteratorPrototype, Symbol.dispose],
-]);
-lazyPolyfill(recent("fromAsync"), [[Array, "fromAsync"]]);
-lazyPolyfill(recent("byteCodecs"), [
-  [Uint8Array, "fromBase64 fromHex"],
-  [Uint8Array.prototype, "toBase64 toHex setFromBase64 setFromHex"],
-]);
-lazyPolyfill(recent("collections"), [
-  [Map.prototype, "getOrInsert getOrInsertComputed"],
-  [WeakMap.prototype, "getOrInsert getOrInsertComputed"],
-  [Set.prototype, "union intersection difference symmetricDifference"],
-  [Set.prototype, "isSubsetOf isSupersetOf isDisjointFrom"],
-]);
-lazyPolyfill(recent("statics"), [
-  [Error, "isError"],
-  [Math, "f16round sumPrecise"],
-  [Promise, "try"],
-  [RegExp, "escape"],
-]);
-
-// QuickJS has these, but they ignore the locale.
-const LOCALE_METHODS: [object, keyof typeof Locales.methods, string][] = [
-  [Number.prototype, "Number", "toLocaleString"],
-  [BigInt.prototype, "BigInt", "toLocaleString"],
-  [Array.prototype, "Array", "toLocaleString"],
-  [parentOf(Uint8Array.prototype), "Array", "toLocaleString"],
-  [Date.prototype, "Date", "toLocaleString toLocaleDateString toLocaleTimeString"],
-  [String.prototype, "String", "localeCompare toLocaleLowerCase toLocaleUpperCase"],
-];
-for (const [owner, kind, names] of LOCALE_METHODS) {
-  lazyMembers(owner, names, () => (require("lib:intl") as typeof Locales).methods[kind]);
-}
-
-// An older QuickJS has only buffers of a fixed size. whatwg-url cannot load without these getters.
-for (const [{ prototype }, name] of [
-  [ArrayBuffer, "resizable"],
-  [SharedArrayBuffer, "growable"],
-] as const) {
-  if (!(name in prototype))
-    Object.defineProperty(prototype, name, { get: () => false, configurable: true });
-}
-
-defineMembers(asyncIteratorPrototype, {
-  async [Symbol.asyncDispose](this: AsyncIterator<unknown>): Promise<void> {
-    await this.return?.();
-  },
+defineMembers(Math, {
+  random: (): number => ((randomBits() >>> 5) * 2 ** 26 + (randomBits() >>> 6)) / 2 ** 53,
 });
 
+// Those who call this expect V8's notation.
+const capture = Reflect.get(Error, "captureStackTrace") as (target: object, below: unknown) => void;
 defineMembers(Error, {
-  stackTraceLimit: 10,
-  captureStackTrace(target: object, below?: { name: string }): void {
-    const frames = (new Error().stack ?? "").split("\n").slice(1);
-    const top = below ? frames.findIndex((frame) => frame.includes(`at ${below.name} (`)) : -1;
-    const header = Error.prototype.toString.call(target);
-    defineMembers(target, { stack: [header, ...frames.slice(top + 1)].join("\n").trimEnd() });
+  captureStackTrace(target: Error, below?: unknown): void {
+    capture(target, below);
+    defineMembers(target, { stack: Error.prototype.toString.call(target) + frames(target.stack) });
   },
 });
 
-// To keep these up to date would slow every match, and `undefined` would pass for an answer.
-function noLastMatch(): never {
-  throw new TypeError("RegExp.$1 and the like are not available. Use the result of exec().");
-}
-const LAST_MATCH = "$1 $2 $3 $4 $5 $6 $7 $8 $9 $_ $& $+ $` $' input lastMatch lastParen";
-for (const name of [...LAST_MATCH.split(" "), "leftContext", "rightContext"]) {
-  Object.defineProperty(RegExp, name, { get: noLastMatch, configurable: true });
-}
+const fromAsync = Reflect.get(Array, "fromAsync") as (...args: unknown[]) => Promise<unknown[]>;
+defineMembers(Array, {
+  fromAsync(source: unknown, ...rest: unknown[]): Promise<unknown[]> {
+    return promised(() => fromAsync.call(this, closable(source), ...rest));
+  },
+});
 
-const { toString: dateText, toTimeString: timeText } = Date.prototype;
-const withZoneName = (text: string): string =>
-  text.endsWith("+0000") ? `${text} (Coordinated Universal Time)` : text;
-defineMembers(Date.prototype, {
-  toString(this: Date): string {
-    return withZoneName(dateText.call(this));
+// An actor has nobody to wake it, and the CPU limit does not count a wait.
+defineMembers(Atomics, {
+  wait(): never {
+    throw new TypeError("Atomics.wait cannot be called in this context");
   },
-  toTimeString(this: Date): string {
-    return withZoneName(timeText.call(this));
-  },
+});
+Reflect.deleteProperty(Atomics, "waitAsync");
+
+// The engine's own would finish on a second thread, and outside any turn.
+type Class = new (...args: unknown[]) => object;
+declare const WebAssembly: { Module: Class; Instance: Class };
+const { Module, Instance } = WebAssembly;
+Object.assign(WebAssembly, {
+  compile: (bytes: unknown) => promised(() => new Module(bytes)),
+  instantiate: (source: unknown, imports?: unknown) =>
+    promised(() => {
+      if (source instanceof Module) return new Instance(source, imports);
+      const module = new Module(source);
+      return { module, instance: new Instance(module, imports) };
+    }),
 });

@@ -35,7 +35,7 @@ export function lazyMembers(owner: object, names: string, load: () => unknown): 
  * For members that `install` defines by itself, and only where the engine has none. All their
  * placeholders are taken away first, as it would otherwise mistake them for the engine's own.
  */
-export function lazyPolyfill(install: () => void, members: [object, string | symbol][]): void {
+export function lazyPolyfill(install: () => void, members: [object, string][]): void {
   const placeholders: [owner: object, name: PropertyKey, get: unknown][] = [];
   const load = (): void => {
     for (const [owner, name, get] of placeholders.splice(0)) {
@@ -45,7 +45,7 @@ export function lazyPolyfill(install: () => void, members: [object, string | sym
     install();
   };
   for (const [owner, names] of members) {
-    for (const name of typeof names === "string" ? names.split(" ") : [names]) {
+    for (const name of names.split(" ")) {
       if (name in owner) continue;
       const get = defineLazy(owner, name, () => {
         if (placeholders.length) load();

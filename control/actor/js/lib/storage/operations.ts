@@ -4,6 +4,7 @@ import * as store from "native:store";
 import { isObject } from "../web/idl.ts";
 import { isOptions, requireOptions, wrongType } from "./arguments.ts";
 import { addPairs, listAll } from "./list.ts";
+import { put } from "./put.ts";
 
 const PREFETCH_KEYS = 256;
 
@@ -47,7 +48,7 @@ function putMany(entries: object, options: unknown): void {
   const pairs = Object.entries(entries).filter(([, value]) => value !== undefined);
   writeEach(
     pairs.map(([key]) => key),
-    (key, index) => store.put(key, pairs[index][1]),
+    (key, index) => put(key, pairs[index][1]),
   );
 }
 
@@ -98,7 +99,7 @@ export class Operations {
     this.#check?.("put");
     if (typeof key !== "string" && isObject(key) && !Array.isArray(key)) putMany(key, value);
     else if (value === undefined) throw new TypeError("put() called with undefined value.");
-    else store.put(key as string, value);
+    else put(key, value);
   }
 
   delete(...args: [keys?: unknown, options?: unknown]): Promise<boolean | number> {

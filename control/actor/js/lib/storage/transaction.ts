@@ -1,5 +1,5 @@
 /** `storage.transaction()`. While one is open, every storage call is part of it, `txn` or not. */
-import { enterSection } from "native:events";
+import { enterSection } from "lib:sections";
 import * as store from "native:store";
 import { markOpaque } from "./opaque.ts";
 import { Operations } from "./operations.ts";

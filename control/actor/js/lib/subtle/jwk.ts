@@ -1,5 +1,5 @@
 /** What all JSON Web Keys have in common. */
-import { fromBase64, toBase64 } from "native:bytes";
+import { fromBase64, toBase64 } from "lib:base64";
 import { type Bytes, toText } from "../web/idl.ts";
 import { type Failure, fail, USAGES } from "./algorithms.ts";
 

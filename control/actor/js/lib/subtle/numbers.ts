@@ -1,5 +1,5 @@
 /** Unsigned big-endian numbers. */
-import { toHex } from "native:bytes";
+import { toHex } from "lib:base64";
 import { type Bytes, joinBytes } from "../web/idl.ts";
 
 export function toBigInt(number: Bytes): bigint {

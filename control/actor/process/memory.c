@@ -1,0 +1,57 @@
+#include "actor/process/memory.h"
+
+#include <malloc.h>
+#include <stdint.h>
+
+#include "actor/process/limits.h"
+
+void (*memory_trim_blocks)(void);
+
+static size_t limit = SIZE_MAX;
+static ptrdiff_t ceiling = PTRDIFF_MAX;
+
+/* An actor's two threads never work at once: one waits while the other compiles WebAssembly. */
+static ptrdiff_t small, large;
+
+void memory_start(size_t bytes)
+{
+    limit = bytes;
+    ceiling = (ptrdiff_t)(MEMORY_CEILING * bytes + MEMORY_SLACK / 2);
+    small = large = 0;
+}
+
+void memory_ask(size_t size)
+{
+    if (size > limit + MEMORY_SLACK / 2 && limit != SIZE_MAX)
+        limits_out_of_memory();
+}
+
+void memory_taken(size_t size)
+{
+    *(size <= MEMORY_BLOCK ? &small : &large) += (ptrdiff_t)size;
+    if (small + large > ceiling)
+        limits_out_of_memory();
+}
+
+void memory_given(size_t size)
+{
+    *(size <= MEMORY_BLOCK ? &small : &large) -= (ptrdiff_t)size;
+}
+
+size_t memory_used(void)
+{
+    ptrdiff_t used = small / 2 + large;
+    return used > 0 ? (size_t)used : 0;
+}
+
+bool memory_over_limit(void)
+{
+    return memory_used() > limit;
+}
+
+void memory_trim(void)
+{
+    if (memory_trim_blocks)
+        memory_trim_blocks();
+    malloc_trim(0);
+}

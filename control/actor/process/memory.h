@@ -1,0 +1,35 @@
+/*
+ * Counts and limits an actor's memory. The allocator (system/malloc.c) reports to it.
+ *
+ * The engine frees nothing until it collects, and nothing can make it collect in the middle of an
+ * allocation. So the limit itself holds between turns, and within one there is room for garbage.
+ */
+#ifndef COS_ACTOR_PROCESS_MEMORY_H
+#define COS_ACTOR_PROCESS_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Garbage included, an actor never has more than this many times its limit, and MEMORY_SLACK. */
+enum { MEMORY_CEILING = 3, MEMORY_SLACK = 16 * 1024 * 1024 };
+
+/* The size of the engine's blocks of small objects. */
+enum { MEMORY_BLOCK = 16 * 1024 };
+
+/* After the fork: from now on it may take `limit` bytes more. */
+void memory_start(size_t limit);
+
+/* Before `size` bytes are allocated at once. This and the next may end the actor. */
+void memory_ask(size_t size);
+void memory_taken(size_t size);
+void memory_given(size_t size);
+
+/* In bytes since memory_start(). Small pieces count as half, since the engine pads them so. */
+size_t memory_used(void);
+bool memory_over_limit(void);
+
+/* Gives free pages back to the system. */
+void memory_trim(void);
+extern void (*memory_trim_blocks)(void); /* the allocator's part in that */
+
+#endif

@@ -1,0 +1,10 @@
+/* Starts the engine with all that every actor has, before the fork. */
+#ifndef COS_ACTOR_START_H
+#define COS_ACTOR_START_H
+
+#include <stddef.h>
+
+/* `memory` is an actor's limit. Returns NULL, or what failed. */
+const char *engine_start(size_t memory);
+
+#endif
