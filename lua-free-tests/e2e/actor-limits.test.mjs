@@ -50,7 +50,7 @@ const ENDLESS = {
   "a loop that catches": "for (;;) try { for (;;); } catch {}",
   "promise jobs": "(async () => { for (;;) await null; })()",
   "a native loop": "Array(2 ** 32 - 1).indexOf(1)",
-  "a regular expression": "/(a+)+$/.test('a'.repeat(60) + '!')",
+  "a regular expression": "/a*a*a*a*b/.test('a'.repeat(5000))",
 };
 const GREEDY = {
   "small objects": "const all = []; for (;;) try { all.push({ n: 'x'.repeat(500) }); } catch {}",
@@ -99,7 +99,7 @@ test("recursion goes 5,000 deep, and past the stack it is an error that can be c
     await gadget.run("(function f(n) { return n && [n - 1].map(f)[0] + 1; })(5000)"),
     5000,
   );
-  await rejects(gadget.run("(function f() { f(); })()"), /stack overflow/);
+  await rejects(gadget.run("(function f() { f(); })()"), { name: "RangeError", message: /call stack/ });
   assert.equal(await gadget.count(), 1);
 });
 

@@ -80,7 +80,7 @@ const HOG = {
     count = 0;
     add() { return ++this.count; }
     hold() { this.held = new Uint8Array(30e6).fill(1); }
-    spin() { for (let i = 0; i < 5e6; i++); }
+    spin() { for (const end = Date.now() + 300; Date.now() < end; ); }
     keep() { this.ctx.storage.kv.put("k", "x".repeat(100000)); }
   }`,
 };

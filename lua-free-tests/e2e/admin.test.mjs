@@ -108,7 +108,7 @@ test("a disabled gatekeeper is offered to no one, and its bindings stop at once"
   await cos.ctl("admin", "mode", "open", "enabled");
   assert.deepEqual([await mode(), await gadget.read()], ["enabled", 1]);
   const unbound = cos.connect(await cos.push("unbound", { "server.js": SERVER }));
-  await rejects(unbound.read(), /of undefined/);
+  await rejects(unbound.read(), /undefined .*THING/);
 
   // As another node would do it.
   await cos.redis("HSET", "cos:{c:admin}:config", "mode:open", "disabled");

@@ -362,7 +362,7 @@ test("code gives its result, its console and the line of its error", async () =>
 
   await agent.api.createGadget({ title: "A", files: { "server.js": serverOf("f() { g(); }") } });
   const remote = (await agent.execute("\nawait env.A.f();")).error;
-  assert.match(remote.message, /g'? is not defined/);
+  assert.match(remote.message, /find variable: g/);
   assert.equal(remote.line, 3);
 });
 

@@ -53,19 +53,15 @@ test("every global of workerd's exists, with every member but the documented few
   });
   const [theirs, ours] = [await stub.run(), new Set(await run(listGlobals))];
   const refusing =
-    /^(WebSocket\w*|WebAssembly|EventSource|HTMLRewriter|Cache\w*|\w*GlobalScope|(Extendable|Fetch|PromiseRejection|Scheduled|Tail|Trace)Event)\./;
-  const needsNewerQuickJs = (name) =>
-    !ours.has("Float16Array") &&
-    /Float16|Buffer\.(detached|grow|max|resize|transfer)|Atomics\.pause|unicodeSets/.test(name);
+    /^(WebSocket\w*|EventSource|HTMLRewriter|Cache\w*|\w*GlobalScope|(Extendable|Fetch|PromiseRejection|Scheduled|Tail|Trace)Event)\./;
   assert.ok(theirs.length > 1000);
   assert.deepEqual(
     [...new Set(theirs)]
       .filter(
         (name) => !ours.has(name) && !refusing.test(name) && !/^constructor|v8Break/.test(name),
       )
-      .filter((name) => !needsNewerQuickJs(name))
       .sort(),
-    ["Atomics.waitAsync", "JSON.isRawJSON", "JSON.rawJSON", "ReadableStreamBYOBRequest.atLeast"],
+    ["Atomics.waitAsync", "ReadableStreamBYOBRequest.atLeast"],
   );
 });
 
@@ -75,8 +71,7 @@ test("what a gadget cannot have says why", async () => {
     [() => new WebSocket("ws://127.0.0.1:9/"), /WebSocket is not available.*binding/],
     [() => new HTMLRewriter(), /HTMLRewriter is not available/],
     [() => caches.open("a"), /no HTTP cache/],
-    [() => new WebAssembly.Module(new Uint8Array(8)), /WebAssembly is not available/],
-    [() => /(a)/.test("a") && RegExp.$1, /Use the result of exec/],
+    [() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0), /cannot be called/],
     [() => new CompressionStream("brotli"), /must be 'deflate', 'deflate-raw' or 'gzip'/],
     [() => crypto.subtle.generateKey("Ed448", true, ["sign"]), /Ed448 is not supported.*HMAC/],
     [

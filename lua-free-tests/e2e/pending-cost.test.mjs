@@ -117,7 +117,7 @@ test("a gatekeeper can change what it has listed, and cannot change what it keep
   const change = (own, how) => own.change(how);
   await run((own) => own.add());
   assert.equal(await run(change, "listOpenActions"), 2);
-  await assert.rejects(async () => await run(change, "viewOpenActions"), /extensible/);
+  await assert.rejects(async () => await run(change, "viewOpenActions"), /readonly/);
   assert.equal(await run(change, "listOpenActions"), 2);
 });
 

@@ -40,6 +40,11 @@ static const struct option {
     /* What a collection has freed is known when it ends. */
     { "sweepSynchronously", "1", true },
     { "jitMemoryReservationSize", "33554432", true },
+    /* The defaults are for a browser, which compiles on other cores while the code runs. */
+    { "thresholdForOptimizeAfterWarmUp", "12000", false },
+    { "thresholdForOptimizeAfterLongWarmUp", "12000", false },
+    { "thresholdForOptimizeSoon", "12000", false },
+    { "thresholdForFTLOptimizeAfterWarmUp", "3000000", false },
     /* Code that the parent has compiled is shared. Compiled again, it would not be. */
     { "forceCodeBlockLiveness", "1", false },
 };

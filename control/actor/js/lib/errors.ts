@@ -8,7 +8,7 @@ export function frames(stack: unknown): string {
     // A stack that was stored, or that came over RPC, may have that notation already.
     const frame = /^\s+at /.test(line)
       ? line
-      : place && `    at ${name ? `${name} (${place})` : place}`;
+      : place && `    at ${name || "<anonymous>"} (${place})`;
     if (frame && !/[( ]lib:|\(native\)/.test(frame)) text += `\n${frame}`;
   }
   return text;

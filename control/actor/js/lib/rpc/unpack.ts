@@ -75,7 +75,7 @@ function takeBytes(digits: string, name = "Uint8Array"): object {
 /** The tags that lib:wire revives. One of their elements may be plain JSON. */
 function takeRevived(json: unknown[], from: Unpacking): unknown {
   const tag = json[0] as string;
-  const plain = tag === "headers" ? 1 : tag === "error" ? 0 : 2;
+  const plain = tag === "headers" ? 1 : tag === "request" || tag === "response" ? 2 : 0;
   const part = (i: number): never =>
     (i < json.length ? (i === plain ? takePlain : unpack)(json[i], from) : undefined) as never;
   return revive(tag, part(1), part(2), part(3), part(4));
