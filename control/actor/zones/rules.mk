@@ -1,5 +1,5 @@
-# The ICU package that zones.c embeds: the system's time zone rules, or nothing if ICU's own are as
-# new. They are compiled afresh because distributions split the compiled files among packages.
+# The ICU package that zones.c embeds: what is out of date in ICU's own data, which may be nothing.
+# The system's time zone rules are compiled afresh: distributions split them among packages.
 
 TZDATA ?= /usr/share/zoneinfo/tzdata.zi
 ZONES := build/gen/actor/zones.dat
@@ -10,11 +10,12 @@ build/obj/control/actor/zones/zones.o build/asan/obj/control/actor/zones/zones.o
 
 # An upgrade installs files with their release's date, which may be before the last build.
 .PHONY: zones-upgraded
-$(ZONES): control/actor/zones/convert.mjs $(ZONES_INPUTS) \
+$(ZONES): control/actor/zones/convert.mjs control/actor/zones/canada.mjs $(ZONES_INPUTS) \
 		$(if $(shell find -H $(ZONES_INPUTS) -cnewer $(ZONES) 2>/dev/null),zones-upgraded)
 	rm -rf $(@:.dat=) && mkdir -p $(@:.dat=) && : > $@
 	zic -b fat -d $(@:.dat=)/tzif $(TZDATA)
 	ICU_TIMEZONE_FILES_DIR= node $< $(TZDATA) $(@:.dat=)
-	test ! -e $(@:.dat=)/zoneinfo64.txt || { genrb -q -d $(@:.dat=) $(@:.dat=)/*.txt >/dev/null && \
-		icupkg -s $(@:.dat=) -a zoneinfo64.res new $(ZONES_PACKAGE) && \
-		icupkg -s $(@:.dat=) -a metaZones.res $(ZONES_PACKAGE) && mv $(ZONES_PACKAGE) $@; }
+	node control/actor/zones/canada.mjs $(@:.dat=)
+	cd $(@:.dat=) && set -- *.txt && test ! -e $$1 || { genrb -q -e UTF-8 "$$@" >/dev/null && \
+		ls *.res > list.lst && icupkg --ignore-deps -a list.lst new $(notdir $(ZONES_PACKAGE)) && \
+		mv $(notdir $(ZONES_PACKAGE)) ../$(@F); }
