@@ -1,5 +1,6 @@
 // What the Intl cases share. workerd has a newer CLDR than most distributions, so they keep to
-// wording that is the same in CLDR 42 and in workerd's.
+// wording that is the same in CLDR 42 and in workerd's. They also leave out the engine's own
+// ways, which docs/gadget-globals.md lists.
 import { inside } from "./inside.mjs";
 
 export const LOCALES =

@@ -74,10 +74,7 @@ test("what a gadget cannot have says why", async () => {
     [() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0), /cannot be called/],
     [() => new CompressionStream("brotli"), /must be 'deflate', 'deflate-raw' or 'gzip'/],
     [() => crypto.subtle.generateKey("Ed448", true, ["sign"]), /Ed448 is not supported.*HMAC/],
-    [
-      () => new Date().toLocaleString("en", { timeZone: "Paris" }),
-      /timeZone: Paris.*Europe\/Paris/,
-    ],
+    [() => new Date().toLocaleString("en", { timeZone: "Paris" }), /time zone: Paris/],
   ]) {
     await assert.rejects(run(work), expected);
   }

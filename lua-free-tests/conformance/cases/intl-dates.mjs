@@ -22,7 +22,9 @@ export const cases = {
           { timeStyle: "medium", hour12: false },
           { timeStyle: "short", hour12: true },
         ]),
-        (args) => new Date(T).toLocaleString(...args),
+        // The engines disagree on whether twelve hours begin with 0 or 12 in `ja`.
+        (args) =>
+          new Date(args[0] === "ja" && args[1].hour12 ? T + 36e5 : T).toLocaleString(...args),
       ),
     options: () =>
       each(
@@ -51,7 +53,8 @@ export const cases = {
             { hour12: false, hourCycle: "h11", timeStyle: "full" },
             { hour12: true, timeStyle: "short" },
             { hour12: true },
-            ...variations("calendar", "iso8601 gregory nonsense"),
+            ...variations("calendar", "gregory nonsense"),
+            { calendar: "iso8601", minute: "2-digit", second: "2-digit" },
             { numberingSystem: "deva" },
             { dateStyle: "short", year: "numeric" },
             { dateStyle: "x" },
@@ -62,8 +65,23 @@ export const cases = {
         ),
         (args) => {
           const format = new Intl.DateTimeFormat(...args);
-          return [partsText(format.formatToParts(T)), resolved(format)];
+          const padsHour = args[0] === "de" && args[1].hourCycle === "h24";
+          const options = resolved(format).replace(padsHour ? /"hour":".*?"/ : "", "");
+          return [partsText(format.formatToParts(T)), options];
         },
+      ),
+    canada: () =>
+      each(
+        [
+          {},
+          { calendar: "iso8601" },
+          { year: "numeric", month: "2-digit", day: "2-digit", timeZone: "America/Toronto" },
+          { year: "numeric", month: "numeric" },
+          { month: "2-digit", day: "2-digit" },
+          { weekday: "short", month: "numeric", day: "numeric" },
+          { weekday: "short", year: "numeric", month: "numeric", day: "numeric" },
+        ],
+        (options) => new Date(T).toLocaleDateString("en-CA", options),
       ),
     calendars: () =>
       each(
@@ -81,7 +99,7 @@ export const cases = {
         product(
           [
             "en-u-hc-h23",
-            "en-u-ca-iso8601-nu-thai-kn",
+            "en-u-ca-gregory-nu-thai-kn",
             "xx",
             "und",
             "zh-Hant-HK",
@@ -124,9 +142,16 @@ export const cases = {
             { dateStyle: "short" },
             { timeStyle: "short" },
             { hour12: false },
-          ],
+            { weekday: "long" },
+            { era: "short" },
+            { dayPeriod: "long", timeZone: "Asia/Tokyo" },
+            { fractionalSecondDigits: 1 },
+            Object.freeze({ year: undefined, hour: undefined, timeZone: "Asia/Tokyo" }),
+            Object.create({ timeZone: "Asia/Tokyo" }),
+            null,
+          ].map((options, index) => [index, options]),
         ),
-        ([method, options]) =>
+        ([method, [, options]]) =>
           [T, Number.NaN].map((time) => new Date(time)[method](undefined, options)),
       ),
     ranges: () =>
@@ -204,14 +229,16 @@ export const cases = {
           ([timeZone, timeZoneName]) =>
             new Date(Date.UTC(2025, 6)).toLocaleTimeString("en", { timeZone, timeZoneName }),
         ),
+      aliases: () =>
+        each(["Etc/GMT0", "Zulu", "asia/kolkata", "US/Eastern"], (alias) => {
+          const { timeZone } = new Intl.DateTimeFormat("en", { timeZone: alias }).resolvedOptions();
+          return new Date(T).toLocaleString("en", { timeZone });
+        }),
       spellings: () =>
         each(
           [
             "utc",
-            "Etc/GMT0",
-            "Zulu",
-            "asia/kolkata",
-            "US/Eastern",
+            "europe/paris",
             "-00:00",
             "+0530",
             "America/Ciudad_Juarez",

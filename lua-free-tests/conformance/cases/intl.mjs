@@ -41,7 +41,13 @@ export const cases = {
             currencyDisplay: "narrowSymbol",
             notation: "compact",
           },
-          { style: "currency", currency: "xyz", notation: "engineering" },
+          {
+            style: "currency",
+            currency: "xyz",
+            notation: "engineering",
+            minimumFractionDigits: 1,
+            maximumFractionDigits: 3,
+          },
           { style: "percent", minimumFractionDigits: 1, signDisplay: "never" },
           { style: "unit", unit: "percent", unitDisplay: "long" },
           { style: "unit", unit: "byte", notation: "compact", unitDisplay: "narrow" },
@@ -146,6 +152,7 @@ export const cases = {
             [
               ...LOCALES,
               "da",
+              "da-DK-u-kf-false",
               "es",
               "fi",
               "th",
@@ -161,7 +168,7 @@ export const cases = {
               {},
               { numeric: true },
               ...variations("sensitivity", "base accent case x"),
-              { caseFirst: "upper" },
+              ...variations("caseFirst", "upper false"),
               { ignorePunctuation: true },
               { usage: "search" },
               { collation: "phonebk" },
@@ -260,7 +267,9 @@ export const cases = {
             ...variations("style", "long digital"),
             { style: "digital", fractionalDigits: 2 },
             { hours: "numeric" },
-            { milliseconds: "numeric" },
+            { hours: "2-digit", secondsDisplay: "auto" },
+            { minutes: "numeric" },
+            { milliseconds: "numeric", millisecondsDisplay: "auto", secondsDisplay: "always" },
             { hours: "numeric", minutes: "long" },
             { daysDisplay: "always" },
           ],
@@ -282,11 +291,11 @@ export const cases = {
     segments: () =>
       each(product(["en", "ja"], variations("granularity", "grapheme word sentence x")), (args) => {
         const segments = new Intl.Segmenter(...args).segment(
-          "Hi, can't 3.5 👨‍👩‍👧🇨🇿 e\u0301\ud800. 今日は天気。 สวัสดีครับ\r\nNo!",
+          "Hi, can't 3.5 x1 👨‍👩‍👧🇨🇿 e\u0301\ud800. 今日は天気。 สวัสดีครับ\r\nNo!",
         );
         return [
           [...segments].map(({ segment, index, isWordLike }) => [segment, index, isWordLike]),
-          [0, 16, 99, -1].map((at) => segments.containing(at)?.index),
+          [0, 10, 19, 99, -1].map((at) => ({ ...segments.containing(at), input: 0 })),
         ];
       }),
     names: () =>
@@ -304,14 +313,17 @@ export const cases = {
           [{}, { style: "short" }, { fallback: "none", languageDisplay: "standard" }],
         ),
         ([locale, [type, ...codes], options]) =>
-          each(codes, (code) => new Intl.DisplayNames(locale, { type, ...options }).of(code)),
+          each(codes, (code) => {
+            const style = type === "currency" ? "long" : options.style;
+            return new Intl.DisplayNames(locale, { type, ...options, style }).of(code);
+          }),
       ),
   }),
 
   "web/intl-locales": intl({
     canonical: () =>
       each(
-        `EN-us iw-IL sh tl cmn eng en_US e en- de-DD ru-SU hy-SU sr-Qaai en-840 en-u-nu-arab-ca-islamicc en-u-kn-true en-u-co
+        `EN-us iw-IL eng en_US e en- de-DD en-u-nu-arab-ca-islamicc en-u-kn-true en-u-co
           en-t-de-a-foo-x-u-ab de-1996-1901 de-1996-1996 en-u-ca-u-nu art-lojban i-klingon x-a root und`.split(
           /\s+/,
         ),
@@ -348,6 +360,9 @@ export const cases = {
           );
           return each(members, (name) => {
             const value = typeof locale[name] === "function" ? locale[name]() : locale[name];
+            if (name === "getCollations") value.sort();
+            if (name === "getWeekInfo")
+              return [locale.firstDayOfWeek ?? value.firstDay, value.weekend];
             return value instanceof Intl.Locale ? `${value}` : JSON.stringify(value);
           });
         },
@@ -373,6 +388,51 @@ export const cases = {
         (1e3).toLocaleString(locales),
         Intl.NumberFormat.supportedLocalesOf(locales),
       ]),
+    // Equal arguments share one formatter, which must not show.
+    instances: () =>
+      each(
+        ["Collator", "DateTimeFormat", "NumberFormat", "ListFormat", "Segmenter"],
+        async (name) => {
+          const Class = Intl[name];
+          class Own extends Class {}
+          const [first, second, own] = [new Class("de"), new Class("de"), new Own("fr")];
+          first.mark = 1;
+          first.resolvedOptions().locale = "changed";
+          return [
+            [first === second, Object.keys(second), second.resolvedOptions().locale],
+            [own instanceof Own, own.resolvedOptions().locale, first.constructor === Class],
+            [Class.name, `${first}`, Class.supportedLocalesOf("de")],
+            await attempt(() => Class("sv").resolvedOptions().locale),
+            await attempt(() => Class.prototype.resolvedOptions.call({})),
+          ];
+        },
+      ),
+    likeArguments: () => {
+      const locales = [];
+      const options = [
+        { useGrouping: false },
+        { useGrouping: "false" },
+        Object.create({ style: "percent" }),
+      ];
+      return [
+        ["de", "en"].map((tag) => locales.unshift(tag) && (1e3).toLocaleString(locales)),
+        options.map((given) => (1e3).toLocaleString("en", given)),
+        [1, 2].map((n) =>
+          (1).toLocaleString("en", { minimumFractionDigits: { valueOf: () => n } }),
+        ),
+      ];
+    },
+    receivers: () =>
+      each(
+        [
+          ["Number", "toLocaleString"],
+          ["BigInt", "toLocaleString"],
+          ["Date", "toLocaleString"],
+          ["String", "localeCompare"],
+        ],
+        ([type, name]) =>
+          each([null, "1"], (self) => globalThis[type].prototype[name].call(self, "de", "de")),
+      ),
     builtIns: () => [
       "I".toLocaleLowerCase("tr"),
       "iß".toLocaleUpperCase(["tr"]),

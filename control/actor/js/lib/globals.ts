@@ -8,6 +8,8 @@ import "./globals/language.ts";
 import { lazyMembers } from "./globals/lazy.ts";
 import { defineMembers, requireFunction } from "./web/idl.ts";
 
+export { EngineIntl } from "./globals/intl.ts";
+
 type Callback = (...args: unknown[]) => unknown;
 
 /** Each library, and the globals that it exports. */
