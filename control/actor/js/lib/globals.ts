@@ -4,11 +4,10 @@
  */
 import { startTimer, stopTimer } from "native:events";
 import "./globals/dates.ts";
+import "./globals/intl.ts";
 import "./globals/language.ts";
 import { lazyMembers } from "./globals/lazy.ts";
 import { defineMembers, requireFunction } from "./web/idl.ts";
-
-export { EngineIntl } from "./globals/intl.ts";
 
 type Callback = (...args: unknown[]) => unknown;
 
