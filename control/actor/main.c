@@ -10,8 +10,10 @@
 #include "actor/engine/modules.h"
 #include "actor/process/host.h"
 #include "actor/process/limit_met.h"
+#include "actor/process/memory.h"
 #include "actor/process/spawner.h"
 #include "actor/sql/blocks.h"
+#include "actor/sql/database.h"
 #include "actor/start.h"
 #include "actor/storage/alarm.h"
 #include "actor/storage/store.h"
@@ -25,7 +27,9 @@ static size_t memory; /* each actor's limit */
 static const char *warm(void)
 {
     const char *failed = system_pool_blocks(memory);
-    return failed ? failed : engine_start(memory);
+    if (failed || (failed = engine_start(memory)) || (failed = engine_rehearse()))
+        return failed;
+    return system_check_alone();
 }
 
 static uint64_t number(struct span fields, const char *name)
@@ -103,6 +107,7 @@ static bool work(void)
 
 static _Noreturn void serve(void)
 {
+    uint64_t first_turn = events_turn(); bool trimmed = false;
     for (int timeout = -1;;) {
         struct frame frame;
         bool started = false;
@@ -117,11 +122,12 @@ static _Noreturn void serve(void)
             host_trim();
         events_expire();
         bool busy = work();
-        collector_tend();
+        collector_tend(database_shrink);
         /* This order is the output gate: cosd holds back whatever follows a commit. */
         store_commit();
         busy |= sessions_flush();
         host_flush();
+        if (events_turn() > first_turn + 1 && !trimmed) { trimmed = true; host_trim(); memory_trim(); }
         timeout = busy ? 0 : collector_shorten(events_expire());
     }
 }
@@ -137,6 +143,6 @@ int main(int argc, char **argv)
         return 2;
     }
     memory = strtoull(argv[1], NULL, 10);
-    spawner_run(warm, memory);
+    spawner_run(warm, system_start_thread, memory);
     serve();
 }

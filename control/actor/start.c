@@ -5,17 +5,20 @@
 #include <time.h>
 
 #include "actor/bridge/native.h"
+#include "actor/engine/collector.h"
 #include "actor/engine/events.h"
 #include "actor/engine/internals.h"
 #include "actor/engine/jobs.h"
 #include "actor/engine/modules.h"
 #include "actor/engine/tape.h"
 #include "actor/process/limits.h"
+#include "actor/process/memory.h"
 #include "actor/sql/native.h"
 #include "actor/storage/alarm.h"
 #include "actor/storage/natives.h"
 #include "actor/web/natives.h"
 #include "actor/zones/zones.h"
+#include "rpc/cap.h"
 
 static const struct native *const natives[] = {
     &events_native, &modules_native, &tape_native,    &rpc_native,     &values_native,
@@ -38,6 +41,41 @@ const char *engine_start(size_t memory)
     if (!library_load("lib:boot"))
         return js_describe(js_caught());
     jobs_run();
-    internals_collect(true);
     return NULL;
+}
+
+static const char *rehearse(void)
+{
+    JSValueRef stage = js_get(library_load("lib:rehearsal"), "stage");
+    struct span source, compiled;
+    if (!js_get_text(js_get(stage, "source"), &source) ||
+        !js_get_text(js_get(stage, "compiled"), &compiled))
+        return js_describe(js_caught());
+    modules_add(SPAN("server.js"), source);
+    modules_add(SPAN("/compiled"), compiled);
+    js_free_text(source);
+    js_free_text(compiled);
+    js_check(library_call("lib:rehearsal", "rehearse", 0, NULL));
+    while (cap_run() || events_run_one())
+        continue;
+    modules_forget();
+    JSValueRef failure = js_get(stage, "failure");
+    return JSValueIsNull(js, failure) ? NULL : js_describe(failure);
+}
+
+/*
+ * The engine keeps notes on each function as it runs, and an actor copies the pages that those are
+ * on. So those for a start are made again, side by side. No collection follows, as that would
+ * drop tables which each actor would have to build again.
+ */
+const char *engine_rehearse(void)
+{
+    errno = ENOEXEC;
+    if (!library_load("lib:rehearsal"))
+        return js_describe(js_caught());
+    const char *failed = rehearse();
+    collector_run(true);
+    memory_close_gaps();
+    internals_unlink_code();
+    return failed || (failed = rehearse()) ? failed : rehearse();
 }

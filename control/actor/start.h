@@ -7,4 +7,10 @@
 /* `memory` is an actor's limit. Returns NULL, or what failed. */
 const char *engine_start(size_t memory);
 
+/*
+ * Starts and calls a small gadget, and forgets it. The engine compiles a function when it first
+ * runs, and what it compiles before the fork, all actors share.
+ */
+const char *engine_rehearse(void);
+
 #endif

@@ -8,7 +8,6 @@
 #include "actor/engine/tape.h"
 #include "actor/process/limits.h"
 #include "actor/process/memory.h"
-#include "actor/sql/database.h"
 
 enum {
     YOUNG_MS = 250,
@@ -26,6 +25,7 @@ static double young_due = INFINITY, full_due = INFINITY, full_pause = FULL_MS_LE
 void collector_start(size_t stubs)
 {
     handle_step = stubs / 4 + 1;
+    made_before = handles_made;
 }
 
 void collector_run(bool full)
@@ -73,13 +73,13 @@ static void run_full(void)
     }
 }
 
-void collector_tend(void)
+void collector_tend(void (*drop_caches)(void))
 {
     tape_trim();
     if (memory_over_limit()) {
         run_full();
         if (memory_over_limit())
-            database_shrink();
+            drop_caches();
         if (memory_over_limit())
             limits_out_of_memory();
     }

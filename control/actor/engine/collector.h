@@ -17,8 +17,8 @@ void collector_run(bool full);
 /* Before an urgent handle is made: collects if there are so many that a session could run out. */
 void collector_make_room(void);
 
-/* Between turns. Ends the actor if it keeps more than its memory limit. */
-void collector_tend(void);
+/* Between turns. Ends the actor if, without its caches, it keeps more than its memory limit. */
+void collector_tend(void (*drop_caches)(void));
 
 /* `timeout`, as poll() takes it, or less if there is a collection to wake for. */
 int collector_shorten(int timeout);

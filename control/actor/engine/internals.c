@@ -10,6 +10,7 @@ void JSSynchronousEdenCollectForDebugging(JSContextRef context);
 void JSSynchronousGarbageCollectForDebugging(JSContextRef context);
 void JSGlobalContextSetUnhandledRejectionCallback(JSGlobalContextRef context, JSObjectRef function,
                                                   JSValueRef *exception);
+void unlink_code(JSContextGroupRef machine, int effort) __asm__("_ZN3JSC2VM19deleteAllLinkedCodeENS_19DeleteAllCodeEffortE");
 void disable_scavenger(void) __asm__("_ZN3WTF20fastDisableScavengerEv");
 
 static const struct option {
@@ -41,6 +42,7 @@ static const struct option {
     { "sweepSynchronously", "1", true },
     { "jitMemoryReservationSize", "33554432", true },
     /* The defaults are for a browser, which compiles on other cores while the code runs. */
+    { "thresholdForJITAfterWarmUp", "2000", false },
     { "thresholdForOptimizeAfterWarmUp", "12000", false },
     { "thresholdForOptimizeAfterLongWarmUp", "12000", false },
     { "thresholdForOptimizeSoon", "12000", false },
@@ -113,6 +115,11 @@ void internals_on_unhandled(JSValueRef function)
 void internals_collect(bool full)
 {
     (full ? JSSynchronousGarbageCollectForDebugging : JSSynchronousEdenCollectForDebugging)(js);
+}
+
+void internals_unlink_code(void)
+{
+    unlink_code(JSContextGetGroup(js), 0);
 }
 
 void internals_run_deferred(void)

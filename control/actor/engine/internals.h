@@ -24,6 +24,9 @@ void internals_on_unhandled(JSValueRef function);
 /* Collects garbage now: all of it, or what was made since the last time. */
 void internals_collect(bool full);
 
+/* Drops what the engine has learnt about each function, but not its compiled code. */
+void internals_unlink_code(void);
+
 /* Runs what the engine has put off, such as the callbacks of a FinalizationRegistry. */
 void internals_run_deferred(void);
 

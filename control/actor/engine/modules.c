@@ -19,6 +19,15 @@ void modules_add(struct span name, struct span text)
     files = file;
 }
 
+void modules_forget(void)
+{
+    for (struct file *file; (file = files); free(file)) {
+        files = file->next;
+        free(file->name);
+        free(file->text);
+    }
+}
+
 static JSValueRef file_names(const JSValueRef *argv)
 {
     JSValueRef names = JSObjectMakeArray(js, 0, NULL, NULL);

@@ -8,5 +8,6 @@ extern const struct native modules_native;
 
 /* Copies both. */
 void modules_add(struct span name, struct span text);
+void modules_forget(void);
 
 #endif

@@ -2,8 +2,11 @@
 
 #include <malloc.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "actor/process/limits.h"
+#include "base/alloc.h"
 
 void (*memory_trim_blocks)(void);
 
@@ -54,4 +57,20 @@ void memory_trim(void)
     if (memory_trim_blocks)
         memory_trim_blocks();
     malloc_trim(0);
+}
+
+void memory_close_gaps(void)
+{
+    memory_trim();
+#ifndef COS_SANITIZED /* whose heap has no such order */
+    enum { LARGEST_CACHED = 1032 }; /* glibc keeps the free blocks of each size up to this apart */
+    static void *taken;
+    uintptr_t end = (uintptr_t)sbrk(0) - mallinfo2().keepcost;
+    for (size_t size = LARGEST_CACHED; size <= LARGEST_CACHED; size -= 16) {
+        void **block;
+        for (; (uintptr_t)(block = xmalloc(size)) < end; taken = block)
+            *block = taken;
+        free(block);
+    }
+#endif
 }

@@ -32,4 +32,10 @@ bool memory_over_limit(void);
 void memory_trim(void);
 extern void (*memory_trim_blocks)(void); /* the allocator's part in that */
 
+/*
+ * Takes, for good, the gaps in the heap. An actor that wrote to something in one would pay for a
+ * copy of the whole page around it.
+ */
+void memory_close_gaps(void);
+
 #endif

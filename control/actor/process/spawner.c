@@ -1,12 +1,13 @@
 #include "actor/process/spawner.h"
 
 #include <errno.h>
-#include <malloc.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -17,11 +18,7 @@
 #include "actor/process/host.h"
 #include "actor/process/limits.h"
 #include "actor/process/memory.h"
-#include "actor/system/system.h"
 #include "base/idmap.h"
-
-/* glibc keeps the free blocks of each size up to this one apart. */
-enum { LARGEST_CACHED = 1032 };
 
 enum { REAP_MS = 5 };
 
@@ -80,8 +77,26 @@ static void stand_behind_cosd(void)
         setpriority(PRIO_PROCESS, 0, 0);
 }
 
+/*
+ * What it writes to an actor's sockets goes nowhere. That also keeps their numbers from any
+ * descriptor that the engine opens for good.
+ */
+static const char *warm_unheard(spawner_step *warm)
+{
+    int cosd = fcntl(SPAWN_FD, F_DUPFD, HOST_ANSWER_FD + 1), nowhere = memfd_create("warm", 0);
+    if (cosd < 0 || nowhere != HOST_ANSWER_FD || dup2(nowhere, HOST_MAIN_FD) < 0)
+        return "set the sockets aside";
+    const char *failed = warm();
+    int error = errno;
+    dup2(cosd, SPAWN_FD);
+    close(cosd);
+    close(nowhere);
+    errno = error;
+    return failed;
+}
+
 /* The engine reads /proc as it starts, so it does that before the root is emptied. */
-static void isolate(const char *(*warm)(void))
+static void isolate(spawner_step *warm)
 {
     const char *refused = confine_unshare();
     if (refused)
@@ -90,11 +105,7 @@ static void isolate(const char *(*warm)(void))
         become_process_one();
     must(die_with_parent());
     must(limits_prepare());
-    /* A descriptor that the engine keeps must not have the number of an actor's socket. */
-    must(dup2(SPAWN_FD, HOST_ANSWER_FD) < 0 ? "dup2" : NULL);
-    must(warm());
-    must(system_check_alone());
-    close(HOST_ANSWER_FD);
+    must(warm_unheard(warm));
     must(limits_measure());
     if (!refused && (refused = confine_empty_root()))
         note_failure(refused);
@@ -117,7 +128,7 @@ static const char *try_filter(void)
 }
 
 /* Descriptors first, so that a failure can be reported; seccomp last, as it forbids the rest. */
-static void enter_sandbox(const struct spawn_request *request, const int sockets[2], size_t memory)
+static void enter_sandbox(const struct spawn_request *request, const int sockets[2], spawner_step *prepare, size_t memory)
 {
     struct spawn_birth birth = { request->id };
     send(SPAWN_FD, &birth, sizeof birth, MSG_NOSIGNAL);
@@ -131,7 +142,7 @@ static void enter_sandbox(const struct spawn_request *request, const int sockets
 #endif
     prctl(PR_SET_NAME, "cos-actor");
     const char *failed = die_with_parent();
-    if (failed || (failed = system_start_thread()) || (failed = limits_apply(memory, request->cpu_ms)) ||
+    if (failed || (failed = prepare()) || (failed = limits_apply(memory, request->cpu_ms)) ||
         (failed = confine_load_filter()))
         host_fatal("The actor could not be confined: %s: %s", failed, strerror(errno));
 }
@@ -178,25 +189,7 @@ static void reap_until_asked(void)
     }
 }
 
-/*
- * Takes, for good, the gaps that warming left in the heap. A child that used one would pay for a
- * copy of the whole page around it.
- */
-static void fill_gaps(void)
-{
-#ifndef __SANITIZE_ADDRESS__ /* whose heap has no such order */
-    static void *taken;
-    uintptr_t end = (uintptr_t)sbrk(0) - mallinfo2().keepcost;
-    for (size_t size = LARGEST_CACHED; size <= LARGEST_CACHED; size -= 16) {
-        void **block;
-        for (; (uintptr_t)(block = xmalloc(size)) < end; taken = block)
-            *block = taken;
-        free(block);
-    }
-#endif
-}
-
-void spawner_run(const char *(*warm)(void), size_t memory)
+void spawner_run(spawner_step *warm, spawner_step *prepare, size_t memory)
 {
     prctl(PR_SET_NAME, "cos-spawner");
     closefrom(SPAWN_FD + 1);
@@ -204,8 +197,7 @@ void spawner_run(const char *(*warm)(void), size_t memory)
     isolate(warm);
     must(confine_prepare_filter());
     must(try_filter());
-    memory_trim();
-    fill_gaps();
+    memory_close_gaps();
     status.sqlite = (uint32_t)sqlite3_libversion_number();
     status.ready = 1;
     send_status();
@@ -220,7 +212,7 @@ void spawner_run(const char *(*warm)(void), size_t memory)
             continue;
         pid_t child = _Fork(); /* with no threads, fork()'s work on locks would only copy pages */
         if (child == 0) {
-            enter_sandbox(&request, sockets, memory);
+            enter_sandbox(&request, sockets, prepare, memory);
             return;
         }
         if (child > 0)

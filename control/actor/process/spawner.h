@@ -6,11 +6,14 @@
 
 #include "base/spawn.h"
 
+/* Returns NULL, or what failed, with errno set. */
+typedef const char *spawner_step(void);
+
 /*
  * Isolates this process, calls `warm`, and serves cosd until it goes. Returns only in a child: one
- * that is confined, with its sockets where host.h expects them. `warm` returns NULL, or what
- * failed. `memory` is each actor's limit.
+ * that has called `prepare` and is confined, with its sockets where host.h expects them. `memory`
+ * is each actor's limit.
  */
-void spawner_run(const char *(*warm)(void), size_t memory);
+void spawner_run(spawner_step *warm, spawner_step *prepare, size_t memory);
 
 #endif

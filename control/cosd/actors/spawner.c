@@ -208,7 +208,7 @@ static int spawner_exec(int fd)
     uv_process_options_t options = { .exit_cb = spawner_exited,
                                      .file = program_path(),
                                      .args = (char *[]){ program_path(), memory, NULL },
-                                     .env = (char *[]){ NULL },
+                                     .env = (char *[]){ "LD_BIND_NOW=1", NULL },
                                      .cwd = "/",
                                      .stdio_count = COUNT_OF(stdio),
                                      .stdio = stdio };

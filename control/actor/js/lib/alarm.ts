@@ -40,7 +40,7 @@ function parse(text: string): Alarm {
   return { due, time, attempts };
 }
 
-export function setAlarmTarget(gadget: object): void {
+export function setAlarmTarget(gadget: object | undefined): void {
   target = gadget;
 }
 

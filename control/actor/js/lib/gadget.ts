@@ -37,9 +37,7 @@ class ExecutionContext {
 
 class DurableObjectState extends ExecutionContext {
   readonly storage = createStorage();
-  constructor(readonly id: DurableObjectId) {
-    super();
-  }
+  id: DurableObjectId | undefined;
   blockConcurrencyWhile<T>(callback: () => T | PromiseLike<T>): Promise<T> {
     return new Promise((resolve) => {
       enterSection(async (leave) => {
@@ -94,9 +92,12 @@ export function gadgetClassOf(module: Module): NewableFunction {
   return Gadget;
 }
 
+/** Made before the fork, so that actors share it. */
+const state = new DurableObjectState();
+
 function construct(module: Module, id: string): void {
   const Gadget = gadgetClassOf(module);
-  const state = new DurableObjectState(new DurableObjectId(id));
+  state.id = new DurableObjectId(id);
   const gadget = Reflect.construct(Gadget, [state, env]);
   setAlarmTarget(gadget);
   setEntries(gadget, new Control(module, gadget));

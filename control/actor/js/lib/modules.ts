@@ -171,18 +171,28 @@ function storedProgram(): Program | undefined {
   }
 }
 
+export function compileProgram(names: string[], read: (name: string) => string): Program {
+  const { compile } = require("lib:compiler") as typeof Compiler;
+  return { version, modules: names.includes(ENTRY) ? compile(names, read, builtins) : {} };
+}
+
 /** Compiles, unless cosd has sent the result. It hears of that before any of the code has run. */
 export function prepare(): void {
   if (program) return;
   const stored = storedProgram();
-  const names = fileNames().filter((name) => !name.startsWith("/"));
-  program = stored ?? { version, modules: {} };
-  const compiles = !stored && names.includes(ENTRY);
-  if (compiles) {
-    const { compile } = require("lib:compiler") as typeof Compiler;
-    program.modules = compile(names, (name) => readFile(name, false) ?? "", builtins);
-  }
-  sendCompiled(compiles ? JSON.stringify(program) : "");
+  program =
+    stored ??
+    compileProgram(
+      fileNames().filter((name) => !name.startsWith("/")),
+      (name) => readFile(name, false) ?? "",
+    );
+  sendCompiled(!stored && compiledOf(ENTRY) ? JSON.stringify(program) : "");
+}
+
+/** After a rehearsal. "cloudflare:workers" stays, since it is the same for every gadget. */
+export function forgetServer(): void {
+  program = undefined;
+  modules.delete(ENTRY);
 }
 
 /** Loads server.js. Undefined if there is none. */
