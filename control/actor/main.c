@@ -107,7 +107,7 @@ static bool work(void)
 
 static _Noreturn void serve(void)
 {
-    uint64_t first_turn = events_turn(); bool trimmed = false;
+    uint64_t trim_at = events_turn() + 2;
     for (int timeout = -1;;) {
         struct frame frame;
         bool started = false;
@@ -127,7 +127,10 @@ static _Noreturn void serve(void)
         store_commit();
         busy |= sessions_flush();
         host_flush();
-        if (events_turn() > first_turn + 1 && !trimmed) { trimmed = true; host_trim(); memory_trim(); }
+        if (!busy && events_turn() >= trim_at) { /* what its start left, after its first reply */
+            trim_at = UINT64_MAX;
+            memory_trim();
+        }
         timeout = busy ? 0 : collector_shorten(events_expire());
     }
 }

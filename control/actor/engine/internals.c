@@ -79,6 +79,7 @@ const char *internals_start(size_t memory, size_t stack)
     for (size_t i = 0; i < COUNT_OF(options); i++)
         set_option(options[i].name, options[i].value);
     set_size("forceRAMSize", memory);
+    set_size("smallHeapSize", memory / 16); /* garbage below this is not worth a collection */
     set_size("maxPerThreadStackUsage", stack);
     disable_scavenger();
     JSDisableGCTimer();

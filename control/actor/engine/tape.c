@@ -6,10 +6,18 @@
 #include "base/base64.h"
 #include "rpc/wire.h"
 
-enum { KEPT = 256 * 1024, SIZE_LEAST = 2 * KEPT, SIZE_MOST = 1 << 30 };
+enum { KEPT = 128 * 1024, SIZE_LEAST = 2 * KEPT, SIZE_MOST = 1 << 30, MARGIN = 1024 };
 
 static char *tape;
 static size_t size, furthest;
+static JSValueRef pen, first_view;
+
+/* The engine counts all that a view shows as in use, so script sees only as much as it needs. */
+static void show(JSValueRef view, size_t length)
+{
+    js_set(pen, "tape", view);
+    js_set(pen, "room", js_new_number((double)(length - MARGIN)));
+}
 
 void tape_init(size_t memory)
 {
@@ -19,7 +27,6 @@ void tape_init(size_t memory)
         limits_out_of_memory();
 }
 
-/* The engine ignores what script writes past the end. */
 struct span tape_read(JSValueRef start, JSValueRef end)
 {
     size_t from = js_get_size(start), to = js_get_size(end);
@@ -31,8 +38,10 @@ struct span tape_read(JSValueRef start, JSValueRef end)
 
 void tape_trim(void)
 {
-    if (furthest > KEPT)
-        madvise(tape + KEPT, size - KEPT, MADV_DONTNEED);
+    if (furthest <= KEPT)
+        return;
+    madvise(tape + KEPT, size - KEPT, MADV_DONTNEED);
+    show(first_view, KEPT);
     furthest = 0;
 }
 
@@ -73,16 +82,26 @@ static JSValueRef put_base64(const JSValueRef *argv)
     return put(argv[0], &digits);
 }
 
+static JSValueRef widen(const JSValueRef *argv)
+{
+    size_t needed = js_get_size(argv[0]) + MARGIN;
+    if (needed >= size)
+        limits_out_of_memory();
+    size_t length = 2 * needed < size ? 2 * needed : size;
+    furthest = length > furthest ? length : furthest;
+    show(js_share(kJSTypedArrayTypeUint8Array, tape, length), length);
+    return js_undefined;
+}
+
 static void init(JSValueRef exports)
 {
-    JSValueRef pen = js_new_object();
+    js_set(exports, "pen", pen = js_new_object());
     js_set(pen, "at", js_new_number(0));
-    js_set(exports, "pen", pen);
-    js_set(exports, "tape", js_share(kJSTypedArrayTypeUint8Array, tape, size));
-    js_set(exports, "size", js_new_number((double)size));
+    show(first_view = js_keep(js_share(kJSTypedArrayTypeUint8Array, tape, KEPT)), KEPT);
 }
 
 static const struct native_function functions[] = {
+    { "widen", widen },
     { "putText", put_text },
     { "putQuoted", put_quoted },
     { "putBase64", put_base64 },

@@ -28,9 +28,9 @@ const char *limits_prepare(void)
     stack_size = stack.rlim_cur;
     if (setrlimit(RLIMIT_STACK, &stack) || setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 }))
         return "setrlimit";
-    /* Large blocks go back to the system when freed, so holes do not count against the limit. */
-    mallopt(M_MMAP_THRESHOLD, MIB);
-    mallopt(M_TRIM_THRESHOLD, 2 * MIB);
+    /* Very large blocks go back to the system when freed. The rest do once the actor is quiet. */
+    mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 16 * MIB);
     mallopt(M_ARENA_MAX, 1);
     return NULL;
 }

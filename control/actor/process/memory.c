@@ -8,12 +8,12 @@
 #include "actor/process/limits.h"
 #include "base/alloc.h"
 
-void (*memory_trim_blocks)(void);
+void (*memory_drop_spares)(void);
 
 static size_t limit = SIZE_MAX;
 static ptrdiff_t ceiling = PTRDIFF_MAX;
 
-/* An actor's two threads never work at once: one waits while the other compiles WebAssembly. */
+/* One thread waits while the other compiles WebAssembly, so a race loses a few bytes at most. */
 static ptrdiff_t small, large;
 
 void memory_start(size_t bytes)
@@ -52,10 +52,16 @@ bool memory_over_limit(void)
     return memory_used() > limit;
 }
 
+double memory_pressure(size_t *bytes)
+{
+    *bytes = limit != SIZE_MAX && small + large > 0 ? (size_t)(small + large) : 0;
+    return (double)*bytes / (double)ceiling;
+}
+
 void memory_trim(void)
 {
-    if (memory_trim_blocks)
-        memory_trim_blocks();
+    if (memory_drop_spares)
+        memory_drop_spares();
     malloc_trim(0);
 }
 

@@ -28,9 +28,12 @@ void memory_given(size_t size);
 size_t memory_used(void);
 bool memory_over_limit(void);
 
+/* All that it has taken since then, garbage too, as a part of the most that it ever may. */
+double memory_pressure(size_t *bytes);
+
 /* Gives free pages back to the system. */
 void memory_trim(void);
-extern void (*memory_trim_blocks)(void); /* the allocator's part in that */
+extern void (*memory_drop_spares)(void); /* the allocator's part in that */
 
 /*
  * Takes, for good, the gaps in the heap. An actor that wrote to something in one would pay for a

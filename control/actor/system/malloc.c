@@ -32,7 +32,19 @@ void *REAL(realloc)(void *old, size_t size);
 void *REAL(memalign)(size_t alignment, size_t size);
 void REAL(free)(void *memory);
 
-enum { POOL_STEP = 64 * MEMORY_BLOCK };
+enum { POOL_STEP = 64 * MEMORY_BLOCK, SPARE_SIZE_MAX = 520 };
+
+#ifdef COS_SANITIZED
+enum { SPARE_BYTES_MAX = 0 };
+#else
+enum { SPARE_BYTES_MAX = 4 * 1024 * 1024 };
+#endif
+
+/* A collection frees small pieces by the thousand, and glibc keeps only seven of a size at hand. */
+static _Thread_local struct {
+    void *by_words[SPARE_SIZE_MAX / 8 + 1];
+    size_t bytes;
+} spares;
 
 static struct {
     char *start, *next, *usable, *end;
@@ -50,6 +62,15 @@ static void *counted(void *memory)
 
 void *malloc(size_t size)
 {
+    /* As glibc rounds. Where it is otherwise, no spare is found. */
+    size_t words = size <= 24 ? 3 : (size + 7) / 8 | 1;
+    void **spare = size <= SPARE_SIZE_MAX ? spares.by_words[words] : NULL;
+    if (spare) {
+        spares.by_words[words] = *spare;
+        spares.bytes -= words * 8;
+        memory_taken(words * 8);
+        return spare;
+    }
     memory_ask(size);
     return counted(REAL(malloc)(size));
 }
@@ -104,14 +125,25 @@ void free(void *memory)
     if ((uintptr_t)memory - (uintptr_t)pool.start < (size_t)(pool.end - pool.start)) {
         memory_given(MEMORY_BLOCK);
         pool.spares[pool.spare_count++] = memory;
-    } else if (memory) {
-        memory_given(malloc_usable_size(memory));
-        REAL(free)(memory);
+        return;
     }
+    size_t size = malloc_usable_size(memory);
+    memory_given(size);
+    if (!size || size > SPARE_SIZE_MAX || spares.bytes + size > SPARE_BYTES_MAX) {
+        REAL(free)(memory);
+        return;
+    }
+    *(void **)memory = spares.by_words[size / 8];
+    spares.by_words[size / 8] = memory;
+    spares.bytes += size;
 }
 
-static void trim_blocks(void)
+static void drop_spares(void)
 {
+    for (size_t words = 0; words <= SPARE_SIZE_MAX / 8; words++)
+        for (void **spare; (spare = spares.by_words[words]); REAL(free)(spare))
+            spares.by_words[words] = *spare;
+    spares.bytes = 0;
     for (; pool.trimmed < pool.spare_count; pool.trimmed++)
         madvise(pool.spares[pool.trimmed], MEMORY_BLOCK, MADV_DONTNEED);
 }
@@ -126,6 +158,6 @@ const char *system_pool_blocks(size_t memory)
         return "reserve the engine's memory";
     pool.start = pool.next = pool.usable = region + -(uintptr_t)region % MEMORY_BLOCK;
     pool.end = pool.start + blocks * MEMORY_BLOCK;
-    memory_trim_blocks = trim_blocks;
+    memory_drop_spares = drop_spares;
     return NULL;
 }

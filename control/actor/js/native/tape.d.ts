@@ -1,9 +1,15 @@
-/** See engine/tape.h. Call none of the array's methods: a gadget could have replaced them. */
-export const tape: Uint8Array;
-export const size: number;
+/** See engine/tape.h. */
+export const pen: {
+  /** Where the next byte goes. Whoever writes a value puts this back once it has been read. */
+  at: number;
+  /** Call none of its methods: a gadget could have replaced them. */
+  readonly tape: Uint8Array;
+  /** From any position up to this one, there is room for 1,024 bytes. */
+  readonly room: number;
+};
 
-/** Where the next byte goes. Whoever writes a value puts this back once the value has been read. */
-export const pen: { at: number };
+/** Makes `pen.room` at least `position`, or ends the actor. */
+export function widen(position: number): void;
 
 /** Each writes at `at`, and gives the position after. */
 export function putText(at: number, text: string): number;

@@ -7,13 +7,13 @@ import * as wire from "lib:wire";
 import { meetLimit } from "native:events";
 import * as native from "native:rpc";
 import * as tapes from "native:tape";
-import { putByte, putQuoted, putText } from "../tape/write.ts";
+import { putByte, putQuoted, putText, tapeAt } from "../tape/write.ts";
 import { viewBytes } from "../web/idl.ts";
 import { Stub } from "./stub.ts";
 import { isView, keys, typeOf } from "./types.ts";
 
 const { limits, addCap, addTarget, dropSlots, isWellFormed } = native;
-const { tape, pen, putBase64 } = tapes;
+const { pen, putBase64 } = tapes;
 
 const SLOT = 1;
 const COMMA = 0x2c;
@@ -42,6 +42,7 @@ function refuse(depth: boolean): never {
 
 function putNumber(number: number): void {
   if (number >= 0 && number < 1e9 && (number | 0) === number) {
+    const tape = tapeAt(pen.at);
     let at = pen.at + 1;
     for (let power = 10; power <= number; power *= 10) at++;
     pen.at = at;

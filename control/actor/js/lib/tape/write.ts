@@ -1,19 +1,26 @@
 /** Writing on the tape. What a gadget does to the built-ins can spoil a text, but not break out. */
 import * as native from "native:tape";
 
-const { tape, pen, putText: putLongText, putQuoted: putLongQuoted } = native;
+const { pen, widen, putText: putLongText, putQuoted: putLongQuoted } = native;
 
 /** Past this length a call to C is quicker than a loop. */
 const SHORT = 160;
 
+/** The tape, with room for a short text at `position`. */
+export function tapeAt(position: number): Uint8Array {
+  if (position > pen.room) widen(position);
+  return pen.tape;
+}
+
 export function putByte(byte: number): void {
-  tape[pen.at++] = byte;
+  tapeAt(pen.at)[pen.at++] = byte;
 }
 
 /** As UTF-8. */
 export function putText(text: string): void {
   const { length } = text;
   let at = pen.at;
+  const tape = tapeAt(at);
   let bits = length > SHORT ? 0x80 : 0;
   for (let i = 0; i < length && bits < 0x80; i++) {
     const code = text.charCodeAt(i) & 0xffff;
@@ -27,6 +34,7 @@ export function putText(text: string): void {
 export function putQuoted(text: string): void {
   const { length } = text;
   let at = pen.at;
+  const tape = tapeAt(at);
   let i = 0;
   tape[at++] = 0x22;
   for (; i < length && length <= SHORT; i++) {

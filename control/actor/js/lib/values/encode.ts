@@ -2,16 +2,17 @@
 import { classText, detached, isProxy } from "lib:brands";
 import { meetLimit } from "native:events";
 import * as native from "native:tape";
-import { putByte, putText } from "../tape/write.ts";
+import { putByte, putText, tapeAt } from "../tape/write.ts";
 import * as tags from "./format.ts";
 import { refuse, takeApart } from "./kinds.ts";
 
-const { tape, pen, size } = native;
-const { getPrototypeOf, hasOwn, keys, is, prototype: objectPrototype } = Object;
+const { pen } = native;
+const { getPrototypeOf, hasOwn, keys, values, is, prototype: objectPrototype } = Object;
 const { isArray } = Array;
 const Bytes = Uint8Array;
 const typedPrototype: object = getPrototypeOf(Bytes.prototype);
 const [copyWithin, copyInto] = ["copyWithin", "set"].map((name) => detached(typedPrototype, name));
+const includes = detached<boolean>(Array.prototype, "includes");
 const lengthOf = detached<number>(typedPrototype, "length");
 
 const double = new Float64Array(1);
@@ -45,7 +46,7 @@ function putString(tag: number, text: string): void {
   putText(text);
   const count = pen.at - guessed;
   const needed = start + sizeOfCount(count);
-  if (needed !== guessed) copyWithin(tape, needed, guessed, pen.at);
+  if (needed !== guessed) copyWithin(tapeAt(pen.at), needed, guessed, pen.at);
   pen.at = start;
   putCount(count);
   pen.at += count;
@@ -72,11 +73,23 @@ function putBuffer(buffer: ArrayBuffer): void {
   const length = lengthOf(bytes);
   putByte(tags.BUFFER);
   putCount(length);
-  if (pen.at + length <= size) copyInto(tape, bytes, pen.at);
+  copyInto(tapeAt(pen.at + length), bytes, pen.at);
   pen.at += length;
 }
 
+/** Listing a long array's keys would make a string of each index. False if that must be done. */
+function putList(array: unknown[], met: Numbers, depth: number): boolean {
+  const { length } = array;
+  if (length < 16 || includes(array, undefined) || values(array).length !== length) return false;
+  putByte(tags.ARRAY);
+  putCount(length);
+  for (let i = 0; i < length; i++) putValue(array[i], met, depth);
+  putByte(tags.END);
+  return true;
+}
+
 function putProperties(object: object, array: boolean, met: Numbers, depth: number): void {
+  if (array && putList(object as unknown[], met, depth)) return;
   const members = object as Record<string, unknown>;
   const names = keys(object);
   const length = array ? (object as unknown[]).length : 0;
@@ -126,7 +139,6 @@ function putObject(object: object, met: Numbers, depth: number): void {
 }
 
 function putValue(value: unknown, met: Numbers | undefined, depth: number): void {
-  if (pen.at > size) return; // reading it will end the actor
   if (typeof value === "string") putString(tags.STRING, value);
   else if (typeof value === "number") putNumber(value);
   else if (typeof value === "boolean") putByte(value ? tags.TRUE : tags.FALSE);
