@@ -10,8 +10,9 @@ void JSSynchronousEdenCollectForDebugging(JSContextRef context);
 void JSSynchronousGarbageCollectForDebugging(JSContextRef context);
 void JSGlobalContextSetUnhandledRejectionCallback(JSGlobalContextRef context, JSObjectRef function,
                                                   JSValueRef *exception);
-void unlink_code(JSContextGroupRef machine, int effort) __asm__("_ZN3JSC2VM19deleteAllLinkedCodeENS_19DeleteAllCodeEffortE");
-void disable_scavenger(void) __asm__("_ZN3WTF20fastDisableScavengerEv");
+/* C++, whose names may change. The actor works without them. */
+__attribute__((weak)) void unlink_code(JSContextGroupRef machine, int effort) __asm__("_ZN3JSC2VM19deleteAllLinkedCodeENS_19DeleteAllCodeEffortE");
+__attribute__((weak)) void disable_scavenger(void) __asm__("_ZN3WTF20fastDisableScavengerEv");
 
 static const struct option {
     const char *name, *value;
@@ -81,7 +82,8 @@ const char *internals_start(size_t memory, size_t stack)
     set_size("forceRAMSize", memory);
     set_size("smallHeapSize", memory / 16); /* garbage below this is not worth a collection */
     set_size("maxPerThreadStackUsage", stack);
-    disable_scavenger();
+    if (disable_scavenger)
+        disable_scavenger();
     JSDisableGCTimer();
     g_main_context_push_thread_default(g_main_context_default());
 
@@ -120,7 +122,8 @@ void internals_collect(bool full)
 
 void internals_unlink_code(void)
 {
-    unlink_code(JSContextGetGroup(js), 0);
+    if (unlink_code)
+        unlink_code(JSContextGetGroup(js), 0);
 }
 
 void internals_run_deferred(void)

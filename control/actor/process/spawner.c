@@ -7,7 +7,6 @@
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -20,13 +19,17 @@
 #include "actor/process/memory.h"
 #include "base/idmap.h"
 
-enum { REAP_MS = 5 };
-
 static struct spawn_status status;
 
 /* cosd's id -> pid. A child is reaped only once cosd has let go of it, so no pid here is stale. */
 static struct idmap children;
 static struct buf dying; /* the pids of those that have been killed since */
+
+/* A child that is forked and ready before it is asked for. It is passed the next request. */
+static struct spare {
+    pid_t pid;
+    int socket;
+} spare = { .socket = -1 };
 
 static void send_status(void)
 {
@@ -78,19 +81,18 @@ static void stand_behind_cosd(void)
 }
 
 /*
- * What it writes to an actor's sockets goes nowhere. That also keeps their numbers from any
- * descriptor that the engine opens for good.
+ * What `step` writes to an actor's sockets goes nowhere. Holding their numbers also keeps them from
+ * any descriptor that the engine opens for good.
  */
-static const char *warm_unheard(spawner_step *warm)
+static const char *run_unheard(spawner_step *step)
 {
-    int cosd = fcntl(SPAWN_FD, F_DUPFD, HOST_ANSWER_FD + 1), nowhere = memfd_create("warm", 0);
-    if (cosd < 0 || nowhere != HOST_ANSWER_FD || dup2(nowhere, HOST_MAIN_FD) < 0)
+    int cosd = fcntl(SPAWN_FD, F_DUPFD, HOST_ANSWER_FD + 1);
+    if (cosd < 0 || dup2(HOST_ANSWER_FD, HOST_MAIN_FD) < 0)
         return "set the sockets aside";
-    const char *failed = warm();
+    const char *failed = step();
     int error = errno;
     dup2(cosd, SPAWN_FD);
     close(cosd);
-    close(nowhere);
     errno = error;
     return failed;
 }
@@ -105,7 +107,8 @@ static void isolate(spawner_step *warm)
         become_process_one();
     must(die_with_parent());
     must(limits_prepare());
-    must(warm_unheard(warm));
+    must(open("/dev/null", O_WRONLY) == HOST_ANSWER_FD ? NULL : "open /dev/null");
+    must(run_unheard(warm));
     must(limits_measure());
     if (!refused && (refused = confine_empty_root()))
         note_failure(refused);
@@ -128,7 +131,7 @@ static const char *try_filter(void)
 }
 
 /* Descriptors first, so that a failure can be reported; seccomp last, as it forbids the rest. */
-static void enter_sandbox(const struct spawn_request *request, const int sockets[2], spawner_step *prepare, size_t memory)
+static void enter_sandbox(const struct spawn_request *request, const int sockets[2], size_t memory, const char *failed)
 {
     struct spawn_birth birth = { request->id };
     send(SPAWN_FD, &birth, sizeof birth, MSG_NOSIGNAL);
@@ -141,28 +144,73 @@ static void enter_sandbox(const struct spawn_request *request, const int sockets
     close(STDERR_FILENO);
 #endif
     prctl(PR_SET_NAME, "cos-actor");
-    const char *failed = die_with_parent();
-    if (failed || (failed = prepare()) || (failed = limits_apply(memory, request->cpu_ms)) ||
+    if (failed || (failed = limits_apply(memory, request->cpu_ms)) ||
         (failed = confine_load_filter()))
         host_fatal("The actor could not be confined: %s: %s", failed, strerror(errno));
 }
 
-/* Exits when cosd has gone. The sockets are -1 unless both came. */
-static void receive(struct spawn_request *request, int sockets[2])
+union rights {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(2 * sizeof(int))];
+};
+
+/* Exits when the sender has gone. The sockets are -1 unless both came. */
+static void receive(int from, struct spawn_request *request, int sockets[2], union rights *rights)
 {
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(2 * sizeof(int))];
-    } control;
     struct iovec body = { request, sizeof *request };
     struct msghdr message = {
-        .msg_iov = &body, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control
+        .msg_iov = &body, .msg_iovlen = 1, .msg_control = rights, .msg_controllen = sizeof *rights
     };
-    if (TEMP_FAILURE_RETRY(recvmsg(SPAWN_FD, &message, 0)) != sizeof *request)
+    if (TEMP_FAILURE_RETRY(recvmsg(from, &message, 0)) != sizeof *request)
         _exit(0);
     sockets[0] = sockets[1] = -1;
-    if (message.msg_controllen && control.header.cmsg_len == CMSG_LEN(2 * sizeof(int)))
-        memcpy(sockets, CMSG_DATA(&control.header), 2 * sizeof(int));
+    if (message.msg_controllen && rights->header.cmsg_len == CMSG_LEN(2 * sizeof(int)))
+        memcpy(sockets, CMSG_DATA(&rights->header), 2 * sizeof(int));
+}
+
+/* False if there is no spare, or it has died. Either way there is none now. */
+static bool pass_to_spare(struct spawn_request *request, union rights *rights)
+{
+    struct iovec body = { request, sizeof *request };
+    struct msghdr message = {
+        .msg_iov = &body, .msg_iovlen = 1, .msg_control = rights, .msg_controllen = sizeof *rights
+    };
+    if (spare.socket < 0)
+        return false;
+    bool passed = sendmsg(spare.socket, &message, MSG_NOSIGNAL) > 0;
+    if (passed)
+        idmap_put(&children, request->id, memcpy(xmalloc(sizeof(pid_t)), &spare.pid, sizeof(pid_t)));
+    else if (kill(spare.pid, SIGKILL) == 0)
+        buf_put(&dying, &spare.pid, sizeof spare.pid);
+    close(spare.socket);
+    spare.socket = -1;
+    return passed;
+}
+
+/* True in the spare, once it has become an actor. */
+static bool fork_spare(spawner_step *prepare, size_t memory)
+{
+    int pair[2], sockets[2];
+    if (spare.socket >= 0 || socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair))
+        return false;
+    spare.pid = _Fork(); /* with no threads, fork()'s work on locks would only copy pages */
+    close(pair[spare.pid != 0]);
+    if (spare.pid > 0)
+        spare.socket = pair[0];
+    else if (spare.pid < 0)
+        close(pair[0]);
+    if (spare.pid)
+        return false;
+
+    prctl(PR_SET_NAME, "cos-spare");
+    const char *failed = die_with_parent();
+    failed = failed ? failed : run_unheard(prepare);
+    int error = errno;
+    struct spawn_request request;
+    receive(pair[1], &request, sockets, &(union rights){ 0 });
+    errno = error;
+    enter_sandbox(&request, sockets, memory, failed);
+    return true;
 }
 
 /* It is not waited for: a busy actor of low priority may take long to be given the time to die. */
@@ -174,9 +222,15 @@ static void end_child(uint32_t id)
     free(child);
 }
 
-/* Returns once there is a request, or nobody is left to reap. */
+static void note_signal(int number)
+{
+}
+
+/* Returns once there is a request, or nobody is left to reap. SIGCHLD is blocked but in here. */
 static void reap_until_asked(void)
 {
+    sigset_t none;
+    sigemptyset(&none);
     while (dying.len) {
         pid_t *pids = (pid_t *)(void *)dying.data;
         size_t left = 0;
@@ -184,9 +238,18 @@ static void reap_until_asked(void)
             if (waitpid(pids[i], NULL, WNOHANG) == 0)
                 pids[left++] = pids[i];
         dying.len = left * sizeof *pids;
-        if (left && poll(&(struct pollfd){ .fd = SPAWN_FD, .events = POLLIN }, 1, REAP_MS))
+        if (left && ppoll(&(struct pollfd){ .fd = SPAWN_FD, .events = POLLIN }, 1, NULL, &none) > 0)
             return;
     }
+}
+
+static void listen_for_deaths(void)
+{
+    sigset_t deaths;
+    sigemptyset(&deaths);
+    sigaddset(&deaths, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &deaths, NULL);
+    sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = note_signal }, NULL);
 }
 
 void spawner_run(spawner_step *warm, spawner_step *prepare, size_t memory)
@@ -202,21 +265,21 @@ void spawner_run(spawner_step *warm, spawner_step *prepare, size_t memory)
     status.ready = 1;
     send_status();
 
-    for (;;) {
+    listen_for_deaths();
+    while (!fork_spare(prepare, memory)) {
         struct spawn_request request;
+        union rights rights;
         int sockets[2];
         reap_until_asked();
-        receive(&request, sockets);
+        receive(SPAWN_FD, &request, sockets, &rights);
         end_child(request.id);
         if (sockets[0] < 0)
             continue;
-        pid_t child = _Fork(); /* with no threads, fork()'s work on locks would only copy pages */
-        if (child == 0) {
-            enter_sandbox(&request, sockets, prepare, memory);
-            return;
+        if (!pass_to_spare(&request, &rights)) {
+            if (fork_spare(prepare, memory))
+                return;
+            pass_to_spare(&request, &rights);
         }
-        if (child > 0)
-            idmap_put(&children, request.id, memcpy(xmalloc(sizeof child), &child, sizeof child));
         close(sockets[0]);
         close(sockets[1]);
     }

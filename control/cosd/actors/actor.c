@@ -47,6 +47,11 @@ static void actor_end_sessions(struct actor *actor)
         sessions_abort(&actor->sessions, actor->stop_code, actor->stop_reason);
 }
 
+pid_t actor_pid(const struct actor *actor)
+{
+    return spawner_pid(actor->slot.process);
+}
+
 void actor_stop(struct actor *actor, uint16_t code, const char *reason)
 {
     if (actor->stopped)

@@ -110,4 +110,6 @@ void actor_stop(struct actor *actor, uint16_t code, const char *reason);
  */
 void actor_free(struct actor *actor);
 
+pid_t actor_pid(const struct actor *actor); /* 0 if it is not known */
+
 #endif

@@ -1,5 +1,6 @@
 #include "cosd/actors/trial.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/utf8.h"
@@ -7,10 +8,12 @@
 #include "cosd/channels/port_end.h"
 #include "kernel/calls/remote.h"
 #include "kernel/code/code.h"
+#include "loop/loop.h"
 #include "op/op.h"
 #include "rpc/json.h"
 #include "store/redis/query.h"
 
+enum { EXIT_WAIT_MS = 50 };
 enum { COMPILING_PER_USER = 4, WAIT_MS = 15 * 1000, ANSWER_MAX = 64 * 1024, MESSAGE_MAX = 480 };
 
 /* No import can name it. */
@@ -23,6 +26,9 @@ struct trial {
     value_cb *done;
     void *arg;
     struct list link;
+    struct timer timer; /* these three are for waiting until its process has gone */
+    pid_t pid;
+    unsigned looks;
     char user[ID_SIZE];
 };
 
@@ -133,10 +139,23 @@ void trial_run(const char *user, json_t *files, value_cb *done, void *arg)
         value_refuse(done, arg, &fault);
 }
 
-/* What could not be compiled now is compiled when it starts. */
-static void compile_ended(void *trial, const struct fault *fault, json_t *answer)
+/* A process counts against no limit once it is stopped, so saves must not outrun its end. */
+static void await_exit(void *arg)
 {
-    trial_finish(trial, NULL);
+    struct trial *trial = arg;
+    if (trial->pid && trial->looks++ < EXIT_WAIT_MS && kill(trial->pid, 0) == 0)
+        timer_start(&trial->timer, 1, await_exit, trial);
+    else
+        trial_finish(trial, NULL);
+}
+
+/* What could not be compiled now is compiled when it starts. */
+static void compile_ended(void *arg, const struct fault *fault, json_t *answer)
+{
+    struct trial *trial = arg;
+    trial->pid = actor_pid(trial->actor);
+    actor_stop(trial->actor, CLOSE_NORMAL, "It has compiled the code.");
+    await_exit(trial);
 }
 
 void trial_compile(const char *user, json_t *files, value_cb *done, void *arg)

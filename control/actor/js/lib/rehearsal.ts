@@ -21,7 +21,7 @@ interface Gadget extends Disposable {
   relay(listener: (value: unknown) => unknown, value: unknown): Promise<unknown>;
 }
 
-const SAMPLES = [7, "é", { id: 1.5, name: "a", done: false, tags: [null], at: new Date(0) }];
+const SAMPLES = [{ id: 7, name: "é", done: false, tags: [null] }];
 
 /** Often enough for the JIT, which each actor that compiles would otherwise have to pay for. */
 const COMPILATIONS = 40;

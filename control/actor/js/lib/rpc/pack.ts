@@ -10,7 +10,7 @@ import * as tapes from "native:tape";
 import { putByte, putQuoted, putText, tapeAt } from "../tape/write.ts";
 import { viewBytes } from "../web/idl.ts";
 import { Stub } from "./stub.ts";
-import { isView, keys, typeOf } from "./types.ts";
+import { hasOwn, inheritsNoKeys, isView, keys, type Members, typeOf } from "./types.ts";
 
 const { limits, addCap, addTarget, dropSlots, isWellFormed } = native;
 const { pen, putBase64 } = tapes;
@@ -70,17 +70,22 @@ function putArray(array: ArrayLike<unknown>, owner: unknown, depth: number): voi
   putByte(0x5d);
 }
 
-function putProperty(object: object, name: string, first: boolean, depth: number): void {
+function putName(name: string, first: boolean): void {
   if (!first) putByte(COMMA);
   putQuoted(name);
   putByte(0x3a);
-  putValue((object as Record<string, unknown>)[name], object, depth + 1);
 }
 
-function putObject(object: object, depth: number): void {
-  const names = keys(object);
+function putObject(object: Members, depth: number): void {
+  const allOwn = inheritsNoKeys();
+  let first = true;
   putByte(0x7b);
-  for (let i = 0; i < names.length; i++) putProperty(object, names[i], i === 0, depth);
+  for (const name in object) {
+    if (!allOwn && !hasOwn(object, name)) continue;
+    putName(name, first);
+    putValue(object[name], object, depth + 1);
+    first = false;
+  }
   putByte(0x7d);
 }
 
@@ -96,7 +101,8 @@ function putWhatCanPass(object: object, depth: number): void {
       const slotsBefore = slotsWritten;
       pastLimit = false;
       try {
-        putProperty(object, names[i], start === first, depth);
+        putName(names[i], start === first);
+        putValue((object as Members)[names[i]], object, depth + 1);
         if (slotsWritten === slotsBefore) continue;
       } catch (error) {
         if (pastLimit && openErrors > 1) throw error;
@@ -154,7 +160,7 @@ function putPieces(pieces: wire.Piece[], depth: number): void {
 
 function putAnyObject(object: object, owner: unknown, depth: number): void {
   const type = typeOf(object);
-  if (type === "plain") putObject(object, depth);
+  if (type === "plain") putObject(object as Members, depth);
   else if (type === "array") putArray(object as unknown[], object, depth);
   else if (type === "target") putTarget(OBJECT, object, undefined);
   else if (type === "bytes") putBytes(object as ArrayBuffer);

@@ -14,7 +14,7 @@ import { Stub } from "./stub.ts";
 import * as types from "./types.ts";
 import { Unpacking, unpack } from "./unpack.ts";
 
-type Members = Record<string, unknown>;
+type Members = types.Members;
 
 /** The path; whether it starts at an entry point; and unless it is a read, the arguments. */
 type Message = [path: (string | number)[], entry: boolean, hasSlots?: boolean, args?: unknown];

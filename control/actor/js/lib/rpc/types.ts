@@ -1,6 +1,7 @@
 /** Tells values apart as RPC needs to, by means that a gadget cannot redefine. */
 import { viewName } from "lib:brands";
 
+export type Members = Record<string, unknown>;
 export type Type = "plain" | "array" | "function" | "target" | "date" | "bytes" | "error" | "other";
 
 /** A Proxy can make a chain of prototypes endless. */
@@ -24,7 +25,13 @@ for (const name of [...Object.getOwnPropertyNames(objectPrototype), "toJSON"]) {
 }
 
 /** A name that a peer may neither call nor set, since the language gives it to every object. */
-export const isReserved = (name: string): boolean => reserved[name] === true;
+export const isReserved = (name: string): boolean => name.length > 5 && reserved[name] === true;
+
+/** Whether `for...in`, which is far quicker than Object.keys(), gives a plain object's own keys. */
+export function inheritsNoKeys(): boolean {
+  for (const _ in objectPrototype) return false;
+  return true;
+}
 
 /** Of an object that is no stub. A Proxy's traps may run. */
 export function typeOf(object: object): Type {

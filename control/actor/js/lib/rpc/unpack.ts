@@ -5,7 +5,7 @@ import { revive } from "lib:wire";
 import type * as WireStreams from "lib:wire-streams";
 import type { Cap, Slots } from "native:rpc";
 import { Stub } from "./stub.ts";
-import { isArray, isReserved, keys } from "./types.ts";
+import { hasOwn, isArray, isReserved } from "./types.ts";
 
 type Take = (json: unknown, from: Unpacking) => unknown;
 
@@ -35,11 +35,9 @@ function malformed(): never {
 }
 
 function takeObject(object: Record<string, unknown>, from: Unpacking, take: Take): object {
-  const names = keys(object);
-  for (let i = 0; i < names.length; i++) {
-    const name = names[i];
+  for (const name in object) {
     const member = object[name];
-    if (typeof member === "object" && member !== null) {
+    if (typeof member === "object" && member !== null && hasOwn(object, name)) {
       object[name] = name === "body" ? unpack(member, from) : take(member, from);
     }
     if (isReserved(name)) delete object[name];

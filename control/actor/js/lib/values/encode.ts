@@ -7,12 +7,11 @@ import * as tags from "./format.ts";
 import { refuse, takeApart } from "./kinds.ts";
 
 const { pen } = native;
-const { getPrototypeOf, hasOwn, keys, values, is, prototype: objectPrototype } = Object;
+const { getPrototypeOf, hasOwn, keys, is, prototype: objectPrototype } = Object;
 const { isArray } = Array;
 const Bytes = Uint8Array;
 const typedPrototype: object = getPrototypeOf(Bytes.prototype);
 const [copyWithin, copyInto] = ["copyWithin", "set"].map((name) => detached(typedPrototype, name));
-const includes = detached<boolean>(Array.prototype, "includes");
 const lengthOf = detached<number>(typedPrototype, "length");
 
 const double = new Float64Array(1);
@@ -77,10 +76,13 @@ function putBuffer(buffer: ArrayBuffer): void {
   pen.at += length;
 }
 
-/** Listing a long array's keys would make a string of each index. False if that must be done. */
+/** Object.keys() is slow for a long array. False if this one has holes, or other properties. */
 function putList(array: unknown[], met: Numbers, depth: number): boolean {
   const { length } = array;
-  if (length < 16 || includes(array, undefined) || values(array).length !== length) return false;
+  let count = 0;
+  let last = "-1";
+  for (last in array) count++;
+  if (count !== length || last !== `${length - 1}`) return false;
   putByte(tags.ARRAY);
   putCount(length);
   for (let i = 0; i < length; i++) putValue(array[i], met, depth);
