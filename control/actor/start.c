@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "actor/bridge/native.h"
+#include "actor/bridge/sessions.h"
 #include "actor/engine/collector.h"
 #include "actor/engine/events.h"
 #include "actor/engine/internals.h"
@@ -44,6 +45,19 @@ const char *engine_start(size_t memory)
     return NULL;
 }
 
+static bool comes_back(const char *path, const char *value)
+{
+    struct payload *args = payload_new();
+    buf_printf(&args->text, "[[%s]]", value);
+    struct cap *result = cap_call(sessions_entry(false), span_of(path), args);
+    while (cap_run() || events_run_one())
+        continue;
+    bool same = result->state == CAP_FULFILLED && span_is(buf_span(&result->value->text), value);
+    cap_unref(result);
+    payload_unref(args);
+    return same;
+}
+
 static const char *rehearse(void)
 {
     JSValueRef stage = js_get(library_load("lib:rehearsal"), "stage");
@@ -55,12 +69,12 @@ static const char *rehearse(void)
     modules_add(SPAN("/compiled"), compiled);
     js_free_text(source);
     js_free_text(compiled);
-    js_check(library_call("lib:rehearsal", "rehearse", 0, NULL));
-    while (cap_run() || events_run_one())
-        continue;
+    js_check(library_call("lib:rehearsal", "begin", 0, NULL));
+    bool ok = comes_back("[\"echo\"]", "1") &&
+              comes_back("[\"later\"]", "{\"a\":[[\"b\",1.5,true,null]]}");
+    js_check(library_call("lib:rehearsal", "end", 0, NULL));
     modules_forget();
-    JSValueRef failure = js_get(stage, "failure");
-    return JSValueIsNull(js, failure) ? NULL : js_describe(failure);
+    return ok ? NULL : "call a gadget on this JavaScriptCore";
 }
 
 /*

@@ -6,6 +6,7 @@ import { breakStub, connect } from "lib:rpc";
 const bound = new Map<string, object>();
 
 export function update(json: string): void {
+  if (json === "[]" && !bound.size) return;
   const names = new Set(JSON.parse(json) as string[]);
   for (const [name, stub] of bound) {
     if (names.has(name)) continue;

@@ -1,4 +1,5 @@
 // Loads the gadget's modules. It parses nothing: lib/compiler.ts has worked out what each needs.
+// Every actor runs this, and each kind of iterator that it used would cost them all pages of memory.
 import type * as Compiler from "lib:compiler";
 import type * as Using from "lib:using";
 import * as workers from "lib:workers";
@@ -29,10 +30,11 @@ const builtins = Object.keys(workers).filter((name) => name !== "default");
 const version = `${VERSION} ${builtins}`;
 
 let program: Program | undefined;
-const modules = new Map<string, Module>();
+const modules: Record<string, Module | undefined> = Object.create(null);
 
 function defineLinks(object: object, links: Link[]): void {
-  for (const [name, from, variable] of links) {
+  for (let i = 0; i < links.length; i++) {
+    const { 0: name, 1: from, 2: variable } = links[i];
     const module = moduleNamed(from);
     const get = variable === null ? () => module.namespace : module.getters[variable];
     Object.defineProperty(object, name, { get, enumerable: true });
@@ -94,7 +96,9 @@ class Module {
   link(): void {
     const { requests, imports, cyclic } = this.#compiled;
     this.linked = true;
-    this.evaluation.requests = requests.map((name) => moduleNamed(name).evaluation);
+    for (let i = 0; i < requests.length; i++) {
+      this.evaluation.requests[i] = moduleNamed(requests[i]).evaluation;
+    }
     defineLinks(this.#imports, imports);
     if (cyclic) this.ready = this.#steps.next();
   }
@@ -105,41 +109,45 @@ function compiledOf(name: string): Compiled | undefined {
 }
 
 function moduleNamed(name: string): Module {
-  const compiled = compiledOf(name) as Compiled;
-  const module = modules.get(name) ?? new Module(name, compiled);
-  modules.set(name, module);
-  return module;
+  modules[name] ??= new Module(name, compiledOf(name) as Compiled);
+  return modules[name];
 }
 
 /** What the engine refuses although the compiler took it. The source cannot be read again. */
-const refusals = new Map<string, unknown>();
+const refusals: Record<string, unknown> = Object.create(null);
 
 /** Throws unless the module and all that it imports can be loaded. Runs none of them. */
 function link(name: string): Module[] {
-  const names = new Set([name]);
-  for (const each of names) {
-    const { failure, requests } = compiledOf(each) as Compiled;
-    if (failure) throw errorOf(each, failure);
-    for (const request of requests) names.add(request);
+  const names = [name];
+  const seen: Record<string, true> = Object.create(null);
+  seen[name] = true;
+  for (let i = 0; i < names.length; i++) {
+    const { failure, requests } = compiledOf(names[i]) as Compiled;
+    if (failure) throw errorOf(names[i], failure);
+    for (let j = 0; j < requests.length; j++) {
+      if (!seen[requests[j]]) names.push(requests[j]);
+      seen[requests[j]] = true;
+    }
   }
-  const graph = [...names].map((each) => {
-    if (refusals.has(each)) throw refusals.get(each);
+  const graph: Module[] = [];
+  for (let i = 0; i < names.length; i++) {
+    if (names[i] in refusals) throw refusals[names[i]];
     try {
-      return moduleNamed(each);
+      graph[i] = moduleNamed(names[i]);
     } catch (error) {
-      refusals.set(each, error);
+      refusals[names[i]] = error;
       throw error;
     }
-  });
-  for (const module of graph) if (!module.linked) module.link();
+  }
+  for (let i = 0; i < graph.length; i++) if (!graph[i].linked) graph[i].link();
   return graph;
 }
 
 async function load(name: string): Promise<Namespace> {
-  for (const { ready } of link(name)) await ready;
-  const module = moduleNamed(name);
-  await module.evaluation.run();
-  return module.namespace;
+  const graph = link(name);
+  for (let i = 0; i < graph.length; i++) await graph[i].ready;
+  await graph[0].evaluation.run();
+  return graph[0].namespace;
 }
 
 /** They change nothing: a file's name decides what kind of module it is. */
@@ -192,7 +200,7 @@ export function prepare(): void {
 /** After a rehearsal. "cloudflare:workers" stays, since it is the same for every gadget. */
 export function forgetServer(): void {
   program = undefined;
-  modules.delete(ENTRY);
+  modules[ENTRY] = undefined;
 }
 
 /** Loads server.js. Undefined if there is none. */

@@ -52,7 +52,8 @@ export class Evaluation {
     const index = stack.push(this) - 1;
     this.#state = "running";
     this.#low = index;
-    for (const request of this.requests) {
+    for (let i = 0; i < this.requests.length; i++) {
+      const request = this.requests[i];
       request.#visit(stack);
       if (request.#state === "running") this.#low = Math.min(this.#low, request.#low);
       const needed = request.#root;
@@ -65,7 +66,8 @@ export class Evaluation {
     if (this.#pending || this.#awaits) this.#turn = ++Evaluation.#turns;
     if (!this.#pending) this.#execute();
     if (this.#low < index) return;
-    for (const module of stack.splice(index)) {
+    while (stack.length > index) {
+      const module = stack.pop() as Evaluation;
       module.#state = module.#turn ? "waiting" : "done";
       module.#root = this;
     }

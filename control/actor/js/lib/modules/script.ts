@@ -9,7 +9,8 @@ const edited: { script: string; mark: string; undo: Edit[] }[] = [];
 function apply(text: string, edits: Edit[], from = 0, to = text.length): string {
   let result = "";
   let at = from;
-  for (const [start, end, replacement] of edits) {
+  for (let i = 0; i < edits.length; i++) {
+    const { 0: start, 1: end, 2: replacement } = edits[i];
     if (start < from || end > to) continue;
     result += text.slice(at, start) + replacement;
     at = end;
