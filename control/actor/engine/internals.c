@@ -13,6 +13,15 @@ void JSGlobalContextSetUnhandledRejectionCallback(JSGlobalContextRef context, JS
 /* C++, whose names may change. The actor works without them. */
 __attribute__((weak)) void unlink_code(JSContextGroupRef machine, int effort) __asm__("_ZN3JSC2VM19deleteAllLinkedCodeENS_19DeleteAllCodeEffortE");
 __attribute__((weak)) void disable_scavenger(void) __asm__("_ZN3WTF20fastDisableScavengerEv");
+__attribute__((weak)) void string_from(void **string, const char *latin1, size_t length) __asm__(
+    "_ZN3WTF6StringC1ESt4spanIKcLm18446744073709551615EE");
+/* It gives one pointer, but in memory, as C gives a large struct. */
+struct wrapped {
+    JSStringRef string, unused[2];
+};
+__attribute__((weak)) struct wrapped string_wrap(void **string) __asm__("_ZN14OpaqueJSString9tryCreateEON3WTF6StringE");
+
+static bool is_known;
 
 static const struct option {
     const char *name, *value;
@@ -87,6 +96,7 @@ const char *internals_start(size_t memory, size_t stack)
     JSDisableGCTimer();
     g_main_context_push_thread_default(g_main_context_default());
 
+    is_known = jsc_get_major_version() == 2 && jsc_get_minor_version() == 50;
     js = JSGlobalContextCreate(NULL);
     internals_lock();
     js_undefined = JSValueMakeUndefined(js);
@@ -98,6 +108,24 @@ const char *internals_start(size_t memory, size_t stack)
                              jsc_get_minor_version(), missing);
     }
     return NULL;
+}
+
+bool internals_are_known(void)
+{
+    return is_known;
+}
+
+JSStringRef internals_new_ascii(struct span text)
+{
+    if (is_known && string_from && string_wrap && text.len) {
+        void *string;
+        string_from(&string, text.data, text.len);
+        return string_wrap(&string).string;
+    }
+    char *ended = span_dup(text);
+    JSStringRef string = JSStringCreateWithUTF8CString(ended);
+    free(ended);
+    return string;
 }
 
 void internals_lock(void)

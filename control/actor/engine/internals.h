@@ -11,6 +11,12 @@
 /* Makes the context, for actors with that much memory and stack. NULL, or what went wrong. */
 const char *internals_start(size_t memory, size_t stack);
 
+/* True of the version whose C++ types we know. Shortcuts that need those are for it alone. */
+bool internals_are_known(void);
+
+/* `text` has no NUL. The public way would make UTF-16 of it first. */
+JSStringRef internals_new_ascii(struct span text);
+
 /*
  * Every API call takes the engine's lock, which is cheap only if it is held already. Giving up the
  * outermost hold runs the promise jobs. A native begins with none, and runs none when it ends.

@@ -3,7 +3,7 @@
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
-#include "actor/engine/js.h"
+#include "actor/engine/internals.h"
 #include "base/utf8.h"
 
 static bool is_ascii(struct span text)
@@ -47,12 +47,8 @@ JSValueRef js_new_units(const JSChar *units, size_t count)
 
 JSValueRef js_new_string(struct span text)
 {
-    if (is_ascii(text) && !(text.len && memchr(text.data, 0, text.len))) {
-        char *ended = span_dup(text);
-        JSStringRef string = JSStringCreateWithUTF8CString(ended);
-        free(ended);
-        return value_of(string);
-    }
+    if (is_ascii(text) && !(text.len && memchr(text.data, 0, text.len)))
+        return value_of(internals_new_ascii(text));
     JSChar *units = xmalloc(text.len * sizeof *units);
     size_t count = 0;
     for (size_t at = 0; at < text.len;) {
@@ -94,7 +90,7 @@ JSValueRef js_parse(struct buf *json)
 {
     if (!is_ascii(buf_span(json)))
         escape_all_but_ascii(json);
-    JSStringRef string = JSStringCreateWithUTF8CString(buf_cstring(json));
+    JSStringRef string = internals_new_ascii(buf_span(json));
     buf_free(json);
     JSValueRef value = JSValueMakeFromJSONString(js, string);
     JSStringRelease(string);

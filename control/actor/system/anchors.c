@@ -7,15 +7,15 @@
  * constructor of the engine's parsed patterns, and says so. Script sees the flags that it gave.
  */
 #include <dlfcn.h>
-#include <jsc/jsc.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "actor/engine/internals.h"
 
 #define CONSTRUCTOR                                                                                \
     "_ZN3JSC4Yarr11YarrPatternC1EN3WTF10StringViewENS2_9OptionSetINS0_5FlagsEEERNS0_9ErrorCodeE"
 
-/* As they are in this version. Any other is left as it is. */
-enum { KNOWN_VERSION = 250, MULTILINE = 1 << 3, UNICODE_SETS = 1 << 6, STICKY = 1 << 7 };
+enum { MULTILINE = 1 << 3, UNICODE_SETS = 1 << 6, STICKY = 1 << 7 };
 
 struct view {
     const void *characters;
@@ -56,7 +56,7 @@ void new_pattern(void *self, struct view source, uint16_t flags, void *error)
     static void (*real)(void *, struct view, uint16_t, void *);
     if (!real)
         *(void **)&real = dlsym(RTLD_NEXT, CONSTRUCTOR);
-    if (jsc_get_major_version() * 100 + jsc_get_minor_version() == KNOWN_VERSION &&
+    if (internals_are_known() &&
         !(flags & (MULTILINE | UNICODE_SETS)) && is_anchored(source))
         flags |= STICKY;
     real(self, source, flags, error);

@@ -84,13 +84,15 @@ function link(graph: Graph, files: Set<string>, name: string, module: SourceModu
     imports.push([variable, ...binding]);
     if (!graph.isSettled(binding, cyclic)) live.add(variable);
   }
+  const plain = name === ENTRY && !cyclic && !module.awaits && !module.evals && !graph.isImported(name);
   return {
     requests: [...new Set([...module.requests.keys()].map((each) => resolve(name, each)))],
     imports,
     exports: graph.exportsOf(name),
-    edits: module.finish(live, cyclic),
+    edits: module.finish(live, cyclic, plain),
     awaits: module.awaits || undefined,
     cyclic: cyclic || undefined,
+    plain: plain || undefined,
     mark: module.editsFunctions ? module.mark : undefined,
   };
 }

@@ -41,6 +41,11 @@ function defineLinks(object: object, links: Link[]): void {
   }
 }
 
+function* later(body: Body, runtime: Runtime, imports: object): Generator<void, void> {
+  yield;
+  body(runtime, imports);
+}
+
 function bodyOf(name: string, compiled: Compiled): Body {
   if (name === WORKERS) {
     return function* (runtime) {
@@ -49,7 +54,10 @@ function bodyOf(name: string, compiled: Compiled): Body {
     };
   }
   const source = readFile(name, true) ?? "";
-  if (compiled.edits.length) return evaluate(scriptOf(source, compiled), name) as Body;
+  if (compiled.edits.length) {
+    const body = evaluate(scriptOf(source, compiled), name) as Body;
+    return compiled.plain ? (runtime, imports) => later(body, runtime, imports) : body;
+  }
   const value: unknown = JSON.parse(source);
   return function* (runtime) {
     runtime.x({ default: () => value });

@@ -50,6 +50,12 @@ export class Graph extends Map<string, Outline> {
     return reached;
   }
 
+  isImported(name: string): boolean {
+    return [...this].some(([importer, { requests }]) =>
+      [...requests.keys()].some((specifier) => resolve(importer, specifier) === name),
+    );
+  }
+
   isCyclic(module: string): boolean {
     return this.#reach(module, ({ requests }) => requests.keys()).has(module);
   }

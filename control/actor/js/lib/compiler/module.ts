@@ -155,7 +155,7 @@ export class SourceModule extends Editor implements Outline {
   }
 
   /** All the edits, in order. Imports that are not `live` become constants. */
-  finish(live: Set<string>, cyclic: boolean): Edit[] {
+  finish(live: Set<string>, cyclic: boolean, plain: boolean): Edit[] {
     const { mark, input } = this;
     this.#editUses(live);
     if (input.startsWith("#!")) this.replace(0, 2, "//");
@@ -167,14 +167,14 @@ export class SourceModule extends Editor implements Outline {
     const rename = this.hoisted.has(this.#default)
       ? `({}).constructor.defineProperty(${this.#default},"name",{value:"default"});`
       : "";
-    const generator = `${this.awaits ? "async " : ""}function*`;
+    const generator = plain ? "function" : `${this.awaits ? "async " : ""}function*`;
     // Only `with` can show a live import to eval(). It is slow, so nothing else relies on it.
     const [open, close] =
       this.evals && live.size
         ? [`(function(${mark},${mark}v){with(${mark}v)return ${generator}(){`, "}()})"]
         : [`(${generator}(${mark},${mark}v){`, "})"];
     const [before, after] = this.guard(this.holding);
-    const head = `${open}"use strict";${before}${mark}x();yield;const{${constants}}=${mark}v;`;
+    const head = `${open}"use strict";${before}${mark}x();${plain ? "" : "yield;"}const{${constants}}=${mark}v;`;
     const tail = `\n;function ${mark}x(){${rename}${mark}.x({${getters}})}${after}${close}`;
     return [
       [0, 0, cyclic ? `${head}yield;` : head],

@@ -1,7 +1,7 @@
 // What the compiler makes and the loader runs. cosd stores it as JSON, beside the source.
 
 /** Raise it with any change to these types, or to what the compiler makes of some source. */
-export const VERSION = 2;
+export const VERSION = 3;
 
 export const ENTRY = "server.js";
 export const WORKERS = "cloudflare:workers";
@@ -32,6 +32,8 @@ export interface Compiled {
   awaits?: boolean;
   /** It imports itself, perhaps through others. */
   cyclic?: boolean;
+  /** Nothing needs it before it runs, so its script gives a plain function: that parses sooner. */
+  plain?: boolean;
   /** If functions have been edited: a word that each such edit has, and the source has not. */
   mark?: string;
 }
