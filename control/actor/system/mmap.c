@@ -7,6 +7,7 @@
  */
 #include <errno.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,8 +20,17 @@ static const size_t RESERVE_LEAST = (size_t)4 << 30;
 static uintptr_t reserve;
 static size_t reserve_size;
 
+/* The interpreter of regular expressions maps and unmaps single pages for every match. */
+enum { PAGE = 4096, PAGES = 128 };
+static _Alignas(PAGE) char pages[PAGES][PAGE];
+static void *spare_pages[PAGES];
+static size_t pages_used, spare_count;
+
 void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
+    if (size == PAGE && !address && fd < 0 && protection == (PROT_READ | PROT_WRITE) &&
+        (spare_count || pages_used < PAGES))
+        return spare_count ? memset(spare_pages[--spare_count], 0, PAGE) : pages[pages_used++];
     bool reserves = !reserve && size >= RESERVE_LEAST && protection == (PROT_READ | PROT_WRITE);
     if (!reserves && !(flags & MAP_FIXED)) {
         memory_ask(size);
@@ -39,6 +49,10 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
 
 int munmap(void *address, size_t size)
 {
+    if ((uintptr_t)address - (uintptr_t)pages < sizeof pages) {
+        spare_pages[spare_count++] = address;
+        return 0;
+    }
     memory_given(size);
     return (int)syscall(SYS_munmap, address, size);
 }
