@@ -22,9 +22,13 @@
 #include "rpc/cap.h"
 
 static const struct native *const natives[] = {
-    &events_native, &modules_native, &tape_native,    &rpc_native,     &values_native,
-    &store_native,  &sql_native,     &bytes_native,   &openssl_native, &unicode_native,
-    &zlib_native,   &alarm_native,   &pkey_native,    NULL,
+    &events_native,  &modules_native,
+    &tape_native,    &rpc_native,
+    &values_native,  &store_native,
+    &sql_native,     &bytes_native,
+    &openssl_native, &unicode_native,
+    &zlib_native,    &alarm_native,
+    &pkey_native,    NULL,
 };
 
 const char *engine_start(size_t memory)

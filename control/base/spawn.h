@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* cos-actor's one argument is each actor's memory limit in bytes, which the engine must know first. */
+/* cos-actor's one argument is each actor's memory limit in bytes, which the engine must know first.
+ */
 enum { SPAWN_FD = 3 };
 
 /* The oldest SQLite that deploy/setup is content with, numbered as `sqlite` below. */

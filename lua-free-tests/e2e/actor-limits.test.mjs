@@ -99,7 +99,10 @@ test("recursion goes 5,000 deep, and past the stack it is an error that can be c
     await gadget.run("(function f(n) { return n && [n - 1].map(f)[0] + 1; })(5000)"),
     5000,
   );
-  await rejects(gadget.run("(function f() { f(); })()"), { name: "RangeError", message: /call stack/ });
+  await rejects(gadget.run("(function f() { f(); })()"), {
+    name: "RangeError",
+    message: /call stack/,
+  });
   assert.equal(await gadget.count(), 1);
 });
 

@@ -9,10 +9,10 @@
 /* Takes `result` and `args`, and closes `errand` at the end. The last two may be NULL. */
 JSValueRef owed_new(struct cap *result, struct payload *args, struct errand *errand);
 
-/* As unpack_slots(), of the arguments; once. These two throw unless `call` is unfinished. */
-JSValueRef owed_take_slots(JSValueRef call);
+/* As unpack_slots(), of the arguments; once. These two throw if the call has finished. */
+JSValueRef owed_take_slots(JSValueRef handle);
 
 /* Takes `value`. */
-JSValueRef owed_finish(JSValueRef call, struct payload *value, bool failed);
+JSValueRef owed_finish(JSValueRef handle, struct payload *value, bool failed);
 
 #endif

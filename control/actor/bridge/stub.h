@@ -1,4 +1,5 @@
-/* Script's waits: for a promise's value, or for a stub to break. js/lib/rpc/stub.ts has the rest. */
+/* Script's waits: for a promise's value, or for a stub to break. js/lib/rpc/stub.ts has the rest.
+ */
 #ifndef COS_ACTOR_BRIDGE_STUB_H
 #define COS_ACTOR_BRIDGE_STUB_H
 

@@ -77,7 +77,8 @@ static void deliver(void *self, struct span path, struct payload *args, struct c
 static void piping_run(struct event *event)
 {
     struct delivery *op = CONTAINER_OF(event, struct delivery, event);
-    js_check(library_call("lib:rpc", "pipe", ARGUMENTS(op->target->object, cap_handle(op->result))));
+    js_check(
+        library_call("lib:rpc", "pipe", ARGUMENTS(op->target->object, cap_handle(op->result))));
     cap_unref(op->target->cap);
     free(op);
 }

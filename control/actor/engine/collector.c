@@ -84,7 +84,8 @@ void collector_tend(void (*drop_caches)(void))
             limits_out_of_memory();
     }
     bool young = handles_held && handles_made > made_before;
-    bool full = events_turn() > turn_of_full && (handles_held || memory_used() > used_before + GROWTH);
+    bool full =
+        events_turn() > turn_of_full && (handles_held || memory_used() > used_before + GROWTH);
     if (!young && !full) {
         young_due = full_due = INFINITY;
         return;

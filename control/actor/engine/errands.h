@@ -2,8 +2,8 @@
  * Whose work a turn is. An *errand* is one call or alarm, and all the turns that follow from it:
  * each event holds the errand in which it arose.
  *
- * Code that waits for a promise may go on in another errand's turn, which js/lib/awaits.ts notices. Work
- * that is left in a list does not show at all. So past the part of a method that runs at once,
+ * Code that waits for a promise may go on in another errand's turn, which js/lib/awaits.ts notices.
+ * Work that is left in a list does not show at all. So past the part of a method that runs at once,
  * these are suspected too:
  *
  *   - each call that is *stalled*: it has not returned, and has no event of its own to wait for;

@@ -35,7 +35,8 @@ static uint64_t last_stamp, turns;
 static double started;
 static bool in_turn;
 
-/* Script reads both where they lie. The first changes with whose work is being done; 0 is nobody's. */
+/* Script reads both where they lie. The first changes with whose work is being done; 0 is nobody's.
+ */
 static int32_t shift, random_state[4];
 
 static void change_shift(bool somebodys)

@@ -11,15 +11,19 @@ void JSSynchronousGarbageCollectForDebugging(JSContextRef context);
 void JSGlobalContextSetUnhandledRejectionCallback(JSGlobalContextRef context, JSObjectRef function,
                                                   JSValueRef *exception);
 /* C++, whose names may change. The actor works without them. */
-__attribute__((weak)) void unlink_code(JSContextGroupRef machine, int effort) __asm__("_ZN3JSC2VM19deleteAllLinkedCodeENS_19DeleteAllCodeEffortE");
+__attribute__((weak)) void
+unlink_code(JSContextGroupRef machine,
+            int effort) __asm__("_ZN3JSC2VM19deleteAllLinkedCodeENS_19DeleteAllCodeEffortE");
 __attribute__((weak)) void disable_scavenger(void) __asm__("_ZN3WTF20fastDisableScavengerEv");
-__attribute__((weak)) void string_from(void **string, const char *latin1, size_t length) __asm__(
-    "_ZN3WTF6StringC1ESt4spanIKcLm18446744073709551615EE");
+__attribute__((weak)) void
+string_from(void **string, const char *latin1,
+            size_t length) __asm__("_ZN3WTF6StringC1ESt4spanIKcLm18446744073709551615EE");
 /* It gives one pointer, but in memory, as C gives a large struct. */
 struct wrapped {
     JSStringRef string, unused[2];
 };
-__attribute__((weak)) struct wrapped string_wrap(void **string) __asm__("_ZN14OpaqueJSString9tryCreateEON3WTF6StringE");
+__attribute__((weak)) struct wrapped
+string_wrap(void **string) __asm__("_ZN14OpaqueJSString9tryCreateEON3WTF6StringE");
 
 static bool is_known;
 

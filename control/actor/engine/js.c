@@ -191,7 +191,8 @@ bool js_get_bytes(JSValueRef value, struct span *out)
     JSObjectRef object = (JSObjectRef)value;
     JSTypedArrayType type = JSValueGetTypedArrayType(js, value, NULL);
     if (type == kJSTypedArrayTypeArrayBuffer) /* the engine gives out WebAssembly's only this way */
-        object = JSObjectMakeTypedArrayWithArrayBuffer(js, kJSTypedArrayTypeUint8Array, object, NULL);
+        object =
+            JSObjectMakeTypedArrayWithArrayBuffer(js, kJSTypedArrayTypeUint8Array, object, NULL);
     if (type == kJSTypedArrayTypeNone || !object) {
         js_throw("TypeError", "Expected an ArrayBuffer, a typed array or a DataView.");
         return false;

@@ -102,10 +102,10 @@ JSValueRef library_call(const char *name, const char *function, size_t argc, con
         JSValueRef value;
     } callees[CALLEES_MAX];
     struct callee *callee = callees;
-    while (callee < callees + CALLEES_MAX - 1 && callee->name &&
+    while (callee < callees + CALLEES_MAX - 1 && callee->value &&
            (callee->name != name || callee->function != function))
         callee++;
-    if (callee->name == name && callee->function == function)
+    if (callee->value && callee->name == name && callee->function == function)
         return js_call(callee->value, argc, argv);
     JSValueRef exports = library_load(name);
     if (!exports)

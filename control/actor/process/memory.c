@@ -68,7 +68,7 @@ void memory_trim(void)
 void memory_close_gaps(void)
 {
     memory_trim();
-#ifndef COS_SANITIZED /* whose heap has no such order */
+#ifndef COS_SANITIZED               /* whose heap has no such order */
     enum { LARGEST_CACHED = 1032 }; /* glibc keeps the free blocks of each size up to this apart */
     static void *taken;
     uintptr_t end = (uintptr_t)sbrk(0) - mallinfo2().keepcost;

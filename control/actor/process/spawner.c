@@ -131,7 +131,8 @@ static const char *try_filter(void)
 }
 
 /* Descriptors first, so that a failure can be reported; seccomp last, as it forbids the rest. */
-static void enter_sandbox(const struct spawn_request *request, const int sockets[2], size_t memory, const char *failed)
+static void enter_sandbox(const struct spawn_request *request, const int sockets[2], size_t memory,
+                          const char *failed)
 {
     struct spawn_birth birth = { request->id };
     send(SPAWN_FD, &birth, sizeof birth, MSG_NOSIGNAL);
@@ -179,7 +180,8 @@ static bool pass_to_spare(struct spawn_request *request, union rights *rights)
         return false;
     bool passed = sendmsg(spare.socket, &message, MSG_NOSIGNAL) > 0;
     if (passed)
-        idmap_put(&children, request->id, memcpy(xmalloc(sizeof(pid_t)), &spare.pid, sizeof(pid_t)));
+        idmap_put(&children, request->id,
+                  memcpy(xmalloc(sizeof(pid_t)), &spare.pid, sizeof(pid_t)));
     else if (kill(spare.pid, SIGKILL) == 0)
         buf_put(&dying, &spare.pid, sizeof spare.pid);
     close(spare.socket);

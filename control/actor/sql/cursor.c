@@ -253,7 +253,8 @@ struct cursor *cursor_start(struct span text, JSValueRef bindings)
     }
 }
 
-/* ---- Rows: they reach script as JSON, in which a blob is an empty array for the time being ---- */
+/* ---- Rows: they reach script as JSON, in which a blob is an empty array for the time being ----
+ */
 
 struct blob {
     size_t row, column;

@@ -251,12 +251,10 @@ static JSValueRef kv_depth(const JSValueRef *argv)
 }
 
 static const struct native_function functions[] = {
-    { "get", kv_get },           { "getMany", kv_get_many },
-    { "prefetch", kv_prefetch }, { "list", kv_list },
-    { "put", kv_put },           { "remove", kv_remove },
-    { "clear", kv_clear },       { "commit", kv_commit },
-    { "begin", kv_begin },       { "end", kv_end },
-    { "depth", kv_depth },
+    { "get", kv_get },     { "getMany", kv_get_many }, { "prefetch", kv_prefetch },
+    { "list", kv_list },   { "put", kv_put },          { "remove", kv_remove },
+    { "clear", kv_clear }, { "commit", kv_commit },    { "begin", kv_begin },
+    { "end", kv_end },     { "depth", kv_depth },
 };
 
 const struct native store_native = { "store", functions, COUNT_OF(functions), NULL };

@@ -56,8 +56,7 @@ void new_pattern(void *self, struct view source, uint16_t flags, void *error)
     static void (*real)(void *, struct view, uint16_t, void *);
     if (!real)
         *(void **)&real = dlsym(RTLD_NEXT, CONSTRUCTOR);
-    if (internals_are_known() &&
-        !(flags & (MULTILINE | UNICODE_SETS)) && is_anchored(source))
+    if (internals_are_known() && !(flags & (MULTILINE | UNICODE_SETS)) && is_anchored(source))
         flags |= STICKY;
     real(self, source, flags, error);
 }

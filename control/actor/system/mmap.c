@@ -3,7 +3,8 @@
  * calls do not come here.
  *
  * The engine also maps gigabytes for its objects' shapes, of which it uses a few blocks. Were they
- * writable, the kernel's limit would mean nothing, so each block is opened as the engine commits it.
+ * writable, the kernel's limit would mean nothing, so each block is opened as the engine commits
+ * it.
  */
 #include <errno.h>
 #include <stdint.h>

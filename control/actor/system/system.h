@@ -1,6 +1,6 @@
 /*
- * This folder replaces functions of other libraries, for all the code in cos-actor. Nothing but that
- * program may link it. Each function returns NULL, or the step that failed, with errno set.
+ * This folder replaces functions of other libraries, for all the code in cos-actor. Nothing but
+ * that program may link it. Each function returns NULL, or the step that failed, with errno set.
  */
 #ifndef COS_ACTOR_SYSTEM_SYSTEM_H
 #define COS_ACTOR_SYSTEM_SYSTEM_H

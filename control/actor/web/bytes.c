@@ -140,12 +140,9 @@ static JSValueRef fill_random(const JSValueRef *argv)
 }
 
 static const struct native_function functions[] = {
-    { "encodeUtf8", native_encode_utf8 },
-    { "encodeLatin1", native_encode_latin1 },
-    { "decodeUtf8", decode_utf8 },
-    { "decodeLatin1", native_decode_latin1 },
-    { "unfinishedUtf8", unfinished_utf8 },
-    { "fillRandom", fill_random },
+    { "encodeUtf8", native_encode_utf8 },  { "encodeLatin1", native_encode_latin1 },
+    { "decodeUtf8", decode_utf8 },         { "decodeLatin1", native_decode_latin1 },
+    { "unfinishedUtf8", unfinished_utf8 }, { "fillRandom", fill_random },
 };
 
 const struct native bytes_native = { "bytes", functions, COUNT_OF(functions), NULL };

@@ -122,8 +122,7 @@ static JSValueRef pbkdf2(const JSValueRef *argv)
     struct span in[INPUTS];
     int32_t size = js_get_int(argv[1]), iterations = js_get_int(argv[2]);
     const EVP_MD *hash = get_hash(argv[0]);
-    if (!hash || 
-        !get_inputs(argv + 3, INPUTS, in))
+    if (!hash || !get_inputs(argv + 3, INPUTS, in))
         return NULL;
     if (size < 0)
         return js_undefined;
@@ -233,7 +232,7 @@ static JSValueRef equal(const JSValueRef *argv)
     if (!get_inputs(argv, COUNT_OF(in), in))
         return NULL;
     return js_new_bool(in[0].len == in[1].len &&
-                               CRYPTO_memcmp(BYTES(in[0]), BYTES(in[1]), in[0].len) == 0);
+                       CRYPTO_memcmp(BYTES(in[0]), BYTES(in[1]), in[0].len) == 0);
 }
 
 static const struct native_function functions[] = {

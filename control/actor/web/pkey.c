@@ -284,8 +284,7 @@ static JSValueRef sign(const JSValueRef *argv)
     int32_t salt = js_get_int(argv[2]);
     struct span hash, data;
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
-    if (!key || !js_get_bytes(argv[3], &data) ||
-        !js_get_text(argv[1], &hash))
+    if (!key || !js_get_bytes(argv[3], &data) || !js_get_text(argv[1], &hash))
         return NULL;
     struct buf out = { 0 };
     bool ok = key_sign(key, hash.data, salt, data, (struct span){ 0 }, &out);
@@ -298,8 +297,8 @@ static JSValueRef verify(const JSValueRef *argv)
     int32_t salt = js_get_int(argv[2]);
     struct span hash, data, signature;
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
-    if (!key || !js_get_bytes(argv[3], &data) ||
-        !js_get_bytes(argv[4], &signature) || !js_get_text(argv[1], &hash))
+    if (!key || !js_get_bytes(argv[3], &data) || !js_get_bytes(argv[4], &signature) ||
+        !js_get_text(argv[1], &hash))
         return NULL;
     bool ok = key_sign(key, hash.data, salt, data, signature, NULL);
     ERR_clear_error();
@@ -331,11 +330,9 @@ static JSValueRef agree(const JSValueRef *argv)
 }
 
 static const struct native_function functions[] = {
-    { "generate", generate }, { "build", build },
-    { "decode", decode },     { "encode", encode },
-    { "part", part },         { "sign", sign },
-    { "verify", verify },     { "oaep", oaep },
-    { "agree", agree },
+    { "generate", generate }, { "build", build }, { "decode", decode },
+    { "encode", encode },     { "part", part },   { "sign", sign },
+    { "verify", verify },     { "oaep", oaep },   { "agree", agree },
 };
 
 const struct native pkey_native = { "pkey", functions, COUNT_OF(functions), NULL };

@@ -2,8 +2,9 @@
  * The alarm is a field like any other, so it commits and rolls back with the other writes. cosd
  * only wakes the actor when the field is due; attempts are counted here.
  */
-import { alarmEnded, readAlarm, writeAlarm } from "native:alarm";
+
 import { describe } from "lib:errors";
+import { alarmEnded, readAlarm, writeAlarm } from "native:alarm";
 import { log } from "native:events";
 
 const RETRIES = 6;

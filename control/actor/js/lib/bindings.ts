@@ -1,6 +1,7 @@
 // Keeps `env` equal to the gadget's bindings, as cosd announces them.
-import { env } from "lib:workers";
+
 import { breakStub, connect } from "lib:rpc";
+import { env } from "lib:workers";
 
 /** Our own copy of each stub, which a gadget cannot dispose of. */
 const bound = new Map<string, object>();

@@ -84,7 +84,8 @@ function link(graph: Graph, files: Set<string>, name: string, module: SourceModu
     imports.push([variable, ...binding]);
     if (!graph.isSettled(binding, cyclic)) live.add(variable);
   }
-  const plain = name === ENTRY && !cyclic && !module.awaits && !module.evals && !graph.isImported(name);
+  const plain =
+    name === ENTRY && !cyclic && !module.awaits && !module.evals && !graph.isImported(name);
   return {
     requests: [...new Set([...module.requests.keys()].map((each) => resolve(name, each)))],
     imports,

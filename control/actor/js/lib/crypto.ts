@@ -1,9 +1,10 @@
 /** The `crypto` object. Random values come from the kernel, so only `subtle` starts OpenSSL. */
+
+import { toHex } from "lib:base64";
 import type * as Digest from "lib:digest-stream";
 import type * as Exception from "lib:exception";
 import type * as Subtle from "lib:subtle";
 import { fillRandom } from "native:bytes";
-import { toHex } from "lib:base64";
 import { nameClasses, viewBytes } from "./web/idl.ts";
 
 const RANDOM_MAX = 65536;

@@ -1,14 +1,14 @@
 // Starts the gadget: loads its code, builds its `ctx`, and constructs it behind the input gate.
 import { setAlarmTarget } from "lib:alarm";
 import type * as Declarations from "lib:declarations";
+import { describe } from "lib:errors";
 import type * as Exports from "lib:exports";
 import { importServer } from "lib:modules";
+import { mainStub, setEntries } from "lib:rpc";
+import { enterSection } from "lib:sections";
 import { createStorage } from "lib:storage";
 import { env, RpcTarget, waitUntil } from "lib:workers";
-import { describe } from "lib:errors";
-import { enterSection } from "lib:sections";
 import { fatal } from "native:events";
-import { mainStub, setEntries } from "lib:rpc";
 
 type Module = Record<string, unknown>;
 

@@ -1,8 +1,9 @@
 // Runs an agent's code once, and puts what came of it into words. Nothing here is a guard.
-import { importServer, marginOf } from "lib:modules";
-import { env, RpcTarget } from "lib:workers";
-import { keepCallSites, setEntries } from "lib:rpc";
+
 import { frames } from "lib:errors";
+import { importServer, marginOf } from "lib:modules";
+import { keepCallSites, setEntries } from "lib:rpc";
+import { env, RpcTarget } from "lib:workers";
 import { inspect } from "./console/inspect.ts";
 
 const INSPECT_DEPTH = 16;

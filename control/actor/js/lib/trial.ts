@@ -1,11 +1,11 @@
 // Compiles a gadget's code, or tries whether it loads and says where not, without starting it.
 import { checkClient } from "lib:compiler";
+import { describe } from "lib:errors";
 import { gadgetClassOf } from "lib:gadget";
 import { importServer, prepare } from "lib:modules";
-import { RpcTarget } from "lib:workers";
-import { describe } from "lib:errors";
-import { fileNames, readFile } from "native:modules";
 import { setEntries } from "lib:rpc";
+import { RpcTarget } from "lib:workers";
+import { fileNames, readFile } from "native:modules";
 
 interface Problem {
   file?: string;

@@ -1,8 +1,8 @@
 // Streams over Cap'n Web: a stream's writable end is an object with write, close and abort.
 import { Blob } from "lib:blob";
+import { promiseFor } from "lib:rpc";
 import { ReadableStream, TransformStream, WritableStream } from "lib:streams";
 import { RpcTarget } from "lib:workers";
-import { promiseFor } from "lib:rpc";
 
 /** Bytes written and not yet acknowledged, beyond which a writer waits. */
 const WINDOW = 512 * 1024;

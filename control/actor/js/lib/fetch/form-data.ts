@@ -1,7 +1,8 @@
 /** FormData, and its multipart encoding (RFC 7578). */
+
+import { toHex } from "lib:base64";
 import { Blob, blobBytes, File } from "lib:blob";
 import { decodeLatin1, decodeUtf8, encodeUtf8, fillRandom } from "native:bytes";
-import { toHex } from "lib:base64";
 import { type Bytes, joinBytes, toText } from "../web/idl.ts";
 import { type Pair, Pairs } from "./pairs.ts";
 

@@ -12,7 +12,8 @@ import { Unpacking, unpack } from "./unpack.ts";
 type Cap = native.Cap;
 type Settle = (outcome: unknown) => void;
 
-const DISPOSED = "RPC stub used after being disposed. Call dup() to keep a stub that was passed in.";
+const DISPOSED =
+  "RPC stub used after being disposed. Call dup() to keep a stub that was passed in.";
 
 const { call, release, duplicate, wait, watch } = native;
 const [PromiseClass, ErrorClass] = [Promise, Error];
@@ -78,7 +79,7 @@ export class Stub implements ProxyHandler<object> {
   }
 
   #isDisposed(): boolean {
-    return this.#disposed || (this.#parent !== undefined && this.#parent.#isDisposed());
+    return this.#disposed || (this.#parent ? this.#parent.#isDisposed() : false);
   }
 
   /** Writes the path's names, and gives the stub that they start from. */
@@ -140,7 +141,11 @@ export class Stub implements ProxyHandler<object> {
     return new Stub(cap === this.#cap ? duplicate(cap) : cap, false).proxy;
   }
 
-  #unpack(json: unknown, slots: native.Slots, failed: boolean): { value: unknown; failed: boolean } {
+  #unpack(
+    json: unknown,
+    slots: native.Slots,
+    failed: boolean,
+  ): { value: unknown; failed: boolean } {
     const from = new Unpacking(slots);
     try {
       const value = unpack(json, from);
@@ -172,7 +177,10 @@ export class Stub implements ProxyHandler<object> {
   }
 
   onBroken(callback: Settle): void {
-    if (this.#parent && !this.#disposed) return this.#parent.onBroken(callback);
+    if (this.#parent && !this.#disposed) {
+      this.#parent.onBroken(callback);
+      return;
+    }
     const cap = this.lend();
     // The closure keeps this stub, which would otherwise be released when it is collected.
     watch(cap, (json, slots, failed) => callback(this.#unpack(json, slots, failed).value));

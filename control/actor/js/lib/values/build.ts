@@ -40,7 +40,8 @@ class Builder {
   /** No setter runs, so `__proto__` is a name like any other. */
   #define(object: object, key: string | number, value: unknown): void {
     if (!(key in object)) (object as Record<string, unknown>)[key] = value;
-    else defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
+    else
+      defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
   }
 
   #takeProperties(object: object, depth: number): object {

@@ -3,8 +3,8 @@
  * It is loaded before any gadget code can replace a built-in class.
  */
 import type * as Blobs from "lib:blob";
-import { DurableObject, RpcPromise, RpcStub, RpcTarget } from "lib:workers";
 import { classText, detached, isProxy, timeOf, VIEWS, viewName } from "lib:brands";
+import { DurableObject, RpcPromise, RpcStub, RpcTarget } from "lib:workers";
 import * as tags from "./format.ts";
 
 type Parts = unknown[];
@@ -53,10 +53,15 @@ function instanceParts(object: object): Parts | number {
   const name = (object as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag];
   const builtIn = typeof name === "string" && globals[name];
   const isBuiltIn = typeof builtIn === "function" && object instanceof builtIn;
-  if (!isBuiltIn && !(UNCLONABLE in object) && !(object instanceof DurableObject)) return tags.OBJECT;
+  if (!isBuiltIn && !(UNCLONABLE in object) && !(object instanceof DurableObject))
+    return tags.OBJECT;
   if (name === "Blob") {
     const blob = object as Blobs.Blob;
-    return [tags.BLOB, blob.type, (require("lib:blob") as typeof Blobs).blobBytes(blob).slice().buffer];
+    return [
+      tags.BLOB,
+      blob.type,
+      (require("lib:blob") as typeof Blobs).blobBytes(blob).slice().buffer,
+    ];
   }
   if (name === "Headers") return [tags.HEADERS, ...[...(object as Iterable<string[]>)].flat()];
   throw cloneError(
