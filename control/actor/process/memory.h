@@ -16,8 +16,8 @@ enum { MEMORY_CEILING = 3, MEMORY_SLACK = 16 * 1024 * 1024 };
 /* The size of the engine's blocks of small objects. */
 enum { MEMORY_BLOCK = 16 * 1024 };
 
-/* After the fork: from now on it may take `limit` bytes more. */
-void memory_start(size_t limit);
+/* After the fork: from now on it may take that many bytes more. */
+void memory_start(size_t bytes);
 
 /* Before `size` bytes are allocated at once. This and the next may end the actor. */
 void memory_ask(size_t size);

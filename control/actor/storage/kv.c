@@ -195,6 +195,7 @@ static JSValueRef kv_list(const JSValueRef *argv)
     bool has_end = get_bound(argv[0], "end", &end);
     if (!get_bound(argv[0], "prefix", &prefix))
         buf_put_char(&prefix, 'k');
+    buf_reserve(&past_prefix, prefix.len);
     buf_put_span(&past_prefix, buf_span(&prefix));
     ((unsigned char *)past_prefix.data)[past_prefix.len - 1]++; /* UTF-8 has no 0xff */
 
