@@ -148,6 +148,30 @@ declare const addEventListener: EventTarget["addEventListener"];
 declare const removeEventListener: EventTarget["removeEventListener"];
 declare const dispatchEvent: EventTarget["dispatchEvent"];
 
+declare namespace WebAssembly {
+  type Imports = Record<string, Record<string, unknown>>;
+  class Module {
+    constructor(bytes: ArrayBuffer | ArrayBufferView);
+  }
+  class Instance {
+    constructor(module: Module, imports?: Imports);
+    // biome-ignore lint/suspicious/noExplicitAny: they are the module's own
+    readonly exports: Record<string, any>;
+  }
+  class Memory {
+    constructor(pages: { initial: number; maximum?: number });
+    readonly buffer: ArrayBuffer;
+    grow(pages: number): number;
+  }
+  function validate(bytes: ArrayBuffer | ArrayBufferView): boolean;
+  function compile(bytes: ArrayBuffer | ArrayBufferView): Promise<Module>;
+  function instantiate(
+    bytes: ArrayBuffer | ArrayBufferView,
+    imports?: Imports,
+  ): Promise<{ module: Module; instance: Instance }>;
+  function instantiate(module: Module, imports?: Imports): Promise<Instance>;
+}
+
 declare const self: typeof globalThis;
 declare const origin: "null";
 declare const Cloudflare: { readonly compatibilityFlags: Record<string, boolean> };

@@ -1,5 +1,6 @@
 // A gadget past a limit gets an error that names it; its data is intact, and others do not notice.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { startCos } from "../support/cos.mjs";
 
@@ -14,6 +15,7 @@ export class Gadget extends DurableObject {
   get() { return this.ctx.storage.get("v"); }
   async spoil(source) { this.ctx.storage.put("v", "unacknowledged"); await (0, eval)(source); }
   run(source) { return (0, eval)(source); }
+  sql(text) { return this.ctx.storage.sql.exec(text).toArray(); }
   hang() { return new Promise(() => {}); }
   targets(count) { return Array.from({ length: count }, () => new RpcTarget()); }
   async sumLater(stream) {
@@ -39,13 +41,18 @@ const tight = await startCos({
   },
 });
 const usual = await startCos({ sanitized: false });
-after(() => Promise.all([tight.stop(), usual.stop()]));
+const small = await startCos({ sanitized: false, env: { COS_ACTOR_MEMORY: "32m" } });
+after(() => Promise.all([tight.stop(), usual.stop(), small.stop()]));
 
 const id = await tight.push("subject", { "server.js": SERVER });
-const neighbour = tight.connect(await tight.push("neighbour", { "server.js": SERVER }));
 const rejects = (promise, pattern) => assert.rejects(async () => await promise, pattern);
 
+/** `spin()` loops for ever, and `grow()` adds memory for as long as it can. */
+const WASM = `new WebAssembly.Instance(new WebAssembly.Module(Uint8Array.fromHex(
+  "0061736d01000000010401600000030302000005030100" + "01070f02047370696e00000467726f770001" +
+  "0a1602070003400c000b0b0c000340411040001a0c000b0b"))).exports`;
 const ENDLESS = {
+  WebAssembly: `${WASM}.spin()`,
   "a loop": "for (;;);",
   "a loop that catches": "for (;;) try { for (;;); } catch {}",
   "promise jobs": "(async () => { for (;;) await null; })()",
@@ -54,21 +61,27 @@ const ENDLESS = {
 };
 const GREEDY = {
   "small objects": "const all = []; for (;;) try { all.push({ n: 'x'.repeat(500) }); } catch {}",
+  "WebAssembly's memory": `${WASM}.grow()`,
+  "a call that keeps too much, and ends":
+    "globalThis.all = [1, 2, 3].map(() => new Uint8Array(15e6))",
+  "objects of ever new shapes": "const all = []; for (let i = 0; ; i++) all.push({ ['k' + i]: 1 })",
   "one buffer": "new Uint8Array(200 * 1024 * 1024)",
 };
-for (const [kinds, error] of [
-  [ENDLESS, /CPU limit of 400 ms without yielding/],
-  [GREEDY, /memory limit of 32 MiB/],
+for (const [kinds, error, cos] of [
+  [ENDLESS, /CPU limit of 400 ms without yielding/, tight],
+  [GREEDY, /memory limit of 32 MiB/, small],
 ]) {
   for (const [name, source] of Object.entries(kinds)) {
     test(`a gadget is stopped at its limit, and harms nothing: ${name}`, async () => {
-      const gadget = tight.connect(id);
+      const id = await cos.push("victim", { "server.js": SERVER });
+      const neighbour = cos.connect(await cos.push("bystander", { "server.js": SERVER }));
+      const gadget = cos.connect(id);
       await gadget.put(name);
       const before = await neighbour.count();
       await rejects(gadget.spoil(source), error);
       assert.equal(await neighbour.count(), before + 1);
-      assert.equal(await tight.connect(id).get(), name);
-      assert.match(await tight.ctl("logs", id), error);
+      assert.equal(await cos.connect(id).get(), name);
+      assert.match(await cos.ctl("logs", id), error);
     });
   }
 }
@@ -82,6 +95,54 @@ test("work that yields may take longer than the CPU limit", async () => {
     return "done";
   })()`;
   assert.equal(await tight.connect(id).run(source), "done");
+});
+
+// Each is over nine tenths of what fitted in the release before this engine.
+for (const [what, count, add] of [
+  ["objects", 620_000, "{ id: i, name: 'row ' + i, done: false }"],
+  ["short strings", 2_250_000, "'k' + i"],
+  ["numbers", 7_500_000, "i + 0.5"],
+  ["buffers", 1250, "new Uint8Array(1e5)"],
+  ["texts with an accent", 1200, "new TextDecoder().decode(accented)"],
+]) {
+  test(`the default memory holds ${count} ${what}, call after call`, async () => {
+    const id = await usual.push(`holds ${count}`, { "server.js": SERVER });
+    const gadget = usual.connect(id);
+    await gadget.run(`globalThis.accented = new TextEncoder().encode("é".padEnd(1e5));
+      globalThis.all = []; for (let i = 0; i < ${count}; i++) all.push(${add});`);
+    const churn = "for (let i = 0; i < 3e6; i++) globalThis.last = { i: [i, 'a' + i] }; all.length";
+    assert.equal(await gadget.run(churn), count);
+    await gadget.run("all = undefined");
+  });
+}
+
+test("SQL's cache gives way to the gadget's own data", async () => {
+  const gadget = usual.connect(await usual.push("cached", { "server.js": SERVER }));
+  await gadget.sql(`CREATE TABLE t AS WITH RECURSIVE c(x) AS
+    (SELECT 1 UNION ALL SELECT x + 1 FROM c WHERE x < 45000) SELECT randomblob(1000) AS b FROM c`);
+  const sum = "SELECT sum(length(hex(b))) AS n FROM t";
+  assert.deepEqual(await gadget.sql(sum), [{ n: 9e7 }]);
+  await gadget.run(`void (globalThis.live = new Uint8Array(105 * ${MIB}))`);
+  assert.deepEqual(await gadget.sql(sum), [{ n: 9e7 }]);
+  assert.equal(await gadget.run("live.length"), 105 * MIB);
+});
+
+test("the kernel bounds the memory of an actor, whatever runs in it", async () => {
+  await small.connect(await small.push("bounded", { "server.js": SERVER })).count();
+  const pid = small.pids().actors.at(-1);
+  const read = (file, pattern) => Number(pattern.exec(readFileSync(`/proc/${pid}/${file}`))[1]);
+  const limit = read("limits", /Max data size\s+\d+\s+(\d+)/);
+  assert.ok(limit - read("status", /VmData:\s+(\d+)/) * 1024 < (3 * 32 + 20) * MIB);
+  // What is mapped already can be filled too: the JIT's region, the tape and the engine's heap.
+  assert.ok(limit < 400 * MIB, `${limit}`);
+});
+
+test("a pattern that begins with ^ is tried only there", async () => {
+  // The JIT leaves a look-behind to the interpreter, which would take minutes over this.
+  const source = `let rest = "word ".repeat(20000), count = 0;
+    for (; rest; rest = rest.slice(5)) count += !/^(?<!a)#|^-(?<!b)/.test(rest);
+    count`;
+  assert.equal(await tight.connect(id).run(source), 20000);
 });
 
 test("garbage in cycles is collected before the memory limit", async () => {

@@ -226,10 +226,14 @@ test("a running actor is confined", async () => {
   await (await open("ping() {}")).ping();
   const pid = cos.pids().actors.at(-1);
   const status = readFileSync(`/proc/${pid}/status`, "utf8");
-  assert.match(status, /^Seccomp:\s+2$/m);
+  const threads = readdirSync(`/proc/${pid}/task`);
+  assert.equal(threads.length, 2);
+  for (const thread of threads) {
+    assert.match(readFileSync(`/proc/${pid}/task/${thread}/status`, "utf8"), /^Seccomp:\s+2$/m);
+  }
   assert.match(status, /^NoNewPrivs:\s+1$/m);
   assert.match(status, /^CapEff:\s+0+$/m);
-  assert.equal(readFileSync(`/proc/${pid}/environ`, "utf8"), "");
+  assert.equal(readFileSync(`/proc/${pid}/environ`, "utf8"), "LD_BIND_NOW=1\0");
   // Descriptor 2 is kept only in this build, for the sanitizers' reports.
   assert.deepEqual(readdirSync(`/proc/${pid}/fd`), ["2", "3", "4"]);
   if (/namespace/.test(cos.log())) return; // this host refuses them, and cosd said so

@@ -73,7 +73,7 @@ test("every declared global exists, and every working one is declared", async ()
   );
   const refusals = readFileSync(join(root, "control/actor/js/lib/globals.ts"), "utf8");
   const [, failing] = /unavailable:(.*?),\n/s.exec(refusals);
-  const unlisted = ["Intl", "Reflect", "globalThis", ...failing.match(/\w+/g)];
+  const unlisted = ["Intl", "WebAssembly", "Reflect", "globalThis", ...failing.match(/\w+/g)];
   assert.deepEqual(
     real.filter((name) => !declared.includes(name) && !unlisted.includes(name)),
     [],

@@ -61,7 +61,13 @@ test("every global of workerd's exists, with every member but the documented few
         (name) => !ours.has(name) && !refusing.test(name) && !/^constructor|v8Break/.test(name),
       )
       .sort(),
-    ["Atomics.waitAsync", "ReadableStreamBYOBRequest.atLeast"],
+    [
+      "Atomics.waitAsync",
+      "ReadableStreamBYOBRequest.atLeast",
+      "WebAssembly.SuspendError",
+      "WebAssembly.Suspending",
+      "WebAssembly.promising",
+    ],
   );
 });
 

@@ -30,8 +30,6 @@ function fuzz(name) {
     ? [`-max_total_time=${values.seconds}`]
     : ["-seed=1", `-runs=${SHORT_RUNS[name] ?? 3000}`];
   const options = ["-max_len=4096", "-timeout=60"];
-  // Garbage that QuickJS has yet to collect would start a slow search for leaks after each input.
-  if (name === "archive") options.push("-detect_leaks=0");
   return spawnSync(
     `${root}/build/fuzz/${name}_fuzz`,
     [...length, ...options, `-artifact_prefix=${root}/build/fuzz/failed/${name}-`, corpus],

@@ -180,7 +180,8 @@ export async function startCos(options = {}) {
       // Entering a PID namespace puts a second cos-actor between cosd and the actors.
       let [spawner] = childrenOf(cosd);
       spawner = childrenOf(spawner).find(isNamespaceInit) ?? spawner;
-      const [workers, actors] = [master, spawner].map(childrenOf);
+      const workers = childrenOf(master);
+      const actors = below(spawner).flatMap((info) => (info.name === "cos-spare" ? [] : info.pid));
       return { redis, cosd, nginx: master, workers, spawner, actors };
     },
     /** kill -9 of "redis", "cosd" or "nginx". Resolves once its successor serves. */

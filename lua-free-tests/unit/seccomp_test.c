@@ -1,7 +1,11 @@
-/* What native code could do from an actor's position, had it taken over QuickJS. */
+/* What native code could do from an actor's position, had it taken over the engine. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -30,6 +34,33 @@ enum { SPARE_FD = 20 };
 /* Each attempt is a real one, aimed at a child of this test, and returns -1 if it was refused. */
 static pid_t bystander;
 static char scratch[64];
+static _Alignas(4096) char page[4096];
+
+/* The second thread, which an actor has from before it is confined. */
+static sem_t asked, answered;
+static int thread_outcome;
+
+static void *second_thread(void *unused)
+{
+    sem_post(&answered);
+    sem_wait(&asked);
+    thread_outcome = socket(AF_UNIX, SOCK_STREAM, 0) < 0 ? errno : 0;
+    sem_post(&answered);
+    return NULL;
+}
+
+static long use_second_thread(void)
+{
+    sem_post(&asked);
+    sem_wait(&answered);
+    errno = thread_outcome;
+    return errno ? -1 : 0;
+}
+
+static int end_thread(void *unused)
+{
+    return 0;
+}
 
 #define ATTEMPT(name, call)                                                                        \
     static long name(void)                                                                         \
@@ -54,6 +85,17 @@ ATTEMPT(signal_by_descriptor, fcntl(HOST_MAIN_FD, F_SETOWN, bystander))
 ATTEMPT(control_descriptor, ioctl(HOST_MAIN_FD, FIONREAD, &(int){ 0 }))
 ATTEMPT(use_other_descriptor, write(SPARE_FD, "x", 1))
 ATTEMPT(map_code, mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))
+ATTEMPT(make_code, mprotect(page, sizeof page, PROT_READ | PROT_WRITE | PROT_EXEC))
+/* What is not writable does not count against the limit on data. */
+ATTEMPT(hide_memory, mprotect(page, sizeof page, PROT_READ))
+ATTEMPT(open_memory, mprotect(page, sizeof page, PROT_READ | PROT_WRITE))
+ATTEMPT(map_stack, mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN, -1, 0))
+ATTEMPT(make_thread,
+        clone(end_thread, page + sizeof page, CLONE_VM | CLONE_SIGHAND | CLONE_THREAD, NULL))
+ATTEMPT(wake_other_process, syscall(SYS_futex, page, FUTEX_WAKE, 1))
+ATTEMPT(lock_with_priority, syscall(SYS_futex, page, FUTEX_LOCK_PI_PRIVATE, 0, NULL))
+ATTEMPT(change_filter,
+        syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &(uint32_t){ SECCOMP_RET_ALLOW }))
 ATTEMPT(map_shared, mmap(NULL, 4096, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0))
 ATTEMPT(change_limit, setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 }))
 ATTEMPT(stop_watchdog, setitimer(ITIMER_PROF, &(struct itimerval){ 0 }, NULL))
@@ -69,7 +111,10 @@ static int outcome(long (*attempt)(void), bool confined)
     pid_t child = fork();
     if (child == 0) {
         int pair[2];
-        if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) || dup2(pair[0], SPARE_FD) < 0 ||
+        pthread_t thread;
+        if (sem_init(&asked, 0, 0) || sem_init(&answered, 0, 0) ||
+            pthread_create(&thread, NULL, second_thread, NULL) || sem_wait(&answered) ||
+            socketpair(AF_UNIX, SOCK_STREAM, 0, pair) || dup2(pair[0], SPARE_FD) < 0 ||
             dup2(pair[1], SPARE_FD + 1) < 0 || dup2(SPARE_FD, HOST_MAIN_FD) < 0 ||
             (confined && (confine_drop_privileges() || confine_load_filter())))
             _exit(EPROTO);
@@ -130,6 +175,15 @@ int main(void)
         TRIAL(control_descriptor, ENOSYS),
         TRIAL(use_other_descriptor, ENOSYS),
         TRIAL(map_code, ENOSYS),
+        TRIAL(make_code, ENOSYS),
+        TRIAL(hide_memory, ENOSYS),
+        TRIAL(open_memory, 0),
+        TRIAL(map_stack, ENOSYS),
+        TRIAL(make_thread, ENOSYS),
+        TRIAL(use_second_thread, ENOSYS),
+        TRIAL(wake_other_process, ENOSYS),
+        TRIAL(lock_with_priority, ENOSYS),
+        TRIAL(change_filter, ENOSYS),
         TRIAL(map_shared, ENOSYS),
         TRIAL(change_limit, ENOSYS),
         TRIAL(stop_watchdog, ENOSYS),

@@ -119,7 +119,7 @@ bool internals_are_known(void)
     return is_known;
 }
 
-JSStringRef internals_new_ascii(struct span text)
+JSStringRef internals_new_narrow(struct span text)
 {
     if (is_known && string_from && string_wrap && text.len) {
         void *string;

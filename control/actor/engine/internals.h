@@ -14,8 +14,8 @@ const char *internals_start(size_t memory, size_t stack);
 /* True of the version whose C++ types we know. Shortcuts that need those are for it alone. */
 bool internals_are_known(void);
 
-/* `text` has no NUL. The public way would make UTF-16 of it first. */
-JSStringRef internals_new_ascii(struct span text);
+/* `text` is ASCII with no NUL; or for that version, any Latin-1. The public way goes by UTF-16. */
+JSStringRef internals_new_narrow(struct span text);
 
 /*
  * Every API call takes the engine's lock, which is cheap only if it is held already. Giving up the

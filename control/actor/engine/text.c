@@ -1,4 +1,5 @@
-/* Text, between UTF-8 and the engine's UTF-16. It keeps ASCII in half the room if it is told so. */
+/* Text, between UTF-8 and the engine's UTF-16. It keeps Latin-1 in half the room if it is told so.
+ */
 #include <stdlib.h>
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
@@ -45,10 +46,21 @@ JSValueRef js_new_units(const JSChar *units, size_t count)
     return value_of(JSStringCreateWithCharacters(units, count));
 }
 
+/* Makes Latin-1 of the units, in place, if that can say them. */
+static bool narrow(JSChar *units, size_t count)
+{
+    JSChar bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= units[i];
+    for (size_t i = 0; bits <= 0xff && i < count; i++)
+        ((uint8_t *)units)[i] = (uint8_t)units[i];
+    return bits <= 0xff;
+}
+
 JSValueRef js_new_string(struct span text)
 {
     if (is_ascii(text) && !(text.len && memchr(text.data, 0, text.len)))
-        return value_of(internals_new_ascii(text));
+        return value_of(internals_new_narrow(text));
     JSChar *units = xmalloc(text.len * sizeof *units);
     size_t count = 0;
     for (size_t at = 0; at < text.len;) {
@@ -57,7 +69,9 @@ JSValueRef js_new_string(struct span text)
         else
             count += take_units(text, &at, units + count);
     }
-    JSStringRef string = JSStringCreateWithCharacters(units, count);
+    JSStringRef string = internals_are_known() && narrow(units, count)
+                             ? internals_new_narrow((struct span){ (char *)units, count })
+                             : JSStringCreateWithCharacters(units, count);
     free(units);
     return value_of(string);
 }
@@ -90,7 +104,7 @@ JSValueRef js_parse(struct buf *json)
 {
     if (!is_ascii(buf_span(json)))
         escape_all_but_ascii(json);
-    JSStringRef string = internals_new_ascii(buf_span(json));
+    JSStringRef string = internals_new_narrow(buf_span(json));
     buf_free(json);
     JSValueRef value = JSValueMakeFromJSONString(js, string);
     JSStringRelease(string);

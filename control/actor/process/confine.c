@@ -128,7 +128,6 @@ static const struct rule {
     ALLOW(write, IS(0, STDERR_FILENO)),
     ALLOW(gettid, ALWAYS),
     ALLOW(sigaltstack, ALWAYS),
-    ALLOW(mprotect, BITS(2, PROT_EXEC, 0)),
 #endif
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "actor/engine/collector.h"
+#include "actor/engine/events.h"
 #include "actor/process/limit_met.h"
 #include "actor/sql/database.h"
 #include "actor/sql/limited.h"
@@ -12,7 +13,7 @@
 #include "actor/storage/value.h"
 #include "rpc/wire.h"
 
-enum { CHUNK_SIZE = 64 * 1024, OPEN_STEP = 256 };
+enum { CHUNK_SIZE = 64 * 1024, OPEN_STEP = 256, AHEAD_MAX = 200000 /* values, or 16 bytes each */ };
 
 static struct list open_cursors = LIST_OF(open_cursors);
 static size_t open_count;
@@ -116,6 +117,38 @@ static bool run_reading(struct cursor *cursor)
     return status == SQLITE_ROW || stop_reading(cursor, status);
 }
 
+static void keep_row(struct cursor *cursor)
+{
+    for (int i = 0; i < sqlite3_column_count(cursor->statement); i++) {
+        void *value = sqlite3_value_dup(sqlite3_column_value(cursor->statement, i));
+        buf_put(&cursor->returned, &value, sizeof value);
+    }
+}
+
+/*
+ * A cursor that the gadget has dropped midway must not keep a table from being dropped. The
+ * collector may take one of this turn for live, so those are read to their end, if it is near.
+ */
+static void unlock_for(const struct cursor *writer)
+{
+    collector_run(true);
+    for (struct list *link = open_cursors.next; link != &open_cursors;) {
+        struct cursor *cursor = CONTAINER_OF(link, struct cursor, link);
+        link = link->next;
+        if (cursor == writer || cursor->turn != events_turn())
+            continue;
+        int status = SQLITE_ROW;
+        for (size_t size = 0; status == SQLITE_ROW && size < AHEAD_MAX; status = step(cursor)) {
+            keep_row(cursor);
+            for (int i = 0; i < cursor->column_count; i++)
+                size += 1 + (size_t)sqlite3_column_bytes(cursor->statement, i) / 16;
+        }
+        cursor->cancelled = status != SQLITE_ROW && status != SQLITE_DONE;
+        if (status != SQLITE_ROW)
+            release_statement(cursor);
+    }
+}
+
 static bool run_writing(struct cursor *cursor)
 {
     const char *refusal = database_begin_write();
@@ -125,16 +158,13 @@ static bool run_writing(struct cursor *cursor)
     sqlite3 *db = database_get();
     int64_t changes_before = sqlite3_total_changes64(db);
     int status = step(cursor);
-    if (status == SQLITE_LOCKED) { /* perhaps by a cursor that the gadget has dropped */
+    if (status == SQLITE_LOCKED) {
         sqlite3_reset(cursor->statement);
-        collector_run(true);
+        unlock_for(cursor);
         status = step(cursor);
     }
     for (; status == SQLITE_ROW; status = step(cursor))
-        for (int i = 0; i < sqlite3_column_count(cursor->statement); i++) {
-            void *value = sqlite3_value_dup(sqlite3_column_value(cursor->statement, i));
-            buf_put(&cursor->returned, &value, sizeof value);
-        }
+        keep_row(cursor);
     char *failure = status == SQLITE_DONE ? NULL : policy_describe_error(db);
     name_columns(cursor);
     release_statement(cursor);
@@ -216,6 +246,7 @@ static bool run_next_statement(struct cursor *cursor, struct span *text, JSValue
     if (!cursor->statement)
         return false;
     cursor->is_last = !text->len;
+    cursor->turn = events_turn();
     list_append(&open_cursors, &cursor->link);
     open_count++;
     if (text->len && sqlite3_bind_parameter_count(cursor->statement))
@@ -300,7 +331,7 @@ static void put_row(struct rows *rows, struct cursor *cursor, bool raw)
             buf_put_span(&rows->json, name);
             buf_put_char(&rows->json, ':');
         }
-        sqlite3_value *kept = cursor->statement ? NULL : take_returned(cursor);
+        sqlite3_value *kept = cursor->returned.len ? take_returned(cursor) : NULL;
         put_value(rows, (size_t)i, kept ? kept : sqlite3_column_value(cursor->statement, i));
         sqlite3_value_free(kept);
     }
@@ -330,9 +361,10 @@ JSValueRef cursor_next(struct cursor *cursor, size_t most, bool raw)
     buf_put_char(&rows.json, '[');
     while (rows.count < most && rows.json.len < CHUNK_SIZE &&
            (cursor->statement || cursor->returned.len)) {
+        bool steps = !cursor->returned.len;
         put_row(&rows, cursor, raw);
         /* Stepping ahead lets go of the statement as soon as its last row is taken. */
-        int status = cursor->statement ? step(cursor) : SQLITE_ROW;
+        int status = steps ? step(cursor) : SQLITE_ROW;
         ok = status == SQLITE_ROW || stop_reading(cursor, status);
     }
     buf_put_char(&rows.json, ']');

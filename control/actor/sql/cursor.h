@@ -12,6 +12,7 @@ struct cursor {
     sqlite3_stmt *statement; /* stands on the next row; NULL after the last */
     bool is_last;            /* of its text: no other statement is worth keeping */
     bool cancelled;
+    uint64_t turn; /* in which it began */
 
     /*
      * SQLite cannot commit while a statement that writes is under way, so one is always run to its

@@ -205,6 +205,7 @@ static int spawner_exec(int fd)
     };
     char memory[24];
     snprintf(memory, sizeof memory, "%llu", (unsigned long long)settings.actor_memory);
+    /* Symbols that were bound after the fork would be bound by every actor. */
     uv_process_options_t options = { .exit_cb = spawner_exited,
                                      .file = program_path(),
                                      .args = (char *[]){ program_path(), memory, NULL },
