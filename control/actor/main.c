@@ -57,7 +57,7 @@ static void start(struct span fields)
     };
     limits.memory = memory / 2 > 2 * limits.message ? memory / 2 : 2 * limits.message;
     sessions_start(&limits);
-    collector_start(limits.exports);
+    collector_start(limits.exports, memory);
     events_start();
     store_start(number(fields, "quota"), number(fields, "used"));
     blocks_start(memory);

@@ -81,19 +81,26 @@ static const char *rehearse(void)
     return ok ? NULL : "call a gadget on this JavaScriptCore";
 }
 
+static const char *rehearse_and_collect(void)
+{
+    const char *failed = rehearse();
+    collector_run(true);
+    memory_close_gaps();
+    return failed;
+}
+
 /*
  * The engine keeps notes on each function as it runs, and an actor copies the pages that those are
- * on. So those for a start are made again, side by side. No collection follows, as that would
- * drop tables which each actor would have to build again.
+ * on. So once the code for a start is compiled, its notes are made again, side by side. The last
+ * collection drops tables which each actor would have to build, so two rehearsals follow it.
  */
 const char *engine_rehearse(void)
 {
     errno = ENOEXEC;
     if (!library_load("lib:rehearsal"))
         return js_describe(js_caught());
-    const char *failed = rehearse();
-    collector_run(true);
-    memory_close_gaps();
+    const char *failed = rehearse_and_collect();
     internals_unlink_code();
-    return failed || (failed = rehearse()) ? failed : rehearse();
+    return failed || (failed = rehearse_and_collect()) || (failed = rehearse()) ? failed
+                                                                                : rehearse();
 }

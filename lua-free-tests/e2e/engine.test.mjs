@@ -80,6 +80,58 @@ test("a cursor that was dropped midway locks no table", async () => {
   await gadget.drop();
 });
 
+test("cursors that are dropped midway do not add up to the memory limit", async () => {
+  const gadget = await open(`test() {
+      const { sql } = this.ctx.storage;
+      sql.exec("CREATE TABLE t (n); INSERT INTO t VALUES (1), (2)");
+      const long = "x".repeat(2e6);
+      for (let i = 0; i < 250; i++) sql.exec("SELECT n FROM t WHERE n != ?", long).next();
+      return "done";
+    }`);
+  assert.equal(await gadget.test(), "done");
+});
+
+test("a promise can be used after it was awaited, whatever has become of its value", async () => {
+  const gadget = await open(`async test(make, fail) {
+      const promise = make(), value = await promise;
+      value.other[Symbol.dispose]();
+      value.pattern = /x/;
+      const failed = fail();
+      await failed.catch(() => {});
+      return [await promise.name, await promise.twice(2), await new Response(value.body).text(),
+        await failed.name.catch((error) => error.message), await promise.name().catch((error) => error.name)];
+    }`);
+  const body = () => new Blob(["hello"]).stream();
+  const make = () => ({ name: "n", twice: (n) => 2 * n, other: () => {}, body: body() });
+  const fail = () => Promise.reject(new Error("no"));
+  assert.deepEqual(await gadget.test(make, fail), ["n", 4, "hello", "no", "TypeError"]);
+});
+
+test("an error keeps the line and column that it was given, and no others", async () => {
+  const gadget =
+    await open(`given() { throw Object.assign(new Error("cell"), { line: 700, column: 3 }); }
+    plain() { null.x; }
+    async relay(f) { try { await f(); } catch (error) { return { ...error, seen: error.line }; } }`);
+  const fields = (promise) => promise.catch((error) => ({ ...error }));
+  assert.deepEqual(await fields(gadget.given()), { line: 700, column: 3 });
+  assert.deepEqual(await fields(gadget.plain()), {});
+  const thrower = (fields) => () => Promise.reject(Object.assign(new Error("x"), fields));
+  assert.deepEqual(await gadget.relay(thrower({ line: 7 })), { line: 7, seen: 7 });
+  assert.deepEqual(await gadget.relay(thrower({})), { seen: undefined });
+});
+
+test("a FinalizationRegistry's callbacks run, in time to keep the gadget within its memory", async () => {
+  const gadget = await open(`cache = new Map();
+    registry = new FinalizationRegistry((key) => this.cache.delete(key));
+    add(key) { this.cache.set(key, new Uint8Array(1e7)); this.registry.register({}, key); return this.cache.size; }`);
+  for (let key = 0; key < 40; key++) assert.ok((await gadget.add(key)) < 20);
+});
+
+test("nothing that ran before the fork shows in a gadget", async () => {
+  const gadget = await open("test() { return [RegExp.input, RegExp.lastMatch]; }");
+  assert.deepEqual(await gadget.test(), ["", ""]);
+});
+
 test("a getter may store and call while a value is being stored or sent", async () => {
   const gadget = await open(`async test(echo) {
       const { kv } = this.ctx.storage, long = "é".repeat(200000), calls = [];

@@ -86,6 +86,11 @@ static JSValueRef release(const JSValueRef *argv)
     return cap ? js_undefined : NULL;
 }
 
+static JSValueRef will_last(const JSValueRef *argv)
+{
+    return handle_will_last(argv[0], &cap_kind) ? js_undefined : NULL;
+}
+
 static JSValueRef call(const JSValueRef *argv)
 {
     struct cap *cap = handle_get(argv[0], &cap_kind);
@@ -175,6 +180,7 @@ static const struct native_function functions[] = {
     { "newPromise", new_promise },
     { "duplicate", duplicate },
     { "release", release },
+    { "willLast", will_last },
     { "call", call },
     { "wait", wait_for },
     { "watch", watch },

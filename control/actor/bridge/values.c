@@ -1,7 +1,6 @@
 #include "actor/bridge/values.h"
 
 #include "actor/bridge/target.h"
-#include "actor/engine/collector.h"
 #include "actor/engine/tape.h"
 #include "rpc/wire.h"
 
@@ -19,7 +18,6 @@ const struct handle_kind cap_kind = { cap_release, true };
 
 JSValueRef cap_handle(struct cap *cap)
 {
-    collector_make_room();
     return handle_new(&cap_kind, cap);
 }
 

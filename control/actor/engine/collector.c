@@ -13,17 +13,18 @@ enum {
     YOUNG_MS = 250,
     /* A full collection writes to pages that the fork left shared, so it must be worth that. */
     FULL_MS_LEAST = 2000,
-    FULL_MS_MOST = 64000,
+    FULL_MS_MOST = 16000,
     GROWTH = 4 * 1024 * 1024,
 };
 
-static size_t handle_step = SIZE_MAX;
+static size_t handle_step = SIZE_MAX, memory_step = SIZE_MAX;
 static size_t held_least, made_before, used_before; /* since, and at, the last collection */
 static uint64_t turn_of_full;
 static double young_due = INFINITY, full_due = INFINITY, full_pause = FULL_MS_LEAST;
 
-void collector_start(size_t stubs)
+void collector_start(size_t stubs, size_t memory)
 {
+    memory_step = memory / 8;
     handle_step = stubs / 4 + 1;
     made_before = handles_made;
 }
@@ -39,12 +40,15 @@ void collector_run(bool full)
 
 void collector_make_room(void)
 {
-    static size_t old_least; /* since the last full collection */
+    static size_t old_least, used_least; /* since the last full collection, and the last here */
+    size_t used = memory_used();
+    used_least = used < used_least ? used : used_least;
     held_least = handles_held < held_least ? handles_held : held_least;
     old_least = held_least < old_least ? held_least : old_least;
-    if (handles_held - held_least < handle_step)
+    if (handles_held - held_least < handle_step && used - used_least < memory_step)
         return;
     collector_run(false);
+    used_least = memory_used();
     if (handles_held < old_least + handle_step)
         return;
     collector_run(true);
@@ -56,9 +60,10 @@ static void run_deferred(struct event *event)
     internals_run_deferred();
 }
 
+static struct event deferred = { .link = LIST_OF(deferred.link) };
+
 static void run_full(void)
 {
-    static struct event deferred = { .link = LIST_OF(deferred.link) };
     size_t held = handles_held;
     collector_run(true);
     memory_trim();
@@ -80,6 +85,9 @@ void collector_tend(void (*drop_caches)(void))
         run_full();
         if (memory_over_limit())
             drop_caches();
+        /* A FinalizationRegistry's callbacks may let go of more. */
+        if (memory_over_limit() && events_run_ahead(&deferred))
+            run_full();
         if (memory_over_limit())
             limits_out_of_memory();
     }

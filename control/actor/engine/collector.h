@@ -8,13 +8,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `stubs` is how many a session may hold. */
-void collector_start(size_t stubs);
+/* `stubs` is how many a session may hold, and `memory` the actor's limit. */
+void collector_start(size_t stubs, size_t memory);
 
 /* Collects, and releases the handles that were garbage. */
 void collector_run(bool full);
 
-/* Before an urgent handle is made: collects if there are so many that a session could run out. */
+/* Before a handle is made: collects if dropped ones could use up a session, or much memory. */
 void collector_make_room(void);
 
 /* Between turns. Ends the actor if, without its caches, it keeps more than its memory limit. */

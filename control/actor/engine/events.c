@@ -128,6 +128,13 @@ bool events_run_one(void)
     return true;
 }
 
+bool events_run_ahead(struct event *event)
+{
+    list_remove(&event->link);
+    list_append(queue.next, &event->link);
+    return events_run_one();
+}
+
 /* ---- Timers ---- */
 
 static struct timer *timer_at(struct list *link)

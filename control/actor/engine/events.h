@@ -35,6 +35,9 @@ void event_post(struct event *event);
 /* Runs the first event that the gate admits, and any sections it asks for. False if none. */
 bool events_run_one(void);
 
+/* The same, having put `event`, which is posted, at the front. */
+bool events_run_ahead(struct event *event);
+
 /* Counts the turns so far. */
 uint64_t events_turn(void);
 

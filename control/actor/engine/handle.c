@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
+#include "actor/engine/collector.h"
+
 struct handle {
     const struct handle_kind *kind;
     void *object;
+    bool urgent;
     struct handle *next; /* in `collected` */
 };
 
@@ -25,7 +28,7 @@ static void finalize(JSObjectRef object)
 static void *handle_free(struct handle *handle)
 {
     void *object = handle->object;
-    handles_held -= handle->kind->urgent;
+    handles_held -= handle->urgent;
     free(handle);
     return object;
 }
@@ -45,8 +48,9 @@ JSValueRef handle_new(const struct handle_kind *kind, void *object)
         handle_class = JSClassCreate(&(JSClassDefinition){
             .attributes = kJSClassAttributeNoAutomaticPrototype, .finalize = finalize });
     handle_release_collected();
+    collector_make_room();
     struct handle *handle = xmalloc(sizeof *handle);
-    *handle = (struct handle){ kind, object, NULL };
+    *handle = (struct handle){ kind, object, kind->urgent, NULL };
     handles_held += kind->urgent;
     handles_made += kind->urgent;
     return JSObjectMake(js, handle_class, handle);
@@ -67,6 +71,16 @@ void *handle_get(JSValueRef value, const struct handle_kind *kind)
 {
     struct handle *handle = handle_of(value, kind);
     return handle ? handle->object : NULL;
+}
+
+bool handle_will_last(JSValueRef value, const struct handle_kind *kind)
+{
+    struct handle *handle = handle_of(value, kind);
+    if (!handle)
+        return false;
+    handles_held -= handle->urgent;
+    handle->urgent = false;
+    return true;
 }
 
 void *handle_take(JSValueRef value, const struct handle_kind *kind)

@@ -22,6 +22,9 @@ void *handle_get(JSValueRef value, const struct handle_kind *kind);
 /* The same, and the object is now the caller's. */
 void *handle_take(JSValueRef value, const struct handle_kind *kind);
 
+/* Says that no collection is ever needed for its sake. Throws as those do. */
+bool handle_will_last(JSValueRef value, const struct handle_kind *kind);
+
 /* The collector cannot release what it finds, as that may call the engine. This does. */
 void handle_release_collected(void);
 

@@ -26,6 +26,7 @@ __attribute__((weak)) struct wrapped
 string_wrap(void **string) __asm__("_ZN14OpaqueJSString9tryCreateEON3WTF6StringE");
 
 static bool is_known;
+static GMainContext *deferred;
 
 static const struct option {
     const char *name, *value;
@@ -98,7 +99,7 @@ const char *internals_start(size_t memory, size_t stack)
     if (disable_scavenger)
         disable_scavenger();
     JSDisableGCTimer();
-    g_main_context_push_thread_default(g_main_context_default());
+    g_main_context_push_thread_default(deferred = g_main_context_new());
 
     is_known = jsc_get_major_version() == 2 && jsc_get_minor_version() == 50;
     js = JSGlobalContextCreate(NULL);
@@ -160,5 +161,5 @@ void internals_unlink_code(void)
 
 void internals_run_deferred(void)
 {
-    g_main_context_iteration(NULL, FALSE);
+    g_main_context_iteration(deferred, FALSE);
 }

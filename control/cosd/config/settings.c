@@ -120,7 +120,7 @@ static void read_memory_budgets(void)
     uint64_t of_machine = machine_memory() / 5 * 2, of_limit = machine_memory_limit() / 2;
     read_memory("COS_NODE_MEMORY", &settings.node_memory,
                 of_limit < of_machine ? of_limit : of_machine);
-    uint64_t half = settings.node_memory / 2, one = settings.actor_memory + (4 << 20);
+    uint64_t half = settings.node_memory / 2, one = 2 * settings.actor_memory + (4 << 20);
     read_memory("COS_USER_MEMORY", &settings.user_memory, half > one ? half : one);
 }
 

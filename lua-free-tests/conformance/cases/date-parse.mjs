@@ -47,6 +47,7 @@ export const cases = {
       arguments: () => [
         Date.parse(),
         Date.parse(2026),
+        Date.parse("2026-01-05T23:59:60.000Z"),
         Date.parse({ toString: () => "March 2026" }),
         new Date(Object("2026.03.04")).getTime(),
         new Date({ [Symbol.toPrimitive]: () => "2026.03.04" }).getTime(),

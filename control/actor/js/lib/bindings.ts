@@ -1,6 +1,6 @@
 // Keeps `env` equal to the gadget's bindings, as cosd announces them.
 
-import { breakStub, connect } from "lib:rpc";
+import { breakStub, connect, copyOf } from "lib:rpc";
 import { env } from "lib:workers";
 
 /** Our own copy of each stub, which a gadget cannot dispose of. */
@@ -20,7 +20,7 @@ export function update(json: string): void {
     if (bound.has(name)) continue;
     const stub = connect(name);
     bound.set(name, stub);
-    const property = { value: stub.dup(), writable: true, enumerable: true, configurable: true };
+    const property = { value: copyOf(stub), writable: true, enumerable: true, configurable: true };
     Reflect.defineProperty(env, name, property);
   }
 }

@@ -29,4 +29,5 @@ export function begin(): void {
 export function end(): void {
   forgetServer();
   setAlarmTarget(undefined);
+  /(?:)/.exec(""); // RegExp.input and the like remember the last match
 }

@@ -22,11 +22,20 @@ export const stubFor = (target: object): object => new Stub(native.newTarget(tar
 export const promiseFor = (value: unknown): PromiseLike<unknown> =>
   new Stub(capOfPromise(value), true).proxy as PromiseLike<unknown>;
 
-/** A stub for what cosd connects that name to. It outlives the sessions that it opens. */
-export function connect(name: string): { dup(): object } {
-  watchAwaits();
-  return new Stub(native.connect(name), false).proxy as { dup(): object };
+function lastingStub(cap: native.Cap): object {
+  native.willLast(cap);
+  return new Stub(cap, false).proxy;
 }
+
+/** A stub for what cosd connects that name to. It outlives the sessions that it opens. */
+export function connect(name: string): object {
+  watchAwaits();
+  return lastingStub(native.connect(name));
+}
+
+/** A copy of what connect() gave. */
+export const copyOf = (stub: object): object =>
+  lastingStub(native.duplicate((Stub.of(stub) as Stub).lend()));
 
 /** From now on, every call through this stub or a copy of it fails with `error`. */
 export function breakStub(stub: object, error: Error): void {

@@ -27,9 +27,18 @@ const errorClasses: Record<string, ErrorConstructor | undefined> = Object.setPro
 
 const isDomException = (error: unknown): boolean => tagOf(error) === "DOMException";
 
+/** The engine hides a `line` and a `column` on every error, and they stay hidden if they are set. */
+function changedPlaces(error: { stack?: unknown; line?: unknown; column?: unknown }): string[] {
+  const top = typeof error.stack === "string" && /@.*:(\d+):(\d+)$/m.exec(error.stack);
+  return (["line", "column"] as const).filter(
+    (key, i) => top && Object.hasOwn(error, key) && error[key] !== Number(top[i + 1]),
+  );
+}
+
 /** The stack stays here, and goes to the gadget's log. */
 function errorPieces(name: unknown, message: unknown, source: object): Piece[] {
   const keys = Object.keys(source);
+  for (const key of changedPlaces(source)) if (!keys.includes(key)) keys.push(key);
   if ("cause" in source) keys.push("cause");
   if (source instanceof AggregateError) keys.push("errors");
   if (isDomException(source)) keys.push("code");
@@ -140,6 +149,7 @@ function reviveError(name: string, message: string, stack: unknown, extra: unkno
     name === "AggregateError"
       ? new AggregateError([], message)
       : new (errorClasses[name] ?? Error)(message);
+  for (const key of ["line", "column", "sourceURL"]) Reflect.deleteProperty(error, key);
   if (typeof stack === "string") error.stack = stack;
   for (const [key, value] of Object.entries(extra ?? {})) {
     if (key !== "name" && key !== "message" && key !== "stack") Reflect.set(error, key, value);

@@ -30,6 +30,9 @@ export function newPromise(): [Call, Cap];
 export function duplicate(cap: Cap): Cap;
 export function release(cap: Cap): void;
 
+/** Spares the actor the collections that look for dropped stubs. */
+export function willLast(cap: Cap): void;
+
 /** The path lies before `middle`, and the arguments after it. With no `end` it reads a property. */
 export function call(cap: Cap, start: number, middle: number, end: number | undefined): Cap;
 

@@ -10,7 +10,10 @@ let parser: typeof Parser | undefined;
 
 function parse(value: unknown): number {
   const text = `${value}`;
-  const isUsual = text.length === 24 ? text[10] === "T" && text[23] === "Z" : text.length === 10;
+  const isUsual =
+    text.length === 24
+      ? text[10] === "T" && text[17] < "6" && text[23] === "Z"
+      : text.length === 10;
   const time = isUsual && text[4] === "-" && text[7] === "-" && parseStrictly(text);
   if (time) return time;
   parser ??= require("lib:date-parse") as typeof Parser;

@@ -1,11 +1,11 @@
 /** RpcStub and RpcPromise: a capability as a gadget holds it. Any property is a pipelined path. */
-import { detached, newUnstampedProxy, Stamp } from "lib:brands";
+import { newUnstampedProxy, Stamp } from "lib:brands";
 import * as native from "native:rpc";
 import { pen } from "native:tape";
 import { putByte, putQuoted } from "../tape/write.ts";
 import { defineMembers } from "../web/idl.ts";
 import { packArguments } from "./pack.ts";
-import { capOfPromise } from "./target.ts";
+import { capOfFailure, capOfPromise, sendToResult } from "./target.ts";
 import { apply, DISPOSE, defineProperty, hasOwn, typeOf } from "./types.ts";
 import { Unpacking, unpack } from "./unpack.ts";
 
@@ -18,7 +18,6 @@ const DISPOSED =
 const { call, release, duplicate, wait, watch } = native;
 const [PromiseClass, ErrorClass] = [Promise, Error];
 const { then, catch: onlyCatch, finally: always } = Promise.prototype;
-const reject = detached<Promise<never>>(Promise, "reject");
 
 export const stubPrototype: Record<PropertyKey, unknown> = {};
 export const promisePrototype: Record<PropertyKey, unknown> = Object.create(stubPrototype);
@@ -29,8 +28,6 @@ let keepsSites = false;
 export function keepCallSites(): void {
   keepsSites = true;
 }
-
-const rejected = (error: unknown): Cap => capOfPromise(reject(PromiseClass, error));
 
 class StubStamp extends Stamp {
   readonly #stub: Stub;
@@ -91,6 +88,16 @@ export class Stub implements ProxyHandler<object> {
     return root;
   }
 
+  /** The property that `path` leads to, from the name at `step` on. */
+  below(path: (string | number)[], step: number): Stub {
+    if (step === path.length) return this;
+    return new Stub(undefined, true, this, `${path[step]}`).below(path, step + 1);
+  }
+
+  #path(): string[] {
+    return this.#parent ? [...this.#parent.#path(), this.#name] : [];
+  }
+
   /** Calls it; or with no `args`, reads it. Only packing throws. */
   send(args: unknown[] | undefined): Cap {
     const start = pen.at;
@@ -99,15 +106,15 @@ export class Stub implements ProxyHandler<object> {
       const root = this.#putPath();
       putByte(0x5d);
       const middle = pen.at;
-      if (args) packArguments(args);
+      const outcome = root.#outcome;
+      if (args && !outcome) packArguments(args);
       if (this.#isDisposed()) {
         native.dropSlots(start);
-        return rejected(new ErrorClass(DISPOSED));
+        return capOfFailure(new ErrorClass(DISPOSED));
       }
-      const cap = root.lend();
-      const result = call(cap, start, middle, args && pen.at);
-      root.takeBack(cap);
-      return result;
+      if (!outcome) return call(root.#cap as Cap, start, middle, args && pen.at);
+      if (outcome.failed) return capOfFailure(outcome.value);
+      return sendToResult(outcome.value, this.#path(), args);
     } finally {
       pen.at = start;
     }
@@ -116,9 +123,7 @@ export class Stub implements ProxyHandler<object> {
   /** What it stands for, until takeBack(). */
   lend(): Cap {
     if (this.#isDisposed()) throw new ErrorClass(DISPOSED);
-    if (!this.#outcome) return this.#cap ?? this.send(undefined);
-    const { value, failed } = this.#outcome;
-    return failed ? rejected(value) : capOfPromise(value);
+    return this.#cap ?? this.send(undefined);
   }
 
   takeBack(cap: Cap): void {
@@ -181,6 +186,9 @@ export class Stub implements ProxyHandler<object> {
       this.#parent.onBroken(callback);
       return;
     }
+    const value = Stub.of(this.#outcome?.value);
+    if (value) value.onBroken(callback);
+    if (value || this.#outcome?.failed === false) return;
     const cap = this.lend();
     // The closure keeps this stub, which would otherwise be released when it is collected.
     watch(cap, (json, slots, failed) => callback(this.#unpack(json, slots, failed).value));

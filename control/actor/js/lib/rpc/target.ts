@@ -34,6 +34,13 @@ for (const name of "ctx env alarm fetch connect webSocketMessage webSocketClose 
 
 // ---- Results ----
 
+/** With what has been packed since `start`. */
+function reply(call: native.Call, start: number, failed: boolean): void {
+  const end = pen.at;
+  pen.at = start;
+  sendResult(call, start, end, failed);
+}
+
 /** The arguments' stubs last until the call ends. */
 function finish(
   call: native.Call,
@@ -53,9 +60,7 @@ function finish(
     log("error", `A call failed: ${describe(value)}`);
     packThrown(value);
   }
-  const end = pen.at;
-  pen.at = start;
-  sendResult(call, start, end, threw);
+  reply(call, start, threw);
   args?.dispose();
 }
 
@@ -91,6 +96,15 @@ function finishWhenReady(
 export function capOfPromise(value: unknown): native.Cap {
   const both = newPromise();
   finishWhenReady(both[0], undefined, value, undefined);
+  return both[1];
+}
+
+/** A promise that is rejected with a copy of `error`. */
+export function capOfFailure(error: unknown): native.Cap {
+  const both = newPromise();
+  const start = pen.at;
+  packThrown(error);
+  reply(both[0], start, true);
   return both[1];
 }
 
@@ -133,11 +147,20 @@ const isElsewhere = (value: unknown): boolean =>
 function passOn(value: unknown, path: Message[0], step: number, args?: unknown[]): object {
   const own = Stub.of(value);
   const root = own ?? new Stub(capOfPromise(value), true);
-  let stub = root;
-  for (let i = step; i < path.length; i++) stub = new Stub(undefined, true, stub, `${path[i]}`);
-  const result = new Stub(stub.send(args), true);
+  const result = new Stub(root.below(path, step).send(args), true);
   if (!own) root.dispose();
   return result.proxy;
+}
+
+/** Calls or reads `path` from a result that the gadget has been given. Only the end is copied. */
+export function sendToResult(result: unknown, path: string[], args?: unknown[]): native.Cap {
+  let value = result;
+  let step = 0;
+  for (; step < path.length && !Stub.of(value); step++) value = reach(value, path[step], false);
+  const stub = Stub.of(value);
+  if (stub) return stub.below(path, step).send(args);
+  if (!args) return capOfPromise(value);
+  return capOfFailure(new TypeError(`"${step ? path[step - 1] : "the stub"}" is not a function.`));
 }
 
 export function deliver(call: native.Call, target: object, self: unknown, message: Message): void {
