@@ -1,4 +1,6 @@
 /* "native:openssl": the primitives under crypto.subtle. Script checks parameters and key usage. */
+#include "actor/web/openssl.h"
+
 #include <limits.h>
 #include <openssl/crypto.h>
 #include <openssl/err.h>
@@ -9,7 +11,6 @@
 #include "actor/engine/handle.h"
 #include "actor/web/natives.h"
 
-#define BYTES(span) ((const unsigned char *)((span).len ? (span).data : ""))
 #define BYTES_AND_SIZE(span) BYTES(span), (int)(span).len
 
 static void init(JSValueRef exports)
@@ -31,20 +32,24 @@ static bool get_inputs(const JSValueRef *values, size_t count, struct span *out)
     return true;
 }
 
-static const EVP_MD *get_hash(JSValueRef name)
+char *openssl_name(JSValueRef value)
 {
-    struct span text;
-    if (!js_get_text(name, &text))
-        return NULL;
-    const EVP_MD *hash = EVP_get_digestbyname(text.data);
+    static struct buf name;
+    name.len = 0;
+    js_put_text(&name, value);
+    return (char *)buf_cstring(&name);
+}
+
+static const EVP_MD *get_hash(JSValueRef value)
+{
+    const char *name = openssl_name(value);
+    const EVP_MD *hash = EVP_get_digestbyname(name);
     if (!hash)
-        js_throw("Error", "This system's OpenSSL lacks %s.", text.data);
-    js_free_text(text);
+        js_throw("Error", "This system's OpenSSL lacks %s.", name);
     return hash;
 }
 
-/* The bytes if `ok`, else undefined. Frees `out`. */
-static JSValueRef finish(bool ok, struct buf *out)
+JSValueRef openssl_finish(bool ok, struct buf *out)
 {
     JSValueRef result = ok ? js_new_bytes(buf_span(out)) : js_undefined;
     buf_free(out);
@@ -113,47 +118,38 @@ static JSValueRef hmac(const JSValueRef *argv)
     bool ok = HMAC(hash, BYTES_AND_SIZE(in[KEY]), BYTES(in[DATA]), in[DATA].len,
                    reserve(&out, EVP_MAX_MD_SIZE), &size);
     out.len = size;
-    return finish(ok, &out);
+    return openssl_finish(ok, &out);
 }
 
-static JSValueRef pbkdf2(const JSValueRef *argv)
-{
-    enum { KEY, SALT, INPUTS };
-    struct span in[INPUTS];
-    int32_t size = js_get_int(argv[1]), iterations = js_get_int(argv[2]);
-    const EVP_MD *hash = get_hash(argv[0]);
-    if (!hash || !get_inputs(argv + 3, INPUTS, in))
-        return NULL;
-    if (size < 0)
-        return js_undefined;
-    struct buf out = { 0 };
-    bool ok = PKCS5_PBKDF2_HMAC((const char *)BYTES_AND_SIZE(in[KEY]), BYTES_AND_SIZE(in[SALT]),
-                                iterations, hash, size, reserve(&out, (size_t)size));
-    out.len = (size_t)size;
-    return finish(ok, &out);
-}
-
-static JSValueRef hkdf(const JSValueRef *argv)
+/* Each derivation takes the parameters that it knows, and passes over the other's. */
+static JSValueRef derive(const JSValueRef *argv)
 {
     enum { KEY, SALT, INFO, INPUTS };
     struct span in[INPUTS];
-    int32_t size = js_get_int(argv[1]);
-    const EVP_MD *hash = get_hash(argv[0]);
-    if (!hash || !get_inputs(argv + 2, INPUTS, in))
+    int32_t size = js_get_int(argv[2]), iterations = js_get_int(argv[3]);
+    const EVP_MD *hash = get_hash(argv[1]);
+    if (!hash || !get_inputs(argv + 4, INPUTS, in))
         return NULL;
     if (size < 0)
         return js_undefined;
+    OSSL_PARAM params[] = {
+        OSSL_PARAM_construct_utf8_string("digest", (char *)EVP_MD_get0_name(hash), 0),
+        OSSL_PARAM_octet_string("salt", (void *)BYTES(in[SALT]), in[SALT].len),
+        OSSL_PARAM_octet_string("key", (void *)BYTES(in[KEY]), in[KEY].len),
+        OSSL_PARAM_octet_string("info", (void *)BYTES(in[INFO]), in[INFO].len),
+        OSSL_PARAM_octet_string("pass", (void *)BYTES(in[KEY]), in[KEY].len),
+        OSSL_PARAM_int32("iter", &iterations),
+        OSSL_PARAM_int("pkcs5", &(int){ 1 }), /* no least size of salt, or number of iterations */
+        OSSL_PARAM_END,
+    };
     struct buf out = { 0 };
-    unsigned char *to = reserve(&out, (size_t)size);
-    out.len = (size_t)size;
-    EVP_PKEY_CTX *kdf = EVP_PKEY_CTX_new_id(EVP_PKEY_HKDF, NULL);
-    bool ok = kdf && EVP_PKEY_derive_init(kdf) > 0 && EVP_PKEY_CTX_set_hkdf_md(kdf, hash) > 0 &&
-              EVP_PKEY_CTX_set1_hkdf_key(kdf, BYTES_AND_SIZE(in[KEY])) > 0 &&
-              EVP_PKEY_CTX_set1_hkdf_salt(kdf, BYTES_AND_SIZE(in[SALT])) > 0 &&
-              EVP_PKEY_CTX_add1_hkdf_info(kdf, BYTES_AND_SIZE(in[INFO])) > 0 &&
-              EVP_PKEY_derive(kdf, to, &out.len) > 0;
-    EVP_PKEY_CTX_free(kdf);
-    return finish(ok, &out);
+    EVP_KDF *kdf = EVP_KDF_fetch(NULL, openssl_name(argv[0]), NULL);
+    EVP_KDF_CTX *state = EVP_KDF_CTX_new(kdf);
+    bool ok = state && EVP_KDF_derive(state, reserve(&out, (size_t)size), (size_t)size, params) > 0;
+    out.len = ok ? (size_t)size : 0;
+    EVP_KDF_CTX_free(state);
+    EVP_KDF_free(kdf);
+    return openssl_finish(ok, &out);
 }
 
 struct cipher_job {
@@ -205,11 +201,8 @@ static bool cipher_run(EVP_CIPHER_CTX *state, const struct cipher_job *job, stru
 static JSValueRef cipher(const JSValueRef *argv)
 {
     enum { KEY, IV, DATA, EXTRA, INPUTS };
-    struct span name, in[INPUTS];
-    if (!js_get_text(argv[0], &name))
-        return NULL;
-    const EVP_CIPHER *found = EVP_get_cipherbyname(name.data);
-    js_free_text(name);
+    struct span in[INPUTS];
+    const EVP_CIPHER *found = EVP_get_cipherbyname(openssl_name(argv[0]));
     int32_t tag_size = js_get_int(argv[2]);
     if (!get_inputs(argv + 3, INPUTS, in))
         return NULL;
@@ -223,7 +216,7 @@ static JSValueRef cipher(const JSValueRef *argv)
     EVP_CIPHER_CTX *state = EVP_CIPHER_CTX_new();
     bool ok = state && cipher_start(state, &job) && cipher_run(state, &job, &out);
     EVP_CIPHER_CTX_free(state);
-    return finish(ok, &out);
+    return openssl_finish(ok, &out);
 }
 
 static JSValueRef equal(const JSValueRef *argv)
@@ -240,8 +233,7 @@ static const struct native_function functions[] = {
     { "updateDigest", digest_update },
     { "finishDigest", digest_finish },
     { "hmac", hmac },
-    { "pbkdf2", pbkdf2 },
-    { "hkdf", hkdf },
+    { "derive", derive },
     { "cipher", cipher },
     { "equal", equal },
 };

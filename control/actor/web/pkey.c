@@ -10,8 +10,8 @@
 
 #include "actor/engine/handle.h"
 #include "actor/web/natives.h"
+#include "actor/web/openssl.h"
 
-#define BYTES(span) ((const unsigned char *)((span).len ? (span).data : ""))
 #define PARTS_MAX 8
 
 struct kind {
@@ -30,6 +30,33 @@ static const struct kind kinds[] = {
       .parts = { "n", "e", "d", "rsa-factor1", "rsa-factor2", "rsa-exponent1", "rsa-exponent2",
                  "rsa-coefficient1" } },
 };
+
+static void key_free(void *object)
+{
+    EVP_PKEY_free(object);
+}
+
+static const struct handle_kind key_handle = { key_free, false };
+
+static const struct kind *get_kind(JSValueRef value)
+{
+    const char *name = openssl_name(value);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strcmp(name, kinds[i].name) == 0)
+            return &kinds[i];
+    js_throw("TypeError", "There is no such kind of key.");
+    return NULL;
+}
+
+/* The key if `ok`, else undefined. Takes over `key`. */
+static JSValueRef finish_key(bool ok, EVP_PKEY *key)
+{
+    ERR_clear_error();
+    if (ok)
+        return handle_new(&key_handle, key);
+    EVP_PKEY_free(key);
+    return js_undefined;
+}
 
 static bool key_is(EVP_PKEY *key, const struct kind *kind)
 {
@@ -52,16 +79,22 @@ static bool key_settle(EVP_PKEY *key, const struct kind *kind, bool private)
            EVP_PKEY_set_utf8_string_param(key, "encoding", "named_curve");
 }
 
-static bool key_generate(const struct kind *kind, size_t bits, unsigned exponent, EVP_PKEY **out)
+static JSValueRef generate(const JSValueRef *argv)
 {
-    OSSL_PARAM rsa[] = { OSSL_PARAM_size_t("bits", &bits), OSSL_PARAM_uint("e", &exponent),
+    int32_t bits = js_get_int(argv[1]), exponent = js_get_int(argv[2]);
+    const struct kind *kind = get_kind(argv[0]);
+    if (!kind)
+        return NULL;
+    OSSL_PARAM rsa[] = { OSSL_PARAM_int32("bits", &bits), OSSL_PARAM_uint32("e", &exponent),
                          OSSL_PARAM_END };
+    EVP_PKEY *key = NULL;
     EVP_PKEY_CTX *state = EVP_PKEY_CTX_new_from_name(NULL, kind->type, NULL);
     bool ok = state && EVP_PKEY_keygen_init(state) > 0 &&
               (!kind->group || EVP_PKEY_CTX_set_group_name(state, kind->group) > 0) &&
-              (!bits || EVP_PKEY_CTX_set_params(state, rsa) > 0) && EVP_PKEY_keygen(state, out) > 0;
+              (!bits || EVP_PKEY_CTX_set_params(state, rsa) > 0) &&
+              EVP_PKEY_keygen(state, &key) > 0;
     EVP_PKEY_CTX_free(state);
-    return ok;
+    return finish_key(ok, key);
 }
 
 static bool key_build(const struct kind *kind, const struct span parts[PARTS_MAX], EVP_PKEY **out)
@@ -90,150 +123,6 @@ static bool key_build(const struct kind *kind, const struct span parts[PARTS_MAX
     return ok && key_settle(*out, kind, parts[1].len > 0);
 }
 
-static bool key_decode(const struct kind *kind, bool private, struct span der, EVP_PKEY **out)
-{
-    const unsigned char *at = BYTES(der);
-    *out = (private ? d2i_AutoPrivateKey : d2i_PUBKEY)(NULL, &at, (long)der.len);
-    return key_is(*out, kind) && at == BYTES(der) + der.len && key_settle(*out, kind, private);
-}
-
-static bool key_encode(EVP_PKEY *key, bool private, struct buf *out)
-{
-    unsigned char *der = NULL;
-    PKCS8_PRIV_KEY_INFO *info = private ? EVP_PKEY2PKCS8(key) : NULL;
-    int size = private ? (info ? i2d_PKCS8_PRIV_KEY_INFO(info, &der) : 0) : i2d_PUBKEY(key, &der);
-    if (size > 0)
-        buf_put_span(out, (struct span){ (const char *)der, (size_t)size });
-    OPENSSL_free(der);
-    PKCS8_PRIV_KEY_INFO_free(info);
-    return size > 0;
-}
-
-/* Makes room for any part or result of `key`, and leaves its size in out->len. */
-static unsigned char *reserve(struct buf *out, EVP_PKEY *key)
-{
-    size_t size = (size_t)EVP_PKEY_get_size(key);
-    unsigned char *to = (unsigned char *)buf_reserve(out, size);
-    out->len = size;
-    return to;
-}
-
-static bool key_part(EVP_PKEY *key, const struct kind *kind, size_t index, struct buf *out)
-{
-    if (index >= PARTS_MAX || !kind->parts[index])
-        return false;
-    unsigned char *to = reserve(out, key);
-    if (index < kind->strings)
-        return EVP_PKEY_get_octet_string_param(key, kind->parts[index], to, out->len, &out->len);
-    BIGNUM *number = NULL;
-    bool ok = EVP_PKEY_get_bn_param(key, kind->parts[index], &number) &&
-              (size_t)BN_num_bytes(number) <= out->len;
-    out->len = ok ? (size_t)BN_bn2bin(number, to) : 0;
-    BN_clear_free(number);
-    return ok;
-}
-
-/* Signs into `out`, or if that is NULL verifies `signature`. */
-static bool key_sign(EVP_PKEY *key, const char *hash, int salt, struct span data,
-                     struct span signature, struct buf *out)
-{
-    EVP_PKEY_CTX *inner;
-    EVP_MD_CTX *state = EVP_MD_CTX_new();
-    bool ok = state &&
-              (out ? EVP_DigestSignInit_ex : EVP_DigestVerifyInit_ex)(
-                  state, &inner, *hash ? hash : NULL, NULL, NULL, key, NULL) > 0 &&
-              (salt < 0 || (EVP_PKEY_CTX_set_rsa_padding(inner, RSA_PKCS1_PSS_PADDING) > 0 &&
-                            EVP_PKEY_CTX_set_rsa_pss_saltlen(inner, salt) > 0));
-    if (ok && out)
-        ok = EVP_DigestSign(state, reserve(out, key), &out->len, BYTES(data), data.len) > 0;
-    else if (ok)
-        ok = EVP_DigestVerify(state, BYTES(signature), signature.len, BYTES(data), data.len) > 0;
-    EVP_MD_CTX_free(state);
-    return ok;
-}
-
-static bool key_oaep(EVP_PKEY *key, const char *hash, bool encrypt, struct span data,
-                     struct span label, struct buf *out)
-{
-    OSSL_PARAM params[] = {
-        OSSL_PARAM_construct_utf8_string("pad-mode", (char *)"oaep", 0),
-        OSSL_PARAM_construct_utf8_string("digest", (char *)hash, 0),
-        OSSL_PARAM_construct_octet_string("oaep-label", (void *)BYTES(label), label.len),
-        OSSL_PARAM_END,
-    };
-    EVP_PKEY_CTX *state = EVP_PKEY_CTX_new(key, NULL);
-    bool ok = state &&
-              (encrypt ? EVP_PKEY_encrypt_init_ex : EVP_PKEY_decrypt_init_ex)(state, params) > 0 &&
-              (encrypt ? EVP_PKEY_encrypt : EVP_PKEY_decrypt)(state, reserve(out, key), &out->len,
-                                                              BYTES(data), data.len) > 0;
-    EVP_PKEY_CTX_free(state);
-    return ok;
-}
-
-static bool key_agree(EVP_PKEY *key, EVP_PKEY *peer, struct buf *out)
-{
-    EVP_PKEY_CTX *state = EVP_PKEY_CTX_new(key, NULL);
-    bool ok = state && EVP_PKEY_derive_init(state) > 0 &&
-              EVP_PKEY_derive_set_peer_ex(state, peer, 0) > 0 && /* key_settle() has checked it */
-              EVP_PKEY_derive(state, reserve(out, key), &out->len) > 0;
-    EVP_PKEY_CTX_free(state);
-    return ok;
-}
-
-/* Only what follows knows the engine. */
-
-static void key_free(void *object)
-{
-    EVP_PKEY_free(object);
-}
-
-static const struct handle_kind key_handle = { key_free, false };
-
-static const struct kind *get_kind(JSValueRef value)
-{
-    struct span name;
-    if (!js_get_text(value, &name))
-        return NULL;
-    const struct kind *found = NULL;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (span_is(name, kinds[i].name))
-            found = &kinds[i];
-    js_free_text(name);
-    if (!found)
-        js_throw("TypeError", "There is no such kind of key.");
-    return found;
-}
-
-/* The key if `ok`, else undefined. Takes over `key`. */
-static JSValueRef finish_key(bool ok, EVP_PKEY *key)
-{
-    ERR_clear_error();
-    if (ok)
-        return handle_new(&key_handle, key);
-    EVP_PKEY_free(key);
-    return js_undefined;
-}
-
-/* The bytes if `ok`, else undefined. Frees `out`. */
-static JSValueRef finish_bytes(bool ok, struct buf *out)
-{
-    ERR_clear_error();
-    JSValueRef result = ok ? js_new_bytes(buf_span(out)) : js_undefined;
-    buf_free(out);
-    return result;
-}
-
-static JSValueRef generate(const JSValueRef *argv)
-{
-    int32_t bits = js_get_int(argv[1]), exponent = js_get_int(argv[2]);
-    const struct kind *kind = get_kind(argv[0]);
-    if (!kind)
-        return NULL;
-    EVP_PKEY *key = NULL;
-    bool ok = key_generate(kind, (size_t)bits, (unsigned)exponent, &key);
-    return finish_key(ok, key);
-}
-
 static JSValueRef build(const JSValueRef *argv)
 {
     struct span parts[PARTS_MAX] = { 0 };
@@ -251,72 +140,112 @@ static JSValueRef build(const JSValueRef *argv)
 static JSValueRef decode(const JSValueRef *argv)
 {
     struct span der;
+    bool private = js_get_bool(argv[1]);
     const struct kind *kind = get_kind(argv[0]);
     if (!kind || !js_get_bytes(argv[2], &der))
         return NULL;
-    EVP_PKEY *key = NULL;
-    bool ok = key_decode(kind, js_get_bool(argv[1]), der, &key);
+    const unsigned char *at = BYTES(der);
+    EVP_PKEY *key = (private ? d2i_AutoPrivateKey : d2i_PUBKEY)(NULL, &at, (long)der.len);
+    bool ok = key_is(key, kind) && at == BYTES(der) + der.len && key_settle(key, kind, private);
     return finish_key(ok, key);
 }
 
 static JSValueRef encode(const JSValueRef *argv)
 {
+    bool private = js_get_bool(argv[1]);
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
     if (!key)
         return NULL;
+    unsigned char *der = NULL;
+    PKCS8_PRIV_KEY_INFO *info = private ? EVP_PKEY2PKCS8(key) : NULL;
+    int size = private ? (info ? i2d_PKCS8_PRIV_KEY_INFO(info, &der) : 0) : i2d_PUBKEY(key, &der);
     struct buf out = { 0 };
-    return finish_bytes(key_encode(key, js_get_bool(argv[1]), &out), &out);
+    if (size > 0)
+        buf_put(&out, der, (size_t)size);
+    OPENSSL_free(der);
+    PKCS8_PRIV_KEY_INFO_free(info);
+    return openssl_finish(size > 0, &out);
+}
+
+/* Makes room for any part or result of `key`, and leaves its size in out->len. */
+static unsigned char *reserve(struct buf *out, EVP_PKEY *key)
+{
+    size_t size = (size_t)EVP_PKEY_get_size(key);
+    unsigned char *to = (unsigned char *)buf_reserve(out, size);
+    out->len = size;
+    return to;
 }
 
 static JSValueRef part(const JSValueRef *argv)
 {
-    int32_t index = js_get_int(argv[2]);
+    size_t index = js_get_size(argv[2]);
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
     const struct kind *kind = key ? get_kind(argv[1]) : NULL;
     if (!kind)
         return NULL;
+    const char *name = index < PARTS_MAX ? kind->parts[index] : NULL;
+    if (!name)
+        return js_undefined;
     struct buf out = { 0 };
-    return finish_bytes(key_part(key, kind, (size_t)index, &out), &out);
+    unsigned char *to = reserve(&out, key);
+    if (index < kind->strings)
+        return openssl_finish(EVP_PKEY_get_octet_string_param(key, name, to, out.len, &out.len),
+                              &out);
+    BIGNUM *number = NULL;
+    bool ok = EVP_PKEY_get_bn_param(key, name, &number) && (size_t)BN_num_bytes(number) <= out.len;
+    out.len = ok ? (size_t)BN_bn2bin(number, to) : 0;
+    BN_clear_free(number);
+    return openssl_finish(ok, &out);
 }
 
-static JSValueRef sign(const JSValueRef *argv)
+/* Verifies if it is given a signature, and otherwise signs. */
+static JSValueRef sign_or_verify(const JSValueRef *argv)
 {
     int32_t salt = js_get_int(argv[2]);
-    struct span hash, data;
+    bool signs = JSValueIsUndefined(js, argv[4]);
+    struct span data, signature = { 0 };
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
-    if (!key || !js_get_bytes(argv[3], &data) || !js_get_text(argv[1], &hash))
+    if (!key || !js_get_bytes(argv[3], &data) || (!signs && !js_get_bytes(argv[4], &signature)))
         return NULL;
+    const char *hash = openssl_name(argv[1]);
     struct buf out = { 0 };
-    bool ok = key_sign(key, hash.data, salt, data, (struct span){ 0 }, &out);
-    js_free_text(hash);
-    return finish_bytes(ok, &out);
-}
-
-static JSValueRef verify(const JSValueRef *argv)
-{
-    int32_t salt = js_get_int(argv[2]);
-    struct span hash, data, signature;
-    EVP_PKEY *key = handle_get(argv[0], &key_handle);
-    if (!key || !js_get_bytes(argv[3], &data) || !js_get_bytes(argv[4], &signature) ||
-        !js_get_text(argv[1], &hash))
-        return NULL;
-    bool ok = key_sign(key, hash.data, salt, data, signature, NULL);
+    EVP_PKEY_CTX *inner;
+    EVP_MD_CTX *state = EVP_MD_CTX_new();
+    bool ok = state &&
+              (signs ? EVP_DigestSignInit_ex : EVP_DigestVerifyInit_ex)(
+                  state, &inner, *hash ? hash : NULL, NULL, NULL, key, NULL) > 0 &&
+              (salt < 0 || (EVP_PKEY_CTX_set_rsa_padding(inner, RSA_PKCS1_PSS_PADDING) > 0 &&
+                            EVP_PKEY_CTX_set_rsa_pss_saltlen(inner, salt) > 0));
+    if (ok && signs)
+        ok = EVP_DigestSign(state, reserve(&out, key), &out.len, BYTES(data), data.len) > 0;
+    else if (ok)
+        ok = EVP_DigestVerify(state, BYTES(signature), signature.len, BYTES(data), data.len) > 0;
+    EVP_MD_CTX_free(state);
     ERR_clear_error();
-    js_free_text(hash);
-    return js_new_bool(ok);
+    return signs ? openssl_finish(ok, &out) : js_new_bool(ok);
 }
 
 static JSValueRef oaep(const JSValueRef *argv)
 {
-    struct span hash, data, label;
+    struct span data, label;
+    bool encrypt = js_get_bool(argv[2]);
     EVP_PKEY *key = handle_get(argv[0], &key_handle);
-    if (!key || !js_get_bytes(argv[3], &data) || !js_get_bytes(argv[4], &label) ||
-        !js_get_text(argv[1], &hash))
+    if (!key || !js_get_bytes(argv[3], &data) || !js_get_bytes(argv[4], &label))
         return NULL;
+    OSSL_PARAM params[] = {
+        OSSL_PARAM_construct_utf8_string("pad-mode", (char *)"oaep", 0),
+        OSSL_PARAM_construct_utf8_string("digest", openssl_name(argv[1]), 0),
+        OSSL_PARAM_construct_octet_string("oaep-label", (void *)BYTES(label), label.len),
+        OSSL_PARAM_END,
+    };
     struct buf out = { 0 };
-    bool ok = key_oaep(key, hash.data, js_get_bool(argv[2]), data, label, &out);
-    js_free_text(hash);
-    return finish_bytes(ok, &out);
+    EVP_PKEY_CTX *state = EVP_PKEY_CTX_new(key, NULL);
+    bool ok = state &&
+              (encrypt ? EVP_PKEY_encrypt_init_ex : EVP_PKEY_decrypt_init_ex)(state, params) > 0 &&
+              (encrypt ? EVP_PKEY_encrypt : EVP_PKEY_decrypt)(state, reserve(&out, key), &out.len,
+                                                              BYTES(data), data.len) > 0;
+    EVP_PKEY_CTX_free(state);
+    return openssl_finish(ok, &out);
 }
 
 static JSValueRef agree(const JSValueRef *argv)
@@ -326,13 +255,18 @@ static JSValueRef agree(const JSValueRef *argv)
     if (!peer)
         return NULL;
     struct buf out = { 0 };
-    return finish_bytes(key_agree(key, peer, &out), &out);
+    EVP_PKEY_CTX *state = EVP_PKEY_CTX_new(key, NULL);
+    bool ok = state && EVP_PKEY_derive_init(state) > 0 &&
+              EVP_PKEY_derive_set_peer_ex(state, peer, 0) > 0 && /* key_settle() has checked it */
+              EVP_PKEY_derive(state, reserve(&out, key), &out.len) > 0;
+    EVP_PKEY_CTX_free(state);
+    return openssl_finish(ok, &out);
 }
 
 static const struct native_function functions[] = {
-    { "generate", generate }, { "build", build }, { "decode", decode },
-    { "encode", encode },     { "part", part },   { "sign", sign },
-    { "verify", verify },     { "oaep", oaep },   { "agree", agree },
+    { "generate", generate },     { "build", build }, { "decode", decode },
+    { "encode", encode },         { "part", part },   { "sign", sign_or_verify },
+    { "verify", sign_or_verify }, { "oaep", oaep },   { "agree", agree },
 };
 
 const struct native pkey_native = { "pkey", functions, COUNT_OF(functions), NULL };

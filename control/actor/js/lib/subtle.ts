@@ -58,13 +58,14 @@ function stretch({ bytes }: Secret, algorithm: Algorithm, bits: number | undefin
   if (algorithm.name === "HKDF") {
     const info = viewBytes(algorithm.info, "The info");
     return succeeded(
-      openssl.hkdf(hash, size, bytes, salt, info),
+      openssl.derive("HKDF", hash, size, 0, bytes, salt, info),
       "HKDF's length or info is too long.",
     );
   }
   const iterations = readCount(algorithm.iterations, "iterations");
   if (iterations === 0) fail("Operation", "PBKDF2 needs at least one iteration.");
-  return succeeded(openssl.pbkdf2(hash, size, iterations, bytes, salt), "PBKDF2 failed.");
+  const derived = openssl.derive("PBKDF2", hash, size, iterations, bytes, salt, new Uint8Array(0));
+  return succeeded(derived, "PBKDF2 failed.");
 }
 
 function derive(usage: string, given: unknown, key: unknown, length: unknown): Bytes {

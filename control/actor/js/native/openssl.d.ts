@@ -12,17 +12,12 @@ export function finishDigest(digest: Digest): Bytes;
 
 export function hmac(hash: string, key: Bytes, data: Bytes): Bytes | undefined;
 
-export function pbkdf2(
+/** `kdf` is "HKDF", which takes no `iterations`, or "PBKDF2", which takes no `info`. */
+export function derive(
+  kdf: string,
   hash: string,
   size: number,
   iterations: number,
-  key: Bytes,
-  salt: Bytes,
-): Bytes | undefined;
-
-export function hkdf(
-  hash: string,
-  size: number,
   key: Bytes,
   salt: Bytes,
   info: Bytes,
