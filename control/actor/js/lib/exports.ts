@@ -1,5 +1,5 @@
 // Runs a gadget's ExportHandler for cosd, which checks whatever comes of it.
-import { ReadableStream } from "lib:streams";
+import { ReadableStream, type ReadableStreamDefaultReader } from "lib:streams";
 import { env, RpcTarget } from "lib:workers";
 
 /** The most that one read() returns, so that a download is paced by its client. */
@@ -11,10 +11,7 @@ interface ExportHandler {
 }
 
 class Download extends RpcTarget {
-  readonly #reader: {
-    read(): Promise<{ done: boolean; value?: unknown }>;
-    cancel(): Promise<void>;
-  };
+  readonly #reader: ReadableStreamDefaultReader<unknown>;
   #rest: Uint8Array = new Uint8Array();
 
   constructor(stream: ReadableStream) {

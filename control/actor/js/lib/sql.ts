@@ -1,7 +1,7 @@
 /** `ctx.storage.sql`. */
 import * as sql from "native:sql";
 import { wrongType } from "./storage/arguments.ts";
-import { inheritIteratorHelpers, markOpaque } from "./storage/opaque.ts";
+import { markOpaque } from "./storage/opaque.ts";
 
 // biome-ignore lint/suspicious/noShadowRestrictedNames: the original, whatever a gadget replaces
 const { Uint8Array } = globalThis;
@@ -118,5 +118,5 @@ export class SqlStorage {
 }
 
 markOpaque({ SqlStorage, Cursor, RowIterator, RawIterator });
-inheritIteratorHelpers(RowIterator);
-inheritIteratorHelpers(RawIterator);
+Object.setPrototypeOf(RowIterator.prototype, Iterator.prototype);
+Object.setPrototypeOf(RawIterator.prototype, Iterator.prototype);

@@ -18,15 +18,7 @@ import { CryptoKey, innerKey, type Secret, useKey } from "./subtle/keys.ts";
 import { agree, oaep, signWith, verifyWith } from "./subtle/pair-uses.ts";
 import { exportHalf, generatePair, importHalf } from "./subtle/pairs.ts";
 import { exportSecret, generateSecret, importSecret, keyBits } from "./subtle/secrets.ts";
-import {
-  type Bytes,
-  isBufferSource,
-  isObject,
-  nameClasses,
-  promised,
-  toText,
-  viewBytes,
-} from "./web/idl.ts";
+import { type Bytes, isBufferSource, isObject, nameClasses, toText, viewBytes } from "./web/idl.ts";
 
 export { CryptoKey };
 
@@ -91,98 +83,94 @@ function parseJwk(bytes: Bytes): unknown {
 }
 
 export class SubtleCrypto {
-  digest(algorithm: unknown, data: unknown): Promise<ArrayBuffer> {
-    return promised(() => {
-      const bytes = viewBytes(data, "The data");
-      const digest = openDigest(algorithm);
-      openssl.updateDigest(digest, bytes);
-      return openssl.finishDigest(digest).buffer;
-    });
+  async digest(algorithm: unknown, data: unknown): Promise<ArrayBuffer> {
+    const bytes = viewBytes(data, "The data");
+    const digest = openDigest(algorithm);
+    openssl.updateDigest(digest, bytes);
+    return openssl.finishDigest(digest).buffer;
   }
 
-  encrypt(algorithm: unknown, key: unknown, data: unknown): Promise<ArrayBuffer> {
-    return promised(() => crypt("encrypt", algorithm, key, data).buffer);
+  async encrypt(algorithm: unknown, key: unknown, data: unknown): Promise<ArrayBuffer> {
+    return crypt("encrypt", algorithm, key, data).buffer;
   }
 
-  decrypt(algorithm: unknown, key: unknown, data: unknown): Promise<ArrayBuffer> {
-    return promised(() => crypt("decrypt", algorithm, key, data).buffer);
+  async decrypt(algorithm: unknown, key: unknown, data: unknown): Promise<ArrayBuffer> {
+    return crypt("decrypt", algorithm, key, data).buffer;
   }
 
-  sign(algorithm: unknown, key: unknown, data: unknown): Promise<ArrayBuffer> {
-    return promised(() => {
-      const [inner, how] = useKey(key, algorithm, "sign");
-      const bytes = viewBytes(data, "The data");
-      return (inner.type === "secret" ? hmac(inner, bytes) : signWith(inner, how, bytes)).buffer;
-    });
+  async sign(algorithm: unknown, key: unknown, data: unknown): Promise<ArrayBuffer> {
+    const [inner, how] = useKey(key, algorithm, "sign");
+    const bytes = viewBytes(data, "The data");
+    return (inner.type === "secret" ? hmac(inner, bytes) : signWith(inner, how, bytes)).buffer;
   }
 
-  verify(algorithm: unknown, key: unknown, signature: unknown, data: unknown): Promise<boolean> {
-    return promised(() => {
-      const [inner, how] = useKey(key, algorithm, "verify");
-      const [claimed, bytes] = [viewBytes(signature, "The signature"), viewBytes(data, "The data")];
-      if (inner.type === "secret") return openssl.equal(hmac(inner, bytes), claimed);
-      return verifyWith(inner, how, claimed, bytes);
-    });
+  async verify(
+    algorithm: unknown,
+    key: unknown,
+    signature: unknown,
+    data: unknown,
+  ): Promise<boolean> {
+    const [inner, how] = useKey(key, algorithm, "verify");
+    const [claimed, bytes] = [viewBytes(signature, "The signature"), viewBytes(data, "The data")];
+    if (inner.type === "secret") return openssl.equal(hmac(inner, bytes), claimed);
+    return verifyWith(inner, how, claimed, bytes);
   }
 
-  generateKey(algorithm: unknown, extractable: unknown, usages: unknown): Promise<object> {
-    return promised(() => {
-      const how = readAlgorithm(algorithm, GENERATED, "generateKey");
-      const generate = SECRETS.includes(how.name) ? generateSecret : generatePair;
-      return generate(how, Boolean(extractable), usages);
-    });
+  async generateKey(algorithm: unknown, extractable: unknown, usages: unknown): Promise<object> {
+    const how = readAlgorithm(algorithm, GENERATED, "generateKey");
+    const generate = SECRETS.includes(how.name) ? generateSecret : generatePair;
+    return generate(how, Boolean(extractable), usages);
   }
 
-  importKey(
+  async importKey(
     format: unknown,
     data: unknown,
     algorithm: unknown,
     extractable: unknown,
     usages: unknown,
   ): Promise<CryptoKey> {
-    return promised(() => {
-      if (format === "jwk" && (!isObject(data) || isBufferSource(data))) {
-        throw new TypeError("A JSON Web Key must be a plain object.");
-      }
-      const key = format === "jwk" ? (data as Jwk) : viewBytes(data, "The key");
-      const how = readAlgorithm(algorithm, IMPORTED, "importKey");
-      const read = SECRETS.includes(how.name) ? importSecret : importHalf;
-      return read(toText(format), key, how, Boolean(extractable), usages);
-    });
+    if (format === "jwk" && (!isObject(data) || isBufferSource(data))) {
+      throw new TypeError("A JSON Web Key must be a plain object.");
+    }
+    const key = format === "jwk" ? (data as Jwk) : viewBytes(data, "The key");
+    const how = readAlgorithm(algorithm, IMPORTED, "importKey");
+    const read = SECRETS.includes(how.name) ? importSecret : importHalf;
+    return read(toText(format), key, how, Boolean(extractable), usages);
   }
 
-  exportKey(format: unknown, key: unknown): Promise<object> {
-    return promised(() => exportKey(format, key));
+  async exportKey(format: unknown, key: unknown): Promise<object> {
+    return exportKey(format, key);
   }
 
-  deriveBits(algorithm: unknown, key: unknown, length: unknown): Promise<ArrayBuffer> {
-    return promised(() => derive("deriveBits", algorithm, key, length).buffer);
+  async deriveBits(algorithm: unknown, key: unknown, length: unknown): Promise<ArrayBuffer> {
+    return derive("deriveBits", algorithm, key, length).buffer;
   }
 
-  deriveKey(
+  async deriveKey(
     algorithm: unknown,
     key: unknown,
     derivedAlgorithm: unknown,
     extractable: unknown,
     usages: unknown,
   ): Promise<CryptoKey> {
-    return promised(() => {
-      const derived = readAlgorithm(derivedAlgorithm, SECRETS, "a derived key");
-      const bits = DERIVATIONS.includes(derived.name) ? undefined : keyBits(derived);
-      const bytes = derive("deriveKey", algorithm, key, bits);
-      return importSecret("raw", bytes, derived, Boolean(extractable), usages);
-    });
+    const derived = readAlgorithm(derivedAlgorithm, SECRETS, "a derived key");
+    const bits = DERIVATIONS.includes(derived.name) ? undefined : keyBits(derived);
+    const bytes = derive("deriveKey", algorithm, key, bits);
+    return importSecret("raw", bytes, derived, Boolean(extractable), usages);
   }
 
-  wrapKey(format: unknown, key: unknown, wrapper: unknown, how: unknown): Promise<ArrayBuffer> {
-    return promised(() => {
-      const exported = exportKey(format, key);
-      const bytes = format === "jwk" ? encodeUtf8(JSON.stringify(exported)) : exported;
-      return crypt("wrapKey", how, wrapper, bytes).buffer;
-    });
+  async wrapKey(
+    format: unknown,
+    key: unknown,
+    wrapper: unknown,
+    how: unknown,
+  ): Promise<ArrayBuffer> {
+    const exported = exportKey(format, key);
+    const bytes = format === "jwk" ? encodeUtf8(JSON.stringify(exported)) : exported;
+    return crypt("wrapKey", how, wrapper, bytes).buffer;
   }
 
-  unwrapKey(
+  async unwrapKey(
     format: unknown,
     wrapped: unknown,
     wrapper: unknown,
@@ -191,11 +179,9 @@ export class SubtleCrypto {
     extractable: unknown,
     usages: unknown,
   ): Promise<CryptoKey> {
-    return promised(() => {
-      const bytes = crypt("unwrapKey", how, wrapper, wrapped);
-      const data = format === "jwk" ? parseJwk(bytes) : bytes;
-      return this.importKey(format, data, algorithm, extractable, usages);
-    });
+    const bytes = crypt("unwrapKey", how, wrapper, wrapped);
+    const data = format === "jwk" ? parseJwk(bytes) : bytes;
+    return this.importKey(format, data, algorithm, extractable, usages);
   }
 
   timingSafeEqual(a: unknown, b: unknown): boolean {

@@ -1,7 +1,7 @@
 /** Listing keys, for `storage.list()` and `storage.kv.list()`. */
 import * as store from "native:store";
 import { requireOptions } from "./arguments.ts";
-import { inheritIteratorHelpers, markOpaque } from "./opaque.ts";
+import { markOpaque } from "./opaque.ts";
 
 const LIMIT_MAX = 2 ** 31 - 1;
 
@@ -90,4 +90,4 @@ export class ListIterator {
 }
 
 markOpaque({ ListIterator });
-inheritIteratorHelpers(ListIterator);
+Object.setPrototypeOf(ListIterator.prototype, Iterator.prototype);

@@ -9,9 +9,3 @@ export function markOpaque(classes: Record<string, { prototype: object }>): void
     });
   }
 }
-
-/** What the built-in iterators inherit from, with `map`, `toArray` and the rest where they exist. */
-export function inheritIteratorHelpers(iterator: { prototype: object }): void {
-  const shared = Object.getPrototypeOf(Object.getPrototypeOf([].values()));
-  Object.setPrototypeOf(iterator.prototype, shared);
-}

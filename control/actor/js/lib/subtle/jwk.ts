@@ -56,8 +56,7 @@ export function writeJwk(
   const jwk: Jwk = { kty, key_ops: [...usages], ...(alg && { alg }), ext: true };
   for (const [field, value] of Object.entries(fields)) {
     if (typeof value === "string") jwk[field] = value;
-    else if (value)
-      jwk[field] = toBase64(value).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+    else if (value) jwk[field] = toBase64(value, { alphabet: "base64url", omitPadding: true });
   }
   return jwk;
 }
