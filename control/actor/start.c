@@ -4,20 +4,17 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "actor/bridge/native.h"
 #include "actor/bridge/sessions.h"
 #include "actor/engine/collector.h"
 #include "actor/engine/events.h"
 #include "actor/engine/internals.h"
 #include "actor/engine/jobs.h"
 #include "actor/engine/modules.h"
+#include "actor/engine/natives.h"
 #include "actor/engine/tape.h"
 #include "actor/process/limits.h"
 #include "actor/process/memory.h"
-#include "actor/sql/native.h"
 #include "actor/storage/alarm.h"
-#include "actor/storage/natives.h"
-#include "actor/web/natives.h"
 #include "actor/zones/zones.h"
 #include "rpc/cap.h"
 

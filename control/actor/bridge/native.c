@@ -1,5 +1,3 @@
-#include "actor/bridge/native.h"
-
 #include <stdlib.h>
 
 #include "actor/bridge/owed.h"
@@ -7,6 +5,7 @@
 #include "actor/bridge/stub.h"
 #include "actor/bridge/target.h"
 #include "actor/bridge/values.h"
+#include "actor/engine/natives.h"
 #include "actor/engine/tape.h"
 
 static JSValueRef set_entries(const JSValueRef *argv)

@@ -1,7 +1,6 @@
 /* native:sql. Nothing here touches SQLite until a gadget asks for it. */
-#include "actor/sql/native.h"
-
 #include "actor/engine/handle.h"
+#include "actor/engine/natives.h"
 #include "actor/sql/cursor.h"
 #include "actor/sql/database.h"
 

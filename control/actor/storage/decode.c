@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "actor/engine/natives.h"
 #include "actor/engine/tape.h"
-#include "actor/storage/natives.h"
 #include "actor/storage/value.h"
 #include "rpc/decimal.h"
 #include "rpc/wire.h"

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "actor/engine/jobs.h"
+#include "actor/engine/natives.h"
 #include "actor/engine/tape.h"
 #include "actor/process/host.h"
 #include "actor/process/limit_met.h"
-#include "actor/storage/natives.h"
 #include "actor/storage/store.h"
 #include "actor/storage/value.h"
 #include "base/protocol.h"

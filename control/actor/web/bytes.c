@@ -3,7 +3,7 @@
 #include <sys/random.h>
 #include <unicode/utf8.h>
 
-#include "actor/web/natives.h"
+#include "actor/engine/natives.h"
 #include "base/utf8.h"
 
 /* What `make` makes of `result`; or undefined, unless `ok`. Frees `result`. */

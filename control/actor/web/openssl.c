@@ -9,7 +9,7 @@
 #include <openssl/kdf.h>
 
 #include "actor/engine/handle.h"
-#include "actor/web/natives.h"
+#include "actor/engine/natives.h"
 
 #define BYTES_AND_SIZE(span) BYTES(span), (int)(span).len
 

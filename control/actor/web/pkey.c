@@ -9,7 +9,7 @@
 #include <openssl/x509.h>
 
 #include "actor/engine/handle.h"
-#include "actor/web/natives.h"
+#include "actor/engine/natives.h"
 #include "actor/web/openssl.h"
 
 #define PARTS_MAX 8

@@ -4,7 +4,7 @@
 #include <unicode/uidna.h>
 
 #include "actor/engine/handle.h"
-#include "actor/web/natives.h"
+#include "actor/engine/natives.h"
 
 static JSValueRef domain_to_ascii(const JSValueRef *argv)
 {

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "actor/engine/handle.h"
-#include "actor/web/natives.h"
+#include "actor/engine/natives.h"
 
 enum { STEP_OUTPUT_MAX = 64 * 1024, MEMORY_LEVEL = 8 };
 

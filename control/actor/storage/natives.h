@@ -1,8 +1,0 @@
-#ifndef COS_ACTOR_STORAGE_NATIVES_H
-#define COS_ACTOR_STORAGE_NATIVES_H
-
-#include "actor/engine/library.h"
-
-extern const struct native values_native, store_native;
-
-#endif
