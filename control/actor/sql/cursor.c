@@ -91,8 +91,7 @@ static int step(struct cursor *cursor)
 /* After the first step, which prepares the statement again if the schema has changed. */
 static void name_columns(struct cursor *cursor)
 {
-    cursor->column_count = sqlite3_column_count(cursor->statement);
-    for (int i = 0; i < cursor->column_count; i++) {
+    for (int i = 0; i < sqlite3_column_count(cursor->statement); i++) {
         size_t start = cursor->names.len;
         buf_put_u32(&cursor->names, 0);
         wire_put_string(&cursor->names, span_of(sqlite3_column_name(cursor->statement, i)));

@@ -21,7 +21,6 @@ struct cursor {
     struct buf returned;
 
     struct buf names; /* of the columns: an item each, as a JSON string */
-    int column_count;
     int64_t rows_stepped, rows_scanned, rows_written;
     bool rows_are_read; /* false where they come from a RETURNING clause */
 };
