@@ -1,12 +1,10 @@
-// Loads the gadget's modules. It parses nothing: lib/compiler.ts has worked out what each needs.
+// Loads the gadget's modules. It parses nothing: lib:compiler has worked out what each needs.
 // Every actor runs this, and each kind of iterator that it used would cost them all pages of memory.
 import type * as Compiler from "lib:compiler";
 import type * as Using from "lib:using";
 import * as workers from "lib:workers";
 import { evaluate, fileNames, readFile, sendCompiled } from "native:modules";
-import { Evaluation } from "./modules/evaluation.ts";
-import { errorOf } from "./modules/failure.ts";
-import { closable } from "./modules/iteration.ts";
+import { errorOf } from "../../../compiler/failure.ts";
 import {
   type Body,
   type Compiled,
@@ -20,7 +18,9 @@ import {
   type Steps,
   VERSION,
   WORKERS,
-} from "./modules/program.ts";
+} from "../../../compiler/program.ts";
+import { Evaluation } from "./modules/evaluation.ts";
+import { closable } from "./modules/iteration.ts";
 import { scriptOf } from "./modules/script.ts";
 
 type Namespace = Record<string, unknown>;

@@ -1,4 +1,4 @@
-// What the `using` declarations of one block hold. lib/compiler/editor.ts writes the calls.
+// What the `using` declarations of one block hold. control/compiler/editor.ts writes the calls.
 
 interface Resource {
   value: unknown;

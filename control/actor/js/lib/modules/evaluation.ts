@@ -1,5 +1,5 @@
 // The order in which linked modules run: Evaluate() of ECMAScript's cyclic module records.
-import type { Steps } from "./program.ts";
+import type { Steps } from "../../../../compiler/program.ts";
 
 export class Evaluation {
   static #turns = 0;

@@ -1,6 +1,7 @@
 // Makes a module's script from its source, and has its functions show their source all the same.
+
+import type { Compiled, Edit } from "../../../../compiler/program.ts";
 import { defineMembers } from "../web/idl.ts";
-import type { Compiled, Edit } from "./program.ts";
 
 /** Scripts whose functions have been edited, each with the edits that turn it back. */
 const edited: { script: string; mark: string; undo: Edit[] }[] = [];

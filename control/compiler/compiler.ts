@@ -1,16 +1,16 @@
 /**
- * Compiles a gadget's modules for lib/modules.ts. Only an actor that has to compile loads this.
+ * Compiles a gadget's modules for lib:modules. Only an actor that has to compile loads this.
  *
  * Each module becomes a script by a few edits, so its lines stay where they were. An import is a
  * constant, unless its value can change or may not be there yet: then each use reads the exporter's
  * variable. The exporter's own code is never edited for that.
  */
 import { getLineInfo } from "acorn";
-import { Graph } from "./compiler/graph.ts";
-import { checkJson } from "./compiler/json.ts";
-import { type Outline, SourceModule } from "./compiler/module.ts";
-import { ParseError } from "./compiler/parser.ts";
-import { errorOf } from "./modules/failure.ts";
+import { errorOf } from "./failure.ts";
+import { Graph } from "./graph.ts";
+import { checkJson } from "./json.ts";
+import { type Outline, SourceModule } from "./module.ts";
+import { ParseError } from "./parser.ts";
 import {
   type Compiled,
   ENTRY,
@@ -19,7 +19,7 @@ import {
   noSuchModule,
   resolve,
   WORKERS,
-} from "./modules/program.ts";
+} from "./program.ts";
 
 function failureAt(text: string, at: number, type: Failure["type"], message: string): Failure {
   const { line, column } = getLineInfo(text, at);

@@ -1,9 +1,9 @@
 // Reads one module: what it imports and exports, and the edits that make a script of it.
 import type { AnyNode, Identifier, Literal } from "acorn";
-import type { Edit } from "../modules/program.ts";
 import type { FunctionNode, Of } from "./acorn.ts";
 import { Editor } from "./editor.ts";
 import { FUNCTION } from "./parser.ts";
+import type { Edit } from "./program.ts";
 import { namesIn, type Use, VariableFinder } from "./variables.ts";
 
 /** Something of another module's: an export, or the namespace if `name` is null. */

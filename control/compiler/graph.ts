@@ -1,6 +1,7 @@
 // Works out which variable of which module each import and export stands for.
-import { type Link, resolve } from "../modules/program.ts";
+
 import type { Import, Outline } from "./module.ts";
+import { type Link, resolve } from "./program.ts";
 
 export type Binding = [module: string, variable: string | null];
 

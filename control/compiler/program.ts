@@ -55,7 +55,7 @@ export interface Runtime {
   c(callee: unknown): unknown;
   /** Takes what is iterated over asynchronously. */
   a(source: unknown): unknown;
-  /** Begins a block that has `using` (lib/using.ts). */
+  /** Begins a block that has `using` (lib:using). */
   u(): object;
   meta: object;
 }

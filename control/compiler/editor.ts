@@ -1,7 +1,7 @@
 // Gathers, while parsing, the edits for whatever a script cannot say. Each keeps every line.
 import type { AnyNode, Identifier } from "acorn";
-import type { Edit } from "../modules/program.ts";
 import type { Of } from "./acorn.ts";
+import type { Edit } from "./program.ts";
 import { VariableFinder } from "./variables.ts";
 
 /** Whether a block has `using`, and whether one of those is an `await using`. */
