@@ -24,4 +24,4 @@ build/gen/actor/libraries.c: $(shell find control/actor/js control/compiler -nam
 	for file in $(@D)/js/*.js; do echo "{ \"lib:$$(basename $$file .js)\","; \
 		sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $$file; echo '},'; done; echo '{ 0 } };'; } > $@
 
-include control/actor/zones/rules.mk
+include deploy/zones/rules.mk

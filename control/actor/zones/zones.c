@@ -11,7 +11,7 @@ EMBED(zones_package, "build/gen/actor/zones.dat");
 
 void zones_install(void)
 {
-    /* Debian's ICU would look for rules in a folder first. rules.mk hides that one too. */
+    /* Debian's ICU would look for rules in a folder first. The build hides that one too. */
     setenv("ICU_TIMEZONE_FILES_DIR", "", 1);
     if (EMBEDDED_SIZE(zones_package) > 0)
         udata_setCommonData(zones_package, &(UErrorCode){ U_ZERO_ERROR });
