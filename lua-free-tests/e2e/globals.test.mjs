@@ -79,6 +79,8 @@ test("what a gadget cannot have says why", async () => {
     [() => caches.open("a"), /no HTTP cache/],
     [() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0), /cannot be called/],
     [() => new CompressionStream("brotli"), /must be 'deflate', 'deflate-raw' or 'gzip'/],
+    [() => new TextDecoder("iso-2022-kr"), /"iso-2022-kr" is not a valid encoding/],
+    [() => new TextDecoder("iso-8859-16"), /"iso-8859-16" is not a valid encoding/],
     [() => crypto.subtle.generateKey("Ed448", true, ["sign"]), /Ed448 is not supported.*HMAC/],
     [() => new Date().toLocaleString("en", { timeZone: "Paris" }), /time zone: Paris/],
   ]) {
