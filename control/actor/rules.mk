@@ -1,9 +1,9 @@
 # cos-actor, and the TypeScript libraries that it carries.
 
-
 ENGINE_LIBS = $(JSC_LIBS) -licuuc -lm
 ACTOR_SOURCES := $(call sources,control/actor) build/gen/actor/libraries.c
-ACTOR_LIBRARIES := $(filter-out %.d.ts,$(wildcard control/actor/js/lib/*.ts)) control/compiler/compiler.ts
+ACTOR_LIBRARIES := $(filter-out %.d.ts,$(wildcard control/actor/js/lib/*.ts)) \
+	control/compiler/compiler.ts control/gatekeepers/host/gatekeeper.ts
 
 all: build/bin/cos-actor
 $(eval $(call program,cos-actor,$(ACTOR_SOURCES) $(call sources,control/base) \
@@ -14,7 +14,8 @@ $(patsubst %.c,build/asan/obj/%.o,$(call sources,control/actor/system) control/a
 	SANITIZE := -O1 -g -fno-omit-frame-pointer -DCOS_SANITIZED
 
 # Each library becomes one function of (require, module); see engine/library.h.
-build/gen/actor/libraries.c: $(shell find control/actor/js control/compiler -name '*.ts') package-lock.json
+build/gen/actor/libraries.c: $(shell find control/actor/js control/compiler control/gatekeepers/host \
+		-name '*.ts') package-lock.json
 	rm -rf $(@D)/js
 	$(ESBUILD) $(ACTOR_LIBRARIES) --outdir=$(@D)/js '--entry-names=[name]' --bundle --format=cjs \
 		--target=es2023 --platform=browser --minify-whitespace --minify-syntax --legal-comments=none \

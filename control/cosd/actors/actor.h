@@ -74,7 +74,7 @@ json_t *actor_describe(struct actor *actor);
 /* Sends an ALARM. */
 void actor_alarm(struct actor *actor, uint16_t caller);
 
-/* Instead of actor_start(). `config` is as control/actor/js/lib/gatekeeper.ts describes it. */
+/* Instead of actor_start(). `config` is as control/gatekeepers/host/gatekeeper.ts describes it. */
 void actor_start_gatekeeper(struct actor *actor, const json_t *config);
 
 /* Instead of actor_start(). Its main interface is that of control/actor/js/lib/trial.ts. */

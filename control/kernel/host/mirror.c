@@ -1,7 +1,7 @@
 /*
  * syncOpenActions(): a gatekeeper's actor keeps a copy of the actions that it simulates, and is
- * told only how they differ from that, a page at a time. actor/js/lib/open-actions.ts is the other
- * end.
+ * told only how they differ from that, a page at a time. gatekeepers/host/open-actions.ts is the
+ * other end.
  */
 #include <stdlib.h>
 

@@ -86,7 +86,8 @@ struct question {
     struct inquiry inquiry;
 };
 
-/* The answer is null for a yes, and else {verdict, message, track?} (actor/js/lib/gatekeeper.ts).
+/* The answer is null for a yes, and else {verdict, message, track?}
+ * (gatekeepers/host/gatekeeper.ts).
  */
 static enum check_state state_after(const struct question *op, const struct fault *fault,
                                     const json_t *answer)

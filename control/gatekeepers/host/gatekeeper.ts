@@ -1,15 +1,15 @@
-// Runs a gatekeeper: turns cosd's plain calls into the API of control/gatekeepers/gatekeeper.d.ts.
+// Runs a gatekeeper: turns cosd's plain calls into the API of ../gatekeeper.d.ts.
 // Nothing here is a guard. cosd checks all that comes out of this actor.
 
 import { describe } from "lib:errors";
 import { Headers, Response } from "lib:fetch";
 import { importServer } from "lib:modules";
-import { type News, OpenActions } from "lib:open-actions";
 import { connect, setEntries } from "lib:rpc";
 import { enterSection } from "lib:sections";
 import { RpcTarget } from "lib:workers";
 import { encodeUtf8 } from "native:bytes";
 import { fatal } from "native:events";
+import { type News, OpenActions } from "./open-actions.ts";
 
 /** With no resource, the actor serves an account. */
 interface Config {
