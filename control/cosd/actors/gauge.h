@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 /* What any actor counts for: page tables, sockets, and its copies of the pages that it inherits. */
-enum { GAUGE_MEMORY_LEAST = 512 * 1024 };
+enum { GAUGE_MEMORY_LEAST = 2 * 1024 * 1024 };
 
 /* All zeros is one that has not been read. */
 struct gauge {
