@@ -139,7 +139,7 @@ static void unlock_for(const struct cursor *writer)
         int status = SQLITE_ROW;
         for (size_t size = 0; status == SQLITE_ROW && size < AHEAD_MAX; status = step(cursor)) {
             keep_row(cursor);
-            for (int i = 0; i < cursor->column_count; i++)
+            for (int i = 0; i < sqlite3_column_count(cursor->statement); i++)
                 size += 1 + (size_t)sqlite3_column_bytes(cursor->statement, i) / 16;
         }
         cursor->cancelled = status != SQLITE_ROW && status != SQLITE_DONE;
