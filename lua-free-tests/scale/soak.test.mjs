@@ -9,11 +9,14 @@ import { each, FULL, withStack } from "./stack.mjs";
 const VISITS = FULL ? 20_000 : 500; // in each round
 const ROUNDS = 5;
 const GROWTH_KIB_MAX = 512;
+/** An actor's size moves with its garbage and its JIT, so a small limit watches what it keeps. */
+const ACTOR = { COS_ACTOR_MEMORY: "2m" };
+const ACTOR_GROWTH_KIB_MAX = 6144;
 /** cosd opens each of its connections for transactions when it first needs that many at once. */
 const LATE_DESCRIPTORS = [8, 0];
 
 test("a soak", (t) =>
-  withStack({ COS_IDLE_TIMEOUT: "1ms" }, async ({ cos, create, open }) => {
+  withStack({ COS_IDLE_TIMEOUT: "1ms", ...ACTOR }, async ({ cos, create, open }) => {
     const [resident, ...passing] = await create(9);
     const speaker = await open(resident);
     await speaker("echo", "0");
@@ -44,7 +47,8 @@ test("a soak", (t) =>
     for (const [i, name] of Object.keys(watched).entries()) {
       const sizes = samples.map((sample) => sample[i]);
       t.diagnostic(`${name}, after each ${VISITS} visits: ${sizes.join(", ")} KiB`);
+      const most = name === "actor" ? ACTOR_GROWTH_KIB_MAX : GROWTH_KIB_MAX;
       // Redis gives memory back when it chooses to.
-      if (name !== "redis") assert.ok(sizes.at(-1) - sizes[1] < GROWTH_KIB_MAX, `${name} grew`);
+      if (name !== "redis") assert.ok(sizes.at(-1) - sizes[1] < most, `${name} grew`);
     }
   }));
