@@ -78,26 +78,27 @@ static const char *rehearse(void)
     return ok ? NULL : "call a gadget on this JavaScriptCore";
 }
 
-static const char *rehearse_and_collect(void)
+static const char *rehearse_and_collect(bool full)
 {
     const char *failed = rehearse();
-    collector_run(true);
+    collector_run(full);
     memory_close_gaps();
     return failed;
 }
 
 /*
  * The engine keeps notes on each function as it runs, and an actor copies the pages that those are
- * on. So once the code for a start is compiled, its notes are made again, side by side. The last
- * collection drops tables which each actor would have to build, so two rehearsals follow it.
+ * on. So once the code for a start is compiled, its notes are made again, side by side. A full
+ * collection drops tables which each actor would have to build, so only a lesser one follows it.
  */
 const char *engine_rehearse(void)
 {
     errno = ENOEXEC;
     if (!library_load("lib:rehearsal"))
         return js_describe(js_caught());
-    const char *failed = rehearse_and_collect();
+    const char *failed = rehearse_and_collect(true);
     internals_unlink_code();
-    return failed || (failed = rehearse_and_collect()) || (failed = rehearse()) ? failed
-                                                                                : rehearse();
+    if (failed || (failed = rehearse_and_collect(true)) || (failed = rehearse_and_collect(false)))
+        return failed;
+    return rehearse();
 }
