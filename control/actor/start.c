@@ -89,7 +89,7 @@ static const char *rehearse_and_collect(bool full)
 /*
  * The engine keeps notes on each function as it runs, and an actor copies the pages that those are
  * on. So once the code for a start is compiled, its notes are made again, side by side. A full
- * collection drops tables which each actor would have to build, so only a lesser one follows it.
+ * collection would drop tables that each actor then had to build, so only a lesser one follows.
  */
 const char *engine_rehearse(void)
 {
@@ -98,7 +98,7 @@ const char *engine_rehearse(void)
         return js_describe(js_caught());
     const char *failed = rehearse_and_collect(true);
     internals_unlink_code();
-    if (failed || (failed = rehearse_and_collect(true)) || (failed = rehearse_and_collect(false)))
+    if (failed || (failed = rehearse_and_collect(false)))
         return failed;
     return rehearse();
 }

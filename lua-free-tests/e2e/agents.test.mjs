@@ -366,6 +366,29 @@ test("code gives its result, its console and the line of its error", async () =>
   assert.equal(remote.line, 3);
 });
 
+test("code means the same whether or not it needs the compiler", async () => {
+  const agent = await agentOf(cos, alice);
+  for (const [code, expected] of [
+    ["export default (self, env) => typeof env; ", '"object"'],
+    ["export default async () => 1 // the end", "1"],
+    ["export default () => later\nconst later = 2;", "2"],
+    ["export default () => typeof this", '"undefined"'],
+    ["export default async function () { return f(); }\nfunction f() { return 3; }", "3"],
+    [
+      "export default async function () { let n; { using a = { [Symbol.dispose]: () => n = 4 }; } return n; }",
+      "4",
+    ],
+    [
+      "export default async () => { try { leak = 1; } catch (error) { return error.name; } }",
+      '"ReferenceError"',
+    ],
+  ]) {
+    assert.equal((await agent.context.executeCode(code)).result, expected, code);
+  }
+  const { error } = await agent.context.executeCode("export default () => { throw new Error(); }");
+  assert.deepEqual([error.line, error.column], [1, 39]);
+});
+
 test("code is fresh each time, has no way out, and is bounded", async () => {
   const agent = await agentOf(cos, alice);
   await agent.run("globalThis.kept = 1;");

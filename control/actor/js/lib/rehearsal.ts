@@ -11,13 +11,10 @@ export class Gadget extends DurableObject {
   async later(value) { await this.ctx.id; return value; }
 }`;
 
-/** Often enough for the JIT, which each actor that compiles would otherwise have to pay for. */
-const COMPILATIONS = 40;
-
-export const stage = { source: SOURCE, compiled: "" };
-for (let i = 0; i < COMPILATIONS; i++) {
-  stage.compiled = JSON.stringify(compileProgram(["server.js"], () => SOURCE));
-}
+export const stage = {
+  source: SOURCE,
+  compiled: JSON.stringify(compileProgram(["server.js"], () => SOURCE)),
+};
 
 /** The engine would not parse the same text again. */
 export function begin(): void {

@@ -4,9 +4,12 @@ import { frames } from "lib:errors";
 import { importServer, marginOf } from "lib:modules";
 import { keepCallSites, setEntries } from "lib:rpc";
 import { env, RpcTarget } from "lib:workers";
+import { evaluate, readFile } from "native:modules";
 import { inspect } from "./console/inspect.ts";
 
 const INSPECT_DEPTH = 16;
+const LONE_FUNCTION =
+  /^(\s*)export default( async function\b.*\}| (?:async )?\([\w, ]*\) =>.*[^;]);?$/s;
 
 interface Thrown {
   name: string;
@@ -55,8 +58,25 @@ function describeThrown(thrown: unknown): Thrown {
   };
 }
 
+/**
+ * Most code is one function with nothing for the compiler to do, and the compiler would take most of
+ * the run's time. Undefined for all else, and for a mistake, which the compiler words better.
+ */
+function loneFunction(): unknown {
+  const text = readFile("snippet.js", false)?.trimEnd() ?? "";
+  const [, before, rest] = LONE_FUNCTION.exec(text) ?? [];
+  if (!rest || /\b(import|using|yield|this|for\s+await)\b/.test(rest)) return undefined;
+  try {
+    return evaluate(`${before}"use strict";(${rest}\n)`, "snippet.js"); // as wide as what it replaces
+  } catch {
+    return undefined;
+  }
+}
+
 async function execute(self: object): Promise<unknown> {
-  const main = ((await importServer())?.snippet as { default?: unknown } | undefined)?.default;
+  const main =
+    loneFunction() ??
+    ((await importServer())?.snippet as { default?: unknown } | undefined)?.default;
   if (typeof main !== "function") {
     throw new TypeError('The code must have "export default async function (self, env, ctx)".');
   }
