@@ -138,7 +138,7 @@ test("the kernel bounds the memory of an actor, whatever runs in it", async () =
 });
 
 test("a pattern that begins with ^ is tried only there", async () => {
-  // The JIT leaves a look-behind to the interpreter, which would take minutes over this.
+  // The JIT leaves a look-behind to the interpreter, which would pass the CPU limit here.
   const source = `let rest = "word ".repeat(20000), count = 0;
     for (; rest; rest = rest.slice(5)) count += !/^(?<!a)#|^-(?<!b)/.test(rest);
     count`;
