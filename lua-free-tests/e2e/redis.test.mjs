@@ -113,7 +113,6 @@ test("a full or read-only Redis gives its cause, loses nothing, and is used agai
   const id = await node.push(FILES);
   const write = (value) => node.ctl("call", id, "write", '"k"', `${value}`);
   const troubles = [
-    ["config set maxmemory 1", "config set maxmemory 0", /Redis is full/],
     [
       "config set min-replicas-to-write 1",
       "config set min-replicas-to-write 0",
@@ -124,6 +123,8 @@ test("a full or read-only Redis gives its cause, loses nothing, and is used agai
       "replicaof no one",
       /read-only replica|connection to Redis was lost/,
     ],
+    // Last, since cosd goes by its latest measure of the room for a moment after the cure.
+    ["config set maxmemory 1", "config set maxmemory 0", /Redis is full/],
   ];
   for (const [n, [cause, cure, message]] of troubles.entries()) {
     await succeeds(() => write(n));
