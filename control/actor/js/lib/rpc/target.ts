@@ -152,6 +152,10 @@ function passOn(value: unknown, path: Message[0], step: number, args?: unknown[]
   return result.proxy;
 }
 
+function notCallable(path: readonly unknown[], step: number): TypeError {
+  return new TypeError(`"${step ? path[step - 1] : "the stub"}" is not a function.`);
+}
+
 /** Calls or reads `path` from a result that the gadget has been given. Only the end is copied. */
 export function sendToResult(result: unknown, path: string[], args?: unknown[]): native.Cap {
   let value = result;
@@ -160,7 +164,7 @@ export function sendToResult(result: unknown, path: string[], args?: unknown[]):
   const stub = Stub.of(value);
   if (stub) return stub.below(path, step).send(args);
   if (!args) return capOfPromise(value);
-  return capOfFailure(new TypeError(`"${step ? path[step - 1] : "the stub"}" is not a function.`));
+  return capOfFailure(notCallable(path, step));
 }
 
 export function deliver(call: native.Call, target: object, self: unknown, message: Message): void {
@@ -177,9 +181,7 @@ export function deliver(call: native.Call, target: object, self: unknown, messag
     const elsewhere = isElsewhere(value);
     let args: unknown[] | undefined;
     if (message.length > 2) {
-      if (!elsewhere && typeof value !== "function") {
-        throw new TypeError(`"${step ? path[step - 1] : "the stub"}" is not a function.`);
-      }
+      if (!elsewhere && typeof value !== "function") throw notCallable(path, step);
       from = new Unpacking(message[2] ? takeSlots(call) : undefined);
       args = unpack(message[3], from) as unknown[];
       if (args.length > ARGUMENTS_MAX) {
