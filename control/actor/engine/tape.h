@@ -1,6 +1,6 @@
 /*
- * Memory that script writes values into, byte by byte, and C then reads (js/lib/tape.ts). Walking a
- * value through the engine's API would cost many times as much.
+ * Memory that script writes values into, byte by byte, and C then reads (js/lib/tape/write.ts).
+ * Walking a value through the engine's API would cost many times as much.
  */
 #ifndef COS_ACTOR_ENGINE_TAPE_H
 #define COS_ACTOR_ENGINE_TAPE_H
